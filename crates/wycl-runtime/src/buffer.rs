@@ -1,0 +1,142 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+use crate::element::{decode, encode};
+use crate::gpu::WRITE_CHUNK_BYTES;
+use crate::layout::Layout;
+use crate::raw::{Internal, RawBuffer};
+use crate::{Element, Error, Event, Order, Pending, Queue, Result, View};
+
+/// A run of elements on a device. Clones and slices share the memory, which lives until the
+/// last of them is dropped.
+///
+/// Besides the errors listed, any call that reaches the device can give
+/// [`Error::DeviceLost`] or [`Error::OutOfMemory`].
+///
+/// Elements keep their type:
+/// ```compile_fail,E0308
+/// fn mix(x: &wycl_runtime::Buffer<f32>) { x.write(&[1u32]); }
+/// ```
+#[derive(Clone)]
+pub struct Buffer<T>(RawBuffer, PhantomData<T>);
+
+impl<T: Element> Buffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> u64 {
+        self.0.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    /// The queue that made this buffer.
+    pub fn queue(&self) -> &Queue {
+        &self.0.queue
+    }
+
+    /// Part of this buffer, from any element, with no copy.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`].
+    pub fn slice(&self, range: impl RangeBounds<u64>) -> Result<Self> {
+        self.0.slice(range).map(Self::from_raw)
+    }
+
+    /// Copies the elements, as they are after all earlier work, to the host.
+    ///
+    /// # Errors
+    /// A late error of the work that wrote them.
+    pub fn download(&self) -> Pending<Vec<T>> {
+        self.0.download(decode)
+    }
+
+    /// Overwrites the elements with `values`.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if the lengths differ.
+    pub fn write(&self, values: &[T]) -> Result<Event> {
+        self.check_len(values.len() as u64)?;
+        // A multiple of four elements ends on a word.
+        let chunk = (WRITE_CHUNK_BYTES / size_of::<T>()).next_multiple_of(4);
+        self.0.write_chunks(values.chunks(chunk).map(encode))
+    }
+
+    /// Sets every element to `value`.
+    ///
+    /// # Errors
+    /// Only those of any call.
+    pub fn fill(&self, value: T) -> Result<Event> {
+        self.0.fill(&encode(&[value]))
+    }
+
+    /// Overwrites the elements with those of `source`, which may overlap them.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if the lengths differ, or [`Error::WrongDevice`].
+    pub fn copy_from(&self, source: &Self) -> Result<Event> {
+        self.queue().check_owns(source.queue())?;
+        self.check_len(source.len())?;
+        self.0.copy_from(&source.0)
+    }
+
+    /// The elements as a row-major array.
+    ///
+    /// # Errors
+    /// [`Error::InvalidView`] unless `shape` has exactly this many elements;
+    /// [`Error::LimitExceeded`] above rank 8.
+    pub fn view(&self, shape: impl AsRef<[u64]>) -> Result<View<T>> {
+        self.view_in(shape, Order::RowMajor)
+    }
+
+    /// The elements as an array in the given order.
+    ///
+    /// # Errors
+    /// As [`Buffer::view`].
+    pub fn view_in(&self, shape: impl AsRef<[u64]>, order: Order) -> Result<View<T>> {
+        self.0.view(shape.as_ref(), order).map(View::from_raw)
+    }
+
+    /// An array that starts at element `offset`, with `strides` in elements. Strides may be
+    /// zero or negative.
+    ///
+    /// # Errors
+    /// [`Error::InvalidView`] if it reaches outside this buffer; [`Error::LimitExceeded`] above rank 8.
+    pub fn view_strided(
+        &self,
+        offset: u64,
+        shape: impl AsRef<[u64]>,
+        strides: impl AsRef<[i64]>,
+    ) -> Result<View<T>> {
+        let layout =
+            Layout::strided(offset, shape.as_ref(), strides.as_ref(), self.len(), self.0.stride)?;
+        Ok(View::from_raw(self.0.with_layout(layout)))
+    }
+
+    fn check_len(&self, len: u64) -> Result<()> {
+        if len == self.len() {
+            return Ok(());
+        }
+        Err(Error::ShapeMismatch { expected: vec![self.len()], found: vec![len] })
+    }
+}
+
+impl<T> Internal for Buffer<T> {
+    type Raw = RawBuffer;
+
+    fn raw(&self) -> &RawBuffer {
+        &self.0
+    }
+
+    fn from_raw(raw: RawBuffer) -> Self {
+        Self(raw, PhantomData)
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer<{}> of {}", self.0.element, self.0.len)
+    }
+}

@@ -1,0 +1,127 @@
+use std::hash::{Hash, Hasher};
+
+use crate::element::ElementType;
+use crate::gpu::Binding;
+use crate::raw::RawBuffer;
+use crate::wgsl::{Scope, Shader, Words};
+use crate::{Element, Error, Result};
+
+/// A buffer or workgroup array under a name.
+#[derive(Clone)]
+pub(super) struct Accessor {
+    pub(super) name: String,
+    pub(super) memory: Memory,
+}
+
+#[derive(Clone)]
+pub(super) enum Memory {
+    Global { buffer: RawBuffer, writable: bool },
+    Local { element: ElementType, len: u32 },
+}
+
+pub(super) const FUNCTION_SUFFIXES: [&str; 3] = ["_load", "_store", "_len"];
+
+/// Covers what the shader depends on, and so no offset or length of a buffer.
+impl Hash for Accessor {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.memory {
+            Memory::Global { buffer, writable } => {
+                (0, &self.name, &buffer.element, writable).hash(state)
+            }
+            Memory::Local { element, len } => (1, &self.name, element, len).hash(state),
+        }
+    }
+}
+
+impl Accessor {
+    /// Why `NAME[i]` cannot work, if it cannot.
+    pub(super) fn obstacle_to_indexing(&self) -> Option<&'static str> {
+        let Memory::Global { buffer, .. } = &self.memory else { return None };
+        if !buffer.element.matches_shader_layout() || !buffer.is_dense() {
+            Some("its layout in the buffer is not WGSL's")
+        } else {
+            (covering(buffer).range.start != buffer.offset)
+                .then_some("it does not start on a multiple of 256 bytes")
+        }
+    }
+
+    /// Declares the accessor's functions, and its array if it is `indexed`, for use in `user`.
+    pub(super) fn declare(
+        &self,
+        shader: &mut Shader,
+        user: &mut Scope<'_>,
+        indexed: bool,
+    ) -> Result<()> {
+        let mut scope = Scope::default();
+        let (element, writable, array) = match &self.memory {
+            Memory::Local { element, len } => {
+                scope.constant("LEN", *len);
+                scope.push(wycl_shaders::runtime::LOCAL_ACCESSOR);
+                (element, true, None)
+            }
+            Memory::Global { buffer: RawBuffer { element, .. }, writable } => {
+                scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
+                scope.push(wycl_shaders::runtime::GLOBAL_ACCESSOR);
+                let words = if *writable { Words::for_storing(element) } else { Words::Plain };
+                let item = if indexed { shader.type_name(element) } else { words.item().into() };
+                let buffer = shader.bind(&item, *writable);
+                if indexed {
+                    scope.import("items", &buffer);
+                } else {
+                    scope.import("load_at", shader.loader(&buffer, words, element));
+                    if *writable {
+                        scope.import("store_at", shader.storer(&buffer, words, element));
+                    }
+                }
+                (element, *writable, Some(buffer))
+            }
+        };
+        let is_array = indexed || array.is_none();
+        let [load, store] = match is_array {
+            true => wycl_shaders::runtime::ARRAY_ACCESS,
+            false => wycl_shaders::runtime::PACKED_ACCESS,
+        };
+        scope.push(load);
+        scope.push(if writable { store } else { "" });
+        scope.push(format!("alias Item = {};", shader.type_name(element)));
+        let prefix = shader.add(scope)?;
+
+        shader.expose(user, element);
+        for suffix in FUNCTION_SUFFIXES.into_iter().filter(|&suffix| writable || suffix != "_store")
+        {
+            user.import(self.name.clone() + suffix, prefix.clone() + &suffix[1..]);
+        }
+        if is_array {
+            user.import(&self.name, array.unwrap_or(prefix + "items"));
+        }
+        Ok(())
+    }
+
+    /// Appends the accessor's binding and constants.
+    pub(super) fn bind(
+        &self,
+        indexed: bool,
+        bindings: &mut Vec<Binding>,
+        constants: &mut Vec<u8>,
+    ) -> Result<()> {
+        let Memory::Global { buffer, .. } = &self.memory else { return Ok(()) };
+        // WebGPU wants room for one element even in an empty array.
+        let placeholder = || RawBuffer::temporary(&buffer.queue, buffer.element.clone(), 1);
+        let bound = if buffer.len == 0 { placeholder()? } else { buffer.clone() };
+        let mut binding = covering(&bound);
+        let end = (bound.offset + bound.span()).next_multiple_of(4);
+        binding.range.end = if indexed { end } else { binding.range.end.min(end) };
+        let (bytes, limit) =
+            (end - binding.range.start, buffer.queue.capabilities().max_binding_bytes);
+        Error::check_limit("bytes in an accessor", bytes, limit)?;
+
+        let placement = [binding.local(bound.offset), buffer.stride as u32, buffer.len as u32];
+        constants.extend(bytemuck::bytes_of(&placement));
+        bindings.push(binding);
+        Ok(())
+    }
+}
+
+fn covering(buffer: &RawBuffer) -> Binding {
+    Binding::covering(&buffer.storage, buffer.offset..buffer.offset + buffer.span())
+}

@@ -1,0 +1,174 @@
+use std::hash::{Hash, Hasher};
+
+use super::accessor::{Accessor, FUNCTION_SUFFIXES, Memory};
+use crate::element::{ElementType, encode};
+use crate::gpu::{Binding, Storage};
+use crate::raw::RawBuffer;
+use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing};
+use crate::{Element, Error, Queue, Result};
+
+/// The named things that a piece of a user's WGSL can use: accessors, constants and functions.
+///
+/// Its hash covers what a shader depends on, and no run-time value.
+#[derive(Clone, Default)]
+pub struct Environment {
+    accessors: Vec<Accessor>,
+    constants: Vec<(String, ElementType, Vec<u8>)>,
+    functions: Vec<String>,
+    names: Vec<String>,
+}
+
+impl Hash for Environment {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.accessors, &self.functions, self.constants.len()).hash(state);
+        self.constants.iter().for_each(|(name, element, _)| (name, element).hash(state));
+    }
+}
+
+impl Environment {
+    /// An environment in which the `built_in` names are taken.
+    pub fn new(built_in: &[&str]) -> Self {
+        Self { names: built_in.iter().map(|&name| name.into()).collect(), ..Self::default() }
+    }
+
+    /// Takes `name`, and `name` with each of `suffixes`.
+    pub fn claim(&mut self, name: &str, suffixes: &[&str]) -> Result<()> {
+        for name in [""].iter().chain(suffixes).map(|suffix| format!("{name}{suffix}")) {
+            check_name(&name, self.names.iter().map(String::as_str))?;
+            self.names.push(name);
+        }
+        Ok(())
+    }
+
+    /// Adds a constant.
+    pub fn constant<T: Element>(&mut self, name: &str, value: T) -> Result<()> {
+        self.claim(name, &[])?;
+        T::element_type().check_size()?;
+        let mut bytes = encode(&[value]).into_owned();
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        self.constants.push((name.into(), T::element_type(), bytes));
+        Ok(())
+    }
+
+    /// Adds module-scope WGSL.
+    pub fn functions(&mut self, wgsl: &str) {
+        self.functions.push(wgsl.into());
+    }
+
+    /// Adds an accessor on `buffer`.
+    pub fn global(&mut self, name: &str, buffer: &RawBuffer, writable: bool) -> Result<()> {
+        self.claim(name, &FUNCTION_SUFFIXES)?;
+        let conflict = |(_, other, writes): &(_, &RawBuffer, bool)| {
+            (writable || *writes) && other.storage.aliases(&buffer.storage)
+        };
+        if let Some((first, ..)) = self.globals().find(conflict) {
+            return Err(Error::Aliased { first: first.into(), second: name.into() });
+        }
+        let memory = Memory::Global { buffer: buffer.clone(), writable };
+        self.accessors.push(Accessor { name: name.into(), memory });
+        Ok(())
+    }
+
+    pub(super) fn local(&mut self, name: &str, element: ElementType, len: u32) -> Result<()> {
+        self.claim(name, &FUNCTION_SUFFIXES)?;
+        self.accessors.push(Accessor { name: name.into(), memory: Memory::Local { element, len } });
+        Ok(())
+    }
+
+    fn globals(&self) -> impl Iterator<Item = (&str, &RawBuffer, bool)> {
+        self.accessors.iter().filter_map(|accessor| match &accessor.memory {
+            Memory::Global { buffer, writable } => {
+                Some((accessor.name.as_str(), buffer, *writable))
+            }
+            Memory::Local { .. } => None,
+        })
+    }
+
+    /// The element type of the accessor `name`.
+    pub fn element_of(&self, name: &str) -> Option<&ElementType> {
+        self.accessors.iter().find(|accessor| accessor.name == name).map(|accessor| match &accessor
+            .memory
+        {
+            Memory::Global { buffer: RawBuffer { element, .. }, .. }
+            | Memory::Local { element, .. } => element,
+        })
+    }
+
+    /// Refuses accessors on buffers that `queue` did not make.
+    pub fn check_owner(&self, queue: &Queue) -> Result<()> {
+        self.globals().try_for_each(|(_, buffer, _)| queue.check_owns(&buffer.queue))
+    }
+
+    /// Whether an accessor is on `storage`.
+    pub fn uses(&self, storage: &Storage) -> bool {
+        self.globals().any(|(_, buffer, _)| buffer.storage.aliases(storage))
+    }
+
+    pub(super) fn local_bytes(&self) -> u64 {
+        let bytes = |accessor: &Accessor| match &accessor.memory {
+            Memory::Local { element, len } => {
+                u64::from(element.shader_stride()) * u64::from((*len).max(1))
+            }
+            Memory::Global { .. } => 0,
+        };
+        self.accessors.iter().map(|accessor| bytes(accessor).next_multiple_of(16)).sum()
+    }
+
+    /// Where the labelled `body`, or a function, first uses `accessor` as an array.
+    fn indexing<'a>(
+        &'a self,
+        accessor: &Accessor,
+        body: (&'a str, &'a str),
+    ) -> Option<(&'a str, &'a str, usize)> {
+        let mut texts =
+            [body].into_iter().chain(self.functions.iter().map(|text| ("functions", &**text)));
+        texts.find_map(|(label, text)| Some((label, text, find_indexing(text, &accessor.name)?)))
+    }
+
+    /// Declares everything in `scope`, for the labelled `body`. Returns the statements that
+    /// bring the constants into a function: as `let`s, browsers can see that they are uniform.
+    pub fn declare<'a>(
+        &'a self,
+        shader: &mut Shader,
+        scope: &mut Scope<'a>,
+        body: (&str, &str),
+    ) -> Result<String> {
+        for accessor in &self.accessors {
+            accessor.declare(shader, scope, self.indexing(accessor, body).is_some())?;
+        }
+        self.functions.iter().for_each(|text| scope.push_user("functions", text));
+        let mut prologue = String::new();
+        for (name, element, _) in &self.constants {
+            shader.expose(scope, element);
+            prologue += &format!("let {name} = {}(); ", shader.constant(element));
+        }
+        Ok(prologue)
+    }
+
+    /// Appends the bindings and constants that [`Environment::declare`] declared.
+    pub fn bind(
+        &self,
+        body: (&str, &str),
+        bindings: &mut Vec<Binding>,
+        constants: &mut Vec<u8>,
+    ) -> Result<()> {
+        for accessor in &self.accessors {
+            let indexing = self.indexing(accessor, body);
+            if let Some(((label, text, offset), obstacle)) =
+                indexing.zip(accessor.obstacle_to_indexing())
+            {
+                let name = &accessor.name;
+                let advice = format!("use {name}_load(i), {name}_store(i, value) and {name}_len()");
+                return Err(error_at(
+                    label,
+                    text,
+                    offset,
+                    format!("`{name}` cannot be indexed, since {obstacle}: {advice}"),
+                ));
+            }
+            accessor.bind(indexing.is_some(), bindings, constants)?;
+        }
+        constants.extend(self.constants.iter().flat_map(|(_, _, bytes)| bytes));
+        Ok(())
+    }
+}

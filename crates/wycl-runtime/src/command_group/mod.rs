@@ -1,0 +1,12 @@
+//! SYCL's command group: accessors and constants around one kernel of the user's.
+
+mod accessor;
+mod environment;
+mod extension;
+mod handler;
+mod launch;
+
+pub use environment::Environment;
+pub use extension::{Extension, Hooks, Site};
+pub use handler::Handler;
+pub use launch::Launch;

@@ -1,0 +1,170 @@
+use std::fmt;
+use std::sync::Arc;
+
+/// The scalar types, named as in Rust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum ScalarType {
+    Bool,
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    U64,
+    I64,
+    F16,
+    Bf16,
+    F32,
+    F64,
+}
+
+impl ScalarType {
+    /// The type that shaders compute in.
+    pub fn widened(self) -> Self {
+        match self {
+            Self::U8 | Self::U16 => Self::U32,
+            Self::I8 | Self::I16 => Self::I32,
+            Self::F16 | Self::Bf16 => Self::F32,
+            wide => wide,
+        }
+    }
+}
+
+/// An element's layout in a buffer: all that the untyped engine knows of it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ElementType {
+    /// What it is made of.
+    pub kind: Kind,
+    /// Its bytes, padding included.
+    pub size: u32,
+}
+
+/// What an element is made of.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// One number or truth value.
+    Scalar(ScalarType),
+    /// An item type and a length.
+    Array(Arc<ElementType>, u32),
+    /// A name and fields.
+    Struct(&'static str, Arc<[Field]>),
+}
+
+/// A member of a struct or tuple.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// Its name in WGSL.
+    pub name: &'static str,
+    /// Its first byte within the struct.
+    pub offset: u32,
+    /// Its type.
+    pub element: ElementType,
+}
+
+impl ElementType {
+    pub(crate) const TUPLE: &'static str = "Tuple";
+    pub(crate) const TUPLE_FIELDS: [&'static str; 6] = ["_0", "_1", "_2", "_3", "_4", "_5"];
+
+    /// A struct of `size` bytes.
+    pub fn structure(name: &'static str, size: usize, fields: Vec<Field>) -> Self {
+        Self { kind: Kind::Struct(name, fields.into()), size: size as u32 }
+    }
+
+    /// A tuple of up to six `members`, each a whole number of words, with no padding.
+    pub fn tuple(members: impl IntoIterator<Item = Self>) -> Self {
+        Self::packed(Self::TUPLE, Self::TUPLE_FIELDS.into_iter().zip(members))
+    }
+
+    fn packed(name: &'static str, members: impl Iterator<Item = (&'static str, Self)>) -> Self {
+        let mut size = 0;
+        let place = |(name, element): (_, Self)| {
+            size += element.size;
+            Field { name, offset: size - element.size, element }
+        };
+        let fields = members.map(place).collect();
+        Self { kind: Kind::Struct(name, fields), size }
+    }
+
+    /// The same shader type, stored without rounding: whole words, in declaration order.
+    pub fn widened(&self) -> Self {
+        match &self.kind {
+            Kind::Scalar(scalar) => {
+                Self { kind: Kind::Scalar(scalar.widened()), size: self.size.max(4) }
+            }
+            Kind::Array(item, len) => {
+                let item = item.widened();
+                Self { size: item.size * len, kind: Kind::Array(Arc::new(item), *len) }
+            }
+            Kind::Struct(name, fields) => {
+                Self::packed(name, fields.iter().map(|field| (field.name, field.element.widened())))
+            }
+        }
+    }
+
+    /// Whether WGSL sees this as a `vecN`: an array of two to four scalars of at most 32 bits.
+    pub(crate) fn is_vector(&self) -> bool {
+        matches!(&self.kind, Kind::Array(item, 2..=4)
+            if matches!(item.kind, Kind::Scalar(_)) && item.size <= 4)
+    }
+
+    /// Bytes between neighbours in a WGSL array of this type.
+    pub fn shader_stride(&self) -> u32 {
+        let ShaderLayout { size, align, .. } = self.shader_layout();
+        size.next_multiple_of(align)
+    }
+
+    /// Whether a WGSL array of this type has the bytes that the host's has.
+    pub(crate) fn matches_shader_layout(&self) -> bool {
+        self.shader_layout().as_on_host && self.shader_stride() == self.size
+    }
+
+    fn shader_layout(&self) -> ShaderLayout {
+        match &self.kind {
+            Kind::Scalar(_) => {
+                ShaderLayout { size: self.size.max(4), align: 4, as_on_host: self.size >= 4 }
+            }
+            Kind::Array(item, len) => ShaderLayout {
+                size: item.shader_stride() * len,
+                align: match self.is_vector() {
+                    true => 4 * len.next_power_of_two(),
+                    false => item.shader_layout().align,
+                },
+                as_on_host: item.matches_shader_layout(),
+            },
+            Kind::Struct(_, fields) => {
+                let mut whole = ShaderLayout { size: 0, align: 4, as_on_host: true };
+                for field in fields.iter() {
+                    let member = field.element.shader_layout();
+                    let offset = whole.size.next_multiple_of(member.align);
+                    whole.as_on_host &= member.as_on_host && offset == field.offset;
+                    whole.size = offset + member.size;
+                    whole.align = whole.align.max(member.align);
+                }
+                ShaderLayout { size: whole.size.next_multiple_of(whole.align), ..whole }
+            }
+        }
+    }
+}
+
+struct ShaderLayout {
+    size: u32,
+    align: u32,
+    as_on_host: bool,
+}
+
+/// Rust's spelling, with structs as the tuple of their fields. Stored partial results hold it.
+impl fmt::Display for ElementType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Kind::Scalar(scalar) => f.write_str(&format!("{scalar:?}").to_ascii_lowercase()),
+            Kind::Array(item, len) => write!(f, "[{item}; {len}]"),
+            Kind::Struct(_, fields) => {
+                let members: Vec<_> =
+                    fields.iter().map(|field| field.element.to_string()).collect();
+                write!(f, "({})", members.join(", "))
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+use std::fmt;
+
+/// The result of any fallible call in wycl.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. The queue still works after every error but [`Error::DeviceLost`].
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Error {
+    /// The system offers no adapter.
+    #[error(
+        "no GPU adapter found: install a Vulkan, Metal or DX12 driver, or use a browser with WebGPU"
+    )]
+    NoAdapter,
+    /// Adapters exist, but none is the one asked for.
+    #[error("no adapter matches {wanted}; available: {}", available.join(", "))]
+    NoMatchingAdapter { wanted: String, available: Vec<String> },
+    /// The adapter exists, but could not be opened.
+    #[error("cannot open {name}: {cause}")]
+    DeviceUnavailable { name: String, cause: String },
+    /// The device is gone, and its buffers with it. Open a new queue.
+    #[error("the device was lost: {cause}")]
+    DeviceLost { cause: String },
+    /// An allocation failed.
+    #[error("out of memory")]
+    OutOfMemory,
+    /// A buffer or plan was used with a queue that did not make it.
+    #[error("the buffer or plan belongs to another queue's device")]
+    WrongDevice,
+    /// A request passes a limit of the device or of wycl.
+    #[error("{what}: {requested} is past the limit of {limit}")]
+    LimitExceeded { what: &'static str, requested: u64, limit: u64 },
+    /// A slice or an index does not lie within its buffer or axis.
+    #[error("the range {start}..{end} does not lie within a length of {len}")]
+    OutOfRange { start: u64, end: u64, len: u64 },
+    /// Two shapes or lengths must agree, and do not.
+    #[error("expected the shape {expected:?}, found {found:?}")]
+    ShapeMismatch { expected: Vec<u64>, found: Vec<u64> },
+    /// A shape and its strides do not describe usable memory.
+    #[error("cannot view as {shape:?}: {cause}")]
+    InvalidView { shape: Vec<u64>, cause: String },
+    /// An axis does not exist.
+    #[error("axis {axis} is out of range for rank {rank}")]
+    InvalidAxis { axis: i32, rank: usize },
+    /// An axis is named twice.
+    #[error("axis {axis} is repeated")]
+    RepeatedAxis { axis: usize },
+    /// Two positions of an output share memory.
+    #[error("an output of shape {shape:?} with strides of {strides:?} bytes overlaps itself")]
+    OverlappingOutput { shape: Vec<u64>, strides: Vec<i64> },
+    /// The operator has no result for zero elements.
+    #[error("{operator} of no elements has no result: give an initial value with `init`")]
+    EmptyReduction { operator: String },
+    /// The adapter has no f64 arithmetic.
+    #[error(
+        "this adapter has no f64 arithmetic; the exact sum and mean (ExactSum, ExactMean), \
+         min, max, argmax and argmin work on f64 everywhere"
+    )]
+    F64Unsupported,
+    /// An operator's description is incomplete, or it cannot be used this way.
+    #[error("operator {operator}: {cause}")]
+    InvalidOperator { operator: String, cause: &'static str },
+    /// WGSL does not compile. `location` points into the user's own text.
+    #[error("{}", shader_report(message, location.as_deref()))]
+    Shader { message: String, location: Option<Box<SourceLocation>> },
+    /// A name cannot be declared in WGSL.
+    #[error("the name `{name}` {cause}")]
+    InvalidName { name: String, cause: &'static str },
+    /// One kernel would use a buffer twice, and write it.
+    #[error(
+        "`{first}` and `{second}` share a buffer that one of them writes; \
+         use one read-write accessor, or two buffers"
+    )]
+    Aliased { first: String, second: String },
+    /// A kernel's range or local size is unusable.
+    #[error("invalid kernel range: {cause}")]
+    InvalidRange { cause: String },
+    /// A wgpu buffer cannot be wrapped as asked.
+    #[error("cannot wrap the buffer: {cause}")]
+    InvalidBuffer { cause: String },
+    /// Segment offsets are missing, decrease, or lie outside the data.
+    #[error("the segment offset at position {position} {cause}")]
+    InvalidOffsets { position: u64, cause: &'static str },
+    /// A partial result is damaged, or does not belong with the others.
+    #[error("invalid partial result: {cause}")]
+    InvalidPartial { cause: String },
+    /// A stream's reader failed or ended early.
+    #[error("reading failed after {elements_read} elements: {cause}")]
+    Read { elements_read: u64, kind: std::io::ErrorKind, cause: String },
+    /// Another rank's part of a distributed reduction failed.
+    #[error("rank {rank} failed: {cause}")]
+    RankFailed { rank: u32, cause: String },
+    /// wgpu or the driver refused work that wycl took to be valid.
+    #[error("the GPU back end refused the work: {cause}")]
+    Backend { cause: String },
+}
+
+impl Error {
+    /// Refuses `requested` when it is above `limit`.
+    #[doc(hidden)]
+    pub fn check_limit(what: &'static str, requested: u64, limit: u64) -> Result<()> {
+        if requested > limit { Err(Self::LimitExceeded { what, requested, limit }) } else { Ok(()) }
+    }
+}
+
+/// A place in WGSL text that the user gave.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceLocation {
+    /// Which text, such as `kernel` or `combine`.
+    pub label: String,
+    /// The line, from 1.
+    pub line: usize,
+    /// The character in that line, from 1.
+    pub column: usize,
+    /// That line's text.
+    pub source_line: String,
+}
+
+impl fmt::Display for SourceLocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { label, line, column, source_line } = self;
+        let before = source_line.chars().take(column.saturating_sub(1));
+        let indent: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
+        write!(f, "in {label}, line {line}, column {column}:\n    {source_line}\n    {indent}^")
+    }
+}
+
+fn shader_report(message: &str, location: Option<&SourceLocation>) -> String {
+    match location {
+        Some(location) => format!("WGSL error: {message}\n  {location}"),
+        None => format!("WGSL error: {message}"),
+    }
+}

@@ -1,0 +1,65 @@
+use std::fmt;
+use std::time::Duration;
+
+use futures::future::Shared;
+
+use crate::gpu::{Signal, Verdict};
+use crate::{Pending, Queue, Result};
+
+/// Submitted work. Await it to know that it has ended; the queue is in order, so later work and
+/// downloads need no wait.
+#[derive(Clone)]
+pub struct Event {
+    pub(crate) queue: Queue,
+    pub(crate) done: Signal,
+    pub(crate) verdict: Verdict,
+    pub(crate) gpu_time: Option<Shared<Pending<Duration>>>,
+}
+
+impl Event {
+    /// Blocks until the work has ended.
+    ///
+    /// # Errors
+    /// A late error of this work or of its inputs, or [`DeviceLost`](crate::Error::DeviceLost).
+    #[cfg(not(target_family = "wasm"))]
+    pub fn wait(&self) -> Result<()> {
+        self.clone().into_future().wait()
+    }
+
+    /// How long the kernels ran. `None` unless the adapter has timestamps,
+    /// [`Queue::set_profiling`] was on, and the work had a kernel.
+    ///
+    /// # Errors
+    /// As [`Event::wait`].
+    pub fn gpu_time(&self) -> Pending<Option<Duration>> {
+        let event = self.clone();
+        Pending::new(async move {
+            let gpu_time = event.gpu_time.clone();
+            event.await?;
+            match gpu_time {
+                Some(time) => time.await.map(Some),
+                None => Ok(None),
+            }
+        })
+    }
+}
+
+impl IntoFuture for Event {
+    type Output = Result<()>;
+    type IntoFuture = Pending<()>;
+
+    fn into_future(self) -> Pending<()> {
+        Pending::new(async move {
+            self.verdict.resolve().await?;
+            self.done.wait(&self.queue.context).await?;
+            // wgpu reports work on a lost device as done; only a failed map tells them apart.
+            self.queue.context.probe(&self.done)?.await
+        })
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,31 @@
+//! Everything that talks to an open wgpu device.
+
+mod cache;
+mod context;
+mod job;
+mod params;
+mod pipeline;
+mod pool;
+mod readback;
+mod signal;
+mod storage;
+mod submit;
+mod transfer;
+mod verdict;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use context::Context;
+pub(crate) use job::Prepared;
+pub use job::{Binding, Dispatch, Job};
+pub use params::Params;
+pub use pipeline::Pipeline;
+pub(crate) use signal::Signal;
+pub use storage::Storage;
+pub(crate) use transfer::WRITE_CHUNK_BYTES;
+pub use verdict::Verdict;
+
+/// Locks in spite of poison: no guarded value is left half-changed by a panic in wgpu.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

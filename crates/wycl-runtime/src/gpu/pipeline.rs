@@ -1,0 +1,90 @@
+use std::sync::atomic::Ordering;
+
+use super::{Context, Verdict};
+use crate::wgsl::Shader;
+use crate::{Error, Result};
+
+/// A compiled kernel.
+pub struct Pipeline {
+    pub(super) compiled: wgpu::ComputePipeline,
+    pub(super) layout: wgpu::BindGroupLayout,
+    /// Whether each storage buffer is writable.
+    pub(super) writable: Vec<bool>,
+    pub(super) verdict: Verdict,
+}
+
+impl Context {
+    pub(crate) fn compile(&self, mut shader: Shader) -> Result<Pipeline> {
+        if shader.uses_f64 && !self.capabilities.f64 {
+            return Err(Error::F64Unsupported);
+        }
+        let (buffers, limit) =
+            (shader.writable.len() as u64, self.capabilities.max_storage_buffers);
+        Error::check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
+        self.pipelines_compiled.fetch_add(1, Ordering::Relaxed);
+        self.count_object();
+
+        let source = shader.finish();
+        let Shader { source_map, writable, .. } = shader;
+        let mut report = None;
+        let built = self.guarded(|| {
+            let source = wgpu::ShaderSource::Wgsl(source.as_str().into());
+            let module =
+                self.gpu.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+            report = Some(module.get_compilation_info());
+            self.link(&module, &writable)
+        });
+
+        // The compiler's own report comes first: wgpu's error quotes the generated source.
+        let mut verdict = Verdict::of(async move {
+            let Some(report) = report else { return Ok(()) };
+            let mut messages = report.await.messages.into_iter();
+            let error = messages.find(|m| m.message_type == wgpu::CompilationMessageType::Error);
+            error.map_or(Ok(()), |error| {
+                let offset = error.location.map(|location| location.offset as usize);
+                Err(source_map.explain(&source, &error.message, offset))
+            })
+        })?;
+        let ((compiled, layout), linked) = built?;
+        verdict.merge(&linked);
+        Ok(Pipeline { compiled, layout, writable, verdict })
+    }
+
+    fn link(
+        &self,
+        module: &wgpu::ShaderModule,
+        writable: &[bool],
+    ) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
+        let storage = writable
+            .iter()
+            .map(|writable| wgpu::BufferBindingType::Storage { read_only: !writable });
+        let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+            count: None,
+        };
+        let kinds = [wgpu::BufferBindingType::Uniform; 2].into_iter().chain(storage);
+        let entries = &kinds.zip(0..).map(entry).collect::<Vec<_>>();
+        let layout = self
+            .gpu
+            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+        let pipeline_layout = self.gpu.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(&layout)],
+            ..Default::default()
+        });
+        let compiled = self.gpu.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some("wycl"),
+            layout: Some(&pipeline_layout),
+            module,
+            entry_point: Some("wycl_main"),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &[],
+                // wycl's kernels write workgroup memory before they read it, as SYCL's must.
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: None,
+        });
+        (compiled, layout)
+    }
+}

@@ -1,0 +1,172 @@
+//! Writes, fills, copies and downloads, at any byte offset and stride.
+
+use std::borrow::Cow;
+
+use wgpu::BufferUsages;
+
+use super::submit::Submission;
+use super::{Binding, Dispatch, Job, Params, Verdict, lock};
+use crate::pending::MaybeSend;
+use crate::raw::{RawBuffer, Runtime};
+use crate::wgsl::Scope;
+use crate::{Event, Pending, Result};
+
+/// On an H100, writes of this size upload twice as fast as one large write: the device copies
+/// one while the host fills the next.
+pub(crate) const WRITE_CHUNK_BYTES: usize = 16 << 20;
+
+impl RawBuffer {
+    /// Overwrites the elements with their `bytes`.
+    pub fn write(&self, bytes: &[u8]) -> Result<Event> {
+        self.write_chunks(bytes.chunks(WRITE_CHUNK_BYTES).map(Cow::Borrowed))
+    }
+
+    /// Overwrites the elements with `chunks`, all but the last of which are whole words.
+    pub(crate) fn write_chunks<'a>(
+        &self,
+        chunks: impl Iterator<Item = Cow<'a, [u8]>>,
+    ) -> Result<Event> {
+        if !self.takes_whole_words() {
+            let dense = self.dense_twin()?;
+            dense.write_chunks(chunks)?;
+            return self.copy_from(&dense);
+        }
+        let (context, buffer) = (&self.queue.context, &self.storage.buffer);
+        let (mut at, mut index, mut verdict) = (self.offset, None, Verdict::default());
+        for chunk in chunks {
+            let (words, rest) = chunk.split_at(chunk.len() & !3);
+            let (submitted, written) = context.guarded(|| {
+                context.queue.write_buffer(buffer, at, words);
+                if !rest.is_empty() {
+                    let padded = [rest, &[0; 4][rest.len()..]].concat();
+                    context.queue.write_buffer(buffer, at + words.len() as u64, &padded);
+                }
+                context.queue.submit([])
+            })?;
+            verdict.merge(&written);
+            context.pace(submitted.clone(), chunk.len() as u64)?;
+            (at, index) = (at + chunk.len() as u64, submitted);
+        }
+        self.storage.take_fresh_bytes();
+        self.storage.note_write(&verdict, self.len > 0 && self.span() == self.storage.len);
+        Ok(Submission { index, verdict, gpu_time: None }.into_event(&self.queue))
+    }
+
+    pub(crate) fn fill(&self, value: &[u8]) -> Result<Event> {
+        let one = Self::temporary(&self.queue, self.element.clone(), 1)?;
+        one.write(value)?;
+        self.copy_from(&Self { stride: 0, len: self.len, ..one })
+    }
+
+    pub(crate) fn copy_from(&self, source: &Self) -> Result<Event> {
+        let mut job = Job::new(&self.queue);
+        // wgpu lets no command read and write one buffer.
+        if self.storage.aliases(&source.storage) {
+            let between = job.scratch(self.element.clone(), self.len)?;
+            job.copy(source, &between)?;
+            job.copy(&between, self)?;
+        } else {
+            job.copy(source, self)?;
+        }
+        job.overwrites(&self.storage, &self.flat().layout, &self.element);
+        job.prepare()?.run()
+    }
+
+    /// Gives the elements' bytes to `convert`, once they reach the host.
+    pub fn download<T: 'static>(
+        &self,
+        convert: impl FnOnce(&[u8]) -> T + MaybeSend + 'static,
+    ) -> Pending<T> {
+        Pending::started(Job::new(&self.queue).run_and_download(self, convert))
+    }
+
+    fn dense_twin(&self) -> Result<Self> {
+        Self::temporary(&self.queue, self.element.clone(), self.len)
+    }
+
+    fn allows(&self, usage: BufferUsages) -> bool {
+        self.is_dense() && self.storage.buffer.usage().contains(usage)
+    }
+
+    /// Whether wgpu's own copies can write this without touching a neighbour.
+    fn takes_whole_words(&self) -> bool {
+        let end = self.offset + self.span();
+        self.allows(BufferUsages::COPY_DST)
+            && self.offset.is_multiple_of(4)
+            && (end.is_multiple_of(4) || end == self.storage.len)
+    }
+}
+
+impl Job {
+    /// Runs the job and downloads `buffer` in one submission.
+    pub fn run_and_download<T: 'static>(
+        mut self,
+        buffer: &RawBuffer,
+        convert: impl FnOnce(&[u8]) -> T + MaybeSend + 'static,
+    ) -> Result<Pending<T>> {
+        let mut source = buffer.clone();
+        if !source.allows(BufferUsages::COPY_SRC) {
+            source = buffer.dense_twin()?;
+            self.copy(buffer, &source)?;
+        }
+        let (plan, context) = (self.prepare()?, &buffer.queue.context);
+        let readback = context
+            .readback(&source.storage.buffer, source.offset..source.offset + source.span())?;
+        let submission = context.submit_and_copy(&[&plan.prepared], Some(&readback))?;
+        let mut verdict = lock(&source.storage.verdict).clone();
+        verdict.merge(&submission.verdict);
+        let value = readback.map(submission.index, convert)?;
+        Ok(Pending::new(async move {
+            verdict.resolve().await?;
+            value.await
+        }))
+    }
+
+    fn copy(&mut self, from: &RawBuffer, to: &RawBuffer) -> Result<()> {
+        if to.takes_whole_words()
+            && from.allows(BufferUsages::COPY_SRC)
+            && from.offset.is_multiple_of(4)
+        {
+            self.copy_words(from, to);
+            return Ok(());
+        }
+        let capabilities = self.queue().capabilities().clone();
+        let group_size = capabilities.max_group_size.min(256);
+        let max_words = u64::from(capabilities.max_groups).pow(2).saturating_mul(group_size.into());
+        let max_span =
+            (capabilities.max_binding_bytes - Binding::SLACK).min(max_words.saturating_mul(4) - 3);
+        let size = u64::from(to.element.size);
+        let per_dispatch = max_span.saturating_sub(size) / from.stride.max(to.stride) + 1;
+
+        for first in (0..to.len).step_by(per_dispatch as usize) {
+            let range = first..to.len.min(first + per_dispatch);
+            let (from, to) = (from.slice(range.clone())?, to.slice(range)?);
+            let [source, destination] = [&from, &to].map(|part| {
+                Binding::covering(&part.storage, part.offset..part.offset + part.span())
+            });
+            let words = (to.offset % 4 + to.span()).div_ceil(4);
+            let params = Params::new(words.div_ceil(group_size.into()), capabilities.max_groups)
+                .word("start", source.local(from.offset))
+                .word("stride", from.stride as u32)
+                .word("to", destination.local(to.offset))
+                .word("to_stride", to.stride.min(u32::MAX.into()) as u32)
+                .word("size", size as u32)
+                .word("count", to.len as u32);
+            let pipeline = self.queue().pipeline("copy", &params, |shader| {
+                let mut scope = Scope::default();
+                scope.import("source", shader.bind("u32", false));
+                scope.import("destination", shader.bind("u32", true));
+                scope.constant("GROUP_SIZE", group_size);
+                scope.push(wycl_shaders::runtime::COPY);
+                shader.add(scope).map(drop)
+            })?;
+            self.dispatch(Dispatch {
+                pipeline,
+                params,
+                constants: vec![],
+                bindings: vec![source, destination],
+            });
+        }
+        Ok(())
+    }
+}

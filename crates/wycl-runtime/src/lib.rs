@@ -1,0 +1,55 @@
+//! The runtime of wycl: devices, queues, buffers, views, events and command groups, over wgpu.
+//!
+//! Depend on the `wycl` crate, which re-exports this one and adds the reductions.
+
+extern crate self as wycl_runtime;
+
+mod array;
+mod buffer;
+mod capabilities;
+mod command_group;
+mod device;
+mod element;
+mod error;
+mod event;
+mod gpu;
+mod layout;
+mod pending;
+mod plan;
+mod queue;
+mod raw;
+mod view;
+pub mod wgpu31;
+mod wgsl;
+
+pub use array::Array;
+pub use buffer::Buffer;
+pub use capabilities::Capabilities;
+pub use command_group::{Handler, Launch};
+pub use device::{Device, DeviceKind};
+pub use element::Element;
+pub use error::{Error, Result, SourceLocation};
+pub use event::Event;
+pub use half::{bf16, f16};
+pub use layout::{MAX_RANK, Order, unravel_index};
+pub use pending::Pending;
+pub use plan::Plan;
+pub use queue::{Queue, Usage};
+pub use view::View;
+pub use wycl_derive::Element;
+
+/// What wycl's other crates build on. Any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::command_group::{Environment, Extension, Hooks, Site};
+    pub use crate::element::{
+        ElementType, Field, Kind, NotPod, PodProbe, ScalarType, Sealed, ViaPod, decode, encode,
+    };
+    pub use crate::gpu::{Binding, Dispatch, Job, Params, Pipeline, Storage, Verdict};
+    pub use crate::layout::{Layout, element_count, resolve_axes};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::pending::block_on;
+    pub use crate::pending::{BoxFuture, MaybeSend};
+    pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
+    pub use crate::wgsl::{Scope, Shader, Words, check_name, mentions};
+}

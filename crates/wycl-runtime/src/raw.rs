@@ -1,0 +1,162 @@
+//! Buffers and views without a Rust element type, for an engine that compiles once.
+
+use std::hash::Hash;
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use crate::element::ElementType;
+use crate::gpu::{Params, Pipeline, Storage};
+use crate::layout::{Layout, element_count, resolve_range};
+use crate::wgsl::Shader;
+use crate::{DeviceKind, Error, Order, Queue, Result};
+
+/// Generated load and store code grows with the element, and must fit the smallest binding.
+const MAX_ELEMENT_BYTES: u64 = 2048;
+
+/// Converts a typed handle to and from its untyped form.
+pub trait Internal {
+    /// The untyped form.
+    type Raw;
+    /// The untyped form.
+    fn raw(&self) -> &Self::Raw;
+    /// The typed form. The caller knows that the element types agree.
+    fn from_raw(raw: Self::Raw) -> Self;
+}
+
+/// An untyped [`Buffer`](crate::Buffer).
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct RawBuffer {
+    pub queue: Queue,
+    pub storage: Arc<Storage>,
+    pub element: ElementType,
+    /// In bytes, like `stride`.
+    pub offset: u64,
+    pub stride: u64,
+    pub len: u64,
+}
+
+/// An untyped [`View`](crate::View).
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct RawView {
+    pub queue: Queue,
+    pub storage: Arc<Storage>,
+    pub element: ElementType,
+    pub layout: Layout,
+}
+
+impl RawBuffer {
+    /// A new buffer of zeros.
+    pub fn zeros(queue: &Queue, element: ElementType, len: u64) -> Result<Self> {
+        let storage = queue.context.allocate(len.saturating_mul(element.size.into()))?;
+        Self::over(queue, storage, element, len)
+    }
+
+    /// A buffer of unknown content, whose memory is reused once it is dropped.
+    pub fn temporary(queue: &Queue, element: ElementType, len: u64) -> Result<Self> {
+        let storage = queue.context.allocate_scratch(len.saturating_mul(element.size.into()))?;
+        Self::over(queue, storage, element, len)
+    }
+
+    pub(crate) fn over(
+        queue: &Queue,
+        storage: Arc<Storage>,
+        element: ElementType,
+        len: u64,
+    ) -> Result<Self> {
+        element.check_size()?;
+        Ok(Self {
+            queue: queue.clone(),
+            storage,
+            offset: 0,
+            stride: element.size.into(),
+            element,
+            len,
+        })
+    }
+
+    /// Part of this buffer.
+    pub fn slice(&self, range: impl RangeBounds<u64>) -> Result<Self> {
+        let range = resolve_range(range, self.len)?;
+        let offset = if range.is_empty() { 0 } else { self.offset + range.start * self.stride };
+        Ok(Self { offset, len: range.end - range.start, ..self.clone() })
+    }
+
+    /// All of this buffer under `shape`.
+    pub fn view(&self, shape: &[u64], order: Order) -> Result<RawView> {
+        if element_count(shape)? != self.len {
+            let cause = format!("the buffer has {} elements", self.len);
+            return Err(Error::InvalidView { shape: shape.to_vec(), cause });
+        }
+        Ok(self.with_layout(Layout::dense(shape, order, self.stride as i64)))
+    }
+
+    /// All of this buffer as one axis.
+    pub fn flat(&self) -> RawView {
+        self.with_layout(Layout::dense(&[self.len], Order::RowMajor, self.stride as i64))
+    }
+
+    /// A view whose `layout` counts from this buffer's first element.
+    pub(crate) fn with_layout(&self, mut layout: Layout) -> RawView {
+        layout.offset += self.offset;
+        let Self { queue, storage, element, .. } = self.clone();
+        RawView { queue, storage, element, layout }
+    }
+
+    /// Bytes from the first element to the end of the last.
+    pub(crate) fn span(&self) -> u64 {
+        self.len.checked_sub(1).map_or(0, |last| last * self.stride + u64::from(self.element.size))
+    }
+
+    pub(crate) fn is_dense(&self) -> bool {
+        self.len <= 1 || self.stride == u64::from(self.element.size)
+    }
+}
+
+impl ElementType {
+    /// Refuses an element too large to generate code for.
+    pub fn check_size(&self) -> Result<()> {
+        Error::check_limit("bytes in an element", self.size.into(), MAX_ELEMENT_BYTES)
+    }
+}
+
+/// What an engine needs of a queue.
+pub trait Runtime {
+    /// The cached pipeline for `key`, which must cover all that `build` depends on.
+    fn pipeline(
+        &self,
+        key: impl Hash,
+        params: &Params,
+        build: impl FnOnce(&mut Shader) -> Result<()>,
+    ) -> Result<Arc<Pipeline>>;
+
+    /// The class of device to tune for.
+    fn tuned_for(&self) -> DeviceKind;
+
+    /// Tunes for another class, so that tests on a software adapter run a GPU's kernels.
+    fn tune_for(&self, kind: DeviceKind);
+}
+
+impl Runtime for Queue {
+    fn pipeline(
+        &self,
+        key: impl Hash,
+        params: &Params,
+        build: impl FnOnce(&mut Shader) -> Result<()>,
+    ) -> Result<Arc<Pipeline>> {
+        self.context.pipelines.get_or_make(key, || {
+            let mut shader = Shader::new(params);
+            build(&mut shader)?;
+            self.context.compile(shader)
+        })
+    }
+
+    fn tuned_for(&self) -> DeviceKind {
+        *self.context.tuned_for.get().unwrap_or(&self.device().kind())
+    }
+
+    fn tune_for(&self, kind: DeviceKind) {
+        self.context.tuned_for.get_or_init(|| kind);
+    }
+}

@@ -1,0 +1,108 @@
+//! Life inside a program that already uses wgpu 31. Only this module's API has wgpu's types.
+
+pub use wgpu;
+
+use crate::gpu::{Context, Storage};
+use crate::raw::{Internal, RawBuffer};
+use crate::{Buffer, Capabilities, Device, Element, Error, Plan, Queue, Result};
+
+/// Makes a wycl queue of the caller's device, within the limits and features it was opened with.
+/// Its error and device-lost callbacks are left alone.
+pub fn adopt(device: &wgpu::Device, queue: &wgpu::Queue) -> Queue {
+    let capabilities = Capabilities::of(&device.limits(), device.features());
+    let adopted =
+        Device { adapter: None, info: device.adapter_info(), capabilities: capabilities.clone() };
+    Queue { context: Context::new(adopted, device.clone(), queue.clone(), capabilities) }
+}
+
+/// The wgpu device and queue under `queue`.
+pub fn handles(queue: &Queue) -> (&wgpu::Device, &wgpu::Queue) {
+    (&queue.context.gpu, &queue.context.queue)
+}
+
+/// Call this from your own device-lost callback, so that wycl's errors carry its `message`.
+/// Without it, wycl still notices the loss at its next submission or wait.
+pub fn notify_device_lost(queue: &Queue, message: &str) {
+    queue.context.lose(message);
+}
+
+/// Where elements lie in a wgpu buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Layout {
+    count: u64,
+    offset: u64,
+    stride: Option<u64>,
+}
+
+impl Layout {
+    /// `count` elements from the buffer's start, with no gaps.
+    pub fn new(count: u64) -> Self {
+        Self { count, offset: 0, stride: None }
+    }
+
+    /// Sets the first element's place.
+    pub fn offset(self, bytes: u64) -> Self {
+        Self { offset: bytes, ..self }
+    }
+
+    /// Sets the distance from one element to the next, as for interleaved vertices.
+    pub fn stride(self, bytes: u64) -> Self {
+        Self { stride: Some(bytes), ..self }
+    }
+}
+
+/// Uses the caller's buffer as a wycl buffer, with no copy. It needs only the `STORAGE` usage,
+/// and must belong to the queue's device.
+///
+/// # Errors
+/// [`Error::InvalidBuffer`] if it lacks that usage or is too short, if elements overlap, or if
+/// the offset or stride is not a multiple of 4 (of 2 or 1, where the element's size is not).
+pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) -> Result<Buffer<T>> {
+    let size = size_of::<T>() as u64;
+    let Layout { count, offset, stride } = layout;
+    let (stride, alignment) = (stride.unwrap_or(size), 1 << size.trailing_zeros().min(2));
+    let last = u128::from(count.saturating_sub(1)) * u128::from(stride) + u128::from(offset);
+    // Shaders read whole words, and an empty binding is not allowed.
+    let needed =
+        (last + u128::from(size.min(count.saturating_mul(size)))).max(1).next_multiple_of(4);
+    let cause = if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
+        "it lacks the STORAGE usage".to_owned()
+    } else if stride < size {
+        format!("a stride of {stride} bytes is less than the element's {size}")
+    } else if !(offset | stride).is_multiple_of(alignment) {
+        format!("the offset {offset} and stride {stride} must be multiples of {alignment} bytes")
+    } else if needed > buffer.size().into() {
+        format!("the layout needs {needed} bytes, and the buffer has {}", buffer.size())
+    } else {
+        let whole = RawBuffer::over(queue, Storage::foreign(buffer), T::element_type(), count)?;
+        let (offset, stride) =
+            (if count > 0 { offset } else { 0 }, if count > 1 { stride } else { size });
+        return Ok(Buffer::from_raw(RawBuffer { offset, stride, ..whole }));
+    };
+    Err(Error::InvalidBuffer { cause })
+}
+
+/// The wgpu buffer under `buffer`, and the byte offset of its first element. Buffers that wycl
+/// makes have the usages `STORAGE`, `COPY_SRC`, `COPY_DST`, `UNIFORM`, `VERTEX`, `INDEX` and `INDIRECT`.
+pub fn buffer<T: Element>(buffer: &Buffer<T>) -> (&wgpu::Buffer, u64) {
+    (&buffer.raw().storage.buffer, buffer.raw().offset)
+}
+
+/// Records a [`Plan`] among the caller's own commands.
+pub trait Record: sealed::Sealed {
+    /// Appends the plan to `encoder`, and creates no GPU object. wgpu reports any error in the
+    /// caller's own scope, when the encoder is finished.
+    fn record(&self, encoder: &mut wgpu::CommandEncoder);
+}
+
+impl Record for Plan {
+    fn record(&self, encoder: &mut wgpu::CommandEncoder) {
+        self.queue.context.record(&self.prepared, encoder);
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for crate::Plan {}
+}

@@ -1,0 +1,206 @@
+//! Generates the functions that move elements between the host's layout and shader types.
+//!
+//! Addresses are in bytes. An element whose size is a multiple of four starts on a word, and no
+//! scalar of one or two bytes crosses a word.
+
+use std::fmt::Write;
+
+use super::Shader;
+use crate::element::{ElementType, Kind, ScalarType};
+
+/// How a buffer of 32-bit words is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Words {
+    /// `array<u32>`.
+    Plain,
+    /// `array<vec4<u32>>`, for wide loads.
+    Vectors,
+    /// `array<atomic<u32>>`, for stores to part of a word.
+    Atomic,
+}
+
+impl Words {
+    /// The declaration under which `element` can be stored.
+    pub fn for_storing(element: &ElementType) -> Self {
+        if element.size.is_multiple_of(4) { Self::Plain } else { Self::Atomic }
+    }
+
+    /// The array's item type.
+    pub fn item(self) -> &'static str {
+        match self {
+            Self::Plain => "u32",
+            Self::Vectors => "vec4<u32>",
+            Self::Atomic => "atomic<u32>",
+        }
+    }
+
+    fn read(self, buffer: &str, index: &str) -> String {
+        match self {
+            Self::Plain => format!("{buffer}[{index}]"),
+            Self::Vectors => format!("{buffer}[({index}) >> 2u][({index}) & 3u]"),
+            Self::Atomic => format!("atomicLoad(&{buffer}[{index}])"),
+        }
+    }
+}
+
+impl Shader {
+    /// Declares `fn(address: u32) -> T` over `buffer`, and returns its name.
+    pub fn loader(&mut self, buffer: &str, words: Words, element: &ElementType) -> String {
+        let value = self.unpack(element, 0, &|offset| match element.size % 4 {
+            0 => shifted(words.read(buffer, &format!("word + {}u", offset / 4)), ">>", offset),
+            _ => {
+                let word = words.read(buffer, &format!("(address + {offset}u) >> 2u"));
+                format!("({word} >> (((address + {offset}u) & 3u) * 8u))")
+            }
+        });
+        self.function(
+            "address: u32",
+            element,
+            &format!("let word = address >> 2u; return {value};"),
+        )
+    }
+
+    /// Declares `fn(low: u32, high: u32) -> T`, for a scalar whose bits start at bit 0 of `low`.
+    pub fn scalar_decoder(&mut self, element: &ElementType) -> String {
+        let value =
+            self.unpack(element, 0, &|offset| if offset == 0 { "low" } else { "high" }.into());
+        self.function("low: u32, high: u32", element, &format!("return {value};"))
+    }
+
+    /// Declares `fn() -> T` for the next constant, which starts on a word, and returns its name.
+    pub fn constant(&mut self, element: &ElementType) -> String {
+        let first = self.constant_words;
+        self.constant_words += element.size.div_ceil(4);
+        let value = self.unpack(element, 0, &|offset| {
+            let word = first + offset / 4;
+            shifted(format!("wycl_constants[{}][{}]", word / 4, word % 4), ">>", offset)
+        });
+        self.function("", element, &format!("return {value};"))
+    }
+
+    /// Declares `fn(address: u32, value: T)` over `buffer`, and returns its name.
+    pub fn storer(&mut self, buffer: &str, words: Words, element: &ElementType) -> String {
+        let mut pieces = Vec::new();
+        split_into_bits(element, "value", 0, &mut pieces);
+        let mut body = String::new();
+        if element.size.is_multiple_of(4) {
+            for word in 0..element.size / 4 {
+                let within = pieces.iter().filter(|piece| piece.offset / 4 == word);
+                let bits = within.map(|piece| shifted(piece.bits.clone(), "<<", piece.offset));
+                let bits =
+                    bits.reduce(|low, high| format!("{low} | {high}")).unwrap_or("0u".into());
+                let place = format!("{buffer}[(address >> 2u) + {word}u]");
+                let _ = match words {
+                    Words::Atomic => write!(body, "atomicStore(&{place}, {bits}); "),
+                    _ => write!(body, "{place} = {bits}; "),
+                };
+            }
+        } else {
+            // Flipping only its own bits leaves the neighbours' to their writers.
+            for Piece { offset, mask, bits } in pieces {
+                let _ = write!(
+                    body,
+                    "{{ let at = address + {offset}u; let shift = (at & 3u) * 8u; \
+                     let old = atomicLoad(&{buffer}[at >> 2u]) >> shift; \
+                     atomicXor(&{buffer}[at >> 2u], ((old ^ {bits}) & {mask}u) << shift); }} "
+                );
+            }
+        }
+        let (name, value) = (self.fresh_prefix() + "store", self.type_name(element));
+        self.text += &format!("fn {name}(address: u32, value: {value}) {{ {body}}}\n");
+        name
+    }
+
+    fn function(&mut self, parameters: &str, result: &ElementType, body: &str) -> String {
+        let (name, result) = (self.fresh_prefix() + "load", self.type_name(result));
+        self.text += &format!("fn {name}({parameters}) -> {result} {{ {body} }}\n");
+        name
+    }
+
+    /// An expression for the element at `offset`, given one for the bits from any offset upward.
+    fn unpack(
+        &mut self,
+        element: &ElementType,
+        offset: u32,
+        bits: &dyn Fn(u32) -> String,
+    ) -> String {
+        let members: Vec<_> = match &element.kind {
+            Kind::Scalar(scalar) => {
+                return unpack_scalar(*scalar, &bits(offset), &bits(offset + 4));
+            }
+            Kind::Array(item, len) => {
+                (0..*len).map(|index| self.unpack(item, offset + index * item.size, bits)).collect()
+            }
+            Kind::Struct(_, fields) => {
+                fields.iter().map(|f| self.unpack(&f.element, offset + f.offset, bits)).collect()
+            }
+        };
+        format!("{}({})", self.type_name(element), members.join(", "))
+    }
+}
+
+/// `word`, shifted between bit 0 and the place that byte `offset` has in its word.
+fn shifted(word: String, operator: &str, offset: u32) -> String {
+    match offset % 4 {
+        0 => word,
+        bytes => format!("({word} {operator} {}u)", bytes * 8),
+    }
+}
+
+fn unpack_scalar(scalar: ScalarType, low: &str, high: &str) -> String {
+    match scalar {
+        ScalarType::Bool => format!("(({low} & 0xffu) != 0u)"),
+        ScalarType::U8 => format!("({low} & 0xffu)"),
+        ScalarType::U16 => format!("({low} & 0xffffu)"),
+        ScalarType::I8 => format!("(bitcast<i32>({low} << 24u) >> 24u)"),
+        ScalarType::I16 => format!("(bitcast<i32>({low} << 16u) >> 16u)"),
+        ScalarType::U32 => low.to_owned(),
+        ScalarType::I32 => format!("bitcast<i32>({low})"),
+        ScalarType::F16 => format!("unpack2x16float({low}).x"),
+        ScalarType::Bf16 => format!("bitcast<f32>({low} << 16u)"),
+        ScalarType::F32 => format!("bitcast<f32>({low})"),
+        ScalarType::U64 => format!("wycl_u64({low}, {high})"),
+        ScalarType::I64 => format!("wycl_i64({low}, bitcast<i32>({high}))"),
+        ScalarType::F64 => format!("wycl_f64({low}, {high})"),
+    }
+}
+
+/// Up to one word of an element: an expression whose bits outside `mask` are zero.
+struct Piece {
+    offset: u32,
+    mask: u32,
+    bits: String,
+}
+
+fn split_into_bits(element: &ElementType, value: &str, offset: u32, pieces: &mut Vec<Piece>) {
+    match &element.kind {
+        Kind::Array(item, len) => {
+            for index in 0..*len {
+                let item_offset = offset + index * item.size;
+                split_into_bits(item, &format!("{value}[{index}]"), item_offset, pieces);
+            }
+        }
+        Kind::Struct(_, fields) => {
+            for field in fields.iter() {
+                let member = format!("{value}.{}", field.name);
+                split_into_bits(&field.element, &member, offset + field.offset, pieces);
+            }
+        }
+        Kind::Scalar(_) if element.size == 8 => {
+            for (offset, half) in [(offset, "lo"), (offset + 4, "hi")] {
+                let bits = format!("bitcast<u32>({value}.{half})");
+                pieces.push(Piece { offset, mask: u32::MAX, bits });
+            }
+        }
+        Kind::Scalar(scalar) => {
+            let mask = u32::MAX >> (32 - 8 * element.size);
+            let bits = match scalar {
+                ScalarType::Bool => format!("u32({value})"),
+                ScalarType::F16 => format!("wycl_private_f16_bits({value})"),
+                ScalarType::Bf16 => format!("wycl_private_bf16_bits({value})"),
+                _ => format!("(bitcast<u32>({value}) & {mask}u)"),
+            };
+            pieces.push(Piece { offset, mask, bits });
+        }
+    }
+}

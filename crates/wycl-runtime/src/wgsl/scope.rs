@@ -1,0 +1,92 @@
+use std::borrow::Cow;
+
+use super::lexer::mentions;
+use crate::{Error, Result};
+
+/// Names that start with this are wycl's, and are visible in every scope.
+pub(super) const RESERVED_PREFIX: &str = "wycl_";
+
+/// A namespace of WGSL. [`Shader::add`](super::Shader::add) renames what it declares, so that
+/// scopes cannot clash.
+#[derive(Default)]
+pub struct Scope<'a> {
+    pub(super) parts: Vec<Part<'a>>,
+    /// A name in this scope, and the global name that it stands for.
+    pub(super) imports: Vec<(String, String)>,
+    /// The same for every name with a given start.
+    pub(super) imported_scopes: Vec<(String, String)>,
+}
+
+pub(super) struct Part<'a> {
+    pub(super) text: Cow<'a, str>,
+    /// For a user's text, what errors call it.
+    pub(super) label: Option<&'a str>,
+    /// Generated text on either side, whose errors are blamed on `text`.
+    pub(super) wrapper: Option<(String, &'static str)>,
+}
+
+impl<'a> Scope<'a> {
+    /// Adds wycl's own declarations.
+    pub fn push(&mut self, text: impl Into<Cow<'a, str>>) {
+        self.parts.push(Part { text: text.into(), label: None, wrapper: None });
+    }
+
+    /// Declares `const name = value`.
+    pub fn constant(&mut self, name: &str, value: u32) {
+        self.push(format!("const {name} = {value}u;"));
+    }
+
+    /// Adds a user's declarations.
+    pub fn push_user(&mut self, label: &'a str, text: &'a str) {
+        self.parts.push(Part { text: text.into(), label: Some(label), wrapper: None });
+    }
+
+    /// Adds a function around a user's `body`, which may shadow what `prologue` declares.
+    ///
+    /// In a function with a result, a body without `return` is an expression.
+    pub fn push_function(&mut self, label: &'a str, header: &str, prologue: &str, body: &'a str) {
+        let wrapper = if header.contains("->") && !mentions(body, "return") {
+            (format!("{header} {{ {prologue} return (\n"), "\n); }")
+        } else {
+            (format!("{header} {{ {prologue} {{\n"), "\n} }")
+        };
+        self.parts.push(Part { text: body.into(), label: Some(label), wrapper: Some(wrapper) });
+    }
+
+    /// Makes `name` stand for the name `global`.
+    pub fn import(&mut self, name: impl Into<String>, global: impl Into<String>) {
+        self.imports.push((name.into(), global.into()));
+    }
+
+    /// Makes `{start}x` stand for `x` of the scope that was given `prefix`.
+    pub fn import_scope(&mut self, start: impl Into<String>, prefix: &str) {
+        self.imported_scopes.push((start.into(), prefix.to_owned()));
+    }
+
+    /// Whether `name` is imported already.
+    pub fn has_import(&self, name: &str) -> bool {
+        self.imports.iter().any(|(imported, _)| imported == name)
+    }
+}
+
+/// Types that generated signatures use, and so cannot be shadowed.
+const BUILT_IN_TYPES: [&str; 10] =
+    ["bool", "u32", "i32", "f32", "f64", "vec2", "vec3", "vec4", "array", "atomic"];
+
+/// Refuses a name for an accessor, constant or function that WGSL cannot hold, or that is `taken`.
+pub fn check_name<'a>(name: &str, taken: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let cause = if !name.starts_with(|c: char| c.is_ascii_alphabetic())
+        || !name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric())
+    {
+        "must be an ASCII letter followed by letters, digits and underscores"
+    } else if name.starts_with(RESERVED_PREFIX) {
+        "is reserved: names that start with `wycl_` are wycl's"
+    } else if wycl_shaders::is_reserved(name) || BUILT_IN_TYPES.contains(&name) {
+        "is reserved by WGSL"
+    } else if taken.into_iter().any(|other| other == name) {
+        "is already in use"
+    } else {
+        return Ok(());
+    };
+    Err(Error::InvalidName { name: name.to_owned(), cause })
+}

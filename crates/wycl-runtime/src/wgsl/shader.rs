@@ -1,0 +1,201 @@
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use super::lexer::{Token, find_unbalanced, tokens};
+use super::scope::{Part, RESERVED_PREFIX, Scope};
+use super::source_map::{SourceMap, error_at};
+use crate::Result;
+use crate::element::{ElementType, Kind, ScalarType};
+use crate::gpu::Params;
+
+/// A shader being assembled. Its entry point is `wycl_main`.
+///
+/// Binding 0 holds the kernel's `wycl_params`, binding 1 users' constants, and storage buffers
+/// follow in the order of [`Shader::bind`].
+#[derive(Default)]
+pub struct Shader {
+    pub(super) text: String,
+    pub(crate) source_map: SourceMap,
+    /// Whether each storage buffer is writable.
+    pub(crate) writable: Vec<bool>,
+    pub(crate) uses_f64: bool,
+    pub(super) constant_words: u32,
+    /// Each struct's Rust name, WGSL members and global name.
+    structs: Vec<(&'static str, String, String)>,
+    prefixes: usize,
+}
+
+impl Shader {
+    /// A shader whose `wycl_params` has the fields of `params`.
+    pub fn new(params: &Params) -> Self {
+        Self { text: params.declaration(), ..Self::default() }
+    }
+
+    /// A start for names that nothing else has.
+    pub(super) fn fresh_prefix(&mut self) -> String {
+        self.prefixes += 1;
+        format!("{RESERVED_PREFIX}{}_", self.prefixes)
+    }
+
+    /// Declares the next storage buffer as an array of `item`, and returns its name.
+    pub fn bind(&mut self, item: &str, writable: bool) -> String {
+        let (name, binding) = (self.fresh_prefix() + "buffer", self.writable.len() + 2);
+        let access = if writable { "read_write" } else { "read" };
+        self.writable.push(writable);
+        self.text += &format!(
+            "@group(0) @binding({binding}) var<storage, {access}> {name}: array<{item}>;\n"
+        );
+        name
+    }
+
+    /// The WGSL type of `element`, which is declared if it is a struct.
+    pub fn type_name(&mut self, element: &ElementType) -> String {
+        match &element.kind {
+            Kind::Scalar(scalar) => match scalar.widened() {
+                ScalarType::Bool => "bool",
+                ScalarType::I32 => "i32",
+                ScalarType::F32 => "f32",
+                ScalarType::U64 => "wycl_u64",
+                ScalarType::I64 => "wycl_i64",
+                ScalarType::F64 => "wycl_f64",
+                _ => "u32",
+            }
+            .to_owned(),
+            Kind::Array(item, len) if element.is_vector() => {
+                format!("vec{len}<{}>", self.type_name(item))
+            }
+            Kind::Array(item, len) => format!("array<{}, {len}>", self.type_name(item)),
+            Kind::Struct(name, fields) => {
+                let mut members = String::new();
+                for field in fields.iter() {
+                    let _ = write!(members, "{}: {}, ", field.name, self.type_name(&field.element));
+                }
+                let known =
+                    self.structs.iter().find(|known| known.0 == *name && known.1 == members);
+                if let Some((_, _, global)) = known {
+                    return global.clone();
+                }
+                let global = self.fresh_prefix() + name;
+                self.text += &format!("struct {global} {{ {members}}}\n");
+                self.structs.push((name, members, global.clone()));
+                global
+            }
+        }
+    }
+
+    /// Lets `scope` call the structs within `element` by their Rust names. Of two structs with
+    /// one name, the first keeps it.
+    pub fn expose(&mut self, scope: &mut Scope<'_>, element: &ElementType) {
+        match &element.kind {
+            Kind::Scalar(_) => {}
+            Kind::Array(item, _) => self.expose(scope, item),
+            Kind::Struct(name, fields) => {
+                if *name != ElementType::TUPLE && !scope.has_import(name) {
+                    scope.import(*name, self.type_name(element));
+                }
+                fields.iter().for_each(|field| self.expose(scope, &field.element));
+            }
+        }
+    }
+
+    /// Declares `name` in `scope` as the type of `element`.
+    pub fn alias(&mut self, scope: &mut Scope<'_>, name: &str, element: &ElementType) {
+        scope.push(format!("alias {name} = {};", self.type_name(element)));
+        self.expose(scope, element);
+    }
+
+    /// Appends `scope`, and returns the prefix that its declarations now have.
+    pub fn add(&mut self, scope: Scope<'_>) -> Result<String> {
+        let prefix = self.fresh_prefix();
+        let mut declared = HashSet::new();
+        for part in &scope.parts {
+            let own_text = part.wrapper.as_ref().map_or(&*part.text, |(head, _)| head);
+            let names = tokens(own_text).into_iter().filter(|token| token.declares);
+            declared.extend(names.map(|token| token.text));
+            if let Some(label) = part.label {
+                check_user_text(label, part, &scope)?;
+            }
+        }
+        declared.retain(|name| !name.starts_with(RESERVED_PREFIX));
+
+        let rename = |name: &str| {
+            if declared.contains(name) {
+                return Some(format!("{prefix}{name}"));
+            }
+            let import = scope.imports.iter().find(|(imported, _)| imported == name);
+            import.map(|(_, global)| global.clone()).or_else(|| {
+                let mut scopes = scope.imported_scopes.iter();
+                scopes.find_map(|(start, prefix)| Some(prefix.clone() + name.strip_prefix(start)?))
+            })
+        };
+        for part in &scope.parts {
+            let start = self.text.len();
+            let (head, tail) = part.wrapper.as_ref().map_or(("", ""), |(head, tail)| (head, tail));
+            self.append(head, &rename);
+            let anchors = self.append(&part.text, &rename);
+            self.text += tail;
+            self.text.push('\n');
+            if let Some(label) = part.label {
+                self.source_map.record(label, &part.text, start..self.text.len(), anchors);
+            }
+        }
+        self.source_map.record_names(scope.imports);
+        Ok(prefix)
+    }
+
+    /// Appends `text` renamed, and returns pairs of offsets, here and in `text`, that correspond.
+    fn append(
+        &mut self,
+        text: &str,
+        rename: &dyn Fn(&str) -> Option<String>,
+    ) -> Vec<(usize, usize)> {
+        let mut anchors = vec![(self.text.len(), 0)];
+        let mut copied = 0;
+        for token in tokens(text).into_iter().filter(|token| token.is_name) {
+            self.uses_f64 |=
+                matches!(token.text, "f64" | "wycl_f64_to_native" | "wycl_f64_from_native");
+            if let Some(global) = rename(token.text) {
+                self.text += &text[copied..token.offset];
+                self.text += &global;
+                copied = token.offset + token.text.len();
+                anchors.push((self.text.len(), copied));
+            }
+        }
+        self.text += &text[copied..];
+        anchors
+    }
+
+    /// The whole source.
+    pub fn finish(&mut self) -> String {
+        let (enable, native) = match self.uses_f64 {
+            true => ("enable wgpu_f64;\n", wycl_shaders::runtime::NATIVE_F64),
+            false => ("", ""),
+        };
+        self.source_map.preamble_len = enable.len();
+        let vectors = self.constant_words.div_ceil(4).max(1);
+        let constants = format!(
+            "@group(0) @binding(1) var<uniform> wycl_constants: array<vec4<u32>, {vectors}>;\n"
+        );
+        let library = wycl_shaders::runtime::LIBRARY.concat();
+        [enable, &self.text, &constants, &library, native].concat()
+    }
+}
+
+fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -> Result<()> {
+    let tokens = tokens(&part.text);
+    let refuse = |token: &Token<'_>, cause: &str| {
+        Err(error_at(label, &part.text, token.offset, format!("`{}` {cause}", token.text)))
+    };
+    if let Some(token) = find_unbalanced(&tokens) {
+        return refuse(&token, "has no partner");
+    }
+    for token in tokens.iter().filter(|token| token.declares && part.wrapper.is_none()) {
+        if token.text.starts_with(RESERVED_PREFIX) {
+            return refuse(token, "is reserved: names that start with `wycl_` are wycl's");
+        }
+        if scope.has_import(token.text) {
+            return refuse(token, "is already in use");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! Turns a compiler's complaint about a whole shader into one about the user's own text.
+
+use std::ops::Range;
+
+use super::scope::RESERVED_PREFIX;
+use crate::{Error, SourceLocation};
+
+#[derive(Default)]
+pub(crate) struct SourceMap {
+    fragments: Vec<Fragment>,
+    /// Users' names, and the global names that replaced them.
+    names: Vec<(String, String)>,
+    /// Bytes that were put before the text after these offsets were taken.
+    pub(super) preamble_len: usize,
+}
+
+struct Fragment {
+    label: String,
+    text: String,
+    generated: Range<usize>,
+    /// Corresponding offsets in the shader and in `text`, ascending.
+    anchors: Vec<(usize, usize)>,
+}
+
+impl SourceMap {
+    pub(super) fn record(
+        &mut self,
+        label: &str,
+        text: &str,
+        generated: Range<usize>,
+        anchors: Vec<(usize, usize)>,
+    ) {
+        self.fragments.push(Fragment {
+            label: label.into(),
+            text: text.into(),
+            generated,
+            anchors,
+        });
+    }
+
+    pub(super) fn record_names(&mut self, names: Vec<(String, String)>) {
+        self.names.extend(names);
+    }
+
+    /// The error for a compiler's `report` on `source`, which it located at `offset`.
+    pub(crate) fn explain(&self, source: &str, report: &str, offset: Option<usize>) -> Error {
+        let message = self.restore_names(&summarise(report));
+        let candidates = underlined(source, report).into_iter().chain(offset);
+        let mut offsets = candidates.map(|offset| offset.saturating_sub(self.preamble_len));
+        let found = offsets.find_map(|offset| {
+            let fragment = self.fragments.iter().find(|f| f.generated.contains(&offset))?;
+            Some((fragment, fragment.original_offset(offset)))
+        });
+        match found {
+            Some((fragment, offset)) => error_at(&fragment.label, &fragment.text, offset, message),
+            None => Error::Shader { message, location: None },
+        }
+    }
+
+    fn restore_names(&self, message: &str) -> String {
+        let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+        let restore = |piece: &str| {
+            let word = piece.trim_end_matches(is_separator);
+            let imported = self.names.iter().find(|(_, global)| global == word);
+            let declared = || {
+                let (number, name) = word.strip_prefix(RESERVED_PREFIX)?.split_once('_')?;
+                number.parse::<u32>().ok().map(|_| name)
+            };
+            let name = imported.map(|(name, _)| name.as_str()).or_else(declared).unwrap_or(word);
+            [name, &piece[word.len()..]].concat()
+        };
+        message.split_inclusive(is_separator).map(restore).collect()
+    }
+}
+
+impl Fragment {
+    fn original_offset(&self, offset: usize) -> usize {
+        let (first, last) = (self.text.len() - self.text.trim_start().len(), self.text.trim_end());
+        let anchor = self.anchors.iter().rev().find(|(generated, _)| *generated <= offset);
+        let original = anchor.map_or(first, |(generated, original)| original + offset - generated);
+        self.text.floor_char_boundary(original.min(last.len()))
+    }
+}
+
+/// A report's heading and notes. naga also quotes the generated source, which is left out.
+fn summarise(report: &str) -> String {
+    let mut lines = report.lines().map(str::trim).filter(|line| !line.is_empty());
+    let heading = lines.next().unwrap_or("the shader does not compile");
+    let heading = heading.split_once(" error: ").map_or(heading, |(_, cause)| cause);
+    let notes = lines.filter_map(|line| line.strip_prefix("= "));
+    std::iter::once(heading).chain(notes).collect::<Vec<_>>().join(": ")
+}
+
+/// Where the last underline in naga's quotation starts. Its location for a type error is the
+/// whole function; only the quotation shows the expression.
+fn underlined(source: &str, report: &str) -> Option<usize> {
+    let (mut quoted, mut found) = (None, None);
+    for (margin, rest) in report.lines().filter_map(|line| line.split_once('│')) {
+        if let Ok(number) = margin.trim().parse::<usize>() {
+            quoted = Some((number, rest));
+        } else if let Some((before, _)) = rest.split_once('^').filter(|_| !rest.contains('╰')) {
+            // The quotation has a gutter and expands tabs, so count from the line's end.
+            found = quoted.map(|(number, line)| {
+                (number, line.trim_end().chars().count().saturating_sub(before.chars().count()))
+            });
+        }
+    }
+    let (number, from_end) = found?;
+    let start: usize =
+        source.split_inclusive('\n').take(number.checked_sub(1)?).map(str::len).sum();
+    let line = source[start..].lines().next()?.trim_end();
+    Some(start + line.char_indices().rev().take(from_end).last().map_or(line.len(), |(at, _)| at))
+}
+
+/// An error at byte `offset` of the user's `text`.
+pub(crate) fn error_at(label: &str, text: &str, offset: usize, message: String) -> Error {
+    let line_start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+    let location = SourceLocation {
+        label: label.to_owned(),
+        line: text[..offset].matches('\n').count() + 1,
+        column: text[line_start..offset].chars().count() + 1,
+        source_line: text[line_start..].lines().next().unwrap_or_default().to_owned(),
+    };
+    Error::Shader { message, location: Some(Box::new(location)) }
+}

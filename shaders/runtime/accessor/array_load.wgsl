@@ -1,0 +1,1 @@
+fn load(index: u32) -> Item { return items[index]; }

@@ -1,0 +1,34 @@
+// Floats, by their bits: compilers may assume that NaN and infinity never reach a comparison.
+// Users' WGSL may call all but the `wycl_private_` functions.
+
+struct wycl_f64 { lo: u32, hi: u32 }
+
+// Browsers refuse a constant expression that is not finite, but not a call.
+fn wycl_f32_from_bits(bits: u32) -> f32 { return bitcast<f32>(bits); }
+
+fn wycl_f32_is_nan(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffffu) > 0x7f800000u; }
+
+fn wycl_f64_is_nan(x: wycl_f64) -> bool {
+    return ((x.hi & 0x7fffffffu) | u32(x.lo != 0u)) > 0x7ff00000u;
+}
+
+// Drops the low `count` bits, from 1 to 31, rounding to nearest and ties to even.
+fn wycl_private_round_off(bits: u32, count: u32) -> u32 {
+    return (bits + (1u << (count - 1u)) - 1u + ((bits >> count) & 1u)) >> count;
+}
+
+fn wycl_private_bf16_bits(x: f32) -> u32 {
+    let bits = bitcast<u32>(x);
+    return select(wycl_private_round_off(bits, 16u), (bits >> 16u) | 0x40u, wycl_f32_is_nan(x));
+}
+
+// `pack2x16float` leaves rounding and overflow to the driver.
+fn wycl_private_f16_bits(x: f32) -> u32 {
+    let magnitude = bitcast<u32>(x) & 0x7fffffffu;
+    let exponent = magnitude >> 23u;
+    var bits = min(wycl_private_round_off(magnitude - (112u << 23u), 13u), 0x7c00u);
+    if exponent < 113u {
+        bits = wycl_private_round_off((magnitude & 0x7fffffu) | 0x800000u, min(126u - exponent, 31u));
+    }
+    return select(bits, 0x7e00u, wycl_f32_is_nan(x)) | ((bitcast<u32>(x) >> 31u) << 15u);
+}

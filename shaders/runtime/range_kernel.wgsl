@@ -1,0 +1,38 @@
+// Runs a user's kernel once for each item of a range.
+//
+// Prelude: GROUP_SIZE, DIMENSIONS, ROUNDS (1, or 4 and more), `begin(local)`, `end(local, group)`.
+
+fn visit(item: u32) {
+    let size = wycl_params.size.xyz;
+    var id = vec3(item, 0u, 0u);
+    if DIMENSIONS > 1u {
+        id = vec3(item % size.x, item / size.x % size.y, item / size.x / size.y);
+    }
+    let first = wycl_u64(wycl_params.first_item.x, wycl_params.first_item.y);
+    wycl_private_item = wycl_u64_add(first, wycl_u64_from_u32(item));
+    wycl_private_run_item(wycl_params.origin.xyz + id);
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
+    let group = wycl_private_group(id);
+    if group >= wycl_params.groups { return; }
+    begin(local);
+
+    // An invocation's items lie a group's width apart; four at a time keep their loads in flight.
+    var item = group * GROUP_SIZE * ROUNDS + local;
+    let limit = min((group + 1u) * GROUP_SIZE * ROUNDS, wycl_params.size.w);
+    if ROUNDS >= 4u {
+        for (; item + 3u * GROUP_SIZE < limit; item += 4u * GROUP_SIZE) {
+            visit(item);
+            visit(item + GROUP_SIZE);
+            visit(item + 2u * GROUP_SIZE);
+            visit(item + 3u * GROUP_SIZE);
+        }
+        for (; item < limit; item += GROUP_SIZE) { visit(item); }
+    } else if item < limit {
+        visit(item);
+    }
+
+    end(local, wycl_params.first_group + group);
+}
