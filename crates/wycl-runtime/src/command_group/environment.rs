@@ -168,7 +168,12 @@ impl Environment {
             }
             accessor.bind(indexing.is_some(), bindings, constants)?;
         }
-        constants.extend(self.constants.iter().flat_map(|(_, _, bytes)| bytes));
+        self.append_constants(constants);
         Ok(())
+    }
+
+    /// Appends the constants' values.
+    pub fn append_constants(&self, constants: &mut Vec<u8>) {
+        constants.extend(self.constants.iter().flat_map(|(_, _, bytes)| bytes));
     }
 }

@@ -36,6 +36,11 @@ impl<'a> Scope<'a> {
         self.push(format!("const {name} = {value}u;"));
     }
 
+    /// Declares `const name = value`.
+    pub fn flag(&mut self, name: &str, value: bool) {
+        self.push(format!("const {name} = {value};"));
+    }
+
     /// Adds a user's declarations.
     pub fn push_user(&mut self, label: &'a str, text: &'a str) {
         self.parts.push(Part { text: text.into(), label: Some(label), wrapper: None });
@@ -56,6 +61,12 @@ impl<'a> Scope<'a> {
     /// Makes `name` stand for the name `global`.
     pub fn import(&mut self, name: impl Into<String>, global: impl Into<String>) {
         self.imports.push((name.into(), global.into()));
+    }
+
+    /// Makes `name` stand for what `other` imports as `there`.
+    pub fn import_from(&mut self, other: &Scope<'_>, name: &str, there: &str) {
+        let found = other.imports.iter().find(|(imported, _)| imported == there);
+        self.imports.extend(found.map(|(_, global)| (name.to_owned(), global.clone())));
     }
 
     /// Makes `{start}x` stand for `x` of the scope that was given `prefix`.

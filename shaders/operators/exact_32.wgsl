@@ -1,0 +1,17 @@
+// f32's format. With digits 8 bits apart, a shifted significand fits two additions.
+
+const PRECISION = 24u;
+const INFINITE_EXPONENT = 255u;
+const DIGIT_BITS = 8u;
+const QUIET_NAN = wycl_u64(0x7fc00000u, 0u);
+
+fn parts_of(value: f32) -> Parts {
+    let bits = bitcast<u32>(value);
+    let exponent = (bits >> 23u) & 0xffu;
+    let place = max(exponent, 1u) - 1u;
+    // Taking the place from the exponent leaves the leading bit, where there is one.
+    let significand = (bits & 0x7fffffffu) - (place << 23u);
+    return Parts(bits >> 31u, place, wycl_u64(significand, 0u), exponent != INFINITE_EXPONENT);
+}
+
+fn output_from_bits(bits: wycl_u64) -> f32 { return bitcast<f32>(bits.lo); }

@@ -1,0 +1,21 @@
+// Carries the bins' totals into limbs.
+var acc = Acc();
+var carry = 0;
+const DIGIT_MASK = (1i << DIGIT_BITS) - 1;
+for (var n = 0u; n < LIMBS; n++) {
+    var limb = 0u;
+    for (var bit = 0u; bit < 32u; bit += DIGIT_BITS) {
+        let digit = (32u * n + bit) / DIGIT_BITS;
+        let total = select(0, wycl_bin_total(min(digit, DIGITS)), digit < DIGITS);
+        // The total and the carry together could overflow, but not their low digits.
+        let low = (total & DIGIT_MASK) + (carry & DIGIT_MASK);
+        limb |= u32(low & DIGIT_MASK) << bit;
+        carry = (total >> DIGIT_BITS) + (carry >> DIGIT_BITS) + (low >> DIGIT_BITS);
+    }
+    acc.limbs[n] = limb;
+}
+for (var kind = PLUS_INFINITY; kind <= NOT_A_NUMBER; kind++) {
+    acc.specials |= u32(wycl_bin_total(DIGITS + kind) != 0) << kind;
+}
+acc.count.lo = u32(wycl_bin_total(COUNT_BIN));
+return acc;

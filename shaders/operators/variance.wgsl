@@ -1,0 +1,42 @@
+// Variance in any merge order. The mean is kept as an offset from a pivot, one of the values,
+// so that data far from zero loses nothing. `m2` is the sum of squared deviations.
+//
+// Prelude: TAKES_ROOT.
+
+fn moments_of(value: Value) -> Acc {
+    var m2 = stored(0.0);
+    if !stored_is_finite(stored(value_to_real(value))) { m2 = stored_nan(); }
+    return Acc(stored(1.0), value, stored(0.0), m2);
+}
+
+fn moments_of_four(values: array<Value, 4>) -> Acc {
+    let pivot = values[0];
+    let others = vec3(value_difference(values[1], pivot), value_difference(values[2], pivot), value_difference(values[3], pivot));
+    let offset = (others.x + others.y + others.z) * 0.25;
+    let deviations = others - offset;
+    return Acc(stored(4.0), pivot, stored(offset), stored(dot(deviations, deviations) + offset * offset));
+}
+
+fn merge_moments(a: Acc, b: Acc) -> Acc {
+    if real(a.count) == 0.0 { return b; }
+    if real(b.count) == 0.0 { return a; }
+    let count = real(a.count) + real(b.count);
+    let distance = value_difference(b.pivot, a.pivot) + (real(b.offset) - real(a.offset));
+    let shift = distance * (real(b.count) / count);
+    // In this order no product is larger than the result.
+    let m2 = real(a.m2) + real(b.m2) + (shift * real(a.count)) * distance;
+    return Acc(stored(count), a.pivot, stored(real(a.offset) + shift), stored(m2));
+}
+
+fn spread(acc: Acc, ddof: u32) -> Stored {
+    let freedom = real(acc.count) - Real(ddof);
+    if freedom <= 0.0 {
+        // NumPy divides by zero.
+        if stored_is_nan(acc.m2) { return acc.m2; }
+        if stored_is_finite(acc.m2) && real(acc.m2) == 0.0 { return stored_nan(); }
+        return stored_infinity(false);
+    }
+    let variance = stored_quotient(acc.m2, freedom);
+    if TAKES_ROOT { return stored_root(variance); }
+    return variance;
+}

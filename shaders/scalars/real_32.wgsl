@@ -1,0 +1,14 @@
+// Arithmetic in f32. `Real` is the type to compute in, and `Stored` the element that holds it.
+
+alias Real = f32;
+alias Stored = f32;
+
+fn real(x: Stored) -> Real { return x; }
+fn stored(x: Real) -> Stored { return x; }
+fn stored_nan() -> Stored { return wycl_f32_from_bits(0x7fc00000u); }
+fn stored_infinity(is_negative: bool) -> Stored { return wycl_f32_from_bits(0x7f800000u | (u32(is_negative) << 31u)); }
+fn stored_is_nan(x: Stored) -> bool { return wycl_f32_is_nan(x); }
+fn stored_is_negative(x: Stored) -> bool { return bitcast<i32>(x) < 0; }
+fn stored_is_finite(x: Stored) -> bool { return (bitcast<u32>(x) & 0x7f800000u) != 0x7f800000u; }
+fn real_exp(x: Real) -> Real { return exp(x); }
+fn real_log(x: Real) -> Real { return log(x); }
