@@ -1,7 +1,8 @@
 // The operator that a kernel walks a row with when the real one, `binned_`, has bins: lifting
 // an element tallies it, and there is nothing to accumulate.
+//
+// Prelude: Value.
 
-alias Value = binned_Value;
 alias Acc = bool;
 
 fn identity() -> Acc { return false; }

@@ -6,5 +6,5 @@ fn fold_piece(piece: Piece, local: u32) -> op_Acc {
         acc = op_combine(acc, fold_share(piece, tile, local));
     }
     fold_group(local, acc);
-    return slots[0];
+    return get_slot(0u);
 }

@@ -44,8 +44,14 @@ pub mod reduce {
     pub const FOUR_NESTED: &str = wgsl!("reduce/four_nested");
     pub const TREE: &str = wgsl!("reduce/tree");
     pub const WRITE: &str = wgsl!("reduce/write");
+    pub const WRITE_PARTIAL: &str = wgsl!("reduce/write_partial");
+    pub const TINY: &str = wgsl!("reduce/tiny");
     pub const BLOCKS: &str = wgsl!("reduce/blocks");
     pub const ROWS: &str = wgsl!("reduce/rows");
+    /// Plain, and unrolled.
+    pub const ROW_SHARES: [&str; 2] = [wgsl!("reduce/rows_plain"), wgsl!("reduce/rows_unrolled")];
+    pub const BLOCK_LANES: [&str; 2] =
+        [wgsl!("reduce/blocks_plain"), wgsl!("reduce/blocks_unrolled")];
     pub const ROWS_COMMUTING: &str = wgsl!("reduce/rows_commuting");
     pub const ROWS_IN_ORDER: &str = wgsl!("reduce/rows_in_order");
     pub const ROWS_BINNED: &str = wgsl!("reduce/rows_binned");
@@ -66,6 +72,9 @@ pub mod segments {
     /// Shared by the two folding passes.
     pub const FOLDING: [&str; 2] =
         [wgsl!("reduce/segments/ranges"), wgsl!("reduce/segments/deliver")];
+    /// Plain, and unrolled.
+    pub const STEPS: [&str; 2] =
+        [wgsl!("reduce/segments/steps_plain"), wgsl!("reduce/segments/steps_unrolled")];
     pub const TILES: &str = wgsl!("reduce/segments/tiles");
     pub const JOIN: &str = wgsl!("reduce/segments/join");
 }

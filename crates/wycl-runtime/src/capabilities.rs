@@ -17,7 +17,7 @@ pub struct Capabilities {
     pub max_groups: u32,
     /// Bytes of workgroup memory.
     pub max_local_memory_bytes: u32,
-    /// Whether shaders have f64 arithmetic.
+    /// Whether shaders have f64 arithmetic. An adopted device needs `SHADER_F64` and `SHADER_INT64`.
     pub f64: bool,
     /// Whether events can give GPU time.
     pub timestamps: bool,
@@ -25,6 +25,9 @@ pub struct Capabilities {
 
 /// Shaders address a binding with 32-bit byte offsets, which must not wrap near its end.
 const ADDRESSABLE_BYTES: u64 = (1 << 31) - 16;
+
+/// Shaders reach the bits of an f64 through a 64-bit integer.
+const F64: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
 
 impl Capabilities {
     /// WebGPU's defaults, which every conforming adapter has.
@@ -42,7 +45,7 @@ impl Capabilities {
                 .min(limits.max_compute_workgroup_size_x),
             max_groups: limits.max_compute_workgroups_per_dimension,
             max_local_memory_bytes: limits.max_compute_workgroup_storage_size,
-            f64: features.contains(wgpu::Features::SHADER_F64),
+            f64: features.contains(F64),
             timestamps: features.contains(wgpu::Features::TIMESTAMP_QUERY),
         }
     }
@@ -62,7 +65,7 @@ impl Capabilities {
 
     pub(crate) fn features(&self) -> wgpu::Features {
         let mut features = wgpu::Features::empty();
-        features.set(wgpu::Features::SHADER_F64, self.f64);
+        features.set(F64, self.f64);
         features.set(wgpu::Features::TIMESTAMP_QUERY, self.timestamps);
         features
     }

@@ -121,6 +121,8 @@ impl ElementType {
     }
 }
 
+pub(crate) type Inspector = Box<dyn Fn(&str) + Send + Sync>;
+
 /// What an engine needs of a queue.
 pub trait Runtime {
     /// The cached pipeline for `key`, which must cover all that `build` depends on.
@@ -136,6 +138,9 @@ pub trait Runtime {
 
     /// Tunes for another class, so that tests on a software adapter run a GPU's kernels.
     fn tune_for(&self, kind: DeviceKind);
+
+    /// Shows `inspect` the source of each later shader, for tests that translate them.
+    fn inspect_shaders(&self, inspect: Inspector);
 }
 
 impl Runtime for Queue {
@@ -158,5 +163,9 @@ impl Runtime for Queue {
 
     fn tune_for(&self, kind: DeviceKind) {
         self.context.tuned_for.get_or_init(|| kind);
+    }
+
+    fn inspect_shaders(&self, inspect: Inspector) {
+        self.context.inspector.get_or_init(|| inspect);
     }
 }

@@ -1,10 +1,10 @@
 // `group_broadcast`.
 //
-// Prelude: Item.
+// Prelude: Item, Shared and its conversions.
 
-var<workgroup> mailbox: Item;
+var<workgroup> mailbox: Shared;
 
 fn run(value: Item, sender: u32) -> Item {
-    if member == sender { mailbox = value; }
-    return workgroupUniformLoad(&mailbox);
+    if member == sender { mailbox = to_shared(value); }
+    return from_shared(workgroupUniformLoad(&mailbox));
 }

@@ -10,5 +10,5 @@ fn combine(value: op_Value) { acc = op_combine(acc, op_lift(value, wycl_private_
 
 fn end(local: u32, group: u32) {
     fold_group(local, acc);
-    if local == 0u { store_partial(group * PARTIAL_BYTES, slots[0]); }
+    if local == 0u { store_partial(group * PARTIAL_BYTES, get_slot(0u)); }
 }

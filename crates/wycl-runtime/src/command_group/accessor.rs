@@ -1,5 +1,7 @@
 use std::hash::{Hash, Hasher};
 
+use wycl_shaders::runtime as wgsl;
+
 use crate::element::ElementType;
 use crate::gpu::Binding;
 use crate::raw::RawBuffer;
@@ -36,7 +38,12 @@ impl Hash for Accessor {
 impl Accessor {
     /// Why `NAME[i]` cannot work, if it cannot.
     pub(super) fn obstacle_to_indexing(&self) -> Option<&'static str> {
-        let Memory::Global { buffer, .. } = &self.memory else { return None };
+        let buffer = match &self.memory {
+            Memory::Global { buffer, .. } => buffer,
+            Memory::Local { element, .. } => {
+                return (*element != element.without_bools()).then_some("it holds a bool");
+            }
+        };
         if !buffer.element.matches_shader_layout() || !buffer.is_dense() {
             Some("its layout in the buffer is not WGSL's")
         } else {
@@ -53,37 +60,33 @@ impl Accessor {
         indexed: bool,
     ) -> Result<()> {
         let mut scope = Scope::default();
-        let (element, writable, array) = match &self.memory {
-            Memory::Local { element, len } => {
-                scope.constant("LEN", *len);
-                scope.push(wycl_shaders::runtime::LOCAL_ACCESSOR);
-                (element, true, None)
-            }
-            Memory::Global { buffer: RawBuffer { element, .. }, writable } => {
-                scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
-                scope.push(wycl_shaders::runtime::GLOBAL_ACCESSOR);
-                let words = if *writable { Words::for_storing(element) } else { Words::Plain };
-                let item = if indexed { shader.type_name(element) } else { words.item().into() };
-                let buffer = shader.bind(&item, *writable);
-                if indexed {
-                    scope.import("items", &buffer);
-                } else {
-                    scope.import("load_at", shader.loader(&buffer, words, element));
-                    if *writable {
-                        scope.import("store_at", shader.storer(&buffer, words, element));
-                    }
-                }
-                (element, *writable, Some(buffer))
-            }
+        let (element, writable) = match &self.memory {
+            Memory::Local { element, .. } => (element, true),
+            Memory::Global { buffer, writable } => (&buffer.element, *writable),
         };
-        let is_array = indexed || array.is_none();
-        let [load, store] = match is_array {
-            true => wycl_shaders::runtime::ARRAY_ACCESS,
-            false => wycl_shaders::runtime::PACKED_ACCESS,
-        };
-        scope.push(load);
-        scope.push(if writable { store } else { "" });
-        scope.push(format!("alias Item = {};", shader.type_name(element)));
+        shader.alias(&mut scope, "Item", element);
+        let mut array = None;
+        if let Memory::Local { len, .. } = self.memory {
+            shader.share(&mut scope, element);
+            scope.constant("LEN", len);
+            scope.push(wgsl::LOCAL_ACCESSOR);
+        } else {
+            scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
+            let words = if writable { Words::for_storing(element) } else { Words::Plain };
+            let item = if indexed { shader.type_name(element) } else { words.item().into() };
+            let buffer = array.insert(shader.bind(&item, writable));
+            scope.import("items", &*buffer);
+            if !indexed {
+                scope.import("load_at", shader.loader(buffer, words, element));
+            }
+            if !indexed && writable {
+                scope.import("store_at", shader.storer(buffer, words, element));
+            }
+            let [load, store] = if indexed { wgsl::ARRAY_ACCESS } else { wgsl::PACKED_ACCESS };
+            [wgsl::GLOBAL_ACCESSOR, load, if writable { store } else { "" }]
+                .into_iter()
+                .for_each(|file| scope.push(file));
+        }
         let prefix = shader.add(scope)?;
 
         shader.expose(user, element);
@@ -91,7 +94,7 @@ impl Accessor {
         {
             user.import(self.name.clone() + suffix, prefix.clone() + &suffix[1..]);
         }
-        if is_array {
+        if indexed {
             user.import(&self.name, array.unwrap_or(prefix + "items"));
         }
         Ok(())

@@ -1,4 +1,5 @@
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use super::accessor::{Accessor, FUNCTION_SUFFIXES, Memory};
 use crate::element::{ElementType, encode};
@@ -14,7 +15,8 @@ use crate::{Element, Error, Queue, Result};
 pub struct Environment {
     accessors: Vec<Accessor>,
     constants: Vec<(String, ElementType, Vec<u8>)>,
-    functions: Vec<String>,
+    functions: Vec<Arc<str>>,
+    built_in: &'static [&'static str],
     names: Vec<String>,
 }
 
@@ -27,14 +29,17 @@ impl Hash for Environment {
 
 impl Environment {
     /// An environment in which the `built_in` names are taken.
-    pub fn new(built_in: &[&str]) -> Self {
-        Self { names: built_in.iter().map(|&name| name.into()).collect(), ..Self::default() }
+    pub fn new(built_in: &'static [&'static str]) -> Self {
+        Self { built_in, ..Self::default() }
     }
 
     /// Takes `name`, and `name` with each of `suffixes`.
     pub fn claim(&mut self, name: &str, suffixes: &[&str]) -> Result<()> {
         for name in [""].iter().chain(suffixes).map(|suffix| format!("{name}{suffix}")) {
-            check_name(&name, self.names.iter().map(String::as_str))?;
+            check_name(
+                &name,
+                self.names.iter().map(String::as_str).chain(self.built_in.iter().copied()),
+            )?;
             self.names.push(name);
         }
         Ok(())

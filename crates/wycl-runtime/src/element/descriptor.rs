@@ -103,6 +103,21 @@ impl ElementType {
         }
     }
 
+    /// The same with `u32` for each `bool`.
+    pub(crate) fn without_bools(&self) -> Self {
+        let kind = match &self.kind {
+            Kind::Scalar(ScalarType::Bool) => Kind::Scalar(ScalarType::U32),
+            Kind::Scalar(scalar) => Kind::Scalar(*scalar),
+            Kind::Array(item, len) => Kind::Array(Arc::new(item.without_bools()), *len),
+            Kind::Struct(name, fields) => {
+                let replace =
+                    |field: &Field| Field { element: field.element.without_bools(), ..*field };
+                Kind::Struct(name, fields.iter().map(replace).collect())
+            }
+        };
+        Self { kind, size: self.size }
+    }
+
     /// Whether WGSL sees this as a `vecN`: an array of two to four scalars of at most 32 bits.
     pub(crate) fn is_vector(&self) -> bool {
         matches!(&self.kind, Kind::Array(item, 2..=4)

@@ -1,6 +1,8 @@
 use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash, RandomState};
+use std::hash::{BuildHasher, Hash};
 use std::sync::{Arc, Mutex};
+
+use foldhash::quality::RandomState;
 
 use super::lock;
 use crate::Result;
@@ -22,7 +24,7 @@ struct State<T> {
 impl<T> Cache<T> {
     pub(super) fn new(capacity: usize) -> Self {
         let state = Mutex::new(State { clock: 0, entries: HashMap::new() });
-        Self { capacity, hasher: RandomState::new(), state }
+        Self { capacity, hasher: RandomState::default(), state }
     }
 
     /// No lock is held during `make`, so one slow compilation does not stall other threads.

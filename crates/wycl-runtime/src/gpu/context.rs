@@ -7,6 +7,7 @@ use super::cache::Cache;
 use super::pool::Pool;
 use super::signal::Poller;
 use super::{Pipeline, Storage, Verdict};
+use crate::raw::Inspector;
 use crate::{Capabilities, Device, DeviceKind, Error, Result};
 
 const CACHED_PIPELINES: usize = 512;
@@ -19,6 +20,7 @@ pub(crate) struct Context {
     pub(crate) queue: wgpu::Queue,
     pub(crate) capabilities: Capabilities,
     pub(crate) tuned_for: OnceLock<DeviceKind>,
+    pub(crate) inspector: OnceLock<Inspector>,
     pub(crate) profiling: AtomicBool,
     pub(crate) pipelines: Cache<Pipeline>,
     /// Uniform buffers by content, so that a repeated call uploads nothing.
@@ -44,6 +46,7 @@ impl Context {
             queue,
             capabilities,
             tuned_for: OnceLock::new(),
+            inspector: OnceLock::new(),
             profiling: AtomicBool::new(false),
             pipelines: Cache::new(CACHED_PIPELINES),
             uniforms: Cache::new(CACHED_UNIFORMS),

@@ -25,6 +25,9 @@ impl Context {
         self.count_object();
 
         let source = shader.finish();
+        if let Some(inspect) = self.inspector.get() {
+            inspect(&source);
+        }
         let Shader { source_map, writable, .. } = shader;
         let mut report = None;
         let built = self.guarded(|| {

@@ -71,6 +71,7 @@ mod native {
     use std::panic::{AssertUnwindSafe, catch_unwind};
     use std::sync::mpsc::{Sender, channel};
     use std::sync::{Mutex, OnceLock};
+    use std::thread::JoinHandle;
     use std::time::Duration;
 
     use super::{Signal, lock};
@@ -85,8 +86,8 @@ mod native {
 
     #[derive(Default)]
     pub(in crate::gpu) struct Poller {
-        /// The way to a thread that starts on first need, and ends when this is dropped.
-        requests: OnceLock<Sender<Signal>>,
+        /// Starts on first need.
+        thread: OnceLock<(Sender<Signal>, Option<JoinHandle<()>>)>,
         backlog: Mutex<Backlog>,
     }
 
@@ -107,7 +108,7 @@ mod native {
                 drive(gpu, signal);
                 return requested;
             }
-            if !requested && self.requests.get_or_init(|| spawn(gpu)).send(signal.clone()).is_err()
+            if !requested && self.thread.get_or_init(|| spawn(gpu)).0.send(signal.clone()).is_err()
             {
                 drive(gpu, signal);
             }
@@ -138,12 +139,24 @@ mod native {
         }
     }
 
+    /// A thread left to itself would close the device while the process unloads the driver.
+    impl Drop for Poller {
+        fn drop(&mut self) {
+            if let Some((sender, Some(thread))) = self.thread.take() {
+                drop(sender);
+                // Waking a task can drop it, and so the last queue, on the thread itself.
+                if thread.thread().id() != std::thread::current().id() {
+                    let _ = thread.join();
+                }
+            }
+        }
+    }
+
     /// If the thread cannot start, sending to it fails, and the waiting task polls instead.
-    fn spawn(gpu: &wgpu::Device) -> Sender<Signal> {
+    fn spawn(gpu: &wgpu::Device) -> (Sender<Signal>, Option<JoinHandle<()>>) {
         let (gpu, (sender, receiver)) = (gpu.clone(), channel());
         let serve = move || receiver.iter().for_each(|signal| drive(&gpu, &signal));
-        let _ = std::thread::Builder::new().name("wycl-poll".into()).spawn(serve);
-        sender
+        (sender, std::thread::Builder::new().name("wycl-poll".into()).spawn(serve).ok())
     }
 
     /// After this the callback has run, or is about to on another polling thread.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use wgpu::BufferUsages;
 
 use super::submit::Submission;
-use super::{Binding, Dispatch, Job, Params, Verdict, lock};
+use super::{Binding, Context, Dispatch, Job, Params, Verdict, lock};
 use crate::pending::MaybeSend;
 use crate::raw::{RawBuffer, Runtime};
 use crate::wgsl::Scope;
@@ -14,6 +14,37 @@ use crate::{Event, Pending, Result};
 /// On an H100, writes of this size upload twice as fast as one large write: the device copies
 /// one while the host fills the next.
 pub(crate) const WRITE_CHUNK_BYTES: usize = 16 << 20;
+
+/// One thread fills staging memory at about 7 GB/s, far less than the bus carries.
+#[cfg(not(target_family = "wasm"))]
+const BYTES_FOR_A_THREAD: usize = 4 << 20;
+
+impl Context {
+    /// Queues a write of whole words for the next submission.
+    fn stage(&self, buffer: &wgpu::Buffer, at: u64, words: &[u8]) -> Result<Verdict> {
+        let write = |at, words| Ok(self.guarded(|| self.queue.write_buffer(buffer, at, words))?.1);
+        #[cfg(not(target_family = "wasm"))]
+        if words.len() > BYTES_FOR_A_THREAD && self.device.kind() == crate::DeviceKind::DiscreteGpu
+        {
+            return std::thread::scope(|scope| {
+                let parts =
+                    (at..).step_by(BYTES_FOR_A_THREAD).zip(words.chunks(BYTES_FOR_A_THREAD));
+                let start = |(at, part)| {
+                    std::thread::Builder::new().spawn_scoped(scope, move || write(at, part))
+                };
+                for writer in parts.map(start).collect::<Vec<_>>() {
+                    // `guarded` catches panics, so only a lack of resources can stop a thread.
+                    writer
+                        .ok()
+                        .and_then(|writer| writer.join().ok())
+                        .ok_or(crate::Error::OutOfMemory)??;
+                }
+                Ok(Verdict::default())
+            });
+        }
+        write(at, words)
+    }
+}
 
 impl RawBuffer {
     /// Overwrites the elements with their `bytes`.
@@ -35,8 +66,8 @@ impl RawBuffer {
         let (mut at, mut index, mut verdict) = (self.offset, None, Verdict::default());
         for chunk in chunks {
             let (words, rest) = chunk.split_at(chunk.len() & !3);
+            verdict.merge(&context.stage(buffer, at, words)?);
             let (submitted, written) = context.guarded(|| {
-                context.queue.write_buffer(buffer, at, words);
                 if !rest.is_empty() {
                     let padded = [rest, &[0; 4][rest.len()..]].concat();
                     context.queue.write_buffer(buffer, at + words.len() as u64, &padded);

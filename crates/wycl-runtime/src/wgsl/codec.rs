@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use super::Shader;
+use super::{Scope, Shader};
 use crate::element::{ElementType, Kind, ScalarType};
 
 /// How a buffer of 32-bit words is declared.
@@ -109,6 +109,42 @@ impl Shader {
         let (name, value) = (self.fresh_prefix() + "store", self.type_name(element));
         self.text += &format!("fn {name}(address: u32, value: {value}) {{ {body}}}\n");
         name
+    }
+
+    /// Declares in `scope` the type `Shared` that holds an `element` in workgroup memory, with
+    /// `to_shared` and `from_shared`. naga gives a `bool` there one byte and NVIDIA's driver four,
+    /// so that neighbours overwrite each other.
+    pub fn share(&mut self, scope: &mut Scope<'_>, element: &ElementType) {
+        let shared = element.without_bools();
+        for (name, from, to) in [("to_shared", element, &shared), ("from_shared", &shared, element)]
+        {
+            let (parameter, body) = (self.type_name(from), self.convert("value", from, to));
+            scope.import(
+                name,
+                self.function(&format!("value: {parameter}"), to, &format!("return {body};")),
+            );
+        }
+        scope.import("Shared", self.type_name(&shared));
+    }
+
+    /// An expression that turns `value` into a type of the same shape.
+    fn convert(&mut self, value: &str, from: &ElementType, to: &ElementType) -> String {
+        let members: Vec<_> = match (&from.kind, &to.kind) {
+            _ if from == to => return value.to_owned(),
+            (Kind::Array(from, len), Kind::Array(to, _)) => (0..*len)
+                .map(|index| self.convert(&format!("{value}[{index}]"), from, to))
+                .collect(),
+            (Kind::Struct(_, from), Kind::Struct(_, to)) => {
+                let pairs = from.iter().zip(to.iter());
+                pairs
+                    .map(|(from, to)| {
+                        self.convert(&format!("{value}.{}", from.name), &from.element, &to.element)
+                    })
+                    .collect()
+            }
+            _ => vec![value.to_owned()],
+        };
+        format!("{}({})", self.type_name(to), members.join(", "))
     }
 
     fn function(&mut self, parameters: &str, result: &ElementType, body: &str) -> String {

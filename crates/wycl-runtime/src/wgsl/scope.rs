@@ -15,6 +15,8 @@ pub struct Scope<'a> {
     pub(super) imports: Vec<(String, String)>,
     /// The same for every name with a given start.
     pub(super) imported_scopes: Vec<(String, String)>,
+    /// Type names that other scopes can import, and what they stand for.
+    pub(super) aliases: Vec<(&'static str, String)>,
 }
 
 pub(super) struct Part<'a> {

@@ -22,6 +22,8 @@ pub struct Shader {
     pub(super) constant_words: u32,
     /// Each struct's Rust name, WGSL members and global name.
     structs: Vec<(&'static str, String, String)>,
+    /// Each scope's aliases under their global names.
+    aliases: Vec<(String, String)>,
     prefixes: usize,
 }
 
@@ -99,8 +101,11 @@ impl Shader {
     }
 
     /// Declares `name` in `scope` as the type of `element`.
-    pub fn alias(&mut self, scope: &mut Scope<'_>, name: &str, element: &ElementType) {
-        scope.push(format!("alias {name} = {};", self.type_name(element)));
+    pub fn alias(&mut self, scope: &mut Scope<'_>, name: &'static str, element: &ElementType) {
+        // Not WGSL's `alias`: to naga, arrays of two aliases of one type are different types.
+        let type_name = self.type_name(element);
+        scope.import(name, &type_name);
+        scope.aliases.push((name, type_name));
         self.expose(scope, element);
     }
 
@@ -118,6 +123,7 @@ impl Shader {
         }
         declared.retain(|name| !name.starts_with(RESERVED_PREFIX));
 
+        let mut aliases = std::mem::take(&mut self.aliases);
         let rename = |name: &str| {
             if declared.contains(name) {
                 return Some(format!("{prefix}{name}"));
@@ -125,7 +131,10 @@ impl Shader {
             let import = scope.imports.iter().find(|(imported, _)| imported == name);
             import.map(|(_, global)| global.clone()).or_else(|| {
                 let mut scopes = scope.imported_scopes.iter();
-                scopes.find_map(|(start, prefix)| Some(prefix.clone() + name.strip_prefix(start)?))
+                let global = scopes
+                    .find_map(|(start, prefix)| Some(prefix.clone() + name.strip_prefix(start)?))?;
+                let alias = aliases.iter().find(|(alias, _)| *alias == global);
+                Some(alias.map_or(global, |(_, type_name)| type_name.clone()))
             })
         };
         for part in &scope.parts {
@@ -139,6 +148,10 @@ impl Shader {
                 self.source_map.record(label, &part.text, start..self.text.len(), anchors);
             }
         }
+        aliases.extend(
+            scope.aliases.into_iter().map(|(name, type_name)| (prefix.clone() + name, type_name)),
+        );
+        self.aliases = aliases;
         self.source_map.record_names(scope.imports);
         Ok(prefix)
     }

@@ -39,7 +39,8 @@ impl SourceMap {
     }
 
     pub(super) fn record_names(&mut self, names: Vec<(String, String)>) {
-        self.names.extend(names);
+        // Built-in types keep their own names.
+        self.names.extend(names.into_iter().filter(|(_, global)| numbered(global).is_some()));
     }
 
     /// The error for a compiler's `report` on `source`, which it located at `offset`.
@@ -62,11 +63,7 @@ impl SourceMap {
         let restore = |piece: &str| {
             let word = piece.trim_end_matches(is_separator);
             let imported = self.names.iter().find(|(_, global)| global == word);
-            let declared = || {
-                let (number, name) = word.strip_prefix(RESERVED_PREFIX)?.split_once('_')?;
-                number.parse::<u32>().ok().map(|_| name)
-            };
-            let name = imported.map(|(name, _)| name.as_str()).or_else(declared).unwrap_or(word);
+            let name = imported.map(|(name, _)| name.as_str()).or(numbered(word)).unwrap_or(word);
             [name, &piece[word.len()..]].concat()
         };
         message.split_inclusive(is_separator).map(restore).collect()
@@ -80,6 +77,12 @@ impl Fragment {
         let original = anchor.map_or(first, |(generated, original)| original + offset - generated);
         self.text.floor_char_boundary(original.min(last.len()))
     }
+}
+
+/// The name within a global name that a scope's prefix starts.
+fn numbered(global: &str) -> Option<&str> {
+    let (number, name) = global.strip_prefix(RESERVED_PREFIX)?.split_once('_')?;
+    number.parse::<u32>().ok().map(|_| name)
 }
 
 /// A report's heading and notes. naga also quotes the generated source, which is left out.

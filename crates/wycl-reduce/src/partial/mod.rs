@@ -1,0 +1,173 @@
+//! Unfinished results, which can be merged, stored and finished elsewhere.
+
+mod format;
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use wycl_runtime::internal::RawBuffer;
+use wycl_runtime::{Element, Error, Order, Pending, Queue, Result};
+
+use crate::engine::Request;
+use crate::operator::describe;
+use crate::{Operator, OperatorSpec};
+
+/// Argmax keeps an index in 63 bits, with one value for no index.
+const MAX_INDEX: u64 = 1 << 62;
+
+/// The unfinished reduction of some ranges of a larger run of `T`. It lives on the host, and any
+/// queue can merge or finish it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Partial<T> {
+    signature: Signature,
+    /// Ascending, not empty, and not touching.
+    ranges: Vec<Range<u64>>,
+    accumulator: Vec<u8>,
+    element: PhantomData<fn(T)>,
+}
+
+/// What partials must share to be merged.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Signature {
+    operator: String,
+    element: String,
+    accumulator: String,
+    parameters: Vec<u8>,
+}
+
+impl Signature {
+    fn of(operator: &OperatorSpec) -> Self {
+        Self {
+            operator: operator.name.to_string(),
+            element: operator.value.to_string(),
+            accumulator: operator.accumulator.to_string(),
+            parameters: operator.own_parameters(),
+        }
+    }
+}
+
+fn invalid(cause: impl Into<String>) -> Error {
+    Error::InvalidPartial { cause: cause.into() }
+}
+
+pub(crate) fn index_range(first_index: u64, count: u64) -> Result<Range<u64>> {
+    let end = first_index.saturating_add(count);
+    Error::check_limit("the end of a partial result's indices", end, MAX_INDEX)
+        .map(|()| first_index..end)
+}
+
+/// Folds `rows` of `width` accumulators into one row, in order, under `merging`.
+pub(crate) fn fold_rows(
+    queue: &Queue,
+    merging: OperatorSpec,
+    rows: &[u8],
+    width: u64,
+) -> Result<Pending<Vec<u8>>> {
+    let count = rows.len() as u64 / u64::from(merging.value.size);
+    let buffer = RawBuffer::temporary(queue, merging.value.clone(), count)?;
+    buffer.write(rows)?;
+    let view = buffer.view(&[count / width, width], Order::RowMajor)?;
+    Request::along(view, merging, vec![0]).to_host(|_, bytes| bytes.to_vec())
+}
+
+impl<T: Element> Partial<T> {
+    pub(crate) fn new(
+        operator: &OperatorSpec,
+        ranges: impl IntoIterator<Item = Range<u64>>,
+        accumulator: Vec<u8>,
+    ) -> Self {
+        let ranges = ranges.into_iter().filter(|range| !range.is_empty()).collect();
+        Self { signature: Signature::of(operator), ranges, accumulator, element: PhantomData }
+    }
+
+    pub(crate) fn of(request: Request, first_index: u64) -> Result<Pending<Self>> {
+        let range = index_range(first_index, request.source.shape.iter().product())?;
+        let operator = request.operator.clone();
+        Request { operator: operator.unfinished(), first_index, ..request }
+            .to_host(move |_, bytes| Self::new(&operator, [range], bytes.to_vec()))
+    }
+
+    /// The indices that it covers, ascending. Only a commutative operator can leave gaps.
+    pub fn ranges(&self) -> &[Range<u64>] {
+        &self.ranges
+    }
+
+    /// Merges `parts`, given in any order, with the operator that made them.
+    ///
+    /// # Errors
+    /// [`Error::InvalidPartial`] if one is of another operator, if ranges overlap, or if they
+    /// leave a gap under an operator that does not commute; and those of a reduction.
+    pub fn merge<'a>(
+        queue: &Queue,
+        operator: impl Operator<T>,
+        parts: impl IntoIterator<Item = &'a Self>,
+    ) -> Pending<Self> {
+        Pending::started(describe(&operator).and_then(|operator| {
+            let mut parts: Vec<_> = parts.into_iter().collect();
+            parts.iter().try_for_each(|part| part.check_made_by(&operator))?;
+            parts.sort_by_key(|part| part.ranges.first().map(|range| range.start));
+            let ranges = joined(
+                parts.iter().flat_map(|part| part.ranges.clone()).collect(),
+                operator.commutes,
+            )?;
+            let rows: Vec<u8> = parts.iter().flat_map(|part| &part.accumulator).copied().collect();
+            let merged = fold_rows(queue, operator.merging().unfinished(), &rows, 1)?;
+            Ok(Pending::new(async move { Ok(Self::new(&operator, ranges, merged.await?)) }))
+        }))
+    }
+
+    /// The result. An `init` of `operator` counts here, once, and nowhere before.
+    ///
+    /// # Errors
+    /// [`Error::InvalidPartial`] if another operator made it, and those of a reduction.
+    pub fn finish<Op: Operator<T>>(&self, queue: &Queue, operator: Op) -> Pending<Op::Output> {
+        let finished = Pending::started(describe(&operator).and_then(|operator| {
+            self.check_made_by(&operator)?;
+            operator
+                .check_count(Some(self.ranges.iter().map(|range| range.end - range.start).sum()))?;
+            fold_rows(queue, operator.merging(), &self.accumulator, 1)
+        }));
+        let read: fn(&[u8]) -> Op::Output = Element::read_bytes;
+        Pending::new(async move { Ok(read(&finished.await?)) })
+    }
+
+    fn check_made_by(&self, operator: &OperatorSpec) -> Result<()> {
+        let (found, expected) = (&self.signature, Signature::of(operator));
+        if found.operator != expected.operator {
+            Err(invalid(format!(
+                "it is of the operator {:?}, not {:?}",
+                found.operator, expected.operator
+            )))
+        } else if *found != expected || self.accumulator.len() != operator.accumulator.size as usize
+        {
+            Err(invalid(format!("its operator {:?} had other types or parameters", found.operator)))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The union of `ranges`, which must not overlap.
+fn joined(mut ranges: Vec<Range<u64>>, allow_gaps: bool) -> Result<Vec<Range<u64>>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut union: Vec<Range<u64>> = Vec::new();
+    for range in ranges {
+        match union.last_mut() {
+            Some(last) if last.end > range.start => {
+                return Err(invalid(format!(
+                    "the indices {:?} are covered twice",
+                    range.start..last.end.min(range.end)
+                )));
+            }
+            Some(last) if last.end == range.start => last.end = range.end,
+            Some(last) if !allow_gaps => {
+                return Err(invalid(format!(
+                    "the indices {:?} are missing, and the operator needs them in order",
+                    last.end..range.start
+                )));
+            }
+            _ => union.push(range),
+        }
+    }
+    Ok(union)
+}

@@ -1,0 +1,241 @@
+//! Turns a reduction's shape into passes, as a pure function of the shape and the limits.
+//!
+//! 1. [`Space::simplify`] sorts and merges the axes.
+//! 2. The space is cut into boxes that one dispatch can address.
+//! 3. Each box gets a kernel to suit its memory pattern.
+//! 4. Where an output has several partial results, they are a smaller space, planned the same way.
+
+mod kernel;
+mod segments;
+mod space;
+#[cfg(test)]
+mod tests;
+mod tuning;
+
+pub use kernel::Pattern;
+pub(crate) use kernel::{Division, Kernel, RowFold, tree_bytes};
+pub(crate) use segments::SegmentTiling;
+pub(crate) use space::{Axis, INDEX, MAX_INPUTS, OPERANDS, OUTPUT, POSITION, Space};
+pub(crate) use tuning::{Limits, Tuning};
+use wycl_runtime::{Error, Result};
+
+/// Keeps every 32-bit count and index within a dispatch from wrapping.
+const MAX_IN_DISPATCH: u64 = 1 << 30;
+const MAX_DISPATCHES: u64 = 1 << 18;
+const MIN_FAN_IN: u64 = 16;
+
+/// What the planner knows of the source and the operator.
+#[derive(Clone, Debug)]
+pub(crate) struct Load {
+    /// Bytes in an element of each input, or 0.
+    pub(crate) input_bytes: [u32; MAX_INPUTS],
+    pub(crate) value_bytes: u32,
+    pub(crate) output_bytes: u32,
+    pub(crate) accumulator_bytes: u32,
+    /// The same, as WGSL lays it out in workgroup memory.
+    pub(crate) slot_bytes: u32,
+    pub(crate) commutes: bool,
+    /// Whether the source is one input of aligned scalars that can be read 16 bytes at a time.
+    pub(crate) is_packed: bool,
+    pub(crate) bins: Option<u32>,
+}
+
+impl Load {
+    /// The load of the passes that fold this one's partial results.
+    pub(crate) fn merging(&self) -> Self {
+        let mut input_bytes = [0; MAX_INPUTS];
+        input_bytes[0] = self.accumulator_bytes;
+        Self {
+            input_bytes,
+            value_bytes: self.accumulator_bytes,
+            is_packed: false,
+            bins: None,
+            ..*self
+        }
+    }
+}
+
+/// One dispatch.
+#[derive(Clone, Debug)]
+pub(crate) struct Pass {
+    /// Level 0 reads the source, and level `n` the scratch memory that level `n - 1` wrote.
+    pub(crate) level: usize,
+    /// Whether it writes results to the output, and not accumulators to scratch memory.
+    pub(crate) finishes: bool,
+    /// Each point of the kept axes gets a result for each piece of the reduced ones.
+    pub(crate) space: Space,
+    pub(crate) division: Division,
+    /// Output bytes from one piece to the next.
+    pub(crate) piece_stride: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Schedule {
+    pub(crate) passes: Vec<Pass>,
+    /// The accumulators that each level leaves for the next.
+    pub(crate) scratch_lens: Vec<u64>,
+}
+
+pub(crate) struct Planner<'a> {
+    pub(crate) limits: &'a Limits,
+    pub(crate) tuning: &'a Tuning,
+}
+
+impl Planner<'_> {
+    pub(crate) fn plan(&self, space: Space, load: &Load) -> Result<Schedule> {
+        let mut schedule = Schedule::default();
+        if space.outputs() > 0 {
+            self.plan_level(space, load, 0, &mut schedule)?;
+        }
+        Ok(schedule)
+    }
+
+    fn plan_level(
+        &self,
+        mut space: Space,
+        load: &Load,
+        level: usize,
+        schedule: &mut Schedule,
+    ) -> Result<()> {
+        space.simplify(load.commutes);
+        let largest = self.largest_box(&space, load)?;
+        let dispatches = space::count_boxes(&space.kept, &largest.kept)
+            .saturating_mul(space::count_boxes(&space.reduced, &largest.reduced));
+        Error::check_limit(
+            "dispatches in a reduction",
+            dispatches.saturating_add(schedule.passes.len() as u64),
+            MAX_DISPATCHES,
+        )?;
+
+        for (origin, kept) in space::boxes(space.origin, &space.kept, &largest.kept) {
+            let parts =
+                space::boxes(origin, &space.reduced, &largest.reduced).map(|(origin, reduced)| {
+                    let part = Space { origin, kept: kept.clone(), reduced };
+                    let inner = self.inner_axes(&part, load);
+                    let division = self.divide(&part, &inner, load);
+                    (part, inner, division)
+                });
+            let mut parts: Vec<_> = parts.collect();
+            if let [(part, inner, division)] = &parts[..]
+                && part.slots(inner, division.pieces) == 1
+                && !division.kernel.is_binned()
+                && let Some((space, _, division)) = parts.pop()
+            {
+                schedule.passes.push(Pass {
+                    level,
+                    finishes: true,
+                    space,
+                    division,
+                    piece_stride: 0,
+                });
+                continue;
+            }
+
+            // Partial results lie in scratch memory as [slot][output], slots in index order.
+            let accumulator_bytes = u64::from(load.accumulator_bytes);
+            let outputs = space::volume(&kept);
+            let (piece_stride, mut slots) = (outputs * accumulator_bytes, 0);
+            for (part, inner, division) in parts {
+                let own_slots = part.slots(&inner, division.pieces);
+                let space = part.writing_partials(
+                    &inner,
+                    slots * piece_stride,
+                    accumulator_bytes,
+                    division.pieces,
+                );
+                schedule.passes.push(Pass {
+                    level,
+                    finishes: false,
+                    space,
+                    division,
+                    piece_stride,
+                });
+                slots += own_slots;
+            }
+            schedule.scratch_lens.resize(schedule.scratch_lens.len().max(level + 1), 0);
+            schedule.scratch_lens[level] = schedule.scratch_lens[level].max(slots * outputs);
+            let partials = Space::of_partials(origin[OUTPUT], &kept, slots, accumulator_bytes);
+            self.plan_level(partials, &load.merging(), level + 1, schedule)?;
+        }
+        Ok(())
+    }
+
+    /// Halves axes until a dispatch can handle the box, and any smaller one at its edges.
+    fn largest_box(&self, space: &Space, load: &Load) -> Result<Space> {
+        let mut part = space.clone();
+        loop {
+            let reduced_boxes = space::count_boxes(&space.reduced, &part.reduced);
+            let Some(obstacle) = self.obstacle(&part, load, reduced_boxes) else { return Ok(part) };
+            let weight = |axis: &Axis, is_reduced: bool| match obstacle {
+                _ if axis.len <= 1 => 0,
+                Obstacle::Reach(operand) => axis.reach(operand),
+                Obstacle::Scratch if is_reduced => 0,
+                Obstacle::Size if is_reduced != (part.elements_each() > part.outputs()) => 0,
+                // The coarsest axis goes first, which keeps the boxes' memory together.
+                Obstacle::Size | Obstacle::Scratch => axis.coarseness(),
+            };
+            let heaviest = |axes: &[Axis], is_reduced| {
+                (0..axes.len()).map(|n| (weight(&axes[n], is_reduced), n)).max().unwrap_or_default()
+            };
+            let axis = match (heaviest(&part.kept, false), heaviest(&part.reduced, true)) {
+                ((0, _), (0, _)) => {
+                    let (what, limit) = ("bytes of partial results", self.limits.buffer_bytes);
+                    let requested =
+                        reduced_boxes.saturating_mul(load.accumulator_bytes.into()).max(limit + 1);
+                    return Err(Error::LimitExceeded { what, requested, limit });
+                }
+                (kept, reduced) if kept.0 >= reduced.0 => &mut part.kept[kept.1],
+                (_, reduced) if load.commutes => &mut part.reduced[reduced.1],
+                // Boxes follow each other in index order only if the slower axes are cut first.
+                (_, reduced) => {
+                    let slowest = part.reduced.iter().position(|axis| axis.len > 1);
+                    &mut part.reduced[slowest.unwrap_or(reduced.1)]
+                }
+            };
+            axis.len = axis.len.div_ceil(2);
+        }
+    }
+
+    fn obstacle(&self, part: &Space, load: &Load, reduced_boxes: u64) -> Option<Obstacle> {
+        let reach_limit = |operand| match operand {
+            INDEX | POSITION => MAX_IN_DISPATCH,
+            OUTPUT => self.limits.binding_bytes.saturating_sub(load.output_bytes.into()),
+            input => self.limits.binding_bytes.saturating_sub(load.input_bytes[input].into()),
+        };
+        if let Some(operand) =
+            (0..OPERANDS).find(|&operand| part.reach(operand) > reach_limit(operand))
+        {
+            return Some(Obstacle::Reach(operand));
+        }
+        if part.outputs().saturating_mul(part.elements_each().max(1)) > MAX_IN_DISPATCH {
+            return Some(Obstacle::Size);
+        }
+        let inner = self.inner_axes(part, load);
+        let division = self.divide(part, &inner, load);
+        let slots = part.slots(&inner, division.pieces);
+        let partial_bytes = slots * part.outputs() * u64::from(load.accumulator_bytes);
+        let needs_scratch = slots > 1 || reduced_boxes > 1 || division.kernel.is_binned();
+        if division.groups > self.limits.groups
+            || (needs_scratch && partial_bytes > self.limits.binding_bytes)
+        {
+            return Some(Obstacle::Size);
+        }
+        // The next level must see several slots of each output in one binding, or it gains nothing.
+        let is_too_wide =
+            part.outputs() > 1 && MIN_FAN_IN * partial_bytes / slots > self.limits.binding_bytes;
+        let is_too_long =
+            partial_bytes.saturating_mul(reduced_boxes) > self.limits.buffer_bytes / 2;
+        (needs_scratch && (is_too_wide || is_too_long)).then_some(Obstacle::Scratch)
+    }
+}
+
+/// Why a box is too large.
+#[derive(Clone, Copy)]
+enum Obstacle {
+    /// An operand's addresses or indices span too much.
+    Reach(usize),
+    /// It has too many elements, workgroups or partial results.
+    Size,
+    /// Its outputs' partial results, over all boxes, would not fit a buffer or a binding.
+    Scratch,
+}

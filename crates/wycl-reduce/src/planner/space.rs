@@ -1,0 +1,182 @@
+//! A reduction as a box of points, each with a place in every operand.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+/// Operands below this are inputs, in bytes.
+pub(crate) const MAX_INPUTS: usize = 4;
+/// The index that the operator sees.
+pub(crate) const INDEX: usize = 4;
+/// The index that a fused source sees.
+pub(crate) const POSITION: usize = 5;
+/// The output, in bytes.
+pub(crate) const OUTPUT: usize = 6;
+pub(crate) const OPERANDS: usize = 7;
+
+pub(crate) type Point = [u64; OPERANDS];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Axis {
+    pub(crate) len: u64,
+    pub(crate) strides: [i64; OPERANDS],
+}
+
+/// Axes are listed slowest first.
+#[derive(Clone, Debug)]
+pub(crate) struct Space {
+    pub(crate) origin: Point,
+    pub(crate) kept: Vec<Axis>,
+    pub(crate) reduced: Vec<Axis>,
+}
+
+impl Axis {
+    /// How far a step moves through the inputs' memory. A broadcast axis counts as the coarsest.
+    pub(super) fn coarseness(&self) -> u64 {
+        let bytes = self.strides[..MAX_INPUTS].iter().map(|stride| stride.unsigned_abs()).sum();
+        if bytes == 0 { u64::MAX } else { bytes }
+    }
+
+    pub(super) fn reach(&self, operand: usize) -> u64 {
+        self.len.saturating_sub(1) * self.strides[operand].unsigned_abs()
+    }
+
+    pub(crate) fn advance(&self, point: &mut Point, steps: u64) {
+        for (place, stride) in point.iter_mut().zip(self.strides) {
+            *place = place.wrapping_add_signed(stride.wrapping_mul(steps as i64));
+        }
+    }
+}
+
+pub(super) fn volume(axes: &[Axis]) -> u64 {
+    axes.iter().map(|axis| axis.len).product()
+}
+
+impl Space {
+    pub(crate) fn outputs(&self) -> u64 {
+        volume(&self.kept)
+    }
+
+    pub(crate) fn elements_each(&self) -> u64 {
+        volume(&self.reduced)
+    }
+
+    /// The distance from an operand's lowest place to its highest.
+    pub(super) fn reach(&self, operand: usize) -> u64 {
+        self.kept.iter().chain(&self.reduced).map(|axis| axis.reach(operand)).sum()
+    }
+
+    /// From an operand's lowest place to its highest.
+    pub(crate) fn bounds(&self, operand: usize) -> (u64, u64) {
+        let backward =
+            self.kept.iter().chain(&self.reduced).filter(|axis| axis.strides[operand] < 0);
+        let lowest = self.origin[operand] - backward.map(|axis| axis.reach(operand)).sum::<u64>();
+        (lowest, lowest + self.reach(operand))
+    }
+
+    /// Orders the axes as memory does and merges neighbours, as far as the operator allows.
+    pub(super) fn simplify(&mut self, commutes: bool) {
+        if self.elements_each() == 0 {
+            // Nothing is read, so the inputs' places do not matter.
+            self.origin[..OUTPUT].fill(0);
+            self.kept.iter_mut().for_each(|axis| axis.strides[..OUTPUT].fill(0));
+            self.reduced = vec![Axis::default()];
+        }
+        for (axes, may_reorder) in [(&mut self.kept, true), (&mut self.reduced, commutes)] {
+            axes.retain(|axis| axis.len != 1);
+            if may_reorder {
+                // Operators are promised ascending indices within a group of four.
+                for axis in
+                    axes.iter_mut().filter(|axis| axis.strides[0] < 0 && axis.strides[INDEX] == 0)
+                {
+                    axis.advance(&mut self.origin, axis.len - 1);
+                    axis.strides = axis.strides.map(|stride| -stride);
+                }
+                axes.sort_by_key(|axis| Reverse(axis.coarseness()));
+            }
+            axes.dedup_by(|faster, slower| {
+                let spanned = faster.strides.map(|stride| stride.saturating_mul(faster.len as i64));
+                let merges = slower.strides == spanned;
+                if merges {
+                    *slower = Axis { len: slower.len * faster.len, ..*faster };
+                }
+                merges
+            });
+        }
+    }
+
+    /// The reduced axes that a kernel leaves to the next pass, when it walks the `inner` ones.
+    pub(super) fn outer_reduced(
+        &self,
+        inner: &Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = &Axis> {
+        self.reduced[..inner.start].iter().chain(&self.reduced[inner.end..])
+    }
+
+    /// The partial results for each output.
+    pub(super) fn slots(&self, inner: &Range<usize>, pieces: u64) -> u64 {
+        self.outer_reduced(inner).map(|axis| axis.len).product::<u64>() * pieces
+    }
+
+    /// This space with only the `inner` axes reduced, writing `[slot][output]` from byte `start`.
+    pub(super) fn writing_partials(
+        &self,
+        inner: &Range<usize>,
+        start: u64,
+        bytes: u64,
+        pieces: u64,
+    ) -> Self {
+        let outer: Vec<_> = self.outer_reduced(inner).copied().collect();
+        let mut kept = with_dense_strides(&outer, OUTPUT, self.outputs() * bytes * pieces);
+        kept.extend(with_dense_strides(&self.kept, OUTPUT, bytes));
+        kept.sort_by_key(|axis| Reverse(axis.coarseness()));
+        let mut origin = self.origin;
+        origin[OUTPUT] = start;
+        Self { origin, kept, reduced: self.reduced[inner.clone()].to_vec() }
+    }
+
+    /// The space that folds `slots` partial results into each of the outputs on the `kept` axes.
+    pub(super) fn of_partials(output: u64, kept: &[Axis], slots: u64, bytes: u64) -> Self {
+        let mut origin = Point::default();
+        origin[OUTPUT] = output;
+        let mut kept = kept.to_vec();
+        kept.iter_mut().for_each(|axis| axis.strides[..OUTPUT].fill(0));
+        let reduced =
+            with_dense_strides(&[Axis { len: slots, ..Axis::default() }], 0, volume(&kept) * bytes);
+        Self { origin, kept: with_dense_strides(&kept, 0, bytes), reduced }
+    }
+}
+
+fn with_dense_strides(axes: &[Axis], operand: usize, mut stride: u64) -> Vec<Axis> {
+    let mut axes = axes.to_vec();
+    for axis in axes.iter_mut().rev() {
+        axis.strides[operand] = stride as i64;
+        stride *= axis.len;
+    }
+    axes
+}
+
+fn boxes_along(axis: &Axis, largest: &Axis) -> u64 {
+    axis.len.div_ceil(largest.len.max(1)).max(1)
+}
+
+pub(super) fn count_boxes(axes: &[Axis], largest: &[Axis]) -> u64 {
+    axes.iter().zip(largest).map(|(axis, largest)| boxes_along(axis, largest)).product()
+}
+
+/// The origin and axes of each box when `axes` are cut to the lengths of `largest`, in index order.
+pub(super) fn boxes(
+    origin: Point,
+    axes: &[Axis],
+    largest: &[Axis],
+) -> impl Iterator<Item = (Point, Vec<Axis>)> {
+    (0..count_boxes(axes, largest)).map(move |mut number| {
+        let (mut origin, mut part) = (origin, axes.to_vec());
+        for (axis, largest) in part.iter_mut().zip(largest).rev() {
+            let count = boxes_along(axis, largest);
+            let first = number % count * largest.len;
+            axis.advance(&mut origin, first);
+            (axis.len, number) = (largest.len.min(axis.len - first), number / count);
+        }
+        (origin, part)
+    })
+}

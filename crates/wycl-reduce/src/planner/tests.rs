@@ -1,0 +1,294 @@
+//! Property tests of the planner, under any limits and at any size.
+
+use std::collections::HashMap;
+
+use fastrand::Rng;
+
+use super::kernel::{MAX_BINNED_PIECE, MAX_CHAIN};
+use super::space::{Point, volume};
+use super::*;
+
+struct Trial {
+    limits: Limits,
+    tuning: Tuning,
+    load: Load,
+    space: Space,
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+/// A reduction of up to `2^log_count` elements of a permuted, reversed or broadcast array.
+fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
+    let (size, accumulator_bytes) =
+        (pick(rng, &[1, 2, 4, 8, 12]), pick(rng, &[4, 4, 12, 16, 56, 284, 1024]));
+    let commutes = rng.bool();
+    let load = Load {
+        input_bytes: [size, 0, 0, 0],
+        value_bytes: size,
+        output_bytes: pick(rng, &[1, 4, 16]),
+        accumulator_bytes,
+        slot_bytes: accumulator_bytes,
+        commutes,
+        is_packed: size != 12 && rng.bool(),
+        bins: (commutes && rng.u8(..4) == 0).then(|| pick(rng, &[38, 136])),
+    };
+    let limits = Limits {
+        binding_bytes: if is_cramped {
+            rng.u64(3824..9000)
+        } else {
+            pick(rng, &[128 << 20, 1 << 31]) - 288
+        },
+        buffer_bytes: if is_cramped { 1 << 26 } else { pick(rng, &[256 << 20, 1 << 32]) },
+        group_size: if is_cramped { rng.u32(1..20) } else { 256 },
+        groups: if is_cramped { rng.u64(1..50) } else { 65_535 * 65_535 },
+        local_bytes: pick(rng, &[16 << 10, 48 << 10]),
+        loop_trips: pick(rng, &[Limits::SOFTWARE_LOOP_TRIPS, 1 << 20]),
+    };
+
+    let (rank, mut room) = (rng.usize(..=8).min(rng.usize(1..=8)), 1u64 << log_count);
+    let len = |n| {
+        let len = (room >> if n + 1 == rank { 0 } else { rng.u32(..=room.ilog2()) }).max(2);
+        let len = pick(rng, &[len, len - 1, len / 2 + 1]).min(room);
+        room /= len;
+        Axis { len, ..Axis::default() }
+    };
+    let mut axes: Vec<_> = (0..rank).map(len).collect();
+    let (mut origin, mut stride) = (Point::default(), i64::from(size));
+    for axis in &mut axes {
+        axis.strides[0] = stride * pick(rng, &[1, 1, 1, 1, -1, 0]);
+        origin[0] += (-axis.strides[0]).max(0) as u64 * (axis.len - 1);
+        stride *= axis.len as i64;
+    }
+    axes.reverse();
+    // In order, a huge permuted array takes more dispatches than the planner allows.
+    if commutes || is_cramped {
+        rng.shuffle(&mut axes);
+    }
+    let (mut kept, mut reduced): (Vec<_>, Vec<_>) =
+        axes.into_iter().partition(|_| rng.u8(..3) == 0);
+    for (axes, operand, mut stride) in
+        [(&mut kept, OUTPUT, i64::from(load.output_bytes)), (&mut reduced, INDEX, 1)]
+    {
+        for axis in axes.iter_mut().rev() {
+            (axis.strides[operand], stride) = (stride, stride * axis.len as i64);
+        }
+    }
+    Trial {
+        limits,
+        tuning: if rng.bool() { Tuning::GPU } else { Tuning::CPU },
+        load,
+        space: Space { origin, kept, reduced },
+    }
+}
+
+impl Trial {
+    fn plan(&self) -> Result<Schedule> {
+        Planner { limits: &self.limits, tuning: &self.tuning }.plan(self.space.clone(), &self.load)
+    }
+
+    fn assert_within_limits(&self, schedule: &Schedule) {
+        for pass in &schedule.passes {
+            let Pass { space, division, .. } = pass;
+            let load = if pass.level == 0 { self.load.clone() } else { self.load.merging() };
+            let written = if pass.finishes { load.output_bytes } else { load.accumulator_bytes };
+            let output_end = space.reach(OUTPUT)
+                + (division.pieces - 1) * pass.piece_stride
+                + u64::from(written);
+            assert!(
+                space.reach(0) + u64::from(load.input_bytes[0]) <= self.limits.binding_bytes,
+                "{pass:?}"
+            );
+            assert!(
+                output_end <= self.limits.binding_bytes && division.groups <= self.limits.groups,
+                "{pass:?}"
+            );
+            assert!(
+                space.reach(INDEX) < 1 << 31 && space.outputs() * space.elements_each() < 1 << 31
+            );
+            assert!(space.kept.len().max(1) + space.reduced.len().max(1) < 10);
+            let len = space.elements_each();
+            assert!(
+                division.pieces * division.piece_len >= len
+                    && (division.pieces - 1) * division.piece_len < len.max(1)
+            );
+
+            let (group_size, memory, chain, trips) = match division.kernel {
+                Kernel::Rows { group_size, packed, fold, .. } => {
+                    let share =
+                        4 * if packed { (16 / u64::from(load.input_bytes[0])).max(4) } else { 4 };
+                    let tiles =
+                        division.piece_len / (share * u64::from(group_size)) + u64::from(packed);
+                    let tree = u64::from(group_size.ilog2()) + 1;
+                    let (memory, trips) = match fold {
+                        RowFold::Commuting => (
+                            load.tree_bytes(group_size),
+                            (tiles * share + tree) * load.trips_per_element(),
+                        ),
+                        RowFold::InOrder => (
+                            load.tree_bytes(group_size),
+                            tiles * (share + tree) * load.trips_per_element(),
+                        ),
+                        RowFold::Binned { copies } => {
+                            assert!(division.piece_len <= MAX_BINNED_PIECE);
+                            (4 * copies * load.bins.unwrap(), 2 * tiles * share)
+                        }
+                    };
+                    (group_size, memory, tiles, trips)
+                }
+                Kernel::Tiny { group_size, len: own_len } => {
+                    assert!(
+                        u64::from(own_len) == len
+                            && division.groups * 4 * u64::from(group_size) >= space.outputs()
+                    );
+                    (group_size, 0, len, 16 * load.trips_per_element())
+                }
+                Kernel::Blocks { group_size, batch, .. } => {
+                    let (teams, batch_size) = (division.teams, u64::from(batch));
+                    assert!(
+                        teams.lanes.is_power_of_two()
+                            && teams.width * teams.lanes <= group_size.into()
+                    );
+                    assert!(
+                        division.groups / division.pieces * teams.width * batch_size
+                            >= space.outputs()
+                    );
+                    let steps = division.piece_len / teams.lanes;
+                    let combines = (steps + u64::from(teams.lanes.ilog2()) + 1) * batch_size;
+                    (
+                        group_size,
+                        load.tree_bytes(group_size * batch),
+                        steps,
+                        combines * load.trips_per_element(),
+                    )
+                }
+            };
+            assert!(
+                group_size <= self.limits.group_size && memory <= self.limits.local_bytes,
+                "{pass:?}"
+            );
+            assert!(
+                chain <= MAX_CHAIN && trips <= self.limits.loop_trips,
+                "{chain} {trips} {pass:?}"
+            );
+        }
+        let bytes = |len: &u64| len * u64::from(self.load.accumulator_bytes);
+        assert!(schedule.scratch_lens.iter().all(|len| bytes(len) <= self.limits.buffer_bytes));
+    }
+}
+
+fn points(origin: Point, axes: &[Axis]) -> impl Iterator<Item = Point> {
+    (0..volume(axes)).map(move |mut flat| {
+        let mut point = origin;
+        for axis in axes.iter().rev() {
+            axis.advance(&mut point, flat % axis.len);
+            flat /= axis.len;
+        }
+        point
+    })
+}
+
+/// Runs the passes on the host, with an operator that lists each element's index and address.
+#[test]
+fn each_output_gets_its_own_elements_once_and_in_order() {
+    let mut most_levels = 0;
+    for seed in 0..1500 {
+        let trial = trial(&mut Rng::with_seed(seed), 1 + seed as u32 % 14, true);
+        let schedule = trial.plan().unwrap();
+        trial.assert_within_limits(&schedule);
+        most_levels = most_levels.max(schedule.scratch_lens.len() + 1);
+
+        let mut memory: HashMap<(Option<usize>, u64), Vec<(u64, u64)>> = HashMap::new();
+        for Pass { level, finishes, space, division, piece_stride } in &schedule.passes {
+            for result in points(space.origin, &space.kept) {
+                let elements: Vec<_> = points(result, &space.reduced).collect();
+                for (piece, elements) in (0..).zip(elements.chunks(division.piece_len as usize)) {
+                    let read = |at: &Point| match level.checked_sub(1) {
+                        None => vec![(at[INDEX], at[0])],
+                        below => memory
+                            .remove(&(below, at[0]))
+                            .expect("a partial is read once, after it is written"),
+                    };
+                    let folded = elements.iter().flat_map(read).collect();
+                    let place =
+                        ((!finishes).then_some(*level), result[OUTPUT] + piece * piece_stride);
+                    assert!(memory.insert(place, folded).is_none(), "seed {seed}: written twice");
+                }
+            }
+        }
+        for output in points(trial.space.origin, &trial.space.kept) {
+            let mut found = memory.remove(&(None, output[OUTPUT])).unwrap();
+            if trial.load.commutes {
+                found.sort_unstable();
+            }
+            assert!(
+                found
+                    .into_iter()
+                    .eq(points(output, &trial.space.reduced).map(|at| (at[INDEX], at[0]))),
+                "seed {seed}"
+            );
+        }
+        assert!(memory.is_empty(), "seed {seed}: a partial is never read");
+    }
+    assert!(most_levels >= 3);
+}
+
+/// Too many elements to list, so this compares their number and the sums of their places.
+#[test]
+fn huge_reductions_read_each_element_once_within_the_limits() {
+    let moments = |space: &Space| {
+        let count = u128::from(space.outputs() * space.elements_each());
+        let twice_the_mean =
+            |operand| u128::from(space.bounds(operand).0 + space.bounds(operand).1);
+        [count, count * twice_the_mean(0), count * twice_the_mean(INDEX)]
+    };
+    let mut planned_at_2_to_40 = 0;
+    for seed in 0..400 {
+        let log_count = 21 + seed as u32 % 20;
+        let trial = trial(&mut Rng::with_seed(seed), log_count, false);
+        let schedule = match trial.plan() {
+            Err(Error::LimitExceeded { .. }) if log_count > 30 => continue,
+            schedule => schedule.unwrap(),
+        };
+        trial.assert_within_limits(&schedule);
+        let first_passes =
+            schedule.passes.iter().filter(|pass| pass.level == 0).map(|pass| moments(&pass.space));
+        assert_eq!(
+            first_passes.fold([0; 3], |sum, part| [0, 1, 2].map(|n| sum[n] + part[n])),
+            moments(&trial.space),
+            "seed {seed}"
+        );
+        let finished =
+            schedule.passes.iter().filter(|pass| pass.finishes).map(|pass| pass.space.outputs());
+        assert_eq!(finished.sum::<u64>(), trial.space.outputs());
+        planned_at_2_to_40 += usize::from(log_count == 40);
+    }
+    assert!(planned_at_2_to_40 >= 8, "{planned_at_2_to_40}");
+}
+
+#[test]
+fn a_small_buffer_takes_one_dispatch_and_any_other_at_most_four_levels() {
+    let mut trial = trial(&mut Rng::with_seed(0), 4, false);
+    trial.load = Load {
+        input_bytes: [4, 0, 0, 0],
+        value_bytes: 4,
+        output_bytes: 4,
+        accumulator_bytes: 4,
+        slot_bytes: 4,
+        commutes: true,
+        is_packed: true,
+        bins: None,
+    };
+    for tuning in [Tuning::GPU, Tuning::CPU] {
+        trial.tuning = tuning;
+        for log_len in 0..=40 {
+            let axis = Axis { len: 1 << log_len, strides: [4, 0, 0, 0, 0, 0, 0] };
+            trial.space = Space { origin: Point::default(), kept: vec![], reduced: vec![axis] };
+            let schedule = trial.plan().unwrap();
+            trial.assert_within_limits(&schedule);
+            assert!(log_len > 12 || schedule.passes.len() == 1);
+            assert!(schedule.scratch_lens.len() < 4, "2^{log_len}: {:?}", schedule.scratch_lens);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The numbers that the planner works from. Nothing is timed at run time, so one call on one
+//! device always adds in the same order.
+
+use wycl_runtime::internal::{Binding, Runtime};
+use wycl_runtime::{DeviceKind, Queue};
+
+/// What a device allows.
+#[derive(Clone, Debug)]
+pub(crate) struct Limits {
+    /// Bytes from a binding's first element to the end of its last, wherever it starts.
+    pub(crate) binding_bytes: u64,
+    pub(crate) buffer_bytes: u64,
+    pub(crate) group_size: u32,
+    /// Workgroups in a dispatch.
+    pub(crate) groups: u64,
+    pub(crate) local_bytes: u32,
+    /// Iterations of all loops together, in one invocation.
+    pub(crate) loop_trips: u64,
+}
+
+impl Limits {
+    /// Mesa 22.3's software adapters silently leave every loop after this many.
+    pub(crate) const SOFTWARE_LOOP_TRIPS: u64 = 65_535;
+
+    pub(crate) fn of(queue: &Queue) -> Self {
+        let capabilities = queue.capabilities();
+        let is_software = queue.device().kind() == DeviceKind::Cpu;
+        Self {
+            binding_bytes: capabilities.max_binding_bytes.min(capabilities.max_buffer_bytes)
+                - Binding::SLACK,
+            buffer_bytes: capabilities.max_buffer_bytes,
+            group_size: capabilities.max_group_size,
+            groups: u64::from(capabilities.max_groups).pow(2),
+            local_bytes: capabilities.max_local_memory_bytes,
+            loop_trips: if is_software { Self::SOFTWARE_LOOP_TRIPS } else { 1 << 20 },
+        }
+    }
+}
+
+/// What is fast on a class of device.
+#[derive(Clone, Debug)]
+pub(crate) struct Tuning {
+    pub(crate) group_size: u32,
+    /// Whether all kernels keep many loads in flight, and not only that for rows of 32-bit scalars.
+    pub(crate) unrolls: bool,
+    /// Long rows are split until a dispatch has about this many workgroups.
+    pub(crate) row_groups: u64,
+    /// The same for short rows and columns.
+    pub(crate) block_groups: u64,
+    /// The fewest elements for which an invocation gets a workgroup of its own.
+    pub(crate) min_share: u64,
+    /// Rows of fewer elements for each invocation of a workgroup are short.
+    pub(crate) long_row_share: u64,
+    /// The elements of a short row that one invocation takes.
+    pub(crate) short_row_share: u64,
+    /// The most invocations that share a short row.
+    pub(crate) row_lanes: u64,
+    /// The most invocations that share a long column.
+    pub(crate) column_lanes: u64,
+    /// The most copies of an operator's bins.
+    pub(crate) bin_copies: u32,
+    /// Elements and segment ends in a tile, for each invocation.
+    pub(crate) segment_share: u64,
+}
+
+impl Tuning {
+    /// Measured on an H100, with 1 GiB of f32.
+    pub(crate) const GPU: Self = Self {
+        group_size: 256,
+        // With only a few loads in flight, sums of four columns are 35% slower.
+        unrolls: true,
+        // 1,024 and 16,384 sum as fast, and find an argmax 4% slower.
+        row_groups: 4096,
+        // 4,096 leaves four times the partials: a variance of columns is 4% slower.
+        block_groups: 1024,
+        // Lets one workgroup fold the 4,096 partials of a whole buffer.
+        min_share: 64,
+        // One tile. Rows of 4,095 and 4,097 run within 12% of each other.
+        long_row_share: 16,
+        // With 6, argmax of rows of 127 is 16% slower; with 10, sums of rows of 33 are 30% slower.
+        short_row_share: 8,
+        // Keeps the tree shallow, and several rows in a workgroup.
+        row_lanes: 64,
+        // 16 halves the memory that neighbours read together, and sums 22% slower.
+        column_lanes: 8,
+        // 32 leaves room for fewer workgroups: an exact sum of f64 is 21% slower.
+        bin_copies: 16,
+        // 128 slows segments of 4 by 13%, and 32 those of 4,096 by 14%.
+        segment_share: 64,
+    };
+
+    /// A software adapter pays for each barrier and each line of code, and hides no latency.
+    pub(crate) const CPU: Self = Self {
+        group_size: 16,
+        // Unrolling every kernel makes lavapipe compile for seconds.
+        unrolls: false,
+        row_groups: 64,
+        block_groups: 64,
+        min_share: 256,
+        long_row_share: 16,
+        short_row_share: 64,
+        row_lanes: 1,
+        column_lanes: 1,
+        bin_copies: 8,
+        segment_share: 128,
+    };
+
+    pub(crate) fn of(queue: &Queue) -> Self {
+        if queue.tuned_for() == DeviceKind::Cpu { Self::CPU } else { Self::GPU }
+    }
+}

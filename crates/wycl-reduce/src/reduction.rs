@@ -1,0 +1,225 @@
+//! The typed face of the engine.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use wycl_runtime::internal::{Internal, decode};
+use wycl_runtime::{Array, Buffer, Element, Event, Pending, Plan, Result, View};
+
+use crate::engine::{Grouping, Offsets, Request, Source, check_offsets};
+use crate::operator::describe;
+use crate::{Integer, Operator, Partial};
+
+/// Data on a device that can be reduced: a [`Buffer`], a [`View`] or an [`Expression`](crate::Expression).
+pub trait Reduce<T: Element>: sealed::AsSource {
+    /// Describes the reduction of all elements. Nothing runs until the result is given a place.
+    fn reduce<Op: Operator<T>>(&self, operator: Op) -> Reduction<T, Op::Output> {
+        let request =
+            self.source().and_then(|source| Ok(Request::new(source, describe(&operator)?)));
+        Reduction { request, types: PhantomData }
+    }
+}
+
+pub(crate) mod sealed {
+    pub trait AsSource {
+        fn source(&self) -> wycl_runtime::Result<super::Source>;
+    }
+}
+
+impl<T> sealed::AsSource for Buffer<T> {
+    fn source(&self) -> Result<Source> {
+        Ok(self.raw().flat().into())
+    }
+}
+
+impl<T> sealed::AsSource for View<T> {
+    fn source(&self) -> Result<Source> {
+        Ok(self.raw().clone().into())
+    }
+}
+
+impl<T: Element> Reduce<T> for Buffer<T> {}
+impl<T: Element> Reduce<T> for View<T> {}
+
+/// A type for segment offsets: `u32`, `i32`, `u64` or `i64`.
+pub trait Offset: Integer + Into<i128> {}
+
+impl Offset for u32 {}
+impl Offset for i32 {}
+impl Offset for u64 {}
+impl Offset for i64 {}
+
+/// The reduction of elements `T` to one `O`. Await it, or send its result elsewhere.
+///
+/// # Errors
+/// Each way of running it can give [`EmptyReduction`], [`F64Unsupported`], [`Shader`],
+/// [`InvalidOperator`], [`LimitExceeded`], [`WrongDevice`], [`OutOfMemory`] or [`DeviceLost`].
+///
+/// [`EmptyReduction`]: wycl_runtime::Error::EmptyReduction
+/// [`F64Unsupported`]: wycl_runtime::Error::F64Unsupported
+/// [`Shader`]: wycl_runtime::Error::Shader
+/// [`InvalidOperator`]: wycl_runtime::Error::InvalidOperator
+/// [`LimitExceeded`]: wycl_runtime::Error::LimitExceeded
+/// [`WrongDevice`]: wycl_runtime::Error::WrongDevice
+/// [`OutOfMemory`]: wycl_runtime::Error::OutOfMemory
+/// [`DeviceLost`]: wycl_runtime::Error::DeviceLost
+#[must_use = "a reduction runs only once its result is given a place"]
+#[derive(Clone)]
+pub struct Reduction<T, O> {
+    request: Result<Request>,
+    types: PhantomData<fn(T) -> O>,
+}
+
+/// A reduction along axes or over segments, to an array of `O`.
+///
+/// # Errors
+/// Those of a [`Reduction`], and [`InvalidAxis`](wycl_runtime::Error::InvalidAxis),
+/// [`RepeatedAxis`](wycl_runtime::Error::RepeatedAxis) or
+/// [`InvalidOffsets`](wycl_runtime::Error::InvalidOffsets).
+#[must_use = "a reduction runs only once its result is given a place"]
+#[derive(Clone)]
+pub struct ArrayReduction<O> {
+    request: Result<Request>,
+    output: PhantomData<fn() -> O>,
+}
+
+impl<T: Element, O: Element> Reduction<T, O> {
+    /// Reduces only along `axes`, which count from the end when negative. An operator's index is
+    /// row-major over those axes.
+    pub fn axes(self, axes: impl AsRef<[i32]>) -> ArrayReduction<O> {
+        self.grouped(|_| Ok(Grouping::Axes(axes.as_ref().to_vec())))
+    }
+
+    /// Reduces each range `offsets[i]..offsets[i + 1]` of a source of rank 1. An operator's index
+    /// counts from its segment's start. Bad offsets surface when the result is read.
+    pub fn segments<I: Offset>(self, offsets: &Buffer<I>) -> ArrayReduction<O> {
+        self.grouped(|_| Ok(segments_at(offsets)))
+    }
+
+    /// As [`Reduction::segments`], with offsets that are checked here and then uploaded.
+    pub fn segments_from_host<I: Offset>(self, offsets: &[I]) -> ArrayReduction<O> {
+        self.grouped(|source| {
+            check_offsets(
+                offsets.iter().map(|&offset| offset.into()),
+                source.shape.iter().product(),
+            )?;
+            Ok(segments_at(&source.queue.upload(offsets)?))
+        })
+    }
+
+    fn grouped(self, grouping: impl FnOnce(&Source) -> Result<Grouping>) -> ArrayReduction<O> {
+        let request = self
+            .request
+            .and_then(|request| Ok(Request { grouping: grouping(&request.source)?, ..request }));
+        ArrayReduction { request, output: PhantomData }
+    }
+
+    /// Submits the reduction, and brings the result to the host.
+    pub fn to_host(self) -> Pending<O> {
+        Pending::started(
+            self.request.and_then(|request| request.to_host(|_, bytes| O::read_bytes(bytes))),
+        )
+    }
+
+    /// Runs the reduction, and blocks for its result.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn wait(self) -> Result<O> {
+        self.to_host().wait()
+    }
+
+    /// Submits the reduction into a new buffer of one element, and does not wait.
+    pub fn to_device(self) -> Result<Buffer<O>> {
+        View::from_raw(self.request?.to_device()?).as_buffer()
+    }
+
+    /// Submits the reduction into `output`, as [`Reduction::prepare`] describes.
+    pub fn write_to(self, output: impl Into<View<O>>) -> Result<Event> {
+        self.prepare(output)?.run()
+    }
+
+    /// Prepares the reduction into `output`, a slice or view of one element, which may lie in
+    /// the source's own buffer. Any other size is a [`ShapeMismatch`](wycl_runtime::Error::ShapeMismatch).
+    pub fn prepare(self, output: impl Into<View<O>>) -> Result<Plan> {
+        self.request?.prepare(output.into().raw())
+    }
+
+    /// Submits the reduction without finishing it, for data that is one part of a larger whole
+    /// and starts at `first_index` there.
+    pub fn partial(self, first_index: u64) -> Pending<Partial<T>> {
+        Pending::started(self.request.and_then(|request| Partial::of(request, first_index)))
+    }
+}
+
+fn segments_at<I: Offset>(offsets: &Buffer<I>) -> Grouping {
+    Grouping::Segments(Offsets { buffer: offsets.raw().clone(), signed: I::NAME.starts_with('i') })
+}
+
+impl<O: Element> ArrayReduction<O> {
+    /// Keeps each reduced axis, with length 1. Segments are unaffected.
+    pub fn keepdims(self) -> Self {
+        Self { request: self.request.map(|request| Request { keepdims: true, ..request }), ..self }
+    }
+
+    /// Submits the reduction, and brings the result to the host.
+    pub fn to_host(self) -> Pending<Array<O>> {
+        let convert = |shape, bytes: &[u8]| Array::from_parts(shape, decode(bytes));
+        Pending::started(self.request.and_then(|request| request.to_host(convert)))
+    }
+
+    /// Runs the reduction, and blocks for its result.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn wait(self) -> Result<Array<O>> {
+        self.to_host().wait()
+    }
+
+    /// Submits the reduction into a new row-major buffer, and does not wait.
+    pub fn to_device(self) -> Result<View<O>> {
+        self.request?.to_device().map(View::from_raw)
+    }
+
+    /// Submits the reduction into `output`, as [`ArrayReduction::prepare`] describes.
+    pub fn write_to(self, output: impl Into<View<O>>) -> Result<Event> {
+        self.prepare(output)?.run()
+    }
+
+    /// Prepares the reduction into `output`, which may have any strides and may lie in the source's
+    /// own buffer. It must have the result's shape ([`ShapeMismatch`](wycl_runtime::Error::ShapeMismatch))
+    /// and not overlap itself ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)).
+    pub fn prepare(self, output: impl Into<View<O>>) -> Result<Plan> {
+        self.request?.prepare(output.into().raw())
+    }
+}
+
+impl<T: Element, O: Element> IntoFuture for Reduction<T, O> {
+    type Output = Result<O>;
+    type IntoFuture = Pending<O>;
+
+    fn into_future(self) -> Pending<O> {
+        self.to_host()
+    }
+}
+
+impl<O: Element> IntoFuture for ArrayReduction<O> {
+    type Output = Result<Array<O>>;
+    type IntoFuture = Pending<Array<O>>;
+
+    fn into_future(self) -> Pending<Array<O>> {
+        self.to_host()
+    }
+}
+
+impl<T, O> fmt::Debug for Reduction<T, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Reduction")
+            .field(&self.request.as_ref().map(|request| &request.operator))
+            .finish()
+    }
+}
+
+impl<O> fmt::Debug for ArrayReduction<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ArrayReduction")
+            .field(&self.request.as_ref().map(|request| &request.operator))
+            .finish()
+    }
+}

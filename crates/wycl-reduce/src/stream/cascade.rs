@@ -1,0 +1,56 @@
+use wycl_runtime::{Queue, Result};
+
+use crate::OperatorSpec;
+use crate::partial::fold_rows;
+
+/// Merges rows of accumulators as they arrive, like a counter that carries: memory and the chain
+/// of additions both grow with the logarithm of their number.
+pub(super) struct Cascade {
+    width: u64,
+    /// The rows that one merge takes.
+    fan_in: usize,
+    /// Higher levels hold earlier rows.
+    levels: Vec<Vec<u8>>,
+}
+
+impl Cascade {
+    pub(super) fn new(width: u64, fan_in: usize) -> Self {
+        Self { width, fan_in, levels: Vec::new() }
+    }
+
+    pub(super) async fn push(
+        &mut self,
+        queue: &Queue,
+        operator: &OperatorSpec,
+        mut row: Vec<u8>,
+    ) -> Result<()> {
+        for level in &mut self.levels {
+            level.extend(&row);
+            if level.len() < self.fan_in * row.len() {
+                return Ok(());
+            }
+            let merged = fold_rows(
+                queue,
+                operator.merging().unfinished(),
+                &std::mem::take(level),
+                self.width,
+            )?;
+            row = merged.await?;
+        }
+        self.levels.push(row);
+        Ok(())
+    }
+
+    /// Merges all that is left, and finishes it with `operator`.
+    pub(super) async fn finish(self, queue: &Queue, operator: &OperatorSpec) -> Result<Vec<u8>> {
+        let mut later = Vec::new();
+        let top = self.levels.len().saturating_sub(1);
+        for (n, mut rows) in self.levels.into_iter().enumerate() {
+            rows.append(&mut later);
+            let merging =
+                if n == top { operator.merging() } else { operator.merging().unfinished() };
+            later = fold_rows(queue, merging, &rows, self.width)?.await?;
+        }
+        Ok(later)
+    }
+}

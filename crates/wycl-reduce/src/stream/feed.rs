@@ -1,0 +1,101 @@
+//! Where a stream's elements come from.
+
+use std::borrow::Cow;
+use std::io::{ErrorKind, Read};
+
+use wycl_runtime::internal::encode;
+use wycl_runtime::{Element, Error, Result};
+
+/// Yields elements as a buffer holds them.
+pub trait Feed {
+    /// The next `count` elements, or all that are left.
+    fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>>;
+
+    /// Whether elements are known to be left.
+    fn has_more(&mut self) -> bool;
+}
+
+pub(super) struct SliceFeed<'a, T>(pub(super) &'a [T]);
+
+impl<T: Element> Feed for SliceFeed<'_, T> {
+    fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
+        Ok(encode(self.0.split_off(..count.min(self.0.len())).unwrap_or_default()))
+    }
+
+    fn has_more(&mut self) -> bool {
+        !self.0.is_empty()
+    }
+}
+
+/// Reads elements' bytes, and never more than it is asked for.
+pub struct ReaderFeed<R> {
+    reader: R,
+    element_size: usize,
+    elements_read: u64,
+    block: Vec<u8>,
+}
+
+impl<R> ReaderFeed<R> {
+    /// A feed of elements of `element_size` bytes.
+    pub fn new(reader: R, element_size: usize) -> Self {
+        Self { reader, element_size, elements_read: 0, block: Vec::new() }
+    }
+}
+
+impl<R: Read> Feed for ReaderFeed<R> {
+    fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
+        self.block.clear();
+        let outcome = self
+            .reader
+            .by_ref()
+            .take((count * self.element_size) as u64)
+            .read_to_end(&mut self.block);
+        self.elements_read += (self.block.len() / self.element_size) as u64;
+        let (kind, cause) = match outcome {
+            Ok(len) if len.is_multiple_of(self.element_size) => {
+                return Ok(Cow::Borrowed(&self.block));
+            }
+            Ok(_) => (ErrorKind::UnexpectedEof, "the data ends within an element".to_owned()),
+            Err(error) => (error.kind(), error.to_string()),
+        };
+        Err(Error::Read { elements_read: self.elements_read, kind, cause })
+    }
+
+    fn has_more(&mut self) -> bool {
+        false
+    }
+}
+
+/// Joins and splits the user's chunks into blocks of the stream's own size.
+pub(super) struct ChunkFeed<I: Iterator, T> {
+    chunks: I,
+    current: Option<I::Item>,
+    used: usize,
+    block: Vec<T>,
+}
+
+impl<T: Element, I: Iterator<Item: AsRef<[T]>>> ChunkFeed<I, T> {
+    pub(super) fn new(chunks: I) -> Self {
+        Self { chunks, current: None, used: 0, block: Vec::new() }
+    }
+}
+
+impl<T: Element, I: Iterator<Item: AsRef<[T]>>> Feed for ChunkFeed<I, T> {
+    fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
+        self.block.clear();
+        while self.block.len() < count && self.has_more() {
+            let rest = self.current.as_ref().map_or(&[][..], |chunk| &chunk.as_ref()[self.used..]);
+            let taken = rest.len().min(count - self.block.len());
+            self.block.extend(&rest[..taken]);
+            self.used += taken;
+        }
+        Ok(encode(&self.block))
+    }
+
+    fn has_more(&mut self) -> bool {
+        if self.current.as_ref().is_none_or(|chunk| chunk.as_ref().len() == self.used) {
+            (self.current, self.used) = (self.chunks.find(|chunk| !chunk.as_ref().is_empty()), 0);
+        }
+        self.current.is_some()
+    }
+}

@@ -1,0 +1,224 @@
+//! Reductions of data on the host, of any size, in bounded memory.
+
+mod cascade;
+mod feed;
+mod request;
+
+use std::fmt;
+use std::io::Read;
+use std::marker::PhantomData;
+
+use feed::{ChunkFeed, SliceFeed};
+pub use feed::{Feed, ReaderFeed};
+pub use request::StreamRequest;
+use wycl_runtime::internal::{BoxFuture, decode};
+use wycl_runtime::{Array, Element, Order, Queue, Result};
+
+use crate::engine::Grouping;
+use crate::operator::describe;
+use crate::partial::index_range;
+use crate::{Operator, Partial};
+
+/// Elements on the host, to be uploaded and reduced a block at a time. The next block's upload
+/// overlaps this one's reduction. Dropping the future stops the work and frees its memory.
+///
+/// ```
+/// # use wycl_runtime::*; use wycl_reduce::*;
+/// # let queue = Queue::new().wait()?;
+/// let chunks = (0..100u32).map(|n| vec![n; 1000]);
+/// assert_eq!(Stream::from_chunks(&queue, chunks).reduce(Sum).wait()?, 4_950_000);
+/// # Ok::<(), Error>(())
+/// ```
+#[must_use]
+pub struct Stream<'a, T> {
+    queue: Queue,
+    feed: Box<dyn Feed + Send + 'a>,
+    shape: Option<Vec<u64>>,
+    order: Order,
+    progress: Box<dyn FnMut(u64) + Send + 'a>,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<'a, T: Element> Stream<'a, T> {
+    fn new(queue: &Queue, feed: impl Feed + Send + 'a) -> Self {
+        let (feed, progress) = (Box::new(feed), Box::new(|_| ()));
+        Self {
+            queue: queue.clone(),
+            feed,
+            shape: None,
+            order: Order::RowMajor,
+            progress,
+            element: PhantomData,
+        }
+    }
+
+    /// The elements of `values`.
+    pub fn from_slice(queue: &Queue, values: &'a [T]) -> Self {
+        Self::new(queue, SliceFeed(values)).shape([values.len() as u64])
+    }
+
+    /// Elements as little-endian bytes. With a [`shape`](Self::shape), what follows them stays
+    /// unread. Reads block the task that polls the reduction.
+    pub fn from_reader(queue: &Queue, reader: impl Read + Send + 'a) -> Self {
+        Self::new(queue, ReaderFeed::new(reader, size_of::<T>()))
+    }
+
+    /// The elements of `chunks`, which may have any lengths.
+    pub fn from_chunks<I>(queue: &Queue, chunks: I) -> Self
+    where
+        I: IntoIterator<Item: AsRef<[T]> + Send + 'a, IntoIter: Send + 'a>,
+    {
+        Self::new(queue, ChunkFeed::new(chunks.into_iter().fuse()))
+    }
+
+    /// The elements and shape of an ndarray view of any layout.
+    #[cfg(feature = "ndarray")]
+    pub fn from_ndarray<D: ndarray::Dimension + 'a>(
+        queue: &Queue,
+        array: ndarray::ArrayView<'a, T, D>,
+    ) -> Self {
+        let shape: Vec<_> = array.shape().iter().map(|&len| len as u64).collect();
+        if let Some(values) = array.to_slice() {
+            return Self::from_slice(queue, values).shape(shape);
+        }
+        let mut values = array.into_iter().copied();
+        let chunks =
+            std::iter::repeat_with(move || values.by_ref().take(1 << 16).collect::<Vec<_>>());
+        Self::from_chunks(queue, chunks.take_while(|chunk| !chunk.is_empty())).shape(shape)
+    }
+
+    /// Says that the elements are a row-major array of this shape.
+    pub fn shape(self, shape: impl AsRef<[u64]>) -> Self {
+        self.shape_in(shape, Order::RowMajor)
+    }
+
+    /// Says that the elements are an array in this order. Column-major data can be reduced over
+    /// several axes only by an operator that commutes.
+    pub fn shape_in(self, shape: impl AsRef<[u64]>, order: Order) -> Self {
+        Self { shape: Some(shape.as_ref().to_vec()), order, ..self }
+    }
+
+    /// Calls `progress` after each block, with the number of elements reduced so far.
+    pub fn on_progress(self, progress: impl FnMut(u64) + Send + 'a) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+
+    /// Describes the reduction of all elements.
+    pub fn reduce<Op: Operator<T>>(self, operator: Op) -> StreamReduction<'a, T, Op::Output> {
+        let request = describe(&operator).map(|operator| StreamRequest {
+            shape: self.shape.clone(),
+            order: self.order,
+            ..StreamRequest::new(&self.queue, operator)
+        });
+        StreamReduction { stream: self, request, output: PhantomData }
+    }
+}
+
+/// The reduction of a [`Stream`] to one `O`. Await it.
+///
+/// # Errors
+/// Those of a [`Reduction`](crate::Reduction); [`Read`](wycl_runtime::Error::Read) if the data
+/// fails or ends early; [`InvalidView`](wycl_runtime::Error::InvalidView) if it outlasts its shape.
+#[must_use = "a reduction runs only when it is awaited"]
+pub struct StreamReduction<'a, T, O> {
+    stream: Stream<'a, T>,
+    request: Result<StreamRequest>,
+    output: PhantomData<fn() -> O>,
+}
+
+/// The reduction of a [`Stream`] along axes, with the errors of a [`StreamReduction`]. Await it.
+#[must_use = "a reduction runs only when it is awaited"]
+#[derive(Debug)]
+pub struct ArrayStreamReduction<'a, T, O>(StreamReduction<'a, T, O>);
+
+impl<'a, T: Element, O: Element> StreamReduction<'a, T, O> {
+    /// Reduces only along `axes`. The result must fit in the host's memory.
+    pub fn axes(self, axes: impl AsRef<[i32]>) -> ArrayStreamReduction<'a, T, O> {
+        ArrayStreamReduction(
+            self.changed(|request| request.grouping = Grouping::Axes(axes.as_ref().to_vec())),
+        )
+    }
+
+    /// Reduces without finishing, for data that starts at `first_index` of a larger whole.
+    pub fn partial(self, first_index: u64) -> BoxFuture<'a, Result<Partial<T>>> {
+        Box::pin(async move {
+            index_range(first_index, 0)?;
+            let operator = self.request.clone()?.operator;
+            let unfinished = self.changed(|request| {
+                (request.operator, request.first_index) = (operator.unfinished(), first_index)
+            });
+            let (_, accumulator, count) = unfinished.run().await?;
+            Ok(Partial::new(&operator, [index_range(first_index, count)?], accumulator))
+        })
+    }
+
+    /// As [`StreamReduction::partial`], blocking.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn wait_for_partial(self, first_index: u64) -> Result<Partial<T>> {
+        wycl_runtime::internal::block_on(self.partial(first_index))
+    }
+
+    /// Runs the reduction, and blocks for its result.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn wait(self) -> Result<O> {
+        wycl_runtime::internal::block_on(self.into_future())
+    }
+
+    fn changed(mut self, change: impl FnOnce(&mut StreamRequest)) -> Self {
+        self.request.iter_mut().next().map(change);
+        self
+    }
+
+    async fn run(mut self) -> Result<(Vec<u64>, Vec<u8>, u64)> {
+        self.request?.run(&mut *self.stream.feed, &mut *self.stream.progress).await
+    }
+}
+
+impl<T: Element, O: Element> ArrayStreamReduction<'_, T, O> {
+    /// Keeps each reduced axis, with length 1.
+    pub fn keepdims(self) -> Self {
+        Self(self.0.changed(|request| request.keepdims = true))
+    }
+
+    /// Runs the reduction, and blocks for its result.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn wait(self) -> Result<Array<O>> {
+        wycl_runtime::internal::block_on(self.into_future())
+    }
+}
+
+impl<'a, T: Element, O: Element> IntoFuture for StreamReduction<'a, T, O> {
+    type Output = Result<O>;
+    type IntoFuture = BoxFuture<'a, Result<O>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move { Ok(O::read_bytes(&self.run().await?.1)) })
+    }
+}
+
+impl<'a, T: Element, O: Element> IntoFuture for ArrayStreamReduction<'a, T, O> {
+    type Output = Result<Array<O>>;
+    type IntoFuture = BoxFuture<'a, Result<Array<O>>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            let (shape, bytes, _) = self.0.run().await?;
+            Ok(Array::from_parts(shape, decode(&bytes)))
+        })
+    }
+}
+
+impl<T> fmt::Debug for Stream<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream")
+            .field("shape", &self.shape)
+            .field("order", &self.order)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<T, O> fmt::Debug for StreamReduction<'_, T, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("StreamReduction").field(&self.stream).finish()
+    }
+}
