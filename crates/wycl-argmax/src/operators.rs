@@ -1,0 +1,102 @@
+use wycl_reduce::{Custom, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan};
+use wycl_runtime::{Element, Result};
+
+use crate::{Extremum, Index};
+
+#[derive(Clone, Copy, Element)]
+#[wycl(crate = wycl_runtime)]
+struct Candidate<R> {
+    score: R,
+    priority: u64,
+}
+
+/// The operator, but for its `finish`.
+fn search<T: Scalar, O: Element>(
+    name: &str,
+    largest: bool,
+    last: bool,
+    keeps_sign: bool,
+) -> Custom<T, Candidate<T::Bits>, O> {
+    let name = format!(
+        "{name}{}{}",
+        if keeps_sign { "" } else { " index" },
+        if last { ", last tie" } else { "" }
+    );
+    wycl_shaders::scalars::functions(T::NAME)
+        .into_iter()
+        .chain([wycl_shaders::operators::EXTREME, wycl_shaders::operators::ARG_EXTREME])
+        .fold(Custom::new(name), Custom::functions)
+        .functions(&format!(
+            "const LARGEST = {largest}; const LAST = {last}; const KEEPS_SIGN = {keeps_sign};"
+        ))
+        .lift("candidate(tied_score(value), index, is_negative(value))")
+        .lift_four("best_of_four(values, index, step)")
+        .combine("better(a, b)")
+        .identity("Acc()")
+        .commutative()
+        .needs_elements()
+}
+
+/// An [`ArgMax`](struct@ArgMax) or [`ArgMin`](struct@ArgMin) whose result is the [`Index`] alone.
+#[derive(Clone, Copy, Debug)]
+pub struct IndexOnly<Op>(Op);
+
+impl<Op> WithSkipNan for IndexOnly<Op> {}
+
+macro_rules! operators {
+    ($($(#[$doc:meta])* $operator:ident: $name:literal, $largest:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// The first NaN wins over any number, and −0 ties with +0.
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct $operator {
+            last: bool,
+        }
+
+        #[doc = concat!("NumPy's `", $name, "`, with the value: a tie goes to the lowest index.")]
+        #[allow(non_upper_case_globals, reason = "it is used like the operators that are unit structs")]
+        pub const $operator: $operator = $operator { last: false };
+
+        impl $operator {
+            /// Gives a tie, of NaNs too, to the highest index.
+            #[must_use]
+            pub fn last(self) -> Self {
+                Self { last: true }
+            }
+
+            /// Leaves the value out of the result.
+            pub fn index_only(self) -> IndexOnly<Self> {
+                IndexOnly(self)
+            }
+        }
+
+        impl WithInit for $operator {}
+        impl WithSkipNan for $operator {}
+
+        impl<T: Scalar> Operator<T> for $operator {
+            type Output = Extremum<T>;
+
+            fn describe(&self) -> Result<OperatorSpec> {
+                search::<T, Extremum<T>>($name, $largest, self.last, true)
+                    .finish("Output(index_of(acc), value_of(acc))")
+                    .seed("lift(init.value, init.index)")
+                    .describe()
+            }
+        }
+
+        impl<T: Scalar> Operator<T> for IndexOnly<$operator> {
+            type Output = Index;
+
+            fn describe(&self) -> Result<OperatorSpec> {
+                search::<T, Index>($name, $largest, self.0.last, false).finish("Output(index_of(acc))").describe()
+            }
+        }
+    )*};
+}
+
+operators! {
+    /// The greatest element and its index.
+    ArgMax: "argmax", true;
+    /// The least element and its index.
+    ArgMin: "argmin", false;
+}
