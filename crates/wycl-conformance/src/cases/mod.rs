@@ -1,0 +1,37 @@
+mod axes;
+mod buffers;
+mod embedding;
+mod exact;
+mod expressions;
+mod groups;
+mod kernels;
+mod operators;
+mod partials;
+mod properties;
+mod segments;
+mod whole;
+
+use crate::harness::Case;
+
+pub(crate) fn all() -> Vec<Case> {
+    let modules = [
+        buffers::cases,
+        whole::cases,
+        axes::cases,
+        operators::cases,
+        expressions::cases,
+        kernels::cases,
+        groups::cases,
+        embedding::cases,
+        exact::cases,
+        segments::cases,
+        partials::cases,
+        properties::cases,
+    ];
+    modules.iter().flat_map(|cases| cases()).collect()
+}
+
+/// 0, 1, 2… as any type.
+fn iota<T>(len: u32, convert: impl Fn(u32) -> T) -> Vec<T> {
+    (0..len).map(convert).collect()
+}

@@ -1,0 +1,278 @@
+//! Random inputs for each type and operator: whole, along axes, on segments and streamed.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use wycl::internal::{Layout, RawView, Runtime};
+use wycl::{DeviceKind, Error, Order, Queue};
+use wycl_reduce::internal::{Grouping, Offsets, Pattern, ReaderFeed, Request, StreamRequest};
+
+use crate::harness::{Case, Checked, Limits};
+use crate::matrix::{Subject, subjects};
+use crate::reference::{Number, Rule};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Property {
+    Whole,
+    Axes,
+    Segments,
+    Streamed,
+}
+
+pub(super) fn cases() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for property in [Property::Whole, Property::Axes, Property::Segments, Property::Streamed] {
+        for limits in [Limits::Native, Limits::Portable, Limits::Cramped] {
+            for subject in subjects() {
+                let takes_empty_segments = !matches!(subject.rule, Rule::First | Rule::Last);
+                // Only low limits cut small data into blocks.
+                if (property == Property::Streamed && limits != Limits::Cramped)
+                    || (property == Property::Segments && !takes_empty_segments)
+                {
+                    continue;
+                }
+                let name =
+                    format!("{property:?}, {limits:?} limits: ").to_lowercase() + &subject.name;
+                let seed = name
+                    .bytes()
+                    .fold(0u64, |seed, byte| seed.wrapping_mul(131).wrapping_add(byte.into()));
+                let is_slow = !is_quick(property, limits, &subject);
+                cases.push(Case {
+                    name,
+                    is_slow,
+                    run: Box::new(move |bench| {
+                        let (subject, queue, mut rng) =
+                            (subject.clone(), bench.queue(limits), Rng::with_seed(seed));
+                        Box::pin(async move {
+                            match property {
+                                Property::Whole => whole(queue, &subject, &mut rng).await,
+                                Property::Axes => axes(queue, &subject, &mut rng).await,
+                                Property::Segments => segments(queue, &subject, &mut rng).await,
+                                Property::Streamed => streamed(queue, &subject, &mut rng).await,
+                            }
+                        })
+                    }),
+                });
+            }
+        }
+    }
+    cases
+}
+
+/// Compiling dominates, so the quick run has every type and operator once, and a few of them in
+/// every kernel and under every set of limits.
+fn is_quick(property: Property, limits: Limits, subject: &Subject) -> bool {
+    let is = |names: &[&str]| names.contains(&subject.name.as_str());
+    let everywhere = is(&["f32 argmax", "u32 hash in order"]);
+    let often = is(&["f32 sum", "i8 max", "f32 variance", "f32 exact sum", "i16 first in order"]);
+    match (property, limits) {
+        (Property::Whole, Limits::Native) => !is(&["f64 exact mean skipping NaN"]),
+        (Property::Whole, _) => {
+            everywhere || often || is(&["u8 argmax", "f16 sum", "i64 sum", "u8 hash in order"])
+        }
+        (_, Limits::Cramped) => everywhere || often,
+        _ => everywhere,
+    }
+}
+
+async fn whole(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
+    // Around the edges of chunks, tiles and pieces, for each tuning and width of element.
+    let edges = [4, 16, 64, 256, 1024, 4096, 8192, 16_384];
+    let around = edges.map(|edge| edge + rng.usize(..3) - 1);
+    for (round, len) in
+        [0, 1, 2, 3].into_iter().chain(around).chain([rng.usize(33_000..70_000)]).enumerate()
+    {
+        let (start, harsh) = (if rng.bool() { rng.usize(..20) } else { 0 }, round % 2 == 1);
+        let sample = subject.sample(start + len + 5, harsh, rng);
+        let buffer = subject.upload(queue, &sample)?.slice(start as u64..(start + len) as u64)?;
+        let request = Request::new(buffer.flat(), subject.spec()?);
+        if len == 0 && subject.needs_elements() {
+            ensure_error!(request.output_shape(), Error::EmptyReduction { .. });
+        } else {
+            let groups = [sample.numbers[start..start + len].to_vec()];
+            subject.check(queue, &request, &groups, &format!("from element {start}")).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Each output's elements in index order, given the element at any coordinates.
+pub(super) fn group_along<T: Copy>(
+    shape: &[u64],
+    axes: &[i32],
+    element: impl Fn(&[u64]) -> T,
+) -> Vec<Vec<T>> {
+    let is_kept = |axis: &usize| !axes.contains(&(*axis as i32));
+    let outputs: u64 = (0..shape.len()).filter(is_kept).map(|axis| shape[axis]).product();
+    let mut groups = vec![Vec::new(); outputs as usize];
+    let mut at = vec![0; shape.len()];
+    for _ in 0..shape.iter().product() {
+        let output = (0..shape.len())
+            .filter(is_kept)
+            .fold(0, |output, axis| output * shape[axis] + at[axis]);
+        groups[output as usize].push(element(&at));
+        for axis in (0..shape.len()).rev() {
+            at[axis] = (at[axis] + 1) % shape[axis];
+            if at[axis] > 0 {
+                break;
+            }
+        }
+    }
+    groups
+}
+
+pub(super) fn random_shape(rng: &mut Rng, budget: u64) -> (Vec<u64>, Vec<i32>) {
+    let (rank, mut room) =
+        (if rng.u8(..6) == 0 { rng.usize(..=8) } else { rng.usize(1..=4) }, budget);
+    let len = |_| {
+        let len = 1 + rng.u64(..room) / [1, 4, 40, 400][rng.usize(..4)];
+        room = (room / len).max(2);
+        len
+    };
+    let mut shape: Vec<_> = (0..rank).map(len).collect();
+    rng.shuffle(&mut shape);
+    (shape, (0..rank as i32).filter(|_| rng.bool()).collect())
+}
+
+/// Strides in elements, with steps, reversals and broadcasts, then the offset and buffer length.
+fn random_strides(shape: &[u64], rng: &mut Rng) -> (Vec<i64>, i64, usize) {
+    let (mut order, mut strides): (Vec<_>, _) = ((0..shape.len()).collect(), vec![0; shape.len()]);
+    rng.shuffle(&mut order);
+    let (mut span, mut offset) = (1, rng.i64(0..5));
+    for axis in order {
+        let factor = [1, 1, 1, 1, -1, if span < 9 { 2 } else { 1 }, -1, 0][rng.usize(..8)];
+        strides[axis] = span * factor;
+        offset += (-strides[axis]).max(0) * (shape[axis] as i64 - 1);
+        span *= (shape[axis] as i64 * factor.abs()).max(1);
+    }
+    (strides, offset, span as usize + 5)
+}
+
+async fn axes(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
+    let one_of_each: [(&[u64], &[i32]); 7] = [
+        (&[1100, 3], &[1]),
+        (&[4, 1030], &[0]),
+        (&[3, 4099], &[1]),
+        (&[301, 13], &[1]),
+        (&[1500, 7], &[0]),
+        (&[7, 9, 11], &[0, 2]),
+        (&[2, 5, 2100], &[0, 2]),
+    ];
+    let mut reached = BTreeSet::new();
+    for round in 0..17 {
+        let (shape, axes) = one_of_each.get(round).map_or_else(
+            || random_shape(rng, 6000),
+            |(shape, axes)| (shape.to_vec(), axes.to_vec()),
+        );
+        let (strides, offset, len) = match round < one_of_each.len() {
+            true => (
+                Layout::dense(&shape, Order::RowMajor, 1).strides,
+                0,
+                shape.iter().product::<u64>() as usize,
+            ),
+            false => random_strides(&shape, rng),
+        };
+        let sample = subject.sample(len, round % 2 == 1, rng);
+        let place = |at: &[u64]| {
+            offset + at.iter().zip(&strides).map(|(&at, stride)| at as i64 * stride).sum::<i64>()
+        };
+        let groups = group_along(&shape, &axes, |at| sample.numbers[place(at) as usize]);
+
+        let size = subject.ty.size as i64;
+        let layout = Layout {
+            offset: (offset * size) as u64,
+            shape: shape.clone(),
+            strides: strides.iter().map(|stride| stride * size).collect(),
+        };
+        let mut request = Request::new(
+            RawView { layout, ..subject.upload(queue, &sample)?.flat() },
+            subject.spec()?,
+        );
+        (request.grouping, request.keepdims) = (Grouping::Axes(axes.clone()), rng.bool());
+        reached.extend(request.patterns()?);
+        subject
+            .check(
+                queue,
+                &request,
+                &groups,
+                &format!("{shape:?} with strides {strides:?} over {axes:?}"),
+            )
+            .await?;
+    }
+    let mut expected =
+        BTreeSet::from([Pattern::LongRows, Pattern::ShortRows, Pattern::Columns, Pattern::Strided]);
+    // Only a GPU's tuning unrolls, and only for small accumulators.
+    if queue.tuned_for() != DeviceKind::Cpu
+        && subject.rule == Rule::Hash
+        && queue.capabilities().max_groups > 100
+    {
+        expected.insert(Pattern::Tiny);
+    }
+    ensure!(reached.is_superset(&expected), "only {reached:?} were reached");
+    Ok(())
+}
+
+async fn segments(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
+    type Length = fn(&mut Rng) -> u64;
+    let kinds: [(&str, usize, Length); 6] = [
+        ("none", 0, |_| 0),
+        ("tiny", 2500, |rng| rng.u64(..6)),
+        ("medium", 90, |rng| rng.u64(10..140)),
+        ("long", 4, |rng| rng.u64(400..5000)),
+        ("giants among empties", 2500, |rng| if rng.u32(..1500) == 0 { 7000 } else { 0 }),
+        ("a power law", 700, |rng| (1.0 / (rng.f64() + 2e-4)) as u64),
+    ];
+    for (round, (kind, count, length)) in kinds.into_iter().enumerate() {
+        let mut offsets = vec![rng.u64(..3) * rng.u64(..1500)];
+        (0..count).for_each(|n| offsets.push(offsets[n] + length(rng)));
+        let sample =
+            subject.sample((offsets[count] + rng.u64(..2) * 900) as usize, round % 2 == 1, rng);
+        let groups: Vec<Vec<Number>> = offsets
+            .windows(2)
+            .map(|ends| sample.numbers[ends[0] as usize..ends[1] as usize].to_vec())
+            .collect();
+        let mut request = Request::new(subject.upload(queue, &sample)?.flat(), subject.spec()?);
+        request.grouping = Grouping::Segments(Offsets::upload(queue, &offsets)?);
+        subject.check(queue, &request, &groups, kind).await?;
+    }
+    Ok(())
+}
+
+async fn streamed(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
+    let mut small = queue.capabilities().clone();
+    small.max_buffer_bytes = 8 << 10;
+    let queue = &Queue::with_capabilities(queue.device(), &small).await?;
+    for round in 0..6 {
+        let (shape, axes) =
+            if round == 0 { (vec![40_000], vec![0]) } else { random_shape(rng, 8000) };
+        let is_ordered = matches!(subject.rule, Rule::Hash | Rule::First | Rule::Last);
+        let order = if round % 2 == 0 || (is_ordered && axes.len() > 1) {
+            Order::RowMajor
+        } else {
+            Order::ColumnMajor
+        };
+        let sample = subject.sample(shape.iter().product::<u64>() as usize, round > 3, rng);
+        let strides = Layout::dense(&shape, order, 1).strides;
+        let place = |at: &[u64]| {
+            at.iter()
+                .zip(&strides)
+                .map(|(&at, &stride)| at as usize * stride as usize)
+                .sum::<usize>()
+        };
+        let groups = group_along(&shape, &axes, |at| sample.numbers[place(at)]);
+
+        let grouping = Grouping::Axes(axes.clone());
+        let request = StreamRequest {
+            shape: Some(shape.clone()),
+            order,
+            grouping,
+            ..StreamRequest::new(queue, subject.spec()?)
+        };
+        let results = request
+            .run(&mut ReaderFeed::new(&sample.bytes[..], subject.ty.size), &mut |_| ())
+            .await;
+        let (_, results, _) = results.map_err(|error| subject.excuse(queue, error))?;
+        subject.judge(&results, &groups, &format!("{shape:?} in {order:?} over {axes:?}"))?;
+    }
+    Ok(())
+}

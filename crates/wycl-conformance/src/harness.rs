@@ -1,0 +1,113 @@
+//! What cases are made of. They return failures, because a panic would end a browser's run.
+
+use futures::future::LocalBoxFuture;
+use wycl::internal::Runtime;
+use wycl::{Capabilities, Device, DeviceKind, Queue};
+
+pub(crate) enum Failure {
+    Wrong(String),
+    Lacks(&'static str),
+}
+
+pub(crate) type Checked<T = ()> = Result<T, Failure>;
+
+impl From<wycl::Error> for Failure {
+    fn from(error: wycl::Error) -> Self {
+        Self::Wrong(format!("unexpected error: {error}"))
+    }
+}
+
+pub(crate) struct Case {
+    pub(crate) name: String,
+    pub(crate) is_slow: bool,
+    #[allow(clippy::type_complexity)]
+    pub(crate) run: Box<dyn Fn(&Bench) -> LocalBoxFuture<'_, Checked>>,
+}
+
+/// One adapter, opened three ways.
+pub(crate) struct Bench {
+    /// With all that it can do.
+    pub(crate) native: Queue,
+    /// With WebGPU's default limits, no f64, and a GPU's kernels even on a software adapter.
+    pub(crate) portable: Queue,
+    /// With limits so low that small inputs take several bindings, grid rows and passes.
+    pub(crate) cramped: Queue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Limits {
+    Native,
+    Portable,
+    Cramped,
+}
+
+impl Bench {
+    pub(crate) async fn open(device: &Device) -> wycl::Result<Self> {
+        let mut low = device.capabilities().clone();
+        (low.max_binding_bytes, low.max_buffer_bytes) = (8 << 10, 4 << 20);
+        (low.max_group_size, low.max_groups) = (4, 5);
+        let bench = Self {
+            native: Queue::on(device).await?,
+            portable: Queue::with_capabilities(device, &Capabilities::portable()).await?,
+            cramped: Queue::with_capabilities(device, &low).await?,
+        };
+        bench.portable.tune_for(DeviceKind::DiscreteGpu);
+        bench.cramped.tune_for(DeviceKind::DiscreteGpu);
+        Ok(bench)
+    }
+
+    pub(crate) fn queue(&self, limits: Limits) -> &Queue {
+        match limits {
+            Limits::Native => &self.native,
+            Limits::Portable => &self.portable,
+            Limits::Cramped => &self.cramped,
+        }
+    }
+
+    pub(crate) fn queues(&self) -> [&Queue; 3] {
+        [&self.native, &self.portable, &self.cramped]
+    }
+}
+
+/// A case for each `async fn(&Bench) -> Checked`, named after it and its module.
+macro_rules! cases {
+    ($($function:ident),* $(; slow: $($slow:ident),*)? $(,)?) => {
+        pub(super) fn cases() -> Vec<crate::harness::Case> {
+            let module = module_path!().rsplit("::").next().unwrap_or_default();
+            let case = |name: &str, is_slow, run| {
+                crate::harness::Case { name: format!("{module}: {}", name.replace('_', " ")), is_slow, run }
+            };
+            vec![
+                $(case(stringify!($function), false, Box::new(|bench| Box::pin($function(bench)))),)*
+                $($(case(stringify!($slow), true, Box::new(|bench| Box::pin($slow(bench)))),)*)?
+            ]
+        }
+    };
+}
+
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            let cause = format!("{}:{}: {}", file!(), line!(), format_args!($($message)*));
+            return Err(crate::harness::Failure::Wrong(cause.chars().take(600).collect()));
+        }
+    };
+}
+
+macro_rules! ensure_eq {
+    ($found:expr, $expected:expr) => {
+        match (&$found, &$expected) {
+            (found, expected) => {
+                ensure!(*found == *expected, "expected {expected:?}, found {found:?}");
+            }
+        }
+    };
+}
+
+macro_rules! ensure_error {
+    ($result:expr, $pattern:pat $(if $guard:expr)?) => {
+        let error = $result.err();
+        ensure!(matches!(&error, Some($pattern) $(if $guard)?), "expected {}, found {error:?}", stringify!($pattern));
+    };
+}

@@ -1,0 +1,8 @@
+//! What each operator should give, worked out on the host in f64, i128 and big integers.
+
+mod number;
+mod rounding;
+mod rule;
+
+pub(crate) use number::{Number, Type, decode};
+pub(crate) use rule::Rule;
