@@ -1,0 +1,54 @@
+//! Opens .npy and .npz files, which are told apart by content and not by name.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use wycl_npy::ArrayReader;
+
+pub(crate) type Input<'a> = ArrayReader<&'a mut dyn Read>;
+
+/// Gives the file's array to `use_array`. An archive's member can only be lent.
+pub(crate) fn with_array<T>(
+    path: &Path,
+    name: Option<&str>,
+    use_array: impl FnOnce(&mut Input<'_>) -> Result<T>,
+) -> Result<T> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let file = File::open(path).with_context(cannot_read)?;
+    let metadata = file.metadata().with_context(cannot_read)?;
+    let mut file = BufReader::new(file);
+
+    if !file.fill_buf().with_context(cannot_read)?.starts_with(b"PK") {
+        ensure!(name.is_none(), "--name picks from a .npz file, and {} is not one", path.display());
+        // A pipe has no length to check in advance.
+        let len = if metadata.is_file() { metadata.len() } else { u64::MAX };
+        return use_array(&mut Input::open(&mut file, len).with_context(cannot_read)?);
+    }
+
+    let mut archive = zip::ZipArchive::new(file)
+        .context("the .npz file is damaged or cut short")
+        .with_context(cannot_read)?;
+    let member = choose(
+        archive.file_names().filter_map(|member| member.strip_suffix(".npy")).collect(),
+        name,
+    );
+    let mut member =
+        archive.by_name(&member.with_context(cannot_read)?).with_context(cannot_read)?;
+    let len = member.size();
+    let result = use_array(&mut Input::open(&mut member, len).with_context(cannot_read)?)?;
+    // The checksum is compared at the member's end.
+    std::io::copy(&mut member, &mut std::io::sink()).with_context(cannot_read)?;
+    Ok(result)
+}
+
+fn choose(arrays: Vec<&str>, wanted: Option<&str>) -> Result<String> {
+    match (wanted, &arrays[..]) {
+        (_, []) => bail!("the archive holds no array"),
+        (None, [only]) => Ok(format!("{only}.npy")),
+        (None, _) => bail!("it holds several arrays; pick one with --name: {arrays:?}"),
+        (Some(name), _) if arrays.contains(&name) => Ok(format!("{name}.npy")),
+        (Some(name), _) => bail!("it has no array {name:?}, only {arrays:?}"),
+    }
+}
