@@ -1,0 +1,34 @@
+//! One run of numbers, sharded over any number of ranks: `mpirun -n 3 ranks`.
+
+use wycl::Error;
+use wycl::prelude::*;
+use wycl_mpi::mpi::traits::Communicator;
+
+const LEN: u64 = 300_000;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let universe = wycl_mpi::mpi::initialize().ok_or("MPI is running already")?;
+    let world = universe.world();
+    let queue = wycl_mpi::open_queue(&world)?;
+
+    // Uneven shards; of three or more, the first is empty.
+    let (rank, ranks) = (world.rank() as u64, world.size() as u64);
+    let start =
+        |rank: u64| if ranks > 2 && rank == 1 { 0 } else { LEN * rank * rank / (ranks * ranks) };
+    let shard: Vec<f32> = (start(rank)..start(rank + 1)).map(|n| (n as f32).tan()).collect();
+    let on_device = queue.upload(&shard)?;
+
+    let total = wycl_mpi::all_reduce(&world, &queue, &shard[..], ExactSum)?;
+    let peak_and_last =
+        wycl_mpi::reduce(&world, 0, &queue, &on_device, (ArgMax, Custom::binary("b")))?;
+
+    // An error on one rank ends the call on all.
+    let operator = Custom::binary(if rank + 1 == ranks { "a + typo" } else { "a + b" });
+    let failure = wycl_mpi::all_reduce(&world, &queue, &on_device, operator);
+    assert!(matches!(failure, Err(Error::Shader { .. } | Error::RankFailed { .. })));
+
+    if let Some((peak, last)) = peak_and_last {
+        println!("exact sum {total:?}, argmax {:?}, last {last:?}", peak.index());
+    }
+    Ok(())
+}
