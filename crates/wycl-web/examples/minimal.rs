@@ -1,0 +1,13 @@
+//! The smallest page program: it uploads and sums. The tests hold its size under 150 KB gzipped.
+
+#![cfg(target_family = "wasm")]
+
+use wasm_bindgen::prelude::*;
+use wycl::prelude::*;
+
+/// The sum of `values`.
+#[wasm_bindgen]
+pub async fn sum(values: Vec<f32>) -> Result<f32, JsError> {
+    let queue = Queue::new().await?;
+    Ok(queue.upload(&values)?.reduce(Sum).await?)
+}
