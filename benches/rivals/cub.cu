@@ -1,0 +1,147 @@
+// CUB's rates for the work that wycl-bench times, as lines of `CUB<TAB>work<TAB>GB/s`.
+// The method is the same: data on the device, many reductions in a row, wall time, median.
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cub/cub.cuh>
+#include <cuda/execution>
+#include <string>
+#include <vector>
+
+constexpr int LEN = 1 << 28;
+constexpr double BYTES = 4.0 * LEN;
+
+void require(bool holds, const char* what) {
+    if (!holds) {
+        std::fprintf(stderr, "cub: %s\n", what);
+        std::exit(1);
+    }
+}
+
+void check(cudaError_t status) { require(status == cudaSuccess, cudaGetErrorString(status)); }
+
+void check_near(double found, double expected) {
+    require(std::abs(found - expected) <= 1e-3 * expected, "a result is wrong");
+}
+
+uint64_t random_bits(uint64_t n) {
+    uint64_t x = (n + 1) * 0x9e3779b97f4a7c15;
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31);
+}
+
+template <class T> T* allocate(size_t count) {
+    T* memory;
+    check(cudaMalloc(&memory, count * sizeof(T)));
+    return memory;
+}
+
+template <class T> void upload(T* to, const T* from, size_t count) {
+    check(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyHostToDevice));
+}
+
+template <class T> T fetch(const T* from) {
+    T value;
+    check(cudaMemcpy(&value, from, sizeof(T), cudaMemcpyDeviceToHost));
+    return value;
+}
+
+// `verify` sees the result of a first call, before any is timed.
+template <class Work, class Verify>
+void report(const std::string& name, double bytes, int repeats, Work work, Verify verify) {
+    work(0);
+    verify();
+    std::vector<double> seconds;
+    for (int round = 0; round < (repeats > 1 ? 5 : 3); round++) {
+        auto start = std::chrono::steady_clock::now();
+        for (int n = 0; n < repeats; n++) work(n);
+        check(cudaDeviceSynchronize());
+        seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    std::sort(seconds.begin(), seconds.end());
+    std::printf("CUB\t%s\t%.2f\n", name.c_str(), bytes * repeats / seconds[seconds.size() / 2] / 1e9);
+}
+
+struct Bounds { float3 low, high; };
+
+struct Enclose {
+    __device__ Bounds operator()(float3 point) const { return {point, point}; }
+    __device__ Bounds operator()(Bounds a, Bounds b) const {
+        return {{fminf(a.low.x, b.low.x), fminf(a.low.y, b.low.y), fminf(a.low.z, b.low.z)},
+                {fmaxf(a.high.x, b.high.x), fmaxf(a.high.y, b.high.y), fmaxf(a.high.z, b.high.z)}};
+    }
+};
+
+int main() {
+    std::fprintf(stderr, "CUB %d.%d\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION);
+    std::vector<float> host(LEN);
+    for (int n = 0; n < LEN; n++) host[n] = (random_bits(n) >> 40) / 16777216.0f;
+    auto total = [&](int len) { double sum = 0; for (int n = 0; n < len; n++) sum += host[n]; return sum; };
+    float *x = allocate<float>(LEN), *out = allocate<float>(LEN / 4);
+    int64_t* index = allocate<int64_t>(1);
+    size_t room = 64 << 20;
+    char* scratch = allocate<char>(room);
+    upload(x, host.data(), LEN);
+
+    for (int power : {28, 24}) {
+        int len = 1 << power, repeats = power == 28 ? 64 : 256;
+        auto part = [&](int n) { return x + size_t(n % (LEN / len)) * len; };
+        report("sum 2^" + std::to_string(power), 4.0 * len, repeats,
+               [&](int n) { check(cub::DeviceReduce::Sum(scratch, room, part(n), out, len)); },
+               [&] { check_near(fetch(out), total(len)); });
+        report("argmax 2^" + std::to_string(power), 4.0 * len, repeats,
+               [&](int n) { check(cub::DeviceReduce::ArgMax(scratch, room, part(n), out, index, len)); },
+               [&] { require(fetch(index) == std::max_element(&host[0], &host[0] + len) - &host[0], "argmax is wrong"); });
+    }
+
+    Bounds nothing{{3e38f, 3e38f, 3e38f}, {-3e38f, -3e38f, -3e38f}};
+    report("bounding box", 12.0 * (LEN / 3), 64,
+           [&](int) { check(cub::DeviceReduce::TransformReduce(scratch, room, (float3*)x, (Bounds*)out, LEN / 3, Enclose{}, Enclose{}, nothing)); },
+           [&] { check_near(fetch((Bounds*)out).high.z, 1.0); });
+
+    int* offsets = allocate<int>(LEN / 4 + 1);
+    for (auto [name, len] : {std::pair{"4", 4}, {"64", 64}, {"4096", 4096}, {"2^26", 1 << 26}}) {
+        std::vector<int> ends(LEN / len + 1);
+        for (size_t n = 0; n < ends.size(); n++) ends[n] = n * len;
+        upload(offsets, ends.data(), ends.size());
+        int segment_len = len;
+        report(std::string("segments of ") + name, BYTES, len == 4096 ? 64 : 2,
+               [&](int) { check(cub::DeviceSegmentedReduce::Sum(scratch, room, x, out, LEN / segment_len, offsets, offsets + 1)); },
+               [&] { check_near(fetch(out), total(segment_len)); });
+    }
+
+    std::vector<float> large;
+    for (int n = 0; n < 8; n++) large.insert(large.end(), host.begin(), host.end());
+    float* copy = allocate<float>(large.size());
+    report("upload 1 GiB", BYTES, 1, [&](int) { upload(copy, host.data(), LEN); }, [] {});
+    report("streamed sum 8 GiB", 8 * BYTES, 1,
+           [&](int) {
+               upload(copy, large.data(), large.size());
+               check(cub::DeviceReduce::Sum(scratch, room, copy, out, large.size()));
+           },
+           [&] { check_near(fetch(out), 8 * total(LEN)); });
+
+    // This form allocates its scratch from the stream's pool, which is told to keep it.
+    cudaMemPool_t pool;
+    uint64_t keep = UINT64_MAX;
+    check(cudaDeviceGetDefaultMemPool(&pool, 0));
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+    auto reproducible = [&](int) {
+        check(cub::DeviceReduce::Sum(x, out, LEN, cuda::execution::require(cuda::execution::determinism::gpu_to_gpu)));
+    };
+    report("exact sum, uniform", BYTES, 64, reproducible, [&] { check_near(fetch(out), total(LEN)); });
+    std::fill(host.begin(), host.end(), 0.3f);
+    upload(x, host.data(), LEN);
+    report("exact sum, equal", BYTES, 64, reproducible, [&] { check_near(fetch(out), total(LEN)); });
+    for (int n = 0, half = LEN / 2 - 1; n < 2 * half; n++) {
+        uint32_t bits = random_bits(n % half) % 0x7f800000 | uint32_t(n / half) << 31;
+        std::memcpy(&host[n], &bits, 4);
+    }
+    upload(x, host.data(), LEN);
+    // CUB's sum is not exact, and on this input has no right answer to check.
+    report("exact sum, spread", BYTES, 64, reproducible, [] {});
+}

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Runs the rivals and then wycl-bench on one NVIDIA card. Needs nvcc, and PyTorch for the axes.
+#
+# Usage: benches/run.sh SUITE...
+#   CCCL_INCLUDE  the headers of CUB 3.5 or later, as in the PyPI package nvidia-cuda-cccl
+#   WYCL_BENCH    a built wycl-bench, where there is no cargo
+#   MORE_RIVALS   a file of other rivals' lines from this machine
+set -euo pipefail
+cd "$(dirname "$0")"
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+
+cat "${MORE_RIVALS:-/dev/null}" >"$work/rivals.tsv"
+if [[ $* =~ whole|users|exact|segments|host ]]; then
+    nvcc -O3 -std=c++17 -arch=native ${CCCL_INCLUDE:+-I"$CCCL_INCLUDE"} rivals/cub.cu -o "$work/cub"
+    "$work/cub" >>"$work/rivals.tsv"
+fi
+if [[ $* =~ axes|sweep ]]; then
+    python3 rivals/pytorch.py "$@" >>"$work/rivals.tsv"
+fi
+${WYCL_BENCH:-cargo run --release -p wycl-bench --} --rivals "$work/rivals.tsv" "$@"

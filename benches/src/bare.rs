@@ -1,0 +1,111 @@
+//! Plain wgpu programs, with every object made in advance.
+
+use anyhow::Result;
+use wycl::Buffer;
+use wycl::wgpu31::{self, wgpu};
+
+pub(crate) struct Bare {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    /// Each with its grid.
+    dispatches: Vec<(wgpu::ComputePipeline, wgpu::BindGroup, [u32; 2])>,
+    result: wgpu::Buffer,
+    staging: wgpu::Buffer,
+}
+
+impl Bare {
+    fn new(beside: &Buffer<f32>) -> Self {
+        let (device, queue) = wgpu31::handles(beside.queue());
+        let staging =
+            buffer(device, 4, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+        let result = buffer(device, 4, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
+        Self { device: device.clone(), queue: queue.clone(), dispatches: vec![], result, staging }
+    }
+
+    pub(crate) fn sum(x: &Buffer<f32>, group_size: u32, groups: u32) -> Self {
+        let (mut bare, mut input) = (Self::new(x), wgpu31::buffer(x).0.clone());
+        if groups > 1 {
+            let partials = buffer(&bare.device, 4 * u64::from(groups), wgpu::BufferUsages::STORAGE);
+            bare.add("sum", group_size, [input, partials.clone()], [groups, 1]);
+            input = partials;
+        }
+        bare.add("sum", group_size, [input, bare.result.clone()], [1, 1]);
+        bare
+    }
+
+    pub(crate) fn saxpy(x: &Buffer<f32>, y: &Buffer<f32>) -> Self {
+        let (mut bare, grid) = (Self::new(x), [1 << 15, x.len().div_ceil(256 << 15) as u32]);
+        bare.add("saxpy", 256, [x, y].map(|buffer| wgpu31::buffer(buffer).0.clone()), grid);
+        bare
+    }
+
+    fn add(
+        &mut self,
+        entry_point: &str,
+        group_size: u32,
+        buffers: [wgpu::Buffer; 2],
+        grid: [u32; 2],
+    ) {
+        let constants = &[("GROUP_SIZE", group_size.into())];
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module: &self.device.create_shader_module(wgpu::include_wgsl!("../rivals/bare.wgsl")),
+            entry_point: Some(entry_point),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants,
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: None,
+        });
+        let entries = &[0, 1].map(|n| wgpu::BindGroupEntry {
+            binding: n,
+            resource: buffers[n as usize].as_entire_binding(),
+        });
+        let layout = &pipeline.get_bind_group_layout(0);
+        let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries,
+        });
+        self.dispatches.push((pipeline, bind_group, grid));
+    }
+
+    fn encode(&self, repeats: usize) -> wgpu::CommandEncoder {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        for (pipeline, bind_group, [x, y]) in (0..repeats).flat_map(|_| &self.dispatches) {
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, bind_group, &[]);
+            pass.dispatch_workgroups(*x, *y, 1);
+        }
+        drop(pass);
+        encoder
+    }
+
+    pub(crate) fn run(&self, repeats: usize) -> Result<()> {
+        self.queue.submit([self.encode(repeats).finish()]);
+        Ok(self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop)?)
+    }
+
+    /// Runs once, and blocks for the result.
+    pub(crate) fn round_trip(&self) -> Result<f32> {
+        let mut encoder = self.encode(1);
+        encoder.copy_buffer_to_buffer(&self.result, 0, &self.staging, 0, 4);
+        self.queue.submit([encoder.finish()]);
+        self.staging.map_async(wgpu::MapMode::Read, .., drop);
+        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        let result = bytemuck::pod_read_unaligned(&self.staging.get_mapped_range(..)?);
+        self.staging.unmap();
+        Ok(result)
+    }
+}
+
+fn buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size,
+        usage,
+        mapped_at_creation: false,
+    })
+}

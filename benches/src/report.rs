@@ -1,0 +1,49 @@
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::timing::Rates;
+
+/// Prints a tab-separated line for each piece of work.
+pub(crate) struct Report {
+    rivals: HashMap<(String, String), f64>,
+}
+
+impl Report {
+    pub(crate) fn new(rivals: Option<&Path>) -> Result<Self> {
+        let text = rivals.map(std::fs::read_to_string).transpose()?.unwrap_or_default();
+        let parse = |line: &str| {
+            let [rival, work, rate] = line.split('\t').collect::<Vec<_>>()[..] else { return None };
+            Some(((rival.to_owned(), work.to_owned()), rate.parse().ok()?))
+        };
+        let rivals = text
+            .lines()
+            .map(|line| parse(line).with_context(|| format!("bad rival's line {line:?}")));
+        Ok(Self { rivals: rivals.collect::<Result<_>>()? })
+    }
+
+    /// Shows `rates` beside each rival that did this `work`, and beside `others`.
+    pub(crate) fn row(&self, work: &str, rates: Rates, others: &[(&str, f64)]) {
+        let extra = format!(
+            "\tordinary {:.0}\tscratch {} KiB",
+            rates.ordinary,
+            rates.scratch_bytes.div_ceil(1024)
+        );
+        self.line(work, rates.planned, others, &extra);
+    }
+
+    pub(crate) fn line(&self, work: &str, rate: f64, others: &[(&str, f64)], extra: &str) {
+        let rivals = ["CUB", "PyTorch", "Burn"].into_iter();
+        let rivals = rivals
+            .filter_map(|rival| Some((rival, *self.rivals.get(&(rival.into(), work.into()))?)));
+        let shown = |rate: f64| format!("{rate:.*}", if rate < 100.0 { 2 } else { 0 });
+        let compare =
+            |(name, other): (&str, f64)| format!("\t{name} {} ×{:.3}", shown(other), rate / other);
+        println!(
+            "{work}\t{}{}{extra}",
+            shown(rate),
+            rivals.chain(others.iter().copied()).map(compare).collect::<String>()
+        );
+    }
+}

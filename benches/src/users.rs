@@ -1,0 +1,107 @@
+use anyhow::{Result, ensure};
+use wycl::prelude::*;
+
+use crate::bare::Bare;
+use crate::data::{BYTES, LEN, Uniform, check_near};
+use crate::report::Report;
+use crate::timing;
+
+#[derive(Clone, Copy, Debug, PartialEq, Element)]
+struct Bounds {
+    low: [f32; 3],
+    high: [f32; 3],
+}
+
+pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
+    let (queue, ours) = (&data.queue, [("our sum", data.sum_rate)]);
+    let addition = Custom::<f32>::binary("a + b");
+    for (name, operator) in [
+        ("user's addition", addition.clone().commutative()),
+        ("user's addition in order", addition),
+    ] {
+        check_near(data.device.reduce(&operator).wait()?, data.total)?;
+        report.row(name, timing::whole(queue, BYTES, |_| data.device.reduce(&operator))?, &ours);
+    }
+    dot_products(data, report)?;
+    bounding_box(data, report)?;
+    saxpy(data, report)
+}
+
+fn dot_products(data: &Uniform, report: &Report) -> Result<()> {
+    let (queue, ours) = (&data.queue, [("our sum", data.sum_rate)]);
+    let (x, y) = (data.device.slice(..LEN / 2)?, data.device.slice(LEN / 2..)?);
+    let expected = data
+        .host
+        .iter()
+        .zip(&data.host[LEN as usize / 2..])
+        .map(|(&x, &y)| f64::from(x) * f64::from(y))
+        .sum();
+    let products = Expression::<f32>::new(queue, "x * y").view("x", &x).view("y", &y);
+    check_near(products.reduce(Sum).wait()?, expected)?;
+    report.row("fused dot product", timing::whole(queue, BYTES, |_| products.reduce(Sum))?, &ours);
+
+    let dot = queue.zeros::<f32>(1)?;
+    let prepare = |_| {
+        queue.prepare(|h| {
+            h.read("x", &x);
+            h.read("y", &y);
+            h.reduction::<f32, _>("dot", &dot, Sum);
+            h.parallel_for([x.len()], "dot_combine(x[id.x] * y[id.x]);")
+        })
+    };
+    prepare(0)?.run()?;
+    check_near(dot.download().wait()?[0], expected)?;
+    report.row(
+        "dot product by a reduction variable",
+        timing::plans(queue, BYTES, timing::repeats(BYTES), prepare)?,
+        &ours,
+    );
+    Ok(())
+}
+
+fn bounding_box(data: &Uniform, report: &Report) -> Result<()> {
+    let host = data.host.as_chunks::<3>().0;
+    let points = data.queue.upload(host)?;
+    let operator = Custom::<[f32; 3], Bounds>::new("bounding box")
+        .lift("Bounds(value, value)")
+        .combine("Bounds(min(a.low, b.low), max(a.high, b.high))")
+        .identity("Bounds(vec3(3e38), vec3(-3e38))")
+        .commutative();
+    let along = |start, pick: fn(f32, f32) -> f32| {
+        [0, 1, 2].map(|axis| host.iter().map(|point| point[axis]).fold(start, pick))
+    };
+    ensure!(
+        points.reduce(&operator).wait()?
+            == Bounds { low: along(1.0, f32::min), high: along(0.0, f32::max) },
+        "the box is wrong"
+    );
+    report.row(
+        "bounding box",
+        timing::whole(&data.queue, 12 * points.len(), |_| points.reduce(&operator))?,
+        &[],
+    );
+    Ok(())
+}
+
+fn saxpy(data: &Uniform, report: &Report) -> Result<()> {
+    let (queue, repeats) = (&data.queue, timing::repeats(BYTES));
+    let (x, y) = (queue.upload(&data.host[..LEN as usize / 2])?, queue.zeros::<f32>(LEN / 2)?);
+    let prepare = |_| {
+        queue.prepare(|h| {
+            h.read("x", &x);
+            h.read_write("y", &y);
+            h.constant("a", 2.0f32);
+            h.parallel_for([y.len()], "y[id.x] += a * x[id.x];")
+        })
+    };
+    let bare = Bare::saxpy(&x, &y);
+    prepare(0)?.run()?;
+    bare.run(1)?;
+    ensure!(
+        y.download().wait()?.iter().zip(&data.host).all(|(y, x)| *y == 4.0 * x),
+        "saxpy is wrong"
+    );
+    let theirs = timing::rate(BYTES * repeats as u64, || bare.run(repeats))?;
+    report.row("saxpy", timing::plans(queue, BYTES, repeats, prepare)?, &[("bare wgpu", theirs)]);
+    Ok(())
+}
