@@ -40,3 +40,18 @@ pub mod prelude {
         WithSkipNan, WrappingSum,
     };
 }
+
+/// Runs the manual's code.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../../docs/reductions.md")]
+    mod reductions {}
+    #[doc = include_str!("../../../docs/operators.md")]
+    mod operators {}
+    #[doc = include_str!("../../../docs/kernels.md")]
+    mod kernels {}
+    #[doc = include_str!("../../../docs/large-data.md")]
+    mod large_data {}
+}

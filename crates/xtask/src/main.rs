@@ -1,0 +1,71 @@
+//! `cargo xtask demo | test | web | bench`: set-up, then the job.
+
+mod setup;
+mod web;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+
+const USAGE: &str = "usage: cargo xtask demo | test | web [--build-only] | bench SUITE…";
+
+fn main() -> Result<()> {
+    let shell = Shell::new()?;
+    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
+    // Mesa's software adapter wants one.
+    if shell.var_os("XDG_RUNTIME_DIR").is_none() {
+        shell.set_var("XDG_RUNTIME_DIR", std::env::temp_dir());
+    }
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["demo"] => demo(&shell),
+        ["test"] => test(&shell),
+        ["web"] => web::serve(&web::build(&shell)?),
+        ["web", "--build-only"] => web::build(&shell).map(|site| println!("{}", site.display())),
+        ["bench", ref suites @ ..] => Ok(cmd!(shell, "bash benches/run.sh {suites...}").run()?),
+        _ => bail!(USAGE),
+    }
+}
+
+fn target_dir(shell: &Shell) -> PathBuf {
+    shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+fn demo(shell: &Shell) -> Result<()> {
+    cmd!(shell, "cargo build --package wycl-cli").run()?;
+    let wycl = target_dir(shell).join("debug/wycl");
+    if cmd!(shell, "{wycl} devices").run().is_err() {
+        setup::install(
+            shell,
+            "a software adapter, since there is no other",
+            &setup::SOFTWARE_ADAPTER,
+        )?;
+    }
+    for operator in ["argmax", "sum"] {
+        cmd!(shell, "{wycl} reduce {operator} tests/fixtures/clean.npy").run()?;
+    }
+    Ok(())
+}
+
+fn test(shell: &Shell) -> Result<()> {
+    let mut selection = vec!["--workspace"];
+    if setup::has_apt(shell) {
+        setup::install(
+            shell,
+            "what the tests run on",
+            &[&setup::SOFTWARE_ADAPTER[..], &setup::TEST_TOOLS].concat(),
+        )?;
+        shell.set_var("WYCL_SITE", web::build(shell)?);
+        selection.push("--features=wycl-tests/debian");
+    } else {
+        eprintln!(
+            "This is not Debian: testing on the default adapter, without the browser, glslang and MPI."
+        );
+        selection.push("--exclude=wycl-mpi");
+    }
+    let selection = &selection;
+    // The tests run the command and the examples.
+    cmd!(shell, "cargo build {selection...} --all-targets").run()?;
+    Ok(cmd!(shell, "cargo test {selection...} --no-fail-fast").run()?)
+}

@@ -1,0 +1,109 @@
+"""Drives the built page, in the folder that WYCL_SITE names, through headless Chromium."""
+
+import gzip
+import os
+import shutil
+import tempfile
+import threading
+import unittest
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+SITE = Path(os.environ["WYCL_SITE"])
+FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+FLAGS = (
+    "--headless --enable-unsafe-webgpu --disable-gpu-watchdog --disable-dev-shm-usage "
+    "--disable-quic --no-first-run --disable-background-networking --disable-component-update "
+    "--disable-sync"
+)
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+class Page(unittest.TestCase):
+    def setUp(self):
+        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=SITE))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.server_close)
+        self.addCleanup(server.shutdown)
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium")
+        for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
+            options.add_argument(flag)
+        service = Service(shutil.which("chromedriver"))
+        self.browser = webdriver.Chrome(service=service, options=options)
+        self.addCleanup(self.browser.quit)
+        self.browser.get(f"http://127.0.0.1:{server.server_port}/index.html")
+        self.expect("adapter", "Adapter:")
+        self.expect("result", "")
+
+    def element(self, name):
+        return self.browser.find_element("id", name)
+
+    def expect(self, name, text, seconds=60):
+        def shown(_):
+            return self.element(name).text and text in self.element(name).text
+
+        WebDriverWait(self.browser, seconds).until(shown, f"{text!r} never showed in #{name}")
+        return self.element(name).text
+
+    def submit(self, name, text):
+        self.element(name).clear()
+        self.element(name).send_keys(text)
+        self.element("reduce").click()
+
+    def test_files_axes_and_errors(self):
+        self.element("file").send_keys(str(FIXTURES / "fortran.npy"))
+        self.expect("data", "f32 [3, 4]")
+        self.assertEqual(self.expect("result", "5"), "5")
+        Select(self.element("operator")).select_by_value("custom")
+        self.submit("wgsl", "a +\n  typo")
+        self.assertIn("line 2, column 3", self.expect("error", "typo"))
+        self.assertEqual(self.element("result").text, "")
+
+        with tempfile.TemporaryDirectory() as folder:
+            damaged = Path(folder, "<img src=x>.npy")
+            damaged.write_bytes((FIXTURES / "clean.npy").read_bytes()[:150])
+            self.element("file").send_keys(str(damaged))
+            self.expect("error", "<img src=x>.npy: the file is cut short")
+            huge = Path(folder, "huge.npy")
+            huge.touch()
+            os.truncate(huge, 1 << 30)
+            self.element("file").send_keys(str(huge))
+            self.expect("error", "too large")
+
+        Select(self.element("operator")).select_by_visible_text("sum")
+        self.submit("axes", "1")
+        self.expect("result", "shape [3]: 9.0, 22.0, 21.0")
+        self.element("sweep").click()
+        self.expect("report", "sum of 2^24 f32")
+
+    def test_conformance(self):
+        self.element("check").click()
+        report = self.expect("report", "did not apply", seconds=1800)
+        print(report)
+        self.assertRegex(report, r"\d{3} passed, 0 failed")
+
+    def test_smallest_program(self):
+        script = """const done = arguments[0];
+            import("./minimal.js")
+                .then(async (wasm) => (await wasm.default(), wasm.sum(Float32Array.of(1, 2, 4))))
+                .then(done, (error) => done(String(error)));"""
+        self.assertEqual(self.browser.execute_async_script(script), 7)
+        program = (SITE / "minimal_bg.wasm").read_bytes()
+        size = len(gzip.compress(program)) + len(gzip.compress((SITE / "minimal.js").read_bytes()))
+        print(f"the smallest program: {size} bytes gzipped")
+        self.assertLess(size, 150_000)
+        self.assertNotIn(b"naga-", program)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,50 @@
+//! The conformance suite on each adapter within reach.
+
+use std::process::Command;
+
+use crate::{built, succeed};
+
+fn check(environment: &[(&str, &str)]) {
+    let report =
+        succeed(Command::new(built("wycl")).arg("check").envs(environment.iter().copied()));
+    assert!(report.contains(" passed, 0 failed"), "{report}");
+}
+
+#[test]
+#[cfg(not(feature = "debian"))]
+fn default_adapter() {
+    check(&[]);
+}
+
+#[cfg(feature = "debian")]
+mod debian {
+    use super::*;
+
+    #[test]
+    fn lavapipe() {
+        check(&[("WGPU_BACKEND", "vulkan"), ("WGPU_ADAPTER_NAME", "llvmpipe")]);
+    }
+
+    #[test]
+    fn llvmpipe_through_gl() {
+        check(&[
+            ("WGPU_BACKEND", "gl"),
+            ("LIBGL_ALWAYS_SOFTWARE", "1"),
+            ("WGPU_ADAPTER_NAME", "llvmpipe"),
+        ]);
+    }
+
+    #[test]
+    fn swiftshader() {
+        check(&[
+            ("VK_ICD_FILENAMES", "/usr/lib/chromium/vk_swiftshader_icd.json"),
+            ("WGPU_ADAPTER_NAME", "swiftshader"),
+        ]);
+    }
+
+    /// The suite, the page and the smallest program. Debian's Python has its selenium.
+    #[test]
+    fn chromium() {
+        succeed(Command::new("/usr/bin/python3").arg("browser/test_page.py"));
+    }
+}

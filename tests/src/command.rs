@@ -1,0 +1,141 @@
+//! The `wycl` command, on files that NumPy wrote.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::{built, succeed};
+
+fn wycl(arguments: &str) -> Command {
+    let mut command = Command::new(built("wycl"));
+    command.current_dir("fixtures").args(arguments.split(' '));
+    command
+}
+
+#[track_caller]
+fn assert_refused(command: &mut Command, status: i32, cause: &str) {
+    let output = command.output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(status) && output.stdout.is_empty() && stderr.contains(cause),
+        "{output:?}"
+    );
+}
+
+fn read_npy<T: npyz::Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
+    let file = npyz::NpyFile::new(std::fs::File::open(path).unwrap()).unwrap();
+    (file.shape().to_vec(), file.into_vec().unwrap())
+}
+
+#[test]
+fn every_way_to_save_gives_the_same_result() {
+    let files = [
+        "clean.npy",
+        "fortran.npy",
+        "big_endian.npy",
+        "version_2.npy",
+        "version_3.npy",
+        "one.npz",
+        "several.npz --name table",
+    ];
+    for file in files {
+        assert_eq!(succeed(&mut wycl(&format!("reduce argmax {file}"))), "5\n", "{file}");
+        assert_eq!(
+            succeed(&mut wycl(&format!("reduce sum {file} --axis -1 --keepdims"))),
+            "[[9.0],\n [22.0],\n [21.0]]\n",
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn options_and_odd_shapes() {
+    for (arguments, expected) in [
+        ("max scalar.npy", "0.099975586"),
+        ("prod empty.npy --axis 1", "[1, 1, 1]"),
+        ("max empty.npy --axis 0", "[]"),
+        ("max with_nan.npy", "NaN"),
+        ("argmax with_nan.npy --skip-nan --last", "4"),
+        ("exact-mean with_nan.npy --skip-nan", "3.5"),
+        ("var clean.npy --axis 1 --ddof 3", "[6.75, 25.0, 12.75]"),
+        ("argmin with_nan.npy --segments offsets.npy", "[0, -1, 0]"),
+    ] {
+        assert_eq!(
+            succeed(&mut wycl(&format!("reduce {arguments}"))).trim(),
+            expected,
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
+fn long_segments_stream_between_batches_of_short_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let (data, offsets) =
+        (folder.path().join("data.npy"), [7i64, 9, 3_000_000, 3_000_000, 4_500_000, 5_999_999]);
+    npyz::to_file_1d(&data, (0..6_000_000u32).map(|n| (n % 251) as u8)).unwrap();
+    npyz::to_file_1d(folder.path().join("offsets.npy"), offsets).unwrap();
+    let printed = succeed(wycl("reduce sum data.npy --segments offsets.npy").current_dir(&folder));
+    let expected: Vec<i64> =
+        offsets.windows(2).map(|ends| (ends[0]..ends[1]).map(|n| n % 251).sum()).collect();
+    assert_eq!(printed, format!("{expected:?}\n"));
+}
+
+#[test]
+fn an_output_file_is_whole_or_untouched() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("out file.NPY");
+    succeed(wycl("reduce argmax fortran.npy --axis 0 -o").arg(&out));
+    assert_eq!(read_npy::<i64>(&out), (vec![4], vec![1, 1, 2, 2]));
+    succeed(wycl("reduce sum clean.npy -o").arg(&out));
+    assert_refused(wycl("reduce max empty.npy -o").arg(&out), 1, "max of no elements");
+    assert_eq!(read_npy::<f32>(&out), (vec![], vec![52.0]));
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+    assert_eq!(succeed(wycl("reduce min").arg(&out)), "52.0\n");
+}
+
+#[test]
+fn refusals_name_their_cause() {
+    for (arguments, status, cause) in [
+        ("sum objects.npy", 1, "Python objects"),
+        ("sum complex.npy", 1, "complex"),
+        ("sum text.npy", 1, "text"),
+        ("sum records.npy", 1, "records"),
+        ("sum make.py", 1, "not a valid .npy"),
+        ("sum missing.npy", 1, "missing.npy"),
+        ("sum several.npz", 1, "\"table\""),
+        ("sum clean.npy --axis 2", 1, "axis 2"),
+        ("sum clean.npy --device nonesuch", 1, "available"),
+        ("sum with_nan.npy --segments bad_offsets.npy", 1, "position 2"),
+        ("sum clean.npy --ddof 1", 2, "--ddof"),
+        ("median clean.npy", 2, "median"),
+    ] {
+        assert_refused(&mut wycl(&format!("reduce {arguments}")), status, cause);
+    }
+    assert_refused(wycl("reduce sum clean.npy").env("WGPU_BACKEND", "noop"), 1, "no GPU adapter");
+}
+
+#[test]
+fn damaged_files_are_refused() {
+    let (clean, folder) =
+        (std::fs::read("fixtures/clean.npy").unwrap(), tempfile::tempdir().unwrap());
+    let header = String::from_utf8_lossy(&clean[10..128])
+        .replace("(3, 4), }            ", "(3, 4000000000000), }");
+    let boastful = [&clean[..10], header.as_bytes(), &clean[128..]].concat();
+    for (bytes, cause) in [
+        (&clean[..0], "empty"),
+        (&clean[..40], "header is cut"),
+        (&clean[..150], "holds 22"),
+        (&boastful, "claims 48000000000000"),
+    ] {
+        std::fs::write(folder.path().join("damaged"), bytes).unwrap();
+        assert_refused(wycl("reduce sum damaged").current_dir(&folder), 1, cause);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let mut child =
+        wycl("reduce sum clean.npy").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert!(child.wait().unwrap().success());
+}

@@ -1,0 +1,76 @@
+//! Seeded random input for what wycl parses or computes from: it may refuse, but not panic.
+
+use fastrand::Rng;
+use wycl::prelude::*;
+use wycl::{Error, Partial};
+
+use crate::queue_without_gpu;
+
+#[test]
+fn any_text_as_wgsl() {
+    let pieces = "a b value fn struct var< > : . @ { } ( ) [ ] /* */ // \n \r \t \u{2028} é 🦀 return ; + 1e wycl_ Acc 0x \u{200e} ^ │";
+    let pieces: Vec<_> = pieces.split(' ').chain([" "]).collect();
+    let x = queue_without_gpu(wgpu::Features::empty()).zeros::<f32>(4).unwrap();
+    for seed in 0..1500 {
+        let mut rng = Rng::with_seed(seed);
+        let text: String =
+            (0..rng.usize(..10)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+        let operator =
+            if rng.bool() { Custom::binary(&text) } else { Custom::binary("a").functions(&text) };
+        match x.reduce(operator).to_device() {
+            Ok(_) | Err(Error::Shader { location: None, .. }) => {}
+            Err(Error::Shader { location: Some(at), .. }) => {
+                assert!(text.contains(&at.source_line), "{text:?}")
+            }
+            Err(other) => panic!("{text:?}: {other}"),
+        }
+    }
+}
+
+#[test]
+fn any_damage_to_a_partial() {
+    let bytes = std::fs::read("fixtures/format_1/floats.partial").unwrap();
+    for at in 0..bytes.len() {
+        assert!(Partial::<f32>::from_bytes(&bytes[..at]).is_err());
+        for bit in 0..8 {
+            let mut damaged = bytes.clone();
+            damaged[at] ^= 1 << bit;
+            assert!(Partial::<f32>::from_bytes(&damaged).is_err());
+        }
+    }
+}
+
+/// wgpu validates each binding, and would refuse one outside its buffer.
+#[test]
+fn any_chain_of_views() {
+    let x = queue_without_gpu(wgpu::Features::empty()).zeros::<u16>(720).unwrap();
+    let mut reduced = 0;
+    for seed in 0..4000 {
+        let mut rng = Rng::with_seed(seed);
+        let len =
+            |rng: &mut Rng| [0, 1, 1, 2, 2, 3, 4, 5, 6, 12, 1 << 62, u64::MAX][rng.usize(..12)];
+        let step = |rng: &mut Rng| [0, 1, -1, 2, -3, 30, i64::MAX, i64::MIN][rng.usize(..8)];
+        let mut view = x.view([6, 4, 5, 6]).unwrap();
+        for _ in 0..6 {
+            let (shape, axis): (Vec<_>, _) =
+                ((0..rng.usize(..4)).map(|_| len(&mut rng)).collect(), rng.i32(-5..5));
+            let changed = match rng.u8(..5) {
+                0 => x.view_strided(
+                    len(&mut rng),
+                    &shape,
+                    shape.iter().map(|_| step(&mut rng)).collect::<Vec<_>>(),
+                ),
+                1 => view.reshape(&shape),
+                2 => view.broadcast([&shape[..], view.shape()].concat()),
+                3 => view.slice_by(axis, len(&mut rng)..len(&mut rng), step(&mut rng)),
+                _ => view.transpose().reverse(axis),
+            };
+            view = changed.unwrap_or(view);
+        }
+        match view.reduce(Sum).axes([rng.i32(-3..3)]).to_device() {
+            Ok(_) => reduced += 1,
+            Err(error) => assert!(!matches!(error, Error::Backend { .. }), "seed {seed}: {error}"),
+        }
+    }
+    assert!(reduced > 1000);
+}

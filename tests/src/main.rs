@@ -1,0 +1,32 @@
+//! wycl's integration tests, as one binary. `cargo xtask test` builds what they run.
+
+mod adapters;
+mod command;
+mod examples;
+mod formats;
+mod fuzz;
+mod shaders;
+mod threads;
+
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+/// A program that was built beside this test.
+fn built(name: &str) -> PathBuf {
+    std::env::current_exe().unwrap().parent().unwrap().with_file_name(name)
+}
+
+fn succeed(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } =
+        command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+    assert!(status.success(), "{command:?}: {status}\n{stdout}\n{stderr}");
+    stdout.into_owned()
+}
+
+/// A queue that validates everything and runs nothing.
+fn queue_without_gpu(required_features: wgpu::Features) -> wycl::Queue {
+    let (device, queue) =
+        wgpu::Device::noop(&wgpu::DeviceDescriptor { required_features, ..Default::default() });
+    wycl::wgpu31::adopt(&device, &queue)
+}

@@ -1,0 +1,42 @@
+//! Threads and executors.
+
+use futures::FutureExt;
+use wycl::Error;
+use wycl::prelude::*;
+
+#[test]
+fn eight_threads_get_their_own_results_and_errors() {
+    let queue = &Queue::new().wait().unwrap();
+    std::thread::scope(|scope| {
+        for thread in 0..8u32 {
+            scope.spawn(move || {
+                let (x, typo) = (queue.upload(&[thread; 4096]).unwrap(), format!("typo{thread}"));
+                for round in 0..200 {
+                    let sum = if thread % 2 == 0 { x.reduce(Sum).wait() } else { pollster::block_on(x.reduce(Sum).to_host()) };
+                    assert_eq!(sum, Ok(4096 * u64::from(thread)));
+                    if round % 50 == 0 {
+                        let failure = x.reduce(Custom::binary(&typo)).wait();
+                        assert!(matches!(failure, Err(Error::Shader { message, .. }) if message.contains(&typo)));
+                    }
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn futures_run_under_any_executor_and_may_be_dropped() {
+    async fn work() -> wycl::Result<u64> {
+        let (queue, values) = (Queue::new().await?, vec![2u32; 9_000_000]);
+        let x = queue.upload(&values[..1000])?;
+        drop(x.reduce(Sum).to_host());
+        x.download().now_or_never();
+        Stream::from_slice(&queue, &values).reduce(Sum).into_future().now_or_never();
+        x.fill(3)?.await?;
+        x.reduce(Sum).await
+    }
+    assert_eq!(pollster::block_on(work()), Ok(3000));
+    assert_eq!(futures::executor::block_on(work()), Ok(3000));
+    let tokio = tokio::runtime::Runtime::new().unwrap();
+    assert_eq!(tokio.block_on(tokio.spawn(work())).unwrap(), Ok(3000));
+}
