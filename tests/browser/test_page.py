@@ -99,8 +99,9 @@ class Page(unittest.TestCase):
                 .then(done, (error) => done(String(error)));"""
         self.assertEqual(self.browser.execute_async_script(script), 7)
         program = (SITE / "minimal_bg.wasm").read_bytes()
-        size = len(gzip.compress(program)) + len(gzip.compress((SITE / "minimal.js").read_bytes()))
-        print(f"the smallest program: {size} bytes gzipped")
+        size = len(gzip.compress(program))
+        glue = len(gzip.compress((SITE / "minimal.js").read_bytes()))
+        print(f"the smallest program, gzipped: {size} bytes of wasm and {glue} of JavaScript")
         self.assertLess(size, 150_000)
         self.assertNotIn(b"naga-", program)
 

@@ -151,7 +151,7 @@ impl<T: Element, O: Element> Reduction<T, O> {
 }
 
 fn segments_at<I: Offset>(offsets: &Buffer<I>) -> Grouping {
-    Grouping::Segments(Offsets { buffer: offsets.raw().clone(), signed: I::NAME.starts_with('i') })
+    Grouping::Segments(Offsets::new(offsets.raw().clone(), I::NAME.starts_with('i')))
 }
 
 impl<O: Element> ArrayReduction<O> {

@@ -57,9 +57,9 @@ impl Device {
     /// # Errors
     /// [`Error::NoAdapter`], or [`Error::NoMatchingAdapter`] with the names that exist.
     pub fn by_name(text: &str) -> Pending<Self> {
-        let lowercase = text.to_lowercase();
-        Self::select(format!("{text:?}"), move |device| {
-            device.to_string().to_lowercase().contains(&lowercase).then_some(0)
+        let lowercase = text.to_ascii_lowercase();
+        Self::select(format!("\"{text}\""), move |device| {
+            device.to_string().to_ascii_lowercase().contains(&lowercase).then_some(0)
         })
     }
 

@@ -15,7 +15,7 @@ pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
         .run()?;
     for module in ["wycl_web.wasm", "examples/minimal.wasm"] {
         let module = build.join("wasm32-unknown-unknown/web").join(module);
-        cmd!(shell, "{wasm_bindgen} --target web --no-typescript --out-dir {site} {module}")
+        cmd!(shell, "{wasm_bindgen} --target web --no-typescript --remove-name-section --out-dir {site} {module}")
             .run()?;
     }
     for file in shell.read_dir("crates/wycl-web/page")? {

@@ -1,5 +1,7 @@
-use wycl_runtime::internal::{Internal, RawBuffer};
+use wycl_runtime::internal::{Internal, Job, RawBuffer, RawView};
 use wycl_runtime::{Error, Queue, Result};
+
+use super::Request;
 
 /// The status word has 30 bits for a position.
 const MAX_SEGMENTS: u64 = (1 << 30) - 2;
@@ -12,13 +14,19 @@ const NEGATIVE: &str = "is negative";
 #[derive(Clone)]
 pub struct Offsets {
     pub(crate) buffer: RawBuffer,
-    pub(crate) signed: bool,
+    pub(super) signed: bool,
+    /// Called through here, so that a program with no segments links none of their code.
+    pub(super) encode: fn(&Request, &mut Job, &Self, &RawView) -> Result<()>,
 }
 
 impl Offsets {
+    pub(crate) fn new(buffer: RawBuffer, signed: bool) -> Self {
+        Self { buffer, signed, encode: Request::encode_segments }
+    }
+
     /// Uploads offsets that are known to be good.
     pub fn upload(queue: &Queue, offsets: &[u64]) -> Result<Self> {
-        Ok(Self { buffer: queue.upload(offsets)?.raw().clone(), signed: false })
+        Ok(Self::new(queue.upload(offsets)?.raw().clone(), false))
     }
 
     pub(super) fn segments(&self) -> Result<u64> {

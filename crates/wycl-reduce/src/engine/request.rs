@@ -82,7 +82,7 @@ impl Request {
         }
         job.overwrites(&output.storage, &output.layout, &output.element);
         match &self.grouping {
-            Grouping::Segments(offsets) => self.encode_segments(job, offsets, output),
+            Grouping::Segments(offsets) => (offsets.encode)(self, job, offsets, output),
             _ => self.encode_axes(job, output),
         }
     }

@@ -258,8 +258,6 @@ impl Planner<'_> {
         let steps_each = even_steps.next_multiple_of(4).min(max_steps);
         let pieces = steps.div_ceil(steps_each);
 
-        let (lane_gap, step_gap) =
-            if load.commutes { (1, lanes) } else { (steps_each.min(steps), 1) };
         let piece_len = steps_each.min(steps) * lanes;
         let kernel = Kernel::Blocks { group_size, unrolled, nested, batch: batch as u32 };
         // Where rows straddle cache lines, a team's loads should share theirs: it takes adjacent columns.
@@ -268,6 +266,10 @@ impl Planner<'_> {
                 .last()
                 .is_some_and(|axis| !axis.coarseness().is_multiple_of(CACHE_LINE_BYTES));
         let (team_gap, batch_gap) = if straddles { (batch, 1) } else { (1, width) };
+        // Lanes drift apart, so wide rows of that kind go to one lane in runs, as they do in order.
+        let interleaves = load.commutes && !(straddles && width * batch >= 32);
+        let (lane_gap, step_gap) =
+            if interleaves { (1, lanes) } else { (steps_each.min(steps), 1) };
         let teams = Teams { width, lanes, lanes_first, team_gap, batch_gap, lane_gap, step_gap };
         Division { kernel, groups: blocks * pieces, pieces, piece_len, teams }
     }

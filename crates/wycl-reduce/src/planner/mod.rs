@@ -165,7 +165,11 @@ impl Planner<'_> {
         let mut part = space.clone();
         loop {
             let reduced_boxes = space::count_boxes(&space.reduced, &part.reduced);
-            let Some(obstacle) = self.obstacle(&part, load, reduced_boxes) else { return Ok(part) };
+            // A smaller box at an edge can be divided into more pieces than the largest.
+            let obstacle = part
+                .with_edges_of(space)
+                .find_map(|part| self.obstacle(&part, load, reduced_boxes));
+            let Some(obstacle) = obstacle else { return Ok(part) };
             let weight = |axis: &Axis, is_reduced: bool| match obstacle {
                 _ if axis.len <= 1 => 0,
                 Obstacle::Reach(operand) => axis.reach(operand),

@@ -104,6 +104,28 @@ impl Space {
         }
     }
 
+    /// This box, and then each other shape that cutting `whole` into such boxes leaves.
+    pub(super) fn with_edges_of(&self, whole: &Self) -> impl Iterator<Item = Self> {
+        let pairs =
+            self.kept.iter().chain(&self.reduced).zip(whole.kept.iter().chain(&whole.reduced));
+        let rests = pairs.map(|(part, whole)| whole.len % part.len.max(1)).enumerate();
+        let rests: Vec<_> = rests.filter(|(_, rest)| *rest > 0).collect();
+        (0..1 << rests.len()).map(move |at_edge: u32| {
+            let mut part = self.clone();
+            for (_, &(n, rest)) in
+                rests.iter().enumerate().filter(|(bit, _)| at_edge >> bit & 1 == 1)
+            {
+                part.kept
+                    .iter_mut()
+                    .chain(&mut part.reduced)
+                    .skip(n)
+                    .take(1)
+                    .for_each(|axis| axis.len = rest);
+            }
+            part
+        })
+    }
+
     /// The reduced axes that a kernel leaves to the next pass, when it walks the `inner` ones.
     pub(super) fn outer_reduced(
         &self,

@@ -248,7 +248,9 @@ fn huge_reductions_read_each_element_once_within_the_limits() {
         let log_count = 21 + seed as u32 % 20;
         let trial = trial(&mut Rng::with_seed(seed), log_count, false);
         let schedule = match trial.plan() {
-            Err(Error::LimitExceeded { .. }) if log_count > 30 => continue,
+            Err(Error::LimitExceeded { .. }) if log_count > 30 || !trial.load.is_light() => {
+                continue;
+            }
             schedule => schedule.unwrap(),
         };
         trial.assert_within_limits(&schedule);

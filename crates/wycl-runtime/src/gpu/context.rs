@@ -63,7 +63,7 @@ impl Context {
     pub(crate) fn watch_for_loss(&self) {
         let lost = Arc::clone(&self.lost);
         self.gpu.set_device_lost_callback(move |reason, message| {
-            lost.get_or_init(|| format!("{reason:?} {message}").trim().to_lowercase());
+            lost.get_or_init(|| format!("{reason:?} {message}").trim().to_ascii_lowercase());
         });
     }
 

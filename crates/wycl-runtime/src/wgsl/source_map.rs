@@ -59,7 +59,7 @@ impl SourceMap {
     }
 
     fn restore_names(&self, message: &str) -> String {
-        let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+        let is_separator = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_';
         let restore = |piece: &str| {
             let word = piece.trim_end_matches(is_separator);
             let imported = self.names.iter().find(|(_, global)| global == word);
