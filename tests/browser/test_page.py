@@ -90,7 +90,7 @@ class Page(unittest.TestCase):
         self.element("check").click()
         report = self.expect("report", "did not apply", seconds=1800)
         print(report)
-        self.assertRegex(report, r"\d{3} passed, 0 failed")
+        self.assertRegex(report, r"\d{2,} passed, 0 failed")
 
     def test_smallest_program(self):
         script = """const done = arguments[0];

@@ -26,6 +26,19 @@ mod debian {
     }
 
     #[test]
+    fn every_type_and_operator_on_lavapipe() {
+        let mut wycl = Command::new(built("wycl"));
+        succeed(wycl.env("WGPU_BACKEND", "vulkan").args([
+            "check",
+            "--full",
+            "--only",
+            "whole, native",
+            "--device",
+            "llvmpipe",
+        ]));
+    }
+
+    #[test]
     fn llvmpipe_through_gl() {
         check(&[
             ("WGPU_BACKEND", "gl"),

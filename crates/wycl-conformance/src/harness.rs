@@ -24,14 +24,16 @@ pub(crate) struct Case {
     pub(crate) run: Box<dyn Fn(&Bench) -> LocalBoxFuture<'_, Checked>>,
 }
 
-/// One adapter, opened three ways.
+/// One adapter, opened several ways.
 pub(crate) struct Bench {
     /// With all that it can do.
     pub(crate) native: Queue,
-    /// With WebGPU's default limits, no f64, and a GPU's kernels even on a software adapter.
+    /// With WebGPU's default limits, and no f64.
     pub(crate) portable: Queue,
     /// With limits so low that small inputs take several bindings, grid rows and passes.
     pub(crate) cramped: Queue,
+    /// The last two again, with a GPU's kernels even on a software adapter, which compiles them slowly.
+    as_gpu: [Queue; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,17 +52,20 @@ impl Bench {
             native: Queue::on(device).await?,
             portable: Queue::with_capabilities(device, &Capabilities::portable()).await?,
             cramped: Queue::with_capabilities(device, &low).await?,
+            as_gpu: [
+                Queue::with_capabilities(device, &Capabilities::portable()).await?,
+                Queue::with_capabilities(device, &low).await?,
+            ],
         };
-        bench.portable.tune_for(DeviceKind::DiscreteGpu);
-        bench.cramped.tune_for(DeviceKind::DiscreteGpu);
+        bench.as_gpu.iter().for_each(|queue| queue.tune_for(DeviceKind::DiscreteGpu));
         Ok(bench)
     }
 
     pub(crate) fn queue(&self, limits: Limits) -> &Queue {
         match limits {
             Limits::Native => &self.native,
-            Limits::Portable => &self.portable,
-            Limits::Cramped => &self.cramped,
+            Limits::Portable => &self.as_gpu[0],
+            Limits::Cramped => &self.as_gpu[1],
         }
     }
 

@@ -37,6 +37,7 @@ impl Values {
         fn integer<T: Element + Into<i128>>(bytes: &[u8]) -> Option<i128> {
             Some(T::read_bytes(bytes).into())
         }
+        #[allow(clippy::extra_unused_type_parameters, reason = "`with_type!` gives one")]
         fn none<T>(_: &[u8]) -> Option<i128> {
             None
         }

@@ -59,19 +59,31 @@ pub(super) fn cases() -> Vec<Case> {
     cases
 }
 
-/// Compiling dominates, so the quick run has every type and operator once, and a few of them in
-/// every kernel and under every set of limits.
+/// Compiling dominates, so the quick run has every type, every operator and every kernel, but
+/// few of their combinations.
 fn is_quick(property: Property, limits: Limits, subject: &Subject) -> bool {
+    let (ty, operator) = subject.name.split_once(' ').unwrap_or_default();
     let is = |names: &[&str]| names.contains(&subject.name.as_str());
-    let everywhere = is(&["f32 argmax", "u32 hash in order"]);
-    let often = is(&["f32 sum", "i8 max", "f32 variance", "f32 exact sum", "i16 first in order"]);
     match (property, limits) {
-        (Property::Whole, Limits::Native) => !is(&["f64 exact mean skipping NaN"]),
-        (Property::Whole, _) => {
-            everywhere || often || is(&["u8 argmax", "f16 sum", "i64 sum", "u8 hash in order"])
+        (Property::Whole, Limits::Native) => {
+            matches!(ty, "f32" | "i8")
+                || matches!(operator, "sum" | "argmax")
+                || operator.ends_with("in order")
         }
-        (_, Limits::Cramped) => everywhere || often,
-        _ => everywhere,
+        (Property::Whole, Limits::Portable) => {
+            is(&["f32 sum", "u8 argmax", "f16 sum", "i64 sum", "u32 hash in order"])
+        }
+        (Property::Whole, Limits::Cramped) => {
+            is(&["f32 argmax", "u32 hash in order", "f32 exact sum"])
+        }
+        (Property::Axes | Property::Segments, Limits::Native) => {
+            is(&["f32 argmax", "f32 variance", "f32 exact sum", "u32 hash in order"])
+        }
+        (Property::Axes, Limits::Portable) => is(&["f32 sum", "u32 hash in order"]),
+        _ => {
+            is(&["i8 max", "u32 hash in order"])
+                || (property == Property::Streamed && is(&["f32 argmax"]))
+        }
     }
 }
 

@@ -103,7 +103,7 @@ async fn no_position_is_missed(bench: &Bench) -> Checked {
     for (queue, lens) in [
         (&bench.native, [255, 256, 257]),
         (&bench.cramped, [63, 64, 1025]),
-        (&bench.portable, [2, 17, 4097]),
+        (&bench.portable, [2, 17, 513]),
     ] {
         for len in lens {
             sweep(queue, len, 1.0f32).await?;

@@ -266,10 +266,8 @@ impl Planner<'_> {
                 .last()
                 .is_some_and(|axis| !axis.coarseness().is_multiple_of(CACHE_LINE_BYTES));
         let (team_gap, batch_gap) = if straddles { (batch, 1) } else { (1, width) };
-        // Lanes drift apart, so wide rows of that kind go to one lane in runs, as they do in order.
-        let interleaves = load.commutes && !(straddles && width * batch >= 32);
         let (lane_gap, step_gap) =
-            if interleaves { (1, lanes) } else { (steps_each.min(steps), 1) };
+            if load.commutes { (1, lanes) } else { (steps_each.min(steps), 1) };
         let teams = Teams { width, lanes, lanes_first, team_gap, batch_gap, lane_gap, step_gap };
         Division { kernel, groups: blocks * pieces, pieces, piece_len, teams }
     }

@@ -199,7 +199,7 @@ fn each_output_gets_its_own_elements_once_and_in_order() {
         trial.assert_within_limits(&schedule);
         most_levels = most_levels.max(schedule.scratch_lens.len() + 1);
 
-        let mut memory: HashMap<(Option<usize>, u64), Vec<(u64, u64)>> = HashMap::new();
+        let mut memory: HashMap<_, Vec<(u64, u64)>> = HashMap::new();
         for Pass { level, finishes, space, division, piece_stride } in &schedule.passes {
             for result in points(space.origin, &space.kept) {
                 let elements: Vec<_> = points(result, &space.reduced).collect();

@@ -123,7 +123,8 @@ fn propagate(plan: &Prepared, run: &Verdict) -> Verdict {
     let uses = || plan.steps.iter().flat_map(Step::uses);
     let mut verdict = plan.verdict.clone();
     for (storage, writes) in uses() {
-        if !is_scratch(storage) && !(writes && is_overwritten(storage)) {
+        let is_replaced = is_scratch(storage) || (writes && is_overwritten(storage));
+        if !is_replaced {
             verdict.merge(&lock(&storage.verdict));
         }
     }
