@@ -56,7 +56,6 @@ fn options_and_odd_shapes() {
         ("max with_nan.npy", "NaN"),
         ("argmax with_nan.npy --skip-nan --last", "4"),
         ("exact-mean with_nan.npy --skip-nan", "3.5"),
-        ("var clean.npy --axis 1 --ddof 3", "[6.75, 25.0, 12.75]"),
         ("argmin with_nan.npy --segments offsets.npy", "[0, -1, 0]"),
     ] {
         assert_eq!(
@@ -65,6 +64,12 @@ fn options_and_odd_shapes() {
             "{arguments}"
         );
     }
+}
+
+#[test]
+fn ddof_reaches_the_operator() {
+    let printed = succeed(&mut wycl("reduce var offsets.npy --ddof 1"));
+    approx::assert_relative_eq!(printed.trim().parse::<f32>().unwrap(), 3.0, max_relative = 1e-6);
 }
 
 #[test]

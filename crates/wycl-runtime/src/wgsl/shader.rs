@@ -139,7 +139,9 @@ impl Shader {
         };
         for part in &scope.parts {
             let start = self.text.len();
-            let (head, tail) = part.wrapper.as_ref().map_or(("", ""), |(head, tail)| (head, tail));
+            // A user's unfinished declaration must fail here, and not swallow the next part.
+            let alone = ("", if part.label.is_some() { "\nconst_assert true;" } else { "" });
+            let (head, tail) = part.wrapper.as_ref().map_or(alone, |(head, tail)| (head, tail));
             self.append(head, &rename);
             let anchors = self.append(&part.text, &rename);
             self.text += tail;
