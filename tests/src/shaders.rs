@@ -142,7 +142,16 @@ fn every_variant_translates_to_spirv_msl_and_hlsl() {
 #[cfg(feature = "debian")]
 fn compile_hlsl(text: &str) {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("kernel.hlsl"), text).unwrap();
+    // glslang cannot parse naga's zeroing of a local array, `T name[N] = (T[N])0;`, which is valid HLSL.
+    let parseable = |line: &str| match line.split_once(" = (").filter(|_| line.ends_with("])0;")) {
+        Some((declaration, _)) => format!("{declaration};\n"),
+        None => format!("{line}\n"),
+    };
+    std::fs::write(
+        folder.path().join("kernel.hlsl"),
+        text.lines().map(parseable).collect::<String>(),
+    )
+    .unwrap();
     let arguments = "-D -V -Od --target-env vulkan1.1 -S comp -e wycl_main kernel.hlsl";
     crate::succeed(
         std::process::Command::new("glslangValidator")
