@@ -1,9 +1,8 @@
 // Loads and lifts elements along the inner axes. Loading and folding are apart, so that a kernel
 // can start many loads before it waits for one.
 //
-// Prelude: the operator as `op_`, `load(at)`, NESTED (whether there are several inner axes).
-
-alias Four = array<op_Value, 4>;
+// Prelude: the operator as `op_`, Four (an array of its values), `load(at)`,
+// NESTED (whether there are several inner axes).
 
 fn step_to(start: Cursor, k: u32) -> Cursor {
     if NESTED { return locate(start, wycl_params.faster_axes.xy, SLOWEST_INNER, k); }

@@ -54,6 +54,8 @@ pub(super) fn walking<'a>(
 ) -> Result<Scope<'a>> {
     let mut scope = Scope::default();
     source.declare(shader, &mut scope, &operator.value, packed)?;
+    // With WGSL's `alias`, naga's HLSL would define this array's constructor twice.
+    scope.import("Four", format!("array<{}, 4>", shader.type_name(&operator.value)));
     scope.flag("NESTED", nested);
     wgsl::WALK.into_iter().for_each(|file| scope.push(file));
     scope.push(if nested { wgsl::FOUR_NESTED } else { wgsl::FOUR_EVEN });

@@ -72,7 +72,7 @@ mod native {
     use std::sync::mpsc::{Sender, channel};
     use std::sync::{Mutex, OnceLock};
     use std::thread::JoinHandle;
-    use std::time::Duration;
+    use std::time::{Duration, Instant};
 
     use super::{Signal, lock};
     use crate::gpu::context::panic_message;
@@ -80,6 +80,9 @@ mod native {
 
     /// GL holds its context during a wait, and wgpu panics in threads that lack it for long.
     const WAIT_SLICE: Duration = Duration::from_millis(50);
+    /// A core that sleeps longer drops into a deep idle state, from which waking and the next
+    /// submission cost up to 0.6 ms on an H100's host. A blocking wait starts with such naps.
+    const NAP: Duration = Duration::from_micros(100);
     /// How far the host may run ahead of the device, which bounds the memory in flight.
     const MAX_SUBMISSIONS_AHEAD: usize = 512;
     const MAX_BYTES_AHEAD: u64 = 128 << 20;
@@ -168,9 +171,11 @@ mod native {
     }
 
     fn wait_for(gpu: &wgpu::Device, index: Option<wgpu::SubmissionIndex>) -> Result<(), String> {
+        let start = Instant::now();
         loop {
-            let wait =
-                wgpu::PollType::Wait { submission_index: index.clone(), timeout: Some(WAIT_SLICE) };
+            let timeout =
+                Some(if may_block() && start.elapsed() < WAIT_SLICE { NAP } else { WAIT_SLICE });
+            let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout };
             // wgpu panics here when the driver reports a loss.
             match catch_unwind(AssertUnwindSafe(|| gpu.poll(wait))) {
                 Ok(Ok(_)) => return Ok(()),
