@@ -61,7 +61,7 @@ fn exact_add(a: Acc, b: Acc) -> Acc {
 
 fn exact_result(acc: Acc) -> Output {
     let is_empty_mean = IS_MEAN && wycl_u64_equal(acc.count, wycl_u64());
-    if is_empty_mean || acc.specials > (1u << MINUS_INFINITY) { return output_from_bits(QUIET_NAN); }
+    if is_empty_mean || acc.specials > (1u << MINUS_INFINITY) { return output_from_bits(quiet_nan()); }
     if acc.specials != 0u {
         let sign = acc.specials >> MINUS_INFINITY;
         return output_from_bits(above_fraction(INFINITE_EXPONENT + sign * (INFINITE_EXPONENT + 1u)));

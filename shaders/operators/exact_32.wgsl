@@ -3,7 +3,6 @@
 const PRECISION = 24u;
 const INFINITE_EXPONENT = 255u;
 const DIGIT_BITS = 8u;
-const QUIET_NAN = wycl_u64(0x7fc00000u, 0u);
 
 fn parts_of(value: f32) -> Parts {
     let bits = bitcast<u32>(value);
@@ -15,3 +14,4 @@ fn parts_of(value: f32) -> Parts {
 }
 
 fn output_from_bits(bits: wycl_u64) -> f32 { return bitcast<f32>(bits.lo); }
+fn quiet_nan() -> wycl_u64 { return wycl_u64(0x7fc00000u, 0u); }

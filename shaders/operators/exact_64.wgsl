@@ -3,7 +3,6 @@
 const PRECISION = 53u;
 const INFINITE_EXPONENT = 2047u;
 const DIGIT_BITS = 16u;
-const QUIET_NAN = wycl_u64(0u, 0x7ff80000u);
 
 fn parts_of(value: wycl_f64) -> Parts {
     let exponent = (value.hi >> 20u) & 0x7ffu;
@@ -13,3 +12,4 @@ fn parts_of(value: wycl_f64) -> Parts {
 }
 
 fn output_from_bits(bits: wycl_u64) -> wycl_f64 { return wycl_f64(bits.lo, bits.hi); }
+fn quiet_nan() -> wycl_u64 { return wycl_u64(0u, 0x7ff80000u); }
