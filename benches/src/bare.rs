@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use wycl::Buffer;
-use wycl::wgpu31::{self, wgpu};
+use wycl::wgpu31::wgpu;
+use wycl_runtime::internal::{Internal, Runtime};
 
 pub(crate) struct Bare {
     device: wgpu::Device,
@@ -15,7 +16,7 @@ pub(crate) struct Bare {
 
 impl Bare {
     fn new(beside: &Buffer<f32>) -> Self {
-        let (device, queue) = wgpu31::handles(beside.queue());
+        let (device, queue) = beside.queue().handles();
         let staging =
             buffer(device, 4, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
         let result = buffer(device, 4, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
@@ -23,7 +24,7 @@ impl Bare {
     }
 
     pub(crate) fn sum(x: &Buffer<f32>, group_size: u32, groups: u32) -> Self {
-        let (mut bare, mut input) = (Self::new(x), wgpu31::buffer(x).0.clone());
+        let (mut bare, mut input) = (Self::new(x), x.raw().storage.buffer.clone());
         if groups > 1 {
             let partials = buffer(&bare.device, 4 * u64::from(groups), wgpu::BufferUsages::STORAGE);
             bare.add("sum", group_size, [input, partials.clone()], [groups, 1]);
@@ -35,7 +36,7 @@ impl Bare {
 
     pub(crate) fn saxpy(x: &Buffer<f32>, y: &Buffer<f32>) -> Self {
         let (mut bare, grid) = (Self::new(x), [1 << 15, x.len().div_ceil(256 << 15) as u32]);
-        bare.add("saxpy", 256, [x, y].map(|buffer| wgpu31::buffer(buffer).0.clone()), grid);
+        bare.add("saxpy", 256, [x, y].map(|buffer| buffer.raw().storage.buffer.clone()), grid);
         bare
     }
 

@@ -10,6 +10,7 @@ mod host;
 mod report;
 mod segments;
 mod soak;
+mod software;
 mod timing;
 mod users;
 mod whole;
@@ -76,7 +77,7 @@ fn main() -> Result<()> {
             Suite::Exact => exact::run(&*data()?, &report),
             Suite::Segments => segments::run(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),
-            Suite::Software => whole::run_software(&queue, &report),
+            Suite::Software => software::run(&queue, &report),
             Suite::Soak => soak::run(&queue),
         }?;
     }

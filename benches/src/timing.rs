@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use wycl::{ArrayReduction, Element, Plan, Queue, Reduction, View};
 
+use crate::data::check_near;
+
 const ROUNDS: usize = 5;
 /// Under Vulkan an NVIDIA card lowers its clocks when idle, and takes about 0.4 s to raise them.
 const IDLE: Duration = Duration::from_millis(250);
@@ -35,10 +37,30 @@ pub(crate) fn median_seconds(rounds: usize, mut work: impl FnMut() -> Result<()>
         let start = Instant::now();
         work().map(|()| start.elapsed().as_secs_f64())
     };
-    let mut seconds = (0..rounds).map(time).collect::<Result<Vec<_>>>()?;
+    let seconds = (0..rounds).map(time).collect::<Result<_>>()?;
     LAST_BUSY.set(Some(Instant::now()));
-    seconds.sort_by(f64::total_cmp);
-    Ok(seconds[rounds / 2])
+    Ok(median(seconds))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The median seconds of two ways to the `expected` sum, which take turns of `rounds` each.
+pub(crate) fn take_turns(
+    turns: usize,
+    rounds: usize,
+    expected: f64,
+    ours: impl Fn() -> Result<f32>,
+    theirs: impl Fn() -> Result<f32>,
+) -> Result<[f64; 2]> {
+    let mut seconds = [Vec::new(), Vec::new()];
+    for _ in 0..turns {
+        seconds[0].push(median_seconds(rounds, || check_near(ours()?, expected))?);
+        seconds[1].push(median_seconds(rounds, || check_near(theirs()?, expected))?);
+    }
+    Ok(seconds.map(median))
 }
 
 pub(crate) fn rate(bytes: u64, work: impl FnMut() -> Result<()>) -> Result<f64> {
@@ -79,10 +101,10 @@ pub(crate) fn whole<T: Element, O: Element>(
 }
 
 /// Runs `reduction`, shows its last result to `check`, and times it.
-pub(crate) fn array<O: Element>(
+pub(crate) fn array<T: Element, O: Element>(
     bytes: u64,
     count: usize,
-    reduction: ArrayReduction<O>,
+    reduction: ArrayReduction<T, O>,
     check: impl FnOnce(O) -> Result<()>,
 ) -> Result<Rates> {
     let results: View<O> = reduction.clone().to_device()?;

@@ -36,7 +36,7 @@ fn dot_products(data: &Uniform, report: &Report) -> Result<()> {
         .zip(&data.host[LEN as usize / 2..])
         .map(|(&x, &y)| f64::from(x) * f64::from(y))
         .sum();
-    let products = Expression::<f32>::new(queue, "x * y").view("x", &x).view("y", &y);
+    let products = Expression::<f32>::new(queue, "x * y").input("x", &x).input("y", &y);
     check_near(products.reduce(Sum).wait()?, expected)?;
     report.row("fused dot product", timing::whole(queue, BYTES, |_| products.reduce(Sum))?, &ours);
 

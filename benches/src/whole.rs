@@ -1,5 +1,3 @@
-use std::fmt::Debug;
-
 use anyhow::{Result, ensure};
 use wycl::prelude::*;
 use wycl::{Scalar, bf16, f16};
@@ -7,7 +5,7 @@ use wycl::{Scalar, bf16, f16};
 use crate::bare::Bare;
 use crate::data::{BYTES, LEN, Uniform, argmax, check_near, random_bits, sum, uniform};
 use crate::report::Report;
-use crate::timing::{self, median_seconds};
+use crate::timing::{self, take_turns};
 
 pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
     let queue = &data.queue;
@@ -39,15 +37,9 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
     let (small, expected) =
         (queue.upload(&data.host[..1024])?, sum(data.host[..1024].iter().copied()));
     let bare = Bare::sum(&small, 256, 1);
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for _ in 0..5 {
-        ours.push(median_seconds(401, || check_near(small.reduce(Sum).wait()?, expected))?);
-        theirs.push(median_seconds(401, || check_near(bare.round_trip()?, expected))?);
-    }
-    let [ours, theirs] = [ours, theirs].map(|mut seconds| {
-        seconds.sort_by(f64::total_cmp);
-        seconds[2] * 1e6
-    });
+    let seconds =
+        take_turns(5, 401, expected, || Ok(small.reduce(Sum).wait()?), || bare.round_trip())?;
+    let [ours, theirs] = seconds.map(|seconds| seconds * 1e6);
     println!("round trip of 1,024\t{ours:.1} µs\tbare wgpu {theirs:.1} µs ×{:.3}", ours / theirs);
     Ok(())
 }
@@ -68,7 +60,7 @@ pub(crate) fn run_types(data: &Uniform, report: &Report) -> Result<()> {
     one_type(data, report, |n| f64::from(uniform(n)), |x| x, |x| x)
 }
 
-fn one_type<T: Scalar + PartialOrd + Debug>(
+fn one_type<T: Scalar>(
     data: &Uniform,
     report: &Report,
     element: fn(u64) -> T,
@@ -107,28 +99,5 @@ fn one_type<T: Scalar + PartialOrd + Debug>(
         timing::whole(&data.queue, BYTES, |_| x.reduce(ArgMax))?,
         &ours,
     );
-    Ok(())
-}
-
-pub(crate) fn run_software(queue: &Queue, report: &Report) -> Result<()> {
-    let host: Vec<_> = (0..1 << 24).map(uniform).collect();
-    let (x, expected) = (queue.upload(&host)?, sum(host));
-    let mut best = (0.0, String::new());
-    for group_size in [4, 8, 16, 64, 256] {
-        for groups in [16, 64, 256, 1024] {
-            let bare = Bare::sum(&x, group_size, groups);
-            // A shape whose loops the driver cuts short, or whose chains lose too much, does not count.
-            if check_near(bare.round_trip()?, expected).is_ok() {
-                let rate = timing::rate(4 * x.len(), || bare.round_trip().map(drop))?;
-                best = if rate > best.0 {
-                    (rate, format!("bare wgpu, {groups} groups of {group_size},"))
-                } else {
-                    best
-                };
-            }
-        }
-    }
-    let ours = timing::rate(4 * x.len(), || check_near(x.reduce(Sum).wait()?, expected))?;
-    report.line("software sum 2^24", ours, &[(&best.1, best.0)], "");
     Ok(())
 }

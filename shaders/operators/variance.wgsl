@@ -3,6 +3,8 @@
 //
 // Prelude: TAKES_ROOT.
 
+fn difference(a: Value, b: Value) -> Real { return in_units(value_difference(a, b)); }
+
 fn moments_of(value: Value) -> Acc {
     var m2 = stored(0.0);
     if !stored_is_finite(stored(value_to_real(value))) { m2 = stored_nan(); }
@@ -11,7 +13,7 @@ fn moments_of(value: Value) -> Acc {
 
 fn moments_of_four(values: array<Value, 4>) -> Acc {
     let pivot = values[0];
-    let others = vec3(value_difference(values[1], pivot), value_difference(values[2], pivot), value_difference(values[3], pivot));
+    let others = vec3(difference(values[1], pivot), difference(values[2], pivot), difference(values[3], pivot));
     let offset = (others.x + others.y + others.z) * 0.25;
     let deviations = others - offset;
     return Acc(stored(4.0), pivot, stored(offset), stored(dot(deviations, deviations) + offset * offset));
@@ -21,7 +23,7 @@ fn merge_moments(a: Acc, b: Acc) -> Acc {
     if real(a.count) == 0.0 { return b; }
     if real(b.count) == 0.0 { return a; }
     let count = real(a.count) + real(b.count);
-    let distance = value_difference(b.pivot, a.pivot) + (real(b.offset) - real(a.offset));
+    let distance = difference(b.pivot, a.pivot) + (real(b.offset) - real(a.offset));
     let shift = distance * (real(b.count) / count);
     // In this order no product is larger than the result.
     let m2 = real(a.m2) + real(b.m2) + (shift * real(a.count)) * distance;
@@ -37,6 +39,6 @@ fn spread(acc: Acc, ddof: u32) -> Stored {
         return stored_infinity(false);
     }
     let variance = stored_quotient(acc.m2, freedom);
-    if TAKES_ROOT { return stored_root(variance); }
-    return variance;
+    if TAKES_ROOT { return from_units(stored_root(variance)); }
+    return from_units(from_units(variance));
 }

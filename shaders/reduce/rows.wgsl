@@ -4,7 +4,7 @@
 // Places count from the 16-byte boundary before the row, so that chunks are aligned wherever the
 // row starts.
 //
-// Prelude: GROUP_SIZE, IN_ORDER, a chunk file, `fold_share` and `fold_piece`.
+// Prelude: GROUP_SIZE, IN_ORDER, CHUNK (its elements), a chunk file, a file of shares, and `fold_piece`.
 
 const TILE = GROUP_SIZE * 4u * CHUNK;
 // In order, a share is one run of elements. Otherwise adjacent invocations load adjacent memory.

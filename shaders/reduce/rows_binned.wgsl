@@ -15,7 +15,7 @@ fn fold_piece(piece: Piece, local: u32) -> result_Acc {
     for (var cell = local; cell < BINS * COPIES; cell += GROUP_SIZE) { atomicStore(&cells[cell], 0); }
     workgroupBarrier();
 
-    for (var tile = piece.first_tile; tile < piece.end; tile += TILE) { fold_share(piece, tile, local); }
+    fold_shares(piece, local);
     workgroupBarrier();
 
     for (var bin = local; bin < BINS; bin += GROUP_SIZE) {

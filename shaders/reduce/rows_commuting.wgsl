@@ -1,10 +1,6 @@
 // Each invocation folds its shares in registers, and one tree joins them.
 
 fn fold_piece(piece: Piece, local: u32) -> op_Acc {
-    var acc = op_identity();
-    for (var tile = piece.first_tile; tile < piece.end; tile += TILE) {
-        acc = op_combine(acc, fold_share(piece, tile, local));
-    }
-    fold_group(local, acc);
+    fold_group(local, fold_shares(piece, local));
     return get_slot(0u);
 }

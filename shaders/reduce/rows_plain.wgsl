@@ -8,3 +8,11 @@ fn fold_share(piece: Piece, tile: u32, local: u32) -> op_Acc {
     }
     return acc;
 }
+
+fn fold_shares(piece: Piece, local: u32) -> op_Acc {
+    var acc = op_identity();
+    for (var tile = piece.first_tile; tile < piece.end; tile += TILE) {
+        acc = op_combine(acc, fold_share(piece, tile, local));
+    }
+    return acc;
+}

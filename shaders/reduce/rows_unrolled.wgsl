@@ -1,4 +1,6 @@
 // Folds an invocation's share of a tile, with all of its loads in flight at once.
+//
+// Prelude: `fold_whole_tiles`.
 
 // A share that crosses an end of the piece.
 fn fold_ragged_share(piece: Piece, first: u32) -> op_Acc {
@@ -15,19 +17,30 @@ fn fold_ragged_share(piece: Piece, first: u32) -> op_Acc {
     return acc;
 }
 
+fn fold_whole_share(row: Cursor, k: u32) -> op_Acc {
+    let a = load_chunk(row, k);
+    let b = load_chunk(row, k + CHUNK_GAP);
+    let c = load_chunk(row, k + 2u * CHUNK_GAP);
+    let d = load_chunk(row, k + 3u * CHUNK_GAP);
+    return fold_chunks(a, b, c, d, row, k);
+}
+
 fn fold_share(piece: Piece, tile: u32, local: u32) -> op_Acc {
     let k = tile + local * SHARE_GAP;
-    if k >= piece.begin && k + 3u * CHUNK_GAP + CHUNK_REACH < piece.end {
-        let a = load_chunk(piece.row, k);
-        let b = load_chunk(piece.row, k + CHUNK_GAP);
-        let c = load_chunk(piece.row, k + 2u * CHUNK_GAP);
-        let d = load_chunk(piece.row, k + 3u * CHUNK_GAP);
-        return join_four(
-            fold_chunk(a, piece.row, k),
-            fold_chunk(b, piece.row, k + CHUNK_GAP),
-            fold_chunk(c, piece.row, k + 2u * CHUNK_GAP),
-            fold_chunk(d, piece.row, k + 3u * CHUNK_GAP),
-        );
-    }
+    if k >= piece.begin && k + 3u * CHUNK_GAP + CHUNK_REACH < piece.end { return fold_whole_share(piece.row, k); }
     return fold_ragged_share(piece, k);
+}
+
+// The shares of all tiles, in no order. Whole tiles have a loop with no branch, because a software
+// adapter pays for both sides of one.
+fn fold_shares(piece: Piece, local: u32) -> op_Acc {
+    let has_lead = piece.begin > piece.first_tile;
+    let first = piece.first_tile + select(0u, TILE, has_lead);
+    let tiles = (max(piece.end, first) - first) / TILE;
+    let last = first + tiles * TILE;
+    var acc = fold_whole_tiles(piece.row, first + local * SHARE_GAP, tiles);
+    for (var edge = select(last, piece.first_tile, has_lead); edge < piece.end; edge = max(edge + TILE, last)) {
+        acc = op_combine(acc, fold_share(piece, edge, local));
+    }
+    return acc;
 }

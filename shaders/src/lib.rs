@@ -50,19 +50,24 @@ pub mod reduce {
     pub const ROWS: &str = wgsl!("reduce/rows");
     /// Plain, and unrolled.
     pub const ROW_SHARES: [&str; 2] = [wgsl!("reduce/rows_plain"), wgsl!("reduce/rows_unrolled")];
+    /// In turn, and prefetched.
+    pub const WHOLE_TILES: [&str; 2] =
+        [wgsl!("reduce/tiles_in_turn"), wgsl!("reduce/tiles_prefetched")];
+    /// Plain, and unrolled.
     pub const BLOCK_LANES: [&str; 2] =
         [wgsl!("reduce/blocks_plain"), wgsl!("reduce/blocks_unrolled")];
     pub const ROWS_COMMUTING: &str = wgsl!("reduce/rows_commuting");
     pub const ROWS_IN_ORDER: &str = wgsl!("reduce/rows_in_order");
     pub const ROWS_BINNED: &str = wgsl!("reduce/rows_binned");
-    pub const ELEMENT_CHUNK: &str = wgsl!("reduce/chunk/elements");
+    const ONE_BY_ONE: &str = wgsl!("reduce/chunk/one_by_one");
+    pub const ELEMENT_CHUNK: [&str; 2] = [wgsl!("reduce/chunk/elements"), ONE_BY_ONE];
     pub const PACKED_CHUNK: &str = wgsl!("reduce/chunk/packed");
     /// By the logarithm of the scalar's bytes.
-    pub const PACKED_WIDTHS: [&str; 4] = [
-        wgsl!("reduce/chunk/8_bit"),
-        wgsl!("reduce/chunk/16_bit"),
-        wgsl!("reduce/chunk/32_bit"),
-        wgsl!("reduce/chunk/64_bit"),
+    pub const PACKED_WIDTHS: [&[&str]; 4] = [
+        &[wgsl!("reduce/chunk/8_bit"), ONE_BY_ONE],
+        &[wgsl!("reduce/chunk/16_bit"), ONE_BY_ONE],
+        &[wgsl!("reduce/chunk/32_bit"), ONE_BY_ONE],
+        &[wgsl!("reduce/chunk/64_bit")],
     ];
 }
 

@@ -1,5 +1,6 @@
 """Drives the built page, in the folder that WYCL_SITE names, through headless Chromium."""
 
+import base64
 import gzip
 import os
 import shutil
@@ -42,7 +43,7 @@ class Page(unittest.TestCase):
         self.browser = webdriver.Chrome(service=service, options=options)
         self.addCleanup(self.browser.quit)
         self.browser.get(f"http://127.0.0.1:{server.server_port}/index.html")
-        self.expect("adapter", "Adapter:")
+        self.assertRegex(self.expect("adapter", "Adapter:"), r"Adapter: (?!unnamed)\w+")
         self.expect("result", "")
 
     def element(self, name):
@@ -85,6 +86,31 @@ class Page(unittest.TestCase):
         self.expect("result", "shape [3]: 9.0, 22.0, 21.0")
         self.element("sweep").click()
         self.expect("report", "sum of 2^24 f32")
+
+    def test_images(self):
+        script = """const canvas = document.createElement("canvas");
+            Object.assign(canvas, { width: 30, height: 20 });
+            const pen = canvas.getContext("2d");
+            pen.fillRect(0, 0, 30, 20);
+            pen.fillStyle = "white";
+            pen.fillRect(7, 11, 1, 1);
+            return canvas.toDataURL().split(",")[1];"""
+        png = base64.b64decode(self.browser.execute_script(script))
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "cut.png").write_bytes(png[:30])
+            self.element("file").send_keys(str(Path(folder, "cut.png")))
+            self.expect("error", "Cannot read cut.png")
+            Path(folder, "star.png").write_bytes(png)
+            self.element("file").send_keys(str(Path(folder, "star.png")))
+            self.expect("data", "star.png: brightness, f32 [20, 30]")
+            self.expect("result", str(11 * 30 + 7))
+
+    def test_without_webgpu(self):
+        source = "delete Navigator.prototype.gpu;"
+        self.browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": source})
+        self.browser.refresh()
+        self.expect("adapter", "No WebGPU. Use a current")
+        self.assertFalse(self.element("reduce").is_displayed())
 
     def test_conformance(self):
         self.element("check").click()

@@ -11,6 +11,17 @@ fn wycl(arguments: &str) -> Command {
     command
 }
 
+/// The same command in 256 MiB of address space, where the tests have a way to ask for that.
+fn capped(command: Command) -> Command {
+    if !cfg!(feature = "debian") {
+        return command;
+    }
+    let mut capped = Command::new("prlimit");
+    capped.arg("--as=268435456").arg(command.get_program()).args(command.get_args());
+    capped.current_dir("fixtures");
+    capped
+}
+
 #[track_caller]
 fn assert_refused(command: &mut Command, status: i32, cause: &str) {
     let output = command.output().unwrap();
@@ -100,12 +111,16 @@ fn an_output_file_is_whole_or_untouched() {
 
 #[test]
 fn refusals_name_their_cause() {
+    for (file, cause) in [
+        ("objects.npy", "Python objects"),
+        ("complex.npy", "complex numbers"),
+        ("text.npy", "holds text"),
+        ("records.npy", "holds records"),
+        ("make.py", "not a valid .npy"),
+    ] {
+        assert_refused(&mut capped(wycl(&format!("reduce sum {file}"))), 1, cause);
+    }
     for (arguments, status, cause) in [
-        ("sum objects.npy", 1, "Python objects"),
-        ("sum complex.npy", 1, "complex"),
-        ("sum text.npy", 1, "text"),
-        ("sum records.npy", 1, "records"),
-        ("sum make.py", 1, "not a valid .npy"),
         ("sum missing.npy", 1, "missing.npy"),
         ("sum several.npz", 1, "\"table\""),
         ("sum clean.npy --axis 2", 1, "axis 2"),
@@ -126,14 +141,21 @@ fn damaged_files_are_refused() {
     let header = String::from_utf8_lossy(&clean[10..128])
         .replace("(3, 4), }            ", "(3, 4000000000000), }");
     let boastful = [&clean[..10], header.as_bytes(), &clean[128..]].concat();
+    let overflowing = header.replace("(3, 4000000000000), }      ", "(3, 9000000000000000000), }");
+    let overflowing = [&clean[..10], overflowing.as_bytes(), &clean[128..]].concat();
+    let endless_header = [&b"\x93NUMPY\x02\x00\xff\xff\xff\xff"[..], &clean[10..]].concat();
+    let archive = std::fs::read("fixtures/one.npz").unwrap();
     for (bytes, cause) in [
+        (&overflowing[..], "claims 108000000000000000000"),
+        (&endless_header, "longer than 64 KiB"),
+        (&archive[..archive.len() - 30], "damaged or cut short"),
         (&clean[..0], "empty"),
         (&clean[..40], "header is cut"),
         (&clean[..150], "holds 22"),
         (&boastful, "claims 48000000000000"),
     ] {
         std::fs::write(folder.path().join("damaged"), bytes).unwrap();
-        assert_refused(wycl("reduce sum damaged").current_dir(&folder), 1, cause);
+        assert_refused(capped(wycl("reduce sum damaged")).current_dir(&folder), 1, cause);
     }
 }
 
@@ -143,4 +165,43 @@ fn a_closed_pipe_is_no_failure() {
         wycl("reduce sum clean.npy").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     drop(child.stdout.take());
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_pipe_that_ends_early_is_refused() {
+    let offsets = std::fs::read("fixtures/offsets.npy").unwrap();
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    std::io::Write::write_all(&mut writer, &offsets[..128 + (offsets.len() - 128) / 2]).unwrap();
+    drop(writer);
+    assert_refused(
+        wycl("reduce sum with_nan.npy --segments /dev/stdin").stdin(reader),
+        1,
+        "ends early",
+    );
+}
+
+#[test]
+fn a_file_can_go_to_standard_output() {
+    let bytes = wycl("reduce max clean.npy -o -").output().unwrap().stdout;
+    assert_eq!(npyz::NpyFile::new(&bytes[..]).unwrap().into_vec::<f32>().unwrap(), [9.0]);
+}
+
+#[test]
+fn printed_floats_read_back_to_the_same_bits() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut bits: Vec<u64> =
+        (0..2000).map(|_| rng.u64(..0x7ff << 52) >> rng.u8(..2) | rng.u64(..2) << 63).collect();
+    bits.extend([1, 1 << 63, 0x7ff << 52]);
+    npyz::to_file_1d(folder.path().join("x.npy"), bits.iter().map(|&bits| f64::from_bits(bits)))
+        .unwrap();
+    npyz::to_file_1d(folder.path().join("each.npy"), 0..=bits.len() as u16).unwrap();
+    let printed = succeed(wycl("reduce max x.npy --segments each.npy").current_dir(&folder));
+    let read = printed
+        .trim()
+        .trim_matches(['[', ']'])
+        .split(", ")
+        .map(|text| text.parse::<f64>().unwrap());
+    assert!(read.map(f64::to_bits).eq(bits));
 }

@@ -29,7 +29,7 @@ fn any_text_as_wgsl() {
 
 #[test]
 fn any_damage_to_a_partial() {
-    let bytes = std::fs::read("fixtures/format_1/floats.partial").unwrap();
+    let bytes = std::fs::read("fixtures/format_1/f32_bits.partial").unwrap();
     for at in 0..bytes.len() {
         assert!(Partial::<f32>::from_bytes(&bytes[..at]).is_err());
         for bit in 0..8 {
@@ -73,4 +73,27 @@ fn any_chain_of_views() {
         }
     }
     assert!(reduced > 1000);
+}
+
+/// With its checksum made good again, damage reaches the fields and then the kernels.
+#[test]
+fn any_forgery_of_a_partial() {
+    let bytes = std::fs::read("fixtures/format_1/f32_exact.partial").unwrap();
+    let queue = queue_without_gpu(wgpu::Features::empty());
+    let (mut finished, mut refused) = (0, 0);
+    for seed in 0..3000 {
+        let (mut rng, mut forged) = (Rng::with_seed(seed), bytes[..bytes.len() - 4].to_vec());
+        for _ in 0..rng.u8(1..4) {
+            let at = rng.usize(..forged.len());
+            forged[at] = [0, 1, 0x7f, 0xff, rng.u8(..)][rng.usize(..5)];
+        }
+        forged.extend(crc32fast::hash(&forged).to_le_bytes());
+        let finish = |partial: Partial<f32>| partial.finish(&queue, (ExactSum, ExactMean)).wait();
+        match Partial::from_bytes(&forged).and_then(finish) {
+            Ok(_) => finished += 1,
+            Err(Error::InvalidPartial { .. }) => refused += 1,
+            Err(other) => panic!("seed {seed}: {other}"),
+        }
+    }
+    assert!(finished > 100 && refused > 100, "{finished} {refused}");
 }

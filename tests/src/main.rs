@@ -3,8 +3,11 @@
 mod adapters;
 mod command;
 mod examples;
+mod faults;
 mod formats;
 mod fuzz;
+mod release_0_1;
+mod releases;
 mod shaders;
 mod threads;
 
@@ -28,5 +31,5 @@ fn succeed(command: &mut Command) -> String {
 fn queue_without_gpu(required_features: wgpu::Features) -> wycl::Queue {
     let (device, queue) =
         wgpu::Device::noop(&wgpu::DeviceDescriptor { required_features, ..Default::default() });
-    wycl::wgpu31::adopt(&device, &queue)
+    wycl::wgpu31::adopt(&device, &queue).unwrap()
 }

@@ -3,10 +3,11 @@
 use std::sync::mpsc::channel;
 
 use naga::back::{hlsl, msl, spv};
-use wycl::internal::{RawBuffer, Runtime};
 use wycl::prelude::*;
-use wycl::{DeviceKind, OperatorSpec, Order};
+use wycl::{DeviceKind, Order};
+use wycl_reduce::internal::Spec;
 use wycl_reduce::internal::{Grouping, Offsets, Request};
+use wycl_runtime::internal::{RawBuffer, Runtime};
 
 use crate::queue_without_gpu;
 
@@ -20,7 +21,7 @@ const IN_EVERY_KERNEL: [&str; 6] = [
     "u64 last in order",
 ];
 
-fn reach_every_kernel(queue: &Queue, operator: &OperatorSpec) -> wycl::Result<()> {
+fn reach_every_kernel(queue: &Queue, operator: &Spec) -> wycl::Result<()> {
     let buffer = RawBuffer::zeros(queue, operator.value.clone(), 1 << 15)?;
     let shapes: [(&[u64], &[i32]); 9] = [
         (&[8192, 4], &[1]),
@@ -53,8 +54,8 @@ fn reach_users_kernels(queue: &Queue) -> wycl::Result<()> {
         (queue.zeros::<f32>(64)?, queue.zeros::<[u8; 3]>(64)?, queue.zeros::<f32>(1)?);
     bytes.fill([1; 3])?;
     Expression::<f32>::new(queue, "x * f32(y.z + index.lo)")
-        .view("x", &x)
-        .view("y", &bytes)
+        .input("x", &x)
+        .input("y", &bytes)
         .reduce(Sum)
         .write_to(&total)?;
     for is_nd_range in [false, true] {

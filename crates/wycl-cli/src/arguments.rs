@@ -70,7 +70,7 @@ pub(crate) struct Reduce {
     pub(crate) segments: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) device: DeviceChoice,
-    /// Write the result to a .npy file, and not to standard output
+    /// Write the result as a .npy file, and not as text; - is standard output
     #[arg(short, long, value_name = "OUT.npy")]
     pub(crate) output: Option<PathBuf>,
 }

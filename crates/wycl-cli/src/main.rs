@@ -13,8 +13,8 @@ use anyhow::{Result, ensure};
 use arguments::Command;
 use indicatif::{HumanBytes, ProgressBar};
 use wycl::Device;
-use wycl::internal::block_on;
 use wycl_conformance::Outcome;
+use wycl_runtime::internal::block_on;
 
 fn main() -> ExitCode {
     let outcome = match arguments::parse() {

@@ -11,17 +11,21 @@ pub(crate) enum Output {
     /// A file that takes the place of the path only once it is whole.
     File(NamedTempFile, PathBuf),
     /// A pipe or a device, which cannot be replaced.
-    Special(std::fs::File),
+    Special(Box<dyn Write>),
 }
 
 impl Output {
     /// Fails before the work is done if the place is not writable.
     pub(crate) fn open(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path else { return Ok(Self::Text) };
+        // Behind the second may be a file that the shell appends to.
+        if path == "-" || path == "/dev/stdout" {
+            return Ok(Self::Special(Box::new(stdout())));
+        }
         let open = || {
             let old = path.metadata().ok();
             if old.as_ref().is_some_and(|old| !old.is_file()) {
-                return std::fs::File::create(path).map(Self::Special);
+                return std::fs::File::create(path).map(|file| Self::Special(Box::new(file)));
             }
             let target =
                 if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };

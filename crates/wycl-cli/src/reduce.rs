@@ -1,9 +1,9 @@
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wycl::Queue;
-use wycl::internal::block_on;
 use wycl_npy::{Operation, Values};
 use wycl_reduce::internal::{Grouping, StreamRequest};
+use wycl_runtime::internal::block_on;
 
 use crate::arguments::Reduce;
 use crate::input::{Input, with_array};

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use wycl::internal::{RawBuffer, block_on};
 use wycl_reduce::internal::{Feed, Grouping, Offsets, Request, StreamRequest, check_offsets};
+use wycl_runtime::internal::{RawBuffer, block_on};
 
 use crate::input::{Input, with_array};
 
@@ -54,9 +54,7 @@ pub(crate) fn reduce(
             let batch: Vec<_> = rest[..=count].iter().map(|offset| offset - start).collect();
             let buffer =
                 RawBuffer::temporary(&request.queue, request.operator.value.clone(), batch[count])?;
-            let bytes = input.next(batch[count] as usize)?;
-            ensure!(bytes.len() as u64 == buffer.len * buffer.stride, "the data ends early");
-            buffer.write(&bytes)?;
+            buffer.write(&input.next(batch[count] as usize)?)?;
             let mut segmented = Request::new(buffer.flat(), request.operator.clone());
             segmented.grouping = Grouping::Segments(Offsets::upload(&request.queue, &batch)?);
             results.extend(segmented.to_host(|_, bytes| bytes.to_vec())?.wait()?);

@@ -1,8 +1,8 @@
 //! What cases are made of. They return failures, because a panic would end a browser's run.
 
 use futures::future::LocalBoxFuture;
-use wycl::internal::Runtime;
 use wycl::{Capabilities, Device, DeviceKind, Queue};
+use wycl_runtime::internal::Runtime;
 
 pub(crate) enum Failure {
     Wrong(String),

@@ -1,5 +1,7 @@
 //! One asynchronous suite that holds wycl to a host reference on any adapter. `wycl check`, the
 //! native tests and the demo page all run it. Its inputs are seeded, so a failure repeats.
+//!
+//! It is no part of wycl's stable API.
 
 #[macro_use]
 mod harness;
@@ -16,7 +18,7 @@ use wycl::Device;
 ///
 /// # Errors
 /// Only if one cannot be described.
-pub fn operators() -> wycl::Result<Vec<(String, wycl::OperatorSpec)>> {
+pub fn operators() -> wycl::Result<Vec<(String, wycl_reduce::internal::Spec)>> {
     matrix::subjects()
         .into_iter()
         .map(|subject| Ok((subject.name.clone(), subject.spec()?)))

@@ -1,10 +1,11 @@
 //! Every built-in operator on every scalar type, each with its rule, through the untyped engine.
 
 use fastrand::Rng;
-use wycl::internal::{ElementType, RawBuffer};
 use wycl::prelude::*;
-use wycl::{Error, Float, Integer, OperatorSpec, Scalar, bf16, f16};
+use wycl::{Error, Float, Integer, Scalar, bf16, f16};
 use wycl_reduce::internal::Request;
+use wycl_reduce::internal::{Spec, describe};
+use wycl_runtime::internal::{ElementType, RawBuffer};
 
 use crate::harness::{Checked, Failure};
 use crate::reference::{Number, Rule, Type, decode};
@@ -16,7 +17,7 @@ pub(crate) struct Subject {
     pub(crate) rule: Rule,
     pub(crate) skips_nan: bool,
     element: ElementType,
-    spec: wycl::Result<OperatorSpec>,
+    spec: wycl::Result<Spec>,
 }
 
 /// Elements on the host, and their bytes.
@@ -27,7 +28,7 @@ pub(crate) struct Sample {
 
 impl Subject {
     pub(crate) fn new<T: Scalar>(name: &str, rule: Rule, operator: impl Operator<T>) -> Self {
-        let (ty, element, spec) = (Type::of::<T>(), T::element_type(), operator.describe());
+        let (ty, element, spec) = (Type::of::<T>(), T::element_type(), describe(&operator));
         Self {
             name: format!("{} {name}", T::NAME),
             ty,
@@ -38,7 +39,7 @@ impl Subject {
         }
     }
 
-    pub(crate) fn spec(&self) -> wycl::Result<OperatorSpec> {
+    pub(crate) fn spec(&self) -> wycl::Result<Spec> {
         self.spec.clone()
     }
 

@@ -29,7 +29,7 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
         let element = quote_spanned!(ty.span()=> <#ty as #wycl::Element>);
         let offset = quote!(::core::mem::offset_of!(Self, #member));
         describe.push(quote! {
-            #wycl::internal::Field {
+            #wycl::__derive::Field {
                 name: #name,
                 offset: #offset as u32,
                 element: #element::element_type(),
@@ -45,12 +45,12 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     let (ident, name) = (&input.ident, input.ident.unraw().to_string());
     Ok(quote! {
-        impl #parameters #wycl::internal::Sealed for #ident #arguments #bounds {}
+        impl #parameters #wycl::__derive::Sealed for #ident #arguments #bounds {}
 
         impl #parameters #wycl::Element for #ident #arguments #bounds {
-            fn element_type() -> #wycl::internal::ElementType {
+            fn element_type() -> #wycl::__derive::ElementType {
                 let size = ::core::mem::size_of::<Self>();
-                #wycl::internal::ElementType::structure(#name, size, ::std::vec![#(#describe),*])
+                #wycl::__derive::ElementType::structure(#name, size, ::std::vec![#(#describe),*])
             }
 
             fn write_bytes(&self, bytes: &mut [u8]) {
@@ -62,8 +62,8 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
             }
 
             fn as_bytes(values: &[Self]) -> ::core::option::Option<&[u8]> {
-                use #wycl::internal::{NotPod as _, ViaPod as _};
-                (&#wycl::internal::PodProbe::<Self>(::core::marker::PhantomData)).bytes_of(values)
+                use #wycl::__derive::{NotPod as _, ViaPod as _};
+                (&#wycl::__derive::PodProbe::<Self>(::core::marker::PhantomData)).bytes_of(values)
             }
         }
     })
@@ -99,4 +99,21 @@ fn shader_name(member: &Member) -> Result<String> {
         return Err(Error::new(member.span(), format!("WGSL reserves `{name}`: rename the field")));
     }
     Ok(name)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn refusals_name_their_cause() {
+        for (item, cause) in [
+            ("enum Side { Left }", "a struct with fields"),
+            ("struct Nothing;", "a struct with fields"),
+            ("#[repr(C, packed(2))] struct Tight(u8, u32);", "misaligned"),
+            ("struct Edge { target: u32 }", "WGSL reserves `target`"),
+            ("#[wycl(krate = gpu)] struct One(u32);", "expected `crate = path`"),
+        ] {
+            let error = super::expand(syn::parse_str(item).unwrap()).unwrap_err().to_string();
+            assert!(error.contains(cause), "{item}: {error}");
+        }
+    }
 }

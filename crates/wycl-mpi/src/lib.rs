@@ -55,7 +55,7 @@ impl<T: Element> sealed::Sealed<T> for [T] {
         operator: impl Operator<T>,
         first_index: u64,
     ) -> Result<Partial<T>> {
-        Stream::from_slice(queue, self).reduce(operator).wait_for_partial(first_index)
+        Stream::from_slice(queue, self).reduce(operator).partial(first_index).wait()
     }
 }
 

@@ -1,6 +1,7 @@
-use wycl::internal::ScalarType;
 use wycl::prelude::*;
-use wycl::{Float, OperatorSpec, Scalar};
+use wycl::{Float, Scalar};
+use wycl_reduce::internal::{Spec, describe};
+use wycl_runtime::internal::ScalarType;
 
 use crate::{Error, with_type};
 
@@ -36,27 +37,24 @@ pub struct Operation<'a> {
 
 impl Operation<'_> {
     /// The operator for elements of this type.
-    pub fn describe(&self, scalar: ScalarType) -> Result<OperatorSpec, Error> {
+    pub fn describe(&self, scalar: ScalarType) -> Result<Spec, Error> {
         with_type!(scalar, for_any | for_float(self))
     }
 
-    fn adapted<T: Scalar>(
-        &self,
-        operator: impl Operator<T> + WithSkipNan,
-    ) -> Result<OperatorSpec, Error> {
-        Ok(if self.skip_nan { operator.skip_nan().describe()? } else { operator.describe()? })
+    fn adapted<T: Scalar>(&self, operator: impl Operator<T> + WithSkipNan) -> Result<Spec, Error> {
+        Ok(if self.skip_nan { describe(&operator.skip_nan())? } else { describe(&operator)? })
     }
 }
 
 /// The operator that folds elements of this type in order with the WGSL of `combine`.
-pub fn describe_binary(scalar: ScalarType, combine: &str) -> wycl::Result<OperatorSpec> {
-    fn binary<T: Scalar>(combine: &str) -> wycl::Result<OperatorSpec> {
-        Custom::<T>::binary(combine).describe()
+pub fn describe_binary(scalar: ScalarType, combine: &str) -> wycl::Result<Spec> {
+    fn binary<T: Scalar>(combine: &str) -> wycl::Result<Spec> {
+        describe(&Custom::<T>::binary(combine))
     }
     with_type!(scalar, binary | binary(combine))
 }
 
-fn for_float<T: Float>(operation: &Operation<'_>) -> Result<OperatorSpec, Error> {
+fn for_float<T: Float>(operation: &Operation<'_>) -> Result<Spec, Error> {
     match operation.name {
         "exact-sum" => operation.adapted::<T>(ExactSum),
         "exact-mean" => operation.adapted::<T>(ExactMean),
@@ -64,7 +62,7 @@ fn for_float<T: Float>(operation: &Operation<'_>) -> Result<OperatorSpec, Error>
     }
 }
 
-fn for_any<T: Scalar>(operation: &Operation<'_>) -> Result<OperatorSpec, Error> {
+fn for_any<T: Scalar>(operation: &Operation<'_>) -> Result<Spec, Error> {
     let Operation { name, last, ddof, .. } = *operation;
     match name {
         "sum" => operation.adapted::<T>(Sum),

@@ -2,14 +2,15 @@ use std::borrow::Cow;
 use std::io::{ErrorKind, Read};
 
 use npyz::{DType, Endianness, NpyHeader, TypeChar};
-use wycl::internal::ScalarType;
 use wycl::{Element, Order};
-use wycl_reduce::internal::{Feed, ReaderFeed};
+use wycl_reduce::internal::{Feed, ReaderFeed, ended_early};
+use wycl_runtime::internal::ScalarType;
 
 use crate::{Error, Values, with_type};
 
 /// NumPy itself refuses headers above 10,000 bytes.
 const MAX_HEADER_BYTES: u64 = 64 << 10;
+const PREAMBLE_BYTES: u64 = 12;
 
 /// An open .npy array, whose elements come out little-endian.
 #[allow(missing_docs)]
@@ -19,6 +20,7 @@ pub struct ArrayReader<R> {
     pub order: Order,
     size: usize,
     is_big_endian: bool,
+    elements_read: u64,
     feed: ReaderFeed<R>,
 }
 
@@ -28,7 +30,15 @@ impl<R: Read> ArrayReader<R> {
         if len == 0 {
             return Err(Error::Empty);
         }
-        let mut limited = file.by_ref().take(MAX_HEADER_BYTES);
+        let mut start = Vec::new();
+        file.by_ref().take(PREAMBLE_BYTES).read_to_end(&mut start)?;
+        // From version 2 the header's length has four bytes, and npyz would reserve all of it.
+        if let [0x93, b'N', b'U', b'M', b'P', b'Y', 2 | 3, _, _, _, high @ ..] = &start[..]
+            && high.iter().any(|&byte| byte > 0)
+        {
+            return Err(Error::CutHeader);
+        }
+        let mut limited = start.as_slice().chain(file.by_ref()).take(MAX_HEADER_BYTES);
         let header = NpyHeader::from_reader(&mut limited).map_err(|error| match error.kind() {
             ErrorKind::UnexpectedEof => Error::CutHeader,
             ErrorKind::InvalidData => Error::Header(error),
@@ -48,7 +58,7 @@ impl<R: Read> ArrayReader<R> {
         if claimed > held.into() {
             return Err(Error::CutData { claimed, held });
         }
-        wycl::internal::element_count(header.shape())?;
+        wycl_runtime::internal::element_count(header.shape())?;
         let size = dtype.size_field() as usize;
         Ok(Self {
             scalar,
@@ -60,6 +70,7 @@ impl<R: Read> ArrayReader<R> {
             },
             size,
             is_big_endian: dtype.endianness() == Endianness::Big,
+            elements_read: 0,
             feed: ReaderFeed::new(file, size),
         })
     }
@@ -71,7 +82,7 @@ impl<R: Read> ArrayReader<R> {
 
     /// All elements, in the file's order.
     pub fn read_all(&mut self) -> Result<Values, Error> {
-        fn element_type<T: Element>() -> wycl::internal::ElementType {
+        fn element_type<T: Element>() -> wycl_runtime::internal::ElementType {
             T::element_type()
         }
         let element = with_type!(self.scalar, element_type | element_type());
@@ -85,7 +96,14 @@ impl<R: Read> ArrayReader<R> {
 
 impl<R: Read> Feed for ArrayReader<R> {
     fn next(&mut self, count: usize) -> wycl::Result<Cow<'_, [u8]>> {
-        let mut bytes = self.feed.next(count)?;
+        let total = self.count();
+        let due = total.min(self.elements_read.saturating_add(count as u64));
+        let mut bytes = self.feed.next((due - self.elements_read) as usize)?;
+        self.elements_read += (bytes.len() / self.size) as u64;
+        // A pipe's length was not known in advance.
+        if self.elements_read < due {
+            return Err(ended_early(self.elements_read, total));
+        }
         if self.is_big_endian {
             bytes.to_mut().chunks_exact_mut(self.size).for_each(<[u8]>::reverse);
         }

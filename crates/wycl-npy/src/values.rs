@@ -3,7 +3,7 @@ use std::io::{self, Write};
 
 use npyz::WriterBuilder;
 use wycl::Element;
-use wycl::internal::{ElementType, Kind, ScalarType};
+use wycl_runtime::internal::{ElementType, Kind, ScalarType};
 
 use crate::with_type;
 

@@ -2,6 +2,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use wycl_runtime::internal::Runtime;
+use wycl_runtime::internal::check_limit;
 use wycl_runtime::internal::{Environment, Internal, RawView, element_count, mentions};
 use wycl_runtime::{Buffer, Element, Error, Queue, Result, View};
 
@@ -12,15 +14,15 @@ use crate::reduction::sealed::AsSource;
 
 /// A source whose elements `T` are computed in WGSL as they are reduced, and never stored.
 ///
-/// The body is one expression, or statements that `return`. It sees each view's element under
-/// its name, and `index: wycl_u64`, the row-major index in the views' common shape. The first
+/// The body is one expression, or statements that `return`. It sees each input's element under
+/// its name, and `index: wycl_u64`, the row-major index in the inputs' common shape. The first
 /// mistake in building it is reported when it is reduced.
 ///
 /// ```
 /// # use wycl_runtime::*; use wycl_reduce::*;
 /// # let queue = Queue::new().wait()?;
 /// let (x, y) = (queue.upload(&[1.0f32, 2.0])?, queue.upload(&[3.0f32, 4.0])?);
-/// let products = Expression::<f32>::new(&queue, "x * y").view("x", &x).view("y", &y);
+/// let products = Expression::<f32>::new(&queue, "x * y").input("x", &x).input("y", &y);
 /// assert_eq!(products.reduce(Sum).wait()?, 11.0);
 /// # Ok::<(), Error>(())
 /// ```
@@ -57,23 +59,19 @@ impl<T: Element> Expression<T> {
     }
 
     /// Adds one of up to four inputs. Their shapes broadcast together, as in NumPy.
-    pub fn view<E: Element>(mut self, name: &str, view: impl Into<View<E>>) -> Self {
+    pub fn input<E: Element>(mut self, name: &str, view: impl Into<View<E>>) -> Self {
         let view = view.into();
         self.fused.names.push(name.into());
         self.views.push(view.raw().clone());
-        self.shape(view.shape()).attempt(|this| {
+        self.broadcast(view.shape()).attempt(|this| {
             this.queue.check_owns(view.queue())?;
-            Error::check_limit(
-                "views in an expression",
-                this.views.len() as u64,
-                MAX_INPUTS as u64,
-            )?;
+            check_limit("inputs of an expression", this.views.len() as u64, MAX_INPUTS as u64)?;
             this.fused.environment.claim(name, &[])
         })
     }
 
     /// Broadcasts the expression to at least `shape`, as for one that has only its index.
-    pub fn shape(self, shape: impl AsRef<[u64]>) -> Self {
+    pub fn broadcast(self, shape: impl AsRef<[u64]>) -> Self {
         self.attempt(|this| {
             let (found, mut common) = (shape.as_ref(), this.shape.clone());
             common.splice(..0, vec![1; found.len().saturating_sub(common.len())]);
@@ -118,7 +116,7 @@ impl<T: Element> Expression<T> {
     }
 }
 
-impl<T> AsSource for Expression<T> {
+impl<T> AsSource<T> for Expression<T> {
     fn source(&self) -> Result<Source> {
         self.error.clone().map_or(Ok(()), Err)?;
         let broadcast = |view: &RawView| {

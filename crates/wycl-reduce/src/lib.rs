@@ -24,12 +24,13 @@ pub use operator::{Custom, Init, Operator, OperatorSpec, SkipNan, WithInit, With
 pub use partial::Partial;
 pub use reduction::{ArrayReduction, Offset, Reduce, Reduction};
 pub use scalar::{Float, Integer, Scalar};
-pub use stream::{ArrayStreamReduction, Stream, StreamReduction};
+pub use stream::{ArrayStreamReduction, Stream, StreamPending, StreamReduction};
 
 /// The untyped engine, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::engine::{Grouping, Offsets, Request, Source, check_offsets};
+    pub use crate::operator::{Spec, describe};
     pub use crate::planner::Pattern;
-    pub use crate::stream::{Feed, ReaderFeed, StreamRequest};
+    pub use crate::stream::{Feed, ReaderFeed, StreamRequest, ended_early};
 }

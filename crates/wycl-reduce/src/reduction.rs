@@ -3,6 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use wycl_runtime::internal::array_of;
+use wycl_runtime::internal::started;
 use wycl_runtime::internal::{Internal, decode};
 use wycl_runtime::{Array, Buffer, Element, Event, Pending, Plan, Result, View};
 
@@ -11,7 +13,7 @@ use crate::operator::describe;
 use crate::{Integer, Operator, Partial};
 
 /// Data on a device that can be reduced: a [`Buffer`], a [`View`] or an [`Expression`](crate::Expression).
-pub trait Reduce<T: Element>: sealed::AsSource {
+pub trait Reduce<T: Element>: sealed::AsSource<T> {
     /// Describes the reduction of all elements. Nothing runs until the result is given a place.
     fn reduce<Op: Operator<T>>(&self, operator: Op) -> Reduction<T, Op::Output> {
         let request =
@@ -21,18 +23,18 @@ pub trait Reduce<T: Element>: sealed::AsSource {
 }
 
 pub(crate) mod sealed {
-    pub trait AsSource {
+    pub trait AsSource<T> {
         fn source(&self) -> wycl_runtime::Result<super::Source>;
     }
 }
 
-impl<T> sealed::AsSource for Buffer<T> {
+impl<T> sealed::AsSource<T> for Buffer<T> {
     fn source(&self) -> Result<Source> {
         Ok(self.raw().flat().into())
     }
 }
 
-impl<T> sealed::AsSource for View<T> {
+impl<T> sealed::AsSource<T> for View<T> {
     fn source(&self) -> Result<Source> {
         Ok(self.raw().clone().into())
     }
@@ -78,26 +80,26 @@ pub struct Reduction<T, O> {
 /// [`InvalidOffsets`](wycl_runtime::Error::InvalidOffsets).
 #[must_use = "a reduction runs only once its result is given a place"]
 #[derive(Clone)]
-pub struct ArrayReduction<O> {
+pub struct ArrayReduction<T, O> {
     request: Result<Request>,
-    output: PhantomData<fn() -> O>,
+    types: PhantomData<fn(T) -> O>,
 }
 
 impl<T: Element, O: Element> Reduction<T, O> {
     /// Reduces only along `axes`, which count from the end when negative. An operator's index is
     /// row-major over those axes.
-    pub fn axes(self, axes: impl AsRef<[i32]>) -> ArrayReduction<O> {
+    pub fn axes(self, axes: impl AsRef<[i32]>) -> ArrayReduction<T, O> {
         self.grouped(|_| Ok(Grouping::Axes(axes.as_ref().to_vec())))
     }
 
     /// Reduces each range `offsets[i]..offsets[i + 1]` of a source of rank 1. An operator's index
     /// counts from its segment's start. Bad offsets surface when the result is read.
-    pub fn segments<I: Offset>(self, offsets: &Buffer<I>) -> ArrayReduction<O> {
+    pub fn segments<I: Offset>(self, offsets: &Buffer<I>) -> ArrayReduction<T, O> {
         self.grouped(|_| Ok(segments_at(offsets)))
     }
 
     /// As [`Reduction::segments`], with offsets that are checked here and then uploaded.
-    pub fn segments_from_host<I: Offset>(self, offsets: &[I]) -> ArrayReduction<O> {
+    pub fn segments_from_host<I: Offset>(self, offsets: &[I]) -> ArrayReduction<T, O> {
         self.grouped(|source| {
             check_offsets(
                 offsets.iter().map(|&offset| offset.into()),
@@ -107,18 +109,16 @@ impl<T: Element, O: Element> Reduction<T, O> {
         })
     }
 
-    fn grouped(self, grouping: impl FnOnce(&Source) -> Result<Grouping>) -> ArrayReduction<O> {
+    fn grouped(self, grouping: impl FnOnce(&Source) -> Result<Grouping>) -> ArrayReduction<T, O> {
         let request = self
             .request
             .and_then(|request| Ok(Request { grouping: grouping(&request.source)?, ..request }));
-        ArrayReduction { request, output: PhantomData }
+        ArrayReduction { request, types: PhantomData }
     }
 
     /// Submits the reduction, and brings the result to the host.
     pub fn to_host(self) -> Pending<O> {
-        Pending::started(
-            self.request.and_then(|request| request.to_host(|_, bytes| O::read_bytes(bytes))),
-        )
+        started(self.request.and_then(|request| request.to_host(|_, bytes| O::read_bytes(bytes))))
     }
 
     /// Runs the reduction, and blocks for its result.
@@ -146,7 +146,7 @@ impl<T: Element, O: Element> Reduction<T, O> {
     /// Submits the reduction without finishing it, for data that is one part of a larger whole
     /// and starts at `first_index` there.
     pub fn partial(self, first_index: u64) -> Pending<Partial<T>> {
-        Pending::started(self.request.and_then(|request| Partial::of(request, first_index)))
+        started(self.request.and_then(|request| Partial::of(request, first_index)))
     }
 }
 
@@ -154,7 +154,7 @@ fn segments_at<I: Offset>(offsets: &Buffer<I>) -> Grouping {
     Grouping::Segments(Offsets::new(offsets.raw().clone(), I::NAME.starts_with('i')))
 }
 
-impl<O: Element> ArrayReduction<O> {
+impl<T: Element, O: Element> ArrayReduction<T, O> {
     /// Keeps each reduced axis, with length 1. Segments are unaffected.
     pub fn keepdims(self) -> Self {
         Self { request: self.request.map(|request| Request { keepdims: true, ..request }), ..self }
@@ -162,8 +162,8 @@ impl<O: Element> ArrayReduction<O> {
 
     /// Submits the reduction, and brings the result to the host.
     pub fn to_host(self) -> Pending<Array<O>> {
-        let convert = |shape, bytes: &[u8]| Array::from_parts(shape, decode(bytes));
-        Pending::started(self.request.and_then(|request| request.to_host(convert)))
+        let convert = |shape, bytes: &[u8]| array_of(shape, decode(bytes));
+        started(self.request.and_then(|request| request.to_host(convert)))
     }
 
     /// Runs the reduction, and blocks for its result.
@@ -199,7 +199,7 @@ impl<T: Element, O: Element> IntoFuture for Reduction<T, O> {
     }
 }
 
-impl<O: Element> IntoFuture for ArrayReduction<O> {
+impl<T: Element, O: Element> IntoFuture for ArrayReduction<T, O> {
     type Output = Result<Array<O>>;
     type IntoFuture = Pending<Array<O>>;
 
@@ -216,7 +216,7 @@ impl<T, O> fmt::Debug for Reduction<T, O> {
     }
 }
 
-impl<O> fmt::Debug for ArrayReduction<O> {
+impl<T, O> fmt::Debug for ArrayReduction<T, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("ArrayReduction")
             .field(&self.request.as_ref().map(|request| &request.operator))

@@ -1,7 +1,7 @@
 use wycl_runtime::{Element, bf16, f16};
 
 /// `bool`, an integer or a float: what the built-in operators take.
-pub trait Scalar: Element + sealed::Sealed {
+pub trait Scalar: Element + std::fmt::Debug + Default + PartialOrd + sealed::Sealed {
     /// The type's name in Rust.
     const NAME: &'static str;
     /// The result of a sum or product: `u64`, `i64`, `f32`, or `f64` for `f64`.

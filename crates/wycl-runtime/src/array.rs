@@ -1,16 +1,16 @@
 /// A row-major array on the host.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Array<T> {
     shape: Vec<u64>,
     values: Vec<T>,
 }
 
-impl<T> Array<T> {
-    #[doc(hidden)]
-    pub fn from_parts(shape: Vec<u64>, values: Vec<T>) -> Self {
-        Self { shape, values }
-    }
+/// The caller knows that `values` fill `shape`.
+pub fn array_of<T>(shape: Vec<u64>, values: Vec<T>) -> Array<T> {
+    Array { shape, values }
+}
 
+impl<T> Array<T> {
     /// Each axis's length.
     pub fn shape(&self) -> &[u64] {
         &self.shape

@@ -5,6 +5,7 @@ use std::ops::RangeBounds;
 use crate::element::{decode, encode};
 use crate::gpu::WRITE_CHUNK_BYTES;
 use crate::layout::Layout;
+use crate::raw::Runtime;
 use crate::raw::{Internal, RawBuffer};
 use crate::{Element, Error, Event, Order, Pending, Queue, Result, View};
 
@@ -123,6 +124,7 @@ impl<T: Element> Buffer<T> {
     }
 }
 
+#[doc(hidden)]
 impl<T> Internal for Buffer<T> {
     type Raw = RawBuffer;
 

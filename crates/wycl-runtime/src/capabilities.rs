@@ -1,4 +1,5 @@
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::check_limit;
 
 /// What a device can do. Lower a copy and give it to
 /// [`Queue::with_capabilities`](crate::Queue::with_capabilities) to ask for less.
@@ -72,13 +73,9 @@ impl Capabilities {
 
     /// Refuses limits too low to run anything.
     pub(crate) fn check_usable(&self) -> Result<()> {
-        Error::check_limit("bytes that wycl needs in a buffer", 4096, self.max_buffer_bytes)?;
-        Error::check_limit("bytes that wycl needs in a binding", 4096, self.max_binding_bytes)?;
-        Error::check_limit(
-            "invocations that wycl needs in a group",
-            1,
-            self.max_group_size.into(),
-        )?;
-        Error::check_limit("groups that wycl needs in a dimension", 1, self.max_groups.into())
+        check_limit("bytes that wycl needs in a buffer", 4096, self.max_buffer_bytes)?;
+        check_limit("bytes that wycl needs in a binding", 4096, self.max_binding_bytes)?;
+        check_limit("invocations that wycl needs in a group", 1, self.max_group_size.into())?;
+        check_limit("groups that wycl needs in a dimension", 1, self.max_groups.into())
     }
 }

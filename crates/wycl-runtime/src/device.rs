@@ -1,5 +1,6 @@
 use std::fmt;
 
+use crate::pending::pending;
 use crate::{Capabilities, Error, Pending, Result};
 
 /// The class of a device, which decides how kernels are tuned for it.
@@ -29,7 +30,7 @@ impl Device {
     /// Every adapter that can run compute shaders, fastest kind first. Off the web,
     /// `WGPU_BACKEND` narrows the list. It never fails, but may be empty.
     pub fn all() -> Pending<Vec<Self>> {
-        Pending::new(async {
+        pending(async {
             let mut devices: Vec<_> = adapters().await.into_iter().filter_map(Self::of).collect();
             devices.sort_by_key(|device| {
                 let rank = match device.kind() {
@@ -75,7 +76,7 @@ impl Device {
         wanted: String,
         score: impl Fn(&Self) -> Option<i64> + Send + 'static,
     ) -> Pending<Self> {
-        Pending::new(async move {
+        pending(async move {
             let devices = Self::all().await?;
             let scored = devices.iter().rev().filter_map(|device| Some((score(device)?, device)));
             match scored.max_by_key(|(score, _)| *score) {

@@ -4,7 +4,7 @@ use std::fmt;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. The queue still works after every error but [`Error::DeviceLost`].
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
@@ -28,6 +28,9 @@ pub enum Error {
     /// A buffer or plan was used with a queue that did not make it.
     #[error("the buffer or plan belongs to another queue's device")]
     WrongDevice,
+    /// A call that takes or gives wgpu's objects was made on a queue that wycl opened.
+    #[error("wgpu's buffers and encoders go only with a queue from `adopt`")]
+    NotAdopted,
     /// A request passes a limit of the device or of wycl.
     #[error("{what}: {requested} is past the limit of {limit}")]
     LimitExceeded { what: &'static str, requested: u64, limit: u64 },
@@ -50,7 +53,7 @@ pub enum Error {
     #[error("an output of shape {shape:?} with strides of {strides:?} bytes overlaps itself")]
     OverlappingOutput { shape: Vec<u64>, strides: Vec<i64> },
     /// The operator has no result for zero elements.
-    #[error("{operator} of no elements has no result: give an initial value with `init`")]
+    #[error("{operator} of no elements has no result, unless it is given an initial value")]
     EmptyReduction { operator: String },
     /// The adapter has no f64 arithmetic.
     #[error(
@@ -60,13 +63,13 @@ pub enum Error {
     F64Unsupported,
     /// An operator's description is incomplete, or it cannot be used this way.
     #[error("operator {operator}: {cause}")]
-    InvalidOperator { operator: String, cause: &'static str },
+    InvalidOperator { operator: String, cause: String },
     /// WGSL does not compile. `location` points into the user's own text.
     #[error("{}", shader_report(message, location.as_deref()))]
     Shader { message: String, location: Option<Box<SourceLocation>> },
     /// A name cannot be declared in WGSL.
     #[error("the name `{name}` {cause}")]
-    InvalidName { name: String, cause: &'static str },
+    InvalidName { name: String, cause: String },
     /// One kernel would use a buffer twice, and write it.
     #[error(
         "`{first}` and `{second}` share a buffer that one of them writes; \
@@ -81,11 +84,11 @@ pub enum Error {
     InvalidBuffer { cause: String },
     /// Segment offsets are missing, decrease, or lie outside the data.
     #[error("the segment offset at position {position} {cause}")]
-    InvalidOffsets { position: u64, cause: &'static str },
+    InvalidOffsets { position: u64, cause: String },
     /// A partial result is damaged, or does not belong with the others.
     #[error("invalid partial result: {cause}")]
     InvalidPartial { cause: String },
-    /// A stream's reader failed or ended early.
+    /// A stream's reader failed, or its data does not fit its shape.
     #[error("reading failed after {elements_read} elements: {cause}")]
     Read { elements_read: u64, kind: std::io::ErrorKind, cause: String },
     /// Another rank's part of a distributed reduction failed.
@@ -96,12 +99,9 @@ pub enum Error {
     Backend { cause: String },
 }
 
-impl Error {
-    /// Refuses `requested` when it is above `limit`.
-    #[doc(hidden)]
-    pub fn check_limit(what: &'static str, requested: u64, limit: u64) -> Result<()> {
-        if requested > limit { Err(Self::LimitExceeded { what, requested, limit }) } else { Ok(()) }
-    }
+/// Refuses `requested` when it is above `limit`.
+pub fn check_limit(what: &'static str, requested: u64, limit: u64) -> Result<()> {
+    if requested > limit { Err(Error::LimitExceeded { what, requested, limit }) } else { Ok(()) }
 }
 
 /// A place in WGSL text that the user gave.

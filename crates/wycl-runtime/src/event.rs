@@ -4,6 +4,7 @@ use std::time::Duration;
 use futures::future::Shared;
 
 use crate::gpu::{Signal, Verdict};
+use crate::pending::pending;
 use crate::{Pending, Queue, Result};
 
 /// Submitted work. Await it to know that it has ended; the queue is in order, so later work and
@@ -33,7 +34,7 @@ impl Event {
     /// As [`Event::wait`].
     pub fn gpu_time(&self) -> Pending<Option<Duration>> {
         let event = self.clone();
-        Pending::new(async move {
+        pending(async move {
             let gpu_time = event.gpu_time.clone();
             event.await?;
             match gpu_time {
@@ -49,7 +50,7 @@ impl IntoFuture for Event {
     type IntoFuture = Pending<()>;
 
     fn into_future(self) -> Pending<()> {
-        Pending::new(async move {
+        pending(async move {
             self.verdict.resolve().await?;
             self.done.wait(&self.queue.context).await?;
             // wgpu reports work on a lost device as done; only a failed map tells them apart.

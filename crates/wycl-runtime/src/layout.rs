@@ -2,6 +2,7 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
+use crate::error::check_limit;
 use crate::{Error, Result};
 
 /// The most axes that a view can have.
@@ -30,7 +31,7 @@ pub struct Layout {
 
 /// The elements in `shape`. Refuses a shape whose rank or size, empty axes aside, is too large.
 pub fn element_count(shape: &[u64]) -> Result<u64> {
-    Error::check_limit("rank", shape.len() as u64, MAX_RANK as u64)?;
+    check_limit("rank", shape.len() as u64, MAX_RANK as u64)?;
     match shape.iter().try_fold(1u64, |count, &len| count.checked_mul(len.max(1))) {
         Some(count) if count <= i64::MAX as u64 => Ok(shape.iter().product()),
         _ => Err(invalid(shape, "the number of elements overflows".into())),

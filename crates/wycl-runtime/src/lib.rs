@@ -2,8 +2,6 @@
 //!
 //! Depend on the `wycl` crate, which re-exports this one and adds the reductions.
 
-extern crate self as wycl_runtime;
-
 mod array;
 mod buffer;
 mod capabilities;
@@ -33,23 +31,29 @@ pub use event::Event;
 pub use half::{bf16, f16};
 pub use layout::{MAX_RANK, Order, unravel_index};
 pub use pending::Pending;
-pub use plan::Plan;
+pub use plan::{Encoder, Plan};
 pub use queue::{Queue, Usage};
 pub use view::View;
 pub use wycl_derive::Element;
 
+/// What `#[derive(Element)]` expands to. Any release may change it.
+#[doc(hidden)]
+pub mod __derive {
+    pub use crate::element::{ElementType, Field, NotPod, PodProbe, Sealed, ViaPod};
+}
+
 /// What wycl's other crates build on. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::command_group::{Environment, Extension, Hooks, Site};
-    pub use crate::element::{
-        ElementType, Field, Kind, NotPod, PodProbe, ScalarType, Sealed, ViaPod, decode, encode,
-    };
+    pub use crate::array::array_of;
+    pub use crate::command_group::{Environment, Extension, Hooks, Site, extend};
+    pub use crate::element::{ElementType, Kind, ScalarType, decode, encode};
+    pub use crate::error::check_limit;
     pub use crate::gpu::{Binding, Dispatch, Job, Params, Pipeline, Storage, Verdict};
     pub use crate::layout::{Layout, element_count, resolve_axes};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::pending::block_on;
-    pub use crate::pending::{BoxFuture, MaybeSend};
+    pub use crate::pending::{BoxFuture, MaybeSend, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
     pub use crate::wgsl::{Scope, Shader, Words, check_name, mentions};
 }

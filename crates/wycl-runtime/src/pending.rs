@@ -60,18 +60,17 @@ pub use platform::*;
 #[must_use = "the result, and any error, is lost unless you wait for it"]
 pub struct Pending<T>(BoxFuture<'static, Result<T>>);
 
-impl<T: 'static> Pending<T> {
-    #[doc(hidden)]
-    pub fn new(future: impl Future<Output = Result<T>> + MaybeSend + 'static) -> Self {
-        Self(Box::pin(future))
-    }
+/// Wraps `future`.
+pub fn pending<T>(future: impl Future<Output = Result<T>> + MaybeSend + 'static) -> Pending<T> {
+    Pending(Box::pin(future))
+}
 
-    /// Defers an error that arose while starting.
-    #[doc(hidden)]
-    pub fn started(start: Result<Self>) -> Self {
-        start.unwrap_or_else(|error| Self::new(async { Err(error) }))
-    }
+/// Defers an error that arose while starting.
+pub fn started<T: 'static>(start: Result<Pending<T>>) -> Pending<T> {
+    start.unwrap_or_else(|error| pending(async { Err(error) }))
+}
 
+impl<T> Pending<T> {
     /// Blocks until the result is there.
     ///
     /// # Errors

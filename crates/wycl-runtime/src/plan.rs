@@ -21,9 +21,30 @@ impl Plan {
         self.queue.run([self])
     }
 
+    /// Appends the plan to the caller's own commands, and creates no GPU object. wgpu reports any
+    /// error of its own in the caller's scope, when the encoder is finished.
+    ///
+    /// # Errors
+    /// [`NotAdopted`](crate::Error::NotAdopted) or [`DeviceLost`](crate::Error::DeviceLost).
+    pub fn record(&self, encoder: &mut impl Encoder) -> Result<()> {
+        encoder.append(self, sealed::Private)
+    }
+
     /// Bytes of device memory that the plan holds for intermediate results.
     pub fn scratch_bytes(&self) -> u64 {
         self.prepared.scratch.iter().map(|storage| storage.capacity()).sum()
+    }
+}
+
+/// What [`Plan::record`] takes: the `CommandEncoder` of a wgpu whose devices wycl can adopt.
+pub trait Encoder: sealed::Append {}
+
+pub(crate) mod sealed {
+    /// Keeps users from calling the method through a bound.
+    pub struct Private;
+
+    pub trait Append {
+        fn append(&mut self, plan: &super::Plan, _: Private) -> crate::Result<()>;
     }
 }
 

@@ -3,10 +3,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use crate::gpu::Context;
+use crate::pending::pending;
+use crate::raw::Runtime;
 use crate::raw::{Internal, RawBuffer};
-use crate::{
-    Buffer, Capabilities, Device, Element, Error, Event, Handler, Launch, Pending, Plan, Result,
-};
+use crate::{Buffer, Capabilities, Device, Element, Event, Handler, Launch, Pending, Plan, Result};
 
 /// An open device and its in-order queue. Work is submitted at once, and sees all earlier work.
 ///
@@ -35,13 +35,13 @@ impl Queue {
     /// Those of [`Device::by_default`] and [`Queue::on`].
     #[allow(clippy::new_ret_no_self, reason = "opening a device is asynchronous")]
     pub fn new() -> Pending<Self> {
-        Pending::new(async { Self::on(&Device::by_default().await?).await })
+        pending(async { Self::on(&Device::by_default().await?).await })
     }
 
     /// Opens `device` with all that it can do.
     ///
     /// # Errors
-    /// [`Error::DeviceUnavailable`].
+    /// [`Error::DeviceUnavailable`](crate::Error::DeviceUnavailable).
     pub fn on(device: &Device) -> Pending<Self> {
         Self::with_capabilities(device, device.capabilities())
     }
@@ -49,10 +49,10 @@ impl Queue {
     /// Opens `device` with no more than `wanted`.
     ///
     /// # Errors
-    /// [`Error::DeviceUnavailable`], or [`Error::LimitExceeded`] for limits too low to work with.
+    /// [`Error::DeviceUnavailable`](crate::Error::DeviceUnavailable), or [`Error::LimitExceeded`](crate::Error::LimitExceeded) for limits too low to work with.
     pub fn with_capabilities(device: &Device, wanted: &Capabilities) -> Pending<Self> {
         let (device, wanted) = (device.clone(), wanted.clone());
-        Pending::new(async move {
+        pending(async move {
             let (gpu, queue) = device.open(&wanted).await?;
             // Browsers grant at least their defaults.
             let granted = Capabilities::of(&wanted.lower(gpu.limits()), gpu.features());
@@ -75,7 +75,7 @@ impl Queue {
     /// Makes a buffer of `len` zeros.
     ///
     /// # Errors
-    /// [`Error::LimitExceeded`] past the device's buffer size, or [`Error::OutOfMemory`].
+    /// [`Error::LimitExceeded`](crate::Error::LimitExceeded) past the device's buffer size, or [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn zeros<T: Element>(&self, len: u64) -> Result<Buffer<T>> {
         RawBuffer::zeros(self, T::element_type(), len).map(Buffer::from_raw)
     }
@@ -105,8 +105,8 @@ impl Queue {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Shader`], [`Error::InvalidName`], [`Error::Aliased`], [`Error::InvalidRange`],
-    /// [`Error::WrongDevice`] or [`Error::LimitExceeded`]. No buffer has changed.
+    /// [`Error::Shader`](crate::Error::Shader), [`Error::InvalidName`](crate::Error::InvalidName), [`Error::Aliased`](crate::Error::Aliased), [`Error::InvalidRange`](crate::Error::InvalidRange),
+    /// [`Error::WrongDevice`](crate::Error::WrongDevice) or [`Error::LimitExceeded`](crate::Error::LimitExceeded). No buffer has changed.
     pub fn submit(&self, build: impl FnOnce(&mut Handler) -> Launch) -> Result<Event> {
         self.prepare(build)?.run()
     }
@@ -125,7 +125,7 @@ impl Queue {
     /// share no written buffer may overlap.
     ///
     /// # Errors
-    /// [`Error::WrongDevice`], [`Error::DeviceLost`] or [`Error::OutOfMemory`].
+    /// [`Error::WrongDevice`](crate::Error::WrongDevice), [`Error::DeviceLost`](crate::Error::DeviceLost) or [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn run<'a>(&self, plans: impl IntoIterator<Item = &'a Plan>) -> Result<Event> {
         let prepared = |plan: &'a Plan| self.check_owns(&plan.queue).map(|()| &*plan.prepared);
         let plans: Vec<_> = plans.into_iter().map(prepared).collect::<Result<_>>()?;
@@ -143,13 +143,8 @@ impl Queue {
         Usage {
             pipelines_compiled: context.pipelines_compiled.load(Ordering::Relaxed),
             objects_created: context.objects_created.load(Ordering::Relaxed),
-            pooled_bytes: context.scratch.idle_bytes() + context.staging.idle_bytes(),
+            pooled_bytes: context.pools().into_iter().map(|pool| pool.idle_bytes()).sum(),
         }
-    }
-
-    #[doc(hidden)]
-    pub fn check_owns(&self, owner: &Self) -> Result<()> {
-        if Arc::ptr_eq(&self.context, &owner.context) { Ok(()) } else { Err(Error::WrongDevice) }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use crate::element::ElementType;
+use crate::error::check_limit;
 use crate::gpu::{Params, Pipeline, Storage};
 use crate::layout::{Layout, element_count, resolve_range};
 use crate::wgsl::Shader;
@@ -117,7 +118,7 @@ impl RawBuffer {
 impl ElementType {
     /// Refuses an element too large to generate code for.
     pub fn check_size(&self) -> Result<()> {
-        Error::check_limit("bytes in an element", self.size.into(), MAX_ELEMENT_BYTES)
+        check_limit("bytes in an element", self.size.into(), MAX_ELEMENT_BYTES)
     }
 }
 
@@ -133,16 +134,26 @@ pub trait Runtime {
         build: impl FnOnce(&mut Shader) -> Result<()>,
     ) -> Result<Arc<Pipeline>>;
 
+    /// Refuses what `owner` made, unless that is this queue.
+    fn check_owns(&self, owner: &Self) -> Result<()>;
+
     /// The class of device to tune for.
     fn tuned_for(&self) -> DeviceKind;
 
+    /// The most invocations that run in lockstep.
+    fn simd_width(&self) -> u32;
+
     /// Tunes for another class, so that tests on a software adapter run a GPU's kernels.
     fn tune_for(&self, kind: DeviceKind);
+
+    /// The wgpu device and queue, for tests and benchmarks that play their owner.
+    fn handles(&self) -> (&wgpu::Device, &wgpu::Queue);
 
     /// Shows `inspect` the source of each later shader, for tests that translate them.
     fn inspect_shaders(&self, inspect: Inspector);
 }
 
+#[doc(hidden)]
 impl Runtime for Queue {
     fn pipeline(
         &self,
@@ -157,12 +168,24 @@ impl Runtime for Queue {
         })
     }
 
+    fn check_owns(&self, owner: &Self) -> Result<()> {
+        if Arc::ptr_eq(&self.context, &owner.context) { Ok(()) } else { Err(Error::WrongDevice) }
+    }
+
     fn tuned_for(&self) -> DeviceKind {
         *self.context.tuned_for.get().unwrap_or(&self.device().kind())
     }
 
+    fn simd_width(&self) -> u32 {
+        self.device().info.subgroup_max_size
+    }
+
     fn tune_for(&self, kind: DeviceKind) {
         self.context.tuned_for.get_or_init(|| kind);
+    }
+
+    fn handles(&self) -> (&wgpu::Device, &wgpu::Queue) {
+        (&self.context.gpu, &self.context.queue)
     }
 
     fn inspect_shaders(&self, inspect: Inspector) {

@@ -2,8 +2,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
+use crate::array::array_of;
 use crate::element::{Element, decode};
+use crate::error::check_limit;
 use crate::layout::{Layout, resolve_axes, resolve_range};
+use crate::pending::started;
 use crate::raw::{Internal, RawBuffer, RawView};
 use crate::{Array, Buffer, Error, Order, Pending, Queue, Result};
 
@@ -112,11 +115,10 @@ impl<T: Element> View<T> {
         let span = layout.span(element.size);
         let (offset, len, size) = (span.start, span.end - span.start, element.size);
         let bytes = layout.count().saturating_mul(size.into());
-        let fits =
-            Error::check_limit("bytes in a download", bytes, queue.capabilities().max_buffer_bytes);
+        let fits = check_limit("bytes in a download", bytes, queue.capabilities().max_buffer_bytes);
         let covering =
             RawBuffer { queue, storage, element: u8::element_type(), offset, stride: 1, len };
-        Pending::started(fits.map(|()| {
+        started(fits.map(|()| {
             covering.download(move |bytes| {
                 let dense = Layout::dense(&layout.shape, Order::RowMajor, size.into());
                 let read =
@@ -125,7 +127,7 @@ impl<T: Element> View<T> {
                     true => decode(bytes),
                     false => (0..layout.count()).map(read).collect(),
                 };
-                Array::from_parts(layout.shape, values)
+                array_of(layout.shape, values)
             })
         }))
     }
@@ -141,12 +143,19 @@ impl<T> From<&Buffer<T>> for View<T> {
     }
 }
 
+impl<T> From<Buffer<T>> for View<T> {
+    fn from(buffer: Buffer<T>) -> Self {
+        Self::from(&buffer)
+    }
+}
+
 impl<T> From<&Self> for View<T> {
     fn from(view: &Self) -> Self {
         Self::from_raw(view.0.clone())
     }
 }
 
+#[doc(hidden)]
 impl<T> Internal for View<T> {
     type Raw = RawView;
 

@@ -1,23 +1,24 @@
-//! Life inside a program that already uses wgpu 31. Only this module's API has wgpu's types.
+//! Life inside a program that already uses wgpu 31. Only this module's API has wgpu's types, and
+//! it works on the queues that [`adopt`] makes.
 
 pub use wgpu;
 
 use crate::gpu::{Context, Storage};
+use crate::plan::sealed::{Append, Private};
 use crate::raw::{Internal, RawBuffer};
-use crate::{Buffer, Capabilities, Device, Element, Error, Plan, Queue, Result};
+use crate::{Buffer, Capabilities, Device, Element, Encoder, Error, Plan, Queue, Result};
 
 /// Makes a wycl queue of the caller's device, within the limits and features it was opened with.
-/// Its error and device-lost callbacks are left alone.
-pub fn adopt(device: &wgpu::Device, queue: &wgpu::Queue) -> Queue {
+/// Its error and device-lost callbacks are left alone. `queue` must be that device's.
+///
+/// # Errors
+/// [`Error::LimitExceeded`] if those limits leave no room for compute shaders, as WebGL 2's do.
+pub fn adopt(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Queue> {
     let capabilities = Capabilities::of(&device.limits(), device.features());
+    capabilities.check_usable()?;
     let adopted =
         Device { adapter: None, info: device.adapter_info(), capabilities: capabilities.clone() };
-    Queue { context: Context::new(adopted, device.clone(), queue.clone(), capabilities) }
-}
-
-/// The wgpu device and queue under `queue`.
-pub fn handles(queue: &Queue) -> (&wgpu::Device, &wgpu::Queue) {
-    (&queue.context.gpu, &queue.context.queue)
+    Ok(Queue { context: Context::new(adopted, device.clone(), queue.clone(), capabilities) })
 }
 
 /// Call this from your own device-lost callback, so that wycl's errors carry its `message`.
@@ -27,7 +28,7 @@ pub fn notify_device_lost(queue: &Queue, message: &str) {
 }
 
 /// Where elements lie in a wgpu buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Layout {
     count: u64,
@@ -56,9 +57,11 @@ impl Layout {
 /// and must belong to the queue's device.
 ///
 /// # Errors
-/// [`Error::InvalidBuffer`] if it lacks that usage or is too short, if elements overlap, or if
-/// the offset or stride is not a multiple of 4 (of 2 or 1, where the element's size is not).
+/// [`Error::NotAdopted`]; [`Error::InvalidBuffer`] if it lacks that usage or is too short, if
+/// elements overlap, or if the offset or stride is not a multiple of 4 (of 2 or 1, where the
+/// element's size is not).
 pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) -> Result<Buffer<T>> {
+    check_adopted(queue)?;
     let size = size_of::<T>() as u64;
     let Layout { count, offset, stride } = layout;
     let (stride, alignment) = (stride.unwrap_or(size), 1 << size.trailing_zeros().min(2));
@@ -85,24 +88,26 @@ pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) ->
 
 /// The wgpu buffer under `buffer`, and the byte offset of its first element. Buffers that wycl
 /// makes have the usages `STORAGE`, `COPY_SRC`, `COPY_DST`, `UNIFORM`, `VERTEX`, `INDEX` and `INDIRECT`.
-pub fn buffer<T: Element>(buffer: &Buffer<T>) -> (&wgpu::Buffer, u64) {
-    (&buffer.raw().storage.buffer, buffer.raw().offset)
+///
+/// # Errors
+/// [`Error::NotAdopted`].
+pub fn buffer<T: Element>(buffer: &Buffer<T>) -> Result<(&wgpu::Buffer, u64)> {
+    check_adopted(buffer.queue())?;
+    let RawBuffer { storage, offset, .. } = buffer.raw();
+    storage.lend();
+    Ok((&storage.buffer, *offset))
 }
 
-/// Records a [`Plan`] among the caller's own commands.
-pub trait Record: sealed::Sealed {
-    /// Appends the plan to `encoder`, and creates no GPU object. wgpu reports any error in the
-    /// caller's own scope, when the encoder is finished.
-    fn record(&self, encoder: &mut wgpu::CommandEncoder);
-}
+impl Encoder for wgpu::CommandEncoder {}
 
-impl Record for Plan {
-    fn record(&self, encoder: &mut wgpu::CommandEncoder) {
-        self.queue.context.record(&self.prepared, encoder);
+impl Append for wgpu::CommandEncoder {
+    fn append(&mut self, plan: &Plan, _: Private) -> Result<()> {
+        check_adopted(&plan.queue)?;
+        plan.queue.context.record(&plan.prepared, self)
     }
 }
 
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for crate::Plan {}
+/// The wgpu under a queue that wycl opened is wycl's to change.
+fn check_adopted(queue: &Queue) -> Result<()> {
+    queue.device().adapter.as_ref().map_or(Ok(()), |_| Err(Error::NotAdopted))
 }

@@ -6,7 +6,7 @@ const MAX_SIDE = 16384;
 const NO_WEBGPU =
   "No WebGPU. Use a current Chrome, Edge, Safari or Firefox, over https or on localhost. " +
   "On Linux, WebGPU may have to be enabled in the browser's flags.";
-let gpu;
+let gpu, adapterName;
 /** The data's picture, if it has one. @type {ImageData | null} */
 let picture = null;
 
@@ -90,7 +90,7 @@ async function reduce() {
 /** A handler that runs `job` alone, and gives it a way to report a step out of a total. */
 const reporting = (job) => guarded(async () => {
   const busy = (disabled) => ["check", "sweep"].forEach((id) => ($(id).disabled = disabled));
-  $("report").textContent = `${gpu.name()}\n${navigator.userAgent}\n`;
+  $("report").textContent = `${adapterName}\n${navigator.userAgent}\n`;
   $("progress").value = 0;
   busy(true);
   await job((total, line) => {
@@ -114,7 +114,10 @@ $("sweep").onclick = reporting(async (step) => {
 guarded(async () => {
   await init();
   gpu = navigator.gpu && (await Gpu.open().catch(() => null));
-  $("adapter").textContent = gpu ? `Adapter: ${gpu.name()}` : NO_WEBGPU;
+  // Browsers withhold the model, but tell its maker and family.
+  const info = gpu && (await navigator.gpu.requestAdapter({ powerPreference: "high-performance" }))?.info;
+  adapterName = info?.description || [info?.vendor, info?.architecture].join(" ").trim() || "unnamed";
+  $("adapter").textContent = gpu ? `Adapter: ${adapterName}` : NO_WEBGPU;
   document.querySelector("main").hidden = !gpu;
   if (gpu) await generate();
 })();

@@ -1,11 +1,12 @@
 use js_sys::{Date, Function};
 use wasm_bindgen::prelude::*;
 use wycl::Order;
-use wycl::internal::{RawBuffer, RawView, ScalarType};
 use wycl::prelude::*;
 use wycl_conformance::Outcome;
 use wycl_npy::{ArrayReader, Operation, Values};
 use wycl_reduce::internal::{Grouping, Request};
+use wycl_runtime::internal::check_limit;
+use wycl_runtime::internal::{RawBuffer, RawView, ScalarType};
 
 /// The most results that the page draws.
 const MAX_RESULTS: u64 = 1 << 22;
@@ -35,11 +36,6 @@ impl Gpu {
         Ok(Self { queue: Queue::new().await?, array: None.into() })
     }
 
-    /// The adapter's name.
-    pub fn name(&self) -> String {
-        self.queue.device().to_string()
-    }
-
     /// The most bytes in an array.
     pub fn max_bytes(&self) -> f64 {
         self.queue.capabilities().max_buffer_bytes.min(512 << 20) as f64
@@ -56,7 +52,7 @@ impl Gpu {
     pub fn load_matrix(&self, values: &[f32], rows: u32, columns: u32) -> Result<String, JsError> {
         self.load(
             ScalarType::F32,
-            &wycl::internal::encode(values),
+            &wycl_runtime::internal::encode(values),
             &[rows.into(), columns.into()],
             Order::RowMajor,
         )
@@ -93,11 +89,7 @@ impl Gpu {
         };
         let (output, mut request) = (operator.output.clone(), Request::new(view, operator));
         request.grouping = axes.map_or(Grouping::Whole, Grouping::Axes);
-        wycl::Error::check_limit(
-            "results to show",
-            request.output_shape()?.iter().product(),
-            MAX_RESULTS,
-        )?;
+        check_limit("results to show", request.output_shape()?.iter().product(), MAX_RESULTS)?;
         let values = request
             .to_host(move |shape, bytes| Values::new(&output, shape, bytes.to_vec()))?
             .await?;

@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         usage: wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::STORAGE,
     });
 
-    let queue = wgpu31::adopt(&device, &their_queue);
+    let queue = wgpu31::adopt(&device, &their_queue)?;
     let points = wgpu31::wrap::<[f32; 3]>(&queue, &vertices, Layout::new(1000).stride(32))?;
     let bounding_box = Custom::<[f32; 3], Bounds>::new("bounding box")
         .lift("Bounds(value, value)")
@@ -34,7 +34,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     for _frame in 0..3 {
         let mut encoder = device.create_command_encoder(&Default::default());
-        plan.record(&mut encoder);
+        plan.record(&mut encoder)?;
         their_queue.submit([encoder.finish()]);
     }
 

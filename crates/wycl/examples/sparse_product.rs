@@ -13,8 +13,8 @@ fn main() -> wycl::Result<()> {
     let x = queue.upload(&[1.0f32, 10.0, 100.0])?;
 
     let terms = Expression::<f32>::new(&queue, "value * x[column]")
-        .view("value", &values)
-        .view("column", &columns)
+        .input("value", &values)
+        .input("column", &columns)
         .read("x", &x);
     let y = terms.reduce(Sum).segments(&row_offsets).wait()?;
     println!("{:?}", y.as_slice());

@@ -20,38 +20,25 @@ pub use wycl_reduce::{
     All, Any, ArrayReduction, ArrayStreamReduction, BitAnd, BitOr, BitXor, Custom, ExactMean,
     ExactSum, Expression, Float, HandlerExt, Init, Integer, LogSumExp, Max, Mean, Min, Norm1,
     Norm2, Offset, Operator, OperatorSpec, Partial, Product, Reduce, Reduction, Scalar, SkipNan,
-    StandardDeviation, Stream, StreamReduction, Sum, Variance, WithInit, WithSkipNan, WrappingSum,
+    StandardDeviation, Stream, StreamPending, StreamReduction, Sum, Variance, WithInit,
+    WithSkipNan, WrappingSum,
 };
 #[doc(hidden)]
-pub use wycl_runtime::internal;
+pub use wycl_runtime::__derive;
+#[cfg(feature = "wgpu31")]
+pub use wycl_runtime::wgpu31;
 pub use wycl_runtime::{
-    Array, Buffer, Capabilities, Device, DeviceKind, Element, Error, Event, Handler, Launch,
-    MAX_RANK, Order, Pending, Plan, Queue, Result, SourceLocation, Usage, View, bf16, f16,
-    unravel_index, wgpu31,
+    Array, Buffer, Capabilities, Device, DeviceKind, Element, Encoder, Error, Event, Handler,
+    Launch, MAX_RANK, Order, Pending, Plan, Queue, Result, SourceLocation, Usage, View, bf16, f16,
+    unravel_index,
 };
 
 /// The traits, handles and operators that most programs use.
 pub mod prelude {
-    pub use crate::wgpu31::Record as _;
     pub use crate::{
         All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Custom, Element, ExactMean,
         ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator,
         Product, Queue, Reduce, StandardDeviation, Stream, Sum, Variance, View, WithInit,
         WithSkipNan, WrappingSum,
     };
-}
-
-/// Runs the manual's code.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../../README.md")]
-    mod readme {}
-    #[doc = include_str!("../../../docs/reductions.md")]
-    mod reductions {}
-    #[doc = include_str!("../../../docs/operators.md")]
-    mod operators {}
-    #[doc = include_str!("../../../docs/kernels.md")]
-    mod kernels {}
-    #[doc = include_str!("../../../docs/large-data.md")]
-    mod large_data {}
 }

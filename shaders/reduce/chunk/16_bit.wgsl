@@ -1,5 +1,3 @@
-fn load_chunk(row: Cursor, k: u32) -> vec4<u32> { return vectors[vector_at(row, k)]; }
-
 fn fold_pair(words: vec2<u32>, row: Cursor, k: u32) -> op_Acc {
     let upper = words >> vec2(16u);
     let values = Four(decode(words.x, 0u), decode(upper.x, 0u), decode(words.y, 0u), decode(upper.y, 0u));

@@ -1,5 +1,3 @@
-fn load_chunk(row: Cursor, k: u32) -> vec4<u32> { return vectors[vector_at(row, k)]; }
-
 fn fold_word(word: u32, row: Cursor, k: u32) -> op_Acc {
     let values = Four(decode(word, 0u), decode(word >> 8u, 0u), decode(word >> 16u, 0u), decode(word >> 24u, 0u));
     return fold_four(values, row, k, 1u);

@@ -1,6 +1,6 @@
 // A chunk of four elements of any source, loaded one by one.
 
-const CHUNK = 4u;
+alias Chunk = Four;
 const CHUNK_IS_PACKED = false;
 
 fn chunk_lead(row: Cursor) -> u32 { return 0u; }

@@ -5,7 +5,7 @@ use wycl::prelude::*;
 use wycl::{Error, Order, unravel_index};
 
 use super::iota;
-use crate::harness::{Bench, Checked};
+use crate::harness::{Bench, Checked, Limits};
 
 cases!(
     known_answers,
@@ -15,6 +15,8 @@ cases!(
     long_loops_are_not_cut_short,
     long_sums_do_not_stall,
     variance_far_from_zero,
+    squares_of_wide_integers_fit,
+    rows_that_straddle_cache_lines,
     logsumexp_does_not_overflow,
     extremes_at_either_end,
     indices_are_logical,
@@ -139,6 +141,31 @@ async fn variance_far_from_zero(bench: &Bench) -> Checked {
     Ok(())
 }
 
+async fn squares_of_wide_integers_fit(bench: &Bench) -> Checked {
+    let x = bench.native.upload(&iota(400, |n| if n % 2 == 0 { i64::MIN } else { i64::MAX }))?;
+    let (deviation, variance, norm) = x.reduce((StandardDeviation, Variance, Norm2)).await?;
+    let edge = 2f32.powi(63);
+    for (found, expected) in [(deviation, edge), (variance, edge * edge), (norm, 20.0 * edge)] {
+        ensure!(relative_eq!(found, expected, max_relative = 1e-6), "found {found}");
+    }
+    Ok(())
+}
+
+async fn rows_that_straddle_cache_lines(bench: &Bench) -> Checked {
+    for (rows, columns) in [(33_001, 33), (16_384, 36)] {
+        let values = iota(rows * columns, |n| (n as u32).wrapping_mul(2_654_435_761) >> 19);
+        let x =
+            bench.queue(Limits::Portable).upload(&values)?.view([rows as u64, columns as u64])?;
+        let found = x.reduce((WrappingSum, ArgMax.last().index_only())).axes([0]).await?;
+        for (n, (sum, index)) in found.into_vec().into_iter().enumerate() {
+            let column = || values[n..].iter().step_by(columns as usize);
+            let highest = (0..).zip(column()).max_by_key(|(_, value)| **value).map(|(at, _)| at);
+            ensure_eq!((sum, index.get()), (column().sum(), highest));
+        }
+    }
+    Ok(())
+}
+
 async fn logsumexp_does_not_overflow(bench: &Bench) -> Checked {
     const INFINITY: f32 = f32::INFINITY;
     let pairs = [
@@ -168,7 +195,7 @@ async fn extremes_at_either_end(bench: &Bench) -> Checked {
                     let plane = x.slice(axis, place..=place)?;
                     let constant = Expression::<f32>::new(&bench.native, "c")
                         .constant("c", value)
-                        .shape(plane.shape());
+                        .broadcast(plane.shape());
                     constant.reduce(Max).axes([]).write_to(plane)?;
                 }
                 for (argmax, argmin) in x.reduce((ArgMax, ArgMin)).axes([axis]).await?.into_vec() {

@@ -4,6 +4,7 @@ use wycl::Error;
 use wycl::prelude::*;
 use wycl::wgpu31::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wycl::wgpu31::{self, Layout, wgpu};
+use wycl_runtime::internal::Runtime;
 
 use super::iota;
 use crate::harness::{Bench, Checked};
@@ -11,8 +12,8 @@ use crate::harness::{Bench, Checked};
 cases!(interleaved_vertices_every_frame, bad_wrappings, a_destroyed_device_ends_every_wait);
 
 async fn interleaved_vertices_every_frame(bench: &Bench) -> Checked {
-    let (device, their_queue) = wgpu31::handles(&bench.cramped);
-    let queue = wgpu31::adopt(device, their_queue);
+    let (device, their_queue) = bench.cramped.handles();
+    let queue = wgpu31::adopt(device, their_queue)?;
     let mut floats = iota(1001 * 5, |n| (n % 977) as f32);
     let usage = wgpu::BufferUsages::STORAGE;
     let vertices = device.create_buffer_init(&BufferInitDescriptor {
@@ -32,7 +33,7 @@ async fn interleaved_vertices_every_frame(bench: &Bench) -> Checked {
         floats[(1000 - frame) * 5 + 2..][..3].copy_from_slice(&point);
         let (mut encoder, before) =
             (device.create_command_encoder(&Default::default()), queue.usage());
-        plan.record(&mut encoder);
+        plan.record(&mut encoder)?;
         ensure_eq!(queue.usage(), before);
         their_queue.submit([encoder.finish()]);
         ensure_eq!(highest.download().await?, [point]);
@@ -41,12 +42,13 @@ async fn interleaved_vertices_every_frame(bench: &Bench) -> Checked {
     ensure!(whole.download().await? == floats, "a write touched other attributes");
     ensure_eq!(whole.reduce(Max).await?, 7000.0);
     let part = whole.slice(3..)?;
-    ensure_eq!(wgpu31::buffer(&part), (&vertices, 12));
+    ensure_eq!(wgpu31::buffer(&part)?, (&vertices, 12));
     Ok(())
 }
 
 async fn bad_wrappings(bench: &Bench) -> Checked {
-    let (device, _) = wgpu31::handles(&bench.native);
+    let (device, their_queue) = bench.native.handles();
+    let queue = wgpu31::adopt(device, their_queue)?;
     let buffer = |usage| {
         device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
@@ -55,7 +57,8 @@ async fn bad_wrappings(bench: &Bench) -> Checked {
             mapped_at_creation: false,
         })
     };
-    let wrap = |usage, layout| wgpu31::wrap::<f32>(&bench.native, &buffer(usage), layout);
+    let wrap = |usage, layout| wgpu31::wrap::<f32>(&queue, &buffer(usage), layout);
+    ensure_error!(wgpu31::buffer(&bench.native.zeros::<f32>(1)?), Error::NotAdopted);
     ensure_error!(wrap(wgpu::BufferUsages::VERTEX, Layout::new(1)), Error::InvalidBuffer { cause } if cause.contains("STORAGE"));
     let layouts = [
         Layout::new(17),
@@ -73,11 +76,14 @@ async fn bad_wrappings(bench: &Bench) -> Checked {
 async fn a_destroyed_device_ends_every_wait(bench: &Bench) -> Checked {
     for is_adopted in [false, true] {
         let owner = Queue::on(bench.native.device()).await?;
-        let (device, their_queue) = wgpu31::handles(&owner);
-        let queue = if is_adopted { wgpu31::adopt(device, their_queue) } else { owner.clone() };
+        let (device, their_queue) = owner.handles();
+        let queue = if is_adopted { wgpu31::adopt(device, their_queue)? } else { owner.clone() };
         let x = queue.upload(&[1u32; 1024])?;
         let (event, pending) = (x.fill(1)?, x.reduce(Sum).to_host());
         device.destroy();
+        // Nothing of this call is cached, and wgpu has not yet told of the loss.
+        let fresh = async { queue.upload(&[1.0f32; 77])?.reduce(Max).await };
+        ensure_error!(fresh.await, Error::DeviceLost { .. });
         ensure_error!(x.reduce(Sum).await, Error::DeviceLost { .. });
         ensure_error!(x.download().await, Error::DeviceLost { .. });
         ensure_error!(event.await, Error::DeviceLost { .. });

@@ -23,8 +23,8 @@ async fn match_the_host_along_random_axes(bench: &Bench) -> Checked {
             let y = iota(narrow.iter().product::<u64>() as u32, |n| (n * 7) as u8);
             let shift = rng.u32(..1000);
             let source = Expression::<u32>::new(queue, "x * y + index.lo % 5u + shift")
-                .view("x", queue.upload(&x)?.view_in(&shape, Order::ColumnMajor)?)
-                .view("y", queue.upload(&y)?.view(&narrow)?)
+                .input("x", queue.upload(&x)?.view_in(&shape, Order::ColumnMajor)?)
+                .input("y", queue.upload(&y)?.view(&narrow)?)
                 .constant("shift", shift);
 
             let row_major = |at: &[u64], shape: &[u64]| {
@@ -71,8 +71,8 @@ async fn nearest_centroid(bench: &Bench) -> Checked {
     let points =
         iota(500, |n| centroids[(n * n % 3 + n % 2) as usize].map(|x| x + (n as f32).sin()));
     let distances = Expression::<f32>::new(queue, "distance(point, centroid)")
-        .view("point", queue.upload(&points)?.view([500, 1])?)
-        .view("centroid", &queue.upload(&centroids)?);
+        .input("point", queue.upload(&points)?.view([500, 1])?)
+        .input("centroid", &queue.upload(&centroids)?);
     let nearest = distances.reduce(ArgMin.index_only()).axes([1]).await?;
     ensure_eq!(
         nearest.as_slice().iter().map(|index| index.get()).collect::<Vec<_>>(),
@@ -84,8 +84,8 @@ async fn nearest_centroid(bench: &Bench) -> Checked {
 async fn masked_mean(bench: &Bench) -> Checked {
     let queue = &bench.native;
     let masked = Expression::<f32>::new(queue, "select(wycl_f32_from_bits(0x7fc00000u), x, keep)")
-        .view("x", &queue.upload(&[1.0f32, 50.0, 3.0])?)
-        .view("keep", &queue.upload(&[true, false, true])?);
+        .input("x", &queue.upload(&[1.0f32, 50.0, 3.0])?)
+        .input("keep", &queue.upload(&[true, false, true])?);
     ensure_eq!(masked.reduce(Mean.skip_nan()).await?, 2.0);
     Ok(())
 }
@@ -93,15 +93,15 @@ async fn masked_mean(bench: &Bench) -> Checked {
 async fn bad_expressions(bench: &Bench) -> Checked {
     let queue = &bench.native;
     let (two, three) = (queue.zeros::<f32>(2)?, queue.zeros::<f32>(3)?);
-    let with_x = |body| Expression::<f32>::new(queue, body).view("x", &two);
-    ensure_error!(with_x("x").view("y", &three).reduce(Sum).await, Error::ShapeMismatch { .. });
-    ensure_error!(with_x("x").view("x", &two).reduce(Sum).await, Error::InvalidName { .. });
+    let with_x = |body| Expression::<f32>::new(queue, body).input("x", &two);
+    ensure_error!(with_x("x").input("y", &three).reduce(Sum).await, Error::ShapeMismatch { .. });
+    ensure_error!(with_x("x").input("x", &two).reduce(Sum).await, Error::InvalidName { .. });
     ensure_error!(
-        with_x("x").view("y", &bench.cramped.zeros::<f32>(2)?).reduce(Sum).await,
+        with_x("x").input("y", &bench.cramped.zeros::<f32>(2)?).reduce(Sum).await,
         Error::WrongDevice
     );
     let five =
-        ["a", "b", "c", "d"].into_iter().fold(with_x("x"), |source, name| source.view(name, &two));
+        ["a", "b", "c", "d"].into_iter().fold(with_x("x"), |source, name| source.input(name, &two));
     ensure_error!(five.reduce(Sum).await, Error::LimitExceeded { requested: 5, limit: 4, .. });
     let at = super::operators::location(with_x("x * z").reduce(Sum).await)?;
     ensure_eq!((&*at.label, at.line, at.column), ("expression", 1, 5));

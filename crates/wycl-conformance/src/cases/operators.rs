@@ -11,6 +11,7 @@ cases!(
     host_and_shader_layouts_differ,
     nested_padded_structs,
     parameters_and_namespaces,
+    structs_named_like_the_aliases,
     init_goes_on_the_left,
     large_accumulators,
     errors_show_the_users_line,
@@ -81,7 +82,7 @@ async fn parameters_and_namespaces(bench: &Bench) -> Checked {
     let count = |test: &str, limit: u16| {
         Custom::<u32, u32, u32>::new("count")
             .functions(&format!("struct load {{ test: u32 }} fn test(x: load, y: u32) -> bool {{ return x.test {test} y; }}"))
-            .parameter("limit", limit)
+            .constant("limit", limit)
             .lift("u32(test(load(value), limit))")
             .combine("a + b")
             .identity("0u")
@@ -91,6 +92,21 @@ async fn parameters_and_namespaces(bench: &Bench) -> Checked {
     let before = bench.native.usage().pipelines_compiled;
     ensure_eq!(x.reduce((count("<", 500), count(">", 0))).await?, (500, 999));
     ensure_eq!(bench.native.usage().pipelines_compiled, before);
+    Ok(())
+}
+
+async fn structs_named_like_the_aliases(bench: &Bench) -> Checked {
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
+    struct Acc(u32);
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
+    struct Output(u32);
+
+    let last = Custom::<u32, Acc, Output>::new("last")
+        .lift("Acc(value)")
+        .combine("b")
+        .finish("Output(acc._0)");
+    let x = bench.native.upload(&iota(50_000, |n| n as u32))?;
+    ensure_eq!(x.reduce((last, Min)).await?, (Output(49_999), 0));
     Ok(())
 }
 
@@ -177,7 +193,7 @@ async fn incomplete_operators(bench: &Bench) -> Checked {
     );
     ensure_error!(x.reduce(Custom::binary("a").skip_nan()).await, Error::InvalidOperator { .. });
     ensure_error!(
-        x.reduce(Custom::binary("a").parameter("b", 1u32)).await,
+        x.reduce(Custom::binary("a").constant("b", 1u32)).await,
         Error::InvalidName { .. }
     );
     Ok(())

@@ -122,7 +122,7 @@ async fn every_kind_of_stream(bench: &Bench) -> Checked {
     let chunks = [&values[..7], &[], &values[7..400_000], &values[400_000..], &[]];
     ensure_eq!(Stream::from_chunks(queue, chunks).reduce(Sum).await?, expected);
     let rows = Stream::from_slice(queue, &values[..6])
-        .shape([2, 3])
+        .with_shape([2, 3])
         .reduce(Sum)
         .axes([1])
         .keepdims()
@@ -130,7 +130,7 @@ async fn every_kind_of_stream(bench: &Bench) -> Checked {
     ensure_eq!((rows.shape(), rows.as_slice()), (&[2, 1][..], &[3, 12][..]));
     ensure_eq!(
         Stream::<u32>::from_slice(queue, &[])
-            .shape([2, 0])
+            .with_shape([2, 0])
             .reduce(Sum.init(4))
             .axes([1])
             .await?
@@ -157,7 +157,7 @@ async fn bad_streams(bench: &Bench) -> Checked {
         Error::Read { elements_read: 10, kind: ErrorKind::UnexpectedEof, .. }
     );
     ensure_error!(
-        reading(40).shape([11]).reduce(Sum).await,
+        reading(40).with_shape([11]).reduce(Sum).await,
         Error::Read { elements_read: 10, kind: ErrorKind::UnexpectedEof, .. }
     );
     ensure_error!(reading(0).reduce(Max).await, Error::EmptyReduction { .. });
@@ -167,8 +167,8 @@ async fn bad_streams(bench: &Bench) -> Checked {
         Error::Read { elements_read: 2, kind: ErrorKind::TimedOut, .. }
     );
     ensure_error!(
-        Stream::from_slice(queue, &bytes).shape([41]).reduce(Sum).await,
-        Error::InvalidView { .. }
+        Stream::from_slice(queue, &bytes).with_shape([41]).reduce(Sum).await,
+        Error::Read { kind: std::io::ErrorKind::InvalidData, .. }
     );
     Ok(())
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use wycl::internal::{Layout, RawView, Runtime};
 use wycl::{DeviceKind, Error, Order, Queue};
 use wycl_reduce::internal::{Grouping, Offsets, Pattern, ReaderFeed, Request, StreamRequest};
+use wycl_runtime::internal::{Layout, RawView, Runtime};
 
 use crate::harness::{Case, Checked, Limits};
 use crate::matrix::{Subject, subjects};

@@ -2,6 +2,7 @@
 
 use wycl::prelude::*;
 use wycl::{Error, Offset};
+use wycl_runtime::internal::Runtime;
 
 use super::iota;
 use crate::harness::{Bench, Checked};
@@ -46,8 +47,8 @@ async fn a_sparse_product(bench: &Bench) -> Checked {
             (iota(9000, |n| n % 13), iota(9000, |n| (n * n % 500) as u16), iota(500, |n| n));
         let offsets = iota(134, |n| n * (n + 1) / 2);
         let products = Expression::<u32>::new(queue, "value * x[column] + index.lo")
-            .view("value", &queue.upload(&values)?)
-            .view("column", &queue.upload(&columns)?)
+            .input("value", &queue.upload(&values)?)
+            .input("column", &queue.upload(&columns)?)
             .read("x", &queue.upload(&x)?);
         let row = |ends: &[u32]| {
             (ends[0]..ends[1])
@@ -113,7 +114,8 @@ async fn bad_offsets(bench: &Bench) -> Checked {
 }
 
 async fn late_errors_stick_until_overwritten(bench: &Bench) -> Checked {
-    let queue = &bench.native;
+    let (device, their_queue) = bench.native.handles();
+    let queue = wycl::wgpu31::adopt(device, their_queue)?;
     let (x, offsets, sums) =
         (queue.upload(&[1u32; 9])?, queue.upload(&[0i32, -5, 9])?, queue.zeros::<u64>(2)?);
     let plan = x.reduce(Sum).segments(&offsets).prepare(&sums)?;
@@ -129,9 +131,8 @@ async fn late_errors_stick_until_overwritten(bench: &Bench) -> Checked {
     ensure_error!(derived.download().await, Error::InvalidOffsets { position: 1, .. });
 
     offsets.write(&[0, 5, 4])?;
-    let (device, their_queue) = wycl::wgpu31::handles(queue);
     let mut encoder = device.create_command_encoder(&Default::default());
-    plan.record(&mut encoder);
+    plan.record(&mut encoder)?;
     their_queue.submit([encoder.finish()]);
     ensure_error!(sums.download().await, Error::InvalidOffsets { position: 2, .. });
     Ok(())

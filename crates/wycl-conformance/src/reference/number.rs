@@ -1,6 +1,6 @@
 use fastrand::Rng;
-use wycl::internal::{ElementType, Kind, ScalarType};
 use wycl::{Scalar, bf16, f16};
+use wycl_runtime::internal::{ElementType, Kind, ScalarType};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Number {

@@ -2,7 +2,7 @@ use std::cmp::Ordering;
 
 use approx::abs_diff_eq;
 use fastrand::Rng;
-use wycl::internal::ScalarType;
+use wycl_runtime::internal::ScalarType;
 
 use super::Number::{self, Float, Int};
 use super::number::wrapped;
@@ -155,8 +155,8 @@ impl Rule {
             Self::Norm1 => near(magnitude, magnitude),
             Self::Norm2 => {
                 let squares = total(floats().map(|x| x * x));
-                // As in NumPy, the squares overflow in the result's precision.
-                let norm = if is_f64 || (squares as f32).is_finite() {
+                // As in NumPy, the squares of floats overflow in the result's precision.
+                let norm = if is_f64 || !ty.is_float() || (squares as f32).is_finite() {
                     squares.sqrt()
                 } else {
                     squares * f64::INFINITY

@@ -92,7 +92,9 @@ impl<T: Scalar> Operator<T> for Norm2 {
     type Output = T::Real;
 
     fn describe(&self) -> Result<OperatorSpec> {
-        sum_of::<T>("L2 norm", "x * x").finish("stored_root(acc)").describe()
+        sum_of::<T>("L2 norm", "in_units(x) * in_units(x)")
+            .finish("from_units(stored_root(acc))")
+            .describe()
     }
 }
 
@@ -138,7 +140,7 @@ macro_rules! spread {
                 on_reals::<T, Moments<T, T::Real>, T::Real>($name)
                     .functions(concat!("const TAKES_ROOT = ", $takes_root, ";"))
                     .functions(wgsl::VARIANCE)
-                    .parameter("ddof", self.ddof)
+                    .constant("ddof", self.ddof)
                     .lift("moments_of(value)")
                     .lift_four("moments_of_four(values)")
                     .combine("merge_moments(a, b)")

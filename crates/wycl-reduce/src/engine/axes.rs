@@ -5,7 +5,7 @@ use wycl_runtime::internal::{Binding, Dispatch, Job, Layout, Params, RawBuffer, 
 
 use super::kernels::{assemble, with_space};
 use super::{Request, Source, index_strides};
-use crate::OperatorSpec;
+use crate::operator::Spec;
 use crate::planner::{
     Axis, INDEX, Kernel, Limits, OUTPUT, POSITION, Pass, Pattern, Planner, Space, Tuning,
 };
@@ -72,7 +72,7 @@ impl Request {
             let (source, operator) =
                 partials.as_ref().zip(merging.as_ref()).unwrap_or((&self.source, &self.operator));
             let (mut bindings, mut constants) = source.bind(&pass.space)?;
-            operator.append_parameters(&mut constants);
+            operator.append_constants(&mut constants);
             let (lowest, highest) = pass.space.bounds(OUTPUT);
             let size = if pass.finishes { operator.output.size } else { operator.accumulator.size };
             let end = highest + (pass.division.pieces - 1) * pass.piece_stride + u64::from(size);
@@ -102,12 +102,7 @@ impl Request {
     }
 }
 
-fn compile_merging(
-    operator: &OperatorSpec,
-    kernel: Kernel,
-    like: &RawView,
-    params: &Params,
-) -> Result<()> {
+fn compile_merging(operator: &Spec, kernel: Kernel, like: &RawView, params: &Params) -> Result<()> {
     let source = Source::from(RawView { element: operator.accumulator.clone(), ..like.clone() });
     let merging = operator.merging();
     like.queue

@@ -5,7 +5,7 @@ use wycl_runtime::{MAX_RANK, Result};
 use wycl_shaders::reduce as wgsl;
 
 use super::Source;
-use crate::OperatorSpec;
+use crate::operator::Spec;
 use crate::planner::{Axis, INDEX, Kernel, OUTPUT, POSITION, RowFold, Space};
 
 /// Adds the parameters that `cursor.wgsl` reads, with addresses relative to the bindings.
@@ -48,7 +48,7 @@ pub(super) fn with_space(
 pub(super) fn walking<'a>(
     shader: &mut Shader,
     source: &Source,
-    operator: &OperatorSpec,
+    operator: &Spec,
     packed: bool,
     nested: bool,
 ) -> Result<Scope<'a>> {
@@ -65,7 +65,7 @@ pub(super) fn walking<'a>(
 pub(crate) fn add_tree(
     shader: &mut Shader,
     scope: &mut Scope<'_>,
-    operator: &OperatorSpec,
+    operator: &Spec,
     group_size: u32,
     slots: u32,
 ) {
@@ -76,7 +76,7 @@ pub(crate) fn add_tree(
 }
 
 /// Declares the operator that only tallies, for the one with the prefix `binned`.
-fn declare_tallying(shader: &mut Shader, operator: &OperatorSpec, binned: &str) -> Result<String> {
+fn declare_tallying(shader: &mut Shader, operator: &Spec, binned: &str) -> Result<String> {
     let mut scope = Scope::default();
     shader.alias(&mut scope, "Value", &operator.value);
     scope.import_scope("binned_", binned);
@@ -89,7 +89,7 @@ pub(super) fn assemble(
     shader: &mut Shader,
     kernel: Kernel,
     source: &Source,
-    operator: &OperatorSpec,
+    operator: &Spec,
 ) -> Result<()> {
     let (packed, nested) = match kernel {
         Kernel::Rows { packed, .. } => (packed, false),
@@ -123,15 +123,20 @@ pub(super) fn assemble(
             scope.push(wgsl::BLOCK_LANES[usize::from(unrolled)]);
             scope.push(wgsl::BLOCKS);
         }
-        Kernel::Rows { group_size, unrolled, packed, fold } => {
+        Kernel::Rows { group_size, unrolled, packed, chunk_len, fold } => {
+            scope.constant("CHUNK", chunk_len);
             scope.push(wgsl::ROW_SHARES[usize::from(unrolled)]);
+            if unrolled {
+                scope.push(wgsl::WHOLE_TILES[usize::from(is_binned)]);
+            }
             scope.flag("IN_ORDER", fold == RowFold::InOrder);
             scope.push(wgsl::ROWS);
             if packed {
                 scope.push(wgsl::PACKED_CHUNK);
-                scope.push(wgsl::PACKED_WIDTHS[operator.value.size.ilog2() as usize]);
+                let width = wgsl::PACKED_WIDTHS[operator.value.size.ilog2() as usize];
+                width.iter().for_each(|&file| scope.push(file));
             } else {
-                scope.push(wgsl::ELEMENT_CHUNK);
+                wgsl::ELEMENT_CHUNK.into_iter().for_each(|file| scope.push(file));
             }
             if let (RowFold::Binned { copies }, Some(bins)) = (fold, &operator.bodies.bins) {
                 scope.constant("GROUP_SIZE", group_size);

@@ -1,3 +1,4 @@
+use wycl_runtime::internal::check_limit;
 use wycl_runtime::internal::{Internal, Job, RawBuffer, RawView};
 use wycl_runtime::{Error, Queue, Result};
 
@@ -31,12 +32,12 @@ impl Offsets {
 
     pub(super) fn segments(&self) -> Result<u64> {
         let segments = self.buffer.len.checked_sub(1).ok_or_else(missing)?;
-        Error::check_limit("segments", segments, MAX_SEGMENTS).map(|()| segments)
+        check_limit("segments", segments, MAX_SEGMENTS).map(|()| segments)
     }
 }
 
 fn missing() -> Error {
-    Error::InvalidOffsets { position: 0, cause: "is missing: n segments take n + 1 offsets" }
+    Error::InvalidOffsets { position: 0, cause: "is missing: n segments take n + 1 offsets".into() }
 }
 
 /// Refuses offsets on the host as the device would, for data of `len` elements.
@@ -49,7 +50,7 @@ pub fn check_offsets(offsets: impl IntoIterator<Item = i128>, len: u64) -> Resul
             Some(before) if offset < before => DECREASES,
             _ => continue,
         };
-        return Err(Error::InvalidOffsets { position, cause });
+        return Err(Error::InvalidOffsets { position, cause: cause.into() });
     }
     before.map(drop).ok_or_else(missing)
 }
@@ -64,5 +65,5 @@ pub(super) fn interpret_status(status: u32) -> Result<()> {
         2 => PAST_END,
         _ => NEGATIVE,
     };
-    Err(Error::InvalidOffsets { position: (!status / 4).into(), cause })
+    Err(Error::InvalidOffsets { position: (!status / 4).into(), cause: cause.into() })
 }

@@ -1,10 +1,11 @@
+use wycl_runtime::internal::Runtime;
 use wycl_runtime::internal::{
     Job, Layout, MaybeSend, RawBuffer, RawView, element_count, resolve_axes,
 };
 use wycl_runtime::{Error, Order, Pending, Plan, Result};
 
 use super::{Offsets, Source};
-use crate::OperatorSpec;
+use crate::operator::Spec;
 
 /// Which elements go to which output.
 #[derive(Clone)]
@@ -22,7 +23,7 @@ pub enum Grouping {
 #[allow(missing_docs)]
 pub struct Request {
     pub source: Source,
-    pub operator: OperatorSpec,
+    pub operator: Spec,
     pub grouping: Grouping,
     pub keepdims: bool,
     /// For a source that is part of a larger array: its first element's index, and the strides
@@ -33,13 +34,13 @@ pub struct Request {
 
 impl Request {
     /// The reduction of all of `source`.
-    pub fn new(source: impl Into<Source>, operator: OperatorSpec) -> Self {
+    pub fn new(source: impl Into<Source>, operator: Spec) -> Self {
         let (source, grouping) = (source.into(), Grouping::Whole);
         Self { source, operator, grouping, keepdims: false, first_index: 0, index_strides: None }
     }
 
     /// The reduction of `source` along `axes`.
-    pub(crate) fn along(source: impl Into<Source>, operator: OperatorSpec, axes: Vec<i32>) -> Self {
+    pub(crate) fn along(source: impl Into<Source>, operator: Spec, axes: Vec<i32>) -> Self {
         Self { grouping: Grouping::Axes(axes), ..Self::new(source, operator) }
     }
 
@@ -136,7 +137,7 @@ impl Grouping {
         &self,
         shape: &[u64],
         keepdims: bool,
-        operator: &OperatorSpec,
+        operator: &Spec,
     ) -> Result<Vec<u64>> {
         let axes = || Ok::<_, Error>(shape.iter().copied().zip(self.reduced_axes(shape.len())?));
         let kept = axes()?.filter_map(

@@ -6,7 +6,7 @@ use wycl_runtime::internal::{
 };
 use wycl_runtime::{Queue, Result};
 
-use crate::OperatorSpec;
+use crate::operator::Spec;
 use crate::planner::{Load, MAX_INPUTS, Space};
 
 /// What yields the elements: one view, or an expression over several.
@@ -60,7 +60,7 @@ impl Source {
     }
 
     /// What the planner needs to know of this source under `operator`.
-    pub(crate) fn load(&self, operator: &OperatorSpec) -> Load {
+    pub(crate) fn load(&self, operator: &Spec) -> Load {
         let is_packed = matches!(&self.views[..], [RawView { element, layout, storage, .. }] if {
             let misalignment = layout.strides.iter().fold(layout.offset, |all, stride| all | *stride as u64);
             self.fused.is_none()

@@ -6,15 +6,15 @@ use wycl_runtime::internal::{
 };
 use wycl_shaders::group as wgsl;
 
-use crate::OperatorSpec;
 use crate::engine::add_tree;
+use crate::operator::Spec;
 use crate::planner::tree_bytes;
 
 #[derive(Hash)]
 pub(super) enum Algorithm {
-    Reduce(OperatorSpec),
+    Reduce(Spec),
     /// With the accessor's name.
-    Joint(OperatorSpec, String),
+    Joint(Spec, String),
     Broadcast(ElementType),
 }
 
@@ -100,7 +100,7 @@ impl Extension for GroupFunction {
         constants: &mut Vec<u8>,
     ) -> Result<()> {
         if let Algorithm::Reduce(operator) | Algorithm::Joint(operator, _) = &self.algorithm {
-            operator.append_parameters(constants);
+            operator.append_constants(constants);
         }
         Ok(())
     }

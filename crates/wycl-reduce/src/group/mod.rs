@@ -6,6 +6,7 @@ mod variable;
 use algorithm::{Algorithm, GroupFunction};
 use variable::Variable;
 use wycl_runtime::internal::Internal;
+use wycl_runtime::internal::extend;
 use wycl_runtime::{Element, Error, Handler, View};
 
 use crate::Operator;
@@ -53,23 +54,23 @@ impl HandlerExt for Handler {
         output: impl Into<View<Op::Output>>,
         operator: Op,
     ) {
-        self.extend(|environment| {
+        extend(self, |environment| {
             environment.claim(name, &["_combine"])?;
             Ok(Box::new(Variable::new(name, describe(&operator)?, output.into().raw().clone())?))
         });
     }
 
     fn reduce_over_group<T: Element>(&mut self, name: &str, operator: impl Operator<T>) {
-        self.extend(|environment| {
+        extend(self, |environment| {
             GroupFunction::claim(environment, name, Algorithm::Reduce(describe(&operator)?))
         });
     }
 
     fn joint_reduce<T: Element>(&mut self, name: &str, accessor: &str, operator: impl Operator<T>) {
-        self.extend(|environment| {
+        extend(self, |environment| {
             if environment.element_of(accessor) != Some(&T::element_type()) {
                 let cause = "is not an accessor, declared before, of the operator's element type";
-                return Err(Error::InvalidName { name: accessor.into(), cause });
+                return Err(Error::InvalidName { name: accessor.into(), cause: cause.into() });
             }
             GroupFunction::claim(
                 environment,
@@ -80,7 +81,7 @@ impl HandlerExt for Handler {
     }
 
     fn group_broadcast<T: Element>(&mut self, name: &str) {
-        self.extend(|environment| {
+        extend(self, |environment| {
             GroupFunction::claim(environment, name, Algorithm::Broadcast(T::element_type()))
         });
     }

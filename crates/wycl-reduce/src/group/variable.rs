@@ -1,24 +1,25 @@
 use std::hash::{Hash, Hasher};
 
+use wycl_runtime::Result;
+use wycl_runtime::internal::check_limit;
 use wycl_runtime::internal::{
     Binding, Extension, Hooks, Job, RawBuffer, RawView, Scope, Shader, Site, Words,
 };
-use wycl_runtime::{Error, Result};
 
-use crate::OperatorSpec;
 use crate::engine::{Request, add_tree};
+use crate::operator::Spec;
 use crate::planner::tree_bytes;
 
 /// A reduction variable: the kernel leaves a partial for each workgroup, and the engine folds those.
 pub(super) struct Variable {
     name: String,
-    operator: OperatorSpec,
+    operator: Spec,
     output: RawView,
     partials: Option<RawBuffer>,
 }
 
 impl Variable {
-    pub(super) fn new(name: &str, operator: OperatorSpec, output: RawView) -> Result<Self> {
+    pub(super) fn new(name: &str, operator: Spec, output: RawView) -> Result<Self> {
         operator.check_size()?;
         operator.check_count(None)?;
         if !operator.commutes {
@@ -68,11 +69,11 @@ impl Extension for Variable {
         self.operator.check_count(Some(site.groups))?;
         let bytes = site.groups * u64::from(self.operator.accumulator.size);
         let limit = job.queue().capabilities().max_binding_bytes & !15;
-        Error::check_limit("bytes of a reduction variable's partial results", bytes, limit)?;
+        check_limit("bytes of a reduction variable's partial results", bytes, limit)?;
         let partials =
             self.partials.insert(job.scratch(self.operator.accumulator.clone(), site.groups)?);
         bindings.push(Binding::covering(&partials.storage, 0..bytes));
-        self.operator.append_parameters(constants);
+        self.operator.append_constants(constants);
         Ok(())
     }
 

@@ -52,7 +52,7 @@ impl<T: Element, V: Element, Op: Operator<T, Output = V>> Operator<T> for Init<O
         parts.environment.constant("start", self.value)?;
         parts.bodies.finish = Some("m0_finish(m0_combine(m0_seed(start), acc))".into());
         parts.when_empty = WhenEmpty::Defined;
-        Ok(parts.build())
+        Ok(OperatorSpec(parts.build()))
     }
 }
 
@@ -62,7 +62,7 @@ impl<T: Scalar, Op: Operator<T>> Operator<T> for SkipNan<Op> {
     fn describe(&self) -> Result<OperatorSpec> {
         let spec = describe(&self.0)?;
         if !is_float::<T>() {
-            return Ok(spec);
+            return Ok(OperatorSpec(spec));
         }
         let mut parts = spec.forwarding();
         parts.name = format!("{} skipping NaN", spec.name).into();
@@ -78,6 +78,6 @@ impl<T: Scalar, Op: Operator<T>> Operator<T> for SkipNan<Op> {
         if parts.when_empty == WhenEmpty::Undefined {
             parts.when_empty = WhenEmpty::UndefinedAndSkipping;
         }
-        Ok(parts.build())
+        Ok(OperatorSpec(parts.build()))
     }
 }

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use wycl_runtime::internal::check_limit;
 use wycl_runtime::internal::{Environment, mentions};
 use wycl_runtime::{Element, Error, Result};
 
@@ -17,7 +18,7 @@ use super::{Operator, OperatorSpec, WithInit, WithSkipNan};
 /// # use wycl_runtime::*; use wycl_reduce::*;
 /// # let queue = Queue::new().wait()?;
 /// let count_above = Custom::<f32, u32, u32>::new("count above")
-///     .parameter("limit", 0.5f32)
+///     .constant("limit", 0.5f32)
 ///     .lift("u32(value > limit)")
 ///     .combine("a + b")
 ///     .identity("0u")
@@ -109,7 +110,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
     }
 
     /// A value that all bodies can use. Another value compiles nothing.
-    pub fn parameter<P: Element>(mut self, name: &str, value: P) -> Self {
+    pub fn constant<P: Element>(mut self, name: &str, value: P) -> Self {
         self.error = self.error.or(self.parts.environment.constant(name, value).err());
         self
     }
@@ -139,7 +140,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         tally: impl Into<String>,
         collect: impl Into<String>,
     ) -> Self {
-        self.error = self.error.or(Error::check_limit("bins", count.into(), MAX_BINS).err());
+        self.error = self.error.or(check_limit("bins", count.into(), MAX_BINS).err());
         self.parts.bodies.bins =
             Some(Bins { count: count.max(1), tally: text(tally), collect: text(collect) });
         self
@@ -182,9 +183,10 @@ impl<T: Element, A: Element, O: Element> Operator<T> for Custom<T, A, O> {
             parts.bodies.seed.get_or_insert("lift(init, wycl_u64())".into());
         }
         if given.identity.is_some() {
-            return Ok(parts.build());
+            return Ok(OperatorSpec(parts.build()));
         }
-        Ok(Parts { when_empty: WhenEmpty::Undefined, ..parts }.build().with_optional_accumulator())
+        let without_identity = Parts { when_empty: WhenEmpty::Undefined, ..parts }.build();
+        Ok(OperatorSpec(without_identity.with_optional_accumulator()))
     }
 }
 

@@ -7,8 +7,12 @@ mod tuple;
 
 pub use adaptors::{Init, SkipNan, WithInit, WithSkipNan};
 pub use custom::Custom;
-pub use spec::OperatorSpec;
+pub use spec::Spec;
 use wycl_runtime::{Element, Result};
+
+/// What an [`Operator`] describes itself as. Only other operators, such as a [`Custom`], make one.
+#[derive(Clone, Debug)]
+pub struct OperatorSpec(Spec);
 
 /// A way to reduce elements of type `T`. A tuple of up to six operators is one too, and reads
 /// the data once.
@@ -18,7 +22,7 @@ pub trait Operator<T: Element> {
     /// The result for one output.
     type Output: Element;
 
-    /// The operator's WGSL and parameters.
+    /// The operator's WGSL and constants.
     ///
     /// # Errors
     /// [`InvalidOperator`](wycl_runtime::Error::InvalidOperator) for an incomplete description.
@@ -34,8 +38,8 @@ impl<T: Element, Op: Operator<T> + ?Sized> Operator<T> for &Op {
 }
 
 /// The description, checked against the types that the operator claims.
-pub(crate) fn describe<T: Element, Op: Operator<T>>(operator: &Op) -> Result<OperatorSpec> {
-    let spec = operator.describe()?;
+pub fn describe<T: Element, Op: Operator<T>>(operator: &Op) -> Result<Spec> {
+    let spec = operator.describe()?.0;
     if spec.value != T::element_type() || spec.output != Op::Output::element_type() {
         return Err(spec.invalid("its description has other types than its `Operator` impl"));
     }

@@ -4,20 +4,21 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use wycl_runtime::internal::{ElementType, Environment, Scope, Shader};
+use wycl_runtime::internal::check_limit;
+use wycl_runtime::internal::{ElementType, Environment, Scope, Shader, mentions};
 use wycl_runtime::{Element, Error, Result};
 
-/// An operator's WGSL, types and parameters, as the engine takes them.
+/// An operator's WGSL, types and constants, as the engine takes them.
 #[derive(Clone, Hash)]
-pub struct OperatorSpec(Arc<Parts>);
+pub struct Spec(Arc<Parts>);
 
 pub(crate) type Body = Cow<'static, str>;
 
-/// The names that an operator's parameters cannot have.
+/// The names that an operator's constants cannot have.
 pub(super) const TAKEN_NAMES: [&str; 8] =
     ["value", "values", "index", "step", "a", "b", "acc", "init"];
 
-/// Its hash covers what a shader depends on, and no parameter's value.
+/// Its hash covers what a shader depends on, and no constant's value.
 #[derive(Clone)]
 pub struct Parts {
     pub(crate) name: Body,
@@ -28,7 +29,7 @@ pub struct Parts {
     pub(crate) environment: Environment,
     pub(crate) bodies: Bodies,
     /// Operators whose functions the bodies call as `m0_lift`, `m1_combine` and so on.
-    pub(crate) members: Vec<OperatorSpec>,
+    pub(crate) members: Vec<Spec>,
     pub(crate) commutes: bool,
     pub(crate) uses_index: bool,
     pub(crate) when_empty: WhenEmpty,
@@ -72,8 +73,7 @@ impl Hash for Parts {
     }
 }
 
-#[doc(hidden)]
-impl Deref for OperatorSpec {
+impl Deref for Spec {
     type Target = Parts;
 
     fn deref(&self) -> &Parts {
@@ -81,9 +81,9 @@ impl Deref for OperatorSpec {
     }
 }
 
-impl fmt::Debug for OperatorSpec {
+impl fmt::Debug for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "OperatorSpec({}: {} -> {})", self.name, self.value, self.output)
+        write!(f, "{}: {} -> {}", self.name, self.value, self.output)
     }
 }
 
@@ -91,19 +91,19 @@ impl Parts {
     /// Accumulators meet in workgroup memory, of which WebGPU promises 16 KiB.
     const MAX_ACCUMULATOR_BYTES: u64 = 1024;
 
-    pub(crate) fn build(self) -> OperatorSpec {
-        OperatorSpec(Arc::new(self))
+    pub(crate) fn build(self) -> Spec {
+        Spec(Arc::new(self))
     }
 
-    pub(crate) fn invalid(&self, cause: &'static str) -> Error {
-        Error::InvalidOperator { operator: self.name.to_string(), cause }
+    pub(crate) fn invalid(&self, cause: &str) -> Error {
+        Error::InvalidOperator { operator: self.name.to_string(), cause: cause.into() }
     }
 
     /// Refuses types too large to compile.
     pub(crate) fn check_size(&self) -> Result<()> {
         self.output.check_size()?;
         let bytes = self.accumulator.shader_stride().into();
-        Error::check_limit("bytes in an accumulator", bytes, Self::MAX_ACCUMULATOR_BYTES)
+        check_limit("bytes in an accumulator", bytes, Self::MAX_ACCUMULATOR_BYTES)
     }
 
     /// Refuses outputs of `count` elements each, or of unknown counts, if one would have no result.
@@ -159,24 +159,24 @@ impl Parts {
         shader.add(scope)
     }
 
-    /// Appends the parameters, in the order that [`Parts::declare`] declared them.
-    pub(crate) fn append_parameters(&self, constants: &mut Vec<u8>) {
-        self.members.iter().for_each(|member| member.append_parameters(constants));
+    /// Appends the constants, in the order that [`Parts::declare`] declared them.
+    pub(crate) fn append_constants(&self, constants: &mut Vec<u8>) {
+        self.members.iter().for_each(|member| member.append_constants(constants));
         self.environment.append_constants(constants);
     }
 
-    /// The parameters that can shape an accumulator: all but the adaptors' `init`.
-    pub(crate) fn own_parameters(&self) -> Vec<u8> {
-        let mut bytes: Vec<_> =
-            self.members.iter().flat_map(|member| member.own_parameters()).collect();
-        if self.members.is_empty() {
-            self.environment.append_constants(&mut bytes);
-        }
-        bytes
+    /// The constants that shape an accumulator, and so not `init` or `ddof`.
+    pub(crate) fn shaping_constants(&self) -> Vec<u8> {
+        let Bodies { lift, combine, identity, .. } = &self.bodies;
+        let shapes =
+            |name| [lift, combine, identity].into_iter().flatten().any(|body| mentions(body, name));
+        let own = self.environment.portable_constants().filter(|(name, _)| shapes(name));
+        let members = self.members.iter().flat_map(|member| member.shaping_constants());
+        members.chain(own.flat_map(|(_, bytes)| bytes)).collect()
     }
 }
 
-impl OperatorSpec {
+impl Spec {
     /// An operator that hands everything to this one, for an adaptor to change.
     pub(crate) fn forwarding(&self) -> Parts {
         let bodies = Bodies {

@@ -1,10 +1,10 @@
 use wycl_runtime::internal::{ElementType, Environment};
 use wycl_runtime::{Element, Result};
 
-use super::spec::{Bodies, Parts, WhenEmpty};
+use super::spec::{Bodies, Parts, Spec, WhenEmpty};
 use super::{Operator, OperatorSpec, WithSkipNan, describe};
 
-impl OperatorSpec {
+impl Spec {
     /// Runs two to six `members` side by side. `output` is the tuple of their outputs.
     fn tuple(members: Vec<Self>, output: ElementType) -> Self {
         // In `call`, `#` stands for the member's number.
@@ -50,7 +50,8 @@ macro_rules! tuple {
             type Output = ($($member::Output,)*);
 
             fn describe(&self) -> Result<OperatorSpec> {
-                Ok(OperatorSpec::tuple(vec![$(describe(&self.$index)?),*], Self::Output::element_type()))
+                let members = vec![$(describe(&self.$index)?),*];
+                Ok(OperatorSpec(Spec::tuple(members, Self::Output::element_type())))
             }
         }
 

@@ -12,7 +12,7 @@ const VERSION: u32 = 1;
 impl<T: Element> Partial<T> {
     /// Bytes that every machine, and every later release, reads alike.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Signature { operator, element, accumulator, parameters } = &self.signature;
+        let Signature { operator, element, accumulator, constants } = &self.signature;
         let bounds = self.ranges.iter().flat_map(|range| [range.start, range.end]);
         let ranges: Vec<u8> = bounds.flat_map(u64::to_le_bytes).collect();
         let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
@@ -20,7 +20,7 @@ impl<T: Element> Partial<T> {
             operator.as_bytes(),
             element.as_bytes(),
             accumulator.as_bytes(),
-            parameters,
+            constants,
             &ranges,
             &self.accumulator,
         ] {
@@ -47,7 +47,7 @@ impl<T: Element> Partial<T> {
                 "it has format {version}, and this release reads up to format {VERSION}"
             )));
         }
-        let [operator, element, accumulator_type, parameters, ranges, accumulator] = [
+        let [operator, element, accumulator_type, constants, ranges, accumulator] = [
             rest.field()?,
             rest.field()?,
             rest.field()?,
@@ -78,7 +78,7 @@ impl<T: Element> Partial<T> {
                 operator: text(operator),
                 element,
                 accumulator: text(accumulator_type),
-                parameters: parameters.to_vec(),
+                constants: constants.to_vec(),
             },
             ranges: bounds.chunks_exact(2).map(|pair| pair[0]..pair[1]).collect(),
             accumulator: accumulator.to_vec(),

@@ -6,11 +6,15 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use wycl_runtime::internal::RawBuffer;
+use wycl_runtime::internal::check_limit;
+use wycl_runtime::internal::pending;
+use wycl_runtime::internal::started;
 use wycl_runtime::{Element, Error, Order, Pending, Queue, Result};
 
+use crate::Operator;
 use crate::engine::Request;
+use crate::operator::Spec;
 use crate::operator::describe;
-use crate::{Operator, OperatorSpec};
 
 /// Argmax keeps an index in 63 bits, with one value for no index.
 const MAX_INDEX: u64 = 1 << 62;
@@ -32,16 +36,16 @@ struct Signature {
     operator: String,
     element: String,
     accumulator: String,
-    parameters: Vec<u8>,
+    constants: Vec<u8>,
 }
 
 impl Signature {
-    fn of(operator: &OperatorSpec) -> Self {
+    fn of(operator: &Spec) -> Self {
         Self {
             operator: operator.name.to_string(),
             element: operator.value.to_string(),
             accumulator: operator.accumulator.to_string(),
-            parameters: operator.own_parameters(),
+            constants: operator.shaping_constants(),
         }
     }
 }
@@ -52,14 +56,13 @@ fn invalid(cause: impl Into<String>) -> Error {
 
 pub(crate) fn index_range(first_index: u64, count: u64) -> Result<Range<u64>> {
     let end = first_index.saturating_add(count);
-    Error::check_limit("the end of a partial result's indices", end, MAX_INDEX)
-        .map(|()| first_index..end)
+    check_limit("the end of a partial result's indices", end, MAX_INDEX).map(|()| first_index..end)
 }
 
 /// Folds `rows` of `width` accumulators into one row, in order, under `merging`.
 pub(crate) fn fold_rows(
     queue: &Queue,
-    merging: OperatorSpec,
+    merging: Spec,
     rows: &[u8],
     width: u64,
 ) -> Result<Pending<Vec<u8>>> {
@@ -72,7 +75,7 @@ pub(crate) fn fold_rows(
 
 impl<T: Element> Partial<T> {
     pub(crate) fn new(
-        operator: &OperatorSpec,
+        operator: &Spec,
         ranges: impl IntoIterator<Item = Range<u64>>,
         accumulator: Vec<u8>,
     ) -> Self {
@@ -102,7 +105,7 @@ impl<T: Element> Partial<T> {
         operator: impl Operator<T>,
         parts: impl IntoIterator<Item = &'a Self>,
     ) -> Pending<Self> {
-        Pending::started(describe(&operator).and_then(|operator| {
+        started(describe(&operator).and_then(|operator| {
             let mut parts: Vec<_> = parts.into_iter().collect();
             parts.iter().try_for_each(|part| part.check_made_by(&operator))?;
             parts.sort_by_key(|part| part.ranges.first().map(|range| range.start));
@@ -112,7 +115,7 @@ impl<T: Element> Partial<T> {
             )?;
             let rows: Vec<u8> = parts.iter().flat_map(|part| &part.accumulator).copied().collect();
             let merged = fold_rows(queue, operator.merging().unfinished(), &rows, 1)?;
-            Ok(Pending::new(async move { Ok(Self::new(&operator, ranges, merged.await?)) }))
+            Ok(pending(async move { Ok(Self::new(&operator, ranges, merged.await?)) }))
         }))
     }
 
@@ -121,17 +124,17 @@ impl<T: Element> Partial<T> {
     /// # Errors
     /// [`Error::InvalidPartial`] if another operator made it, and those of a reduction.
     pub fn finish<Op: Operator<T>>(&self, queue: &Queue, operator: Op) -> Pending<Op::Output> {
-        let finished = Pending::started(describe(&operator).and_then(|operator| {
+        let finished = started(describe(&operator).and_then(|operator| {
             self.check_made_by(&operator)?;
             operator
                 .check_count(Some(self.ranges.iter().map(|range| range.end - range.start).sum()))?;
             fold_rows(queue, operator.merging(), &self.accumulator, 1)
         }));
         let read: fn(&[u8]) -> Op::Output = Element::read_bytes;
-        Pending::new(async move { Ok(read(&finished.await?)) })
+        pending(async move { Ok(read(&finished.await?)) })
     }
 
-    fn check_made_by(&self, operator: &OperatorSpec) -> Result<()> {
+    fn check_made_by(&self, operator: &Spec) -> Result<()> {
         let (found, expected) = (&self.signature, Signature::of(operator));
         if found.operator != expected.operator {
             Err(invalid(format!(
@@ -140,7 +143,7 @@ impl<T: Element> Partial<T> {
             )))
         } else if *found != expected || self.accumulator.len() != operator.accumulator.size as usize
         {
-            Err(invalid(format!("its operator {:?} had other types or parameters", found.operator)))
+            Err(invalid(format!("its operator {:?} had other types or constants", found.operator)))
         } else {
             Ok(())
         }

@@ -12,9 +12,7 @@ pub(super) const MAX_BINNED_PIECE: u64 = (1 << 15) - 16;
 /// Above these sizes, unrolled code only spills registers and slows compilation.
 const MAX_UNROLLED_ACCUMULATOR_BYTES: u32 = 48;
 const MAX_UNROLLED_VALUE_BYTES: u32 = 64;
-/// A reduced axis this long has few enough partial results for the others to wait a pass.
-const MIN_LONE_AXIS: u64 = 2048;
-const CACHE_LINE_BYTES: u64 = 128;
+pub(super) const CACHE_LINE_BYTES: u64 = 128;
 /// Fewer results do not repay a pipeline of their own.
 const MIN_TINY_RESULTS: u64 = 1024;
 
@@ -36,9 +34,24 @@ pub enum Pattern {
 /// All that a kernel's shader depends on, apart from the source and the operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kernel {
-    Rows { group_size: u32, unrolled: bool, packed: bool, fold: RowFold },
-    Blocks { group_size: u32, unrolled: bool, nested: bool, batch: u32 },
-    Tiny { group_size: u32, len: u32 },
+    /// An invocation takes four chunks of each tile.
+    Rows {
+        group_size: u32,
+        unrolled: bool,
+        packed: bool,
+        chunk_len: u32,
+        fold: RowFold,
+    },
+    Blocks {
+        group_size: u32,
+        unrolled: bool,
+        nested: bool,
+        batch: u32,
+    },
+    Tiny {
+        group_size: u32,
+        len: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -133,13 +146,6 @@ impl Planner<'_> {
         self.limits.loop_trips / 2 / load.trips_per_element()
     }
 
-    /// The reduced axes that the kernel walks: one long axis if there is one, or else all.
-    pub(super) fn inner_axes(&self, space: &Space, load: &Load) -> Range<usize> {
-        let all = 0..space.reduced.len();
-        let mut candidates = all.clone().rev().take(if load.commutes { all.len() } else { 1 });
-        candidates.find(|&n| space.reduced[n].len >= MIN_LONE_AXIS).map_or(all, |n| n..n + 1)
-    }
-
     pub(super) fn divide(&self, space: &Space, inner: &Range<usize>, load: &Load) -> Division {
         let outer = || space.kept.iter().chain(space.outer_reduced(inner));
         let walked = &space.reduced[inner.clone()];
@@ -192,15 +198,22 @@ impl Planner<'_> {
         };
         let unrolled = is_light
             && (self.tuning.unrolls || (load.is_packed && is_dense && load.value_bytes == 4));
-        Kernel::Rows { group_size, unrolled, packed: load.is_packed && is_dense && unrolled, fold }
+        let packed = load.is_packed && is_dense && unrolled;
+        let chunk_len = match fold {
+            _ if packed => 16 / load.input_bytes[0],
+            // A heavy accumulator makes each step slow, so its chains are kept short.
+            RowFold::Commuting if !is_light => 1,
+            _ => 4,
+        };
+        Kernel::Rows { group_size, unrolled, packed, chunk_len, fold }
     }
 
     fn divide_rows(&self, rows: u64, len: u64, load: &Load, is_dense: bool) -> Division {
         let kernel = self.row_kernel(load, is_dense);
-        let Kernel::Rows { group_size, packed, fold, .. } = kernel else {
+        let Kernel::Rows { group_size, chunk_len, fold, .. } = kernel else {
             unreachable!("a kernel for rows")
         };
-        let share = 4 * if packed { (16 / u64::from(load.input_bytes[0])).max(4) } else { 4 };
+        let share = 4 * u64::from(chunk_len);
         let tile = u64::from(group_size) * share;
         // A row that starts within a chunk has one tile more.
         let max_tiles = match fold {
@@ -213,7 +226,6 @@ impl Planner<'_> {
         let max_tiles = max_tiles.min(MAX_CHAIN).saturating_sub(1).max(1);
 
         let tiles = len.div_ceil(tile).max(1);
-        // A heavy accumulator makes each step slow, so its chains are kept short.
         let min_tiles = if load.is_light() { self.tuning.min_share / share } else { 1 };
         let wanted = (tiles * rows).div_ceil(self.tuning.row_groups).max(min_tiles);
         let pieces = tiles.div_ceil(wanted.clamp(1, max_tiles));
@@ -236,7 +248,7 @@ impl Planner<'_> {
 
         let wanted_lanes = match lanes_first {
             // From eight elements, one lane would spread a load over too many cache lines.
-            true => (len / self.tuning.short_row_share)
+            true => (len / self.tuning.short_row_share / if load.slot_bytes > 4 { 2 } else { 1 })
                 .max((len / 4).min(2))
                 .max((len / 6).min(4))
                 .min(self.tuning.row_lanes),

@@ -2,10 +2,11 @@
 //!
 //! 1. [`Space::simplify`] sorts and merges the axes.
 //! 2. The space is cut into boxes that one dispatch can address.
-//! 3. Each box gets a kernel to suit its memory pattern.
+//! 3. Each box gets a kernel to suit its memory pattern, or two where that aligns its loads.
 //! 4. Where an output has several partial results, they are a smaller space, planned the same way.
 
 mod kernel;
+mod part;
 mod segments;
 mod space;
 #[cfg(test)]
@@ -14,9 +15,11 @@ mod tuning;
 
 pub use kernel::Pattern;
 pub(crate) use kernel::{Division, Kernel, RowFold, tree_bytes};
-pub(crate) use segments::SegmentTiling;
+use part::{Part, need_merging};
+pub(crate) use segments::{Window, Windows};
 pub(crate) use space::{Axis, INDEX, MAX_INPUTS, OPERANDS, OUTPUT, POSITION, Space};
 pub(crate) use tuning::{Limits, Tuning};
+use wycl_runtime::internal::check_limit;
 use wycl_runtime::{Error, Result};
 
 /// Keeps every 32-bit count and index within a dispatch from wrapping.
@@ -101,25 +104,20 @@ impl Planner<'_> {
         let largest = self.largest_box(&space, load)?;
         let dispatches = space::count_boxes(&space.kept, &largest.kept)
             .saturating_mul(space::count_boxes(&space.reduced, &largest.reduced));
-        Error::check_limit(
+        check_limit(
             "dispatches in a reduction",
             dispatches.saturating_add(schedule.passes.len() as u64),
             MAX_DISPATCHES,
         )?;
 
         for (origin, kept) in space::boxes(space.origin, &space.kept, &largest.kept) {
-            let parts =
-                space::boxes(origin, &space.reduced, &largest.reduced).map(|(origin, reduced)| {
-                    let part = Space { origin, kept: kept.clone(), reduced };
-                    let inner = self.inner_axes(&part, load);
-                    let division = self.divide(&part, &inner, load);
-                    (part, inner, division)
-                });
-            let mut parts: Vec<_> = parts.collect();
-            if let [(part, inner, division)] = &parts[..]
-                && part.slots(inner, division.pieces) == 1
-                && !division.kernel.is_binned()
-                && let Some((space, _, division)) = parts.pop()
+            let mut parts: Vec<_> = space::boxes(origin, &space.reduced, &largest.reduced)
+                .flat_map(|(origin, reduced)| {
+                    self.parts(Space { origin, kept: kept.clone(), reduced }, load)
+                })
+                .collect();
+            if !need_merging(&parts)
+                && let Some(Part { space, division, .. }) = parts.pop()
             {
                 schedule.passes.push(Pass {
                     level,
@@ -135,9 +133,9 @@ impl Planner<'_> {
             let accumulator_bytes = u64::from(load.accumulator_bytes);
             let outputs = space::volume(&kept);
             let (piece_stride, mut slots) = (outputs * accumulator_bytes, 0);
-            for (part, inner, division) in parts {
-                let own_slots = part.slots(&inner, division.pieces);
-                let space = part.writing_partials(
+            for part in parts {
+                let (own_slots, Part { space, inner, division }) = (part.slots(), part);
+                let space = space.writing_partials(
                     &inner,
                     slots * piece_stride,
                     accumulator_bytes,
@@ -214,12 +212,11 @@ impl Planner<'_> {
         if part.outputs().saturating_mul(part.elements_each().max(1)) > MAX_IN_DISPATCH {
             return Some(Obstacle::Size);
         }
-        let inner = self.inner_axes(part, load);
-        let division = self.divide(part, &inner, load);
-        let slots = part.slots(&inner, division.pieces);
+        let parts = self.parts(part.clone(), load);
+        let slots: u64 = parts.iter().map(Part::slots).sum();
         let partial_bytes = slots * part.outputs() * u64::from(load.accumulator_bytes);
-        let needs_scratch = slots > 1 || reduced_boxes > 1 || division.kernel.is_binned();
-        if division.groups > self.limits.groups
+        let needs_scratch = reduced_boxes > 1 || need_merging(&parts);
+        if parts.iter().any(|part| part.division.groups > self.limits.groups)
             || (needs_scratch && partial_bytes > self.limits.binding_bytes)
         {
             return Some(Obstacle::Size);

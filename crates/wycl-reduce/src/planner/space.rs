@@ -134,11 +134,6 @@ impl Space {
         self.reduced[..inner.start].iter().chain(&self.reduced[inner.end..])
     }
 
-    /// The partial results for each output.
-    pub(super) fn slots(&self, inner: &Range<usize>, pieces: u64) -> u64 {
-        self.outer_reduced(inner).map(|axis| axis.len).product::<u64>() * pieces
-    }
-
     /// This space with only the `inner` axes reduced, writing `[slot][output]` from byte `start`.
     pub(super) fn writing_partials(
         &self,

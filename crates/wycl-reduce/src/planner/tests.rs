@@ -15,6 +15,17 @@ struct Trial {
     space: Space,
 }
 
+const SUM: Load = Load {
+    input_bytes: [4, 0, 0, 0],
+    value_bytes: 4,
+    output_bytes: 4,
+    accumulator_bytes: 4,
+    slot_bytes: 4,
+    commutes: true,
+    is_packed: true,
+    bins: None,
+};
+
 fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
@@ -77,7 +88,11 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
     }
     Trial {
         limits,
-        tuning: if rng.bool() { Tuning::GPU } else { Tuning::CPU },
+        tuning: if rng.bool() {
+            Tuning::GPU
+        } else {
+            Tuning { group_size: pick(rng, &[4, 8, 16]), ..Tuning::CPU }
+        },
         load,
         space: Space { origin, kept, reduced },
     }
@@ -86,6 +101,41 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
 impl Trial {
     fn plan(&self) -> Result<Schedule> {
         Planner { limits: &self.limits, tuning: &self.tuning }.plan(self.space.clone(), &self.load)
+    }
+
+    /// Runs the passes on the host, with an operator that lists each element's index and address.
+    fn assert_folds_each_element_once(&self, schedule: &Schedule, seed: u64) {
+        let mut memory: HashMap<_, Vec<(u64, u64)>> = HashMap::new();
+        for Pass { level, finishes, space, division, piece_stride } in &schedule.passes {
+            for result in points(space.origin, &space.kept) {
+                let elements: Vec<_> = points(result, &space.reduced).collect();
+                for (piece, elements) in (0..).zip(elements.chunks(division.piece_len as usize)) {
+                    let read = |at: &Point| match level.checked_sub(1) {
+                        None => vec![(at[INDEX], at[0])],
+                        below => memory
+                            .remove(&(below, at[0]))
+                            .expect("a partial is read once, after it is written"),
+                    };
+                    let folded = elements.iter().flat_map(read).collect();
+                    let place =
+                        ((!finishes).then_some(*level), result[OUTPUT] + piece * piece_stride);
+                    assert!(memory.insert(place, folded).is_none(), "seed {seed}: written twice");
+                }
+            }
+        }
+        for output in points(self.space.origin, &self.space.kept) {
+            let mut found = memory.remove(&(None, output[OUTPUT])).unwrap();
+            if self.load.commutes {
+                found.sort_unstable();
+            }
+            assert!(
+                found
+                    .into_iter()
+                    .eq(points(output, &self.space.reduced).map(|at| (at[INDEX], at[0]))),
+                "seed {seed}"
+            );
+        }
+        assert!(memory.is_empty(), "seed {seed}: a partial is never read");
     }
 
     fn assert_within_limits(&self, schedule: &Schedule) {
@@ -115,9 +165,8 @@ impl Trial {
             );
 
             let (group_size, memory, chain, trips) = match division.kernel {
-                Kernel::Rows { group_size, packed, fold, .. } => {
-                    let share =
-                        4 * if packed { (16 / u64::from(load.input_bytes[0])).max(4) } else { 4 };
+                Kernel::Rows { group_size, packed, chunk_len, fold, .. } => {
+                    let share = 4 * u64::from(chunk_len);
                     let tiles =
                         division.piece_len / (share * u64::from(group_size)) + u64::from(packed);
                     let tree = u64::from(group_size.ilog2()) + 1;
@@ -189,7 +238,6 @@ fn points(origin: Point, axes: &[Axis]) -> impl Iterator<Item = Point> {
     })
 }
 
-/// Runs the passes on the host, with an operator that lists each element's index and address.
 #[test]
 fn each_output_gets_its_own_elements_once_and_in_order() {
     let mut most_levels = 0;
@@ -199,37 +247,7 @@ fn each_output_gets_its_own_elements_once_and_in_order() {
         trial.assert_within_limits(&schedule);
         most_levels = most_levels.max(schedule.scratch_lens.len() + 1);
 
-        let mut memory: HashMap<_, Vec<(u64, u64)>> = HashMap::new();
-        for Pass { level, finishes, space, division, piece_stride } in &schedule.passes {
-            for result in points(space.origin, &space.kept) {
-                let elements: Vec<_> = points(result, &space.reduced).collect();
-                for (piece, elements) in (0..).zip(elements.chunks(division.piece_len as usize)) {
-                    let read = |at: &Point| match level.checked_sub(1) {
-                        None => vec![(at[INDEX], at[0])],
-                        below => memory
-                            .remove(&(below, at[0]))
-                            .expect("a partial is read once, after it is written"),
-                    };
-                    let folded = elements.iter().flat_map(read).collect();
-                    let place =
-                        ((!finishes).then_some(*level), result[OUTPUT] + piece * piece_stride);
-                    assert!(memory.insert(place, folded).is_none(), "seed {seed}: written twice");
-                }
-            }
-        }
-        for output in points(trial.space.origin, &trial.space.kept) {
-            let mut found = memory.remove(&(None, output[OUTPUT])).unwrap();
-            if trial.load.commutes {
-                found.sort_unstable();
-            }
-            assert!(
-                found
-                    .into_iter()
-                    .eq(points(output, &trial.space.reduced).map(|at| (at[INDEX], at[0]))),
-                "seed {seed}"
-            );
-        }
-        assert!(memory.is_empty(), "seed {seed}: a partial is never read");
+        trial.assert_folds_each_element_once(&schedule, seed);
     }
     assert!(most_levels >= 3);
 }
@@ -272,17 +290,8 @@ fn huge_reductions_read_each_element_once_within_the_limits() {
 #[test]
 fn a_small_buffer_takes_one_dispatch_and_any_other_at_most_four_levels() {
     let mut trial = trial(&mut Rng::with_seed(0), 4, false);
-    trial.load = Load {
-        input_bytes: [4, 0, 0, 0],
-        value_bytes: 4,
-        output_bytes: 4,
-        accumulator_bytes: 4,
-        slot_bytes: 4,
-        commutes: true,
-        is_packed: true,
-        bins: None,
-    };
-    for tuning in [Tuning::GPU, Tuning::CPU] {
+    trial.load = SUM;
+    for tuning in [Tuning::GPU, Tuning::CPU, Tuning { group_size: 4, ..Tuning::CPU }] {
         trial.tuning = tuning;
         for log_len in 0..=40 {
             let axis = Axis { len: 1 << log_len, strides: [4, 0, 0, 0, 0, 0, 0] };
@@ -293,4 +302,76 @@ fn a_small_buffer_takes_one_dispatch_and_any_other_at_most_four_levels() {
             assert!(schedule.scratch_lens.len() < 4, "2^{log_len}: {:?}", schedule.scratch_lens);
         }
     }
+}
+
+#[test]
+fn rows_that_straddle_cache_lines_are_joined() {
+    let mut trial = trial(&mut Rng::with_seed(0), 4, false);
+    (trial.tuning, trial.load) = (Tuning::GPU, SUM);
+    for (rows, columns) in [(8192, 35), (8301, 33), (2000, 40)] {
+        let kept = vec![Axis { len: columns, strides: [4, 0, 0, 0, 0, 0, 4] }];
+        let reduced = vec![Axis { len: rows, strides: [4 * columns as i64, 0, 0, 0, 1, 0, 0] }];
+        trial.space = Space { origin: Point::default(), kept, reduced };
+        let schedule = trial.plan().unwrap();
+        assert_eq!(schedule.passes[0].space.reduced[0].strides[0] % 128, 0);
+        trial.assert_within_limits(&schedule);
+        trial.assert_folds_each_element_once(&schedule, rows);
+    }
+}
+
+#[test]
+fn windows_pair_each_segment_with_each_element_within_the_limits() {
+    let mut most_windows = 0;
+    for seed in 0..2000 {
+        let (rng, is_cramped) = (&mut Rng::with_seed(seed), seed % 2 == 0);
+        let Trial { limits, tuning, load, .. } = trial(rng, 1, is_cramped);
+        let mut axis = |operand: usize, size: u32, log_len: u32| {
+            let mut axis =
+                Axis { len: rng.u64(..1 << log_len) >> rng.u32(..=log_len), ..Axis::default() };
+            axis.strides[operand] = i64::from(size) * pick(rng, &[1, 1, -1, 3]);
+            axis
+        };
+        let log_len = if is_cramped {
+            8
+        } else if load.is_light() {
+            25
+        } else {
+            18
+        };
+        let kept = vec![axis(OUTPUT, load.output_bytes, log_len)];
+        let reduced = vec![axis(0, load.input_bytes[0], log_len)];
+        let space = Space { origin: Point::default(), kept, reduced };
+        let windows =
+            Planner { limits: &limits, tuning: &tuning }.plan_segments(&space, 8, &load).unwrap();
+
+        let (mut segments, mut elements) = (0..0, space.elements_each()..space.elements_each());
+        for window in windows.iter() {
+            let (segments_end, elements_end) = (segments.end, elements.end);
+            if window.number == 0 {
+                assert_eq!(
+                    (window.segments.start, elements_end),
+                    (segments_end, space.elements_each())
+                );
+                assert_eq!(window.elements.start, 0);
+            } else {
+                assert_eq!((&window.segments, window.elements.start), (&segments, elements_end));
+            }
+            (segments, elements) = (window.segments, window.elements);
+            let mut part = space.clone();
+            part.kept[0].len = segments.end - segments.start;
+            part.reduced[0].len = elements.end - elements.start;
+            let bindings = [
+                part.reach(0) + u64::from(load.input_bytes[0]),
+                part.reach(OUTPUT) + u64::from(load.output_bytes),
+                8 * (part.outputs() + 1),
+                2 * windows.max_tiles() * u64::from(load.accumulator_bytes),
+            ];
+            assert!(bindings.iter().all(|&bytes| bytes <= limits.binding_bytes), "seed {seed}");
+            assert!(window.tiles <= windows.max_tiles().min(limits.groups), "seed {seed}");
+            assert!(window.tiles * windows.tile_len >= part.outputs() + part.elements_each());
+        }
+        assert_eq!((segments.end, elements.end), (space.outputs(), space.elements_each()));
+        most_windows = most_windows.max(windows.iter().count());
+    }
+    assert!(most_windows > 100);
 }

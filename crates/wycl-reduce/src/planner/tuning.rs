@@ -51,12 +51,15 @@ pub(crate) struct Tuning {
     pub(crate) min_share: u64,
     /// Rows of fewer elements for each invocation of a workgroup are short.
     pub(crate) long_row_share: u64,
-    /// The elements of a short row that one invocation takes.
+    /// The elements of a short row that one invocation takes; twice as many if the accumulator
+    /// has several words, which makes the tree dearer.
     pub(crate) short_row_share: u64,
     /// The most invocations that share a short row.
     pub(crate) row_lanes: u64,
     /// The most invocations that share a long column.
     pub(crate) column_lanes: u64,
+    /// Rows that straddle cache lines are joined to a multiple of this, a power of two.
+    pub(crate) joined_row_bytes: u64,
     /// The most copies of an operator's bins.
     pub(crate) bin_copies: u32,
     /// Elements and segment ends in a tile, for each invocation.
@@ -77,12 +80,14 @@ impl Tuning {
         min_share: 64,
         // One tile. Rows of 4,095 and 4,097 run within 12% of each other.
         long_row_share: 16,
-        // With 6, argmax of rows of 127 is 16% slower; with 10, sums of rows of 33 are 30% slower.
-        short_row_share: 8,
+        // Twice this slows sums of rows of 63 by 19%; half of it, argmax of rows of 64 by 24%.
+        short_row_share: 4,
         // Keeps the tree shallow, and several rows in a workgroup.
         row_lanes: 64,
         // 16 halves the memory that neighbours read together, and sums 22% slower.
         column_lanes: 8,
+        // Unjoined, sums of 65 columns are 39% slower; with 128, sums of 33 are 11% slower.
+        joined_row_bytes: 512,
         // 32 leaves room for fewer workgroups: an exact sum of f64 is 21% slower.
         bin_copies: 16,
         // 128 slows segments of 4 by 13%, and 32 those of 4,096 by 14%.
@@ -91,21 +96,28 @@ impl Tuning {
 
     /// A software adapter pays for each barrier and each line of code, and hides no latency.
     pub(crate) const CPU: Self = Self {
+        // At most: a workgroup of one SIMD vector reads in order, and sums 12% to 19% faster.
         group_size: 16,
         // Unrolling every kernel makes lavapipe compile for seconds.
         unrolls: false,
-        row_groups: 64,
+        // 64 sums as fast on lavapipe, and up to 25% slower on SwiftShader.
+        row_groups: 256,
+        // The rest are not measured: they keep barriers few and loops long.
         block_groups: 64,
-        min_share: 256,
+        min_share: 1024,
         long_row_share: 16,
         short_row_share: 64,
         row_lanes: 1,
         column_lanes: 1,
+        joined_row_bytes: 1,
         bin_copies: 8,
         segment_share: 128,
     };
 
     pub(crate) fn of(queue: &Queue) -> Self {
-        if queue.tuned_for() == DeviceKind::Cpu { Self::CPU } else { Self::GPU }
+        if queue.tuned_for() != DeviceKind::Cpu {
+            return Self::GPU;
+        }
+        Self { group_size: queue.simd_width().clamp(4, Self::CPU.group_size), ..Self::CPU }
     }
 }

@@ -1,6 +1,6 @@
 use wycl_runtime::{Queue, Result};
 
-use crate::OperatorSpec;
+use crate::operator::Spec;
 use crate::partial::fold_rows;
 
 /// Merges rows of accumulators as they arrive, like a counter that carries: memory and the chain
@@ -21,7 +21,7 @@ impl Cascade {
     pub(super) async fn push(
         &mut self,
         queue: &Queue,
-        operator: &OperatorSpec,
+        operator: &Spec,
         mut row: Vec<u8>,
     ) -> Result<()> {
         for level in &mut self.levels {
@@ -42,7 +42,7 @@ impl Cascade {
     }
 
     /// Merges all that is left, and finishes it with `operator`.
-    pub(super) async fn finish(self, queue: &Queue, operator: &OperatorSpec) -> Result<Vec<u8>> {
+    pub(super) async fn finish(self, queue: &Queue, operator: &Spec) -> Result<Vec<u8>> {
         let mut later = Vec::new();
         let top = self.levels.len().saturating_sub(1);
         for (n, mut rows) in self.levels.into_iter().enumerate() {

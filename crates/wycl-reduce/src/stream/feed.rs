@@ -15,6 +15,12 @@ pub trait Feed {
     fn has_more(&mut self) -> bool;
 }
 
+/// The error for data that has only `elements_read` of its `total`.
+pub fn ended_early(elements_read: u64, total: u64) -> Error {
+    let cause = format!("the data ends early: its shape has {total} elements");
+    Error::Read { elements_read, kind: ErrorKind::UnexpectedEof, cause }
+}
+
 pub(super) struct SliceFeed<'a, T>(pub(super) &'a [T]);
 
 impl<T: Element> Feed for SliceFeed<'_, T> {

@@ -1,7 +1,9 @@
 //! Reductions of data on the host, of any size, in bounded memory.
 
 mod cascade;
+mod cut;
 mod feed;
+mod pending;
 mod request;
 
 use std::fmt;
@@ -9,9 +11,11 @@ use std::io::Read;
 use std::marker::PhantomData;
 
 use feed::{ChunkFeed, SliceFeed};
-pub use feed::{Feed, ReaderFeed};
+pub use feed::{Feed, ReaderFeed, ended_early};
+pub use pending::StreamPending;
 pub use request::StreamRequest;
-use wycl_runtime::internal::{BoxFuture, decode};
+use wycl_runtime::internal::array_of;
+use wycl_runtime::internal::decode;
 use wycl_runtime::{Array, Element, Order, Queue, Result};
 
 use crate::engine::Grouping;
@@ -54,10 +58,10 @@ impl<'a, T: Element> Stream<'a, T> {
 
     /// The elements of `values`.
     pub fn from_slice(queue: &Queue, values: &'a [T]) -> Self {
-        Self::new(queue, SliceFeed(values)).shape([values.len() as u64])
+        Self::new(queue, SliceFeed(values)).with_shape([values.len() as u64])
     }
 
-    /// Elements as little-endian bytes. With a [`shape`](Self::shape), what follows them stays
+    /// Elements as little-endian bytes. With a [shape](Self::with_shape), what follows them stays
     /// unread. Reads block the task that polls the reduction.
     pub fn from_reader(queue: &Queue, reader: impl Read + Send + 'a) -> Self {
         Self::new(queue, ReaderFeed::new(reader, size_of::<T>()))
@@ -79,22 +83,22 @@ impl<'a, T: Element> Stream<'a, T> {
     ) -> Self {
         let shape: Vec<_> = array.shape().iter().map(|&len| len as u64).collect();
         if let Some(values) = array.to_slice() {
-            return Self::from_slice(queue, values).shape(shape);
+            return Self::from_slice(queue, values).with_shape(shape);
         }
         let mut values = array.into_iter().copied();
         let chunks =
             std::iter::repeat_with(move || values.by_ref().take(1 << 16).collect::<Vec<_>>());
-        Self::from_chunks(queue, chunks.take_while(|chunk| !chunk.is_empty())).shape(shape)
+        Self::from_chunks(queue, chunks.take_while(|chunk| !chunk.is_empty())).with_shape(shape)
     }
 
     /// Says that the elements are a row-major array of this shape.
-    pub fn shape(self, shape: impl AsRef<[u64]>) -> Self {
-        self.shape_in(shape, Order::RowMajor)
+    pub fn with_shape(self, shape: impl AsRef<[u64]>) -> Self {
+        self.with_shape_in(shape, Order::RowMajor)
     }
 
     /// Says that the elements are an array in this order. Column-major data can be reduced over
     /// several axes only by an operator that commutes.
-    pub fn shape_in(self, shape: impl AsRef<[u64]>, order: Order) -> Self {
+    pub fn with_shape_in(self, shape: impl AsRef<[u64]>, order: Order) -> Self {
         Self { shape: Some(shape.as_ref().to_vec()), order, ..self }
     }
 
@@ -118,7 +122,7 @@ impl<'a, T: Element> Stream<'a, T> {
 ///
 /// # Errors
 /// Those of a [`Reduction`](crate::Reduction); [`Read`](wycl_runtime::Error::Read) if the data
-/// fails or ends early; [`InvalidView`](wycl_runtime::Error::InvalidView) if it outlasts its shape.
+/// fails, ends early, or goes on past its shape.
 #[must_use = "a reduction runs only when it is awaited"]
 pub struct StreamReduction<'a, T, O> {
     stream: Stream<'a, T>,
@@ -140,8 +144,8 @@ impl<'a, T: Element, O: Element> StreamReduction<'a, T, O> {
     }
 
     /// Reduces without finishing, for data that starts at `first_index` of a larger whole.
-    pub fn partial(self, first_index: u64) -> BoxFuture<'a, Result<Partial<T>>> {
-        Box::pin(async move {
+    pub fn partial(self, first_index: u64) -> StreamPending<'a, Partial<T>> {
+        StreamPending(Box::pin(async move {
             index_range(first_index, 0)?;
             let operator = self.request.clone()?.operator;
             let unfinished = self.changed(|request| {
@@ -149,19 +153,13 @@ impl<'a, T: Element, O: Element> StreamReduction<'a, T, O> {
             });
             let (_, accumulator, count) = unfinished.run().await?;
             Ok(Partial::new(&operator, [index_range(first_index, count)?], accumulator))
-        })
-    }
-
-    /// As [`StreamReduction::partial`], blocking.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait_for_partial(self, first_index: u64) -> Result<Partial<T>> {
-        wycl_runtime::internal::block_on(self.partial(first_index))
+        }))
     }
 
     /// Runs the reduction, and blocks for its result.
     #[cfg(not(target_family = "wasm"))]
     pub fn wait(self) -> Result<O> {
-        wycl_runtime::internal::block_on(self.into_future())
+        self.into_future().wait()
     }
 
     fn changed(mut self, change: impl FnOnce(&mut StreamRequest)) -> Self {
@@ -183,28 +181,28 @@ impl<T: Element, O: Element> ArrayStreamReduction<'_, T, O> {
     /// Runs the reduction, and blocks for its result.
     #[cfg(not(target_family = "wasm"))]
     pub fn wait(self) -> Result<Array<O>> {
-        wycl_runtime::internal::block_on(self.into_future())
+        self.into_future().wait()
     }
 }
 
 impl<'a, T: Element, O: Element> IntoFuture for StreamReduction<'a, T, O> {
     type Output = Result<O>;
-    type IntoFuture = BoxFuture<'a, Result<O>>;
+    type IntoFuture = StreamPending<'a, O>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { Ok(O::read_bytes(&self.run().await?.1)) })
+        StreamPending(Box::pin(async move { Ok(O::read_bytes(&self.run().await?.1)) }))
     }
 }
 
 impl<'a, T: Element, O: Element> IntoFuture for ArrayStreamReduction<'a, T, O> {
     type Output = Result<Array<O>>;
-    type IntoFuture = BoxFuture<'a, Result<Array<O>>>;
+    type IntoFuture = StreamPending<'a, Array<O>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move {
+        StreamPending(Box::pin(async move {
             let (shape, bytes, _) = self.0.run().await?;
-            Ok(Array::from_parts(shape, decode(&bytes)))
-        })
+            Ok(array_of(shape, decode(&bytes)))
+        }))
     }
 }
 

@@ -1,5 +1,5 @@
-//! The untyped streaming engine: cuts an array into blocks that follow each other in memory,
-//! reduces each on the device, and merges what belongs to the same outputs.
+//! The untyped streaming engine: reduces each block on the device, and merges what belongs to
+//! the same outputs.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::ErrorKind;
@@ -9,11 +9,11 @@ use wycl_runtime::{Error, Order, Pending, Queue, Result};
 
 use super::Feed;
 use super::cascade::Cascade;
-use crate::OperatorSpec;
-use crate::engine::{Grouping, Request, index_strides};
+use super::cut::Cut;
+use super::feed::ended_early;
+use crate::engine::{Grouping, Request};
+use crate::operator::Spec;
 
-/// Large enough to hide a block's fixed costs, and small enough to overlap well.
-const BLOCK_BYTES: u64 = 16 << 20;
 /// Blocks that are submitted before the oldest result is awaited.
 const BLOCKS_IN_FLIGHT: usize = 2;
 /// Unmerged rows of a level may take this much, or else only two are kept.
@@ -25,7 +25,7 @@ const MAX_FAN_IN: u64 = 256;
 #[allow(missing_docs)]
 pub struct StreamRequest {
     pub queue: Queue,
-    pub operator: OperatorSpec,
+    pub operator: Spec,
     /// `None` is one axis, as long as the feed.
     pub shape: Option<Vec<u64>>,
     pub order: Order,
@@ -34,60 +34,9 @@ pub struct StreamRequest {
     pub first_index: u64,
 }
 
-/// The array's axes in memory order, slowest first, and how they are cut.
-struct Cut {
-    lens: Vec<u64>,
-    is_reduced: Vec<bool>,
-    index_strides: Vec<i64>,
-    /// A block has one point of each slower axis, up to `step` of this one, and all of the faster.
-    axis: usize,
-    step: u64,
-}
-
-impl Cut {
-    fn largest_block(&self) -> Vec<u64> {
-        let len = |(n, &len): (usize, &u64)| {
-            if n < self.axis {
-                1
-            } else if n == self.axis {
-                len.min(self.step)
-            } else {
-                len
-            }
-        };
-        self.lens.iter().enumerate().map(len).collect()
-    }
-
-    fn outputs(&self, block: &[u64]) -> u64 {
-        block
-            .iter()
-            .zip(&self.is_reduced)
-            .filter(|(_, reduced)| !**reduced)
-            .map(|(len, _)| len)
-            .product()
-    }
-
-    fn limit_to(&mut self, elements: u64) {
-        let inner = |axis: usize| self.lens[axis + 1..].iter().product::<u64>();
-        self.axis = (0..self.lens.len()).find(|&axis| inner(axis) <= elements).unwrap_or(0);
-        self.step = elements / inner(self.axis).max(1);
-    }
-
-    /// The block that starts at element `first`: its shape, first index and first output.
-    fn block(&self, first: u64) -> Result<(Vec<u64>, u64, u64)> {
-        let at = wycl_runtime::unravel_index(first, &self.lens)?;
-        let mut shape = self.largest_block();
-        shape[self.axis] = self.step.min(self.lens[self.axis] - at[self.axis]);
-        let is_kept: Vec<_> = self.is_reduced.iter().map(|reduced| !reduced).collect();
-        let place =
-            |strides: &[i64]| at.iter().zip(strides).map(|(at, &stride)| at * stride as u64).sum();
-        Ok((shape, place(&self.index_strides), place(&index_strides(&self.lens, &is_kept))))
-    }
-}
-
 impl StreamRequest {
     /// The reduction of a whole feed of unknown length.
-    pub fn new(queue: &Queue, operator: OperatorSpec) -> Self {
+    pub fn new(queue: &Queue, operator: Spec) -> Self {
         let (queue, order, grouping) = (queue.clone(), Order::RowMajor, Grouping::Whole);
         Self { queue, operator, shape: None, order, grouping, keepdims: false, first_index: 0 }
     }
@@ -103,12 +52,15 @@ impl StreamRequest {
         let shape = self.shape.clone().unwrap_or(vec![i64::MAX as u64]);
         let total = element_count(&shape)?;
         let result_shape = self.grouping.reduced_shape(&shape, self.keepdims, operator)?;
-        let cut = self.cut(&shape)?;
+        if self.shape.is_none() && result_shape.contains(&total) {
+            let cause = "a stream needs a shape if an axis is kept".into();
+            return Err(Error::InvalidView { shape: vec![], cause });
+        }
+        let cut = Cut::new(self, &shape)?;
         let outputs = result_shape.iter().product::<u64>();
         let mut result = zeroed(outputs.saturating_mul(operator.output.size.into()))?;
 
-        // A block that holds all elements of its outputs needs no merge.
-        let is_complete = !cut.is_reduced[..=cut.axis].contains(&true);
+        let is_complete = cut.blocks_are_complete();
         let block_operator = if is_complete { operator.clone() } else { operator.unfinished() };
         let level_bytes = LEVEL_BYTES.min(queue.capabilities().max_buffer_bytes / 4);
         let fan_in = (level_bytes
@@ -136,22 +88,18 @@ impl StreamRequest {
                 read += count;
                 has_ended = read == total || count < wanted;
                 if count < wanted {
-                    self.check_may_end(read, total)?;
+                    self.shape.as_ref().map_or(Ok(()), |_| Err(ended_early(read, total)))?;
                     block = vec![count];
                 }
                 let part = buffer.slice(..count)?;
                 part.write(&bytes)?;
-                let axes = (0..)
-                    .zip(&cut.is_reduced)
-                    .filter(|(_, reduced)| **reduced)
-                    .map(|(axis, _)| axis);
                 let request = Request {
                     first_index: self.first_index + first_index,
                     index_strides: Some(cut.index_strides.clone()),
                     ..Request::along(
                         part.view(&block, Order::RowMajor)?,
                         block_operator.clone(),
-                        axes.collect(),
+                        cut.reduced_axes(),
                     )
                 };
                 in_flight.push_back((
@@ -175,7 +123,8 @@ impl StreamRequest {
         }
 
         if feed.has_more() {
-            return Err(Error::InvalidView { shape, cause: "the stream has more elements".into() });
+            let cause = format!("the data goes on past its shape of {shape:?}");
+            return Err(Error::Read { elements_read: read, kind: ErrorKind::InvalidData, cause });
         }
         if outputs > 0 && read == 0 {
             operator.check_count(Some(0))?;
@@ -195,55 +144,6 @@ impl StreamRequest {
                 .collect();
         }
         Ok((result_shape, result, read))
-    }
-
-    fn check_may_end(&self, read: u64, total: u64) -> Result<()> {
-        if self.shape.is_none() {
-            return Ok(());
-        }
-        let cause = format!("the data ends early: its shape has {total} elements");
-        Err(Error::Read { elements_read: read, kind: ErrorKind::UnexpectedEof, cause })
-    }
-
-    fn cut(&self, shape: &[u64]) -> Result<Cut> {
-        let mut is_reduced = self.grouping.reduced_axes(shape.len())?;
-        let mut lens = shape.to_vec();
-        if lens.is_empty() {
-            (lens, is_reduced) = (vec![1], vec![true]);
-        }
-        let mut cut = Cut {
-            index_strides: index_strides(&lens, &is_reduced),
-            lens,
-            is_reduced,
-            axis: 0,
-            step: 1,
-        };
-        if self.order == Order::ColumnMajor {
-            let long_reduced = cut
-                .lens
-                .iter()
-                .zip(&cut.is_reduced)
-                .filter(|(len, reduced)| **len > 1 && **reduced);
-            if !self.operator.commutes && long_reduced.count() > 1 {
-                return Err(self.operator.invalid(
-                    "it does not commute, and column-major data arrives out of index order",
-                ));
-            }
-            cut.lens.reverse();
-            cut.is_reduced.reverse();
-            cut.index_strides.reverse();
-        }
-
-        // A cascade folds up to two levels' rows at once, which must fit a buffer too.
-        let budget = BLOCK_BYTES.min(self.queue.capabilities().max_buffer_bytes / 4);
-        let widest = u64::from(self.operator.accumulator.size.max(self.operator.output.size));
-        let mut elements = (budget / u64::from(self.operator.value.size)).max(1);
-        cut.limit_to(elements);
-        while elements > 1 && cut.outputs(&cut.largest_block()).saturating_mul(widest) > budget {
-            elements /= 2;
-            cut.limit_to(elements);
-        }
-        Ok(cut)
     }
 }
 

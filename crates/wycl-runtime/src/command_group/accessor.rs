@@ -3,10 +3,11 @@ use std::hash::{Hash, Hasher};
 use wycl_shaders::runtime as wgsl;
 
 use crate::element::ElementType;
+use crate::error::check_limit;
 use crate::gpu::Binding;
 use crate::raw::RawBuffer;
 use crate::wgsl::{Scope, Shader, Words};
-use crate::{Element, Error, Result};
+use crate::{Element, Result};
 
 /// A buffer or workgroup array under a name.
 #[derive(Clone)]
@@ -116,7 +117,7 @@ impl Accessor {
         binding.range.end = if indexed { end } else { binding.range.end.min(end) };
         let (bytes, limit) =
             (end - binding.range.start, buffer.queue.capabilities().max_binding_bytes);
-        Error::check_limit("bytes in an accessor", bytes, limit)?;
+        check_limit("bytes in an accessor", bytes, limit)?;
 
         let placement = [binding.local(bound.offset), buffer.stride as u32, buffer.len as u32];
         constants.extend(bytemuck::bytes_of(&placement));

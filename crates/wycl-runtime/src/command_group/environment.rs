@@ -5,6 +5,7 @@ use super::accessor::{Accessor, FUNCTION_SUFFIXES, Memory};
 use crate::element::{ElementType, encode};
 use crate::gpu::{Binding, Storage};
 use crate::raw::RawBuffer;
+use crate::raw::Runtime;
 use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing};
 use crate::{Element, Error, Queue, Result};
 
@@ -175,6 +176,13 @@ impl Environment {
         }
         self.append_constants(constants);
         Ok(())
+    }
+
+    /// Each constant's name, and its bytes in an order that no compiler changes.
+    pub fn portable_constants(&self) -> impl Iterator<Item = (&str, Vec<u8>)> {
+        self.constants
+            .iter()
+            .map(|(name, element, bytes)| (name.as_str(), element.scalars_in_order(bytes)))
     }
 
     /// Appends the constants' values.

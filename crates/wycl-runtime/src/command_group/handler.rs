@@ -80,16 +80,18 @@ impl Handler {
         Launch::new(range, Some(local_range), body)
     }
 
-    /// Adds the extension that `make` returns.
-    #[doc(hidden)]
-    pub fn extend(&mut self, make: impl FnOnce(&mut Environment) -> Result<Box<dyn Extension>>) {
-        let extension = self.attempt(make);
-        self.extensions.extend(extension);
-    }
-
     fn attempt<T>(&mut self, change: impl FnOnce(&mut Environment) -> Result<T>) -> Option<T> {
         change(&mut self.environment).map_err(|error| self.error.get_or_insert(error)).ok()
     }
+}
+
+/// Adds the extension that `make` returns.
+pub fn extend(
+    handler: &mut Handler,
+    make: impl FnOnce(&mut Environment) -> Result<Box<dyn Extension>>,
+) {
+    let extension = handler.attempt(make);
+    handler.extensions.extend(extension);
 }
 
 impl fmt::Debug for Handler {

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use super::{Handler, Site};
+use crate::error::check_limit;
 use crate::gpu::{Dispatch, Job, Params};
 use crate::raw::Runtime;
 use crate::wgsl::{Scope, Shader};
@@ -54,8 +55,8 @@ impl Launch {
     /// The range in what a dispatch counts: groups for an `nd_range`, and otherwise items.
     fn units(&self) -> Result<[u64; 3]> {
         let longest = self.range.into_iter().max().unwrap_or(0);
-        Error::check_limit("items along one dimension of a range", longest, u32::MAX.into())?;
-        Error::check_limit(
+        check_limit("items along one dimension of a range", longest, u32::MAX.into())?;
+        check_limit(
             "items in a range",
             self.range.into_iter().fold(1, u64::saturating_mul),
             MAX_ITEMS,
@@ -158,18 +159,14 @@ impl Handler {
         };
         let grouping = if let Some(local) = launch.local_range {
             let size = local.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-            Error::check_limit(
-                "invocations in a workgroup",
-                size,
-                capabilities.max_group_size.into(),
-            )?;
+            check_limit("invocations in a workgroup", size, capabilities.max_group_size.into())?;
             let limits = self.queue.context.gpu.limits();
-            Error::check_limit(
+            check_limit(
                 "the local size in y",
                 local[1].into(),
                 limits.max_compute_workgroup_size_y.into(),
             )?;
-            Error::check_limit(
+            check_limit(
                 "the local size in z",
                 local[2].into(),
                 limits.max_compute_workgroup_size_z.into(),
@@ -191,7 +188,7 @@ impl Handler {
                 rounds: if self.extensions.is_empty() { 1 } else { LONG_LIVED_ROUNDS },
             }
         };
-        Error::check_limit("bytes of workgroup memory", memory(grouping.size), memory_limit)?;
+        check_limit("bytes of workgroup memory", memory(grouping.size), memory_limit)?;
         Ok(grouping)
     }
 
@@ -251,7 +248,7 @@ fn cut(range: [u64; 3], capacity: u64) -> Result<Vec<([u64; 3], [u64; 3])>> {
     });
     let counts: [u64; 3] = std::array::from_fn(|axis| range[axis].div_ceil(size[axis]));
     let total = counts.iter().product();
-    Error::check_limit("dispatches in a launch", total, MAX_DISPATCHES)?;
+    check_limit("dispatches in a launch", total, MAX_DISPATCHES)?;
     let nth = |n: u64| {
         let place = [n % counts[0], n / counts[0] % counts[1], n / counts[0] / counts[1]];
         let origin: [u64; 3] = std::array::from_fn(|axis| place[axis] * size[axis]);

@@ -8,5 +8,5 @@ mod launch;
 
 pub use environment::Environment;
 pub use extension::{Extension, Hooks, Site};
-pub use handler::Handler;
+pub use handler::{Handler, extend};
 pub use launch::Launch;

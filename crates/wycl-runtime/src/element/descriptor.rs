@@ -103,6 +103,22 @@ impl ElementType {
         }
     }
 
+    /// The scalars of the value at the start of `bytes`, in declaration order and without padding.
+    pub(crate) fn scalars_in_order(&self, bytes: &[u8]) -> Vec<u8> {
+        match &self.kind {
+            Kind::Scalar(_) => bytes[..self.size as usize].to_vec(),
+            Kind::Array(item, len) => {
+                let items = bytes.chunks(item.size as usize).take(*len as usize);
+                items.flat_map(|bytes| item.scalars_in_order(bytes)).collect()
+            }
+            Kind::Struct(_, fields) => {
+                let scalars =
+                    |field: &Field| field.element.scalars_in_order(&bytes[field.offset as usize..]);
+                fields.iter().flat_map(scalars).collect()
+            }
+        }
+    }
+
     /// The same with `u32` for each `bool`.
     pub(crate) fn without_bools(&self) -> Self {
         let kind = match &self.kind {

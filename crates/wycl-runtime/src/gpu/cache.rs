@@ -12,6 +12,8 @@ use crate::Result;
 /// Keys are kept as randomly seeded 64-bit hashes, so that a lookup need not own or copy one.
 pub(crate) struct Cache<T> {
     capacity: usize,
+    /// In a browser, an entry can turn out to be unusable after it is made.
+    has_failed: fn(&T) -> bool,
     hasher: RandomState,
     state: Mutex<State<T>>,
 }
@@ -22,9 +24,9 @@ struct State<T> {
 }
 
 impl<T> Cache<T> {
-    pub(super) fn new(capacity: usize) -> Self {
+    pub(super) fn new(capacity: usize, has_failed: fn(&T) -> bool) -> Self {
         let state = Mutex::new(State { clock: 0, entries: HashMap::new() });
-        Self { capacity, hasher: RandomState::default(), state }
+        Self { capacity, has_failed, hasher: RandomState::default(), state }
     }
 
     /// No lock is held during `make`, so one slow compilation does not stall other threads.
@@ -37,7 +39,9 @@ impl<T> Cache<T> {
         let now = {
             let State { clock, entries } = &mut *lock(&self.state);
             *clock += 1;
-            if let Some((used, value)) = entries.get_mut(&key) {
+            if let Some((used, value)) = entries.get_mut(&key)
+                && !(self.has_failed)(value)
+            {
                 *used = *clock;
                 return Ok(Arc::clone(value));
             }

@@ -5,13 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use super::cache::Cache;
 use super::pool::Pool;
-use super::signal::Poller;
 use super::{Pipeline, Storage, Verdict};
 use crate::raw::Inspector;
 use crate::{Capabilities, Device, DeviceKind, Error, Result};
 
 const CACHED_PIPELINES: usize = 512;
 const CACHED_UNIFORMS: usize = 256;
+pub(super) const NO_MORE_WORK: &str = "it takes no more work";
 
 /// The state that a queue's clones and buffers share.
 pub(crate) struct Context {
@@ -27,7 +27,12 @@ pub(crate) struct Context {
     pub(super) uniforms: Cache<Storage>,
     pub(crate) scratch: Arc<Pool>,
     pub(crate) staging: Pool,
-    pub(super) poller: Poller,
+    /// Mapped buffers for uploads.
+    pub(crate) uploads: Arc<Pool>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) poller: super::poller::Poller,
+    /// Bytes allocated since the last submission.
+    pub(super) fresh_bytes: AtomicU64,
     pub(crate) pipelines_compiled: AtomicU64,
     pub(crate) objects_created: AtomicU64,
     lost: Arc<OnceLock<String>>,
@@ -48,11 +53,14 @@ impl Context {
             tuned_for: OnceLock::new(),
             inspector: OnceLock::new(),
             profiling: AtomicBool::new(false),
-            pipelines: Cache::new(CACHED_PIPELINES),
-            uniforms: Cache::new(CACHED_UNIFORMS),
+            pipelines: Cache::new(CACHED_PIPELINES, |pipeline| pipeline.verdict.has_failed()),
+            uniforms: Cache::new(CACHED_UNIFORMS, |storage| storage.allocation.has_failed()),
             scratch: Arc::default(),
             staging: Pool::default(),
-            poller: Poller::default(),
+            uploads: Arc::default(),
+            #[cfg(not(target_family = "wasm"))]
+            poller: Default::default(),
+            fresh_bytes: AtomicU64::new(0),
             pipelines_compiled: AtomicU64::new(0),
             objects_created: AtomicU64::new(0),
             lost: Arc::default(),
@@ -100,8 +108,18 @@ impl Context {
                 }
             }
             Ok(())
-        })?;
-        Ok((outcome.map_err(|panic| Error::Backend { cause: panic_message(&*panic) })?, verdict))
+        });
+        let outcome = outcome.map_err(|panic| Error::Backend { cause: panic_message(&*panic) });
+        verdict.and_then(|verdict| Ok((outcome?, verdict))).map_err(|error| self.or_loss(error))
+    }
+
+    /// On a lost device, wgpu quietly makes invalid objects, and complains only of their use.
+    pub(super) fn or_loss(&self, error: Error) -> Error {
+        let takes_work = || catch_unwind(AssertUnwindSafe(|| self.queue.submit([]).is_some()));
+        match cfg!(target_family = "wasm") || takes_work().unwrap_or(false) {
+            true => error,
+            false => self.lose(NO_MORE_WORK),
+        }
     }
 }
 

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Params, Pipeline, Storage, Verdict, lock};
+use super::storage::Fate;
+use super::{Params, Pipeline, Storage, Verdict};
 use crate::element::ElementType;
+use crate::error::check_limit;
 use crate::layout::Layout;
 use crate::raw::RawBuffer;
-use crate::{Error, Plan, Queue, Result};
+use crate::{Plan, Queue, Result};
 
 /// WebGPU lets no device ask for coarser offsets than this.
 const BINDING_ALIGNMENT: u64 = 256;
@@ -144,9 +146,10 @@ impl Job {
         let mut verdict = Verdict::default();
         let (mut bytes, mut places) = (Vec::new(), Vec::new());
         for step in &steps {
+            step.bindings().for_each(|binding| verdict.merge(&binding.storage.allocation));
             if let Step::Dispatch(dispatch) = step {
                 let constants = dispatch.constants.len() as u64;
-                Error::check_limit("bytes of constants", constants, MAX_CONSTANT_BYTES)?;
+                check_limit("bytes of constants", constants, MAX_CONSTANT_BYTES)?;
                 let uniforms =
                     [bytemuck::cast_slice(&dispatch.params.words), &dispatch.constants[..]];
                 places.push(uniforms.map(|uniform| append_aligned(&mut bytes, uniform)));
@@ -158,20 +161,16 @@ impl Job {
         let upload = || {
             let (len, usage) =
                 (bytes.len() as u64, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST);
-            Error::check_limit(
-                "bytes of kernel parameters",
-                len,
-                context.capabilities.max_buffer_bytes,
-            )?;
+            check_limit("bytes of kernel parameters", len, context.capabilities.max_buffer_bytes)?;
             let (buffer, mut verdict) = context.create_buffer(len, usage)?;
             verdict.merge(&context.guarded(|| context.queue.write_buffer(&buffer, 0, &bytes))?.1);
-            Ok(Storage::new(buffer, len, verdict))
+            Ok(Storage::new((buffer, verdict), len, Fate::LeftAlone))
         };
         let uniforms = match bytes.len() <= MAX_CACHED_UNIFORM_BYTES {
             true => context.uniforms.get_or_make(&bytes, upload)?,
             false => Arc::new(upload()?),
         };
-        verdict.merge(&lock(&uniforms.verdict));
+        verdict.merge(&uniforms.allocation);
 
         let mut places = places.into_iter();
         let bind = |step| match step {
@@ -212,6 +211,16 @@ fn entry(
     let (offset, size) = (range.start, wgpu::BufferSize::new(range.end - range.start));
     let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
     wgpu::BindGroupEntry { binding, resource }
+}
+
+impl Step<Dispatch> {
+    fn bindings(&self) -> impl Iterator<Item = &Binding> {
+        let (bound, copied) = match self {
+            Self::Dispatch(dispatch) => (&dispatch.bindings[..], None),
+            Self::Copy { from, to } => (&[][..], Some([from, to])),
+        };
+        bound.iter().chain(copied.into_iter().flatten())
+    }
 }
 
 impl Step<BoundDispatch> {

@@ -2,15 +2,21 @@
 
 mod cache;
 mod context;
+mod encode;
 mod job;
+mod memory;
 mod params;
 mod pipeline;
+#[cfg(not(target_family = "wasm"))]
+mod poller;
 mod pool;
 mod readback;
 mod signal;
 mod storage;
 mod submit;
+mod timer;
 mod transfer;
+mod upload;
 mod verdict;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -22,7 +28,7 @@ pub use params::Params;
 pub use pipeline::Pipeline;
 pub(crate) use signal::Signal;
 pub use storage::Storage;
-pub(crate) use transfer::WRITE_CHUNK_BYTES;
+pub(crate) use upload::WRITE_CHUNK_BYTES;
 pub use verdict::Verdict;
 
 /// Locks in spite of poison: no guarded value is left half-changed by a panic in wgpu.

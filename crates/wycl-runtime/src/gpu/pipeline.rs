@@ -1,6 +1,7 @@
 use std::sync::atomic::Ordering;
 
 use super::{Context, Verdict};
+use crate::error::check_limit;
 use crate::wgsl::Shader;
 use crate::{Error, Result};
 
@@ -20,7 +21,7 @@ impl Context {
         }
         let (buffers, limit) =
             (shader.writable.len() as u64, self.capabilities.max_storage_buffers);
-        Error::check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
+        check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
         self.pipelines_compiled.fetch_add(1, Ordering::Relaxed);
         self.count_object();
 

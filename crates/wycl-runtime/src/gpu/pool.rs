@@ -33,6 +33,11 @@ impl Pool {
         }
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn clear(&self) {
+        drop(std::mem::take(&mut *lock(&self.0)));
+    }
+
     pub(crate) fn idle_bytes(&self) -> u64 {
         total_bytes(&lock(&self.0))
     }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::{Context, Signal, Verdict};
 use crate::pending::MaybeSend;
-use crate::{Pending, Result};
+use crate::pending::pending;
+use crate::{Error, Pending, Result};
 
 /// A copy into a staging buffer: encode it, submit, then map it.
 pub(super) struct Readback {
@@ -13,7 +14,7 @@ pub(super) struct Readback {
     source: wgpu::Buffer,
     bytes: Range<u64>,
     staging: wgpu::Buffer,
-    allocation: Verdict,
+    pub(super) allocation: Verdict,
 }
 
 impl Context {
@@ -87,16 +88,16 @@ impl Readback {
         convert: impl FnOnce(&[u8]) -> T + MaybeSend + 'static,
     ) -> Result<Pending<T>> {
         let Self { context, bytes, staging, allocation, .. } = self;
-        let (words, mapped) = (whole_words(&bytes), Signal::new(index));
+        let (words, mapped) = (whole_words(&bytes), Signal::for_callback(index));
         let (range, notice) = (..words.end - words.start, MapNotice(mapped.clone()));
         let notify = move |outcome: Result<(), _>| notice.deliver(outcome.is_ok());
         context.guarded(|| staging.map_async(wgpu::MapMode::Read, range, notify))?;
-        Ok(Pending::new(async move {
+        Ok(pending(async move {
             allocation.resolve().await?;
             mapped.wait(&context).await?;
-            let view = staging
-                .get_mapped_range(range)
-                .map_err(|error| context.lose(&error.to_string()))?;
+            // In a browser this allocates; elsewhere only a loss can undo the map.
+            let view =
+                staging.get_mapped_range(range).map_err(|_| context.or_loss(Error::OutOfMemory))?;
             let value = convert(
                 &view[(bytes.start - words.start) as usize..(bytes.end - words.start) as usize],
             );

@@ -1,34 +1,36 @@
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use wgpu::BufferUsages;
-
 use super::pool::Pool;
-use super::{Context, Verdict, lock};
-use crate::{Error, Result};
-
-const WORKING: BufferUsages =
-    BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+use super::{Verdict, lock};
 
 /// One wgpu buffer, and the late errors that stick to its content.
 pub struct Storage {
-    pub(crate) buffer: wgpu::Buffer,
+    /// The memory.
+    pub buffer: wgpu::Buffer,
     /// The bytes asked for, before padding.
     pub(super) len: u64,
+    /// Whether the buffer came to be. No write mends that.
+    pub(super) allocation: Verdict,
     pub(super) verdict: Mutex<Verdict>,
-    /// The bytes allocated, until a submission counts them as in flight.
-    fresh_bytes: AtomicU64,
-    home: Mutex<Weak<Pool>>,
+    fate: Mutex<Fate>,
+}
+
+/// What becomes of the buffer when its storage is dropped.
+pub(super) enum Fate {
+    /// Others may still use it.
+    LeftAlone,
+    /// A browser would keep its memory until it collects garbage.
+    Destroyed,
+    Pooled(Weak<Pool>),
 }
 
 impl Storage {
-    pub(super) fn new(buffer: wgpu::Buffer, len: u64, verdict: Verdict) -> Self {
-        let fresh_bytes = AtomicU64::new(len);
-        Self { buffer, len, verdict: Mutex::new(verdict), fresh_bytes, home: Mutex::default() }
+    pub(super) fn new((buffer, allocation): (wgpu::Buffer, Verdict), len: u64, fate: Fate) -> Self {
+        Self { buffer, len, allocation, verdict: Mutex::default(), fate: Mutex::new(fate) }
     }
 
     pub(crate) fn foreign(buffer: &wgpu::Buffer) -> Arc<Self> {
-        Arc::new(Self::new(buffer.clone(), buffer.size(), Verdict::default()))
+        Arc::new(Self::new((buffer.clone(), Verdict::default()), buffer.size(), Fate::LeftAlone))
     }
 
     /// The bytes that can be bound.
@@ -41,13 +43,9 @@ impl Storage {
         self.buffer == other.buffer
     }
 
-    pub(super) fn take_fresh_bytes(&self) -> u64 {
-        self.fresh_bytes.swap(0, Ordering::Relaxed)
-    }
-
-    /// Keeps the buffer from reuse, since commands that wycl does not submit refer to it.
-    pub(super) fn leave_pool(&self) {
-        *lock(&self.home) = Weak::new();
+    /// Notes that commands which wycl does not submit may refer to the buffer.
+    pub(crate) fn lend(&self) {
+        *lock(&self.fate) = Fate::LeftAlone;
     }
 
     /// Notes that work with this `verdict` wrote all of the content, or part.
@@ -62,58 +60,14 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        // In a browser, a buffer whose work has not passed may never have been allocated.
-        if let Some(pool) = lock(&self.home).upgrade().filter(|_| lock(&self.verdict).has_passed())
-        {
-            pool.give(self.buffer.clone());
+        match &*lock(&self.fate) {
+            Fate::Pooled(pool) if self.allocation.has_passed() => {
+                pool.upgrade().inspect(|pool| pool.give(self.buffer.clone()));
+            }
+            Fate::Pooled(_) | Fate::Destroyed if cfg!(target_family = "wasm") => {
+                self.buffer.destroy()
+            }
+            _ => {}
         }
-    }
-}
-
-impl Context {
-    /// New, zeroed memory, padded for 16-byte loads.
-    pub(crate) fn allocate(&self, len: u64) -> Result<Arc<Storage>> {
-        self.check_buffer_size(len)?;
-        let drawing = BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::INDIRECT;
-        let usage = WORKING | BufferUsages::UNIFORM | drawing;
-        let (buffer, verdict) = self.create_buffer(len.max(1).next_multiple_of(16), usage)?;
-        Ok(Arc::new(Storage::new(buffer, len, verdict)))
-    }
-
-    /// Memory of unknown content, which returns to the pool when it is dropped.
-    pub(crate) fn allocate_scratch(&self, len: u64) -> Result<Arc<Storage>> {
-        let (buffer, verdict) = self.take_or_create(&self.scratch, len, WORKING)?;
-        let storage = Storage::new(buffer, len, verdict);
-        *lock(&storage.home) = Arc::downgrade(&self.scratch);
-        Ok(Arc::new(storage))
-    }
-
-    pub(super) fn take_or_create(
-        &self,
-        pool: &Pool,
-        len: u64,
-        usage: BufferUsages,
-    ) -> Result<(wgpu::Buffer, Verdict)> {
-        self.check_buffer_size(len)?;
-        let size = Pool::size_class(len).min(self.capabilities.max_buffer_bytes & !15);
-        match pool.take(size) {
-            Some(buffer) => Ok((buffer, Verdict::default())),
-            None => self.create_buffer(size, usage),
-        }
-    }
-
-    pub(super) fn create_buffer(
-        &self,
-        size: u64,
-        usage: BufferUsages,
-    ) -> Result<(wgpu::Buffer, Verdict)> {
-        self.count_object();
-        let descriptor =
-            wgpu::BufferDescriptor { label: Some("wycl"), size, usage, mapped_at_creation: false };
-        self.guarded(|| self.gpu.create_buffer(&descriptor))
-    }
-
-    fn check_buffer_size(&self, len: u64) -> Result<()> {
-        Error::check_limit("bytes in a buffer", len, self.capabilities.max_buffer_bytes & !15)
     }
 }

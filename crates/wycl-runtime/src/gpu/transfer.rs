@@ -5,46 +5,13 @@ use std::borrow::Cow;
 use wgpu::BufferUsages;
 
 use super::submit::Submission;
-use super::{Binding, Context, Dispatch, Job, Params, Verdict, lock};
+use super::{Binding, Dispatch, Job, Params, Verdict, WRITE_CHUNK_BYTES, lock};
 use crate::pending::MaybeSend;
+use crate::pending::pending;
+use crate::pending::started;
 use crate::raw::{RawBuffer, Runtime};
 use crate::wgsl::Scope;
 use crate::{Event, Pending, Result};
-
-/// On an H100, writes of this size upload twice as fast as one large write: the device copies
-/// one while the host fills the next.
-pub(crate) const WRITE_CHUNK_BYTES: usize = 16 << 20;
-
-/// One thread fills staging memory at about 7 GB/s, far less than the bus carries.
-#[cfg(not(target_family = "wasm"))]
-const BYTES_FOR_A_THREAD: usize = 4 << 20;
-
-impl Context {
-    /// Queues a write of whole words for the next submission.
-    fn stage(&self, buffer: &wgpu::Buffer, at: u64, words: &[u8]) -> Result<Verdict> {
-        let write = |at, words| Ok(self.guarded(|| self.queue.write_buffer(buffer, at, words))?.1);
-        #[cfg(not(target_family = "wasm"))]
-        if words.len() > BYTES_FOR_A_THREAD && self.device.kind() == crate::DeviceKind::DiscreteGpu
-        {
-            return std::thread::scope(|scope| {
-                let parts =
-                    (at..).step_by(BYTES_FOR_A_THREAD).zip(words.chunks(BYTES_FOR_A_THREAD));
-                let start = |(at, part)| {
-                    std::thread::Builder::new().spawn_scoped(scope, move || write(at, part))
-                };
-                for writer in parts.map(start).collect::<Vec<_>>() {
-                    // `guarded` catches panics, so only a lack of resources can stop a thread.
-                    writer
-                        .ok()
-                        .and_then(|writer| writer.join().ok())
-                        .ok_or(crate::Error::OutOfMemory)??;
-                }
-                Ok(Verdict::default())
-            });
-        }
-        write(at, words)
-    }
-}
 
 impl RawBuffer {
     /// Overwrites the elements with their `bytes`.
@@ -63,22 +30,18 @@ impl RawBuffer {
             return self.copy_from(&dense);
         }
         let (context, buffer) = (&self.queue.context, &self.storage.buffer);
-        let (mut at, mut index, mut verdict) = (self.offset, None, Verdict::default());
+        context.check_alive()?;
+        let (mut at, mut index, mut verdict) = (self.offset, None, self.storage.allocation.clone());
         for chunk in chunks {
-            let (words, rest) = chunk.split_at(chunk.len() & !3);
-            verdict.merge(&context.stage(buffer, at, words)?);
-            let (submitted, written) = context.guarded(|| {
-                if !rest.is_empty() {
-                    let padded = [rest, &[0; 4][rest.len()..]].concat();
-                    context.queue.write_buffer(buffer, at + words.len() as u64, &padded);
+            let (submitted, written) = context.upload(buffer, at, &chunk).inspect_err(|error| {
+                // Earlier chunks cannot be taken back, so the buffer must not pass for whole.
+                if at > self.offset {
+                    self.storage.note_write(&Verdict::failed(error.clone()), false);
                 }
-                context.queue.submit([])
             })?;
             verdict.merge(&written);
-            context.pace(submitted.clone(), chunk.len() as u64)?;
             (at, index) = (at + chunk.len() as u64, submitted);
         }
-        self.storage.take_fresh_bytes();
         self.storage.note_write(&verdict, self.len > 0 && self.span() == self.storage.len);
         Ok(Submission { index, verdict, gpu_time: None }.into_event(&self.queue))
     }
@@ -108,7 +71,7 @@ impl RawBuffer {
         &self,
         convert: impl FnOnce(&[u8]) -> T + MaybeSend + 'static,
     ) -> Pending<T> {
-        Pending::started(Job::new(&self.queue).run_and_download(self, convert))
+        started(Job::new(&self.queue).run_and_download(self, convert))
     }
 
     fn dense_twin(&self) -> Result<Self> {
@@ -144,10 +107,12 @@ impl Job {
         let readback = context
             .readback(&source.storage.buffer, source.offset..source.offset + source.span())?;
         let submission = context.submit_and_copy(&[&plan.prepared], Some(&readback))?;
-        let mut verdict = lock(&source.storage.verdict).clone();
+        let mut verdict = source.storage.allocation.clone();
+        verdict.merge(&readback.allocation);
+        verdict.merge(&lock(&source.storage.verdict));
         verdict.merge(&submission.verdict);
         let value = readback.map(submission.index, convert)?;
-        Ok(Pending::new(async move {
+        Ok(pending(async move {
             verdict.resolve().await?;
             value.await
         }))

@@ -101,5 +101,5 @@ pub fn check_name<'a>(name: &str, taken: impl IntoIterator<Item = &'a str>) -> R
     } else {
         return Ok(());
     };
-    Err(Error::InvalidName { name: name.to_owned(), cause })
+    Err(Error::InvalidName { name: name.to_owned(), cause: cause.into() })
 }

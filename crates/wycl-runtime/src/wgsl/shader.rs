@@ -104,6 +104,8 @@ impl Shader {
     pub fn alias(&mut self, scope: &mut Scope<'_>, name: &'static str, element: &ElementType) {
         // Not WGSL's `alias`: to naga, arrays of two aliases of one type are different types.
         let type_name = self.type_name(element);
+        // It outranks a struct of the same name.
+        scope.imports.retain(|(imported, _)| imported != name);
         scope.import(name, &type_name);
         scope.aliases.push((name, type_name));
         self.expose(scope, element);

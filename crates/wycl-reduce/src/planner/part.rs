@@ -1,0 +1,78 @@
+//! Chooses the axes that a box's kernel walks, and leaves the others to the next pass.
+
+use std::ops::Range;
+
+use super::kernel::CACHE_LINE_BYTES;
+use super::{Axis, Division, Load, Planner, Space};
+
+/// A reduced axis this long has few enough partial results for the others to wait a pass.
+const MIN_LONE_AXIS: u64 = 2048;
+/// Rows are joined only while their partial results are this many times smaller than the input.
+const MIN_SHRINKAGE: u64 = 64;
+/// Shorter rows lie in a cache line together, and longer ones straddle too few for it to matter.
+const JOINED_ROW_BYTES: Range<u64> = CACHE_LINE_BYTES..16 << 10;
+
+/// The share of a box that one dispatch takes.
+pub(super) struct Part {
+    pub(super) space: Space,
+    /// The reduced axes that the kernel walks.
+    pub(super) inner: Range<usize>,
+    pub(super) division: Division,
+}
+
+impl Part {
+    /// The partial results that it leaves for each output.
+    pub(super) fn slots(&self) -> u64 {
+        let outer = self.space.outer_reduced(&self.inner);
+        outer.map(|axis| axis.len).product::<u64>() * self.division.pieces
+    }
+}
+
+/// Whether `parts`, which share their outputs, must leave those to another pass.
+pub(super) fn need_merging(parts: &[Part]) -> bool {
+    !matches!(parts, [part] if part.slots() == 1 && !part.division.kernel.is_binned())
+}
+
+impl Planner<'_> {
+    pub(super) fn parts(&self, space: Space, load: &Load) -> Vec<Part> {
+        let part = |space: Space, inner: Range<usize>| {
+            let division = self.divide(&space, &inner, load);
+            Part { space, inner, division }
+        };
+        let Some(joined) = self.rows_to_join(&space, load) else {
+            let inner = inner_axes(&space, load);
+            return vec![part(space, inner)];
+        };
+        let rows = space.reduced[0];
+        let strides = rows.strides.map(|stride| stride * joined as i64);
+        let reduced = vec![Axis { len: rows.len / joined, strides }, Axis { len: joined, ..rows }];
+        let mut rest =
+            Space { reduced: vec![Axis { len: rows.len % joined, ..rows }], ..space.clone() };
+        rows.advance(&mut rest.origin, rows.len / joined * joined);
+        let spaces = [Space { reduced, ..space }, rest].into_iter();
+        spaces.filter(|space| space.elements_each() > 0).map(|space| part(space, 0..1)).collect()
+    }
+
+    /// For columns whose rows straddle cache lines: how many rows, read as one, do not.
+    fn rows_to_join(&self, space: &Space, load: &Load) -> Option<u64> {
+        let ([rows], [.., columns]) = (&space.reduced[..], &space.kept[..]) else { return None };
+        let row_bytes = rows.strides[0].unsigned_abs();
+        let joined = (self.tuning.joined_row_bytes >> row_bytes.trailing_zeros().min(63)).max(1);
+        let partial_bytes = joined * u64::from(load.accumulator_bytes);
+        let gains = load.commutes
+            && joined > 1
+            && JOINED_ROW_BYTES.contains(&row_bytes)
+            && !row_bytes.is_multiple_of(CACHE_LINE_BYTES)
+            && columns.strides[0].saturating_mul(columns.len as i64) == rows.strides[0]
+            && rows.len
+                >= MIN_SHRINKAGE * partial_bytes.div_ceil(load.value_bytes.into()).max(joined);
+        gains.then_some(joined)
+    }
+}
+
+/// One long axis if there is one, or else all.
+fn inner_axes(space: &Space, load: &Load) -> Range<usize> {
+    let all = 0..space.reduced.len();
+    let mut candidates = all.clone().rev().take(if load.commutes { all.len() } else { 1 });
+    candidates.find(|&n| space.reduced[n].len >= MIN_LONE_AXIS).map_or(all, |n| n..n + 1)
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Uses wycl as a stranger would, outside the checkout: from its packages, from a git URL, and
+# through `cargo install`.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+checkout=$PWD
+target=${CARGO_TARGET_DIR:-$checkout/target}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-$work}
+
+# What is built below verifies the packages, and shares one build of wgpu.
+cargo package --quiet --workspace --no-verify --allow-dirty --target-dir "$work/packaged" \
+    --exclude={wycl-api,wycl-bench,wycl-tests,wycl-web,xtask}
+mkdir "$work/packages"
+echo "[patch.crates-io]" >"$work/patch.toml"
+for package in "$work"/packaged/package/*.crate; do
+    tar -xzmf "$package" -C "$work/packages"
+    folder=$work/packages/$(basename "$package" .crate)
+    for file in README.md LICENSE-MIT LICENSE-APACHE; do
+        [[ $(wc -l <"$folder/$file") -gt 2 ]] || { echo "$package lacks $file" >&2; exit 1; }
+    done
+    name=${folder##*/}
+    echo "${name%-*} = { path = '$folder' }" >>"$work/patch.toml"
+    # It pins the siblings' copies in a registry, where they are not yet.
+    rm "$folder/Cargo.lock"
+done
+
+git ls-files -z --cached --others --exclude-standard | tar -cf "$work/tree.tar" --null -T - --ignore-failed-read
+git init --quiet "$work/repository"
+tar -xf "$work/tree.tar" -C "$work/repository"
+git -C "$work/repository" add --all
+git -C "$work/repository" -c user.name=check -c user.email=check@example.invalid commit --quiet --message=copy
+
+export CARGO_TARGET_DIR=$target/outside CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+# Each run builds wycl's crates under new paths, whose products nothing would use again.
+rm -rf "$CARGO_TARGET_DIR"/debug/{deps,.fingerprint}/{libwycl,wycl,newcomer}*
+cd "$work"
+
+# Usage: run_newcomer DEPENDENCY [CARGO_OPTION...]
+run_newcomer() {
+    rm -rf newcomer
+    cargo new --quiet --vcs none newcomer
+    cp "$checkout/tests/outside/main.rs" newcomer/src
+    cp "$checkout/Cargo.lock" newcomer
+    echo "wycl = $1" >>newcomer/Cargo.toml
+    cargo run --quiet --manifest-path newcomer/Cargo.toml "${@:2}"
+}
+run_newcomer '"0.1"' --config patch.toml
+run_newcomer "{ git = 'file://$work/repository' }"
+
+cp "$checkout/Cargo.lock" packages/wycl-cli-*/
+cargo install --quiet --debug --config patch.toml --root installed --path packages/wycl-cli-*/
+[[ $(installed/bin/wycl reduce argmax "$checkout/tests/fixtures/clean.npy") == 5 ]]
+echo "wycl works from its packages, from git and as an installed command"

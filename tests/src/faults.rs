@@ -1,0 +1,146 @@
+//! Running out of memory, and what a queue leaves behind. A lost device is in the conformance suite.
+
+use wycl::prelude::*;
+use wycl::wgpu31::{self, wgpu};
+use wycl::{Error, Result};
+use wycl_runtime::internal::Runtime;
+
+use crate::queue_without_gpu;
+
+#[test]
+fn a_device_without_compute_is_refused() {
+    let required_limits = wgpu::Limits::downlevel_webgl2_defaults();
+    let (device, queue) =
+        wgpu::Device::noop(&wgpu::DeviceDescriptor { required_limits, ..Default::default() });
+    assert!(matches!(wgpu31::adopt(&device, &queue), Err(Error::LimitExceeded { .. })));
+}
+
+/// Each frame leaves a check of the offsets, which only a read would run.
+#[test]
+fn a_plan_can_be_recorded_for_ever_without_a_read() -> Result<()> {
+    let queue = queue_without_gpu(wgpu::Features::empty());
+    let (x, sums) = (queue.zeros::<f32>(9)?, queue.zeros(3)?);
+    let plan = x.reduce(Sum).segments_from_host(&[0, 4, 9]).prepare(sums.slice(1..)?)?;
+    for _ in 0..5000 {
+        plan.record(&mut queue.handles().0.create_command_encoder(&Default::default()))?;
+    }
+    let before = queue.usage().objects_created;
+    sums.download().wait()?;
+    assert!(queue.usage().objects_created - before < 5, "each frame's check has run");
+    Ok(())
+}
+
+/// Tests that need a process of their own, and a software adapter whose memory is the process's.
+#[cfg(feature = "debian")]
+mod alone {
+    use super::*;
+
+    /// Runs the test called `name` again by itself, and is true only in that run.
+    fn is_alone(name: &str) -> bool {
+        if std::env::var_os("WYCL_TEST_ALONE").is_some() {
+            return true;
+        }
+        let mut test = std::process::Command::new(std::env::current_exe().unwrap());
+        test.args(["--exact", &format!("faults::alone::{name}")]).env("WYCL_TEST_ALONE", "1");
+        let report =
+            crate::succeed(test.env("WGPU_BACKEND", "vulkan").env("WGPU_ADAPTER_NAME", "llvmpipe"));
+        assert!(report.contains("1 passed"), "{report}");
+        false
+    }
+
+    /// Lets this process take only `bytes` more of address space.
+    fn cap_memory(bytes: u64) {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let size = status.lines().find_map(|line| line.strip_prefix("VmSize:")).unwrap();
+        let used = size.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10;
+        let arguments =
+            [format!("--pid={}", std::process::id()), format!("--as={}:", used + bytes)];
+        crate::succeed(std::process::Command::new("prlimit").args(arguments));
+    }
+
+    fn exhaust(queue: &Queue) -> Vec<Buffer<u8>> {
+        let mut hoard = Vec::new();
+        loop {
+            match queue.zeros(300 << 20) {
+                Ok(buffer) => hoard.push(buffer),
+                Err(error) => break assert_eq!(error, Error::OutOfMemory),
+            }
+            assert!(hoard.len() < 20, "the cap has no effect");
+        }
+        hoard
+    }
+
+    #[test]
+    fn the_queue_outlives_its_memory() -> Result<()> {
+        if !is_alone("the_queue_outlives_its_memory") {
+            return Ok(());
+        }
+        let owner = Queue::new().wait()?;
+        let queues = [wgpu31::adopt(owner.handles().0, owner.handles().1)?, owner];
+        let values: Vec<u32> = (0..5000).collect();
+        let inputs = [queues[0].upload(&values)?, queues[1].upload(&values)?];
+        inputs.iter().try_for_each(|x| x.reduce(Sum).wait().map(drop))?;
+        cap_memory(1500 << 20);
+
+        for (queue, x) in queues.iter().zip(inputs) {
+            let earlier = x.reduce(Sum).to_host();
+            let hoard = exhaust(queue);
+            assert!(hoard.len() >= 2, "dropped buffers were not freed");
+            assert_eq!(hoard[0].download().wait(), Err(Error::OutOfMemory));
+            let too_wide = View::from(&x).broadcast([20_000, 5000])?.reduce(Sum).axes([]);
+            assert_eq!(too_wide.to_device().err(), Some(Error::OutOfMemory));
+            assert_eq!((earlier.wait()?, x.reduce(Sum).wait()?), (12_497_500, 12_497_500));
+        }
+        for _ in 0..20 {
+            queues[0].zeros::<u8>(300 << 20)?;
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn an_upload_without_staging_memory_spares_the_device() -> Result<()> {
+        if !is_alone("an_upload_without_staging_memory_spares_the_device") {
+            return Ok(());
+        }
+        let queue = Queue::new().wait()?;
+        let (x, values) = (queue.zeros::<u32>(4 << 20)?, vec![3; 4 << 20]);
+        x.fill(2)?;
+        assert_eq!(x.reduce(Sum).wait()?, 8 << 20);
+        cap_memory(8 << 20);
+        // Takes what is left of the blocks that wgpu holds already.
+        let hoard: Vec<_> =
+            std::iter::from_fn(|| queue.zeros::<u32>(1 << 20).ok()).take(500).collect();
+        assert_eq!(x.write(&values).err(), Some(Error::OutOfMemory));
+        assert_eq!(x.reduce(Sum).wait()?, 8 << 20);
+
+        drop(hoard);
+        cap_memory(1 << 30);
+        x.write(&values)?;
+        assert_eq!(x.reduce(Sum).wait()?, 12 << 20);
+        Ok(())
+    }
+
+    #[test]
+    fn the_last_queue_takes_its_thread_along() -> Result<()> {
+        if !is_alone("the_last_queue_takes_its_thread_along") {
+            return Ok(());
+        }
+        let pollers = || {
+            let threads = std::fs::read_dir("/proc/self/task").unwrap();
+            let names =
+                threads.flat_map(|thread| std::fs::read_to_string(thread?.path().join("comm")));
+            names.filter(|name| name.trim() == "wycl-poll").count()
+        };
+        let x = Queue::new().wait()?.upload(&[1u32, 2])?;
+        assert_eq!((x.reduce(Sum).wait()?, pollers()), (3, 0));
+        assert_eq!((pollster::block_on(x.reduce(Sum).to_host())?, pollers()), (3, 1));
+        drop(x);
+        // A joined thread stays listed for a moment.
+        let is_gone = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            pollers() == 0
+        };
+        assert!((0..1000).any(is_gone));
+        Ok(())
+    }
+}

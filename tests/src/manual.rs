@@ -1,0 +1,34 @@
+//! The manual's code and the mistakes that must not compile, as doctests.
+
+#![cfg_attr(not(doctest), allow(missing_docs))]
+#![cfg(doctest)]
+
+#[doc = include_str!("../../README.md")]
+mod readme {}
+#[doc = include_str!("../../crates/wycl/README.md")]
+mod package_readme {}
+#[doc = include_str!("../../docs/reductions.md")]
+mod reductions {}
+#[doc = include_str!("../../docs/operators.md")]
+mod operators {}
+#[doc = include_str!("../../docs/kernels.md")]
+mod kernels {}
+#[doc = include_str!("../../docs/large-data.md")]
+mod large_data {}
+
+/// A field that is no element:
+/// ```compile_fail,E0277
+/// #[derive(Clone, Copy, wycl::Element)]
+/// struct Count(usize);
+/// ```
+/// A reduction of another type than the buffer's:
+/// ```compile_fail,E0277
+/// #[derive(Clone, Copy, wycl::Element)]
+/// struct Own(u32);
+/// impl wycl::Reduce<Own> for wycl::Buffer<f32> {}
+/// ```
+/// An exact sum of integers:
+/// ```compile_fail,E0277
+/// fn total(x: wycl::Buffer<u32>) { let _ = wycl::Reduce::reduce(&x, wycl::ExactSum); }
+/// ```
+mod mistakes {}
