@@ -11,7 +11,7 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 cat "${MORE_RIVALS:-/dev/null}" >"$work/rivals.tsv"
-if [[ $* =~ whole|users|exact|segments|host ]]; then
+if [[ $* =~ whole|axes|users|exact|segments|host ]]; then
     nvcc -O3 -std=c++17 -arch=native ${CCCL_INCLUDE:+-I"$CCCL_INCLUDE"} rivals/cub.cu -o "$work/cub"
     "$work/cub" >>"$work/rivals.tsv"
 fi

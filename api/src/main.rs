@@ -20,7 +20,7 @@ fn main() -> Result<()> {
         _ => bail!("usage: wycl-api [--write]"),
     };
     let shell = Shell::new()?;
-    shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    shell.change_dir(shell.var("CARGO_MANIFEST_DIR")? + "/..");
     for (path, found) in [("api/rust.txt", rust(&shell)?), ("api/wgsl.txt", wgsl(&shell)?)] {
         if writes {
             shell.write_file(path, &found)?;

@@ -114,6 +114,20 @@ int main() {
                [&] { check_near(fetch(out), total(segment_len)); });
     }
 
+    // Equal segments need no offsets, and have a kernel of their own.
+    for (int len : {4, 64, 16384}) {
+        report("sum [" + std::to_string(LEN / len) + ", " + std::to_string(len) + "] [1]", BYTES, 64,
+               [&](int) { check(cub::DeviceSegmentedReduce::Sum(scratch, room, x, out, LEN / len, len)); },
+               [&] { check_near(fetch(out), total(len)); });
+    }
+
+    double small_total = total(1024);
+    auto round_trip = [&](int) {
+        check(cub::DeviceReduce::Sum(scratch, room, x, out, 1024));
+        check_near(fetch(out), small_total);
+    };
+    report("round trips a millisecond", 1e6, 401, round_trip, [] {});
+
     std::vector<float> large;
     for (int n = 0; n < 8; n++) large.insert(large.end(), host.begin(), host.end());
     float* copy = allocate<float>(large.size());

@@ -41,6 +41,7 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
         take_turns(5, 401, expected, || Ok(small.reduce(Sum).wait()?), || bare.round_trip())?;
     let [ours, theirs] = seconds.map(|seconds| seconds * 1e6);
     println!("round trip of 1,024\t{ours:.1} µs\tbare wgpu {theirs:.1} µs ×{:.3}", ours / theirs);
+    report.line("round trips a millisecond", 1e3 / ours, &[], "");
     Ok(())
 }
 

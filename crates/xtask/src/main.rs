@@ -12,7 +12,8 @@ const USAGE: &str = "usage: cargo xtask demo | test | web [--build-only] | bench
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
+    // Read now and not when compiling, since checkouts may share a build folder.
+    shell.change_dir(Path::new(&shell.var("CARGO_MANIFEST_DIR")?).join("../.."));
     // Mesa's software adapter wants one.
     if shell.var_os("XDG_RUNTIME_DIR").is_none() {
         shell.set_var("XDG_RUNTIME_DIR", std::env::temp_dir());
