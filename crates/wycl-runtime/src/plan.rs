@@ -22,7 +22,8 @@ impl Plan {
     }
 
     /// Appends the plan to the caller's own commands, and creates no GPU object. wgpu reports any
-    /// error of its own in the caller's scope, when the encoder is finished.
+    /// error of its own in the caller's scope, when the encoder is finished. Bad segment offsets
+    /// surface when the result is read, and only if the plan has not run again with good ones.
     ///
     /// # Errors
     /// [`NotAdopted`](crate::Error::NotAdopted) or [`DeviceLost`](crate::Error::DeviceLost).

@@ -153,7 +153,7 @@ async fn squares_of_wide_integers_fit(bench: &Bench) -> Checked {
 
 async fn rows_that_straddle_cache_lines(bench: &Bench) -> Checked {
     for (rows, columns) in [(33_001, 33), (16_384, 36)] {
-        let values = iota(rows * columns, |n| (n as u32).wrapping_mul(2_654_435_761) >> 19);
+        let values = iota(rows * columns, |n| n.wrapping_mul(2_654_435_761) >> 19);
         let x =
             bench.queue(Limits::Portable).upload(&values)?.view([rows as u64, columns as u64])?;
         let found = x.reduce((WrappingSum, ArgMax.last().index_only())).axes([0]).await?;

@@ -105,7 +105,7 @@ async fn structs_named_like_the_aliases(bench: &Bench) -> Checked {
         .lift("Acc(value)")
         .combine("b")
         .finish("Output(acc._0)");
-    let x = bench.native.upload(&iota(50_000, |n| n as u32))?;
+    let x = bench.native.upload(&iota(50_000, |n| n))?;
     ensure_eq!(x.reduce((last, Min)).await?, (Output(49_999), 0));
     Ok(())
 }

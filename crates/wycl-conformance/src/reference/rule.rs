@@ -175,7 +175,11 @@ impl Rule {
                 };
                 let mean = total(shifted()) / count;
                 let m2 = total(shifted().map(|x| (x - mean).powi(2)));
-                let m2 = if is_f64 || (m2 as f32).is_finite() { m2 } else { m2 * f64::INFINITY };
+                let m2 = if is_f64 || !ty.is_float() || (m2 as f32).is_finite() {
+                    m2
+                } else {
+                    m2 * f64::INFINITY
+                };
                 let spread =
                     (m2 / (count - f64::from(ddof)).max(0.0)).powf(if root { 0.5 } else { 1.0 });
                 near(spread, spread)

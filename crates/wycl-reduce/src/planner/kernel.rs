@@ -199,6 +199,10 @@ impl Planner<'_> {
         let unrolled = is_light
             && (self.tuning.unrolls || (load.is_packed && is_dense && load.value_bytes == 4));
         let packed = load.is_packed && is_dense && unrolled;
+        let group_size = match fold {
+            RowFold::Commuting if packed => group_size.min(self.tuning.packed_group_size),
+            _ => group_size,
+        };
         let chunk_len = match fold {
             _ if packed => 16 / load.input_bytes[0],
             // A heavy accumulator makes each step slow, so its chains are kept short.

@@ -91,7 +91,7 @@ impl Space {
                     axis.advance(&mut self.origin, axis.len - 1);
                     axis.strides = axis.strides.map(|stride| -stride);
                 }
-                axes.sort_by_key(|axis| Reverse(axis.coarseness()));
+                sort_as_in_memory(axes);
             }
             axes.dedup_by(|faster, slower| {
                 let spanned = faster.strides.map(|stride| stride.saturating_mul(faster.len as i64));
@@ -145,7 +145,7 @@ impl Space {
         let outer: Vec<_> = self.outer_reduced(inner).copied().collect();
         let mut kept = with_dense_strides(&outer, OUTPUT, self.outputs() * bytes * pieces);
         kept.extend(with_dense_strides(&self.kept, OUTPUT, bytes));
-        kept.sort_by_key(|axis| Reverse(axis.coarseness()));
+        sort_as_in_memory(&mut kept);
         let mut origin = self.origin;
         origin[OUTPUT] = start;
         Self { origin, kept, reduced: self.reduced[inner.clone()].to_vec() }
@@ -161,6 +161,10 @@ impl Space {
             with_dense_strides(&[Axis { len: slots, ..Axis::default() }], 0, volume(&kept) * bytes);
         Self { origin, kept: with_dense_strides(&kept, 0, bytes), reduced }
     }
+}
+
+fn sort_as_in_memory(axes: &mut [Axis]) {
+    axes.sort_by_key(|axis| Reverse(axis.coarseness()));
 }
 
 fn with_dense_strides(axes: &[Axis], operand: usize, mut stride: u64) -> Vec<Axis> {

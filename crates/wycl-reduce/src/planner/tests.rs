@@ -91,7 +91,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
         tuning: if rng.bool() {
             Tuning::GPU
         } else {
-            Tuning { group_size: pick(rng, &[4, 8, 16]), ..Tuning::CPU }
+            Tuning { packed_group_size: pick(rng, &[4, 8, 16]), ..Tuning::CPU }
         },
         load,
         space: Space { origin, kept, reduced },
@@ -291,7 +291,7 @@ fn huge_reductions_read_each_element_once_within_the_limits() {
 fn a_small_buffer_takes_one_dispatch_and_any_other_at_most_four_levels() {
     let mut trial = trial(&mut Rng::with_seed(0), 4, false);
     trial.load = SUM;
-    for tuning in [Tuning::GPU, Tuning::CPU, Tuning { group_size: 4, ..Tuning::CPU }] {
+    for tuning in [Tuning::GPU, Tuning::CPU, Tuning { packed_group_size: 4, ..Tuning::CPU }] {
         trial.tuning = tuning;
         for log_len in 0..=40 {
             let axis = Axis { len: 1 << log_len, strides: [4, 0, 0, 0, 0, 0, 0] };
@@ -334,7 +334,7 @@ fn windows_pair_each_segment_with_each_element_within_the_limits() {
         let log_len = if is_cramped {
             8
         } else if load.is_light() {
-            25
+            26
         } else {
             18
         };

@@ -24,7 +24,7 @@ impl Context {
         let drawing = BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::INDIRECT;
         let usage = WORKING | BufferUsages::UNIFORM | drawing;
         let made = self.create_buffer(len.max(1).next_multiple_of(16), usage)?;
-        Ok(Arc::new(Storage::new(made, len, Fate::Destroyed)))
+        Ok(Arc::new(Storage::new(made, len, Fate::Discarded)))
     }
 
     /// Memory of unknown content, which returns to the pool when it is dropped.

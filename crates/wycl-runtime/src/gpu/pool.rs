@@ -24,12 +24,13 @@ impl Pool {
     }
 
     pub(super) fn give(&self, buffer: wgpu::Buffer) {
-        if buffer.size() <= MAX_IDLE_BYTES {
-            let mut idle = lock(&self.0);
-            idle.push_back(buffer);
-            while idle.len() > MAX_IDLE_BUFFERS || total_bytes(&idle) > MAX_IDLE_BYTES {
-                idle.pop_front();
-            }
+        if buffer.size() > MAX_IDLE_BYTES {
+            return discard(&buffer);
+        }
+        let mut idle = lock(&self.0);
+        idle.push_back(buffer);
+        while idle.len() > MAX_IDLE_BUFFERS || total_bytes(&idle) > MAX_IDLE_BYTES {
+            idle.pop_front().inspect(discard);
         }
     }
 
@@ -40,6 +41,14 @@ impl Pool {
 
     pub(crate) fn idle_bytes(&self) -> u64 {
         total_bytes(&lock(&self.0))
+    }
+}
+
+/// Prepares to drop a buffer whose work is all submitted. A browser would keep its memory until
+/// it collects garbage.
+pub(super) fn discard(buffer: &wgpu::Buffer) {
+    if cfg!(target_family = "wasm") {
+        buffer.destroy();
     }
 }
 

@@ -1,6 +1,6 @@
 use std::sync::{Arc, Mutex, Weak};
 
-use super::pool::Pool;
+use super::pool::{Pool, discard};
 use super::{Verdict, lock};
 
 /// One wgpu buffer, and the late errors that stick to its content.
@@ -19,8 +19,7 @@ pub struct Storage {
 pub(super) enum Fate {
     /// Others may still use it.
     LeftAlone,
-    /// A browser would keep its memory until it collects garbage.
-    Destroyed,
+    Discarded,
     Pooled(Weak<Pool>),
 }
 
@@ -64,10 +63,8 @@ impl Drop for Storage {
             Fate::Pooled(pool) if self.allocation.has_passed() => {
                 pool.upgrade().inspect(|pool| pool.give(self.buffer.clone()));
             }
-            Fate::Pooled(_) | Fate::Destroyed if cfg!(target_family = "wasm") => {
-                self.buffer.destroy()
-            }
-            _ => {}
+            Fate::Pooled(_) | Fate::Discarded => discard(&self.buffer),
+            Fate::LeftAlone => {}
         }
     }
 }
