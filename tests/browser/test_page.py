@@ -84,8 +84,17 @@ class Page(unittest.TestCase):
         Select(self.element("operator")).select_by_visible_text("sum")
         self.submit("axes", "1")
         self.expect("result", "shape [3]: 9.0, 22.0, 21.0")
+
+    def test_only_the_latest_request_is_shown(self):
+        self.browser.execute_script("""for (const axes of ["0", "nonsense"]) {
+            document.getElementById("axes").value = axes;
+            document.getElementById("form").requestSubmit();
+        }""")
+        self.expect("error", "Axes are numbers")
+        # The queue is in order, so the first request has ended by the end of the sweep.
         self.element("sweep").click()
         self.expect("report", "sum of 2^24 f32")
+        self.assertEqual(self.element("result").text, "")
 
     def test_images(self):
         script = """const canvas = document.createElement("canvas");

@@ -9,6 +9,8 @@ const NO_WEBGPU =
 let gpu, adapterName;
 /** The data's picture, if it has one. @type {ImageData | null} */
 let picture = null;
+/** The number of reductions asked for. Only the latest may show its result or its error. */
+let requests = 0;
 
 /** Wraps a handler, so that its failure is shown and the page goes on. */
 const guarded = (handler) => async (event) => {
@@ -65,6 +67,7 @@ async function load(file) {
 }
 
 async function reduce() {
+  const request = ++requests;
   const [name, axesText] = [$("operator").value, $("axes").value.trim()];
   $("editor").hidden = name !== "custom";
   $("plot").hidden = true;
@@ -73,7 +76,10 @@ async function reduce() {
   if (!/^(all|-?\d(\s*,\s*-?\d)*)?$/.test(axesText)) throw new Error("Axes are numbers between commas, such as 0,1.");
   const axes = ["", "all"].includes(axesText) ? undefined : Int32Array.from(axesText.split(","), Number);
 
-  const answer = await gpu.reduce(name, $("wgsl").value, axes);
+  const answer = await gpu.reduce(name, $("wgsl").value, axes).catch((error) => {
+    if (request === requests) throw error;
+  });
+  if (request !== requests) return answer?.free();
   const { shape, numbers, texts } = answer;
   answer.free();
   const more = numbers.length > texts.length ? ", …" : "";
