@@ -38,13 +38,19 @@ fn fold_lane(result: u32, begin: u32, end: u32, own_slot: u32) {
         held[3] = load_across(a, b, c, d, k + 3u * gap);
         k += 4u * gap;
     }
-    for (; k < end; k += gap) {
-        let values = load_across(a, b, c, d, k);
-        acc_a = op_combine(acc_a, lift_at(values[0], a, k));
-        if BATCH > 1u { acc_b = op_combine(acc_b, lift_at(values[1], b, k)); }
-        if BATCH > 2u {
-            acc_c = op_combine(acc_c, lift_at(values[2], c, k));
-            acc_d = op_combine(acc_d, lift_at(values[3], d, k));
+    if k < end {
+        var values = load_across(a, b, c, d, k);
+        var second = load_across(a, b, c, d, min(k + gap, end - 1u));
+        let third = load_across(a, b, c, d, min(k + 2u * gap, end - 1u));
+        for (; k < end; k += gap) {
+            acc_a = op_combine(acc_a, lift_at(values[0], a, k));
+            if BATCH > 1u { acc_b = op_combine(acc_b, lift_at(values[1], b, k)); }
+            if BATCH > 2u {
+                acc_c = op_combine(acc_c, lift_at(values[2], c, k));
+                acc_d = op_combine(acc_d, lift_at(values[3], d, k));
+            }
+            values = second;
+            second = third;
         }
     }
 

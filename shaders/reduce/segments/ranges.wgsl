@@ -1,7 +1,7 @@
 // Folds a workgroup's ranges of elements, each by a team to suit its length: one invocation, a
-// few, or all. The team depends on the length alone, so results repeat.
+// few, or a share of all. The teams depend on the lengths alone, so results repeat.
 //
-// Prelude: GROUP_SIZE, IN_ORDER, SHORT_LEN, MEDIUM_LEN, MEDIUM_LANES, MAX_WAITING,
+// Prelude: GROUP_SIZE, IN_ORDER, SHORT_LEN, MEDIUM_LEN, MEDIUM_TEAMS, LONG_TEAMS, MAX_WAITING,
 // `fold_rest`, `fold_many`, `open_range(item)`, which also sets `index_base`, and `emit(item, acc)`.
 
 // Items that wait for a team: medium ones from the front, long ones from the back.
@@ -18,10 +18,11 @@ fn fold_lane(range: vec2<u32>, lane: u32, lanes: u32) -> op_Acc {
 }
 
 fn fold_waiting(local: u32, is_long: bool, count: u32) {
-    let lanes = select(MEDIUM_LANES, GROUP_SIZE, is_long);
+    let log_teams = firstLeadingBit(select(MEDIUM_TEAMS, min(2u * count - 1u, LONG_TEAMS), is_long));
+    let lanes = GROUP_SIZE >> log_teams;
     let lane = local & (lanes - 1u);
-    let team = select(local / MEDIUM_LANES, 0u, is_long);
-    for (var first = 0u; first < count; first += select(GROUP_SIZE / MEDIUM_LANES, 1u, is_long)) {
+    let team = (local << log_teams) / GROUP_SIZE;
+    for (var first = 0u; first < count; first += 1u << log_teams) {
         let is_busy = first + team < count;
         let item = waiting[waiting_place(is_long, min(first + team, count - 1u))];
         set_slot(local, fold_lane(select(vec2(0u), open_range(item), is_busy), lane, lanes));

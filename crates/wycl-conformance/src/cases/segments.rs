@@ -1,7 +1,7 @@
 //! Segments: kinds of offsets, sources and faults. The properties cover their results.
 
 use wycl::prelude::*;
-use wycl::{Error, Offset};
+use wycl::{Capabilities, DeviceKind, Error, Offset};
 use wycl_runtime::internal::Runtime;
 
 use super::iota;
@@ -11,6 +11,7 @@ cases!(
     every_kind_of_offsets,
     a_sparse_product,
     many_tiles_repeat,
+    long_segments_share_a_tile,
     bad_offsets,
     late_errors_stick_until_overwritten
 );
@@ -79,6 +80,34 @@ async fn many_tiles_repeat(bench: &Bench) -> Checked {
     for _ in 0..5 {
         ensure_eq!(reduction.clone().await?, first);
     }
+    Ok(())
+}
+
+async fn long_segments_share_a_tile(bench: &Bench) -> Checked {
+    // With few workgroups, a small input gets full tiles. These hold from 2 to 20 segments.
+    let mut limits = Capabilities::portable();
+    limits.max_groups = 4;
+    let queue = Queue::with_capabilities(bench.native.device(), &limits).await?;
+    queue.tune_for(DeviceKind::DiscreteGpu);
+    let mut offsets = vec![0u32];
+    for n in 0..150 {
+        offsets.push(offsets[n] + 513 + 30_000 / (1 + n as u32));
+    }
+    let values = iota(offsets[150], |n| n.wrapping_mul(n) % 1009);
+
+    let hash = Custom::<u32, [u32; 2], u32>::new("hash")
+        .identity("vec2(0u, 1u)")
+        .lift("vec2(value, 31u)")
+        .combine("vec2(a.x * b.y + b.x, a.y * b.y)")
+        .finish("acc.x");
+    let on_host = |ends: &[u32]| {
+        let segment = &values[ends[0] as usize..ends[1] as usize];
+        segment.iter().fold(0u32, |hash, &value| hash.wrapping_mul(31).wrapping_add(value))
+    };
+    ensure_eq!(
+        queue.upload(&values)?.reduce(hash).segments_from_host(&offsets).await?.into_vec(),
+        offsets.windows(2).map(on_host).collect::<Vec<_>>()
+    );
     Ok(())
 }
 

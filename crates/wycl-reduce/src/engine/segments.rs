@@ -197,7 +197,9 @@ impl Segmented<'_> {
         scope.push(wgsl::STEPS[usize::from(tiling.unrolled)]);
         scope.constant("SHORT_LEN", tiling.short_len);
         scope.constant("MEDIUM_LEN", tiling.medium_len);
-        scope.constant("MEDIUM_LANES", tiling.medium_lanes);
+        scope.constant("MEDIUM_TEAMS", tiling.medium_teams);
+        // One range may hold every tile's partials, which takes the whole workgroup.
+        scope.constant("LONG_TEAMS", if stage == Stage::Tiles { tiling.long_teams } else { 1 });
         scope.constant("MAX_WAITING", tiling.max_waiting());
         wgsl::FOLDING.into_iter().for_each(|file| scope.push(file));
         if stage == Stage::Tiles {

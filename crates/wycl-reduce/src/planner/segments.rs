@@ -15,9 +15,11 @@ pub(crate) struct SegmentTiling {
     pub(crate) unrolled: bool,
     /// One invocation folds a range up to this long.
     pub(crate) short_len: u32,
-    /// A team of `medium_lanes` folds one up to this long, and the whole workgroup any other.
+    /// One of `medium_teams` folds a range up to this long.
     pub(crate) medium_len: u32,
-    pub(crate) medium_lanes: u32,
+    pub(crate) medium_teams: u32,
+    /// The most teams that fold a tile's longer ranges side by side.
+    pub(crate) long_teams: u32,
     max_tile_len: u32,
     /// The most tiles in a window, so that one workgroup can join them all.
     max_tiles: u64,
@@ -51,6 +53,9 @@ struct Cut {
 }
 
 const SHORT_LEN: u32 = 16;
+const MEDIUM_LANES: u32 = 8;
+/// On an H100, one team sums segments of 4,096 8% slower, and four teams 3% slower.
+const LONG_TEAMS: u32 = 8;
 const MAX_WINDOWS: u64 = 1 << 16;
 
 impl Cut {
@@ -135,7 +140,8 @@ impl Planner<'_> {
             unrolled: self.tuning.unrolls && load.is_light(),
             short_len: SHORT_LEN,
             medium_len: (max_share / 2).clamp(SHORT_LEN.into(), 512) as u32,
-            medium_lanes: group_size.min(8),
+            medium_teams: group_size.div_ceil(MEDIUM_LANES),
+            long_teams: group_size.min(LONG_TEAMS),
             max_tile_len: (group_size * share).max(8),
             max_tiles: (u64::from(group_size) * (max_share / 2).min(MAX_CHAIN) / 2)
                 .min(self.limits.binding_bytes / u64::from(2 * load.accumulator_bytes + 4) - 1)
