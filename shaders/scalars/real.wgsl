@@ -1,8 +1,12 @@
 // What both precisions share.
 //
-// Prelude: UNIT.
+// Prelude: HAS_LARGE_UNIT, for integers that are squared in units of 2^32.
 
-fn in_units(x: Real) -> Real { return x * (1.0 / UNIT); }
+// Works on the exponent's bits: a driver may move a factor out of a sum of squares, which then overflows.
+fn in_units(x: Real) -> Real {
+    if !HAS_LARGE_UNIT || x == 0.0 { return x; }
+    return Real(bitcast<f32>(bitcast<u32>(f32(x)) - (32u << 23u)));
+}
 
 // For a finite, positive divisor. GPUs divide to within a few units; a step of correction makes
 // quotients such as 9 / 3 exact.
@@ -20,6 +24,6 @@ fn stored_root(x: Stored) -> Stored {
 }
 
 fn from_units(x: Stored) -> Stored {
-    if UNIT == 1.0 { return x; }
-    return stored(real(x) * UNIT);
+    if !HAS_LARGE_UNIT { return x; }
+    return stored(real(x) * 0x1p32);
 }

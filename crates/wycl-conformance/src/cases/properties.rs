@@ -78,6 +78,7 @@ fn is_quick(property: Property, limits: Limits, subject: &Subject) -> bool {
         }
         (Property::Axes | Property::Segments, Limits::Native) => {
             is(&["f32 argmax", "f32 variance", "f32 exact sum", "u32 hash in order"])
+                || (property == Property::Segments && is(&["i64 L2 norm"]))
         }
         (Property::Axes, Limits::Portable) => is(&["f32 sum", "u32 hash in order"]),
         _ => {

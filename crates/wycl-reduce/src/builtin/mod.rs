@@ -26,10 +26,9 @@ fn on_bits<T: Scalar, A: Element, O: Element>(name: &str) -> Custom<T, A, O> {
 /// The same, with `Real` arithmetic.
 fn on_reals<T: Scalar, A: Element, O: Element>(name: &str) -> Custom<T, A, O> {
     let precision = if T::NAME == "f64" { scalars::REAL_64 } else { scalars::REAL_32 };
-    // Values are squared in this unit, so that sums of 64-bit integers' squares fit an f32.
-    let unit =
-        if matches!(T::NAME, "u64" | "i64") { "const UNIT = 0x1p32;" } else { "const UNIT = 1.0;" };
-    on_bits(name).functions(unit).functions(precision).functions(scalars::REAL)
+    // Sums of 64-bit integers' squares fit an f32 only in a larger unit.
+    let unit = format!("const HAS_LARGE_UNIT = {};", matches!(T::NAME, "u64" | "i64"));
+    on_bits(name).functions(&unit).functions(precision).functions(scalars::REAL)
 }
 
 /// An operator that folds an integer's bits at its own width. `combine` sees two `wycl_u64`.
