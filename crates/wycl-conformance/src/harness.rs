@@ -48,13 +48,16 @@ impl Bench {
         let mut low = device.capabilities().clone();
         (low.max_binding_bytes, low.max_buffer_bytes) = (8 << 10, 4 << 20);
         (low.max_group_size, low.max_groups) = (4, 5);
+        // Wide accumulators take tens of thousands of dispatches, whose parameters share a buffer.
+        let mut low_with_room = low.clone();
+        low_with_room.max_buffer_bytes = 64 << 20;
         let bench = Self {
             native: Queue::on(device).await?,
             portable: Queue::with_capabilities(device, &Capabilities::portable()).await?,
             cramped: Queue::with_capabilities(device, &low).await?,
             as_gpu: [
                 Queue::with_capabilities(device, &Capabilities::portable()).await?,
-                Queue::with_capabilities(device, &low).await?,
+                Queue::with_capabilities(device, &low_with_room).await?,
             ],
         };
         bench.as_gpu.iter().for_each(|queue| queue.tune_for(DeviceKind::DiscreteGpu));

@@ -105,11 +105,9 @@ impl Rule {
         // Within 64 roundings of `scale`, which is well inside the documented bounds.
         let near = |expected: f64, scale: f64| {
             let unit = if is_f64 { f64::EPSILON } else { f32::EPSILON.into() } / 2.0;
-            let expected = if is_f64 || (expected as f32).is_finite() {
-                expected
-            } else {
-                (expected as f32).into()
-            };
+            let narrowed = expected as f32;
+            let is_in_range = is_f64 || (narrowed.is_finite() && narrowed != 0.0);
+            let expected = if is_in_range { expected } else { narrowed.into() };
             match expected.is_finite()
                 && abs_diff_eq!(found[0].float(), expected, epsilon = 64.0 * unit * scale.abs())
             {
