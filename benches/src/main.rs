@@ -20,7 +20,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use report::Report;
-use wycl::Queue;
+use wycl::{Device, Queue};
+use wycl_runtime::internal::{Compiler, as_if_compiled_by};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
@@ -54,11 +55,18 @@ struct Arguments {
     /// The rivals' rates from the same run, as lines of `rival<TAB>work<TAB>rate`
     #[arg(long)]
     rivals: Option<PathBuf>,
+    /// Time the kernels that DX12 gets with FXC, on whichever back end is in use
+    #[arg(long)]
+    as_fxc: bool,
 }
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let queue = Queue::new().wait()?;
+    let mut device = Device::by_default().wait()?;
+    if arguments.as_fxc {
+        device = as_if_compiled_by(device, Compiler::Fxc);
+    }
+    let queue = Queue::on(&device).wait()?;
     println!("{}, {}", queue.device(), queue.device().driver());
     let report = Report::new(arguments.rivals.as_deref())?;
     let mut uniform = None;

@@ -26,39 +26,6 @@ fn shifted_words(x: wycl_u64, shift: u32) -> vec3<u32> {
     return (vec3(x.lo, x.hi, 0u) << vec3(shift)) | ((vec3(0u, x.lo, x.hi) >> vec3(1u)) >> vec3(31u - shift));
 }
 
-fn exact_value(value: Value) -> Acc {
-    let parts = parts_of(value);
-    var acc = Acc();
-    acc.count.lo = u32(IS_MEAN);
-    if !parts.is_finite {
-        acc.specials = 1u << special_kind(value);
-        return acc;
-    }
-    let words = shifted_words(parts.significand, parts.place % 32u);
-    var carry = parts.sign;
-    for (var n = 0u; n < LIMBS; n++) {
-        let k = n - parts.place / 32u;
-        let word = select(select(select(0u, words.z, k == 2u), words.y, k == 1u), words.x, k == 0u);
-        acc.limbs[n] = (word ^ (0u - parts.sign)) + carry;
-        carry &= u32(word == 0u);
-    }
-    return acc;
-}
-
-fn exact_add(a: Acc, b: Acc) -> Acc {
-    var sum = a;
-    var addend = b.limbs;
-    var carry = 0u;
-    for (var n = 0u; n < LIMBS; n++) {
-        let partial = sum.limbs[n] + addend[n];
-        sum.limbs[n] = partial + carry;
-        carry = u32(partial < addend[n]) | u32(sum.limbs[n] < partial);
-    }
-    sum.count = wycl_u64_add(a.count, b.count);
-    sum.specials |= b.specials;
-    return sum;
-}
-
 fn exact_result(acc: Acc) -> Output {
     let is_empty_mean = IS_MEAN && wycl_u64_equal(acc.count, wycl_u64());
     if is_empty_mean || acc.specials > (1u << MINUS_INFINITY) { return output_from_bits(quiet_nan()); }

@@ -1,5 +1,5 @@
 // Carries the bins' totals into limbs.
-var acc = Acc();
+var limbs: array<u32, LIMBS>;
 var carry = 0;
 const DIGIT_MASK = (1i << DIGIT_BITS) - 1;
 for (var n = 0u; n < LIMBS; n++) {
@@ -12,10 +12,10 @@ for (var n = 0u; n < LIMBS; n++) {
         limb |= u32(low & DIGIT_MASK) << bit;
         carry = (total >> DIGIT_BITS) + (carry >> DIGIT_BITS) + (low >> DIGIT_BITS);
     }
-    acc.limbs[n] = limb;
+    limbs[n] = limb;
 }
+var specials = 0u;
 for (var kind = PLUS_INFINITY; kind <= NOT_A_NUMBER; kind++) {
-    acc.specials |= u32(wycl_bin_total(DIGITS + kind) != 0) << kind;
+    specials |= u32(wycl_bin_total(DIGITS + kind) != 0) << kind;
 }
-acc.count.lo = u32(wycl_bin_total(COUNT_BIN));
-return acc;
+return Acc(limbs, wycl_u64(u32(wycl_bin_total(COUNT_BIN)), 0u), specials);

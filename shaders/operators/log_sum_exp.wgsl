@@ -31,7 +31,11 @@ fn peak_of_four(values: array<Value, 4>) -> Acc {
         return Acc(stored(peak), stored((scaled(x.x, peak) + scaled(x.y, peak)) + (scaled(x.z, peak) + scaled(x.w, peak))));
     }
     var acc = peak_of(x.x);
-    for (var n = 1; n < 4; n++) { acc = merge_peaks(acc, peak_of(x[n])); }
+    var rest = x;
+    for (var n = 1; n < 4; n++) {
+        rest = vec4(rest.y, rest.z, rest.w, rest.x);
+        acc = merge_peaks(acc, peak_of(rest.x));
+    }
     return acc;
 }
 

@@ -3,7 +3,7 @@
 //
 // Prelude: TAKES_ROOT.
 
-fn difference(a: Value, b: Value) -> Real { return in_units(value_difference(a, b)); }
+fn difference(a: Value, b: Value) -> Real { return settled(in_units(value_difference(a, b))); }
 
 fn moments_of(value: Value) -> Acc {
     var m2 = stored(0.0);
@@ -26,7 +26,7 @@ fn merge_moments(a: Acc, b: Acc) -> Acc {
     let distance = difference(b.pivot, a.pivot) + (real(b.offset) - real(a.offset));
     let shift = distance * (real(b.count) / count);
     // In this order no product is larger than the result.
-    let m2 = real(a.m2) + real(b.m2) + (shift * real(a.count)) * distance;
+    let m2 = real(a.m2) + real(b.m2) + settled(shift * real(a.count)) * distance;
     return Acc(stored(count), a.pivot, stored(real(a.offset) + shift), stored(m2));
 }
 

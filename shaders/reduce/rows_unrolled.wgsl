@@ -1,6 +1,6 @@
 // Folds an invocation's share of a tile, with all of its loads in flight at once.
 //
-// Prelude: `fold_whole_tiles`.
+// Prelude: UNROLLED_EDGES, `fold_whole_tiles`.
 
 // A share that crosses an end of the piece.
 fn fold_ragged_share(piece: Piece, first: u32) -> op_Acc {
@@ -40,7 +40,11 @@ fn fold_shares(piece: Piece, local: u32) -> op_Acc {
     let last = first + tiles * TILE;
     var acc = fold_whole_tiles(piece.row, first + local * SHARE_GAP, tiles);
     for (var edge = select(last, piece.first_tile, has_lead); edge < piece.end; edge = max(edge + TILE, last)) {
-        acc = op_combine(acc, fold_share(piece, edge, local));
+        if UNROLLED_EDGES {
+            acc = op_combine(acc, fold_share(piece, edge, local));
+        } else {
+            acc = op_combine(acc, fold_ragged_share(piece, edge + local * SHARE_GAP));
+        }
     }
     return acc;
 }

@@ -5,16 +5,25 @@
 var<workgroup> slots: array<Shared, SLOTS + SLOTS / 32u>;
 
 // The padding spreads the tree's power-of-two strides over the memory banks.
-fn get_slot(n: u32) -> op_Acc { return from_shared(slots[n + n / 32u]); }
-fn set_slot(n: u32, acc: op_Acc) { slots[n + n / 32u] = to_shared(acc); }
+fn padded(n: u32) -> u32 { return n + n / 32u; }
+fn get_slot(n: u32) -> op_Acc { return from_shared(slots[padded(n)]); }
+fn set_slot(n: u32, acc: op_Acc) { slots[padded(n)] = to_shared(acc); }
+
+fn join_slots(n: u32, later: u32) {
+    slots[padded(n)] = to_shared(op_combine(from_shared(slots[padded(n)]), from_shared(slots[padded(later)])));
+}
 
 // Folds each run of `lanes` among the first `count` slots into its first slot. `lanes` is a
 // power of two, or all of `count`.
 fn fold_lanes(local: u32, count: u32, lanes: u32) {
     for (var span = 1u; span < lanes; span *= 2u) {
         workgroupBarrier();
-        for (var n = local * 2u * span; n + span < count; n += GROUP_SIZE * 2u * span) {
-            set_slot(n, op_combine(get_slot(n), get_slot(n + span)));
+        let first = local * 2u * span;
+        // FXC's time doubles with each loop around a line, so there is none where one turn is enough.
+        if SLOTS > 2u * GROUP_SIZE {
+            for (var n = first; n + span < count; n += GROUP_SIZE * 2u * span) { join_slots(n, n + span); }
+        } else if first + span < count {
+            join_slots(first, first + span);
         }
     }
     workgroupBarrier();

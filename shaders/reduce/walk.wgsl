@@ -13,7 +13,10 @@ fn lift_at(value: op_Value, start: Cursor, k: u32) -> op_Acc {
     return op_lift(value, operator_index(step_to(start, k)));
 }
 
-fn fold_one(start: Cursor, k: u32) -> op_Acc { return lift_at(load(step_to(start, k)), start, k); }
+fn fold_one(start: Cursor, k: u32) -> op_Acc {
+    let at = step_to(start, k);
+    return op_lift(load(at), operator_index(at));
+}
 
 fn load_four(start: Cursor, k: u32, gap: u32) -> Four {
     return Four(

@@ -6,7 +6,7 @@ const VALUE_IS_FLOAT = true;
 fn sign_mask(word: u32) -> u32 { return bitcast<u32>(bitcast<i32>(word) >> 31u); }
 
 fn value_is_nan(value: f32) -> bool { return wycl_f32_is_nan(value); }
-fn value_is_zero(value: f32) -> bool { return (bitcast<u32>(value) << 1u) == 0u; }
+fn value_is_zero(value: f32) -> bool { return (wycl_private_f32_bits(value) & 0x7fffffffu) == 0u; }
 
 fn value_rank(value: f32) -> Rank {
     let bits = bitcast<u32>(value);
@@ -14,6 +14,6 @@ fn value_rank(value: f32) -> Rank {
 }
 
 fn value_tied_rank(value: f32) -> Rank { return value_rank(value) - sign_mask(bitcast<u32>(value)); }
-fn value_from_rank(rank: Rank) -> f32 { return bitcast<f32>(rank ^ (sign_mask(~rank) | 0x80000000u)); }
+fn value_from_rank(rank: Rank) -> f32 { return wycl_f32_from_bits(rank ^ (sign_mask(~rank) | 0x80000000u)); }
 fn value_to_real(value: f32) -> f32 { return value; }
 fn value_difference(a: f32, b: f32) -> f32 { return a - b; }

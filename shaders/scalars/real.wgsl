@@ -12,7 +12,7 @@ fn in_units(x: Real) -> Real {
 // quotients such as 9 / 3 exact.
 fn stored_quotient(dividend: Stored, divisor: Real) -> Stored {
     if !stored_is_finite(dividend) { return dividend; }
-    let estimate = real(dividend) / divisor;
+    let estimate = settled(real(dividend) / divisor);
     let corrected = stored(estimate + fma(-estimate, divisor, real(dividend)) / divisor);
     if stored_is_finite(corrected) { return corrected; }
     return stored(estimate);

@@ -9,6 +9,8 @@ fn stored_nan() -> Stored { return wycl_f32_from_bits(0x7fc00000u); }
 fn stored_infinity(is_negative: bool) -> Stored { return wycl_f32_from_bits(0x7f800000u | (u32(is_negative) << 31u)); }
 fn stored_is_nan(x: Stored) -> bool { return wycl_f32_is_nan(x); }
 fn stored_is_negative(x: Stored) -> bool { return bitcast<i32>(x) < 0; }
-fn stored_is_finite(x: Stored) -> bool { return (bitcast<u32>(x) & 0x7f800000u) != 0x7f800000u; }
+fn stored_is_finite(x: Stored) -> bool { return (wycl_private_f32_bits(x) & 0x7f800000u) != 0x7f800000u; }
+// The same value, which no compiler can regroup with the arithmetic around it. NVIDIA's would too.
+fn settled(x: Real) -> Real { return bitcast<f32>(bitcast<u32>(x) + wycl_params.zero); }
 fn real_exp(x: Real) -> Real { return exp(x); }
 fn real_log(x: Real) -> Real { return log(x); }

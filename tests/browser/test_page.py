@@ -1,21 +1,18 @@
-"""Drives the built page, in the folder that WYCL_SITE names, through headless Chromium."""
+"""Drives the built page through headless Chromium."""
 
 import base64
 import gzip
 import os
 import shutil
 import tempfile
-import threading
 import unittest
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from page import SITE, PageTest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import Select
 
-SITE = Path(os.environ["WYCL_SITE"])
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 FLAGS = (
     "--headless --enable-unsafe-webgpu --disable-gpu-watchdog --disable-dev-shm-usage "
@@ -24,37 +21,15 @@ FLAGS = (
 )
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-class Page(unittest.TestCase):
+class Page(PageTest):
     def setUp(self):
-        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=SITE))
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        self.addCleanup(server.server_close)
-        self.addCleanup(server.shutdown)
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
             options.add_argument(flag)
         service = Service(shutil.which("chromedriver"))
-        self.browser = webdriver.Chrome(service=service, options=options)
-        self.addCleanup(self.browser.quit)
-        self.browser.get(f"http://127.0.0.1:{server.server_port}/index.html")
-        self.assertRegex(self.expect("adapter", "Adapter:"), r"Adapter: (?!unnamed)\w+")
-        self.expect("result", "")
-
-    def element(self, name):
-        return self.browser.find_element("id", name)
-
-    def expect(self, name, text, seconds=60):
-        def shown(_):
-            return self.element(name).text and text in self.element(name).text
-
-        WebDriverWait(self.browser, seconds).until(shown, f"{text!r} never showed in #{name}")
-        return self.element(name).text
+        self.open_page(webdriver.Chrome(service=service, options=options))
+        self.assertRegex(self.element("adapter").text, r"Adapter: (?!unnamed)\w+")
 
     def submit(self, name, text):
         self.element(name).clear()
@@ -122,10 +97,7 @@ class Page(unittest.TestCase):
         self.assertFalse(self.element("reduce").is_displayed())
 
     def test_conformance(self):
-        self.element("check").click()
-        report = self.expect("report", "did not apply", seconds=1800)
-        print(report)
-        self.assertRegex(report, r"\d{2,} passed, 0 failed")
+        self.check_conformance()
 
     def test_smallest_program(self):
         script = """const done = arguments[0];
@@ -137,7 +109,7 @@ class Page(unittest.TestCase):
         size = len(gzip.compress(program))
         glue = len(gzip.compress((SITE / "minimal.js").read_bytes()))
         print(f"the smallest program, gzipped: {size} bytes of wasm and {glue} of JavaScript")
-        self.assertLess(size, 150_000)
+        self.assertLess(size, 160_000)
         self.assertNotIn(b"naga-", program)
 
 

@@ -26,6 +26,14 @@ mod debian {
     }
 
     #[test]
+    fn lavapipe_in_the_strict_mode_of_wgpu() {
+        let mut wycl = Command::new(built("wycl"));
+        wycl.envs([("WGPU_BACKEND", "vulkan"), ("WGPU_STRICT_WEBGPU_COMPLIANCE", "1")]);
+        let arguments = ["reduce", "argmax", "fixtures/clean.npy", "--device", "llvmpipe"];
+        assert_eq!(succeed(wycl.args(arguments)), "5\n");
+    }
+
+    #[test]
     fn every_type_and_operator_on_lavapipe() {
         let mut wycl = Command::new(built("wycl"));
         succeed(wycl.env("WGPU_BACKEND", "vulkan").args([

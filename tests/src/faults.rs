@@ -3,7 +3,7 @@
 use wycl::prelude::*;
 use wycl::wgpu31::{self, wgpu};
 use wycl::{Error, Result};
-use wycl_runtime::internal::Runtime;
+use wycl_runtime::internal::{Runtime, as_if_on};
 
 use crate::queue_without_gpu;
 
@@ -18,7 +18,7 @@ fn a_device_without_compute_is_refused() {
 /// Each frame leaves a check of the offsets, which only a read would run.
 #[test]
 fn a_plan_can_be_recorded_for_ever_without_a_read() -> Result<()> {
-    let queue = queue_without_gpu(wgpu::Features::empty());
+    let queue = queue_without_gpu(Default::default());
     let (x, sums) = (queue.zeros::<f32>(9)?, queue.zeros(3)?);
     let plan = x.reduce(Sum).segments_from_host(&[0, 4, 9]).prepare(sums.slice(1..)?)?;
     for _ in 0..5000 {
@@ -28,6 +28,61 @@ fn a_plan_can_be_recorded_for_ever_without_a_read() -> Result<()> {
     sums.download().wait()?;
     assert!(queue.usage().objects_created - before < 5, "each frame's check has run");
     Ok(())
+}
+
+#[test]
+fn on_metal_recording_stops_short_of_losing_the_device() -> Result<()> {
+    let queue = as_if_on(&queue_without_gpu(Default::default()), wgpu::Backend::Metal);
+    let (device, their_queue) = queue.handles();
+    let plan = queue.zeros::<f32>(9)?.reduce(Sum).prepare(&queue.zeros(1)?)?;
+    let record = |times| {
+        let mut encoder = device.create_command_encoder(&Default::default());
+        (0..times).try_for_each(|_| plan.record(&mut encoder)).map(|()| encoder)
+    };
+    let waiting = record(1900)?;
+    assert!(matches!(record(21), Err(Error::LimitExceeded { requested: 1921, limit: 1920, .. })));
+    // Neither a dropped encoder counts, nor a submitted one.
+    their_queue.submit([waiting.finish(), record(20)?.finish()]);
+    record(1920).map(drop)
+}
+
+#[test]
+fn on_metal_kept_events_give_up_their_query_sets() -> Result<()> {
+    let required_features = wgpu::Features::TIMESTAMP_QUERY;
+    let (device, queue) =
+        wgpu::Device::noop(&wgpu::DeviceDescriptor { required_features, ..Default::default() });
+    let queue = as_if_on(&wgpu31::adopt(&device, &queue)?, wgpu::Backend::Metal);
+    let plan = queue.zeros::<f32>(9)?.reduce(Sum).prepare(&queue.zeros(1)?)?;
+    queue.set_profiling(true);
+    let events = (0..40).map(|_| plan.run()).collect::<Result<Vec<_>>>()?;
+    // Reading a query set takes a buffer, and only the last 16 are left to be read.
+    let before = queue.usage().objects_created;
+    for event in events {
+        assert!(event.gpu_time().wait()?.is_some());
+    }
+    assert_eq!(queue.usage().objects_created - before, 16);
+    Ok(())
+}
+
+#[test]
+fn on_metal_uniforms_take_buffer_slots_too() -> Result<()> {
+    let queue = queue_without_gpu(wgpu::Limits {
+        max_storage_buffers_per_shader_stage: 29,
+        max_buffers_and_acceleration_structures_per_shader_stage: 29,
+        ..Default::default()
+    });
+    let x = queue.zeros::<f32>(1)?;
+    let with_accessors = |count| {
+        queue.submit(|h| {
+            (0..count).for_each(|n| h.read(&format!("x{n}"), &x));
+            h.single_task("")
+        })
+    };
+    assert!(matches!(
+        with_accessors(28),
+        Err(Error::LimitExceeded { requested: 28, limit: 27, .. })
+    ));
+    with_accessors(27)?.wait()
 }
 
 /// Tests that need a process of their own, and a software adapter whose memory is the process's.

@@ -10,7 +10,7 @@ use crate::queue_without_gpu;
 fn any_text_as_wgsl() {
     let pieces = "a b value fn struct var< > : . @ { } ( ) [ ] /* */ // \n \r \t \u{2028} é 🦀 return ; + 1e wycl_ Acc 0x \u{200e} ^ │";
     let pieces: Vec<_> = pieces.split(' ').chain([" "]).collect();
-    let x = queue_without_gpu(wgpu::Features::empty()).zeros::<f32>(4).unwrap();
+    let x = queue_without_gpu(Default::default()).zeros::<f32>(4).unwrap();
     for seed in 0..1500 {
         let mut rng = Rng::with_seed(seed);
         let text: String =
@@ -43,7 +43,7 @@ fn any_damage_to_a_partial() {
 /// wgpu validates each binding, and would refuse one outside its buffer.
 #[test]
 fn any_chain_of_views() {
-    let x = queue_without_gpu(wgpu::Features::empty()).zeros::<u16>(720).unwrap();
+    let x = queue_without_gpu(Default::default()).zeros::<u16>(720).unwrap();
     let mut reduced = 0;
     for seed in 0..4000 {
         let mut rng = Rng::with_seed(seed);
@@ -79,7 +79,7 @@ fn any_chain_of_views() {
 #[test]
 fn any_forgery_of_a_partial() {
     let bytes = std::fs::read("fixtures/format_1/f32_exact.partial").unwrap();
-    let queue = queue_without_gpu(wgpu::Features::empty());
+    let queue = queue_without_gpu(Default::default());
     let (mut finished, mut refused) = (0, 0);
     for seed in 0..3000 {
         let (mut rng, mut forged) = (Rng::with_seed(seed), bytes[..bytes.len() - 4].to_vec());

@@ -8,7 +8,6 @@ mod formats;
 mod fuzz;
 mod release_0_1;
 mod releases;
-mod shaders;
 mod threads;
 
 use std::path::PathBuf;
@@ -28,8 +27,8 @@ fn succeed(command: &mut Command) -> String {
 }
 
 /// A queue that validates everything and runs nothing.
-fn queue_without_gpu(required_features: wgpu::Features) -> wycl::Queue {
+fn queue_without_gpu(required_limits: wgpu::Limits) -> wycl::Queue {
     let (device, queue) =
-        wgpu::Device::noop(&wgpu::DeviceDescriptor { required_features, ..Default::default() });
+        wgpu::Device::noop(&wgpu::DeviceDescriptor { required_limits, ..Default::default() });
     wycl::wgpu31::adopt(&device, &queue).unwrap()
 }

@@ -28,9 +28,9 @@ pub(crate) enum Command {
         /// Add the slow cases: every type and operator in every kernel
         #[arg(long)]
         full: bool,
-        /// Run only the cases whose names contain TEXT
-        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
-        only: String,
+        /// Run only the cases whose names contain TEXT; repeat it to add others
+        #[arg(long, value_name = "TEXT")]
+        only: Vec<String>,
     },
 }
 

@@ -9,18 +9,19 @@ mod segments;
 use std::io::{ErrorKind, Write, stderr, stdout};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use arguments::Command;
 use indicatif::{HumanBytes, ProgressBar};
 use wycl::Device;
-use wycl_conformance::Outcome;
-use wycl_runtime::internal::block_on;
+use wycl_conformance::{Outcome, Selection};
 
 fn main() -> ExitCode {
     let outcome = match arguments::parse() {
         Command::Devices => list_devices(),
         Command::Reduce(arguments) => reduce::run(&arguments),
-        Command::Check { device, full, only } => check(device.name.as_deref(), full, &only),
+        Command::Check { device, full, only } => {
+            check(device.name.as_deref(), &Selection { full, only })
+        }
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -68,7 +69,10 @@ fn list_devices() -> Result<()> {
     Ok(())
 }
 
-fn check(device: Option<&str>, full: bool, only: &str) -> Result<()> {
+fn check(device: Option<&str>, selection: &Selection) -> Result<()> {
+    if let Some(text) = selection.idle_text() {
+        bail!("no case has {text:?} in its name");
+    }
     let (device, bar) = (select_device(device)?, ProgressBar::no_length());
     let report = |name: &str, outcome: &Outcome, total: usize| {
         bar.set_length(total as u64);
@@ -77,10 +81,9 @@ fn check(device: Option<&str>, full: bool, only: &str) -> Result<()> {
             let _ = bar.suspend(|| writeln!(stdout(), "{remark}"));
         }
     };
-    let tally = block_on(wycl_conformance::run(&device, full, only, report))?;
+    let tally = wycl_conformance::run_on_threads(&device, selection, report)?;
     bar.finish_and_clear();
     let printed = writeln!(stdout(), "{tally}");
     ensure!(tally.failed == 0, "{device} failed {} cases", tally.failed);
-    ensure!(tally.passed + tally.not_applicable > 0, "no case has {only:?} in its name");
     Ok(printed?)
 }

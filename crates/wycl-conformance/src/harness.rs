@@ -1,8 +1,17 @@
 //! What cases are made of. They return failures, because a panic would end a browser's run.
 
+use std::cell::Cell;
+
 use futures::future::LocalBoxFuture;
 use wycl::{Capabilities, Device, DeviceKind, Queue};
 use wycl_runtime::internal::Runtime;
+
+use crate::Outcome;
+
+thread_local! {
+    /// In a rehearsal no check fails, so that each case builds all of its shaders.
+    pub(crate) static IS_REHEARSAL: Cell<bool> = const { Cell::new(false) };
+}
 
 pub(crate) enum Failure {
     Wrong(String),
@@ -20,8 +29,26 @@ impl From<wycl::Error> for Failure {
 pub(crate) struct Case {
     pub(crate) name: String,
     pub(crate) is_slow: bool,
-    #[allow(clippy::type_complexity)]
-    pub(crate) run: Box<dyn Fn(&Bench) -> LocalBoxFuture<'_, Checked>>,
+    /// Cases of one subject share their kernels, and may run beside other subjects' cases. One
+    /// without a subject runs alone, since it may count what its queue has made.
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    pub(crate) subject: Option<String>,
+    pub(crate) run: Box<Run>,
+}
+
+#[cfg(not(target_family = "wasm"))]
+type Run = dyn Fn(&Bench) -> LocalBoxFuture<'_, Checked> + Sync;
+#[cfg(target_family = "wasm")]
+type Run = dyn Fn(&Bench) -> LocalBoxFuture<'_, Checked>;
+
+impl Case {
+    pub(crate) async fn run_on(&self, bench: &Bench) -> Outcome {
+        match (self.run)(bench).await {
+            Ok(()) => Outcome::Passed,
+            Err(Failure::Wrong(cause)) => Outcome::Failed(cause),
+            Err(Failure::Lacks(feature)) => Outcome::NotApplicable(feature),
+        }
+    }
 }
 
 /// One adapter, opened several ways.
@@ -32,7 +59,11 @@ pub(crate) struct Bench {
     pub(crate) portable: Queue,
     /// With limits so low that small inputs take several bindings, grid rows and passes.
     pub(crate) cramped: Queue,
-    /// The last two again, with a GPU's kernels even on a software adapter, which compiles them slowly.
+    /// The same with buffers so small that a stream takes many blocks.
+    pub(crate) streaming: Queue,
+    /// The same with large buffers.
+    pub(crate) roomy: Queue,
+    /// Portable and roomy, with a GPU's kernels even on a software adapter, which compiles them slowly.
     as_gpu: [Queue; 2],
 }
 
@@ -51,17 +82,19 @@ impl Bench {
         // Wide accumulators take tens of thousands of dispatches, whose parameters share a buffer.
         let mut low_with_room = low.clone();
         low_with_room.max_buffer_bytes = 64 << 20;
-        let bench = Self {
-            native: Queue::on(device).await?,
-            portable: Queue::with_capabilities(device, &Capabilities::portable()).await?,
-            cramped: Queue::with_capabilities(device, &low).await?,
-            as_gpu: [
-                Queue::with_capabilities(device, &Capabilities::portable()).await?,
-                Queue::with_capabilities(device, &low_with_room).await?,
-            ],
-        };
-        bench.as_gpu.iter().for_each(|queue| queue.tune_for(DeviceKind::DiscreteGpu));
-        Ok(bench)
+        let mut small = low.clone();
+        small.max_buffer_bytes = 8 << 10;
+        let open = |limits: &Capabilities| Queue::with_capabilities(device, limits);
+        let (portable, roomy) =
+            (open(&Capabilities::portable()).await?, open(&low_with_room).await?);
+        let mut as_gpu = [portable.clone(), roomy.clone()];
+        if device.kind() == DeviceKind::Cpu {
+            as_gpu = [open(&Capabilities::portable()).await?, open(&low_with_room).await?];
+            as_gpu.iter().for_each(|queue| queue.tune_for(DeviceKind::DiscreteGpu));
+        }
+        let (native, cramped, streaming) =
+            (Queue::on(device).await?, open(&low).await?, open(&small).await?);
+        Ok(Self { native, portable, cramped, streaming, roomy, as_gpu })
     }
 
     pub(crate) fn queue(&self, limits: Limits) -> &Queue {
@@ -83,7 +116,7 @@ macro_rules! cases {
         pub(super) fn cases() -> Vec<crate::harness::Case> {
             let module = module_path!().rsplit("::").next().unwrap_or_default();
             let case = |name: &str, is_slow, run| {
-                crate::harness::Case { name: format!("{module}: {}", name.replace('_', " ")), is_slow, run }
+                crate::harness::Case { name: format!("{module}: {}", name.replace('_', " ")), is_slow, subject: None, run }
             };
             vec![
                 $(case(stringify!($function), false, Box::new(|bench| Box::pin($function(bench)))),)*
@@ -96,7 +129,7 @@ macro_rules! cases {
 macro_rules! ensure {
     ($condition:expr, $($message:tt)*) => {
         let holds: bool = $condition;
-        if !holds {
+        if !holds && !crate::harness::IS_REHEARSAL.get() {
             let cause = format!("{}:{}: {}", file!(), line!(), format_args!($($message)*));
             return Err(crate::harness::Failure::Wrong(cause.chars().take(600).collect()));
         }

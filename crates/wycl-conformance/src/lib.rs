@@ -8,10 +8,14 @@ mod harness;
 mod cases;
 mod matrix;
 mod reference;
+#[cfg(not(target_family = "wasm"))]
+mod threads;
 
 use std::fmt;
 
-use harness::{Bench, Failure};
+use harness::{Bench, Case};
+#[cfg(not(target_family = "wasm"))]
+pub use threads::{rehearse, run_on_threads};
 use wycl::Device;
 
 /// Every built-in operator on every scalar type, and some that do not commute, by name.
@@ -65,30 +69,57 @@ impl fmt::Display for Tally {
     }
 }
 
-/// Runs the cases whose names contain `filter`; `full` adds the slow ones. After each, `report`
-/// gets its name, its outcome and the number of cases in the run.
+impl Tally {
+    fn count(&mut self, outcome: &Outcome) {
+        *match outcome {
+            Outcome::Passed => &mut self.passed,
+            Outcome::Failed(_) => &mut self.failed,
+            Outcome::NotApplicable(_) => &mut self.not_applicable,
+        } += 1;
+    }
+}
+
+/// Which cases to run.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Whether the slow cases are among them.
+    pub full: bool,
+    /// If there are any, a case's name must contain one of these.
+    pub only: Vec<String>,
+}
+
+impl Selection {
+    /// A text of `only` that selects no case.
+    pub fn idle_text(&self) -> Option<&str> {
+        let cases = self.cases();
+        let is_idle = |text: &&str| !cases.iter().any(|case| case.name.contains(text));
+        self.only.iter().map(String::as_str).find(is_idle)
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        let is_named =
+            |name: &str| self.only.is_empty() || self.only.iter().any(|text| name.contains(text));
+        let mut cases = cases::all();
+        cases.retain(|case| (self.full || !case.is_slow) && is_named(&case.name));
+        cases
+    }
+}
+
+/// Runs the selected cases one after another. After each, `report` gets its name, its outcome and
+/// the number of cases in the run.
 ///
 /// # Errors
 /// Only if the device cannot be opened.
 pub async fn run(
     device: &Device,
-    full: bool,
-    filter: &str,
+    selection: &Selection,
     mut report: impl FnMut(&str, &Outcome, usize),
 ) -> wycl::Result<Tally> {
-    let bench = Bench::open(device).await?;
-    let mut cases = cases::all();
-    cases.retain(|case| (full || !case.is_slow) && case.name.contains(filter));
-    let mut tally = Tally::default();
+    let (bench, cases, mut tally) =
+        (Bench::open(device).await?, selection.cases(), Tally::default());
     for case in &cases {
-        let (outcome, count) = match (case.run)(&bench).await {
-            Ok(()) => (Outcome::Passed, &mut tally.passed),
-            Err(Failure::Wrong(cause)) => (Outcome::Failed(cause), &mut tally.failed),
-            Err(Failure::Lacks(feature)) => {
-                (Outcome::NotApplicable(feature), &mut tally.not_applicable)
-            }
-        };
-        *count += 1;
+        let outcome = case.run_on(&bench).await;
+        tally.count(&outcome);
         report(&case.name, &outcome, cases.len());
     }
     Ok(tally)

@@ -7,7 +7,7 @@ use wycl_reduce::internal::Request;
 use wycl_reduce::internal::{Spec, describe};
 use wycl_runtime::internal::{ElementType, RawBuffer};
 
-use crate::harness::{Checked, Failure};
+use crate::harness::{Checked, Failure, IS_REHEARSAL};
 use crate::reference::{Number, Rule, Type, decode};
 
 #[derive(Clone)]
@@ -45,6 +45,10 @@ impl Subject {
 
     pub(crate) fn needs_elements(&self) -> bool {
         matches!(self.rule, Rule::Extreme { .. } | Rule::Arg { .. } | Rule::First | Rule::Last)
+    }
+
+    pub(crate) fn takes_empty_segments(&self) -> bool {
+        !matches!(self.rule, Rule::First | Rule::Last)
     }
 
     pub(crate) fn sample(&self, len: usize, harsh: bool, rng: &mut Rng) -> Sample {
@@ -93,6 +97,9 @@ impl Subject {
     }
 
     pub(crate) fn judge(&self, results: &[u8], groups: &[Vec<Number>], context: &str) -> Checked {
+        if IS_REHEARSAL.get() {
+            return Ok(());
+        }
         let output = self.spec()?.output.clone();
         ensure_eq!(results.len(), groups.len() * output.size as usize);
         for (n, (bytes, group)) in results.chunks(output.size as usize).zip(groups).enumerate() {

@@ -3,11 +3,17 @@
 use wycl::Error;
 use wycl::prelude::*;
 use wycl_mpi::mpi::traits::Communicator;
+use wycl_mpi::mpi::{self, Threading};
 
 const LEN: u64 = 300_000;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let universe = wycl_mpi::mpi::initialize().ok_or("MPI is running already")?;
+    // wycl and the driver start threads, of which none calls MPI.
+    let (universe, granted) =
+        mpi::initialize_with_threading(Threading::Funneled).ok_or("MPI is running already")?;
+    if granted < Threading::Funneled {
+        return Err("this MPI allows no threads beside the one that calls it".into());
+    }
     let world = universe.world();
     let queue = wycl_mpi::open_queue(&world)?;
 

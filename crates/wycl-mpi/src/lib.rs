@@ -2,6 +2,8 @@
 //!
 //! Shards follow each other in rank order and may be empty; operators see global indices. MPI
 //! carries [`Partial`] results as bytes. Every call here is collective: each rank must make it.
+//!
+//! wycl and the driver start threads, so initialise MPI with at least [`mpi::Threading::Funneled`].
 
 pub use mpi;
 use mpi::collective::SystemOperation;

@@ -27,6 +27,9 @@ pub struct Capabilities {
 /// Shaders address a binding with 32-bit byte offsets, which must not wrap near its end.
 const ADDRESSABLE_BYTES: u64 = (1 << 31) - 16;
 
+/// Every kernel has its parameters and its constants.
+const UNIFORM_BUFFERS: u32 = 2;
+
 /// Shaders reach the bits of an f64 through a 64-bit integer.
 const F64: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
 
@@ -37,10 +40,15 @@ impl Capabilities {
     }
 
     pub(crate) fn of(limits: &wgpu::Limits, features: wgpu::Features) -> Self {
+        // Metal's slots are for all of a kernel's buffers. In its strict mode wgpu reports none.
+        let free_slots = match limits.max_buffers_and_acceleration_structures_per_shader_stage {
+            0 => u32::MAX,
+            slots => slots.saturating_sub(UNIFORM_BUFFERS),
+        };
         Self {
             max_buffer_bytes: limits.max_buffer_size,
             max_binding_bytes: limits.max_storage_buffer_binding_size.min(ADDRESSABLE_BYTES),
-            max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
+            max_storage_buffers: limits.max_storage_buffers_per_shader_stage.min(free_slots),
             max_group_size: limits
                 .max_compute_invocations_per_workgroup
                 .min(limits.max_compute_workgroup_size_x),

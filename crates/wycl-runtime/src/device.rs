@@ -1,5 +1,6 @@
 use std::fmt;
 
+use crate::compiler::Compiler;
 use crate::pending::pending;
 use crate::{Capabilities, Error, Pending, Result};
 
@@ -24,6 +25,9 @@ pub struct Device {
     pub(crate) adapter: Option<wgpu::Adapter>,
     pub(crate) info: wgpu::AdapterInfo,
     pub(crate) capabilities: Capabilities,
+    pub(crate) compiler: Compiler,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) stand_in: Option<std::sync::Arc<dyn crate::stand_in::StandIn>>,
 }
 
 impl Device {
@@ -90,13 +94,27 @@ impl Device {
         })
     }
 
-    fn of(adapter: wgpu::Adapter) -> Option<Self> {
+    pub(crate) fn of(adapter: wgpu::Adapter) -> Option<Self> {
         let flags = adapter.get_downlevel_capabilities().flags;
-        flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS).then(|| Self {
-            info: adapter.get_info(),
-            capabilities: Capabilities::of(&adapter.limits(), adapter.features()),
-            adapter: Some(adapter),
-        })
+        let device = Self::described(adapter.get_info(), &adapter.limits(), adapter.features());
+        let device = Self { adapter: Some(adapter), ..device };
+        flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS).then_some(device)
+    }
+
+    /// A device whose adapter is not at hand.
+    pub(crate) fn described(
+        info: wgpu::AdapterInfo,
+        limits: &wgpu::Limits,
+        features: wgpu::Features,
+    ) -> Self {
+        Self {
+            adapter: None,
+            capabilities: Capabilities::of(limits, features),
+            compiler: Compiler::of(info.backend, features),
+            info,
+            #[cfg(not(target_family = "wasm"))]
+            stand_in: None,
+        }
     }
 
     /// The adapter's name. Browsers may withhold it.

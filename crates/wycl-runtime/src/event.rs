@@ -51,10 +51,10 @@ impl IntoFuture for Event {
 
     fn into_future(self) -> Pending<()> {
         pending(async move {
-            self.verdict.resolve().await?;
+            self.queue.context.settle(self.verdict).await?;
             self.done.wait(&self.queue.context).await?;
             // wgpu reports work on a lost device as done; only a failed map tells them apart.
-            self.queue.context.probe(&self.done)?.await
+            self.queue.context.probe(self.done.submission())?.await
         })
     }
 }

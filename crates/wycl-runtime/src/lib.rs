@@ -6,6 +6,7 @@ mod array;
 mod buffer;
 mod capabilities;
 mod command_group;
+mod compiler;
 mod device;
 mod element;
 mod error;
@@ -16,6 +17,8 @@ mod pending;
 mod plan;
 mod queue;
 mod raw;
+#[cfg(not(target_family = "wasm"))]
+mod stand_in;
 mod view;
 pub mod wgpu31;
 mod wgsl;
@@ -47,6 +50,7 @@ pub mod __derive {
 pub mod internal {
     pub use crate::array::array_of;
     pub use crate::command_group::{Environment, Extension, Hooks, Site, extend};
+    pub use crate::compiler::Compiler;
     pub use crate::element::{ElementType, Kind, ScalarType, decode, encode};
     pub use crate::error::check_limit;
     pub use crate::gpu::{Binding, Dispatch, Job, Params, Pipeline, Storage, Verdict};
@@ -55,5 +59,7 @@ pub mod internal {
     pub use crate::pending::block_on;
     pub use crate::pending::{BoxFuture, MaybeSend, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::stand_in::{HostKernel, StandIn, as_if_compiled_by, as_if_on, stand_in_device};
     pub use crate::wgsl::{Scope, Shader, Words, check_name, mentions};
 }

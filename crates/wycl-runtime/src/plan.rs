@@ -26,7 +26,8 @@ impl Plan {
     /// surface when the result is read, and only if the plan has not run again with good ones.
     ///
     /// # Errors
-    /// [`NotAdopted`](crate::Error::NotAdopted) or [`DeviceLost`](crate::Error::DeviceLost).
+    /// [`NotAdopted`](crate::Error::NotAdopted) or [`DeviceLost`](crate::Error::DeviceLost). On
+    /// Metal, [`LimitExceeded`](crate::Error::LimitExceeded) if 1,920 recorded plans wait to be submitted.
     pub fn record(&self, encoder: &mut impl Encoder) -> Result<()> {
         encoder.append(self, sealed::Private)
     }

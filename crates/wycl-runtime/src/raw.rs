@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
+use crate::compiler::Compiler;
 use crate::element::ElementType;
 use crate::error::check_limit;
 use crate::gpu::{Params, Pipeline, Storage};
@@ -122,8 +123,6 @@ impl ElementType {
     }
 }
 
-pub(crate) type Inspector = Box<dyn Fn(&str) + Send + Sync>;
-
 /// What an engine needs of a queue.
 pub trait Runtime {
     /// The cached pipeline for `key`, which must cover all that `build` depends on.
@@ -140,6 +139,9 @@ pub trait Runtime {
     /// The class of device to tune for.
     fn tuned_for(&self) -> DeviceKind;
 
+    /// What compiles the shaders.
+    fn compiler(&self) -> Compiler;
+
     /// The most invocations that run in lockstep.
     fn simd_width(&self) -> u32;
 
@@ -148,9 +150,6 @@ pub trait Runtime {
 
     /// The wgpu device and queue, for tests and benchmarks that play their owner.
     fn handles(&self) -> (&wgpu::Device, &wgpu::Queue);
-
-    /// Shows `inspect` the source of each later shader, for tests that translate them.
-    fn inspect_shaders(&self, inspect: Inspector);
 }
 
 #[doc(hidden)]
@@ -176,6 +175,10 @@ impl Runtime for Queue {
         *self.context.tuned_for.get().unwrap_or(&self.device().kind())
     }
 
+    fn compiler(&self) -> Compiler {
+        self.device().compiler
+    }
+
     fn simd_width(&self) -> u32 {
         self.device().info.subgroup_max_size
     }
@@ -186,9 +189,5 @@ impl Runtime for Queue {
 
     fn handles(&self) -> (&wgpu::Device, &wgpu::Queue) {
         (&self.context.gpu, &self.context.queue)
-    }
-
-    fn inspect_shaders(&self, inspect: Inspector) {
-        self.context.inspector.get_or_init(|| inspect);
     }
 }

@@ -6,7 +6,7 @@ pub use wgpu;
 use crate::gpu::{Context, Storage};
 use crate::plan::sealed::{Append, Private};
 use crate::raw::{Internal, RawBuffer};
-use crate::{Buffer, Capabilities, Device, Element, Encoder, Error, Plan, Queue, Result};
+use crate::{Buffer, Device, Element, Encoder, Error, Plan, Queue, Result};
 
 /// Makes a wycl queue of the caller's device, within the limits and features it was opened with.
 /// Its error and device-lost callbacks are left alone. `queue` must be that device's.
@@ -14,10 +14,9 @@ use crate::{Buffer, Capabilities, Device, Element, Encoder, Error, Plan, Queue, 
 /// # Errors
 /// [`Error::LimitExceeded`] if those limits leave no room for compute shaders, as WebGL 2's do.
 pub fn adopt(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Queue> {
-    let capabilities = Capabilities::of(&device.limits(), device.features());
+    let adopted = Device::described(device.adapter_info(), &device.limits(), device.features());
+    let capabilities = adopted.capabilities.clone();
     capabilities.check_usable()?;
-    let adopted =
-        Device { adapter: None, info: device.adapter_info(), capabilities: capabilities.clone() };
     Ok(Queue { context: Context::new(adopted, device.clone(), queue.clone(), capabilities) })
 }
 

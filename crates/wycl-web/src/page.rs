@@ -2,7 +2,7 @@ use js_sys::{Date, Function};
 use wasm_bindgen::prelude::*;
 use wycl::Order;
 use wycl::prelude::*;
-use wycl_conformance::Outcome;
+use wycl_conformance::{Outcome, Selection};
 use wycl_npy::{ArrayReader, Operation, Values};
 use wycl_reduce::internal::{Grouping, Request};
 use wycl_runtime::internal::check_limit;
@@ -113,7 +113,8 @@ impl Gpu {
                 &outcome.remark(name).unwrap_or_default().into(),
             );
         };
-        Ok(wycl_conformance::run(self.queue.device(), false, &only, each).await?.to_string())
+        let selection = Selection { full: false, only: vec![only] };
+        Ok(wycl_conformance::run(self.queue.device(), &selection, each).await?.to_string())
     }
 
     /// The rate of f32 sums of `len` elements, in GB/s.

@@ -1,14 +1,17 @@
-//! `cargo xtask demo | test | web | bench`: set-up, then the job.
+//! `cargo xtask demo | test | web | bench | platforms`: set-up, then the job.
 
+mod platforms;
 mod setup;
 mod web;
+mod wine;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
-const USAGE: &str = "usage: cargo xtask demo | test | web [--build-only] | bench SUITE…";
+const USAGE: &str = "usage: cargo xtask demo | test | web [--build-only] | bench SUITE… \
+                     | platforms [--brief] [STEP…]";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
@@ -25,6 +28,8 @@ fn main() -> Result<()> {
         ["web"] => web::serve(&web::build(&shell)?),
         ["web", "--build-only"] => web::build(&shell).map(|site| println!("{}", site.display())),
         ["bench", ref suites @ ..] => Ok(cmd!(shell, "bash benches/run.sh {suites...}").run()?),
+        ["platforms", "--brief", ref steps @ ..] => platforms::run(&shell, steps, true),
+        ["platforms", ref steps @ ..] => platforms::run(&shell, steps, false),
         _ => bail!(USAGE),
     }
 }
@@ -55,13 +60,13 @@ fn test(shell: &Shell) -> Result<()> {
         setup::install(
             shell,
             "what the tests run on",
-            &[&setup::SOFTWARE_ADAPTER[..], &setup::TEST_TOOLS].concat(),
+            &[&setup::SOFTWARE_ADAPTER[..], &setup::TEST_TOOLS, &setup::MPI].concat(),
         )?;
         shell.set_var("WYCL_SITE", web::build(shell)?);
         selection.push("--features=wycl-tests/debian");
     } else {
         eprintln!(
-            "This is not Debian: testing on the default adapter, without the browser, glslang and MPI."
+            "This is not Debian: testing on the default adapter, without the browser and MPI."
         );
         selection.push("--exclude=wycl-mpi");
     }

@@ -3,22 +3,21 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 pub(crate) const SOFTWARE_ADAPTER: [&str; 2] = ["libvulkan1", "mesa-vulkan-drivers"];
-pub(crate) const TEST_TOOLS: [&str; 10] = [
+pub(crate) const TEST_TOOLS: [&str; 6] = [
     "libegl1",
     "libegl-mesa0",
     "libgl1-mesa-dri",
     "chromium",
     "chromium-driver",
     "python3-selenium",
-    "glslang-tools",
-    "libopenmpi-dev",
-    "openmpi-bin",
-    "libclang-dev",
 ];
+pub(crate) const MPI: [&str; 3] = ["libopenmpi-dev", "openmpi-bin", "libclang-dev"];
+pub(crate) const MINGW: [&str; 1] = ["gcc-mingw-w64-x86-64-win32"];
 
+pub(crate) const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const WASM_BINDGEN: &str = "0.2.130";
 const CONDA_RUST: &str = "1.96.0";
 
@@ -37,7 +36,7 @@ pub(crate) fn install(shell: &Shell, purpose: &str, packages: &[&str]) -> Result
         return Ok(());
     }
     eprintln!("Installing {purpose}: {}", missing.join(" "));
-    let sudo = (cmd!(shell, "id -u").read()? != "0").then_some("sudo");
+    let sudo = sudo(shell)?;
     cmd!(shell, "env {sudo...} apt-get update -qq").run()?;
     Ok(cmd!(
         shell,
@@ -46,7 +45,12 @@ pub(crate) fn install(shell: &Shell, purpose: &str, packages: &[&str]) -> Result
     .run()?)
 }
 
-fn cache_dir(shell: &Shell) -> Result<PathBuf> {
+/// What goes before a command that needs root.
+pub(crate) fn sudo(shell: &Shell) -> Result<Option<&'static str>> {
+    Ok((cmd!(shell, "id -u").read()? != "0").then_some("sudo"))
+}
+
+pub(crate) fn cache_dir(shell: &Shell) -> Result<PathBuf> {
     let home = || std::env::home_dir().map(|home| home.join(".cache"));
     Ok(shell
         .var_os("XDG_CACHE_HOME")
@@ -69,21 +73,58 @@ pub(crate) fn wasm_bindgen(shell: &Shell) -> Result<PathBuf> {
     Ok(root.join("bin/wasm-bindgen"))
 }
 
-/// A `rustc` with the wasm target: the usual one, or conda-forge's where micromamba is at hand.
-pub(crate) fn wasm_rustc(shell: &Shell) -> Result<PathBuf> {
-    if shell.path_exists(
-        cmd!(shell, "rustc --print target-libdir --target wasm32-unknown-unknown").read()?,
-    ) {
-        return Ok("rustc".into());
+/// The conda-forge environment `name`, with `packages` added if the file `proof` is not in it.
+pub(crate) fn conda(shell: &Shell, name: &str, proof: &str, packages: &[&str]) -> Result<PathBuf> {
+    let root = cache_dir(shell)?.join(name);
+    if !root.join(proof).exists() {
+        eprintln!("Installing {} in {}", packages.join(" "), root.display());
+        let verb = if root.join("conda-meta").exists() { "install" } else { "create" };
+        let installed =
+            cmd!(shell, "micromamba {verb} -y -q -p {root} -c conda-forge {packages...}").run();
+        installed.context("this comes from conda-forge, through micromamba")?;
+    }
+    Ok(root)
+}
+
+/// `None` once the usual Rust has `target`. Where micromamba is at hand it is not asked to get it:
+/// the result is then the folder of conda-forge's Rust, with `package`, which holds the file `proof`.
+fn other_rust(shell: &Shell, target: &str, package: &str, proof: &str) -> Result<Option<PathBuf>> {
+    if shell.path_exists(cmd!(shell, "rustc --print target-libdir --target {target}").read()?) {
+        return Ok(None);
     }
     if cmd!(shell, "micromamba --version").read().is_err() {
-        cmd!(shell, "rustup target add wasm32-unknown-unknown").run()?;
-        return Ok("rustc".into());
+        cmd!(shell, "rustup target add {target}").run()?;
+        return Ok(None);
     }
-    let root = cache_dir(shell)?.join("rust-cross");
-    if !root.join("bin/rustc").exists() {
-        eprintln!("Installing Rust {CONDA_RUST} for wasm in {}", root.display());
-        cmd!(shell, "micromamba create -y -q -p {root} -c conda-forge rust={CONDA_RUST} rust-std-wasm32-unknown-unknown={CONDA_RUST}").run()?;
+    let packages = ["rust", package].map(|package| format!("{package}={CONDA_RUST}"));
+    conda(shell, "rust-cross", proof, &packages.each_ref().map(String::as_str)).map(Some)
+}
+
+/// A `rustc` with the wasm target.
+pub(crate) fn wasm_rustc(shell: &Shell) -> Result<PathBuf> {
+    const TARGET: &str = "wasm32-unknown-unknown";
+    let root =
+        other_rust(shell, TARGET, &format!("rust-std-{TARGET}"), &format!("lib/rustlib/{TARGET}"))?;
+    Ok(root.map_or("rustc".into(), |root| root.join("bin/rustc")))
+}
+
+/// `cargo build` for Windows.
+pub(crate) fn windows_build(shell: &Shell) -> Result<Cmd<'_>> {
+    install(shell, "a linker for Windows", &MINGW)?;
+    let Some(root) = other_rust(shell, WINDOWS, "rust-src", "lib/rustlib/src")? else {
+        return Ok(cmd!(shell, "cargo build --target {WINDOWS}"));
+    };
+    // conda-forge has no standard library for this target, so it is built, start-up files and all.
+    let (rustc, libraries) = (root.join("bin/rustc"), root.join("lib/rustlib"));
+    let objects = shell.create_dir(libraries.join(WINDOWS).join("lib"))?;
+    for name in ["rsbegin", "rsend"] {
+        let source = libraries.join(format!("src/rust/library/rtstartup/{name}.rs"));
+        cmd!(shell, "{rustc} --emit=obj --target {WINDOWS} -o {objects}/{name}.o {source}")
+            .env("RUSTC_BOOTSTRAP", "1")
+            .quiet()
+            .run()?;
     }
-    Ok(root.join("bin/rustc"))
+    let build =
+        cmd!(shell, "{root}/bin/cargo build --target {WINDOWS} -Zbuild-std=std,panic_unwind");
+    Ok(build.env("RUSTC", rustc).env("RUSTC_BOOTSTRAP", "1"))
 }

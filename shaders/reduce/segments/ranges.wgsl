@@ -17,17 +17,23 @@ fn fold_lane(range: vec2<u32>, lane: u32, lanes: u32) -> op_Acc {
     return fold_many(first, select(lanes, 1u, IN_ORDER), select(range.y, min(first + share, range.y), IN_ORDER));
 }
 
-fn fold_waiting(local: u32, is_long: bool, count: u32) {
-    let log_teams = firstLeadingBit(select(MEDIUM_TEAMS, min(2u * count - 1u, LONG_TEAMS), is_long));
-    let lanes = GROUP_SIZE >> log_teams;
-    let lane = local & (lanes - 1u);
-    let team = (local << log_teams) / GROUP_SIZE;
-    for (var first = 0u; first < count; first += 1u << log_teams) {
-        let is_busy = first + team < count;
-        let item = waiting[waiting_place(is_long, min(first + team, count - 1u))];
-        set_slot(local, fold_lane(select(vec2(0u), open_range(item), is_busy), lane, lanes));
+// In each round the teams take the next items: first the medium ones, and then the long ones.
+fn fold_waiting(local: u32, counts: vec2<u32>) {
+    let log_long_teams = firstLeadingBit(min(2u * counts.y - 1u, LONG_TEAMS));
+    let first_long = (counts.x + MEDIUM_TEAMS - 1u) / MEDIUM_TEAMS * MEDIUM_TEAMS;
+    var next = 0u;
+    while next < first_long + counts.y {
+        let is_long = next >= first_long;
+        let log_teams = select(firstLeadingBit(MEDIUM_TEAMS), log_long_teams, is_long);
+        let lanes = GROUP_SIZE >> log_teams;
+        let lane = local & (lanes - 1u);
+        let own = next - select(0u, first_long, is_long) + (local << log_teams) / GROUP_SIZE;
+        let count = select(counts.x, counts.y, is_long);
+        let item = waiting[waiting_place(is_long, min(own, count - 1u))];
+        set_slot(local, fold_lane(select(vec2(0u), open_range(item), own < count), lane, lanes));
         fold_lanes(local, GROUP_SIZE, lanes);
-        if is_busy && lane == 0u { emit(item, get_slot(local)); }
+        if own < count && lane == 0u { emit(item, get_slot(local)); }
+        next += 1u << log_teams;
     }
 }
 
@@ -54,6 +60,5 @@ fn fold_ranges(local: u32, items: u32) {
     if local == 0u {
         settled_counts = min(vec2(atomicLoad(&waiting_counts[0]), atomicLoad(&waiting_counts[1])), vec2(MAX_WAITING));
     }
-    let counts = workgroupUniformLoad(&settled_counts);
-    for (var size = 0u; size < 2u; size++) { fold_waiting(local, size == 1u, counts[size]); }
+    fold_waiting(local, workgroupUniformLoad(&settled_counts));
 }

@@ -2,7 +2,9 @@
 
 use approx::relative_eq;
 use wycl::prelude::*;
-use wycl::{Error, Order, unravel_index};
+use wycl::{Capabilities, Error, Order, unravel_index};
+use wycl_reduce::internal::{Grouping, Pattern, Request, describe};
+use wycl_runtime::internal::Internal;
 
 use super::iota;
 use crate::harness::{Bench, Checked, Limits};
@@ -87,18 +89,23 @@ async fn empty_axes(bench: &Bench) -> Checked {
 }
 
 async fn past_65535_groups(bench: &Bench) -> Checked {
-    // Broadcasting keeps the inputs small.
-    for (queue, shape) in [
-        (&bench.native, [65_537, 256]),
-        (&bench.native, [16_777_217, 1]),
-        (&bench.cramped, [30_001, 1]),
-    ] {
-        let ones =
-            queue.upload(&[1u32; 256][..shape[1] as usize])?.view([shape[1]])?.broadcast(shape)?;
-        let sums = ones.reduce(WrappingSum).axes([1]).to_device()?;
-        ensure_eq!(sums.shape(), [shape[0]]);
-        ensure_eq!(sums.reduce((Min, Max)).await?, (shape[1] as u32, shape[1] as u32));
-    }
+    // With one invocation in a workgroup, a row of 16 elements takes a workgroup under any tuning.
+    const ROWS: u32 = 70_001;
+    let mut limits = Capabilities::portable();
+    limits.max_group_size = 1;
+    let values = iota(ROWS * 16, |n| n.wrapping_mul(2_654_435_761) >> 8);
+    let sums: Vec<u32> = values.chunks(16).map(|row| row.iter().sum()).collect();
+    let narrow = Queue::with_capabilities(bench.native.device(), &limits).await?;
+    let rows = narrow.upload(&values)?.view([ROWS.into(), 16])?;
+    let mut request = Request::new(rows.raw().clone(), describe::<u32, _>(&WrappingSum)?);
+    request.grouping = Grouping::Axes(vec![1]);
+    ensure_eq!(request.passes()?, [(Pattern::LongRows, u64::from(ROWS))]);
+    ensure!(rows.reduce(WrappingSum).axes([1]).await?.as_slice() == sums, "the rows' sums differ");
+
+    // Every kernel fills a grid's rows in the same way, which low limits make short.
+    let rows = bench.cramped.upload(&values[..30_001])?.view([30_001, 1])?;
+    let lone = rows.reduce(WrappingSum).axes([1]).await?;
+    ensure!(lone.as_slice() == &values[..30_001], "lone elements differ");
     Ok(())
 }
 

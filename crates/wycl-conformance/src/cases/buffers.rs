@@ -102,6 +102,9 @@ async fn bad_requests(bench: &Bench) -> Checked {
 }
 
 async fn device_selection(bench: &Bench) -> Checked {
+    if bench.native.device().backend() == "noop" {
+        return Err(Failure::Lacks("a driver"));
+    }
     let name = bench.native.device().to_string();
     ensure_eq!(Device::by_name(&name.to_uppercase()).await?.to_string(), name);
     ensure_error!(Device::by_name("no such card").await, Error::NoMatchingAdapter { available, .. } if available.contains(&name));
@@ -124,9 +127,13 @@ async fn gpu_time(bench: &Bench) -> Checked {
         return Err(Failure::Lacks("timestamps"));
     }
     queue.set_profiling(true);
-    let event = plan.run();
+    // Browsers round their timestamps to 0.1 ms, which this many kernels outlast on any GPU.
+    let event = queue.run([&plan; 100]);
     queue.set_profiling(false);
     let time = event?.gpu_time().await?;
-    ensure!(time.is_some_and(|time| time.as_secs() < 60), "the GPU time is {time:?}");
+    ensure!(
+        time.is_some_and(|time| !time.is_zero() && time.as_secs() < 60),
+        "the GPU time is {time:?}"
+    );
     Ok(())
 }

@@ -96,6 +96,9 @@ async fn bools_in_workgroup_memory(bench: &Bench) -> Checked {
         let body = "flags_store(local_linear_id, group_id.x == 1u || id.x == 5u); out_store(id.x, any_and_all(0u, 32u));";
         h.parallel_for_nd_range([64], [32], body)
     })?;
-    ensure_eq!(out.download().await?, iota(64, |n| (true, n >= 32)));
+    let found = out.download().await?;
+    let wrong: Vec<_> =
+        (0..64).filter(|&n| found[n] != (true, n >= 32)).map(|n| (n, found[n])).collect();
+    ensure!(wrong.is_empty(), "these items are wrong: {wrong:?}");
     Ok(())
 }

@@ -7,8 +7,10 @@ mod groups;
 mod kernels;
 mod operators;
 mod partials;
+mod portability;
 mod properties;
 mod segments;
+mod specials;
 mod whole;
 
 use crate::harness::Case;
@@ -22,6 +24,7 @@ pub(crate) fn all() -> Vec<Case> {
         expressions::cases,
         kernels::cases,
         groups::cases,
+        portability::cases,
         embedding::cases,
         exact::cases,
         segments::cases,

@@ -1,4 +1,5 @@
-//! Random inputs for each type and operator: whole, along axes, on segments and streamed.
+//! Random inputs for each type and operator: whole, along axes, on segments and streamed, and
+//! for floats with special values.
 
 use std::collections::BTreeSet;
 
@@ -7,6 +8,7 @@ use wycl::{DeviceKind, Error, Order, Queue};
 use wycl_reduce::internal::{Grouping, Offsets, Pattern, ReaderFeed, Request, StreamRequest};
 use wycl_runtime::internal::{Layout, RawView, Runtime};
 
+use super::specials::in_every_kernel;
 use crate::harness::{Case, Checked, Limits};
 use crate::matrix::{Subject, subjects};
 use crate::reference::{Number, Rule};
@@ -17,46 +19,59 @@ enum Property {
     Axes,
     Segments,
     Streamed,
+    Specials,
 }
 
 pub(super) fn cases() -> Vec<Case> {
+    use Property::{Axes, Segments, Specials, Streamed, Whole};
+
     let mut cases = Vec::new();
-    for property in [Property::Whole, Property::Axes, Property::Segments, Property::Streamed] {
+    for subject in subjects() {
         for limits in [Limits::Native, Limits::Portable, Limits::Cramped] {
-            for subject in subjects() {
-                let takes_empty_segments = !matches!(subject.rule, Rule::First | Rule::Last);
+            let applies = |property: &Property| match property {
+                Whole | Axes => true,
+                Segments => subject.takes_empty_segments(),
                 // Only low limits cut small data into blocks.
-                if (property == Property::Streamed && limits != Limits::Cramped)
-                    || (property == Property::Segments && !takes_empty_segments)
-                {
-                    continue;
-                }
-                let name =
-                    format!("{property:?}, {limits:?} limits: ").to_lowercase() + &subject.name;
-                let seed = name
-                    .bytes()
-                    .fold(0u64, |seed, byte| seed.wrapping_mul(131).wrapping_add(byte.into()));
-                let is_slow = !is_quick(property, limits, &subject);
-                cases.push(Case {
-                    name,
-                    is_slow,
-                    run: Box::new(move |bench| {
-                        let (subject, queue, mut rng) =
-                            (subject.clone(), bench.queue(limits), Rng::with_seed(seed));
-                        Box::pin(async move {
-                            match property {
-                                Property::Whole => whole(queue, &subject, &mut rng).await,
-                                Property::Axes => axes(queue, &subject, &mut rng).await,
-                                Property::Segments => segments(queue, &subject, &mut rng).await,
-                                Property::Streamed => streamed(queue, &subject, &mut rng).await,
-                            }
-                        })
-                    }),
-                });
-            }
+                Streamed => limits == Limits::Cramped,
+                Specials => subject.ty.is_float() && limits != Limits::Cramped,
+            };
+            let properties =
+                [Whole, Axes, Segments, Streamed, Specials].into_iter().filter(applies);
+            cases.extend(properties.map(|property| case(property, limits, subject.clone())));
         }
     }
     cases
+}
+
+fn case(property: Property, limits: Limits, subject: Subject) -> Case {
+    let name = format!("{property:?}, {limits:?} limits: ").to_lowercase() + &subject.name;
+    let seed =
+        name.bytes().fold(0u64, |seed, byte| seed.wrapping_mul(131).wrapping_add(byte.into()));
+    let is_slow = !is_quick(property, limits, &subject);
+    Case {
+        name,
+        is_slow,
+        subject: Some(subject.name.clone()),
+        run: Box::new(move |bench| {
+            // Portable limits give every subject a GPU's kernels. A software adapter would take
+            // half an hour to compile them all again for smaller workgroups.
+            let queue = if is_slow && limits == Limits::Cramped {
+                &bench.roomy
+            } else {
+                bench.queue(limits)
+            };
+            let (subject, mut rng) = (subject.clone(), Rng::with_seed(seed));
+            Box::pin(async move {
+                match property {
+                    Property::Whole => whole(queue, &subject, &mut rng).await,
+                    Property::Axes => axes(queue, &subject, &mut rng).await,
+                    Property::Segments => segments(queue, &subject, &mut rng).await,
+                    Property::Streamed => streamed(&bench.streaming, &subject, &mut rng).await,
+                    Property::Specials => in_every_kernel(queue, &subject, &mut rng).await,
+                }
+            })
+        }),
+    }
 }
 
 /// Compiling dominates, so the quick run has every type, every operator and every kernel, but
@@ -78,8 +93,13 @@ fn is_quick(property: Property, limits: Limits, subject: &Subject) -> bool {
         }
         (Property::Axes | Property::Segments, Limits::Native) => {
             is(&["f32 argmax", "f32 variance", "f32 exact sum", "u32 hash in order"])
+                || is(&["f16 sum", "bf16 max", "i16 argmax", "f64 mean", "f64 min"])
                 || (property == Property::Segments && is(&["i64 L2 norm"]))
         }
+        (Property::Specials, Limits::Native) => {
+            is(&["f32 argmax", "f32 variance", "f32 logsumexp", "f32 exact sum", "f16 sum"])
+        }
+        (Property::Specials, _) => false,
         (Property::Axes, Limits::Portable) => is(&["f32 sum", "u32 hash in order"]),
         _ => {
             is(&["i8 max", "u32 hash in order"])
@@ -202,7 +222,7 @@ async fn axes(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
             subject.spec()?,
         );
         (request.grouping, request.keepdims) = (Grouping::Axes(axes.clone()), rng.bool());
-        reached.extend(request.patterns()?);
+        reached.extend(request.passes()?.into_iter().map(|(pattern, _)| pattern));
         subject
             .check(
                 queue,
@@ -252,9 +272,6 @@ async fn segments(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
 }
 
 async fn streamed(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
-    let mut small = queue.capabilities().clone();
-    small.max_buffer_bytes = 8 << 10;
-    let queue = &Queue::with_capabilities(queue.device(), &small).await?;
     for round in 0..6 {
         let (shape, axes) =
             if round == 0 { (vec![40_000], vec![0]) } else { random_shape(rng, 8000) };

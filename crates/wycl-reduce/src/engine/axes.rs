@@ -40,8 +40,8 @@ impl Request {
         Ok(space)
     }
 
-    /// The memory pattern of each pass, for tests that must reach every kernel.
-    pub fn patterns(&self) -> Result<Vec<Pattern>> {
+    /// The memory pattern and the workgroups of each pass, for tests that must reach a kernel.
+    pub fn passes(&self) -> Result<Vec<(Pattern, u64)>> {
         let output = Layout::dense(
             &self.output_shape()?,
             Default::default(),
@@ -50,7 +50,11 @@ impl Request {
         let (limits, tuning) = (&Limits::of(&self.source.queue), &Tuning::of(&self.source.queue));
         let schedule = Planner { limits, tuning }
             .plan(self.space(&output)?, &self.source.load(&self.operator))?;
-        Ok(schedule.passes.iter().map(|pass| pass.division.pattern()).collect())
+        Ok(schedule
+            .passes
+            .iter()
+            .map(|Pass { division, .. }| (division.pattern(), division.groups))
+            .collect())
     }
 
     pub(super) fn encode_axes(&self, job: &mut Job, output: &RawView) -> Result<()> {

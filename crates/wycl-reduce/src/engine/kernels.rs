@@ -54,7 +54,6 @@ pub(super) fn walking<'a>(
 ) -> Result<Scope<'a>> {
     let mut scope = Scope::default();
     source.declare(shader, &mut scope, &operator.value, packed)?;
-    // With WGSL's `alias`, naga's HLSL would define this array's constructor twice.
     scope.import("Four", format!("array<{}, 4>", shader.type_name(&operator.value)));
     scope.flag("NESTED", nested);
     wgsl::WALK.into_iter().for_each(|file| scope.push(file));
@@ -123,10 +122,11 @@ pub(super) fn assemble(
             scope.push(wgsl::BLOCK_LANES[usize::from(unrolled)]);
             scope.push(wgsl::BLOCKS);
         }
-        Kernel::Rows { group_size, unrolled, packed, chunk_len, fold } => {
+        Kernel::Rows { group_size, unrolled, unrolled_edges, packed, chunk_len, fold } => {
             scope.constant("CHUNK", chunk_len);
             scope.push(wgsl::ROW_SHARES[usize::from(unrolled)]);
             if unrolled {
+                scope.flag("UNROLLED_EDGES", unrolled_edges);
                 scope.push(wgsl::WHOLE_TILES[usize::from(is_binned)]);
             }
             scope.flag("IN_ORDER", fold == RowFold::InOrder);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::space::volume;
-use super::{Axis, Load, Planner, Space};
+use super::{Axis, Load, Planner, Space, Unrolling};
 
 /// The longest serial chain of additions, which bounds a float sum's error.
 pub(super) const MAX_CHAIN: u64 = 1024;
@@ -38,6 +38,8 @@ pub(crate) enum Kernel {
     Rows {
         group_size: u32,
         unrolled: bool,
+        /// Whether the tiles at a piece's ends are unrolled too.
+        unrolled_edges: bool,
         packed: bool,
         chunk_len: u32,
         fold: RowFold,
@@ -141,6 +143,10 @@ impl Planner<'_> {
         size
     }
 
+    pub(super) fn unrolls_everywhere(&self, load: &Load) -> bool {
+        self.tuning.unrolling == Unrolling::Everywhere && load.is_light()
+    }
+
     /// The most elements for one invocation. The other half of the trips is for trees and `finish`.
     pub(super) fn max_share(&self, load: &Load) -> u64 {
         self.limits.loop_trips / 2 / load.trips_per_element()
@@ -161,7 +167,7 @@ impl Planner<'_> {
         } else if walked.len() <= 1
             && (1..=4).contains(&len)
             && results >= MIN_TINY_RESULTS
-            && self.tuning.unrolls
+            && self.tuning.unrolling >= Unrolling::Sparing
             && load.is_light()
         {
             let group_size = self.group_size(|_| 0);
@@ -197,7 +203,11 @@ impl Planner<'_> {
             }
         };
         let unrolled = is_light
-            && (self.tuning.unrolls || (load.is_packed && is_dense && load.value_bytes == 4));
+            && match self.tuning.unrolling {
+                Unrolling::RowsOfWords => load.is_packed && is_dense && load.value_bytes == 4,
+                Unrolling::Sparing => load.is_packed && is_dense,
+                Unrolling::Everywhere => true,
+            };
         let packed = load.is_packed && is_dense && unrolled;
         let group_size = match fold {
             RowFold::Commuting if packed => group_size.min(self.tuning.packed_group_size),
@@ -209,7 +219,8 @@ impl Planner<'_> {
             RowFold::Commuting if !is_light => 1,
             _ => 4,
         };
-        Kernel::Rows { group_size, unrolled, packed, chunk_len, fold }
+        let unrolled_edges = self.tuning.unrolling != Unrolling::Sparing;
+        Kernel::Rows { group_size, unrolled, unrolled_edges, packed, chunk_len, fold }
     }
 
     fn divide_rows(&self, rows: u64, len: u64, load: &Load, is_dense: bool) -> Division {
@@ -245,8 +256,11 @@ impl Planner<'_> {
         lanes_first: bool,
     ) -> Division {
         let (len, nested) = (volume(walked), walked.len() > 1);
-        let unrolled = self.tuning.unrolls && load.is_light();
-        let batch = if unrolled { results.min(4).next_power_of_two() } else { 1 };
+        let (unrolled, max_batch) = match self.tuning.unrolling {
+            Unrolling::Sparing => (load.is_light() && load.is_packed && !nested, 2),
+            _ => (self.unrolls_everywhere(load), 4),
+        };
+        let batch = if unrolled { results.min(max_batch).next_power_of_two() } else { 1 };
         let group_size = self.group_size(|size| load.tree_bytes(size * batch as u32));
         let (invocations, all_teams) = (u64::from(group_size), results.div_ceil(batch));
 

@@ -18,7 +18,7 @@ pub(crate) use kernel::{Division, Kernel, RowFold, tree_bytes};
 use part::{Part, need_merging};
 pub(crate) use segments::{Window, Windows};
 pub(crate) use space::{Axis, INDEX, MAX_INPUTS, OPERANDS, OUTPUT, POSITION, Space};
-pub(crate) use tuning::{Limits, Tuning};
+pub(crate) use tuning::{Limits, Tuning, Unrolling};
 use wycl_runtime::internal::check_limit;
 use wycl_runtime::{Error, Result};
 

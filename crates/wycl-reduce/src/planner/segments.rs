@@ -137,7 +137,7 @@ impl Planner<'_> {
             (max_share / u64::from(SHORT_LEN + 8)).clamp(1, self.tuning.segment_share) as u32;
         let sized = |group_size: u32| SegmentTiling {
             group_size,
-            unrolled: self.tuning.unrolls && load.is_light(),
+            unrolled: self.unrolls_everywhere(load),
             short_len: SHORT_LEN,
             medium_len: (max_share / 2).clamp(SHORT_LEN.into(), 512) as u32,
             medium_teams: group_size.div_ceil(MEDIUM_LANES),

@@ -89,7 +89,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
     Trial {
         limits,
         tuning: if rng.bool() {
-            Tuning::GPU
+            if rng.u8(..4) == 0 { Tuning::FXC } else { Tuning::GPU }
         } else {
             Tuning { packed_group_size: pick(rng, &[4, 8, 16]), ..Tuning::CPU }
         },
@@ -291,7 +291,9 @@ fn huge_reductions_read_each_element_once_within_the_limits() {
 fn a_small_buffer_takes_one_dispatch_and_any_other_at_most_four_levels() {
     let mut trial = trial(&mut Rng::with_seed(0), 4, false);
     trial.load = SUM;
-    for tuning in [Tuning::GPU, Tuning::CPU, Tuning { packed_group_size: 4, ..Tuning::CPU }] {
+    for tuning in
+        [Tuning::GPU, Tuning::FXC, Tuning::CPU, Tuning { packed_group_size: 4, ..Tuning::CPU }]
+    {
         trial.tuning = tuning;
         for log_len in 0..=40 {
             let axis = Axis { len: 1 << log_len, strides: [4, 0, 0, 0, 0, 0, 0] };

@@ -1,7 +1,7 @@
 //! The numbers that the planner works from. Nothing is timed at run time, so one call on one
 //! device always adds in the same order.
 
-use wycl_runtime::internal::{Binding, Runtime};
+use wycl_runtime::internal::{Binding, Compiler, Runtime};
 use wycl_runtime::{DeviceKind, Queue};
 
 /// What a device allows.
@@ -37,14 +37,24 @@ impl Limits {
     }
 }
 
+/// Which kernels keep many loads in flight, at the price of more code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Unrolling {
+    /// Only that for long rows of 32-bit scalars.
+    RowsOfWords,
+    /// Those that read scalars along one axis, and to a lesser degree.
+    Sparing,
+    /// Every kernel.
+    Everywhere,
+}
+
 /// What is fast on a class of device.
 #[derive(Clone, Debug)]
 pub(crate) struct Tuning {
     pub(crate) group_size: u32,
     /// The same for long rows that are read 16 bytes at a time.
     pub(crate) packed_group_size: u32,
-    /// Whether all kernels keep many loads in flight, and not only that for rows of 32-bit scalars.
-    pub(crate) unrolls: bool,
+    pub(crate) unrolling: Unrolling,
     /// Long rows are split until a dispatch has about this many workgroups.
     pub(crate) row_groups: u64,
     /// The same for short rows and columns.
@@ -74,7 +84,7 @@ impl Tuning {
         group_size: 256,
         packed_group_size: 256,
         // With only a few loads in flight, sums of four columns are 35% slower.
-        unrolls: true,
+        unrolling: Unrolling::Everywhere,
         // 1,024 and 16,384 sum as fast, and find an argmax 4% slower.
         row_groups: 4096,
         // 4,096 leaves four times the partials: a variance of columns is 4% slower.
@@ -97,13 +107,16 @@ impl Tuning {
         segment_share: 64,
     };
 
+    /// A GPU behind FXC, which takes 10 s to compile an argmax of segments if all is unrolled.
+    pub(crate) const FXC: Self = Self { unrolling: Unrolling::Sparing, ..Self::GPU };
+
     /// A software adapter pays for each barrier and each line of code, and hides no latency.
     pub(crate) const CPU: Self = Self {
         group_size: 16,
         // Lowered to one SIMD vector, which reads memory in order and sums 8% to 28% faster.
         packed_group_size: 16,
         // Unrolling every kernel makes lavapipe compile for seconds.
-        unrolls: false,
+        unrolling: Unrolling::RowsOfWords,
         // 64 sums as fast on lavapipe, and up to 25% slower on SwiftShader.
         row_groups: 256,
         // The rest are not measured: they keep barriers few and loops long.
@@ -120,7 +133,7 @@ impl Tuning {
 
     pub(crate) fn of(queue: &Queue) -> Self {
         if queue.tuned_for() != DeviceKind::Cpu {
-            return Self::GPU;
+            return if queue.compiler() == Compiler::Fxc { Self::FXC } else { Self::GPU };
         }
         let packed_group_size =
             queue.simd_width().clamp(4, Self::CPU.group_size).next_power_of_two();

@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock};
 use super::cache::Cache;
 use super::pool::Pool;
 use super::{Pipeline, Storage, Verdict};
-use crate::raw::Inspector;
 use crate::{Capabilities, Device, DeviceKind, Error, Result};
 
 const CACHED_PIPELINES: usize = 512;
@@ -20,7 +19,6 @@ pub(crate) struct Context {
     pub(crate) queue: wgpu::Queue,
     pub(crate) capabilities: Capabilities,
     pub(crate) tuned_for: OnceLock<DeviceKind>,
-    pub(crate) inspector: OnceLock<Inspector>,
     pub(crate) profiling: AtomicBool,
     pub(crate) pipelines: Cache<Pipeline>,
     /// Uniform buffers by content, so that a repeated call uploads nothing.
@@ -31,6 +29,8 @@ pub(crate) struct Context {
     pub(crate) uploads: Arc<Pool>,
     #[cfg(not(target_family = "wasm"))]
     pub(super) poller: super::poller::Poller,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) metal_limits: super::metal_limits::MetalLimits,
     /// Bytes allocated since the last submission.
     pub(super) fresh_bytes: AtomicU64,
     pub(crate) pipelines_compiled: AtomicU64,
@@ -51,7 +51,6 @@ impl Context {
             queue,
             capabilities,
             tuned_for: OnceLock::new(),
-            inspector: OnceLock::new(),
             profiling: AtomicBool::new(false),
             pipelines: Cache::new(CACHED_PIPELINES, |pipeline| pipeline.verdict.has_failed()),
             uniforms: Cache::new(CACHED_UNIFORMS, |storage| storage.allocation.has_failed()),
@@ -60,6 +59,8 @@ impl Context {
             uploads: Arc::default(),
             #[cfg(not(target_family = "wasm"))]
             poller: Default::default(),
+            #[cfg(not(target_family = "wasm"))]
+            metal_limits: Default::default(),
             fresh_bytes: AtomicU64::new(0),
             pipelines_compiled: AtomicU64::new(0),
             objects_created: AtomicU64::new(0),

@@ -29,6 +29,19 @@ fn schedule<'a>(plans: &[&'a Prepared]) -> Vec<&'a Step<BoundDispatch>> {
     steps.into_iter().map(|(_, step)| step).collect()
 }
 
+/// Gives the dispatches to a test's stand-in for the driver, if it runs kernels.
+#[cfg(not(target_family = "wasm"))]
+fn ran_on_host(run: &[&Step<BoundDispatch>], encoder: &mut wgpu::CommandEncoder) -> bool {
+    run.iter().all(|step| {
+        let Step::Dispatch(BoundDispatch { pipeline, grid, uniforms, bindings, .. }) = step else {
+            return false;
+        };
+        let buffers =
+            || uniforms.iter().chain(bindings).map(super::Binding::resource).collect::<Vec<_>>();
+        pipeline.on_host.as_ref().map(|kernel| kernel(encoder, *grid, &buffers())).is_some()
+    })
+}
+
 pub(super) fn encode(
     plans: &[&Prepared],
     encoder: &mut wgpu::CommandEncoder,
@@ -51,6 +64,10 @@ pub(super) fn encode(
                 to.range.start,
                 len,
             );
+            continue;
+        }
+        #[cfg(not(target_family = "wasm"))]
+        if ran_on_host(run, encoder) {
             continue;
         }
         begun += 1;

@@ -34,6 +34,11 @@ impl Binding {
         Self { storage: Arc::clone(storage), range: start..end }
     }
 
+    pub(super) fn resource(&self) -> wgpu::BufferBinding<'_> {
+        let size = wgpu::BufferSize::new(self.range.end - self.range.start);
+        wgpu::BufferBinding { buffer: &self.storage.buffer, offset: self.range.start, size }
+    }
+
     /// Where the buffer's byte `address` lies within this binding.
     pub fn local(&self, address: u64) -> u32 {
         address.wrapping_sub(self.range.start) as u32
@@ -61,6 +66,9 @@ pub(super) struct BoundDispatch {
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) bind_group: wgpu::BindGroup,
     pub(super) grid: [u32; 2],
+    /// The parameters and the constants.
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    pub(super) uniforms: [Binding; 2],
     pub(super) bindings: Vec<Binding>,
 }
 
@@ -159,8 +167,8 @@ impl Job {
         bytes.resize(bytes.len().max(16), 0);
 
         let upload = || {
-            let (len, usage) =
-                (bytes.len() as u64, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST);
+            use wgpu::BufferUsages as Use;
+            let (len, usage) = (bytes.len() as u64, Use::UNIFORM | Use::COPY_DST | Use::COPY_SRC);
             check_limit("bytes of kernel parameters", len, context.capabilities.max_buffer_bytes)?;
             let (buffer, mut verdict) = context.create_buffer(len, usage)?;
             verdict.merge(&context.guarded(|| context.queue.write_buffer(&buffer, 0, &bytes))?.1);
@@ -176,16 +184,22 @@ impl Job {
         let bind = |step| match step {
             Step::Copy { from, to } => Step::Copy { from, to },
             Step::Dispatch(Dispatch { pipeline, params, bindings, .. }) => {
-                let ranges =
-                    places.next().into_iter().flatten().map(|range| (&uniforms.buffer, range));
-                let storage =
-                    bindings.iter().map(|binding| (&binding.storage.buffer, binding.range.clone()));
-                let entries = &ranges.chain(storage).zip(0..).map(entry).collect::<Vec<_>>();
+                let ranges = places.next().unwrap_or_default();
+                let uniforms =
+                    ranges.map(|range| Binding { storage: Arc::clone(&uniforms), range });
+                let entries =
+                    &uniforms.iter().chain(&bindings).zip(0..).map(entry).collect::<Vec<_>>();
                 let descriptor =
                     wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries };
                 context.count_object();
                 let bind_group = context.gpu.create_bind_group(&descriptor);
-                Step::Dispatch(BoundDispatch { pipeline, bind_group, grid: params.grid, bindings })
+                Step::Dispatch(BoundDispatch {
+                    pipeline,
+                    bind_group,
+                    grid: params.grid,
+                    uniforms,
+                    bindings,
+                })
             }
         };
         let (steps, bound) = context.guarded(|| steps.into_iter().map(bind).collect())?;
@@ -205,12 +219,8 @@ fn append_aligned(bytes: &mut Vec<u8>, uniform: &[u8]) -> Range<u64> {
     start as u64..bytes.len() as u64
 }
 
-fn entry(
-    ((buffer, range), binding): ((&wgpu::Buffer, Range<u64>), u32),
-) -> wgpu::BindGroupEntry<'_> {
-    let (offset, size) = (range.start, wgpu::BufferSize::new(range.end - range.start));
-    let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
-    wgpu::BindGroupEntry { binding, resource }
+fn entry((bound, binding): (&Binding, u32)) -> wgpu::BindGroupEntry<'_> {
+    wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(bound.resource()) }
 }
 
 impl Step<Dispatch> {

@@ -5,6 +5,8 @@ mod context;
 mod encode;
 mod job;
 mod memory;
+#[cfg(not(target_family = "wasm"))]
+mod metal_limits;
 mod params;
 mod pipeline;
 #[cfg(not(target_family = "wasm"))]

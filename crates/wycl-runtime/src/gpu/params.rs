@@ -23,7 +23,7 @@ impl Params {
         let height = groups.div_ceil(max_groups.into()).max(1);
         let grid = [groups.div_ceil(height) as u32, height as u32];
         let empty = Self { fields: Vec::with_capacity(16), words: Vec::with_capacity(128), grid };
-        empty.word("groups", groups as u32).word("grid_width", grid[0])
+        empty.word("groups", groups as u32).word("grid_width", grid[0]).word("zero", 0)
     }
 
     /// Adds a `u32`.

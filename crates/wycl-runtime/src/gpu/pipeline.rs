@@ -12,6 +12,8 @@ pub struct Pipeline {
     /// Whether each storage buffer is writable.
     pub(super) writable: Vec<bool>,
     pub(super) verdict: Verdict,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) on_host: Option<crate::stand_in::HostKernel>,
 }
 
 impl Context {
@@ -25,19 +27,28 @@ impl Context {
         self.pipelines_compiled.fetch_add(1, Ordering::Relaxed);
         self.count_object();
 
-        let source = shader.finish();
-        if let Some(inspect) = self.inspector.get() {
-            inspect(&source);
-        }
+        let source = shader.finish(self.device.compiler);
         let Shader { source_map, writable, .. } = shader;
+        let mended = self.device.compiler.mend(&source, &|offset| source_map.is_users(offset));
         let mut report = None;
         let built = self.guarded(|| {
-            let source = wgpu::ShaderSource::Wgsl(source.as_str().into());
-            let module =
-                self.gpu.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+            let parse = |source: &str| {
+                let source = wgpu::ShaderSource::Wgsl(source.into());
+                self.gpu.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+            };
+            // Mistakes are reported in the text that the source map knows.
+            let module = parse(&source);
             report = Some(module.get_compilation_info());
-            self.link(&module, &writable)
+            self.link(&mended.as_deref().map_or(module, parse), &writable)
         });
+        let built = built.map_err(|error| self.device.compiler.explain(error));
+        #[cfg(not(target_family = "wasm"))]
+        let on_host = match (&self.device.stand_in, &built) {
+            (Some(stand_in), Ok(_)) => stand_in
+                .compile(&self.gpu, &self.queue, mended.as_ref().unwrap_or(&source))
+                .map_err(|cause| self.device.compiler.explain(Error::Backend { cause }))?,
+            _ => None,
+        };
 
         // The compiler's own report comes first: wgpu's error quotes the generated source.
         let mut verdict = Verdict::of(async move {
@@ -51,7 +62,14 @@ impl Context {
         })?;
         let ((compiled, layout), linked) = built?;
         verdict.merge(&linked);
-        Ok(Pipeline { compiled, layout, writable, verdict })
+        Ok(Pipeline {
+            compiled,
+            layout,
+            writable,
+            verdict,
+            #[cfg(not(target_family = "wasm"))]
+            on_host,
+        })
     }
 
     fn link(

@@ -95,14 +95,18 @@ fn drive(gpu: &wgpu::Device, signal: &Signal) {
     signal.note_poll(wait_for(gpu, signal.submission()));
 }
 
+/// Windows takes a timeout in whole milliseconds, so there a nap would be a busy loop.
+fn next_sleep(waited: Duration) -> Duration {
+    if waited < WAIT_SLICE && !cfg!(windows) { NAP } else { WAIT_SLICE }
+}
+
 pub(super) fn wait_for(
     gpu: &wgpu::Device,
     index: Option<wgpu::SubmissionIndex>,
 ) -> Result<(), String> {
     let start = Instant::now();
     loop {
-        let timeout =
-            Some(if may_block() && start.elapsed() < WAIT_SLICE { NAP } else { WAIT_SLICE });
+        let timeout = Some(if may_block() { next_sleep(start.elapsed()) } else { WAIT_SLICE });
         let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout };
         // wgpu panics here when the driver reports a loss.
         match catch_unwind(AssertUnwindSafe(|| gpu.poll(wait))) {

@@ -33,12 +33,26 @@ impl Context {
         })
     }
 
+    /// The verdict's first error. On a lost device Firefox says that shaders do not compile, so
+    /// there the loss takes that error's place.
+    pub(crate) async fn settle(self: &Arc<Self>, verdict: Verdict) -> Result<()> {
+        let outcome = verdict.resolve().await;
+        if cfg!(target_family = "wasm")
+            && matches!(outcome, Err(Error::Shader { .. } | Error::Backend { .. }))
+        {
+            self.probe(None)?.await?;
+        }
+        outcome
+    }
+
     /// Ends in an error if the device is lost.
-    pub(crate) fn probe(self: &Arc<Self>, after: &Signal) -> Result<Pending<()>> {
+    pub(crate) fn probe(
+        self: &Arc<Self>,
+        after: Option<wgpu::SubmissionIndex>,
+    ) -> Result<Pending<()>> {
         let (staging, allocation) = self.staging_for(&(0..0))?;
         let (context, source) = (Arc::clone(self), staging.clone());
-        Readback { context, source, bytes: 0..0, staging, allocation }
-            .map(after.submission(), |_| ())
+        Readback { context, source, bytes: 0..0, staging, allocation }.map(after, |_| ())
     }
 
     fn staging_for(&self, bytes: &Range<u64>) -> Result<(wgpu::Buffer, Verdict)> {

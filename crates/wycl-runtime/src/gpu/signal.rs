@@ -44,7 +44,7 @@ impl Signal {
         signal
     }
 
-    pub(super) fn submission(&self) -> Option<wgpu::SubmissionIndex> {
+    pub(crate) fn submission(&self) -> Option<wgpu::SubmissionIndex> {
         self.after.clone()
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use futures::FutureExt;
+use futures::future::Shared;
 
 use super::encode::encode;
 use super::job::{Prepared, Status, Step};
@@ -17,14 +17,13 @@ use crate::{Event, Pending, Queue, Result};
 pub(crate) struct Submission {
     pub(super) index: Option<wgpu::SubmissionIndex>,
     pub(super) verdict: Verdict,
-    pub(super) gpu_time: Option<Pending<Duration>>,
+    pub(super) gpu_time: Option<Shared<Pending<Duration>>>,
 }
 
 impl Submission {
     pub(crate) fn into_event(self, queue: &Queue) -> Event {
         let done = Signal::for_submission(&queue.context.queue, self.index);
-        let gpu_time = self.gpu_time.map(FutureExt::shared);
-        Event { queue: queue.clone(), done, verdict: self.verdict, gpu_time }
+        Event { queue: queue.clone(), done, verdict: self.verdict, gpu_time: self.gpu_time }
     }
 }
 
@@ -51,8 +50,7 @@ impl Context {
         let timer = is_timed.then(|| Timer::new(self)).transpose()?;
 
         let (index, submitted) = self.submit_commands(|encoder| {
-            encode(plans, encoder, timer.as_ref().map(|timer| &timer.queries));
-            timer.iter().for_each(|timer| timer.resolve(encoder));
+            encode(plans, encoder, timer.as_ref().map(|timer| &timer.0));
             statuses.iter().flatten().chain(readback).for_each(|readback| readback.encode(encoder));
         })?;
 
@@ -67,7 +65,7 @@ impl Context {
             verdict.merge(&propagate(plan, &own));
         }
         verdict.merge(&submitted);
-        let gpu_time = timer.map(|timer| timer.read(self, index.clone())).transpose()?;
+        let gpu_time = timer.map(|timer| timer.into_time(self, index.clone()));
         Ok(Submission { index, verdict, gpu_time })
     }
 
@@ -98,6 +96,8 @@ impl Context {
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<()> {
         self.check_alive()?;
+        #[cfg(not(target_family = "wasm"))]
+        self.count_recorded_pass(encoder)?;
         plan.steps.iter().flat_map(Step::uses).for_each(|(storage, _)| storage.lend());
         encode(&[plan], encoder, None);
         let mut own = Verdict::default();

@@ -1,41 +1,50 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
+use futures::future::Shared;
+
 use super::Context;
-use super::readback::Readback;
+use crate::pending::pending;
 use crate::{Pending, Result};
 
-/// Two timestamps on their way to the host.
-pub(super) struct Timer {
-    pub(super) queries: wgpu::QuerySet,
-    resolved: wgpu::Buffer,
-    readback: Readback,
-}
+/// Timestamps for the start and the end of a submission's kernels.
+pub(super) struct Timer(pub(super) wgpu::QuerySet);
 
 impl Timer {
-    pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
+    pub(super) fn new(context: &Context) -> Result<Self> {
+        #[cfg(not(target_family = "wasm"))]
+        context.make_room_for_timer()?;
         let descriptor =
             wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
-        let (queries, _) = context.guarded(|| context.gpu.create_query_set(&descriptor))?;
-        let (resolved, _) = context
-            .create_buffer(16, wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC)?;
-        Ok(Self { queries, readback: context.readback(&resolved, 0..16)?, resolved })
+        Ok(Self(context.guarded(|| context.gpu.create_query_set(&descriptor))?.0))
     }
 
-    pub(super) fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
-        encoder.resolve_query_set(&self.queries, 0..2, &self.resolved, 0);
-        self.readback.encode(encoder);
-    }
-
-    pub(super) fn read(
+    /// Await this only once the submission `index` has ended: Metal gives zeros for timestamps that
+    /// are resolved any sooner.
+    #[cfg_attr(target_family = "wasm", allow(unused_variables))]
+    pub(super) fn into_time(
         self,
-        context: &Context,
+        context: &Arc<Context>,
         index: Option<wgpu::SubmissionIndex>,
-    ) -> Result<Pending<Duration>> {
+    ) -> Shared<Pending<Duration>> {
+        let time = pending(self.read(Arc::clone(context))).shared();
+        #[cfg(not(target_family = "wasm"))]
+        context.note_timer(index, &time);
+        time
+    }
+
+    async fn read(self, context: Arc<Context>) -> Result<Duration> {
+        let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+        let (resolved, _) = context.create_buffer(16, usage)?;
+        let readback = context.readback(&resolved, 0..16)?;
+        let (index, _) = context.submit_commands(|encoder| {
+            encoder.resolve_query_set(&self.0, 0..2, &resolved, 0);
+            readback.encode(encoder);
+        })?;
+        let ticks = readback.map(index, bytemuck::pod_read_unaligned::<[u64; 2]>)?;
+        let [start, end] = ticks.await?;
         let nanoseconds_per_tick = f64::from(context.queue.get_timestamp_period());
-        self.readback.map(index, move |bytes| {
-            let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(bytes);
-            Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds_per_tick) as u64)
-        })
+        Ok(Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds_per_tick) as u64))
     }
 }

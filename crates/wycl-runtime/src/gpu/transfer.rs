@@ -1,6 +1,7 @@
 //! Writes, fills, copies and downloads, at any byte offset and stride.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use wgpu::BufferUsages;
 
@@ -112,8 +113,9 @@ impl Job {
         verdict.merge(&lock(&source.storage.verdict));
         verdict.merge(&submission.verdict);
         let value = readback.map(submission.index, convert)?;
+        let context = Arc::clone(context);
         Ok(pending(async move {
-            verdict.resolve().await?;
+            context.settle(verdict).await?;
             value.await
         }))
     }

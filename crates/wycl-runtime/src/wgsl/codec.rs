@@ -118,11 +118,12 @@ impl Shader {
         let shared = element.without_bools();
         for (name, from, to) in [("to_shared", element, &shared), ("from_shared", &shared, element)]
         {
-            let (parameter, body) = (self.type_name(from), self.convert("value", from, to));
-            scope.import(
-                name,
-                self.function(&format!("value: {parameter}"), to, &format!("return {body};")),
-            );
+            // Where nothing changes, a call leaves only its brackets, and nothing is copied.
+            let convert = (from != to).then(|| {
+                let (parameter, body) = (self.type_name(from), self.convert("value", from, to));
+                self.function(&format!("value: {parameter}"), to, &format!("return {body};"))
+            });
+            scope.import(name, convert.unwrap_or_default());
         }
         scope.import("Shared", self.type_name(&shared));
     }

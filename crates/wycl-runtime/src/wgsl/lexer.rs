@@ -101,6 +101,20 @@ pub(crate) fn find_indexing(text: &str, name: &str) -> Option<usize> {
         .map(|index| tokens[index].offset)
 }
 
+/// The offset of the last `symbol` in `text` that follows an operand, and has no bracket around it.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn last_outside_brackets(text: &str, symbol: &str) -> Option<usize> {
+    let (tokens, mut depth) = (tokens(text), 0);
+    let found = tokens.windows(2).rev().find(|pair| {
+        let (before, text) = (pair[0].text, pair[1].text);
+        depth += i32::from(matches!(text, ")" | "]")) - i32::from(matches!(text, "(" | "["));
+        depth == 0
+            && text == symbol
+            && before.ends_with(|c| is_word_part(c) || c == ')' || c == ']')
+    });
+    found.map(|pair| pair[1].offset)
+}
+
 /// The first bracket or comment that would reach into the text around these tokens.
 pub(super) fn find_unbalanced<'a>(tokens: &[Token<'a>]) -> Option<Token<'a>> {
     let mut open: Vec<Token<'a>> = Vec::new();

@@ -1,10 +1,12 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
+use super::aliases::spell_out;
 use super::lexer::{Token, find_unbalanced, tokens};
 use super::scope::{Part, RESERVED_PREFIX, Scope};
 use super::source_map::{SourceMap, error_at};
 use crate::Result;
+use crate::compiler::Compiler;
 use crate::element::{ElementType, Kind, ScalarType};
 use crate::gpu::Params;
 
@@ -102,7 +104,6 @@ impl Shader {
 
     /// Declares `name` in `scope` as the type of `element`.
     pub fn alias(&mut self, scope: &mut Scope<'_>, name: &'static str, element: &ElementType) {
-        // Not WGSL's `alias`: to naga, arrays of two aliases of one type are different types.
         let type_name = self.type_name(element);
         // It outranks a struct of the same name.
         scope.imports.retain(|(imported, _)| imported != name);
@@ -126,7 +127,7 @@ impl Shader {
         declared.retain(|name| !name.starts_with(RESERVED_PREFIX));
 
         let mut aliases = std::mem::take(&mut self.aliases);
-        let rename = |name: &str| {
+        let global_name = |name: &str| {
             if declared.contains(name) {
                 return Some(format!("{prefix}{name}"));
             }
@@ -138,6 +139,11 @@ impl Shader {
                 let alias = aliases.iter().find(|(alias, _)| *alias == global);
                 Some(alias.map_or(global, |(_, type_name)| type_name.clone()))
             })
+        };
+        let spelled = spell_out(&scope.parts, &global_name);
+        let rename = |token: &Token<'_>| {
+            let alias = spelled.iter().find(|(name, _)| *name == token.text && !token.declares);
+            alias.map(|(_, type_name)| type_name.clone()).or_else(|| global_name(token.text))
         };
         for part in &scope.parts {
             let start = self.text.len();
@@ -152,9 +158,8 @@ impl Shader {
                 self.source_map.record(label, &part.text, start..self.text.len(), anchors);
             }
         }
-        aliases.extend(
-            scope.aliases.into_iter().map(|(name, type_name)| (prefix.clone() + name, type_name)),
-        );
+        let own = spelled.into_iter().chain(scope.aliases);
+        aliases.extend(own.map(|(name, type_name)| (prefix.clone() + name, type_name)));
         self.aliases = aliases;
         self.source_map.record_names(scope.imports);
         Ok(prefix)
@@ -164,14 +169,14 @@ impl Shader {
     fn append(
         &mut self,
         text: &str,
-        rename: &dyn Fn(&str) -> Option<String>,
+        rename: &dyn Fn(&Token<'_>) -> Option<String>,
     ) -> Vec<(usize, usize)> {
         let mut anchors = vec![(self.text.len(), 0)];
         let mut copied = 0;
         for token in tokens(text).into_iter().filter(|token| token.is_name) {
             self.uses_f64 |=
                 matches!(token.text, "f64" | "wycl_f64_to_native" | "wycl_f64_from_native");
-            if let Some(global) = rename(token.text) {
+            if let Some(global) = rename(&token) {
                 self.text += &text[copied..token.offset];
                 self.text += &global;
                 copied = token.offset + token.text.len();
@@ -183,7 +188,7 @@ impl Shader {
     }
 
     /// The whole source.
-    pub fn finish(&mut self) -> String {
+    pub(crate) fn finish(&mut self, compiler: Compiler) -> String {
         let (enable, native) = match self.uses_f64 {
             true => ("enable wgpu_f64;\n", wycl_shaders::runtime::NATIVE_F64),
             false => ("", ""),
@@ -193,8 +198,9 @@ impl Shader {
         let constants = format!(
             "@group(0) @binding(1) var<uniform> wycl_constants: array<vec4<u32>, {vectors}>;\n"
         );
+        let zero = ["fn wycl_private_zero() -> u32 { return ", compiler.zero(), "; }\n"].concat();
         let library = wycl_shaders::runtime::LIBRARY.concat();
-        [enable, &self.text, &constants, &library, native].concat()
+        [enable, &self.text, &constants, &zero, &library, native].concat()
     }
 }
 

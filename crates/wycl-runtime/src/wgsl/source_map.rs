@@ -43,6 +43,12 @@ impl SourceMap {
         self.names.extend(names.into_iter().filter(|(_, global)| numbered(global).is_some()));
     }
 
+    /// Whether this offset of the whole shader lies in an operator's or a user's text.
+    pub(crate) fn is_users(&self, offset: usize) -> bool {
+        let offset = offset.saturating_sub(self.preamble_len);
+        self.fragments.iter().any(|fragment| fragment.generated.contains(&offset))
+    }
+
     /// The error for a compiler's `report` on `source`, which it located at `offset`.
     pub(crate) fn explain(&self, source: &str, report: &str, offset: Option<usize>) -> Error {
         let message = self.restore_names(&summarise(report));

@@ -1,0 +1,222 @@
+//! Users' WGSL that is valid, and that some platform's compiler takes badly.
+
+use wycl::Error;
+use wycl::prelude::*;
+use wycl_runtime::internal::{Compiler, Runtime};
+
+use super::iota;
+use crate::harness::{Bench, Checked, Failure, IS_REHEARSAL};
+
+cases!(
+    aliases_of_arrays,
+    aliases_that_metal_refuses,
+    vectors_at_run_time_indices,
+    stores_at_run_time_indices,
+    stores_that_fxc_refuses,
+    barriers_that_fxc_refuses,
+    bools_through_nested_loops,
+    nan_and_infinity
+);
+
+const INFINITY: f32 = f32::INFINITY;
+
+async fn aliases_of_arrays(bench: &Bench) -> Checked {
+    let functions = "alias Rows = array<Row, 2>;
+        alias Row = array<Word, LEN>;
+        alias Word = u32;
+        const LEN = 5u;
+        fn same(row: Row) -> array<u32, 5> { return row; }
+        fn add(rows: Rows) -> Row {
+            var sum: Row= rows[0];
+            var other = rows[1];
+            for (var n = Word(); n < LEN; n++) { sum[n] += other[n]; }
+            return sum;
+        }
+        alias hidden = u32;
+        fn twice(hidden: u32) -> u32 { return 2u * hidden; }";
+    let add = Custom::binary("same(add(array(a, Row(b[0], b[1], b[2], b[3], twice(b[4]) / 2u))))");
+    let rows = bench.native.upload(&iota(100, |n| [n, 2 * n, 1, 0, n % 2]))?;
+    ensure_eq!(rows.reduce(add.functions(functions)).await?, [4950, 9900, 100, 0, 50]);
+    Ok(())
+}
+
+async fn aliases_that_metal_refuses(bench: &Bench) -> Checked {
+    // Its MSL is not meant to compile, so a rehearsal must not collect it.
+    if IS_REHEARSAL.get() {
+        return Ok(());
+    }
+    let functions = "alias Row = array<u32, 5>;
+        fn first(row: Row) -> u32 { let Row = row[0]; return Row; }";
+    let last = Custom::binary("array(first(a), b[1], b[2], b[3], b[4])").functions(functions);
+    let outcome = bench.native.upload(&[[1u32; 5], [2; 5]])?.reduce(last).await;
+    if bench.native.compiler() == Compiler::Metal {
+        ensure_error!(outcome, Error::Backend { cause } if cause.contains("`alias` of an array"));
+    } else {
+        ensure_eq!(outcome?, [1, 2, 2, 2, 2]);
+    }
+    Ok(())
+}
+
+async fn vectors_at_run_time_indices(bench: &Bench) -> Checked {
+    let values = [-INFINITY, 2.0, f32::NAN, -0.0];
+    let (x, out) = (bench.native.upload(&[values])?, bench.native.zeros::<[f32; 4]>(4)?);
+    bench.native.submit(|h| {
+        h.read("x", &x);
+        h.write("out", &out);
+        let body = "let value = x[0];
+            var variable = value;
+            let columns = mat2x2(value.xy, value.zw);
+            let column = columns[id.x / 2u];
+            out[id.x] = vec4(value[id.x], variable[i32(id.x)], column[id.x % 2u], x[0][id.x]);";
+        h.parallel_for([4], body)
+    })?;
+    for (found, value) in out.download().await?.into_iter().zip(values) {
+        ensure_eq!(found.map(f32::to_bits), [value.to_bits(); 4]);
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Element)]
+struct Counts {
+    total: u32,
+    by_five: [u32; 5],
+    by_three: [u32; 3],
+    by_both: [[u32; 5]; 2],
+}
+
+async fn stores_at_run_time_indices(bench: &Bench) -> Checked {
+    let lift = "var counts = Counts();
+        counts.total = 1u;
+        counts.by_five[value % 5u] = 1u;
+        counts.by_three[value % 3u]++;
+        counts.by_both[value % 2u][value % 5u] += value;
+        return counts;";
+    let combine = "var sum = a;
+        var other = b;
+        for (var n = 0u; n < 5u; n++) {
+            sum.by_five[n] += other.by_five[n];
+            add_to(&sum, n, other.by_both[0][n], other.by_both[1][n]);
+        }
+        return Counts(a.total + b.total, sum.by_five, a.by_three + b.by_three, sum.by_both);";
+    let add_to = "fn add_to(counts: ptr<function, Counts>, n: u32, even: u32, odd: u32) {
+        (*counts).by_both[0][n] += even;
+        (*counts).by_both[1][n] += odd;
+    }";
+    let count = Custom::<u32, Counts>::new("counts").functions(add_to).lift(lift).combine(combine);
+    let mut expected =
+        Counts { total: 103, by_five: [0; 5], by_three: [0; 3], by_both: [[0; 5]; 2] };
+    for n in 0..103 {
+        expected.by_five[n % 5] += 1;
+        expected.by_three[n % 3] += 1;
+        expected.by_both[n % 2][n % 5] += n as u32;
+    }
+    ensure_eq!(bench.native.upload(&iota(103, |n| n))?.reduce(count).await?, expected);
+    Ok(())
+}
+
+async fn stores_that_fxc_refuses(bench: &Bench) -> Checked {
+    let (queue, out) = (&bench.native, bench.native.zeros::<u32>(8)?);
+    let through_a_pointer = "var tally: Tally;
+        let item = &tally.items[id.x];
+        *item = 7u;
+        out[id.x] = tally.items[id.x + out[id.x]];";
+    let by_everyone = "shared_value = out[0] + 7u; workgroupBarrier(); out[id.x] = shared_value;";
+    for (body, advice) in [(through_a_pointer, "plain statement"), (by_everyone, "local_linear_id")]
+    {
+        out.fill(0)?;
+        let submitted = queue.submit(|h| {
+            h.write("out", &out);
+            h.functions("struct Tally { total: u32, items: array<u32, 8> }");
+            h.functions("var<workgroup> shared_value: u32;");
+            h.parallel_for_nd_range([8], [8], body)
+        });
+        if queue.compiler() == Compiler::Fxc {
+            ensure_error!(submitted, Error::Backend { cause } if cause.contains(advice));
+        } else {
+            submitted?;
+            ensure_eq!(out.download().await?, [7; 8]);
+        }
+    }
+    Ok(())
+}
+
+async fn barriers_that_fxc_refuses(bench: &Bench) -> Checked {
+    // Elsewhere nothing says what such a kernel does, so it must not run.
+    if bench.native.compiler() == Compiler::Fxc {
+        let out = bench.native.zeros::<u32>(8)?;
+        let prepared = bench.native.prepare(|h| {
+            h.write("out", &out);
+            h.local::<u32>("tile", 8);
+            let body = "if id.x > 5u { return; } tile[id.x] = id.x; workgroupBarrier(); out[id.x] = tile[5u - id.x];";
+            h.parallel_for_nd_range([8], [8], body)
+        });
+        ensure_error!(prepared, Error::Backend { cause } if cause.contains("refuses a barrier"));
+        return Ok(());
+    }
+    Err(Failure::Lacks("FXC"))
+}
+
+async fn bools_through_nested_loops(bench: &Bench) -> Checked {
+    let x = bench.native.upload(&iota(36, |n| u32::from(n != 20)))?;
+    let out = bench.native.zeros::<[u32; 3]>(7)?;
+    bench.native.submit(|h| {
+        h.read("x", &x);
+        h.write("out", &out);
+        let body = "var all_set = true;
+            var pair = vec2(true);
+            var any_clear = false;
+            for (var row = 0u; row < id.x; row++) {
+                var in_row = true;
+                var in_pair = vec2(true);
+                var clear_in_row = false;
+                for (var n = 6u * row; n < 6u * row + x_len() / 6u; n++) {
+                    in_row &= x[n] != 0u;
+                    in_pair = in_pair & vec2(x[n] != 0u) & vec2(true, n != 99u);
+                    clear_in_row |= x[n] == 0u;
+                }
+                all_set = all_set & in_row;
+                pair &= in_pair;
+                any_clear = any_clear | clear_in_row;
+            }
+            out_store(id.x, vec3(u32(all_set), u32(pair.y), u32(!any_clear)));";
+        h.parallel_for([7], body)
+    })?;
+    ensure_eq!(out.download().await?, iota(7, |rows| [u32::from(rows <= 3); 3]));
+    Ok(())
+}
+
+async fn nan_and_infinity(bench: &Bench) -> Checked {
+    let x = bench.native.upload(&[1.0, f32::NAN, -INFINITY, 0.0])?;
+    let out = bench.native.zeros::<[u32; 4]>(4)?;
+    bench.native.submit(|h| {
+        h.read("x", &x);
+        h.write("out", &out);
+        h.functions(
+            "fn is_infinite(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffffu) == 0x7f800000u; }
+            fn lowest(sign: u32) -> f32 { return bitcast<f32>(0x7f800000u | (sign << 31u)); }",
+        );
+        let body = "let value = x[id.x];
+            out[id.x] = vec4(
+                u32(wycl_f32_is_nan(value)),
+                u32(is_infinite(value)),
+                bitcast<u32>(lowest(1u)),
+                bitcast<u32>(wycl_f32_from_bits(0x7f800000u)),
+            );";
+        h.parallel_for([4], body)
+    })?;
+    let row = |n| [u32::from(n == 1), u32::from(n == 2), (-INFINITY).to_bits(), INFINITY.to_bits()];
+    ensure_eq!(out.download().await?, iota(4, row));
+
+    let least = Custom::binary("min(a, b)").identity("wycl_f32_from_bits(0x7f800000u)");
+    let rows = bench.native.upload(&[3.0, INFINITY, INFINITY, -INFINITY, 1.0])?;
+    let minima = rows.reduce(least).segments_from_host(&[0, 2, 2, 3, 5]).await?;
+    ensure_eq!(minima.as_slice(), [3.0, INFINITY, INFINITY, -INFINITY]);
+
+    // Mesa and SwiftShader get this wrong, and wycl mends it on Metal alone.
+    if bench.native.compiler() == Compiler::Metal {
+        let tests = Expression::<[u32; 2]>::new(&bench.native, "vec2(u32(x != x), u32(x == x))");
+        let found = tests.input("x", &x).reduce(Custom::binary("a + b")).await?;
+        ensure_eq!(found, [1, 3]);
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Finds the shaders that the suite builds, by running it on a GPU that is not there.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Result, ensure};
+use wycl::Device;
+use wycl_conformance::{Outcome, Selection};
+use wycl_runtime::internal::{
+    Compiler, HostKernel, StandIn, as_if_compiled_by, block_on, stand_in_device,
+};
+
+/// A GPU with WebGPU's default limits and, like Metal and DX12, without f64.
+pub(crate) fn absent_gpu(compiler: Compiler, stand_in: Arc<dyn StandIn>) -> Result<Device> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = wgpu::Backends::NOOP;
+    descriptor.backend_options.noop = wgpu::NoopBackendOptions {
+        limits: Some(wgpu::Limits::defaults()),
+        features: Some(wgpu::Features::empty()),
+        ..wgpu::NoopBackendOptions::enabled()
+    };
+    let adapter = block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default()))?;
+    Ok(as_if_compiled_by(stand_in_device(adapter, stand_in)?, compiler))
+}
+
+/// Keeps each shader's WGSL, and runs nothing.
+#[derive(Default)]
+pub(crate) struct Collector(Mutex<BTreeSet<String>>);
+
+impl Collector {
+    pub(crate) fn take(&self) -> Vec<String> {
+        std::mem::take(&mut *self.0.lock().expect("no panic")).into_iter().collect()
+    }
+}
+
+impl StandIn for Collector {
+    fn compile(
+        &self,
+        _: &wgpu::Device,
+        _: &wgpu::Queue,
+        source: &str,
+    ) -> Result<Option<HostKernel>, String> {
+        self.0.lock().expect("no panic").insert(source.to_owned());
+        Ok(None)
+    }
+}
+
+pub(crate) fn print_remark(name: &str, outcome: &Outcome, _total: usize) {
+    if let (Outcome::Failed(_), Some(remark)) = (outcome, outcome.remark(name)) {
+        println!("{remark}");
+    }
+}
+
+/// The WGSL of every shader that the suite gives to `compiler`. Unless it is the `full` one, some
+/// slow cases add each operator on each type, and each width of element in each kernel.
+pub(crate) fn shaders(compiler: Compiler, full: bool) -> Result<Vec<String>> {
+    let collector = Arc::new(Collector::default());
+    let device = absent_gpu(compiler, collector.clone())?;
+    let only = [
+        "whole, native",
+        "native limits: u8 argmax",
+        "native limits: f16 variance",
+        "native limits: u64 last",
+    ];
+    let slow = Selection { full: true, only: only.map(String::from).into() };
+    ensure!(slow.idle_text().is_none(), "the suite lacks some of these cases: {only:?}");
+    for selection in [Selection { full, only: vec![] }, slow] {
+        let tally = wycl_conformance::rehearse(&device, &selection, print_remark)?;
+        ensure!(tally.failed == 0, "some cases ended before they had built all of their shaders");
+    }
+    let shaders = collector.take();
+    ensure!(!shaders.is_empty(), "the cases built no shader");
+    Ok(shaders)
+}
+
+/// `work` on each item, on every core.
+pub(crate) fn on_every_core<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let (work, shares) = (&work, items.chunks(items.len().div_ceil(cores).max(1)));
+    std::thread::scope(|scope| {
+        let start = |share| scope.spawn(move || <[T]>::iter(share).map(work).collect::<Vec<_>>());
+        let threads: Vec<_> = shares.map(start).collect();
+        threads.into_iter().flat_map(|thread| thread.join().expect("no panic")).collect()
+    })
+}

@@ -1,0 +1,57 @@
+//! Keeps users' tests for NaN and infinity from being optimised away by Metal's fast math, in the
+//! way that `floats.wgsl` keeps wycl's own.
+
+use wgpu::naga::{BinaryOperator, Expression, Scalar};
+
+use super::Advice;
+use super::rewrite::{Edits, Rule, Site, shaped, spelled};
+
+pub(super) const RULES: [Rule; 1] = [hide_bits];
+
+pub(super) const ADVICE: [Advice; 1] = [(
+    &["no known conversion from", "no viable conversion from", "no viable overloaded '='"],
+    "Metal takes an `alias` of an array for another type: give no variable or parameter the name of \
+     that alias, or a name within it",
+)];
+
+fn hide_bits(site: &Site<'_>, edits: &mut Edits) {
+    let is_f32 = |expression| site.type_of(expression).scalar() == Some(Scalar::F32);
+    for (handle, expression) in site.function.expressions.iter() {
+        let (range, ty) = (site.range_of(handle), site.type_of(handle));
+        if !(site.is_users)(range.start) {
+            continue;
+        }
+        let words = shaped("u32", ty);
+        let bits = format!("(bitcast<{words}>(a) + wycl_params.zero)");
+        match *expression {
+            Expression::Bitcast { expr, .. } if is_f32(expr) != is_f32(handle) => {
+                if let Some((from, to)) = spelled(site.type_of(expr)).zip(spelled(ty)) {
+                    let body = format!("(a: {from}) -> {to} {{ return bitcast<{to}>({bits}); }}");
+                    let cast = edits.helper("cast", body);
+                    // The range is that of `bitcast<T>`, without its argument.
+                    edits.replace(range.clone(), cast);
+                    edits.wrap(range, String::new(), String::new());
+                }
+            }
+            Expression::Binary { op, left, .. } if is_f32(left) => {
+                let (symbol, negation) = match op {
+                    BinaryOperator::Equal => ("==", "!"),
+                    BinaryOperator::NotEqual => ("!=", ""),
+                    _ => continue,
+                };
+                let sides = site.source[range.clone()].split_once(symbol);
+                if let Some((left, _)) = sides.filter(|(left, right)| left.trim() == right.trim()) {
+                    let (floats, truths) = (shaped("f32", ty), shaped("bool", ty));
+                    let is_nan = format!("({bits} & {words}(0x7fffffff)) > {words}(0x7f800000)");
+                    let body = format!(
+                        "(a: {floats}, b: {floats}) -> {truths} {{ return (a != b) | ({is_nan}); }}"
+                    );
+                    let (differ, at) = (edits.helper("differ", body), range.start + left.len());
+                    edits.replace(at..at + symbol.len(), ",".into());
+                    edits.wrap(range, format!("({negation}{differ}("), "))".into());
+                }
+            }
+            _ => {}
+        }
+    }
+}

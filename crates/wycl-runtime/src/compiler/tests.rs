@@ -1,0 +1,82 @@
+//! A change that makes a shader invalid is dropped, so these check that each kind is really rewritten.
+//! The conformance suite runs the results.
+
+use super::Compiler;
+
+/// The mended `statements`, with blanks for the names that rules make up.
+fn mended(compiler: Compiler, statements: &str) -> String {
+    let source = format!(
+        "struct Params {{ zero: u32 }}
+        @group(0) @binding(0) var<uniform> wycl_params: Params;
+        struct Tally {{ total: u32, items: array<u32, 5>, pairs: array<vec2<f32>, 2> }}
+        var<workgroup> common_tally: Tally;
+        var<workgroup> count: atomic<u32>;
+        var<private> own: Tally;
+        fn next() -> u32 {{ own.items[0]++; return 1u; }}
+        fn f(n: u32, x: f32, p: bool, pointer: ptr<function, Tally>, vector: ptr<function, vec2<f32>>) {{
+            var s: Tally; var all: array<Tally, 2>; var v = vec3(x); var m: mat2x2<f32>; var q = p;
+            /*<*/{statements}/*>*/
+        }}"
+    );
+    let mended = compiler.mend(&source, &|_| true).unwrap_or(source);
+    let (start, end) = (mended.find("/*<*/").unwrap() + 5, mended.find("/*>*/").unwrap());
+    mended[start..end].replace("wycl_private_", "")
+}
+
+#[test]
+fn fxc_gets_other_reads_stores_and_conjunctions() {
+    for (given, expected) in [
+        ("_ = v[n] + (-v)[n + 1u];", "_ = pick_0(v, u32(n)) + pick_0((-v), u32(n + 1u));"),
+        ("_ = vector[n];", "_ = pick_0((*vector), u32(n));"),
+        ("let w = &v; _ = w[n];", "let w = &v; _ = pick_0((*w), u32(n));"),
+        ("let c = &m[n]; _ = v[n];", "let c = &m[n]; _ = pick_1(v, u32(n));"),
+        (
+            "let w = &s.items; w[n] = 1u;",
+            "let w = &s.items; { let place_0 = &((*w)); var copy_0 = (*place_0); copy_0[n] = 1u; (*place_0) = copy_0; };",
+        ),
+        ("_ = m[n][n];", "_ = pick_1(pick_0(m, u32(n)), u32(n));"),
+        ("_ = p & (q & p) & *&q;", "_ = both_0(both_0(p , (both_0(q , p))) , *&q);"),
+        ("q &= p & q;", "q = both_0(q , both_0(p , q));"),
+        (
+            "s.items[n]++;",
+            "{ let place_0 = &(s.items); var copy_0 = (*place_0); copy_0[n]++; (*place_0) = copy_0; };",
+        ),
+        (
+            "pointer.pairs[n][n] += v[n];",
+            "{ let place_0 = &(pointer.pairs); var copy_0 = (*place_0); let place_1 = &(copy_0[n]); \
+             var copy_1 = array((*place_1)[0], (*place_1)[1]); copy_1[n] += pick_0(v, u32(n)); \
+             (*place_1) = vec2<f32>(copy_1[0], copy_1[1]); (*place_0) = copy_0; };",
+        ),
+    ] {
+        assert_eq!(mended(Compiler::Fxc, given), expected);
+    }
+}
+
+#[test]
+fn fxc_gets_the_rest_as_it_is() {
+    for given in [
+        "_ = v[1] + f32(vec2(n)[n] & n);",
+        "all[n].items[n] = 1u;",
+        "common_tally.items[n] = 1u;",
+        "own.items[n] = next();",
+        "for (; q; s.items[n]++) {}",
+        "var flags: array<bool, 2>; flags[atomicAdd(&count, 1u)] &= p;",
+        "s.items[n] = undeclared;",
+    ] {
+        assert_eq!(mended(Compiler::Fxc, given), given);
+    }
+}
+
+#[test]
+fn metal_gets_other_bitcasts_and_comparisons() {
+    for (given, expected) in [
+        ("_ = bitcast<f32>(0x7f800000u);", "_ = cast_0(0x7f800000u);"),
+        ("_ = bitcast<vec3<i32>>(v).x + bitcast<i32>(n);", "_ = cast_0(v).x + bitcast<i32>(n);"),
+        (
+            "_ = x != x || (v == v).x || x != v.x;",
+            "_ = (differ_0(x , x)) || ((!differ_1(v , v))).x || x != v.x;",
+        ),
+    ] {
+        assert_eq!(mended(Compiler::Metal, given), expected);
+    }
+}

@@ -1,0 +1,166 @@
+//! `cargo xtask platforms`: runs the code for DX12, Metal and Firefox on Debian, with no GPU.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use xshell::{Shell, cmd};
+
+use crate::wine::Wine;
+use crate::{setup, target_dir, web};
+
+const STEPS: [&str; 5] = ["dx12", "dxc", "metal-types", "metal-run", "firefox"];
+const BRIEF_STEPS: [&str; 3] = ["dx12", "metal-types", "metal-run"];
+
+/// Cases for each operator, for each kernel, and for users' WGSL.
+const BRIEF_CASES: [&str; 10] = [
+    "whole, native limits: f32",
+    "whole, native limits: i8 bitwise",
+    "whole, native limits: i8 wrapping",
+    "native limits: u32 hash in order",
+    "specials, native limits: f32 logsumexp",
+    "specials, native limits: f32 variance",
+    "portability:",
+    "groups: bools",
+    "kernels: narrow stores",
+    "kernels: constants",
+];
+/// What the default suite lacks, and FXC has got wrong: special floats, and chains of bools.
+const SLOW_DX12_CASES: [&str; 2] = ["specials, native limits: f32", "native limits: bool a"];
+/// Each dispatch starts a program, so the cases with thousands of them are left out.
+const METAL_CASES: [&str; 10] = [
+    "specials, native limits",
+    "whole, native limits: f32",
+    "native limits: u32 hash in order",
+    "whole: nan rules",
+    "whole: subnormals",
+    "axes: variance",
+    "axes: logsumexp",
+    "exact: known answers",
+    "portability:",
+    "groups:",
+];
+/// The cheapest to compile, and the dearest for each width of element.
+const TIMED_OPERATORS: [&str; 9] = [
+    "f32 sum",
+    "f16 sum",
+    "f32 argmax",
+    "f32 logsumexp",
+    "u8 variance",
+    "u8 logsumexp",
+    "u64 variance",
+    "f32 exact sum",
+    "f64 exact sum",
+];
+
+pub(crate) fn run(shell: &Shell, steps: &[&str], is_brief: bool) -> Result<()> {
+    let usual: &[&str] = if is_brief { &BRIEF_STEPS } else { &STEPS };
+    for &step in if steps.is_empty() { usual } else { steps } {
+        eprintln!("platforms: {step}");
+        match step {
+            "dx12" => dx12(shell, is_brief),
+            "dxc" => dxc(shell),
+            "metal-types" => metal(shell, &["metal-types"]),
+            "metal-run" if is_brief => {
+                metal(shell, &[&["metal-run"], &only(&BRIEF_CASES)[..]].concat())
+            }
+            "metal-run" => {
+                metal(shell, &[&["metal-run", "--full"], &only(&METAL_CASES)[..]].concat())
+            }
+            "firefox" => firefox(shell),
+            "fxc-times" => fxc_times(shell),
+            _ => bail!("the steps are {}, and fxc-times", STEPS.join(", ")),
+        }
+        .with_context(|| format!("the step {step} failed"))?;
+    }
+    Ok(())
+}
+
+fn only<'a>(cases: &[&'a str]) -> Vec<&'a str> {
+    cases.iter().flat_map(|text| ["--only", text]).collect()
+}
+
+/// Builds `wycl-platforms`, with the features that the tests have, so that the two share a build.
+fn helper(shell: &Shell) -> Result<PathBuf> {
+    setup::install(shell, "what the workspace builds with", &setup::MPI)?;
+    cmd!(shell, "cargo build --workspace --features=wycl-tests/debian --all-targets").run()?;
+    Ok(target_dir(shell).join("debug/wycl-platforms"))
+}
+
+fn metal(shell: &Shell, arguments: &[&str]) -> Result<()> {
+    setup::install(shell, "a compiler for MSL", &["clang-19"])?;
+    Ok(shell.cmd(helper(shell)?).args(arguments).quiet().run()?)
+}
+
+fn dx12(shell: &Shell, is_brief: bool) -> Result<()> {
+    let (wine, build) = (Wine::set_up(shell)?, target_dir(shell).join("cross"));
+    setup::windows_build(shell)?
+        .args(["--package", "wycl-cli", "--target-dir"])
+        .arg(&build)
+        .run()?;
+    shell.copy_file(build.join(setup::WINDOWS).join("debug/wycl.exe"), &wine.shared)?;
+    let check = || Ok::<_, anyhow::Error>(wine.command("wine")?.args(["wycl.exe", "check"]));
+    if is_brief {
+        return Ok(check()?.args(only(&BRIEF_CASES)).run()?);
+    }
+    shell.copy_file("tests/numpy/test_operators.py", &wine.shared)?;
+    wine.command("python3")?.args(["test_operators.py", "wine", "wycl.exe"]).run()?;
+    check()?.run()?;
+    Ok(check()?.arg("--full").args(only(&SLOW_DX12_CASES)).run()?)
+}
+
+/// Has the helper write HLSL, and compiles it. Returns each file's name and seconds.
+fn compile(
+    shell: &Shell,
+    compiler: &str,
+    writing: &str,
+    arguments: &[&str],
+) -> Result<Vec<(String, f64)>> {
+    let wine = Wine::set_up(shell)?;
+    setup::install(shell, "a compiler for Windows", &setup::MINGW)?;
+    let (program, folder) = (wine.shared.join("compile.exe"), wine.shared.join(compiler));
+    cmd!(shell, "x86_64-w64-mingw32-gcc crates/wycl-platforms/directx/compile.c -o {program}")
+        .run()?;
+    shell.remove_path(&folder)?;
+    shell.cmd(helper(shell)?).arg(writing).arg(&folder).args(arguments).quiet().run()?;
+
+    let report =
+        wine.command("wine")?.args(["compile.exe", compiler, compiler]).ignore_status().read()?;
+    let timed = |line: &str| {
+        let (seconds, name) = line.strip_prefix("ok\t")?.split_once('\t')?;
+        Some((name.trim().to_owned(), seconds.parse().ok()?))
+    };
+    let compiled: Vec<_> = report.lines().filter_map(timed).collect();
+    if compiled.len() != shell.read_dir(&folder)?.len() {
+        let complaints: Vec<_> = report.lines().filter(|line| timed(line).is_none()).collect();
+        bail!("not all of {} compiles:\n{}", folder.display(), complaints.join("\n"));
+    }
+    Ok(compiled)
+}
+
+fn dxc(shell: &Shell) -> Result<()> {
+    println!("DXC compiles all {} shaders", compile(shell, "dxc", "hlsl", &[])?.len());
+    Ok(())
+}
+
+/// Prints the processor time that FXC takes over the kernels of each reduction.
+fn fxc_times(shell: &Shell) -> Result<()> {
+    let mut totals = BTreeMap::<_, f64>::new();
+    for (file, seconds) in compile(shell, "fxc", "reductions", &TIMED_OPERATORS)? {
+        *totals.entry(file.split('.').next().unwrap_or_default().to_owned()).or_default() +=
+            seconds;
+    }
+    totals.iter().for_each(|(reduction, seconds)| println!("{reduction}\t{seconds:.2} s"));
+    Ok(())
+}
+
+fn firefox(shell: &Shell) -> Result<()> {
+    let packages =
+        [&setup::SOFTWARE_ADAPTER[..], &["libgtk-3-0", "libasound2", "python3-selenium"]].concat();
+    setup::install(shell, "what Firefox runs on", &packages)?;
+    let root = setup::conda(shell, "firefox", "bin/geckodriver", &["firefox", "geckodriver"])?;
+    Ok(cmd!(shell, "/usr/bin/python3 tests/browser/test_firefox.py")
+        .env("WYCL_SITE", web::build(shell)?)
+        .env("WYCL_FIREFOX", root.join("bin"))
+        .run()?)
+}
