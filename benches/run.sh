@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the rivals and then wycl-bench on one NVIDIA card. Needs nvcc, and PyTorch for the axes.
 #
-# Usage: benches/run.sh SUITE...
+# Usage: benches/run.sh SUITE... [--seed N]
 #   CCCL_INCLUDE  the headers of CUB 3.5 or later, as in the PyPI package nvidia-cuda-cccl
 #   WYCL_BENCH    a built wycl-bench, where there is no cargo
 #   MORE_RIVALS   a file of other rivals' lines from this machine
@@ -18,4 +18,8 @@ fi
 if [[ $* =~ axes|sweep ]]; then
     python3 rivals/pytorch.py "$@" >>"$work/rivals.tsv"
 fi
-${WYCL_BENCH:-cargo run --release -p wycl-bench --} --rivals "$work/rivals.tsv" "$@"
+bench=${WYCL_BENCH:-cargo run --release -p wycl-bench --}
+if [[ $* =~ everyday|random ]]; then
+    $bench --list "$@" | python3 rivals/pytorch.py - >>"$work/rivals.tsv"
+fi
+$bench --rivals "$work/rivals.tsv" "$@"

@@ -1,17 +1,31 @@
 //! Lists the public API, in Rust and in WGSL, and compares it with the committed listing.
 //! With `--write` it replaces that listing.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
-/// `wycl` itself shows only the names that it re-exports from the three after it.
-const CRATES: [&str; 6] =
-    ["wycl", "wycl_runtime", "wycl_reduce", "wycl_argmax", "wycl_derive", "wycl_mpi"];
-/// The automatic traits that are promised are `Send` and `Sync`.
-const UNPROMISED: [&str; 5] =
-    ["Freeze for", "Unpin for", "UnwindSafe for", "StructuralPartialEq for", "TrivialClone for"];
-const WGSL_FILES: [&str; 4] =
-    ["runtime/wide", "runtime/floats", "runtime/native_f64", "reduce/rows_binned"];
+/// `wycl` itself shows only the names that it re-exports from the others.
+const CRATES: [&str; 7] = [
+    "wycl",
+    "wycl_runtime",
+    "wycl_engine",
+    "wycl_reduce",
+    "wycl_argmax",
+    "wycl_derive",
+    "wycl_mpi",
+];
+/// The names of the inner crates, and the automatic traits other than `Send` and `Sync`.
+const UNPROMISED: [&str; 6] = [
+    "pub mod wycl_",
+    "Freeze for",
+    "Unpin for",
+    "UnwindSafe for",
+    "StructuralPartialEq for",
+    "TrivialClone for",
+];
+const WGSL_FILES: [&str; 4] = ["runtime/wide", "runtime/floats", "runtime/native_f64", "lib/bins"];
 
 fn main() -> Result<()> {
     let writes = match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
@@ -45,17 +59,19 @@ fn rust(shell: &Shell) -> Result<String> {
         shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     // Private modules and the standard library's own are free to move.
     let path = regex_lite::Regex::new(
-        r"\b(?:core|alloc|std|wycl_runtime|wycl_reduce|wycl_argmax)::(?:(wgpu31::)|[a-z_]+::)*",
+        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_reduce|wycl_argmax)::(?:(wgpu31::)|[a-z_]+::)*",
     )?;
-    let mut listing = String::new();
+    // Sorted, so that an item can move between crates too.
+    let mut listing = BTreeSet::new();
     for name in CRATES {
         let json = target.join(format!("doc/{name}.json"));
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
         let lines =
             api.items().map(|item| format!("{}\n", path.replace_all(&item.to_string(), "$1")));
-        listing.extend(lines.filter(|line| !UNPROMISED.iter().any(|words| line.contains(words))));
+        let is_promised = |line: &String| !UNPROMISED.iter().any(|words| line.contains(words));
+        listing.extend(lines.filter(is_promised));
     }
-    Ok(listing)
+    Ok(listing.into_iter().collect())
 }
 
 fn wgsl(shell: &Shell) -> Result<String> {

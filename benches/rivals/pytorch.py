@@ -1,6 +1,11 @@
-"""PyTorch's rates for the work that wycl-bench times, as `PyTorch<TAB>work<TAB>GB/s`."""
+"""PyTorch's rates for the work that wycl-bench times, as `PyTorch<TAB>work<TAB>GB/s`.
 
+With the argument `-` it times the cases that `wycl-bench --list` gives on standard input.
+"""
+
+import json
 import math
+import re
 import statistics
 import sys
 import time
@@ -23,9 +28,23 @@ SHAPES: list[tuple[list[int], list[int]]] = [
 ]
 OPERATORS: dict[str, Callable[[torch.Tensor, list[int]], torch.Tensor]] = {
     "sum": lambda x, axes: x.sum(axes),
+    "max": lambda x, axes: x.amax(axes),
+    "any": lambda x, axes: x.any(axes),
     "argmax": lambda x, axes: x.argmax(axes[0]),
     "var": lambda x, axes: x.var(axes, correction=0),
     "logsumexp": lambda x, axes: x.logsumexp(axes),
+}
+TYPES: dict[str, torch.dtype] = {
+    "bool": torch.bool,
+    "u8": torch.uint8,
+    "i8": torch.int8,
+    "i16": torch.int16,
+    "i32": torch.int32,
+    "i64": torch.int64,
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "f32": torch.float32,
+    "f64": torch.float64,
 }
 
 
@@ -48,11 +67,28 @@ def report(data: torch.Tensor, prefix: str, name: str, shape: list[int], axes: l
     print(f"PyTorch\t{prefix}{name} {shape} {axes}\t{4 * x.numel() / seconds / 1e9:.2f}")
 
 
+def report_listed(case: str) -> None:
+    type_name, name = case.split()[:2]
+    shape, axes = (json.loads(text) for text in re.findall(r"\[.*?\]", case))
+    x = torch.randint(2 if type_name == "bool" else 128, shape, dtype=TYPES[type_name], device="cuda")
+    try:
+        seconds = median_seconds(partial(OPERATORS[name], x, axes), repeats=8)
+    except RuntimeError as error:
+        # PyTorch has no variance of integers, and no argmax of bools.
+        print(f"{case}: {error}", file=sys.stderr)
+    else:
+        print(f"PyTorch\t{case}\t{x.nbytes / seconds / 1e9:.2f}")
+
+
 def main() -> None:
     print(f"PyTorch {torch.__version__}", file=sys.stderr)
+    if sys.argv[1:] == ["-"]:
+        for line in sys.stdin:
+            report_listed(line.strip())
+        return
     data = torch.rand(LEN, device="cuda")
     for shape, axes in SHAPES:
-        for name in OPERATORS:
+        for name in ("sum", "argmax", "var", "logsumexp"):
             if name != "argmax" or len(axes) == 1:
                 report(data, "", name, shape, axes)
     if "sweep" in sys.argv:

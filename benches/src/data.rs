@@ -47,7 +47,7 @@ pub(crate) struct Uniform {
     pub(crate) host: Vec<f32>,
     pub(crate) device: Buffer<f32>,
     pub(crate) total: f64,
-    /// The rate of the whole-buffer sum, which many targets refer to.
+    /// The rate of the whole-buffer sum, which other rates are compared with.
     pub(crate) sum_rate: f64,
 }
 

@@ -47,5 +47,18 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
         Ok(())
     };
     report.row("exact sum, rows of 64", timing::array(BYTES, 2, rows, check)?, &ours);
+
+    let columns = data.device.view([1 << 14, 1 << 14])?.reduce(ExactSum).axes([0]);
+    let check = |found| {
+        let last = data.host[(1 << 14) - 1..].iter().step_by(1 << 14);
+        ensure!(found == sum(last.copied()) as f32, "the exact sum of a column is wrong");
+        Ok(())
+    };
+    report.row("exact sum, columns", timing::array(BYTES, 2, columns, check)?, &ours);
+
+    let both = || data.device.reduce((ExactSum, Max));
+    let max = data.host.iter().copied().fold(0.0, f32::max);
+    ensure!(both().wait()? == (data.total as f32, max), "the exact sum beside a max is wrong");
+    report.row("(exact sum, max)", timing::whole(queue, BYTES, |_| both())?, &ours);
     Ok(())
 }

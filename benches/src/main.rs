@@ -4,9 +4,12 @@
 
 mod axes;
 mod bare;
+mod cases;
 mod data;
 mod exact;
+mod first;
 mod host;
+mod mixed;
 mod report;
 mod segments;
 mod soak;
@@ -19,6 +22,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
+use data::BYTES;
 use report::Report;
 use wycl::{Device, Queue};
 use wycl_runtime::internal::{Compiler, as_if_compiled_by};
@@ -33,6 +37,12 @@ enum Suite {
     Axes,
     /// Rows and columns of every length
     Sweep,
+    /// The types and shapes of language models, video and tables, against PyTorch
+    Everyday,
+    /// 300 random types, shapes, axes and operators, against PyTorch
+    Random,
+    /// The seconds of each operator's first call. Turn the driver's shader cache off for it
+    First,
     /// Users' operators, fused sources and kernels
     Users,
     /// The exact sum, against CUB's reproducible one
@@ -58,10 +68,29 @@ struct Arguments {
     /// Time the kernels that DX12 gets with FXC, on whichever back end is in use
     #[arg(long)]
     as_fxc: bool,
+    /// The seed of the random cases
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The largest random case, in MiB
+    #[arg(long, default_value_t = BYTES >> 20, value_parser = clap::value_parser!(u64).range(1..=1024))]
+    mebibytes: u64,
+    /// Print the everyday and the random cases, for a rival to read, and time nothing
+    #[arg(long)]
+    list: bool,
 }
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    let random = cases::drawn(arguments.seed, arguments.mebibytes << 20);
+    if arguments.list {
+        let listed = arguments.suites.iter().flat_map(|suite| match suite {
+            Suite::Everyday => cases::everyday(),
+            Suite::Random => random.clone(),
+            _ => vec![],
+        });
+        listed.for_each(|case| println!("{case}"));
+        return Ok(());
+    }
     let mut device = Device::by_default().wait()?;
     if arguments.as_fxc {
         device = as_if_compiled_by(device, Compiler::Fxc);
@@ -81,6 +110,9 @@ fn main() -> Result<()> {
             Suite::Types => whole::run_types(&*data()?, &report),
             Suite::Axes => axes::run(&*data()?, &report),
             Suite::Sweep => axes::run_sweep(&*data()?, &report),
+            Suite::Everyday => mixed::run(&queue, &cases::everyday(), BYTES, &report),
+            Suite::Random => mixed::run(&queue, &random, arguments.mebibytes << 20, &report),
+            Suite::First => first::run(&queue),
             Suite::Users => users::run(&*data()?, &report),
             Suite::Exact => exact::run(&*data()?, &report),
             Suite::Segments => segments::run(&*data()?, &report),

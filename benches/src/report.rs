@@ -23,6 +23,10 @@ impl Report {
         Ok(Self { rivals: rivals.collect::<Result<_>>()? })
     }
 
+    pub(crate) fn rival(&self, rival: &str, work: &str) -> Option<f64> {
+        self.rivals.get(&(rival.into(), work.into())).copied()
+    }
+
     /// Shows `rates` beside each rival that did this `work`, and beside `others`.
     pub(crate) fn row(&self, work: &str, rates: Rates, others: &[(&str, f64)]) {
         let extra = format!(
@@ -35,8 +39,7 @@ impl Report {
 
     pub(crate) fn line(&self, work: &str, rate: f64, others: &[(&str, f64)], extra: &str) {
         let rivals = ["CUB", "PyTorch", "Burn"].into_iter();
-        let rivals = rivals
-            .filter_map(|rival| Some((rival, *self.rivals.get(&(rival.into(), work.into()))?)));
+        let rivals = rivals.filter_map(|rival| Some((rival, self.rival(rival, work)?)));
         let shown = |rate: f64| format!("{rate:.*}", if rate < 100.0 { 2 } else { 0 });
         let compare =
             |(name, other): (&str, f64)| format!("\t{name} {} ×{:.3}", shown(other), rate / other);

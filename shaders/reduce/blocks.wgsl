@@ -1,40 +1,167 @@
-// Short rows, columns and general strides: a workgroup folds one piece of a block of results.
+// Short rows, columns and general strides. A workgroup has a block of consecutive results, and
+// folds one piece of the elements of each. It writes one value for each of them: the result, or a
+// partial for the next pass.
 //
-// Its invocations form `width` teams of `lanes`. A team shares the elements of up to four
-// results, which lie `batch_gap` apart. Whichever of team and lane walks adjacent memory varies
-// fastest among the invocations.
+// Its invocations form teams. A team has a batch of results, and each of its invocations, a lane,
+// takes some runs of each. A run is adjacent elements of one result.
 //
-// Prelude: GROUP_SIZE, BATCH (results of a team), `fold_lane`.
+// Uses: lib/cursor, lib/runs, lib/tree, lib/results, stubs/operator, stubs/source, stubs/store
+
+const GROUP_SIZE: u32 = 256;
+// The results of a team: 1, 2 or 4.
+const BATCH: u32 = 4;
+
+struct wycl_Params {
+    grid: wycl_Grid,
+    walk: Walk,
+    writing: Writing,
+    // The blocks of results, and the elements in a piece.
+    blocks: u32,
+    piece_len: u32,
+    // The teams of a workgroup, and the lanes of a team.
+    teams: u32,
+    lanes: u32,
+    // 1 if neighbouring invocations are lanes of one team, and 0 if they are of neighbouring teams.
+    // It is chosen so that they load adjacent memory.
+    lanes_first: u32,
+    // In results: from one team's first to the next team's, and from one of a batch to the next.
+    team_gap: u32,
+    batch_gap: u32,
+    // In elements: from one lane's first run to the next lane's, from one of a lane's runs to its
+    // next, and from its first to its end.
+    lane_gap: u32,
+    run_gap: u32,
+    lane_reach: u32,
+}
+
+@group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
+@group(0) @binding(2) var<storage, read_write> output: array<OutputWord>;
 
 // Past the last result a team repeats it, which keeps its loop free of branches.
-fn locate_clamped(result: u32) -> Cursor { return locate_result(min(result, wycl_params.results - 1u)); }
+fn locate_clamped(result: u32) -> Cursor { return locate_result(min(result, wycl_params.writing.results - 1u)); }
+
+// Folds the runs from `begin` up to `end` of each result of a batch, and puts each fold in a slot.
+// It is `fold_lane` for several results at once, with a bundle of each in flight.
+fn fold_batch(result: u32, begin: u32, end: u32, slot: u32) {
+    let gap = wycl_params.run_gap;
+    let a = locate_clamped(result);
+    let b = locate_clamped(result + wycl_params.batch_gap);
+    let c = locate_clamped(result + 2u * wycl_params.batch_gap);
+    let d = locate_clamped(result + 3u * wycl_params.batch_gap);
+    var acc_a = op_identity();
+    var acc_b = op_identity();
+    var acc_c = op_identity();
+    var acc_d = op_identity();
+
+    // Bundles are folded one trip after they are loaded. Otherwise, with a cheap operator, the
+    // compiler saves registers by loading only a few runs at a time.
+    var held: array<Bundle, BATCH>;
+    var k = begin;
+    loop {
+        if k > begin {
+            acc_a = op_combine(acc_a, fold_bundle(held[0], a, k - 4u * gap, gap));
+            acc_b = op_combine(acc_b, fold_bundle(held[1], b, k - 4u * gap, gap));
+            if BATCH > 2u {
+                acc_c = op_combine(acc_c, fold_bundle(held[2], c, k - 4u * gap, gap));
+                acc_d = op_combine(acc_d, fold_bundle(held[3], d, k - 4u * gap, gap));
+            }
+        }
+        if k + 3u * gap + RUN > end { break; }
+        held[0] = load_bundle(a, k, gap);
+        held[1] = load_bundle(b, k, gap);
+        if BATCH > 2u {
+            held[2] = load_bundle(c, k, gap);
+            held[3] = load_bundle(d, k, gap);
+        }
+        k += 4u * gap;
+    }
+
+    // Up to three whole runs are left.
+    if k + RUN <= end {
+        var rest_a = load_rest(a, k, gap, end - RUN);
+        var rest_b = load_rest(b, k, gap, end - RUN);
+        var rest_c = load_rest(c, k, gap, end - RUN);
+        var rest_d = load_rest(d, k, gap, end - RUN);
+        for (; k + RUN <= end; k += gap) {
+            acc_a = op_combine(acc_a, fold_run(rest_a[0], a, k));
+            acc_b = op_combine(acc_b, fold_run(rest_b[0], b, k));
+            rest_a = without_front(rest_a);
+            rest_b = without_front(rest_b);
+            if BATCH > 2u {
+                acc_c = op_combine(acc_c, fold_run(rest_c[0], c, k));
+                acc_d = op_combine(acc_d, fold_run(rest_d[0], d, k));
+                rest_c = without_front(rest_c);
+                rest_d = without_front(rest_d);
+            }
+        }
+    }
+
+    // One lane may have a run that the end cuts short.
+    if RUN > 1u {
+        for (; k < end; k++) {
+            acc_a = op_combine(acc_a, lift_at(load(step_to(a, k)), a, k));
+            acc_b = op_combine(acc_b, lift_at(load(step_to(b, k)), b, k));
+            if BATCH > 2u {
+                acc_c = op_combine(acc_c, lift_at(load(step_to(c, k)), c, k));
+                acc_d = op_combine(acc_d, lift_at(load(step_to(d, k)), d, k));
+            }
+        }
+    }
+
+    let spacing = wycl_params.batch_gap * wycl_params.lanes;
+    set_slot(slot, acc_a);
+    set_slot(slot + spacing, acc_b);
+    if BATCH > 2u {
+        set_slot(slot + 2u * spacing, acc_c);
+        set_slot(slot + 3u * spacing, acc_d);
+    }
+}
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
     let group = wycl_private_group(id);
-    if group >= wycl_params.groups { return; }
-    index_base = wycl_u64(wycl_params.bases.x, wycl_params.bases.y);
-    let lanes = wycl_params.lanes;
-    let width = wycl_params.width;
-    let piece = group / wycl_params.blocks;
-    let first_result = (group - piece * wycl_params.blocks) * width * BATCH;
+    if group >= wycl_params.grid.groups { return; }
+    begin_walk();
 
-    if local < width * lanes {
+    // Find the block and the piece.
+    let teams = wycl_params.teams;
+    let lanes = wycl_params.lanes;
+    let piece = group / wycl_params.blocks;
+    let first_result = (group - piece * wycl_params.blocks) * teams * BATCH;
+    let results = min(teams * BATCH, wycl_params.writing.results - first_result);
+
+    // Fold this lane's runs. Result n of the block has the slots from n * lanes, one for each lane.
+    if local < teams * lanes {
         let lanes_first = wycl_params.lanes_first != 0u;
-        let fast_len = select(width, lanes, lanes_first);
+        let fast_len = select(teams, lanes, lanes_first);
         let slow = local / fast_len;
         let fast = local - slow * fast_len;
-        let team = select(fast, slow, lanes_first);
         let lane = select(slow, fast, lanes_first);
+        let n = select(fast, slow, lanes_first) * wycl_params.team_gap;
         let begin = piece * wycl_params.piece_len + lane * wycl_params.lane_gap;
-        let end = min(begin + wycl_params.lane_reach, wycl_params.len);
-        let own = team * wycl_params.team_gap;
-        fold_lane(first_result + own, begin, end, own * lanes + lane);
+        let end = min(begin + wycl_params.lane_reach, wycl_params.writing.len);
+        if BATCH > 1u {
+            fold_batch(first_result + n, begin, end, n * lanes + lane);
+        } else {
+            let start = locate_clamped(first_result + n);
+            set_slot(n * lanes + lane, fold_lane(op_identity(), start, begin, wycl_params.run_gap, end));
+        }
     }
 
-    let results = min(width * BATCH, wycl_params.results - first_result);
-    fold_lanes(local, results * lanes, lanes);
-    for (var n = local; n < results; n += GROUP_SIZE) {
-        write(locate_result(first_result + n), piece, get_slot(n * lanes));
+    // Join each result's lanes into its first slot.
+    join_lanes(local, results * lanes, lanes);
+
+    // Neighbouring invocations write neighbouring results, one each, or four if they are narrow.
+    if WRITES_RUNS {
+        let n = 4u * local;
+        if n < results {
+            let slot = min(n + vec4(0u, 1u, 2u, 3u), vec4(results - 1u)) * lanes;
+            let accs = array(get_slot(slot.x), get_slot(slot.y), get_slot(slot.z), get_slot(slot.w));
+            write_run(first_result + n, min(results - n, 4u), piece, accs);
+        }
+    } else {
+        for (var n = local; n < results; n += GROUP_SIZE) {
+            write(locate_result(first_result + n).output, piece, get_slot(n * lanes));
+        }
     }
 }

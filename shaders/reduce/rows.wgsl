@@ -1,43 +1,90 @@
-// Long rows: a workgroup folds one piece of one row, a tile at a time. In a tile, an invocation
-// has a share of four chunks.
+// Long rows and whole buffers. A row is the elements of one result. It is cut into pieces, and a
+// workgroup folds one piece and writes one value: the result, or a partial for the next pass.
 //
-// Places count from the 16-byte boundary before the row, so that chunks are aligned wherever the
-// row starts.
-//
-// Prelude: GROUP_SIZE, IN_ORDER, CHUNK (its elements), a chunk file, a file of shares, and `fold_piece`.
+// Uses: lib/cursor, lib/runs, lib/tree, lib/bins, lib/results, stubs/operator, stubs/source, stubs/store
 
-const TILE = GROUP_SIZE * 4u * CHUNK;
-// In order, a share is one run of elements. Otherwise adjacent invocations load adjacent memory.
-const SHARE_GAP = select(select(1u, CHUNK, CHUNK_IS_PACKED), 4u * CHUNK, IN_ORDER);
-const CHUNK_GAP = select(GROUP_SIZE * CHUNK, CHUNK, IN_ORDER);
-const MEMBER_GAP = select(GROUP_SIZE, 1u, IN_ORDER || CHUNK_IS_PACKED);
-const CHUNK_REACH = (CHUNK - 1u) * MEMBER_GAP;
+const GROUP_SIZE: u32 = 256;
+// A piece is a whole number of tiles, and of each tile an invocation has this many elements.
+const SHARE: u32 = 64;
+const TILE = GROUP_SIZE * SHARE;
+// Whether a run is 16 bytes that must start on a multiple of 16.
+const ALIGNS_RUNS: bool = true;
+// Whether the operator does nothing but count in bins, and so has no accumulators to join.
+const ONLY_TALLIES: bool = false;
 
-struct Piece {
-    // Place 0 of the row.
-    row: Cursor,
-    number: u32,
-    first_tile: u32,
-    begin: u32,
-    end: u32,
+struct wycl_Params {
+    grid: wycl_Grid,
+    walk: Walk,
+    writing: Writing,
+    // The pieces of each row, and the elements in a piece.
+    pieces: u32,
+    piece_len: u32,
 }
 
-fn locate_piece(group: u32) -> Piece {
-    index_base = wycl_u64(wycl_params.bases.x, wycl_params.bases.y);
-    let number = group % wycl_params.pieces;
-    let start = locate_result(group / wycl_params.pieces);
-    let lead = chunk_lead(start);
-    let first_tile = number * wycl_params.piece_len;
-    let is_last = number + 1u == wycl_params.pieces;
-    let end = select(first_tile + wycl_params.piece_len, lead + wycl_params.len, is_last);
-    return Piece(advance(start, SLOWEST_INNER, 0u - lead), number, first_tile, max(first_tile, lead), end);
+@group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
+@group(0) @binding(2) var<storage, read_write> output: array<OutputWord>;
+
+// Folds the runs at `first`, `first + gap` and so on, as far as they lie in `lead..end`.
+fn fold_share(row: Cursor, lead: u32, first: u32, gap: u32, end: u32) -> op_Acc {
+    var acc = op_identity();
+    var k = first;
+    if ALIGNS_RUNS {
+        if first < lead {
+            acc = fold_elements(acc, row, lead, 1u, min(RUN, end));
+            k += gap;
+        }
+    }
+    return fold_lane(acc, row, k, gap, end);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
     let group = wycl_private_group(id);
-    if group >= wycl_params.groups { return; }
-    let piece = locate_piece(group);
-    let total = fold_piece(piece, local);
-    if local == 0u { write(piece.row, piece.number, total); }
+    if group >= wycl_params.grid.groups { return; }
+    begin_walk();
+
+    // Find the piece. Places count from the 16-byte boundary before the row, which is `lead`
+    // elements before its first, so that runs are aligned wherever the row starts.
+    let piece = group % wycl_params.pieces;
+    let start = locate_result(group / wycl_params.pieces);
+    var lead = 0u;
+    if ALIGNS_RUNS { lead = start.inputs.x / (16u / RUN) % RUN; }
+    let row = advance(start, SLOWEST_INNER, 0u - lead);
+    let begin = piece * wycl_params.piece_len;
+    let is_last = piece + 1u == wycl_params.pieces;
+    let end = select(begin + wycl_params.piece_len, lead + wycl_params.writing.len, is_last);
+
+    // Fold it. The total ends up with invocation 0.
+    if BINS > 0u { clear_bins(local); }
+    var total = op_identity();
+    if IN_ORDER {
+        // An invocation has adjacent elements of each tile, and a tree for each tile keeps the order.
+        for (var tile = begin; tile < end; tile += TILE) {
+            let first = tile + local * SHARE;
+            join_group(local, fold_share(row, lead, first, RUN, min(first + SHARE, end)));
+            if local == 0u { total = op_combine(total, get_slot(0u)); }
+        }
+    } else {
+        // An invocation has every GROUP_SIZE-th run, so that neighbours load adjacent memory.
+        if DEPTH > 0u {
+            total = fold_share(row, lead, begin + local * RUN, GROUP_SIZE * RUN, end);
+        } else {
+            // The plain loop takes a tile at a time, which keeps the chain of additions short.
+            for (var tile = begin; tile < end; tile += TILE) {
+                total = op_combine(total, fold_share(row, lead, tile + local, GROUP_SIZE, min(tile + TILE, end)));
+            }
+        }
+        if !ONLY_TALLIES {
+            join_group(local, total);
+            total = get_slot(0u);
+        }
+    }
+
+    // Write it. An operator with bins finishes by collecting them into a partial.
+    if BINS > 0u {
+        total_bins(local);
+        if local == 0u { store_result(start.output + piece * wycl_params.writing.piece_stride, op_finish(total)); }
+    } else if local == 0u {
+        write(start.output, piece, total);
+    }
 }

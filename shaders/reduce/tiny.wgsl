@@ -1,44 +1,65 @@
-// Results of one to four elements: an invocation folds four of them, a group's width apart, and
-// writes them itself. With the length a constant, counts and weights fold away.
+// Results of one to four elements. An invocation folds four whole results and writes them itself,
+// with no workgroup memory. With the length a constant, counts and weights fold away.
 //
-// Prelude: GROUP_SIZE, LEN.
+// Uses: lib/cursor, lib/runs, lib/results, stubs/operator, stubs/source, stubs/store
 
-fn load_all(start: Cursor) -> Four {
-    return Four(
-        load(start),
-        load(step_to(start, min(1u, LEN - 1u))),
-        load(step_to(start, min(2u, LEN - 1u))),
-        load(step_to(start, LEN - 1u)),
-    );
+const GROUP_SIZE: u32 = 256;
+// The elements of a result. RUN is this too if they are one run, and otherwise it is 1.
+const LEN: u32 = 4;
+
+struct wycl_Params {
+    grid: wycl_Grid,
+    walk: Walk,
+    writing: Writing,
 }
 
-fn fold_all(values: Four, start: Cursor) -> op_Acc {
-    if LEN == 4u { return fold_four(values, start, 0u, 1u); }
-    var acc = lift_at(values[0], start, 0u);
-    if LEN > 1u { acc = op_combine(acc, lift_at(values[1], start, 1u)); }
-    if LEN > 2u { acc = op_combine(acc, lift_at(values[2], start, 2u)); }
-    return acc;
+@group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
+@group(0) @binding(2) var<storage, read_write> output: array<OutputWord>;
+
+// Reads all of a result. Places that it does not need repeat its last run.
+fn load_result(start: Cursor) -> Bundle {
+    const LAST = LEN - RUN;
+    return Bundle(load_run(start), run_at(start, min(1u, LAST)), run_at(start, min(2u, LAST)), run_at(start, LAST));
+}
+
+fn fold_result(runs: Bundle, start: Cursor) -> op_Acc {
+    if RUN > 1u {
+        return fold_run(runs[0], start, 0u);
+    } else if LEN == 4u {
+        return fold_bundle(runs, start, 0u, 1u);
+    } else {
+        var acc = fold_run(runs[0], start, 0u);
+        if LEN > 1u { acc = op_combine(acc, fold_run(runs[1], start, 1u)); }
+        if LEN > 2u { acc = op_combine(acc, fold_run(runs[2], start, 2u)); }
+        return acc;
+    }
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
-    index_base = wycl_u64(wycl_params.bases.x, wycl_params.bases.y);
-    let results = vec4(wycl_private_group(id) * 4u * GROUP_SIZE + local) + vec4(0u, 1u, 2u, 3u) * GROUP_SIZE;
-    let last = wycl_params.results - 1u;
+    begin_walk();
+
+    // An invocation's results lie a workgroup's width apart, so that neighbours load and write
+    // adjacent memory. Narrow results are adjacent instead, so that they fill words.
+    let first = wycl_private_group(id) * 4u * GROUP_SIZE;
+    var results = first + local + vec4(0u, 1u, 2u, 3u) * GROUP_SIZE;
+    if WRITES_RUNS { results = first + 4u * local + vec4(0u, 1u, 2u, 3u); }
+
+    // Load all four before any is folded. Past the last result, that one is repeated.
+    let last = wycl_params.writing.results - 1u;
     let a = locate_result(min(results.x, last));
     let b = locate_result(min(results.y, last));
     let c = locate_result(min(results.z, last));
     let d = locate_result(min(results.w, last));
-    let of_a = load_all(a);
-    let of_b = load_all(b);
-    let of_c = load_all(c);
-    let of_d = load_all(d);
-    let acc_a = fold_all(of_a, a);
-    let acc_b = fold_all(of_b, b);
-    let acc_c = fold_all(of_c, c);
-    let acc_d = fold_all(of_d, d);
-    if results.x <= last { write(a, 0u, acc_a); }
-    if results.y <= last { write(b, 0u, acc_b); }
-    if results.z <= last { write(c, 0u, acc_c); }
-    if results.w <= last { write(d, 0u, acc_d); }
+    let runs = array(load_result(a), load_result(b), load_result(c), load_result(d));
+    let accs = array(fold_result(runs[0], a), fold_result(runs[1], b), fold_result(runs[2], c), fold_result(runs[3], d));
+
+    if WRITES_RUNS {
+        if results.x <= last { write_run(results.x, min(last - results.x + 1u, 4u), 0u, accs); }
+    } else {
+        if results.x <= last { write(a.output, 0u, accs[0]); }
+        if results.y <= last { write(b.output, 0u, accs[1]); }
+        if results.z <= last { write(c.output, 0u, accs[2]); }
+        if results.w <= last { write(d.output, 0u, accs[3]); }
+    }
 }

@@ -1,3 +1,14 @@
-// A dispatch is a grid, because one dimension holds only 65,535 groups. Its last row may have
-// groups to spare, numbered from `wycl_params.groups`.
-fn wycl_private_group(id: vec3<u32>) -> u32 { return id.y * wycl_params.grid_width + id.x; }
+// The first parameter of every kernel. A dispatch is a grid, because one dimension holds only
+// 65,535 workgroups. Its last row may have some to spare, numbered from `groups`.
+struct wycl_Grid {
+    groups: u32,
+    width: u32,
+    height: u32,
+    // A zero that no compiler can know of.
+    zero: u32,
+}
+
+fn wycl_private_group(id: vec3<u32>) -> u32 { return id.y * wycl_params.grid.width + id.x; }
+
+// In a user's kernel, the linear id of the current item.
+var<private> wycl_private_item: wycl_u64;

@@ -1,28 +1,46 @@
-// Runs a user's kernel once for each item of a range.
+// Runs a user's kernel once for each item of a range. A dispatch takes one box of that range.
 //
-// Prelude: GROUP_SIZE, DIMENSIONS, ROUNDS (1, or 4 and more), `begin(local)`, `end(local, group)`.
+// Uses: stubs/user
+
+const GROUP_SIZE: u32 = 256;
+const DIMENSIONS: u32 = 3;
+// The items of one invocation: 1, or 4 and more.
+const ROUNDS: u32 = 4;
+
+struct wycl_Params {
+    grid: wycl_Grid,
+    // The box, in items.
+    origin: vec3<u32>,
+    size: vec3<u32>,
+    items: u32,
+    // The items and the workgroups of the boxes before this one.
+    first_item: vec2<u32>,
+    first_group: u32,
+}
+
+@group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 
 fn visit(item: u32) {
-    let size = wycl_params.size.xyz;
+    let size = wycl_params.size;
     var id = vec3(item, 0u, 0u);
     if DIMENSIONS > 1u {
         id = vec3(item % size.x, item / size.x % size.y, item / size.x / size.y);
     }
     let first = wycl_u64(wycl_params.first_item.x, wycl_params.first_item.y);
     wycl_private_item = wycl_u64_add(first, wycl_u64_from_u32(item));
-    wycl_private_run_item(wycl_params.origin.xyz + id);
+    wycl_private_run_item(wycl_params.origin + id);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
     let group = wycl_private_group(id);
-    if group >= wycl_params.groups { return; }
+    if group >= wycl_params.grid.groups { return; }
     begin(local);
 
     // An invocation's items lie a group's width apart; four at a time keep their loads in flight.
     var item = group * GROUP_SIZE * ROUNDS + local;
-    let limit = min((group + 1u) * GROUP_SIZE * ROUNDS, wycl_params.size.w);
-    if ROUNDS >= 4u {
+    let limit = min((group + 1u) * GROUP_SIZE * ROUNDS, wycl_params.items);
+    if ROUNDS > 1u {
         for (; item + 3u * GROUP_SIZE < limit; item += 4u * GROUP_SIZE) {
             visit(item);
             visit(item + GROUP_SIZE);

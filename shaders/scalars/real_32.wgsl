@@ -11,6 +11,6 @@ fn stored_is_nan(x: Stored) -> bool { return wycl_f32_is_nan(x); }
 fn stored_is_negative(x: Stored) -> bool { return bitcast<i32>(x) < 0; }
 fn stored_is_finite(x: Stored) -> bool { return (wycl_private_f32_bits(x) & 0x7f800000u) != 0x7f800000u; }
 // The same value, which no compiler can regroup with the arithmetic around it. NVIDIA's would too.
-fn settled(x: Real) -> Real { return bitcast<f32>(bitcast<u32>(x) + wycl_params.zero); }
+fn settled(x: Real) -> Real { return bitcast<f32>(bitcast<u32>(x) + wycl_params.grid.zero); }
 fn real_exp(x: Real) -> Real { return exp(x); }
 fn real_log(x: Real) -> Real { return log(x); }

@@ -14,7 +14,7 @@ fn stored_infinity(is_negative: bool) -> Stored { return Stored(0u, 0x7ff00000u 
 fn stored_is_nan(x: Stored) -> bool { return wycl_f64_is_nan(x); }
 fn stored_is_negative(x: Stored) -> bool { return (x.hi >> 31u) != 0u; }
 fn stored_is_finite(x: Stored) -> bool { return (x.hi & 0x7ff00000u) != 0x7ff00000u; }
-fn settled(x: Real) -> Real { return real(Stored(stored(x).lo + wycl_params.zero, stored(x).hi)); }
+fn settled(x: Real) -> Real { return real(Stored(stored(x).lo + wycl_params.grid.zero, stored(x).hi)); }
 fn value_to_real(value: Stored) -> Real { return real(value); }
 fn value_difference(a: Stored, b: Stored) -> Real { return real(a) - real(b); }
 

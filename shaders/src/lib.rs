@@ -1,12 +1,21 @@
-//! Every line of wycl's kernel WGSL, as text. An implementation detail: depend on `wycl`.
+//! The WGSL of wycl's kernels and built-in operators, as text. An implementation detail: depend on
+//! `wycl`.
 //!
-//! A file's first comment says what it does, and under "Prelude" what must be declared before
-//! it. The runtime renames each file's declarations, so their names can be short.
+//! A file's first comment says what it does. Under "Uses" it lists the libraries that it calls, and
+//! the stubs that stand for generated code. A `const` with a stated type is a setting: the file
+//! shows an example, and Rust gives the value. The runtime renames each shader's declarations, so
+//! their names can be short.
 
 #![allow(missing_docs, reason = "each file's first comment describes it")]
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::HashSet;
 use std::sync::LazyLock;
+
+/// A file, and then the libraries that it uses.
+pub type Files = &'static [&'static str];
 
 macro_rules! wgsl {
     ($path:literal) => {
@@ -21,102 +30,59 @@ pub fn is_reserved(name: &str) -> bool {
     name.starts_with("__") || WORDS.contains(name)
 }
 
+const BINS: &str = wgsl!("lib/bins");
+const CURSOR: &str = wgsl!("lib/cursor");
+const PATH: &str = wgsl!("lib/path");
+const RANGES: &str = wgsl!("lib/ranges");
+const RESULTS: &str = wgsl!("lib/results");
+const RUNS: &str = wgsl!("lib/runs");
+const TREE: &str = wgsl!("lib/tree");
+
 pub mod runtime {
+    use super::Files;
+
+    pub const GRID: &str = wgsl!("runtime/grid");
     /// In every shader.
-    pub const LIBRARY: [&str; 3] =
-        [wgsl!("runtime/wide"), wgsl!("runtime/floats"), wgsl!("runtime/grid")];
+    pub const LIBRARY: [&str; 3] = [wgsl!("runtime/wide"), wgsl!("runtime/floats"), GRID];
     pub const NATIVE_F64: &str = wgsl!("runtime/native_f64");
-    pub const COPY: &str = wgsl!("runtime/copy");
-    pub const RANGE_KERNEL: &str = wgsl!("runtime/range_kernel");
-    pub const ND_RANGE_KERNEL: &str = wgsl!("runtime/nd_range_kernel");
-    pub const GLOBAL_ACCESSOR: &str = wgsl!("runtime/accessor/global");
-    pub const LOCAL_ACCESSOR: &str = wgsl!("runtime/accessor/local");
-    pub const ARRAY_ACCESS: [&str; 2] =
-        [wgsl!("runtime/accessor/array_load"), wgsl!("runtime/accessor/array_store")];
-    pub const PACKED_ACCESS: [&str; 2] =
-        [wgsl!("runtime/accessor/packed_load"), wgsl!("runtime/accessor/packed_store")];
+    pub const ACCESSOR: Files = &[wgsl!("runtime/accessor")];
+    pub const COPY: Files = &[wgsl!("runtime/copy")];
+    pub const RANGE_KERNEL: Files = &[wgsl!("runtime/range_kernel")];
+    pub const ND_RANGE_KERNEL: Files = &[wgsl!("runtime/nd_range_kernel")];
 }
 
 pub mod reduce {
-    /// Shared by all kernels that walk a source.
-    pub const WALK: [&str; 2] = [wgsl!("reduce/cursor"), wgsl!("reduce/walk")];
-    pub const FOUR_EVEN: &str = wgsl!("reduce/four_even");
-    pub const FOUR_NESTED: &str = wgsl!("reduce/four_nested");
-    pub const TREE: &str = wgsl!("reduce/tree");
-    pub const WRITE: &str = wgsl!("reduce/write");
-    pub const WRITE_PARTIAL: &str = wgsl!("reduce/write_partial");
-    pub const TINY: &str = wgsl!("reduce/tiny");
-    pub const BLOCKS: &str = wgsl!("reduce/blocks");
-    pub const ROWS: &str = wgsl!("reduce/rows");
-    /// Plain, and unrolled.
-    pub const ROW_SHARES: [&str; 2] = [wgsl!("reduce/rows_plain"), wgsl!("reduce/rows_unrolled")];
-    /// In turn, and prefetched.
-    pub const WHOLE_TILES: [&str; 2] =
-        [wgsl!("reduce/tiles_in_turn"), wgsl!("reduce/tiles_prefetched")];
-    /// Plain, and unrolled.
-    pub const BLOCK_LANES: [&str; 2] =
-        [wgsl!("reduce/blocks_plain"), wgsl!("reduce/blocks_unrolled")];
-    pub const ROWS_COMMUTING: &str = wgsl!("reduce/rows_commuting");
-    pub const ROWS_IN_ORDER: &str = wgsl!("reduce/rows_in_order");
-    pub const ROWS_BINNED: &str = wgsl!("reduce/rows_binned");
-    const ONE_BY_ONE: &str = wgsl!("reduce/chunk/one_by_one");
-    pub const ELEMENT_CHUNK: [&str; 2] = [wgsl!("reduce/chunk/elements"), ONE_BY_ONE];
-    pub const PACKED_CHUNK: &str = wgsl!("reduce/chunk/packed");
-    /// By the logarithm of the scalar's bytes.
-    pub const PACKED_WIDTHS: [&[&str]; 4] = [
-        &[wgsl!("reduce/chunk/8_bit"), ONE_BY_ONE],
-        &[wgsl!("reduce/chunk/16_bit"), ONE_BY_ONE],
-        &[wgsl!("reduce/chunk/32_bit"), ONE_BY_ONE],
-        &[wgsl!("reduce/chunk/64_bit")],
-    ];
-}
+    use super::{BINS, CURSOR, Files, PATH, RANGES, RESULTS, RUNS, TREE};
 
-pub mod segments {
-    pub const PATH: &str = wgsl!("reduce/segments/path");
-    pub const PARTITION: &str = wgsl!("reduce/segments/partition");
-    /// Shared by the two folding passes.
-    pub const FOLDING: [&str; 2] =
-        [wgsl!("reduce/segments/ranges"), wgsl!("reduce/segments/deliver")];
-    /// Plain, and unrolled.
-    pub const STEPS: [&str; 2] =
-        [wgsl!("reduce/segments/steps_plain"), wgsl!("reduce/segments/steps_unrolled")];
-    pub const TILES: &str = wgsl!("reduce/segments/tiles");
-    pub const JOIN: &str = wgsl!("reduce/segments/join");
+    pub const ROWS: Files = &[wgsl!("reduce/rows"), CURSOR, RUNS, TREE, BINS, RESULTS];
+    pub const BLOCKS: Files = &[wgsl!("reduce/blocks"), CURSOR, RUNS, TREE, RESULTS];
+    pub const COLUMNS: Files = &[wgsl!("reduce/columns"), CURSOR, RUNS, TREE, RESULTS];
+    pub const TINY: Files = &[wgsl!("reduce/tiny"), CURSOR, RUNS, RESULTS];
+    pub const SEGMENTS_PARTITION: Files = &[wgsl!("reduce/segments_partition"), PATH];
+    pub const SEGMENTS_TILES: Files =
+        &[wgsl!("reduce/segments_tiles"), CURSOR, RUNS, TREE, PATH, RANGES];
+    pub const SEGMENTS_JOIN: Files =
+        &[wgsl!("reduce/segments_join"), CURSOR, RUNS, TREE, PATH, RANGES];
 }
 
 pub mod group {
-    pub const MEMBER: &str = wgsl!("reduce/group/member");
-    pub const FOLD_FOR_ALL: &str = wgsl!("reduce/group/all");
-    /// Without `init`, and with it.
-    pub const REDUCE: [&str; 2] = [wgsl!("reduce/group/reduce"), wgsl!("reduce/group/reduce_init")];
-    pub const JOINT: [&str; 2] = [wgsl!("reduce/group/joint"), wgsl!("reduce/group/joint_init")];
-    pub const BROADCAST: &str = wgsl!("reduce/group/broadcast");
-    pub const REDUCER: &str = wgsl!("reduce/group/reducer");
+    use super::{Files, TREE};
+
+    pub const REDUCE: Files = &[wgsl!("group/reduce"), TREE];
+    pub const BROADCAST: Files = &[wgsl!("group/broadcast")];
 }
 
 pub mod scalars {
-    /// Ranks and bit tests for the scalar with this Rust name, which use no float arithmetic.
-    pub fn functions(name: &str) -> [&'static str; 4] {
-        let integer = wgsl!("scalars/integer");
-        let (own, shared) = match name {
-            "bool" => (wgsl!("scalars/bool"), integer),
-            "u8" | "u16" | "u32" => (wgsl!("scalars/unsigned"), integer),
-            "i8" | "i16" | "i32" => (wgsl!("scalars/signed"), integer),
-            "u64" => (wgsl!("scalars/u64"), integer),
-            "i64" => (wgsl!("scalars/i64"), integer),
-            "f64" => (wgsl!("scalars/f64"), ""),
-            _ => (wgsl!("scalars/f32"), ""),
-        };
-        let (bits, rank) = match name {
-            "bool" => ("const RANK_BITS = 1u;", wgsl!("scalars/rank_32")),
-            "u8" | "i8" => ("const RANK_BITS = 8u;", wgsl!("scalars/rank_32")),
-            "u16" | "i16" => ("const RANK_BITS = 16u;", wgsl!("scalars/rank_32")),
-            "u64" | "i64" | "f64" => ("const RANK_BITS = 64u;", wgsl!("scalars/rank_64")),
-            _ => ("const RANK_BITS = 32u;", wgsl!("scalars/rank_32")),
-        };
-        [bits, rank, own, shared]
-    }
-
+    pub const BOOL: &str = wgsl!("scalars/bool");
+    pub const UNSIGNED: &str = wgsl!("scalars/unsigned");
+    pub const SIGNED: &str = wgsl!("scalars/signed");
+    pub const U64: &str = wgsl!("scalars/u64");
+    pub const I64: &str = wgsl!("scalars/i64");
+    pub const INTEGER: &str = wgsl!("scalars/integer");
+    pub const F32: &str = wgsl!("scalars/f32");
+    pub const F64: &str = wgsl!("scalars/f64");
+    pub const RANK_32: &str = wgsl!("scalars/rank_32");
+    pub const RANK_64: &str = wgsl!("scalars/rank_64");
     pub const REAL: &str = wgsl!("scalars/real");
     pub const REAL_32: &str = wgsl!("scalars/real_32");
     pub const REAL_64: &str = wgsl!("scalars/real_64");
@@ -124,11 +90,9 @@ pub mod scalars {
 
 pub mod operators {
     pub const LIFT_FOUR: &str = wgsl!("operators/lift_four");
-    pub const TALLYING: &str = wgsl!("operators/tallying");
     pub const OPTIONAL: &str = wgsl!("operators/optional");
     pub const INTEGER_SUM: &str = wgsl!("operators/integer_sum");
     pub const EXTREME: &str = wgsl!("operators/extreme");
-    pub const ARG_EXTREME: &str = wgsl!("operators/arg_extreme");
     pub const FLOAT_MEAN: &str = wgsl!("operators/float_mean");
     pub const INTEGER_MEAN: &str = wgsl!("operators/integer_mean");
     pub const ROUND: &str = wgsl!("operators/round");

@@ -8,7 +8,7 @@ const PROGRAMS: [(&str, u32); 1] = [(include_str!("release_0_1.rs"), 3_495_667_2
 
 /// The listing's own words, and methods of standard traits, which programs use without naming them.
 const UNNAMED: &str = "pub mod const enum trait __H i16 u16 i64 proc macro non_exhaustive repr fmt eq hash poll IntoFuture \
-    wycl_runtime wycl_reduce wycl_argmax wycl_derive half bfloat binary16 aliases";
+    wycl_derive half bfloat binary16 aliases";
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())

@@ -1,6 +1,7 @@
-//! Argmax and argmin, written on the public API of `wycl-reduce`. Depend on the `wycl` crate,
+//! Argmax and argmin, written with nothing but what `wycl` gives its users. Depend on the `wycl` crate,
 //! which re-exports this one.
 
+mod bits;
 mod operators;
 mod results;
 

@@ -1,7 +1,7 @@
-use wycl_reduce::{Custom, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan};
+use wycl_engine::{Custom, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan};
 use wycl_runtime::{Element, Result};
 
-use crate::{Extremum, Index};
+use crate::{Extremum, Index, bits};
 
 #[derive(Clone, Copy, Element)]
 #[wycl(crate = wycl_runtime)]
@@ -22,14 +22,13 @@ fn search<T: Scalar, O: Element>(
         if keeps_sign { "" } else { " index" },
         if last { ", last tie" } else { "" }
     );
-    wycl_shaders::scalars::functions(T::NAME)
-        .into_iter()
-        .chain([wycl_shaders::operators::EXTREME, wycl_shaders::operators::ARG_EXTREME])
-        .fold(Custom::new(name), Custom::functions)
+    Custom::new(name)
+        .functions(&bits::declarations::<T>())
+        .functions(include_str!("search.wgsl"))
         .functions(&format!(
             "const LARGEST = {largest}; const LAST = {last}; const KEEPS_SIGN = {keeps_sign};"
         ))
-        .lift("candidate(tied_score(value), index, is_negative(value))")
+        .lift("candidate(score_of(value), index, kept_sign(value))")
         .lift_four("best_of_four(values, index, step)")
         .combine("better(a, b)")
         .identity("Acc()")

@@ -43,7 +43,7 @@ pub(crate) struct DeviceChoice {
 
 #[derive(Args)]
 pub(crate) struct Reduce {
-    #[arg(value_name = "OP", value_parser = wycl_npy::NAMES)]
+    #[arg(value_name = "OP", value_parser = wycl_dyn::NAMES)]
     pub(crate) operator: String,
     /// A .npy or .npz file, under any name
     pub(crate) file: PathBuf,

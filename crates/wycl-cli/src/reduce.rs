@@ -1,7 +1,8 @@
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wycl::Queue;
-use wycl_npy::{Operation, Values};
+use wycl_dyn::Operation;
+use wycl_npy::Values;
 use wycl_reduce::internal::{Grouping, StreamRequest};
 use wycl_runtime::internal::block_on;
 

@@ -22,7 +22,7 @@ use wycl::Device;
 ///
 /// # Errors
 /// Only if one cannot be described.
-pub fn operators() -> wycl::Result<Vec<(String, wycl_reduce::internal::Spec)>> {
+pub fn operators() -> wycl::Result<Vec<(String, wycl_engine::internal::Spec)>> {
     matrix::subjects()
         .into_iter()
         .map(|subject| Ok((subject.name.clone(), subject.spec()?)))

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{Error, Float, Integer, Scalar, bf16, f16};
+use wycl_engine::internal::{Spec, describe};
 use wycl_reduce::internal::Request;
-use wycl_reduce::internal::{Spec, describe};
 use wycl_runtime::internal::{ElementType, RawBuffer};
 
 use crate::harness::{Checked, Failure, IS_REHEARSAL};

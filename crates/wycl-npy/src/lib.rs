@@ -1,11 +1,8 @@
-//! NumPy files, and operators chosen by name at run time: what the `wycl` command and the demo
-//! page share. It is no part of wycl's stable API.
+//! NumPy files, for the `wycl` command and the demo page. It is no part of wycl's stable API.
 
-mod operation;
 mod reader;
 mod values;
 
-pub use operation::{NAMES, Operation, describe_binary};
 pub use reader::ArrayReader;
 pub use values::Values;
 
@@ -25,31 +22,8 @@ pub enum Error {
         "the file is cut short: its header claims {claimed} bytes of data, and it holds {held}"
     )]
     CutData { claimed: u128, held: u64 },
-    #[error("{0}")]
-    Unsuitable(String),
     #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error(transparent)]
     Wycl(#[from] wycl::Error),
 }
-
-/// Calls `$function::<T>` with the Rust type of a `ScalarType` that NumPy has.
-macro_rules! with_type {
-    ($scalar:expr, $integer:ident | $float:ident $arguments:tt) => {
-        match $scalar {
-            ScalarType::Bool => $integer::<bool> $arguments,
-            ScalarType::U8 => $integer::<u8> $arguments,
-            ScalarType::I8 => $integer::<i8> $arguments,
-            ScalarType::U16 => $integer::<u16> $arguments,
-            ScalarType::I16 => $integer::<i16> $arguments,
-            ScalarType::U32 => $integer::<u32> $arguments,
-            ScalarType::I32 => $integer::<i32> $arguments,
-            ScalarType::U64 => $integer::<u64> $arguments,
-            ScalarType::I64 => $integer::<i64> $arguments,
-            ScalarType::F16 => $float::<wycl::f16> $arguments,
-            ScalarType::F32 | ScalarType::Bf16 => $float::<f32> $arguments,
-            ScalarType::F64 => $float::<f64> $arguments,
-        }
-    };
-}
-use with_type;

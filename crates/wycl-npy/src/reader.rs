@@ -2,11 +2,11 @@ use std::borrow::Cow;
 use std::io::{ErrorKind, Read};
 
 use npyz::{DType, Endianness, NpyHeader, TypeChar};
-use wycl::{Element, Order};
+use wycl::Order;
 use wycl_reduce::internal::{Feed, ReaderFeed, ended_early};
 use wycl_runtime::internal::ScalarType;
 
-use crate::{Error, Values, with_type};
+use crate::{Error, Values};
 
 /// NumPy itself refuses headers above 10,000 bytes.
 const MAX_HEADER_BYTES: u64 = 64 << 10;
@@ -82,15 +82,8 @@ impl<R: Read> ArrayReader<R> {
 
     /// All elements, in the file's order.
     pub fn read_all(&mut self) -> Result<Values, Error> {
-        fn element_type<T: Element>() -> wycl_runtime::internal::ElementType {
-            T::element_type()
-        }
-        let element = with_type!(self.scalar, element_type | element_type());
-        Ok(Values::new(
-            &element,
-            self.shape.clone(),
-            self.next(self.count() as usize)?.into_owned(),
-        ))
+        let bytes = self.next(self.count() as usize)?.into_owned();
+        Ok(Values { scalar: self.scalar, shape: self.shape.clone(), bytes })
     }
 }
 

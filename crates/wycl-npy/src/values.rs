@@ -1,11 +1,9 @@
-use std::fmt::Debug;
 use std::io::{self, Write};
 
 use npyz::WriterBuilder;
 use wycl::Element;
-use wycl_runtime::internal::{ElementType, Kind, ScalarType};
-
-use crate::with_type;
+use wycl_dyn::with_type;
+use wycl_runtime::internal::{ElementType, ScalarType};
 
 /// A row-major array on the host whose type is known only at run time.
 #[derive(Clone, Debug)]
@@ -14,36 +12,32 @@ pub struct Values {
     pub scalar: ScalarType,
     pub shape: Vec<u64>,
     pub bytes: Vec<u8>,
-    size: usize,
 }
 
 impl Values {
     /// Results of type `element`. An index, the only struct among them, becomes an int64 with −1 for none.
     pub fn new(element: &ElementType, shape: Vec<u64>, bytes: Vec<u8>) -> Self {
-        let scalar = if let Kind::Scalar(scalar) = element.kind { scalar } else { ScalarType::I64 };
-        Self { scalar, shape, bytes, size: element.size as usize }
+        Self { scalar: element.scalar().unwrap_or(ScalarType::I64), shape, bytes }
+    }
+
+    fn elements(&self) -> impl Iterator<Item = &[u8]> {
+        self.bytes.chunks_exact(self.scalar.size() as usize)
     }
 
     /// Each element as text. A float's is the shortest that reads back to the same bits.
     pub fn texts(&self) -> impl Iterator<Item = String> {
-        fn text<T: Element + Debug>(bytes: &[u8]) -> String {
-            format!("{:?}", T::read_bytes(bytes))
-        }
-        self.bytes.chunks_exact(self.size).map(|bytes| with_type!(self.scalar, text | text(bytes)))
+        self.elements()
+            .map(|bytes| with_type!(self.scalar, T => format!("{:?}", T::read_bytes(bytes))))
     }
 
     /// The elements, unless they are floats or truth values.
     pub fn integers(&self) -> Option<impl Iterator<Item = i128>> {
-        fn integer<T: Element + Into<i128>>(bytes: &[u8]) -> Option<i128> {
-            Some(T::read_bytes(bytes).into())
-        }
-        #[allow(clippy::extra_unused_type_parameters, reason = "`with_type!` gives one")]
-        fn none<T>(_: &[u8]) -> Option<i128> {
-            None
-        }
-        let read = |bytes| with_type!(self.scalar, integer | none(bytes));
-        let is_integer = self.scalar != ScalarType::Bool && read(&[0; 8]).is_some();
-        is_integer.then(move || self.bytes.chunks_exact(self.size).filter_map(read))
+        let widen = |bytes: &[u8]| {
+            let is_negative = self.scalar.is_signed_integer() && bytes[bytes.len() - 1] >= 0x80;
+            bytes.iter().rfold(-i128::from(is_negative), |high, &byte| high << 8 | i128::from(byte))
+        };
+        (self.scalar != ScalarType::Bool && !self.scalar.is_float())
+            .then(|| self.elements().map(widen))
     }
 
     /// Writes a .npy file.
@@ -57,9 +51,9 @@ impl Values {
                 .shape(&values.shape)
                 .writer(file)
                 .begin_nd()?;
-            writer.extend(values.bytes.chunks_exact(values.size).map(T::read_bytes))?;
+            writer.extend(values.elements().map(T::read_bytes))?;
             writer.finish()
         }
-        with_type!(self.scalar, write | write(self, file))
+        with_type!(self.scalar, T => write::<T>(self, file), Bf16 => Err(io::Error::other("NumPy has no bf16")))
     }
 }

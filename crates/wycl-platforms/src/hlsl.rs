@@ -12,15 +12,18 @@ use wycl_runtime::internal::{Compiler, RawBuffer};
 use crate::collect::{Collector, absent_gpu, on_every_core, shaders};
 use crate::translate::Shader;
 
-/// Between them they reach every kernel, and all but the first two take a merging pass.
-const REDUCTIONS: [(&str, &[u64], Option<&[i32]>); 8] = [
+/// A name, a shape, and its reduced axes or none for segments.
+type Reduction = (&'static str, &'static [u64], Option<&'static [i32]>);
+
+/// Between them they reach every kernel, and most take a merging pass.
+const REDUCTIONS: [Reduction; 8] = [
     ("tiny rows", &[4096, 4], Some(&[1])),
     ("short rows", &[4096, 64], Some(&[1])),
     ("whole", &[1 << 20], Some(&[0])),
     ("long rows", &[8, 1 << 17], Some(&[1])),
     ("columns", &[1 << 14, 64], Some(&[0])),
     ("unaligned columns", &[65_539, 33], Some(&[0])),
-    ("two axes", &[1000, 8, 100], Some(&[0, 2])),
+    ("two axes", &[40, 800, 24], Some(&[0, 2])),
     ("segments", &[1 << 20], None),
 ];
 

@@ -1,36 +1,24 @@
-//! The reductions of wycl: operators, the planner and the kernels.
+//! The reductions of wycl: whole, along axes, over segments, streamed, and within users' kernels.
 //!
 //! Every reduction is load, lift, combine and finish. Depend on the `wycl` crate, which
 //! re-exports this one.
 
-mod builtin;
-mod engine;
-mod expression;
 mod group;
-mod operator;
 mod partial;
 mod planner;
 mod reduction;
-mod scalar;
+mod request;
 mod stream;
 
-pub use builtin::{
-    All, Any, BitAnd, BitOr, BitXor, ExactMean, ExactSum, LogSumExp, Max, Mean, Min, Norm1, Norm2,
-    Product, StandardDeviation, Sum, Variance, WrappingSum,
-};
-pub use expression::Expression;
 pub use group::HandlerExt;
-pub use operator::{Custom, Init, Operator, OperatorSpec, SkipNan, WithInit, WithSkipNan};
 pub use partial::Partial;
 pub use reduction::{ArrayReduction, Offset, Reduce, Reduction};
-pub use scalar::{Float, Integer, Scalar};
 pub use stream::{ArrayStreamReduction, Stream, StreamPending, StreamReduction};
 
-/// The untyped engine, for wycl's other crates. Any release may change it.
+/// Reductions without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::engine::{Grouping, Offsets, Request, Source, check_offsets};
-    pub use crate::operator::{Spec, describe};
     pub use crate::planner::Pattern;
+    pub use crate::request::{Grouping, Offsets, Request, check_offsets};
     pub use crate::stream::{Feed, ReaderFeed, StreamRequest, ended_early};
 }

@@ -1,19 +1,18 @@
-//! The typed face of the engine.
+//! Reductions as users write them, with their Rust types.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use wycl_runtime::internal::array_of;
-use wycl_runtime::internal::started;
-use wycl_runtime::internal::{Internal, decode};
+use wycl_engine::internal::{AsSource, Source, describe, scalar_type};
+use wycl_engine::{Expression, Integer, Operator};
+use wycl_runtime::internal::{Internal, array_of, decode, started};
 use wycl_runtime::{Array, Buffer, Element, Event, Pending, Plan, Result, View};
 
-use crate::engine::{Grouping, Offsets, Request, Source, check_offsets};
-use crate::operator::describe;
-use crate::{Integer, Operator, Partial};
+use crate::Partial;
+use crate::request::{Grouping, Offsets, Request, check_offsets};
 
-/// Data on a device that can be reduced: a [`Buffer`], a [`View`] or an [`Expression`](crate::Expression).
-pub trait Reduce<T: Element>: sealed::AsSource<T> {
+/// Data on a device that can be reduced: a [`Buffer`], a [`View`] or an [`Expression`].
+pub trait Reduce<T: Element>: AsSource<T> {
     /// Describes the reduction of all elements. Nothing runs until the result is given a place.
     fn reduce<Op: Operator<T>>(&self, operator: Op) -> Reduction<T, Op::Output> {
         let request =
@@ -22,26 +21,9 @@ pub trait Reduce<T: Element>: sealed::AsSource<T> {
     }
 }
 
-pub(crate) mod sealed {
-    pub trait AsSource<T> {
-        fn source(&self) -> wycl_runtime::Result<super::Source>;
-    }
-}
-
-impl<T> sealed::AsSource<T> for Buffer<T> {
-    fn source(&self) -> Result<Source> {
-        Ok(self.raw().flat().into())
-    }
-}
-
-impl<T> sealed::AsSource<T> for View<T> {
-    fn source(&self) -> Result<Source> {
-        Ok(self.raw().clone().into())
-    }
-}
-
 impl<T: Element> Reduce<T> for Buffer<T> {}
 impl<T: Element> Reduce<T> for View<T> {}
+impl<T: Element> Reduce<T> for Expression<T> {}
 
 /// A type for segment offsets: `u32`, `i32`, `u64` or `i64`.
 pub trait Offset: Integer + Into<i128> {}
@@ -151,7 +133,7 @@ impl<T: Element, O: Element> Reduction<T, O> {
 }
 
 fn segments_at<I: Offset>(offsets: &Buffer<I>) -> Grouping {
-    Grouping::Segments(Offsets::new(offsets.raw().clone(), I::NAME.starts_with('i')))
+    Grouping::Segments(Offsets::new(offsets.raw().clone(), scalar_type::<I>().is_signed_integer()))
 }
 
 impl<T: Element, O: Element> ArrayReduction<T, O> {

@@ -7,6 +7,7 @@ mod buffer;
 mod capabilities;
 mod command_group;
 mod compiler;
+mod cut;
 mod device;
 mod element;
 mod error;
@@ -51,9 +52,10 @@ pub mod internal {
     pub use crate::array::array_of;
     pub use crate::command_group::{Environment, Extension, Hooks, Site, extend};
     pub use crate::compiler::Compiler;
+    pub use crate::cut::{Cut, elements_in};
     pub use crate::element::{ElementType, Kind, ScalarType, decode, encode};
     pub use crate::error::check_limit;
-    pub use crate::gpu::{Binding, Dispatch, Job, Params, Pipeline, Storage, Verdict};
+    pub use crate::gpu::{Arguments, Binding, Job, Params, Pipeline, Storage, Verdict};
     pub use crate::layout::{Layout, element_count, resolve_axes};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::pending::block_on;
@@ -61,5 +63,5 @@ pub mod internal {
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::stand_in::{HostKernel, StandIn, as_if_compiled_by, as_if_on, stand_in_device};
-    pub use crate::wgsl::{Scope, Shader, Words, check_name, mentions};
+    pub use crate::wgsl::{Alignment, Scope, Shader, Words, check_name, mentions};
 }

@@ -4,12 +4,14 @@ use std::hash::Hash;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
+use wycl_shaders::Files;
+
 use crate::compiler::Compiler;
 use crate::element::ElementType;
 use crate::error::check_limit;
-use crate::gpu::{Params, Pipeline, Storage};
+use crate::gpu::{Pipeline, Storage};
 use crate::layout::{Layout, element_count, resolve_range};
-use crate::wgsl::Shader;
+use crate::wgsl::{Scope, Shader};
 use crate::{DeviceKind, Error, Order, Queue, Result};
 
 /// Generated load and store code grows with the element, and must fit the smallest binding.
@@ -125,12 +127,13 @@ impl ElementType {
 
 /// What an engine needs of a queue.
 pub trait Runtime {
-    /// The cached pipeline for `key`, which must cover all that `build` depends on.
+    /// The cached pipeline for `key`, which must cover `files` and all that `build` depends on.
+    /// That gives the kernel's scope its settings, and what its stubs stand for.
     fn pipeline(
         &self,
         key: impl Hash,
-        params: &Params,
-        build: impl FnOnce(&mut Shader) -> Result<()>,
+        files: Files,
+        build: &dyn Fn(&mut Shader, &mut Scope<'static>) -> Result<()>,
     ) -> Result<Arc<Pipeline>>;
 
     /// Refuses what `owner` made, unless that is this queue.
@@ -157,14 +160,11 @@ impl Runtime for Queue {
     fn pipeline(
         &self,
         key: impl Hash,
-        params: &Params,
-        build: impl FnOnce(&mut Shader) -> Result<()>,
+        files: Files,
+        build: &dyn Fn(&mut Shader, &mut Scope<'static>) -> Result<()>,
     ) -> Result<Arc<Pipeline>> {
-        self.context.pipelines.get_or_make(key, || {
-            let mut shader = Shader::new(params);
-            build(&mut shader)?;
-            self.context.compile(shader)
-        })
+        let compile = || self.context.compile(Shader::around(files, build)?);
+        self.context.pipelines.get_or_make(key, compile)
     }
 
     fn check_owns(&self, owner: &Self) -> Result<()> {

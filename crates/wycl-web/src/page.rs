@@ -3,7 +3,8 @@ use wasm_bindgen::prelude::*;
 use wycl::Order;
 use wycl::prelude::*;
 use wycl_conformance::{Outcome, Selection};
-use wycl_npy::{ArrayReader, Operation, Values};
+use wycl_dyn::Operation;
+use wycl_npy::{ArrayReader, Values};
 use wycl_reduce::internal::{Grouping, Request};
 use wycl_runtime::internal::check_limit;
 use wycl_runtime::internal::{RawBuffer, RawView, ScalarType};
@@ -65,9 +66,7 @@ impl Gpu {
         shape: &[u64],
         order: Order,
     ) -> Result<String, JsError> {
-        let element =
-            Operation { name: "any", ..Operation::default() }.describe(scalar)?.value.clone();
-        let buffer = RawBuffer::zeros(&self.queue, element, shape.iter().product())?;
+        let buffer = RawBuffer::zeros(&self.queue, scalar.into(), shape.iter().product())?;
         buffer.write(bytes)?;
         self.array.replace(Some((scalar, buffer.view(shape, order)?)));
         Ok(format!("{} {shape:?}", buffer.element))
@@ -84,7 +83,7 @@ impl Gpu {
         let (scalar, view) =
             self.array.borrow().clone().ok_or_else(|| JsError::new("no data is loaded"))?;
         let operator = match name.as_str() {
-            "custom" => wycl_npy::describe_binary(scalar, &combine)?,
+            "custom" => wycl_dyn::binary(scalar.into(), &combine)?,
             name => Operation { name, ..Operation::default() }.describe(scalar)?,
         };
         let (output, mut request) = (operator.output.clone(), Request::new(view, operator));

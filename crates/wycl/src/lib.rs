@@ -16,12 +16,14 @@
 //! and [`wgpu31`] works within an existing wgpu program.
 
 pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
+pub use wycl_engine::{
+    All, Any, BitAnd, BitOr, BitXor, Custom, ExactMean, ExactSum, Expression, Float, Init, Integer,
+    LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator, OperatorSpec, Product, Scalar, SkipNan,
+    StandardDeviation, Sum, Variance, WithInit, WithSkipNan, WrappingSum,
+};
 pub use wycl_reduce::{
-    All, Any, ArrayReduction, ArrayStreamReduction, BitAnd, BitOr, BitXor, Custom, ExactMean,
-    ExactSum, Expression, Float, HandlerExt, Init, Integer, LogSumExp, Max, Mean, Min, Norm1,
-    Norm2, Offset, Operator, OperatorSpec, Partial, Product, Reduce, Reduction, Scalar, SkipNan,
-    StandardDeviation, Stream, StreamPending, StreamReduction, Sum, Variance, WithInit,
-    WithSkipNan, WrappingSum,
+    ArrayReduction, ArrayStreamReduction, HandlerExt, Offset, Partial, Reduce, Reduction, Stream,
+    StreamPending, StreamReduction,
 };
 #[doc(hidden)]
 pub use wycl_runtime::__derive;

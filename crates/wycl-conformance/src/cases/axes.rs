@@ -3,7 +3,8 @@
 use approx::relative_eq;
 use wycl::prelude::*;
 use wycl::{Capabilities, Error, Order, unravel_index};
-use wycl_reduce::internal::{Grouping, Pattern, Request, describe};
+use wycl_engine::internal::describe;
+use wycl_reduce::internal::{Grouping, Pattern, Request};
 use wycl_runtime::internal::Internal;
 
 use super::iota;

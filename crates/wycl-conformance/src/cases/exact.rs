@@ -5,11 +5,12 @@ use wycl::prelude::*;
 use wycl::{Float, Order};
 use wycl_reduce::internal::{Grouping, Request};
 
-use crate::harness::{Bench, Checked};
+use super::iota;
+use crate::harness::{Bench, Checked, Limits};
 use crate::matrix::Subject;
 use crate::reference::{Rule, Type};
 
-cases!(known_answers, hard_inputs_in_f32, hard_sums_in_f64; slow: hard_inputs_in_f64);
+cases!(known_answers, beside_other_operators, hard_inputs_in_f32, hard_sums_in_f64; slow: hard_inputs_in_f64);
 
 async fn known_answers(bench: &Bench) -> Checked {
     const NAN: u32 = 0x7fc0_0000;
@@ -26,6 +27,29 @@ async fn known_answers(bench: &Bench) -> Checked {
         ensure_eq!(bench.native.upload(input)?.reduce(ExactSum).await?.to_bits(), bits);
     }
     ensure_eq!(bench.native.upload(&[1e8f32, 1.0])?.reduce(ExactSum.init(-1e8)).await?, 1.0);
+    Ok(())
+}
+
+/// Each member of a tuple that has bins gets its own, and the others are folded beside them.
+async fn beside_other_operators(bench: &Bench) -> Checked {
+    // The large values cancel, and every other sum loses the small ones among them.
+    let value = |n: u32| [3e30, (n % 1000) as f32, -3e30, f32::NAN][n as usize % 4];
+    let values = iota(40_000, value);
+    let total: u32 = (1..40_000).step_by(4).map(|n| n % 1000).sum();
+    let odd_count = Custom::<f32, u32>::new("odd count")
+        .lift("u32(abs(value) < 1e3) & u32(value)")
+        .combine("a + b")
+        .identity("0u")
+        .commutative()
+        .bins(2, "wycl_bin_add(u32(abs(value) < 1e3) & u32(value), 1);", "u32(wycl_bin_total(1u))");
+    let last = Custom::<f32>::binary("b");
+    for queue in [&bench.native, bench.queue(Limits::Portable)] {
+        let x = queue.upload(&values)?;
+        let found = x.reduce((ExactSum.init(0.5), Max, odd_count.clone()).skip_nan()).await?;
+        ensure_eq!(found, (total as f32 + 0.5, 3e30, 10_000));
+    }
+    let x = bench.native.upload(&values)?.slice(..39_999)?;
+    ensure_eq!(x.reduce((last, ExactSum.skip_nan())).await?, (-3e30, total as f32));
     Ok(())
 }
 

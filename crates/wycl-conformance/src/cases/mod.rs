@@ -9,6 +9,7 @@ mod operators;
 mod partials;
 mod portability;
 mod properties;
+mod runs;
 mod segments;
 mod specials;
 mod whole;
@@ -20,6 +21,7 @@ pub(crate) fn all() -> Vec<Case> {
         buffers::cases,
         whole::cases,
         axes::cases,
+        runs::cases,
         operators::cases,
         expressions::cases,
         kernels::cases,

@@ -1,5 +1,5 @@
 //! Random inputs for each type and operator: whole, along axes, on segments and streamed, and
-//! for floats with special values.
+//! for floats with special values, and for narrow types at any offset.
 
 use std::collections::BTreeSet;
 
@@ -8,6 +8,7 @@ use wycl::{DeviceKind, Error, Order, Queue};
 use wycl_reduce::internal::{Grouping, Offsets, Pattern, ReaderFeed, Request, StreamRequest};
 use wycl_runtime::internal::{Layout, RawView, Runtime};
 
+use super::runs::at_any_offset;
 use super::specials::in_every_kernel;
 use crate::harness::{Case, Checked, Limits};
 use crate::matrix::{Subject, subjects};
@@ -20,10 +21,11 @@ enum Property {
     Segments,
     Streamed,
     Specials,
+    Runs,
 }
 
 pub(super) fn cases() -> Vec<Case> {
-    use Property::{Axes, Segments, Specials, Streamed, Whole};
+    use Property::{Axes, Runs, Segments, Specials, Streamed, Whole};
 
     let mut cases = Vec::new();
     for subject in subjects() {
@@ -34,9 +36,16 @@ pub(super) fn cases() -> Vec<Case> {
                 // Only low limits cut small data into blocks.
                 Streamed => limits == Limits::Cramped,
                 Specials => subject.ty.is_float() && limits != Limits::Cramped,
+                // One operator for each width of accumulator and of result, and those that keep order.
+                Runs => {
+                    let ends = [" sum", " max", " any", " argmax", " variance", " in order"];
+                    let is_chosen = ends.iter().any(|end| subject.name.ends_with(end));
+                    let is_light = !matches!(subject.rule, Rule::Exact { .. });
+                    subject.ty.size < 4 && limits == Limits::Portable && is_chosen && is_light
+                }
             };
             let properties =
-                [Whole, Axes, Segments, Streamed, Specials].into_iter().filter(applies);
+                [Whole, Axes, Segments, Streamed, Specials, Runs].into_iter().filter(applies);
             cases.extend(properties.map(|property| case(property, limits, subject.clone())));
         }
     }
@@ -67,6 +76,7 @@ fn case(property: Property, limits: Limits, subject: Subject) -> Case {
                     Property::Axes => axes(queue, &subject, &mut rng).await,
                     Property::Segments => segments(queue, &subject, &mut rng).await,
                     Property::Streamed => streamed(&bench.streaming, &subject, &mut rng).await,
+                    Property::Runs => at_any_offset(queue, &subject, &mut rng).await,
                     Property::Specials => in_every_kernel(queue, &subject, &mut rng).await,
                 }
             })
@@ -100,6 +110,7 @@ fn is_quick(property: Property, limits: Limits, subject: &Subject) -> bool {
             is(&["f32 argmax", "f32 variance", "f32 logsumexp", "f32 exact sum", "f16 sum"])
         }
         (Property::Specials, _) => false,
+        (Property::Runs, _) => is(&["u8 hash in order", "bf16 max"]),
         (Property::Axes, Limits::Portable) => is(&["f32 sum", "u32 hash in order"]),
         _ => {
             is(&["i8 max", "u32 hash in order"])

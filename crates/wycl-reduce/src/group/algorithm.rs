@@ -1,14 +1,25 @@
 use std::hash::{Hash, Hasher};
 
+use wycl_engine::internal::{Spec, declare_tree, tree_bytes};
 use wycl_runtime::Result;
 use wycl_runtime::internal::{
-    Binding, ElementType, Environment, Extension, Hooks, Job, Scope, Shader, Site,
+    Arguments, ElementType, Environment, Extension, Hooks, Job, Scope, Shader, Site,
 };
 use wycl_shaders::group as wgsl;
 
-use crate::engine::add_tree;
-use crate::operator::Spec;
-use crate::planner::tree_bytes;
+/// The scope of `group/reduce.wgsl` for `operator`.
+pub(super) fn reducing<'a>(
+    shader: &mut Shader,
+    operator: &Spec,
+    group_size: u32,
+) -> Result<Scope<'a>> {
+    let mut scope = Scope::of(wgsl::REDUCE);
+    scope.set("GROUP_SIZE", group_size);
+    scope.set("IN_ORDER", !operator.commutes);
+    declare_tree(shader, &mut scope, operator, 1);
+    operator.declare(shader, &mut scope, false)?;
+    Ok(scope)
+}
 
 #[derive(Hash)]
 pub(super) enum Algorithm {
@@ -57,50 +68,38 @@ impl Extension for GroupFunction {
     }
 
     fn declare(&self, shader: &mut Shader, user: &mut Scope<'_>, group_size: u32) -> Result<Hooks> {
-        let mut scope = Scope::default();
-        scope.push(wgsl::MEMBER);
-        let mut takes_init = false;
-        match &self.algorithm {
+        let (mut scope, functions): (_, &[_]) = match &self.algorithm {
             Algorithm::Broadcast(element) => {
+                let mut scope = Scope::of(wgsl::BROADCAST);
                 shader.expose(user, element);
                 shader.alias(&mut scope, "Item", element);
                 shader.share(&mut scope, element);
-                scope.push(wgsl::BROADCAST);
+                (scope, &["broadcast"])
             }
             Algorithm::Reduce(operator) | Algorithm::Joint(operator, _) => {
                 shader.expose(user, &operator.value);
                 shader.expose(user, &operator.output);
-                scope.import_scope("op_", &operator.declare(shader, false)?);
-                add_tree(shader, &mut scope, operator, group_size, group_size);
-                scope.push(wgsl::FOLD_FOR_ALL);
-                let mut files = wgsl::REDUCE;
+                let mut scope = reducing(shader, operator, group_size)?;
+                let mut functions = &["reduce", "reduce_init"];
                 if let Algorithm::Joint(_, accessor) = &self.algorithm {
-                    scope.import_from(user, "load", &format!("{accessor}_load"));
-                    scope.import_from(user, "len", &format!("{accessor}_len"));
-                    scope.flag("IN_ORDER", !operator.commutes);
-                    files = wgsl::JOINT;
+                    scope.import_from(user, "accessor_load", &format!("{accessor}_load"));
+                    scope.import_from(user, "accessor_len", &format!("{accessor}_len"));
+                    functions = &["joint", "joint_init"];
                 }
-                takes_init = operator.bodies.seed.is_some();
-                files[..1 + usize::from(takes_init)].iter().for_each(|&file| scope.push(file));
+                (scope, &functions[..1 + usize::from(operator.takes_init())])
             }
-        }
+        };
+        functions.iter().chain(&["begin"]).for_each(|function| scope.export(function));
         let prefix = shader.add(scope)?;
-        user.import(&self.name, prefix.clone() + "run");
-        if takes_init {
-            user.import(self.name.clone() + "_init", prefix.clone() + "run_init");
+        for (suffix, function) in ["", "_init"].into_iter().zip(functions) {
+            user.import(self.name.clone() + suffix, prefix.clone() + function);
         }
         Ok(Hooks { begin: Some(prefix + "begin"), end: None })
     }
 
-    fn bind(
-        &mut self,
-        _: &mut Job,
-        _: Site,
-        _: &mut Vec<Binding>,
-        constants: &mut Vec<u8>,
-    ) -> Result<()> {
+    fn bind(&mut self, _: &mut Job, _: Site, arguments: &mut Arguments) -> Result<()> {
         if let Algorithm::Reduce(operator) | Algorithm::Joint(operator, _) = &self.algorithm {
-            operator.append_constants(constants);
+            operator.append_constants(&mut arguments.constants);
         }
         Ok(())
     }

@@ -5,12 +5,10 @@ mod variable;
 
 use algorithm::{Algorithm, GroupFunction};
 use variable::Variable;
-use wycl_runtime::internal::Internal;
-use wycl_runtime::internal::extend;
+use wycl_engine::Operator;
+use wycl_engine::internal::describe;
+use wycl_runtime::internal::{Internal, extend};
 use wycl_runtime::{Element, Error, Handler, View};
-
-use crate::Operator;
-use crate::operator::describe;
 
 /// Declares reductions for a kernel. WGSL has no generics, so each gets a name of your choice.
 ///

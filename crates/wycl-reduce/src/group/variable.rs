@@ -1,16 +1,16 @@
 use std::hash::{Hash, Hasher};
 
+use wycl_engine::internal::{Spec, tree_bytes};
 use wycl_runtime::Result;
-use wycl_runtime::internal::check_limit;
 use wycl_runtime::internal::{
-    Binding, Extension, Hooks, Job, RawBuffer, RawView, Scope, Shader, Site, Words,
+    Arguments, Binding, Extension, Hooks, Job, RawBuffer, RawView, Scope, Shader, Site, Words,
+    check_limit,
 };
 
-use crate::engine::{Request, add_tree};
-use crate::operator::Spec;
-use crate::planner::tree_bytes;
+use super::algorithm::reducing;
+use crate::request::Request;
 
-/// A reduction variable: the kernel leaves a partial for each workgroup, and the engine folds those.
+/// A reduction variable: the kernel leaves a partial for each workgroup, and a reduction folds those.
 pub(super) struct Variable {
     name: String,
     operator: Spec,
@@ -26,6 +26,11 @@ impl Variable {
             return Err(operator.invalid("a reduction variable needs an operator that commutes"));
         }
         Ok(Self { name: name.into(), operator, output, partials: None })
+    }
+
+    /// The name of its buffer in a dispatch.
+    fn slot(&self) -> String {
+        format!("partials of {}", self.name)
     }
 }
 
@@ -43,37 +48,30 @@ impl Extension for Variable {
     }
 
     fn declare(&self, shader: &mut Shader, user: &mut Scope<'_>, group_size: u32) -> Result<Hooks> {
-        let mut scope = Scope::default();
-        scope.import_scope("op_", &self.operator.declare(shader, false)?);
-        let partials = shader.bind(Words::Plain.item(), true);
-        scope.import(
-            "store_partial",
-            shader.storer(&partials, Words::Plain, &self.operator.accumulator),
-        );
-        scope.constant("PARTIAL_BYTES", self.operator.accumulator.size);
-        add_tree(shader, &mut scope, &self.operator, group_size, group_size);
-        scope.push(wycl_shaders::group::REDUCER);
+        let Self { operator, .. } = self;
+        let mut scope = reducing(shader, operator, group_size)?;
+        let partials = shader.bind(self.slot().into(), Words::Plain.item(), true);
+        scope
+            .import("store_partial", shader.storer(&partials, Words::Plain, &operator.accumulator));
+        scope.set("PARTIAL_BYTES", operator.accumulator.size);
+        let functions = ["begin_variable", "add_to_variable", "end_variable"];
+        functions.into_iter().for_each(|function| scope.export(function));
         let prefix = shader.add(scope)?;
-        shader.expose(user, &self.operator.value);
-        user.import(self.name.clone() + "_combine", prefix.clone() + "combine");
-        Ok(Hooks { begin: Some(prefix.clone() + "begin"), end: Some(prefix + "end") })
+        let [begin, add, end] = functions.map(|function| prefix.clone() + function);
+        shader.expose(user, &operator.value);
+        user.import(self.name.clone() + "_combine", add);
+        Ok(Hooks { begin: Some(begin), end: Some(end) })
     }
 
-    fn bind(
-        &mut self,
-        job: &mut Job,
-        site: Site,
-        bindings: &mut Vec<Binding>,
-        constants: &mut Vec<u8>,
-    ) -> Result<()> {
+    fn bind(&mut self, job: &mut Job, site: Site, arguments: &mut Arguments) -> Result<()> {
         self.operator.check_count(Some(site.groups))?;
         let bytes = site.groups * u64::from(self.operator.accumulator.size);
         let limit = job.queue().capabilities().max_binding_bytes & !15;
         check_limit("bytes of a reduction variable's partial results", bytes, limit)?;
-        let partials =
-            self.partials.insert(job.scratch(self.operator.accumulator.clone(), site.groups)?);
-        bindings.push(Binding::covering(&partials.storage, 0..bytes));
-        self.operator.append_constants(constants);
+        let partials = job.scratch(self.operator.accumulator.clone(), site.groups)?;
+        arguments.bind(self.slot(), Binding::covering(&partials.storage, 0..bytes));
+        self.operator.append_constants(&mut arguments.constants);
+        self.partials = Some(partials);
         Ok(())
     }
 

@@ -5,16 +5,12 @@ mod format;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use wycl_runtime::internal::RawBuffer;
-use wycl_runtime::internal::check_limit;
-use wycl_runtime::internal::pending;
-use wycl_runtime::internal::started;
+use wycl_engine::Operator;
+use wycl_engine::internal::{Spec, describe};
+use wycl_runtime::internal::{RawBuffer, check_limit, pending, started};
 use wycl_runtime::{Element, Error, Order, Pending, Queue, Result};
 
-use crate::Operator;
-use crate::engine::Request;
-use crate::operator::Spec;
-use crate::operator::describe;
+use crate::request::Request;
 
 /// Argmax keeps an index in 63 bits, with one value for no index.
 const MAX_INDEX: u64 = 1 << 62;

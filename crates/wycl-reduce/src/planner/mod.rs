@@ -5,20 +5,23 @@
 //! 3. Each box gets a kernel to suit its memory pattern, or two where that aligns its loads.
 //! 4. Where an output has several partial results, they are a smaller space, planned the same way.
 
+mod blocks;
 mod kernel;
+mod load;
 mod part;
+mod rows;
 mod segments;
-mod space;
 #[cfg(test)]
 mod tests;
-mod tuning;
 
 pub use kernel::Pattern;
-pub(crate) use kernel::{Division, Kernel, RowFold, tree_bytes};
+pub(crate) use kernel::{Division, Form, Kernel};
+pub(crate) use load::Load;
 use part::{Part, need_merging};
-pub(crate) use segments::{Window, Windows};
-pub(crate) use space::{Axis, INDEX, MAX_INPUTS, OPERANDS, OUTPUT, POSITION, Space};
-pub(crate) use tuning::{Limits, Tuning, Unrolling};
+pub(crate) use segments::{Tiling, Window, Windows};
+use wycl_engine::internal::{
+    Axis, INDEX, Limits, OPERANDS, OUTPUT, POSITION, Space, Tuning, boxes, cut_like, volume,
+};
 use wycl_runtime::internal::check_limit;
 use wycl_runtime::{Error, Result};
 
@@ -26,37 +29,6 @@ use wycl_runtime::{Error, Result};
 const MAX_IN_DISPATCH: u64 = 1 << 30;
 const MAX_DISPATCHES: u64 = 1 << 18;
 const MIN_FAN_IN: u64 = 16;
-
-/// What the planner knows of the source and the operator.
-#[derive(Clone, Debug)]
-pub(crate) struct Load {
-    /// Bytes in an element of each input, or 0.
-    pub(crate) input_bytes: [u32; MAX_INPUTS],
-    pub(crate) value_bytes: u32,
-    pub(crate) output_bytes: u32,
-    pub(crate) accumulator_bytes: u32,
-    /// The same, as WGSL lays it out in workgroup memory.
-    pub(crate) slot_bytes: u32,
-    pub(crate) commutes: bool,
-    /// Whether the source is one input of aligned scalars that can be read 16 bytes at a time.
-    pub(crate) is_packed: bool,
-    pub(crate) bins: Option<u32>,
-}
-
-impl Load {
-    /// The load of the passes that fold this one's partial results.
-    pub(crate) fn merging(&self) -> Self {
-        let mut input_bytes = [0; MAX_INPUTS];
-        input_bytes[0] = self.accumulator_bytes;
-        Self {
-            input_bytes,
-            value_bytes: self.accumulator_bytes,
-            is_packed: false,
-            bins: None,
-            ..*self
-        }
-    }
-}
 
 /// One dispatch.
 #[derive(Clone, Debug)]
@@ -102,16 +74,17 @@ impl Planner<'_> {
     ) -> Result<()> {
         space.simplify(load.commutes);
         let largest = self.largest_box(&space, load)?;
-        let dispatches = space::count_boxes(&space.kept, &largest.kept)
-            .saturating_mul(space::count_boxes(&space.reduced, &largest.reduced));
+        let kept_cut = cut_like(&space.kept, &largest.kept);
+        let reduced_cut = cut_like(&space.reduced, &largest.reduced);
+        let dispatches = kept_cut.count().saturating_mul(reduced_cut.count());
         check_limit(
             "dispatches in a reduction",
             dispatches.saturating_add(schedule.passes.len() as u64),
             MAX_DISPATCHES,
         )?;
 
-        for (origin, kept) in space::boxes(space.origin, &space.kept, &largest.kept) {
-            let mut parts: Vec<_> = space::boxes(origin, &space.reduced, &largest.reduced)
+        for (origin, kept) in boxes(space.origin, &space.kept, &kept_cut) {
+            let mut parts: Vec<_> = boxes(origin, &space.reduced, &reduced_cut)
                 .flat_map(|(origin, reduced)| {
                     self.parts(Space { origin, kept: kept.clone(), reduced }, load)
                 })
@@ -131,7 +104,7 @@ impl Planner<'_> {
 
             // Partial results lie in scratch memory as [slot][output], slots in index order.
             let accumulator_bytes = u64::from(load.accumulator_bytes);
-            let outputs = space::volume(&kept);
+            let outputs = volume(&kept);
             let (piece_stride, mut slots) = (outputs * accumulator_bytes, 0);
             for part in parts {
                 let (own_slots, Part { space, inner, division }) = (part.slots(), part);
@@ -162,7 +135,7 @@ impl Planner<'_> {
     fn largest_box(&self, space: &Space, load: &Load) -> Result<Space> {
         let mut part = space.clone();
         loop {
-            let reduced_boxes = space::count_boxes(&space.reduced, &part.reduced);
+            let reduced_boxes = cut_like(&space.reduced, &part.reduced).count();
             // A smaller box at an edge can be divided into more pieces than the largest.
             let obstacle = part
                 .with_edges_of(space)

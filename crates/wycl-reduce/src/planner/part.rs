@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
-use super::kernel::CACHE_LINE_BYTES;
-use super::{Axis, Division, Load, Planner, Space};
+use wycl_engine::internal::{Axis, Space};
 
-/// A reduced axis this long has few enough partial results for the others to wait a pass.
-const MIN_LONE_AXIS: u64 = 2048;
-/// Rows are joined only while their partial results are this many times smaller than the input.
+use super::kernel::CACHE_LINE_BYTES;
+use super::{Division, Load, Planner};
+
+/// Among reduced axes at least this long, the fastest is the best to walk.
+const AMPLE_AXIS: u64 = 2048;
+/// Reduced axes wait for a later pass only if the partial results are this many times smaller than the input.
 const MIN_SHRINKAGE: u64 = 64;
-/// Shorter rows lie in a cache line together, and longer ones straddle too few for it to matter.
-const JOINED_ROW_BYTES: Range<u64> = CACHE_LINE_BYTES..16 << 10;
+/// Longer rows straddle too few cache lines for it to matter.
+const MAX_JOINED_ROW_BYTES: u64 = 16 << 10;
 
 /// The share of a box that one dispatch takes.
 pub(super) struct Part {
@@ -30,7 +32,7 @@ impl Part {
 
 /// Whether `parts`, which share their outputs, must leave those to another pass.
 pub(super) fn need_merging(parts: &[Part]) -> bool {
-    !matches!(parts, [part] if part.slots() == 1 && !part.division.kernel.is_binned())
+    !matches!(parts, [part] if part.slots() == 1 && !part.division.kernel.has_bins())
 }
 
 impl Planner<'_> {
@@ -53,15 +55,20 @@ impl Planner<'_> {
         spaces.filter(|space| space.elements_each() > 0).map(|space| part(space, 0..1)).collect()
     }
 
-    /// For columns whose rows straddle cache lines: how many rows, read as one, do not.
+    /// For columns whose rows straddle cache lines, or words: how many rows, read as one, do not.
     fn rows_to_join(&self, space: &Space, load: &Load) -> Option<u64> {
         let ([rows], [.., columns]) = (&space.reduced[..], &space.kept[..]) else { return None };
         let row_bytes = rows.strides[0].unsigned_abs();
-        let joined = (self.tuning.joined_row_bytes >> row_bytes.trailing_zeros().min(63)).max(1);
+        let unit = self.tuning.joined_row_bytes.min(if row_bytes < CACHE_LINE_BYTES {
+            4
+        } else {
+            u64::MAX
+        });
+        let joined = (unit >> row_bytes.trailing_zeros().min(63)).max(1);
         let partial_bytes = joined * u64::from(load.accumulator_bytes);
         let gains = load.commutes
             && joined > 1
-            && JOINED_ROW_BYTES.contains(&row_bytes)
+            && row_bytes < MAX_JOINED_ROW_BYTES
             && !row_bytes.is_multiple_of(CACHE_LINE_BYTES)
             && columns.strides[0].saturating_mul(columns.len as i64) == rows.strides[0]
             && rows.len
@@ -70,9 +77,12 @@ impl Planner<'_> {
     }
 }
 
-/// One long axis if there is one, or else all.
+/// One long axis if there is one, or else all. To walk several takes divisions for each element.
 fn inner_axes(space: &Space, load: &Load) -> Range<usize> {
     let all = 0..space.reduced.len();
-    let mut candidates = all.clone().rev().take(if load.commutes { all.len() } else { 1 });
-    candidates.find(|&n| space.reduced[n].len >= MIN_LONE_AXIS).map_or(all, |n| n..n + 1)
+    let input_bytes = load.input_bytes.iter().sum::<u32>().max(1);
+    let min_len = MIN_SHRINKAGE * u64::from(load.accumulator_bytes.div_ceil(input_bytes));
+    let candidates = all.clone().skip(if load.commutes { 0 } else { all.len().saturating_sub(1) });
+    let lens = candidates.map(|n| (space.reduced[n].len.min(AMPLE_AXIS), n));
+    lens.max().filter(|&(len, _)| len >= min_len.min(AMPLE_AXIS)).map_or(all, |(_, n)| n..n + 1)
 }

@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
+use wycl_engine::internal::{Axis, MAX_INPUTS, OUTPUT, Reading, Runs, Space};
 use wycl_runtime::Result;
-use wycl_runtime::internal::check_limit;
+use wycl_runtime::internal::{Cut, check_limit, elements_in};
 
 use super::kernel::MAX_CHAIN;
-use super::{Load, MAX_IN_DISPATCH, MAX_INPUTS, OUTPUT, Planner, Space};
+use super::{Load, MAX_IN_DISPATCH, Planner};
 
 /// All that the segment kernels' shaders depend on, apart from the source and the operator.
 #[derive(Clone, Copy, Debug, Hash)]
-pub(crate) struct SegmentTiling {
+pub(crate) struct Tiling {
     pub(crate) group_size: u32,
-    pub(crate) unrolled: bool,
+    pub(crate) reading: Reading,
     /// One invocation folds a range up to this long.
     pub(crate) short_len: u32,
     /// One of `medium_teams` folds a range up to this long.
@@ -29,11 +30,11 @@ pub(crate) struct SegmentTiling {
 /// segments meets each window of elements.
 #[derive(Debug)]
 pub(crate) struct Windows {
-    pub(crate) tiling: SegmentTiling,
+    pub(crate) tiling: Tiling,
     /// Elements and segment ends in a tile.
     pub(crate) tile_len: u64,
-    segments: Cut,
-    elements: Cut,
+    /// Of the segments, and then of the elements.
+    cut: Cut,
 }
 
 #[derive(Debug)]
@@ -45,51 +46,43 @@ pub(crate) struct Window {
     pub(crate) tiles: u64,
 }
 
-/// `0..len` in one or more ranges of up to `step`.
-#[derive(Clone, Copy, Debug)]
-struct Cut {
-    len: u64,
-    step: u64,
-}
-
 const SHORT_LEN: u32 = 16;
 const MEDIUM_LANES: u32 = 8;
 /// On an H100, one team sums segments of 4,096 8% slower, and four teams 3% slower.
 const LONG_TEAMS: u32 = 8;
 const MAX_WINDOWS: u64 = 1 << 16;
 
-impl Cut {
-    fn count(self) -> u64 {
-        self.len.div_ceil(self.step).max(1)
-    }
-
-    fn ranges(self) -> impl Iterator<Item = Range<u64>> {
-        (0..self.count()).map(move |n| n * self.step..self.len.min((n + 1) * self.step))
-    }
-}
-
 impl Windows {
     /// Whether a segment can go on from one window to the next.
     pub(crate) fn cut_elements(&self) -> bool {
-        self.elements.count() > 1
+        self.cut.count_along(1) > 1
     }
 
     pub(crate) fn max_tiles(&self) -> u64 {
-        (self.elements.step + self.segments.step).div_ceil(self.tile_len)
+        self.cut.largest().iter().sum::<u64>().div_ceil(self.tile_len).max(1)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Window> {
-        self.segments.ranges().flat_map(move |segments| {
-            self.elements.ranges().zip(0..).map(move |(elements, number)| {
-                let path = (segments.end - segments.start) + (elements.end - elements.start);
-                let tiles = path.div_ceil(self.tile_len).max(1);
-                Window { segments: segments.clone(), elements, number, tiles }
-            })
+        self.cut.boxes().zip(0..).map(|(ranges, n): (_, u64)| {
+            let path: u64 = ranges.iter().map(|range| range.end - range.start).sum();
+            Window {
+                segments: ranges[0].clone(),
+                elements: ranges[1].clone(),
+                number: n % self.cut.count_along(1),
+                tiles: path.div_ceil(self.tile_len).max(1),
+            }
         })
     }
 }
 
-impl SegmentTiling {
+impl Tiling {
+    /// The same for the pass that folds the tiles' partials. One range may hold all of those, which
+    /// takes the whole workgroup.
+    pub(crate) fn for_joining(self) -> Self {
+        let depth = if self.reading.depth > 0 { Runs::SINGLE_DEPTH } else { 0 };
+        Self { reading: Reading { depth, ..Reading::PLAIN }, long_teams: 1, ..self }
+    }
+
     /// The most ranges of a tile, or of a joining workgroup, that need a team.
     pub(crate) fn max_waiting(&self) -> u32 {
         (self.max_tile_len / (self.short_len + 1) + 1).max(self.group_size)
@@ -110,11 +103,9 @@ impl Planner<'_> {
         load: &Load,
     ) -> Result<Windows> {
         let (tiling, segments, elements) =
-            (self.tile_segments(load), space.kept[0], space.reduced[0]);
-        let fitting = |stride: i64, size: u32| {
-            let room = self.limits.binding_bytes - u64::from(size);
-            room.checked_div(stride.unsigned_abs()).map_or(u64::MAX, |gaps| gaps + 1)
-        };
+            (self.tile_segments(space, load), space.kept[0], space.reduced[0]);
+        let fitting =
+            |stride: i64, size| elements_in(self.limits.binding_bytes, stride.unsigned_abs(), size);
         let in_inputs = (0..MAX_INPUTS).map(|n| fitting(elements.strides[n], load.input_bytes[n]));
         let max_elements = in_inputs.fold(elements.len.clamp(1, tiling.max_path() / 2), u64::min);
         let max_segments = (segments.len.clamp(1, tiling.max_path() / 2))
@@ -122,22 +113,27 @@ impl Planner<'_> {
             .min(fitting(offset_stride as i64, 8) - 1);
         check_limit("offsets that one binding must hold", 2, max_segments + 1)?;
 
-        let segments = Cut { len: segments.len, step: max_segments };
-        let elements = Cut { len: elements.len, step: max_elements };
-        let windows = segments.count().saturating_mul(elements.count());
-        check_limit("windows of segments and elements", windows, MAX_WINDOWS)?;
+        let cut = Cut::new(vec![segments.len, elements.len], vec![max_segments, max_elements]);
+        check_limit("windows of segments and elements", cut.count(), MAX_WINDOWS)?;
         let tile_len = self.segment_tile_len(&tiling, max_elements + max_segments);
-        Ok(Windows { tiling, tile_len, segments, elements })
+        Ok(Windows { tiling, tile_len, cut })
     }
 
-    fn tile_segments(&self, load: &Load) -> SegmentTiling {
+    fn tile_segments(&self, space: &Space, load: &Load) -> Tiling {
+        let mut reading = Reading::PLAIN;
+        if self.unrolls_everywhere(load) {
+            // A segment can start at any element.
+            let starts = [Axis { len: u64::MAX, ..space.reduced[0] }];
+            reading.runs = Runs::along(&starts[0], starts.iter(), &space.origin, load.input_bytes);
+            reading.depth = reading.runs.depth(load.input_bytes);
+        }
         let max_share = self.max_share(load);
         // An invocation may get every full short range of a tile, and its neighbours empty ones.
         let share =
             (max_share / u64::from(SHORT_LEN + 8)).clamp(1, self.tuning.segment_share) as u32;
-        let sized = |group_size: u32| SegmentTiling {
+        let sized = |group_size: u32| Tiling {
             group_size,
-            unrolled: self.unrolls_everywhere(load),
+            reading,
             short_len: SHORT_LEN,
             medium_len: (max_share / 2).clamp(SHORT_LEN.into(), 512) as u32,
             medium_teams: group_size.div_ceil(MEDIUM_LANES),
@@ -152,7 +148,7 @@ impl Planner<'_> {
     }
 
     /// Short paths get short tiles, so that they still fill the device.
-    fn segment_tile_len(&self, tiling: &SegmentTiling, path: u64) -> u64 {
+    fn segment_tile_len(&self, tiling: &Tiling, path: u64) -> u64 {
         let wanted = path
             .div_ceil(self.tuning.row_groups.min(tiling.max_tiles))
             .max(8 * u64::from(tiling.group_size));

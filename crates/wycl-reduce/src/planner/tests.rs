@@ -1,11 +1,14 @@
 //! Property tests of the planner, under any limits and at any size.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
+use wycl_engine::internal::Point;
+use wycl_runtime::internal::Alignment;
 
-use super::kernel::{MAX_BINNED_PIECE, MAX_CHAIN};
-use super::space::{Point, volume};
+use super::kernel::MAX_CHAIN;
+use super::load::Bins;
+use super::rows::MAX_BINNED_PIECE;
 use super::*;
 
 struct Trial {
@@ -23,6 +26,7 @@ const SUM: Load = Load {
     slot_bytes: 4,
     commutes: true,
     is_packed: true,
+    is_fused: false,
     bins: None,
 };
 
@@ -33,7 +37,7 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 /// A reduction of up to `2^log_count` elements of a permuted, reversed or broadcast array.
 fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
     let (size, accumulator_bytes) =
-        (pick(rng, &[1, 2, 4, 8, 12]), pick(rng, &[4, 4, 12, 16, 56, 284, 1024]));
+        (pick(rng, &[1, 2, 3, 4, 8, 12]), pick(rng, &[4, 4, 12, 16, 56, 284, 1024]));
     let commutes = rng.bool();
     let load = Load {
         input_bytes: [size, 0, 0, 0],
@@ -42,8 +46,12 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
         accumulator_bytes,
         slot_bytes: accumulator_bytes,
         commutes,
-        is_packed: size != 12 && rng.bool(),
-        bins: (commutes && rng.u8(..4) == 0).then(|| pick(rng, &[38, 136])),
+        is_packed: size % 3 != 0 && rng.bool(),
+        is_fused: false,
+        bins: (rng.u8(..6) == 0).then(|| Bins {
+            count: pick(rng, &[38, 136, 6000]),
+            slot_bytes: pick(rng, &[0, 0, 4, accumulator_bytes]),
+        }),
     };
     let limits = Limits {
         binding_bytes: if is_cramped {
@@ -138,6 +146,30 @@ impl Trial {
         assert!(memory.is_empty(), "seed {seed}: a partial is never read");
     }
 
+    /// Checks that each run's elements lie side by side, and start where its loads need.
+    fn assert_runs_are_whole(&self, pass: &Pass) {
+        let (Pass { space, division, .. }, size) = (pass, u64::from(self.load.input_bytes[0]));
+        let runs = division.kernel.reading.runs;
+        let addresses = |origin, axes| points(origin, axes).map(|at| at[0]).collect::<Vec<_>>();
+        let lines: Vec<Vec<u64>> = if division.kernel.form == Form::Columns {
+            let rows = points(space.origin, &space.reduced).map(|row| addresses(row, &space.kept));
+            let bands = |row: Vec<u64>| {
+                row.chunks(division.run_axis.len as usize).map(Vec::from).collect::<Vec<_>>()
+            };
+            rows.flat_map(bands).collect()
+        } else {
+            points(space.origin, &space.kept).map(|row| addresses(row, &space.reduced)).collect()
+        };
+        for run in lines.iter().flat_map(|line| line.chunks(runs.len as usize)) {
+            assert!(run.windows(2).all(|pair| pair[1] == pair[0] + size), "{pass:?}");
+            let is_loaded = run.len() == runs.len as usize || division.kernel.form == Form::Columns;
+            assert!(
+                runs.inputs[0] != Some(Alignment::Word) || !is_loaded || run[0] % 4 == 0,
+                "{pass:?}"
+            );
+        }
+    }
+
     fn assert_within_limits(&self, schedule: &Schedule) {
         for pass in &schedule.passes {
             let Pass { space, division, .. } = pass;
@@ -164,53 +196,45 @@ impl Trial {
                     && (division.pieces - 1) * division.piece_len < len.max(1)
             );
 
-            let (group_size, memory, chain, trips) = match division.kernel {
-                Kernel::Rows { group_size, packed, chunk_len, fold, .. } => {
-                    let share = 4 * u64::from(chunk_len);
-                    let tiles =
-                        division.piece_len / (share * u64::from(group_size)) + u64::from(packed);
-                    let tree = u64::from(group_size.ilog2()) + 1;
-                    let (memory, trips) = match fold {
-                        RowFold::Commuting => (
-                            load.tree_bytes(group_size),
-                            (tiles * share + tree) * load.trips_per_element(),
-                        ),
-                        RowFold::InOrder => (
-                            load.tree_bytes(group_size),
-                            tiles * (share + tree) * load.trips_per_element(),
-                        ),
-                        RowFold::Binned { copies } => {
-                            assert!(division.piece_len <= MAX_BINNED_PIECE);
-                            (4 * copies * load.bins.unwrap(), 2 * tiles * share)
-                        }
-                    };
-                    (group_size, memory, tiles, trips)
-                }
-                Kernel::Tiny { group_size, len: own_len } => {
-                    assert!(
-                        u64::from(own_len) == len
-                            && division.groups * 4 * u64::from(group_size) >= space.outputs()
-                    );
-                    (group_size, 0, len, 16 * load.trips_per_element())
-                }
-                Kernel::Blocks { group_size, batch, .. } => {
-                    let (teams, batch_size) = (division.teams, u64::from(batch));
-                    assert!(
-                        teams.lanes.is_power_of_two()
-                            && teams.width * teams.lanes <= group_size.into()
-                    );
-                    assert!(
-                        division.groups / division.pieces * teams.width * batch_size
-                            >= space.outputs()
-                    );
-                    let steps = division.piece_len / teams.lanes;
-                    let combines = (steps + u64::from(teams.lanes.ilog2()) + 1) * batch_size;
+            let Kernel { form, group_size, reading, .. } = division.kernel;
+            let (teams, run_len) = (division.teams, u64::from(reading.runs.len));
+            let in_teams = |batch: u32, step_len: u64, all_teams: u64| {
+                assert!(
+                    teams.lanes.is_power_of_two() && teams.count * teams.lanes <= group_size.into()
+                );
+                assert!(division.groups / division.pieces * teams.count >= all_teams);
+                let steps = division.piece_len / teams.lanes / step_len;
+                let combines =
+                    (steps * step_len + u64::from(teams.lanes.ilog2()) + 1) * u64::from(batch);
+                (load.tree_bytes(group_size * batch), steps, combines * load.trips_per_element())
+            };
+            let (memory, chain, trips) = match form {
+                Form::Rows { share, bin_copies } => {
+                    let bins = load.bins.filter(|_| bin_copies > 0);
+                    assert!(bins.is_none() || division.piece_len <= MAX_BINNED_PIECE);
+                    let load = bins.map_or(load.clone(), |bins| load.tallying(bins));
+                    let (share, tree) = (u64::from(share), u64::from(group_size.ilog2()) + 1);
+                    let tiles = division.piece_len / (share * u64::from(group_size))
+                        + u64::from(reading.runs.are_vectors());
+                    let combines = tiles * share + tree * if load.commutes { 1 } else { tiles };
+                    let bin_bytes = bins.map_or(0, |bins| 4 * bin_copies * bins.count);
                     (
-                        group_size,
-                        load.tree_bytes(group_size * batch),
-                        steps,
+                        load.tree_bytes(group_size) + bin_bytes,
+                        tiles,
                         combines * load.trips_per_element(),
                     )
+                }
+                Form::Tiny { len: own_len } => {
+                    assert!(u64::from(own_len) == len && [1, len].contains(&run_len));
+                    assert!(division.groups * 4 * u64::from(group_size) >= space.outputs());
+                    (0, len, 16 * load.trips_per_element())
+                }
+                Form::Blocks { batch } => {
+                    in_teams(batch, run_len, space.outputs().div_ceil(batch.into()))
+                }
+                Form::Columns => {
+                    let band = division.run_axis.len;
+                    in_teams(4, 1, space.outputs() / band * band.div_ceil(4))
                 }
             };
             assert!(
@@ -240,7 +264,7 @@ fn points(origin: Point, axes: &[Axis]) -> impl Iterator<Item = Point> {
 
 #[test]
 fn each_output_gets_its_own_elements_once_and_in_order() {
-    let mut most_levels = 0;
+    let (mut most_levels, mut with_runs) = (0, BTreeSet::new());
     for seed in 0..1500 {
         let trial = trial(&mut Rng::with_seed(seed), 1 + seed as u32 % 14, true);
         let schedule = trial.plan().unwrap();
@@ -248,8 +272,16 @@ fn each_output_gets_its_own_elements_once_and_in_order() {
         most_levels = most_levels.max(schedule.scratch_lens.len() + 1);
 
         trial.assert_folds_each_element_once(&schedule, seed);
+        for pass in schedule.passes.iter().filter(|pass| pass.division.kernel.reading.runs.len > 1)
+        {
+            trial.assert_runs_are_whole(pass);
+            with_runs.insert(pass.division.pattern());
+        }
     }
     assert!(most_levels >= 3);
+    let expected =
+        [Pattern::LongRows, Pattern::ShortRows, Pattern::NarrowColumns, Pattern::Strided];
+    assert!(with_runs.is_superset(&expected.into()), "{with_runs:?}");
 }
 
 /// Too many elements to list, so this compares their number and the sums of their places.

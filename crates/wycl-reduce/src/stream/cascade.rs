@@ -1,6 +1,6 @@
+use wycl_engine::internal::Spec;
 use wycl_runtime::{Queue, Result};
 
-use crate::operator::Spec;
 use crate::partial::fold_rows;
 
 /// Merges rows of accumulators as they arrive, like a counter that carries: memory and the chain

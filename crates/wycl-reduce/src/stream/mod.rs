@@ -1,7 +1,7 @@
 //! Reductions of data on the host, of any size, in bounded memory.
 
+mod blocks;
 mod cascade;
-mod cut;
 mod feed;
 mod pending;
 mod request;
@@ -14,20 +14,20 @@ use feed::{ChunkFeed, SliceFeed};
 pub use feed::{Feed, ReaderFeed, ended_early};
 pub use pending::StreamPending;
 pub use request::StreamRequest;
-use wycl_runtime::internal::array_of;
-use wycl_runtime::internal::decode;
+use wycl_engine::Operator;
+use wycl_engine::internal::describe;
+use wycl_runtime::internal::{array_of, decode};
 use wycl_runtime::{Array, Element, Order, Queue, Result};
 
-use crate::engine::Grouping;
-use crate::operator::describe;
+use crate::Partial;
 use crate::partial::index_range;
-use crate::{Operator, Partial};
+use crate::request::Grouping;
 
 /// Elements on the host, to be uploaded and reduced a block at a time. The next block's upload
 /// overlaps this one's reduction. Dropping the future stops the work and frees its memory.
 ///
 /// ```
-/// # use wycl_runtime::*; use wycl_reduce::*;
+/// # use wycl_engine::*; use wycl_reduce::*; use wycl_runtime::*;
 /// # let queue = Queue::new().wait()?;
 /// let chunks = (0..100u32).map(|n| vec![n; 1000]);
 /// assert_eq!(Stream::from_chunks(&queue, chunks).reduce(Sum).wait()?, 4_950_000);

@@ -1,18 +1,18 @@
-//! The untyped streaming engine: reduces each block on the device, and merges what belongs to
+//! Reduces each block of a stream on the device, and merges what belongs to
 //! the same outputs.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::ErrorKind;
 
+use wycl_engine::internal::Spec;
 use wycl_runtime::internal::{Layout, RawBuffer, element_count};
 use wycl_runtime::{Error, Order, Pending, Queue, Result};
 
 use super::Feed;
+use super::blocks::Blocks;
 use super::cascade::Cascade;
-use super::cut::Cut;
 use super::feed::ended_early;
-use crate::engine::{Grouping, Request};
-use crate::operator::Spec;
+use crate::request::{Grouping, Request};
 
 /// Blocks that are submitted before the oldest result is awaited.
 const BLOCKS_IN_FLIGHT: usize = 2;
@@ -56,11 +56,11 @@ impl StreamRequest {
             let cause = "a stream needs a shape if an axis is kept".into();
             return Err(Error::InvalidView { shape: vec![], cause });
         }
-        let cut = Cut::new(self, &shape)?;
+        let blocks = Blocks::new(self, &shape)?;
         let outputs = result_shape.iter().product::<u64>();
         let mut result = zeroed(outputs.saturating_mul(operator.output.size.into()))?;
 
-        let is_complete = cut.blocks_are_complete();
+        let is_complete = blocks.are_complete();
         let block_operator = if is_complete { operator.clone() } else { operator.unfinished() };
         let level_bytes = LEVEL_BYTES.min(queue.capabilities().max_buffer_bytes / 4);
         let fan_in = (level_bytes
@@ -69,23 +69,23 @@ impl StreamRequest {
         let buffer = RawBuffer::temporary(
             queue,
             operator.value.clone(),
-            cut.largest_block().iter().product::<u64>().min(total),
+            blocks.cut.largest().iter().product::<u64>().min(total),
         )?;
         let mut place = |first_output: u64, bytes: &[u8]| {
             result[first_output as usize * operator.output.size as usize..][..bytes.len()]
                 .copy_from_slice(bytes);
         };
 
-        let (mut read, mut has_ended) = (0, total == 0);
+        let (mut number, mut read, mut has_ended) = (0, 0, total == 0);
         let mut in_flight: VecDeque<(u64, u64, Pending<Vec<u8>>)> = VecDeque::new();
         let mut cascades: BTreeMap<u64, Cascade> = BTreeMap::new();
         loop {
             while !has_ended && in_flight.len() < BLOCKS_IN_FLIGHT {
-                let (mut block, first_index, first_output) = cut.block(read)?;
+                let (mut block, first_index, first_output) = blocks.nth(number);
                 let wanted: u64 = block.iter().product();
                 let bytes = feed.next(wanted as usize)?;
                 let count = bytes.len() as u64 / u64::from(operator.value.size);
-                read += count;
+                (number, read) = (number + 1, read + count);
                 has_ended = read == total || count < wanted;
                 if count < wanted {
                     self.shape.as_ref().map_or(Ok(()), |_| Err(ended_early(read, total)))?;
@@ -95,11 +95,11 @@ impl StreamRequest {
                 part.write(&bytes)?;
                 let request = Request {
                     first_index: self.first_index + first_index,
-                    index_strides: Some(cut.index_strides.clone()),
+                    index_strides: Some(blocks.index_strides.clone()),
                     ..Request::along(
                         part.view(&block, Order::RowMajor)?,
                         block_operator.clone(),
-                        cut.reduced_axes(),
+                        blocks.reduced_axes(),
                     )
                 };
                 in_flight.push_back((

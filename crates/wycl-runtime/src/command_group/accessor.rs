@@ -1,10 +1,8 @@
 use std::hash::{Hash, Hasher};
 
-use wycl_shaders::runtime as wgsl;
-
 use crate::element::ElementType;
 use crate::error::check_limit;
-use crate::gpu::Binding;
+use crate::gpu::{Arguments, Binding};
 use crate::raw::RawBuffer;
 use crate::wgsl::{Scope, Shader, Words};
 use crate::{Element, Result};
@@ -60,54 +58,53 @@ impl Accessor {
         user: &mut Scope<'_>,
         indexed: bool,
     ) -> Result<()> {
-        let mut scope = Scope::default();
+        let mut scope = Scope::of(wycl_shaders::runtime::ACCESSOR);
         let (element, writable) = match &self.memory {
             Memory::Local { element, .. } => (element, true),
             Memory::Global { buffer, writable } => (&buffer.element, *writable),
         };
         shader.alias(&mut scope, "Item", element);
         let mut array = None;
+        scope.set("IS_LOCAL", matches!(self.memory, Memory::Local { .. }));
+        scope.set("IS_INDEXED", indexed);
         if let Memory::Local { len, .. } = self.memory {
             shader.share(&mut scope, element);
-            scope.constant("LEN", len);
-            scope.push(wgsl::LOCAL_ACCESSOR);
+            scope.set("LOCAL_LEN", len);
         } else {
             scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
             let words = if writable { Words::for_storing(element) } else { Words::Plain };
             let item = if indexed { shader.type_name(element) } else { words.item().into() };
-            let buffer = array.insert(shader.bind(&item, writable));
-            scope.import("items", &*buffer);
+            let buffer = array.insert(shader.bind(self.slot().into(), &item, writable));
+            scope.import("buffer_items", &*buffer);
             if !indexed {
                 scope.import("load_at", shader.loader(buffer, words, element));
             }
             if !indexed && writable {
                 scope.import("store_at", shader.storer(buffer, words, element));
             }
-            let [load, store] = if indexed { wgsl::ARRAY_ACCESS } else { wgsl::PACKED_ACCESS };
-            [wgsl::GLOBAL_ACCESSOR, load, if writable { store } else { "" }]
-                .into_iter()
-                .for_each(|file| scope.push(file));
         }
+        let suffixes =
+            FUNCTION_SUFFIXES.into_iter().filter(|&suffix| writable || suffix != "_store");
+        suffixes.clone().for_each(|suffix| scope.export(&suffix[1..]));
         let prefix = shader.add(scope)?;
 
         shader.expose(user, element);
-        for suffix in FUNCTION_SUFFIXES.into_iter().filter(|&suffix| writable || suffix != "_store")
-        {
+        for suffix in suffixes {
             user.import(self.name.clone() + suffix, prefix.clone() + &suffix[1..]);
         }
         if indexed {
-            user.import(&self.name, array.unwrap_or(prefix + "items"));
+            user.import(&self.name, array.unwrap_or(prefix + "local_items"));
         }
         Ok(())
     }
 
-    /// Appends the accessor's binding and constants.
-    pub(super) fn bind(
-        &self,
-        indexed: bool,
-        bindings: &mut Vec<Binding>,
-        constants: &mut Vec<u8>,
-    ) -> Result<()> {
+    /// The name of its buffer in a dispatch, which no kernel's own buffer can have.
+    fn slot(&self) -> String {
+        format!("accessor {}", self.name)
+    }
+
+    /// Adds the accessor's binding and constants.
+    pub(super) fn bind(&self, indexed: bool, arguments: &mut Arguments) -> Result<()> {
         let Memory::Global { buffer, .. } = &self.memory else { return Ok(()) };
         // WebGPU wants room for one element even in an empty array.
         let placeholder = || RawBuffer::temporary(&buffer.queue, buffer.element.clone(), 1);
@@ -120,8 +117,8 @@ impl Accessor {
         check_limit("bytes in an accessor", bytes, limit)?;
 
         let placement = [binding.local(bound.offset), buffer.stride as u32, buffer.len as u32];
-        constants.extend(bytemuck::bytes_of(&placement));
-        bindings.push(binding);
+        arguments.constants.extend(bytemuck::bytes_of(&placement));
+        arguments.bind(self.slot(), binding);
         Ok(())
     }
 }

@@ -3,9 +3,8 @@ use std::sync::Arc;
 
 use super::accessor::{Accessor, FUNCTION_SUFFIXES, Memory};
 use crate::element::{ElementType, encode};
-use crate::gpu::{Binding, Storage};
-use crate::raw::RawBuffer;
-use crate::raw::Runtime;
+use crate::gpu::{Arguments, Storage};
+use crate::raw::{RawBuffer, Runtime};
 use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing};
 use crate::{Element, Error, Queue, Result};
 
@@ -151,13 +150,8 @@ impl Environment {
         Ok(prologue)
     }
 
-    /// Appends the bindings and constants that [`Environment::declare`] declared.
-    pub fn bind(
-        &self,
-        body: (&str, &str),
-        bindings: &mut Vec<Binding>,
-        constants: &mut Vec<u8>,
-    ) -> Result<()> {
+    /// Adds the bindings and constants that [`Environment::declare`] declared.
+    pub fn bind(&self, body: (&str, &str), arguments: &mut Arguments) -> Result<()> {
         for accessor in &self.accessors {
             let indexing = self.indexing(accessor, body);
             if let Some(((label, text, offset), obstacle)) =
@@ -172,9 +166,9 @@ impl Environment {
                     format!("`{name}` cannot be indexed, since {obstacle}: {advice}"),
                 ));
             }
-            accessor.bind(indexing.is_some(), bindings, constants)?;
+            accessor.bind(indexing.is_some(), arguments)?;
         }
-        self.append_constants(constants);
+        self.append_constants(&mut arguments.constants);
         Ok(())
     }
 

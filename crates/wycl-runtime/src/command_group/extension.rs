@@ -1,7 +1,7 @@
 use std::hash::Hasher;
 
 use crate::Result;
-use crate::gpu::{Binding, Job};
+use crate::gpu::{Arguments, Job};
 use crate::wgsl::{Scope, Shader};
 
 /// The launch that an extension becomes part of.
@@ -37,14 +37,8 @@ pub trait Extension {
     /// Declares its code, and imports into `user` what the kernel may call.
     fn declare(&self, shader: &mut Shader, user: &mut Scope<'_>, group_size: u32) -> Result<Hooks>;
 
-    /// Appends the bindings and constants that it declared.
-    fn bind(
-        &mut self,
-        job: &mut Job,
-        site: Site,
-        bindings: &mut Vec<Binding>,
-        constants: &mut Vec<u8>,
-    ) -> Result<()>;
+    /// Adds the bindings and constants that it declared.
+    fn bind(&mut self, job: &mut Job, site: Site, arguments: &mut Arguments) -> Result<()>;
 
     /// Appends the work that follows the kernel.
     fn finish(&self, _job: &mut Job) -> Result<()> {

@@ -1,10 +1,14 @@
 //! Cuts a kernel's range into dispatches, and assembles its shader.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
+
+use wycl_shaders::runtime::{ND_RANGE_KERNEL, RANGE_KERNEL};
 
 use super::{Handler, Site};
+use crate::cut::Cut;
 use crate::error::check_limit;
-use crate::gpu::{Dispatch, Job, Params};
+use crate::gpu::{Arguments, Job, Params};
 use crate::raw::Runtime;
 use crate::wgsl::{Scope, Shader};
 use crate::{Error, Result};
@@ -107,41 +111,40 @@ impl Handler {
         let max_groups = self.queue.capabilities().max_groups;
         let capacity =
             u64::from(max_groups).pow(2).saturating_mul(per_group).min(MAX_UNITS_IN_DISPATCH);
-        let boxes = cut(units, capacity)?;
-        let groups_in = |size: &[u64; 3]| size.iter().product::<u64>().div_ceil(per_group);
-        let site = Site {
-            group_size: grouping.size,
-            groups: boxes.iter().map(|(_, size)| groups_in(size)).sum(),
-        };
+        // An empty range is one empty box, so that its kernel is still checked.
+        let lens = if units.contains(&0) { [0; 3] } else { [units[2], units[1], units[0]] };
+        let cut = Cut::in_order(lens.into(), capacity);
+        check_limit("dispatches in a launch", cut.count(), MAX_DISPATCHES)?;
+        let units_in =
+            |part: &[Range<u64>]| part.iter().map(|range| range.end - range.start).product();
+        let groups_in = |part: &[Range<u64>]| u64::div_ceil(units_in(part), per_group);
+        let groups = cut.boxes().map(|part| groups_in(&part)).sum();
+        let site = Site { group_size: grouping.size, groups };
 
-        let (mut job, mut bindings, mut constants) =
-            (Job::new(&self.queue), Vec::new(), Vec::new());
-        self.environment.bind(("kernel", &launch.body), &mut bindings, &mut constants)?;
+        let (mut job, mut arguments) = (Job::new(&self.queue), Arguments::default());
+        self.environment.bind(("kernel", &launch.body), &mut arguments)?;
         for extension in &mut self.extensions {
-            extension.bind(&mut job, site, &mut bindings, &mut constants)?;
+            extension.bind(&mut job, site, &mut arguments)?;
         }
+        let files = if launch.local_range.is_some() { ND_RANGE_KERNEL } else { RANGE_KERNEL };
+        let pipeline =
+            self.queue.pipeline(Key(&self, launch, grouping), files, &|shader, kernel| {
+                self.assemble(shader, kernel, launch, grouping)
+            })?;
 
         let (mut first_group, mut first_item) = (0, 0);
-        for (origin, size) in boxes {
-            let count: u64 = size.iter().product();
-            let vector = |[x, y, z]: [u64; 3], w| [x, y, z, w].map(|value| value as u32);
-            let params = Params::new(groups_in(&size), max_groups)
-                .word("first_group", first_group as u32)
-                .wide_pair("first_item", first_item, 0)
-                .vector("origin", vector(origin, 0))
-                .vector("size", vector(size, count))
-                .vector("range", vector(launch.range, 0));
-            let key = Key(&self, launch, grouping);
-            let pipeline = self
-                .queue
-                .pipeline(key, &params, |shader| self.assemble(shader, launch, grouping))?;
-            job.dispatch(Dispatch {
-                pipeline,
-                params,
-                constants: constants.clone(),
-                bindings: bindings.clone(),
-            });
-            (first_group, first_item) = (first_group + groups_in(&size), first_item + count);
+        for part in cut.boxes() {
+            let xyz = [&part[2], &part[1], &part[0]];
+            let params = Params::new(groups_in(&part), max_groups)
+                .words("range", &launch.range.map(|len| len as u32))
+                .words("origin", &xyz.map(|range| range.start as u32))
+                .words("size", &xyz.map(|range| (range.end - range.start) as u32))
+                .word("items", units_in(&part))
+                .wide("first_item", first_item)
+                .word("first_group", first_group);
+            job.dispatch(pipeline.clone(), &params, arguments.clone())?;
+            (first_group, first_item) =
+                (first_group + groups_in(&part), first_item + units_in(&part));
         }
         self.extensions.iter().try_for_each(|extension| extension.finish(&mut job))?;
         Ok(job)
@@ -192,7 +195,13 @@ impl Handler {
         Ok(grouping)
     }
 
-    fn assemble(&self, shader: &mut Shader, launch: &Launch, grouping: Grouping) -> Result<()> {
+    fn assemble(
+        &self,
+        shader: &mut Shader,
+        kernel: &mut Scope<'_>,
+        launch: &Launch,
+        grouping: Grouping,
+    ) -> Result<()> {
         let mut user = Scope::default();
         let mut prologue = self.environment.declare(shader, &mut user, ("kernel", &launch.body))?;
         let (mut begin, mut end) = (String::new(), String::new());
@@ -202,57 +211,24 @@ impl Handler {
             end.extend(hooks.end.map(|hook| hook + "(local, group); "));
         }
 
-        let mut kernel = Scope::default();
         kernel.push(format!(
             "fn begin(local: u32) {{ {begin}}} fn end(local: u32, group: u32) {{ {end}}}"
         ));
-        kernel.push("var<private> wycl_private_item: wycl_u64;");
-        let mut parameters = "id: vec3<u32>";
+        let mut header = "fn wycl_private_run_item(id: vec3<u32>)";
         if let Some([x, y, z]) = launch.local_range {
-            parameters =
-                "id: vec3<u32>, local_id: vec3<u32>, local_linear_id: u32, group_id: vec3<u32>";
+            header = "fn wycl_private_run_nd_item(id: vec3<u32>, local_id: vec3<u32>, \
+                      local_linear_id: u32, group_id: vec3<u32>)";
             prologue += &format!("const local_range = vec3({x}u, {y}u, {z}u); ");
-            prologue += "let group_range = wycl_params.range.xyz / local_range;";
-            [("LOCAL_X", x), ("LOCAL_Y", y), ("LOCAL_Z", z)]
-                .into_iter()
-                .for_each(|(name, size)| kernel.constant(name, size));
-            kernel.push(wycl_shaders::runtime::ND_RANGE_KERNEL);
+            prologue += "let group_range = wycl_params.range / local_range;";
+            kernel.set("LOCAL_X", x);
+            kernel.set("LOCAL_Y", y);
+            kernel.set("LOCAL_Z", z);
         } else {
-            kernel.constant("GROUP_SIZE", grouping.size);
-            kernel.constant("ROUNDS", grouping.rounds);
-            kernel.constant("DIMENSIONS", launch.dimensions);
-            kernel.push(wycl_shaders::runtime::RANGE_KERNEL);
+            kernel.set("GROUP_SIZE", grouping.size);
+            kernel.set("ROUNDS", grouping.rounds);
+            kernel.set("DIMENSIONS", launch.dimensions);
         }
-        user.push_function(
-            "kernel",
-            &format!("fn wycl_private_run_item({parameters})"),
-            &prologue,
-            &launch.body,
-        );
-        shader.add(user)?;
-        shader.add(kernel).map(drop)
+        user.push_function("kernel", header, &prologue, &launch.body);
+        shader.add(user).map(drop)
     }
-}
-
-/// Cuts `range` into origins and sizes of at most `capacity` units, consecutive in linear order.
-/// An empty range gives one empty box, so that its kernel is still checked.
-fn cut(range: [u64; 3], capacity: u64) -> Result<Vec<([u64; 3], [u64; 3])>> {
-    if range.contains(&0) {
-        return Ok(vec![([0; 3], [0; 3])]);
-    }
-    let mut room = capacity;
-    let size = range.map(|len| {
-        let taken = len.min(room);
-        room = if taken == len { room / len } else { 1 };
-        taken
-    });
-    let counts: [u64; 3] = std::array::from_fn(|axis| range[axis].div_ceil(size[axis]));
-    let total = counts.iter().product();
-    check_limit("dispatches in a launch", total, MAX_DISPATCHES)?;
-    let nth = |n: u64| {
-        let place = [n % counts[0], n / counts[0] % counts[1], n / counts[0] / counts[1]];
-        let origin: [u64; 3] = std::array::from_fn(|axis| place[axis] * size[axis]);
-        (origin, std::array::from_fn(|axis| size[axis].min(range[axis] - origin[axis])))
-    };
-    Ok((0..total).map(nth).collect())
 }

@@ -22,7 +22,7 @@ fn hide_bits(site: &Site<'_>, edits: &mut Edits) {
             continue;
         }
         let words = shaped("u32", ty);
-        let bits = format!("(bitcast<{words}>(a) + wycl_params.zero)");
+        let bits = format!("(bitcast<{words}>(a) + wycl_params.grid.zero)");
         match *expression {
             Expression::Bitcast { expr, .. } if is_f32(expr) != is_f32(handle) => {
                 if let Some((from, to)) = spelled(site.type_of(expr)).zip(spelled(ty)) {

@@ -44,7 +44,7 @@ impl Compiler {
     /// The WGSL for the zero of `floats.wgsl`. Where nothing must be hidden it is a constant, which
     /// makes a maximum of 16-bit floats up to 10% faster on an H200.
     pub(crate) fn zero(self) -> &'static str {
-        if self == Self::Driver { "0u" } else { "wycl_params.zero" }
+        if self == Self::Driver { "0u" } else { "wycl_params.grid.zero" }
     }
 }
 

@@ -6,7 +6,8 @@ use super::Compiler;
 /// The mended `statements`, with blanks for the names that rules make up.
 fn mended(compiler: Compiler, statements: &str) -> String {
     let source = format!(
-        "struct Params {{ zero: u32 }}
+        "struct Grid {{ zero: u32 }}
+        struct Params {{ grid: Grid }}
         @group(0) @binding(0) var<uniform> wycl_params: Params;
         struct Tally {{ total: u32, items: array<u32, 5>, pairs: array<vec2<f32>, 2> }}
         var<workgroup> common_tally: Tally;

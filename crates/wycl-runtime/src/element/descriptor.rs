@@ -21,6 +21,26 @@ pub enum ScalarType {
 }
 
 impl ScalarType {
+    /// Its bytes in a buffer.
+    pub fn size(self) -> u32 {
+        match self {
+            Self::Bool | Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    /// Whether it has NaN and infinities.
+    pub fn is_float(self) -> bool {
+        matches!(self.widened(), Self::F32 | Self::F64)
+    }
+
+    /// Whether it is an integer that can be negative.
+    pub fn is_signed_integer(self) -> bool {
+        matches!(self.widened(), Self::I32 | Self::I64)
+    }
+
     /// The type that shaders compute in.
     pub fn widened(self) -> Self {
         match self {
@@ -29,6 +49,12 @@ impl ScalarType {
             Self::F16 | Self::Bf16 => Self::F32,
             wide => wide,
         }
+    }
+}
+
+impl From<ScalarType> for ElementType {
+    fn from(scalar: ScalarType) -> Self {
+        Self { kind: Kind::Scalar(scalar), size: scalar.size() }
     }
 }
 
@@ -77,13 +103,27 @@ impl ElementType {
         Self::packed(Self::TUPLE, Self::TUPLE_FIELDS.into_iter().zip(members))
     }
 
-    fn packed(name: &'static str, members: impl Iterator<Item = (&'static str, Self)>) -> Self {
+    /// An array of `len` items.
+    pub fn array(item: Self, len: u32) -> Self {
+        Self { size: item.size * len, kind: Kind::Array(Arc::new(item), len) }
+    }
+
+    /// The scalar that this is, if it is one.
+    pub fn scalar(&self) -> Option<ScalarType> {
+        if let Kind::Scalar(scalar) = self.kind { Some(scalar) } else { None }
+    }
+
+    /// A struct of `members`, each a whole number of words, with no padding.
+    pub fn packed(
+        name: &'static str,
+        members: impl IntoIterator<Item = (&'static str, Self)>,
+    ) -> Self {
         let mut size = 0;
         let place = |(name, element): (_, Self)| {
             size += element.size;
             Field { name, offset: size - element.size, element }
         };
-        let fields = members.map(place).collect();
+        let fields = members.into_iter().map(place).collect();
         Self { kind: Kind::Struct(name, fields), size }
     }
 
@@ -93,10 +133,7 @@ impl ElementType {
             Kind::Scalar(scalar) => {
                 Self { kind: Kind::Scalar(scalar.widened()), size: self.size.max(4) }
             }
-            Kind::Array(item, len) => {
-                let item = item.widened();
-                Self { size: item.size * len, kind: Kind::Array(Arc::new(item), *len) }
-            }
+            Kind::Array(item, len) => Self::array(item.widened(), *len),
             Kind::Struct(name, fields) => {
                 Self::packed(name, fields.iter().map(|field| (field.name, field.element.widened())))
             }

@@ -11,8 +11,7 @@ macro_rules! scalar {
 
         impl Element for $rust {
             fn element_type() -> ElementType {
-                let size = size_of::<Self>() as u32;
-                ElementType { kind: Kind::Scalar(ScalarType::$variant), size }
+                ScalarType::$variant.into()
             }
 
             #[inline]

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::storage::Fate;
-use super::{Params, Pipeline, Storage, Verdict};
+use super::{Arguments, Params, Pipeline, Storage, Verdict};
 use crate::element::ElementType;
 use crate::error::check_limit;
 use crate::layout::Layout;
@@ -46,15 +46,12 @@ impl Binding {
 }
 
 /// One run of a kernel.
-pub struct Dispatch {
-    /// The kernel.
-    pub pipeline: Arc<Pipeline>,
-    /// Its parameters and grid.
-    pub params: Params,
-    /// The shader's constants, in the order of their declaration, each padded to a word.
-    pub constants: Vec<u8>,
-    /// The storage buffers, in the order of their declaration.
-    pub bindings: Vec<Binding>,
+struct Dispatch {
+    pipeline: Arc<Pipeline>,
+    grid: [u32; 2],
+    params: Vec<u32>,
+    constants: Vec<u8>,
+    bindings: Vec<Binding>,
 }
 
 pub(super) enum Step<D> {
@@ -134,8 +131,20 @@ impl Job {
     }
 
     /// Appends a dispatch.
-    pub fn dispatch(&mut self, dispatch: Dispatch) {
-        self.steps.push(Step::Dispatch(dispatch));
+    pub fn dispatch(
+        &mut self,
+        pipeline: Arc<Pipeline>,
+        params: &Params,
+        arguments: Arguments,
+    ) -> Result<()> {
+        self.steps.push(Step::Dispatch(Dispatch {
+            grid: params.grid,
+            params: params.laid_out(&pipeline.interface)?,
+            bindings: arguments.bindings(&pipeline.interface)?,
+            constants: arguments.constants,
+            pipeline,
+        }));
+        Ok(())
     }
 
     /// Appends a copy of whole words between two buffers.
@@ -158,8 +167,7 @@ impl Job {
             if let Step::Dispatch(dispatch) = step {
                 let constants = dispatch.constants.len() as u64;
                 check_limit("bytes of constants", constants, MAX_CONSTANT_BYTES)?;
-                let uniforms =
-                    [bytemuck::cast_slice(&dispatch.params.words), &dispatch.constants[..]];
+                let uniforms = [bytemuck::cast_slice(&dispatch.params), &dispatch.constants[..]];
                 places.push(uniforms.map(|uniform| append_aligned(&mut bytes, uniform)));
                 verdict.merge(&dispatch.pipeline.verdict);
             }
@@ -183,7 +191,7 @@ impl Job {
         let mut places = places.into_iter();
         let bind = |step| match step {
             Step::Copy { from, to } => Step::Copy { from, to },
-            Step::Dispatch(Dispatch { pipeline, params, bindings, .. }) => {
+            Step::Dispatch(Dispatch { pipeline, grid, bindings, .. }) => {
                 let ranges = places.next().unwrap_or_default();
                 let uniforms =
                     ranges.map(|range| Binding { storage: Arc::clone(&uniforms), range });
@@ -193,13 +201,7 @@ impl Job {
                     wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries };
                 context.count_object();
                 let bind_group = context.gpu.create_bind_group(&descriptor);
-                Step::Dispatch(BoundDispatch {
-                    pipeline,
-                    bind_group,
-                    grid: params.grid,
-                    uniforms,
-                    bindings,
-                })
+                Step::Dispatch(BoundDispatch { pipeline, bind_group, grid, uniforms, bindings })
             }
         };
         let (steps, bound) = context.guarded(|| steps.into_iter().map(bind).collect())?;
@@ -238,7 +240,8 @@ impl Step<BoundDispatch> {
     pub(super) fn uses(&self) -> impl Iterator<Item = (&Arc<Storage>, bool)> {
         let (bound, copied) = match self {
             Self::Dispatch(dispatch) => {
-                (Some(dispatch.bindings.iter().zip(&dispatch.pipeline.writable)), None)
+                let slots = dispatch.pipeline.interface.buffers.iter();
+                (Some(dispatch.bindings.iter().zip(slots.map(|slot| &slot.is_writable))), None)
             }
             Self::Copy { from, to } => (None, Some([(from, &false), (to, &true)])),
         };

@@ -1,5 +1,6 @@
 //! Everything that talks to an open wgpu device.
 
+mod arguments;
 mod cache;
 mod context;
 mod encode;
@@ -7,7 +8,6 @@ mod job;
 mod memory;
 #[cfg(not(target_family = "wasm"))]
 mod metal_limits;
-mod params;
 mod pipeline;
 #[cfg(not(target_family = "wasm"))]
 mod poller;
@@ -23,10 +23,10 @@ mod verdict;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use arguments::{Arguments, Params};
 pub(crate) use context::Context;
 pub(crate) use job::Prepared;
-pub use job::{Binding, Dispatch, Job};
-pub use params::Params;
+pub use job::{Binding, Job};
 pub use pipeline::Pipeline;
 pub(crate) use signal::Signal;
 pub use storage::Storage;

@@ -2,15 +2,14 @@ use std::sync::atomic::Ordering;
 
 use super::{Context, Verdict};
 use crate::error::check_limit;
-use crate::wgsl::Shader;
+use crate::wgsl::{Interface, Shader, Slot};
 use crate::{Error, Result};
 
 /// A compiled kernel.
 pub struct Pipeline {
     pub(super) compiled: wgpu::ComputePipeline,
     pub(super) layout: wgpu::BindGroupLayout,
-    /// Whether each storage buffer is writable.
-    pub(super) writable: Vec<bool>,
+    pub(super) interface: Interface,
     pub(super) verdict: Verdict,
     #[cfg(not(target_family = "wasm"))]
     pub(super) on_host: Option<crate::stand_in::HostKernel>,
@@ -22,14 +21,18 @@ impl Context {
             return Err(Error::F64Unsupported);
         }
         let (buffers, limit) =
-            (shader.writable.len() as u64, self.capabilities.max_storage_buffers);
+            (shader.interface.buffers.len() as u64, self.capabilities.max_storage_buffers);
         check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
         self.pipelines_compiled.fetch_add(1, Ordering::Relaxed);
         self.count_object();
 
         let source = shader.finish(self.device.compiler);
-        let Shader { source_map, writable, .. } = shader;
+        let Shader { source_map, interface, .. } = shader;
         let mended = self.device.compiler.mend(&source, &|offset| source_map.is_users(offset));
+        #[cfg(not(target_family = "wasm"))]
+        if std::env::var_os("WYCL_PRINT_WGSL").is_some() {
+            eprintln!("// A shader of wycl's.\n{}", mended.as_ref().unwrap_or(&source));
+        }
         let mut report = None;
         let built = self.guarded(|| {
             let parse = |source: &str| {
@@ -39,7 +42,7 @@ impl Context {
             // Mistakes are reported in the text that the source map knows.
             let module = parse(&source);
             report = Some(module.get_compilation_info());
-            self.link(&mended.as_deref().map_or(module, parse), &writable)
+            self.link(&mended.as_deref().map_or(module, parse), &interface.buffers)
         });
         let built = built.map_err(|error| self.device.compiler.explain(error));
         #[cfg(not(target_family = "wasm"))]
@@ -65,7 +68,7 @@ impl Context {
         Ok(Pipeline {
             compiled,
             layout,
-            writable,
+            interface,
             verdict,
             #[cfg(not(target_family = "wasm"))]
             on_host,
@@ -75,11 +78,11 @@ impl Context {
     fn link(
         &self,
         module: &wgpu::ShaderModule,
-        writable: &[bool],
+        buffers: &[Slot],
     ) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
-        let storage = writable
+        let storage = buffers
             .iter()
-            .map(|writable| wgpu::BufferBindingType::Storage { read_only: !writable });
+            .map(|slot| wgpu::BufferBindingType::Storage { read_only: !slot.is_writable });
         let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,

@@ -6,12 +6,10 @@ use std::sync::Arc;
 use wgpu::BufferUsages;
 
 use super::submit::Submission;
-use super::{Binding, Dispatch, Job, Params, Verdict, WRITE_CHUNK_BYTES, lock};
-use crate::pending::MaybeSend;
-use crate::pending::pending;
-use crate::pending::started;
+use super::{Arguments, Binding, Job, Params, Verdict, WRITE_CHUNK_BYTES, lock};
+use crate::cut::{Cut, elements_in};
+use crate::pending::{MaybeSend, pending, started};
 use crate::raw::{RawBuffer, Runtime};
-use crate::wgsl::Scope;
 use crate::{Event, Pending, Result};
 
 impl RawBuffer {
@@ -133,37 +131,30 @@ impl Job {
         let max_words = u64::from(capabilities.max_groups).pow(2).saturating_mul(group_size.into());
         let max_span =
             (capabilities.max_binding_bytes - Binding::SLACK).min(max_words.saturating_mul(4) - 3);
-        let size = u64::from(to.element.size);
-        let per_dispatch = max_span.saturating_sub(size) / from.stride.max(to.stride) + 1;
+        let per_dispatch = elements_in(max_span, from.stride.max(to.stride), to.element.size);
 
-        for first in (0..to.len).step_by(per_dispatch as usize) {
-            let range = first..to.len.min(first + per_dispatch);
-            let (from, to) = (from.slice(range.clone())?, to.slice(range)?);
+        for part in Cut::in_order(vec![to.len], per_dispatch).boxes().filter(|_| to.len > 0) {
+            let (from, to) = (from.slice(part[0].clone())?, to.slice(part[0].clone())?);
             let [source, destination] = [&from, &to].map(|part| {
                 Binding::covering(&part.storage, part.offset..part.offset + part.span())
             });
             let words = (to.offset % 4 + to.span()).div_ceil(4);
             let params = Params::new(words.div_ceil(group_size.into()), capabilities.max_groups)
-                .word("start", source.local(from.offset))
-                .word("stride", from.stride as u32)
-                .word("to", destination.local(to.offset))
-                .word("to_stride", to.stride.min(u32::MAX.into()) as u32)
-                .word("size", size as u32)
-                .word("count", to.len as u32);
-            let pipeline = self.queue().pipeline("copy", &params, |shader| {
-                let mut scope = Scope::default();
-                scope.import("source", shader.bind("u32", false));
-                scope.import("destination", shader.bind("u32", true));
-                scope.constant("GROUP_SIZE", group_size);
-                scope.push(wycl_shaders::runtime::COPY);
-                shader.add(scope).map(drop)
-            })?;
-            self.dispatch(Dispatch {
-                pipeline,
-                params,
-                constants: vec![],
-                bindings: vec![source, destination],
-            });
+                .word("source_start", source.local(from.offset))
+                .word("source_stride", from.stride)
+                .word("destination_start", destination.local(to.offset))
+                .word("destination_stride", to.stride.min(u32::MAX.into()))
+                .word("element_bytes", to.element.size)
+                .word("elements", to.len);
+            let mut arguments = Arguments::default();
+            arguments.bind("source", source);
+            arguments.bind("destination", destination);
+            let pipeline =
+                self.queue().pipeline("copy", wycl_shaders::runtime::COPY, &|_, kernel| {
+                    kernel.set("GROUP_SIZE", group_size);
+                    Ok(())
+                })?;
+            self.dispatch(pipeline, &params, arguments)?;
         }
         Ok(())
     }

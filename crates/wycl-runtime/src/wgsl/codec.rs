@@ -60,13 +60,6 @@ impl Shader {
         )
     }
 
-    /// Declares `fn(low: u32, high: u32) -> T`, for a scalar whose bits start at bit 0 of `low`.
-    pub fn scalar_decoder(&mut self, element: &ElementType) -> String {
-        let value =
-            self.unpack(element, 0, &|offset| if offset == 0 { "low" } else { "high" }.into());
-        self.function("low: u32, high: u32", element, &format!("return {value};"))
-    }
-
     /// Declares `fn() -> T` for the next constant, which starts on a word, and returns its name.
     pub fn constant(&mut self, element: &ElementType) -> String {
         let first = self.constant_words;
@@ -80,22 +73,12 @@ impl Shader {
 
     /// Declares `fn(address: u32, value: T)` over `buffer`, and returns its name.
     pub fn storer(&mut self, buffer: &str, words: Words, element: &ElementType) -> String {
-        let mut pieces = Vec::new();
-        split_into_bits(element, "value", 0, &mut pieces);
         let mut body = String::new();
         if element.size.is_multiple_of(4) {
-            for word in 0..element.size / 4 {
-                let within = pieces.iter().filter(|piece| piece.offset / 4 == word);
-                let bits = within.map(|piece| shifted(piece.bits.clone(), "<<", piece.offset));
-                let bits =
-                    bits.reduce(|low, high| format!("{low} | {high}")).unwrap_or("0u".into());
-                let place = format!("{buffer}[(address >> 2u) + {word}u]");
-                let _ = match words {
-                    Words::Atomic => write!(body, "atomicStore(&{place}, {bits}); "),
-                    _ => write!(body, "{place} = {bits}; "),
-                };
-            }
+            body = store_words(buffer, words, element, &["value"]);
         } else {
+            let mut pieces = Vec::new();
+            split_into_bits(element, "value", 0, &mut pieces);
             // Flipping only its own bits leaves the neighbours' to their writers.
             for Piece { offset, mask, bits } in pieces {
                 let _ = write!(
@@ -155,7 +138,7 @@ impl Shader {
     }
 
     /// An expression for the element at `offset`, given one for the bits from any offset upward.
-    fn unpack(
+    pub(super) fn unpack(
         &mut self,
         element: &ElementType,
         offset: u32,
@@ -176,8 +159,32 @@ impl Shader {
     }
 }
 
+/// Statements that store adjacent `values`, which fill whole words from `address` on.
+pub(super) fn store_words(
+    buffer: &str,
+    words: Words,
+    element: &ElementType,
+    values: &[&str],
+) -> String {
+    let (mut pieces, mut statements) = (Vec::new(), String::new());
+    for (value, n) in values.iter().zip(0..) {
+        split_into_bits(element, value, n * element.size, &mut pieces);
+    }
+    for word in 0..values.len() as u32 * element.size / 4 {
+        let within = pieces.iter().filter(|piece| piece.offset / 4 == word);
+        let bits = within.map(|piece| shifted(piece.bits.clone(), "<<", piece.offset));
+        let bits = bits.reduce(|low, high| format!("{low} | {high}")).unwrap_or("0u".into());
+        let place = format!("{buffer}[(address >> 2u) + {word}u]");
+        let _ = match words {
+            Words::Atomic => write!(statements, "atomicStore(&{place}, {bits}); "),
+            _ => write!(statements, "{place} = {bits}; "),
+        };
+    }
+    statements
+}
+
 /// `word`, shifted between bit 0 and the place that byte `offset` has in its word.
-fn shifted(word: String, operator: &str, offset: u32) -> String {
+pub(super) fn shifted(word: String, operator: &str, offset: u32) -> String {
     match offset % 4 {
         0 => word,
         bytes => format!("({word} {operator} {}u)", bytes * 8),

@@ -1,17 +1,28 @@
-//! Joins WGSL files, generated preludes and users' text into one shader, without a compiler.
+//! Joins wycl's files, generated code and users' text into one shader, without a compiler.
 
 mod aliases;
 mod codec;
+mod interface;
 mod lexer;
+mod runs;
 mod scope;
 mod shader;
 mod source_map;
+mod specialise;
 
 pub use codec::Words;
+pub(crate) use interface::{Interface, Slot};
 pub(crate) use lexer::find_indexing;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use lexer::last_outside_brackets;
 pub use lexer::mentions;
+pub use runs::Alignment;
 pub use scope::{Scope, check_name};
 pub use shader::Shader;
 pub(crate) use source_map::error_at;
+
+/// The error for a name on which wycl's Rust and its WGSL disagree.
+pub(crate) fn mismatch(complaint: &str, name: &str) -> crate::Error {
+    let message = format!("a fault in wycl: its kernel {complaint} `{name}`");
+    crate::Error::Shader { message, location: None }
+}

@@ -1,5 +1,7 @@
 use std::borrow::Cow;
 
+use wycl_shaders::Files;
+
 use super::lexer::mentions;
 use crate::{Error, Result};
 
@@ -10,6 +12,11 @@ pub(super) const RESERVED_PREFIX: &str = "wycl_";
 /// scopes cannot clash.
 #[derive(Default)]
 pub struct Scope<'a> {
+    /// wycl's own files, of which only what is reached is kept.
+    pub(super) files: Files,
+    pub(super) settings: Vec<(&'static str, u32)>,
+    /// What other scopes use of the files.
+    pub(super) exports: Vec<&'static str>,
     pub(super) parts: Vec<Part<'a>>,
     /// A name in this scope, and the global name that it stands for.
     pub(super) imports: Vec<(String, String)>,
@@ -28,19 +35,24 @@ pub(super) struct Part<'a> {
 }
 
 impl<'a> Scope<'a> {
-    /// Adds wycl's own declarations.
+    /// A scope that starts with `files`.
+    pub fn of(files: Files) -> Self {
+        Self { files, ..Self::default() }
+    }
+
+    /// Gives a value to the files' `const name: u32` or `const name: bool`.
+    pub fn set(&mut self, name: &'static str, value: impl Into<u32>) {
+        self.settings.push((name, value.into()));
+    }
+
+    /// Keeps the files' declaration of `name`, for another scope to use.
+    pub fn export(&mut self, name: &'static str) {
+        self.exports.push(name);
+    }
+
+    /// Adds generated declarations.
     pub fn push(&mut self, text: impl Into<Cow<'a, str>>) {
         self.parts.push(Part { text: text.into(), label: None, wrapper: None });
-    }
-
-    /// Declares `const name = value`.
-    pub fn constant(&mut self, name: &str, value: u32) {
-        self.push(format!("const {name} = {value}u;"));
-    }
-
-    /// Declares `const name = value`.
-    pub fn flag(&mut self, name: &str, value: bool) {
-        self.push(format!("const {name} = {value};"));
     }
 
     /// Adds a user's declarations.

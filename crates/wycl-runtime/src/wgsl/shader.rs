@@ -1,25 +1,31 @@
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write;
+
+use wycl_shaders::Files;
 
 use super::aliases::spell_out;
 use super::lexer::{Token, find_unbalanced, tokens};
 use super::scope::{Part, RESERVED_PREFIX, Scope};
 use super::source_map::{SourceMap, error_at};
+use super::specialise::specialise;
+use super::{Interface, Slot};
 use crate::Result;
 use crate::compiler::Compiler;
 use crate::element::{ElementType, Kind, ScalarType};
-use crate::gpu::Params;
 
-/// A shader being assembled. Its entry point is `wycl_main`.
+/// The prefix of the scope that has the entry point. Other scopes are numbered from 1.
+const KERNEL_PREFIX: &str = "wycl_0_";
+
+/// A shader being assembled around a kernel, whose entry point is `wycl_main`.
 ///
-/// Binding 0 holds the kernel's `wycl_params`, binding 1 users' constants, and storage buffers
-/// follow in the order of [`Shader::bind`].
+/// Binding 0 holds the kernel's `wycl_params`, and binding 1 users' constants. The kernel's own
+/// storage buffers follow, and then those of [`Shader::bind`].
 #[derive(Default)]
 pub struct Shader {
     pub(super) text: String,
     pub(crate) source_map: SourceMap,
-    /// Whether each storage buffer is writable.
-    pub(crate) writable: Vec<bool>,
+    pub(crate) interface: Interface,
     pub(crate) uses_f64: bool,
     pub(super) constant_words: u32,
     /// Each struct's Rust name, WGSL members and global name.
@@ -30,9 +36,22 @@ pub struct Shader {
 }
 
 impl Shader {
-    /// A shader whose `wycl_params` has the fields of `params`.
-    pub fn new(params: &Params) -> Self {
-        Self { text: params.declaration(), ..Self::default() }
+    /// The shader for the kernel in `files`, once `build` has given the kernel's scope its
+    /// settings, and what its stubs stand for.
+    pub(crate) fn around(
+        files: Files,
+        build: &dyn Fn(&mut Self, &mut Scope<'static>) -> Result<()>,
+    ) -> Result<Self> {
+        let mut shader = Self { interface: Interface::of(files), ..Self::default() };
+        let mut kernel = Scope::of(files);
+        build(&mut shader, &mut kernel)?;
+        shader.add_under(KERNEL_PREFIX, kernel)?;
+        Ok(shader)
+    }
+
+    /// The global name of what the kernel's file declares as `name`.
+    pub fn in_kernel(name: &str) -> String {
+        [KERNEL_PREFIX, name].concat()
     }
 
     /// A start for names that nothing else has.
@@ -41,11 +60,11 @@ impl Shader {
         format!("{RESERVED_PREFIX}{}_", self.prefixes)
     }
 
-    /// Declares the next storage buffer as an array of `item`, and returns its name.
-    pub fn bind(&mut self, item: &str, writable: bool) -> String {
-        let (name, binding) = (self.fresh_prefix() + "buffer", self.writable.len() + 2);
-        let access = if writable { "read_write" } else { "read" };
-        self.writable.push(writable);
+    /// Declares an array of `item` for the buffer that dispatches bind as `slot`, and returns its name.
+    pub fn bind(&mut self, slot: Cow<'static, str>, item: &str, is_writable: bool) -> String {
+        let (name, binding) = (self.fresh_prefix() + "buffer", self.interface.buffers.len() + 2);
+        let access = if is_writable { "read_write" } else { "read" };
+        self.interface.buffers.push(Slot { name: slot, is_writable });
         self.text += &format!(
             "@group(0) @binding({binding}) var<storage, {access}> {name}: array<{item}>;\n"
         );
@@ -115,6 +134,17 @@ impl Shader {
     /// Appends `scope`, and returns the prefix that its declarations now have.
     pub fn add(&mut self, scope: Scope<'_>) -> Result<String> {
         let prefix = self.fresh_prefix();
+        self.add_under(&prefix, scope).map(|()| prefix)
+    }
+
+    fn add_under(&mut self, prefix: &str, mut scope: Scope<'_>) -> Result<()> {
+        if !scope.files.is_empty() {
+            let mentioned = scope.parts.iter().flat_map(|part| tokens(&part.text));
+            let mut roots = scope.exports.clone();
+            roots.extend(mentioned.filter(|token| token.is_name).map(|token| token.text));
+            let text = specialise(scope.files, &scope.settings, &roots)?;
+            scope.push(text);
+        }
         let mut declared = HashSet::new();
         for part in &scope.parts {
             let own_text = part.wrapper.as_ref().map_or(&*part.text, |(head, _)| head);
@@ -159,10 +189,10 @@ impl Shader {
             }
         }
         let own = spelled.into_iter().chain(scope.aliases);
-        aliases.extend(own.map(|(name, type_name)| (prefix.clone() + name, type_name)));
+        aliases.extend(own.map(|(name, type_name)| ([prefix, name].concat(), type_name)));
         self.aliases = aliases;
         self.source_map.record_names(scope.imports);
-        Ok(prefix)
+        Ok(())
     }
 
     /// Appends `text` renamed, and returns pairs of offsets, here and in `text`, that correspond.

@@ -1,0 +1,149 @@
+//! Elements and results that are narrower than a word, which a GPU's kernels move several at a time.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use wycl::prelude::*;
+use wycl::{Order, f16};
+use wycl_reduce::internal::{Grouping, Pattern, Request};
+
+use super::iota;
+use super::properties::group_along;
+use crate::harness::{Bench, Checked, Limits};
+use crate::matrix::{Subject, hash};
+
+cases!(expressions_of_mixed_widths, pixels_of_three_bytes, narrow_results_spare_their_neighbours);
+
+/// A shape, its reduced axes, and the elements in its buffer before it.
+type Place = (&'static [u64], &'static [i32], u64);
+
+/// For each kernel, runs that start on words, and runs that do not and end ragged.
+const PLACES: [Place; 12] = [
+    (&[75, 136], &[1], 0),
+    (&[75, 139], &[1], 1),
+    (&[1101, 4], &[1], 0),
+    (&[1101, 4], &[1], 3),
+    (&[150, 72], &[0], 0),
+    (&[150, 71], &[0], 1),
+    (&[3, 1101], &[0], 2),
+    (&[5, 90, 2], &[1], 1),
+    (&[2, 9001, 3], &[1], 0),
+    (&[5, 9, 12], &[0, 2], 1),
+    (&[6, 5, 7, 8], &[0, 2], 0),
+    (&[2, 17_000], &[1], 3),
+];
+
+fn flat(at: &[u64], shape: &[u64]) -> usize {
+    at.iter().zip(shape).fold(0, |flat, (at, len)| flat * len + at) as usize
+}
+
+fn scrambled(n: u32) -> u32 {
+    n.wrapping_mul(2_654_435_761) >> 11
+}
+
+fn hashed(values: &[u32]) -> u32 {
+    let step =
+        |hash: u32, (value, index): (&u32, u32)| hash.wrapping_mul(31).wrapping_add(value + index);
+    values.iter().zip(0..).fold(0, step)
+}
+
+pub(super) async fn at_any_offset(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
+    let mut reached = BTreeSet::new();
+    for (round, (shape, axes, start)) in PLACES.into_iter().enumerate() {
+        // The data ends with its buffer, so that a load past its end would be one past the binding's.
+        let sample =
+            subject.sample((start + shape.iter().product::<u64>()) as usize, round % 2 == 1, rng);
+        let groups =
+            group_along(shape, axes, |at| sample.numbers[start as usize + flat(at, shape)]);
+        let view = subject.upload(queue, &sample)?.slice(start..)?.view(shape, Order::RowMajor)?;
+        let mut request = Request::new(view, subject.spec()?);
+        request.grouping = Grouping::Axes(axes.to_vec());
+        reached.extend(request.passes()?.into_iter().map(|(pattern, _)| pattern));
+        subject
+            .check(queue, &request, &groups, &format!("{shape:?} over {axes:?} from {start}"))
+            .await?;
+    }
+    let expected = [Pattern::LongRows, Pattern::ShortRows, Pattern::Tiny, Pattern::NarrowColumns];
+    ensure!(reached.is_superset(&expected.into()), "only {reached:?} were reached");
+    Ok(())
+}
+
+async fn expressions_of_mixed_widths(bench: &Bench) -> Checked {
+    let queue = bench.queue(Limits::Portable);
+    for (shape, axes, start) in [PLACES[1], PLACES[3], PLACES[4], PLACES[5], PLACES[11]] {
+        let count = (start + shape[0] * shape[1]) as u32;
+        let (bytes, words) = (iota(count, |n| scrambled(n) as u8), iota(count, scrambled));
+        let halves = iota(shape[1] as u32, |n| f16::from_f32((n % 1000) as f32));
+        let by_row = iota(shape[0] as u32, |n| (n * 3) as u16);
+        let source =
+            Expression::<u32>::new(queue, "x + 3u * y + 5u * u32(column) + 7u * row + index.lo")
+                .input("x", queue.upload(&bytes)?.slice(start..)?.view(shape)?)
+                .input("y", queue.upload(&words)?.slice(start..)?.view(shape)?)
+                .input("column", &queue.upload(&halves)?)
+                .input("row", queue.upload(&by_row)?.view([shape[0], 1])?);
+        let value = |at: &[u64]| {
+            let n = start as usize + flat(at, shape);
+            let (row, column) = (u32::from(by_row[at[0] as usize]), at[1] as u32 % 1000);
+            u32::from(bytes[n]) + 3 * words[n] + 5 * column + 7 * row + flat(at, shape) as u32
+        };
+        let expected: Vec<_> =
+            group_along(shape, axes, value).iter().map(|group| hashed(group)).collect();
+        let found = source.reduce(hash()).axes(axes).await?;
+        ensure!(found.as_slice() == expected, "{shape:?} over {axes:?} from {start} is wrong");
+    }
+    Ok(())
+}
+
+async fn pixels_of_three_bytes(bench: &Bench) -> Checked {
+    let queue = bench.queue(Limits::Portable);
+    let channel_sums = Custom::<[u8; 3]>::binary("a + b").identity("Acc()").commutative();
+    for (shape, axes, start) in [PLACES[1], PLACES[3], PLACES[4], PLACES[5], PLACES[11]] {
+        let count = (start + shape[0] * shape[1]) as u32;
+        let pixels = iota(count, |n| [0, 1, 2].map(|channel| scrambled(3 * n + channel) as u8));
+        let sum = |group: &Vec<[u8; 3]>| {
+            [0, 1, 2].map(|channel| {
+                group.iter().fold(0u8, |sum, pixel| sum.wrapping_add(pixel[channel]))
+            })
+        };
+        let groups = group_along(shape, axes, |at| pixels[start as usize + flat(at, shape)]);
+        let view = queue.upload(&pixels)?.slice(start..)?.view(shape)?;
+        let found = view.reduce(&channel_sums).axes(axes).await?.into_vec();
+        ensure!(
+            found.into_iter().eq(groups.iter().map(sum)),
+            "{shape:?} over {axes:?} from {start} is wrong"
+        );
+    }
+    Ok(())
+}
+
+async fn narrow_results_spare_their_neighbours(bench: &Bench) -> Checked {
+    const UNTOUCHED: u8 = 0xa5;
+    let queue = bench.queue(Limits::Portable);
+    for (shape, axes, _) in [PLACES[0], PLACES[2], PLACES[4], PLACES[6]] {
+        let bytes = iota((shape[0] * shape[1]) as u32, |n| scrambled(n) as u8);
+        let sums = queue.upload(&bytes)?.view(shape)?.reduce(WrappingSum).axes(axes);
+        let groups = group_along(shape, axes, |at| bytes[flat(at, shape)]);
+        let len = groups.len();
+        for (start, step) in [(0, 1), (4, 1), (1, 1), (0, 2), (3, -1i64)] {
+            let span = len * step.unsigned_abs() as usize;
+            let mut expected = vec![UNTOUCHED; start + span + 5];
+            let target = queue.upload(&expected)?;
+            let output = target.view([target.len()])?.slice_by(
+                0,
+                start as u64..(start + span) as u64,
+                step,
+            )?;
+            sums.clone().write_to(output)?;
+            for (n, group) in groups.iter().enumerate() {
+                let place = if step > 0 { n * step as usize } else { len - 1 - n };
+                expected[start + place] =
+                    group.iter().fold(0, |sum: u8, &byte| sum.wrapping_add(byte));
+            }
+            ensure!(
+                target.download().await? == expected,
+                "{shape:?} to {start} by {step} is wrong"
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+use wycl_runtime::Result;
+use wycl_runtime::internal::ScalarType;
+
+use super::{on_bits, on_reals, same_width};
+use crate::operator::{Spec, Untyped};
+use crate::scalar::{real_type, sum_type};
+
+/// An operator on the 64 bits of a widened integer.
+fn on_wide_integers(name: &str, integer: ScalarType) -> Untyped {
+    let operator = on_bits(name, integer, ScalarType::U64.into(), sum_type(integer))
+        .lift("value_to_bits(value)");
+    match integer.is_signed_integer() {
+        true => operator.finish("wycl_i64_from_u64(acc)").seed("wycl_u64_from_i64(init)"),
+        false => operator,
+    }
+}
+
+/// The sum of `term`, an expression in `x`.
+pub(super) fn sum_of(name: &str, scalar: ScalarType, term: &str) -> Untyped {
+    on_reals(name, scalar, real_type(scalar).into())
+        .lift(format!("let x = value_to_real(value); return stored({term});"))
+        .combine("stored(real(a) + real(b))")
+        .identity("Acc()")
+}
+
+/// [`Sum`](crate::Sum).
+pub fn sum(scalar: ScalarType) -> Result<Spec> {
+    if scalar.is_float() {
+        return sum_of("sum", scalar, "x").spec();
+    }
+    on_wide_integers("sum", scalar)
+        .functions(wycl_shaders::operators::INTEGER_SUM)
+        .lift_four("sum_four(values)")
+        .combine("wycl_u64_add(a, b)")
+        .identity("Acc()")
+        .spec()
+}
+
+/// [`Product`](crate::Product).
+pub fn product(scalar: ScalarType) -> Result<Spec> {
+    if scalar.is_float() {
+        return on_reals("product", scalar, real_type(scalar).into())
+            .combine("stored(real(a) * real(b))")
+            .identity("stored(1.0)")
+            .spec();
+    }
+    on_wide_integers("product", scalar).combine("wycl_u64_mul(a, b)").identity("Acc(1u, 0u)").spec()
+}
+
+/// [`WrappingSum`](crate::WrappingSum).
+pub fn wrapping_sum(integer: ScalarType) -> Result<Spec> {
+    same_width("wrapping sum", integer, "wycl_u64_add(x, y)", "Acc()")
+}

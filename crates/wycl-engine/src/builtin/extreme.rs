@@ -1,0 +1,28 @@
+use wycl_runtime::Result;
+use wycl_runtime::internal::ScalarType;
+
+use super::on_bits;
+use crate::operator::Spec;
+use crate::scalar::bits_type;
+
+fn extreme(name: &str, scalar: ScalarType, largest: bool) -> Result<Spec> {
+    on_bits(name, scalar, bits_type(scalar).into(), scalar)
+        .functions(&format!("const LARGEST = {largest};"))
+        .functions(wycl_shaders::operators::EXTREME)
+        .lift("score(value)")
+        .combine("rank_max(a, b)")
+        .identity("Acc()")
+        .finish("value_from_rank(directed(acc))")
+        .needs_elements()
+        .spec()
+}
+
+/// [`Min`](crate::Min).
+pub fn min(scalar: ScalarType) -> Result<Spec> {
+    extreme("min", scalar, false)
+}
+
+/// [`Max`](crate::Max).
+pub fn max(scalar: ScalarType) -> Result<Spec> {
+    extreme("max", scalar, true)
+}

@@ -1,0 +1,51 @@
+//! What wycl's algorithms are made of: operators, sources, stores, index spaces and tuning.
+//!
+//! Depend on the `wycl` crate, which re-exports this one.
+
+mod builtin;
+mod expression;
+mod operator;
+mod runs;
+mod scalar;
+mod source;
+mod space;
+mod store;
+mod tree;
+mod tuning;
+mod walk;
+
+pub use builtin::typed::{
+    All, Any, BitAnd, BitOr, BitXor, ExactMean, ExactSum, LogSumExp, Max, Mean, Min, Norm1, Norm2,
+    Product, StandardDeviation, Sum, Variance, WrappingSum,
+};
+pub use expression::Expression;
+pub use operator::{Custom, Init, Operator, OperatorSpec, SkipNan, WithInit, WithSkipNan};
+pub use scalar::{Float, Integer, Scalar};
+
+/// What wycl's other crates build on. Any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::operator::{Spec, binary, describe};
+    pub use crate::runs::Runs;
+    pub use crate::scalar::scalar_type;
+    pub use crate::source::{AsSource, Source};
+    pub use crate::space::{
+        Axis, INDEX, MAX_INPUTS, OPERANDS, OUTPUT, POSITION, Point, Space, boxes, cut_like,
+        index_strides, volume,
+    };
+    pub use crate::store::{declare_store, declare_store_run};
+    pub use crate::tree::{declare_tree, tree_bytes};
+    pub use crate::tuning::{Limits, Tuning, Unrolling};
+    pub use crate::walk::{Reading, declare_walk, with_walk};
+
+    /// The built-in operators, for an element type that is known only at run time.
+    pub mod builtin {
+        pub use crate::builtin::arithmetic::{product, sum, wrapping_sum};
+        pub use crate::builtin::exact::{exact_mean, exact_sum};
+        pub use crate::builtin::extreme::{max, min};
+        pub use crate::builtin::logic::{all, any, bit_and, bit_or, bit_xor};
+        pub use crate::builtin::statistics::{
+            log_sum_exp, mean, norm1, norm2, standard_deviation, variance,
+        };
+    }
+}

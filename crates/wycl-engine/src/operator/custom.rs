@@ -1,0 +1,223 @@
+use std::fmt;
+use std::marker::PhantomData;
+
+use wycl_runtime::internal::{ElementType, Environment, check_limit, mentions};
+use wycl_runtime::{Element, Error, Result};
+
+use super::spec::{Bodies, Body, Parts, Spec, TAKEN_NAMES, WhenEmpty};
+use super::{Operator, OperatorSpec, WithInit, WithSkipNan};
+
+/// An operator written in WGSL, over values `T`, with accumulator `A` and result `O`. The
+/// built-in operators are written with it too.
+///
+/// Each function is given as its body: one expression, or statements that `return`. Bodies can
+/// name the three types as `Value`, `Acc` and `Output`, and derived structs by their Rust names.
+///
+/// ```
+/// # use wycl::{prelude::*, Error};
+/// # let queue = Queue::new().wait()?;
+/// let count_above = Custom::<f32, u32, u32>::new("count above")
+///     .constant("limit", 0.5f32)
+///     .lift("u32(value > limit)")
+///     .combine("a + b")
+///     .identity("0u")
+///     .commutative();
+/// assert_eq!(queue.upload(&[0.2, 0.9, 0.7])?.reduce(count_above).wait()?, 2);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Custom<T, A = T, O = A> {
+    parts: Parts,
+    error: Option<Error>,
+    types: PhantomData<fn(T, A) -> O>,
+}
+
+/// A [`Custom`] whose types are given at run time, so that its type parameters mean nothing.
+pub(crate) type Untyped = Custom<bool>;
+
+/// [`Custom::binary`], for a type that is known only at run time.
+pub fn binary(value: ElementType, combine: &str) -> Result<Spec> {
+    Untyped::of_types(combine, value.clone(), value.clone(), value).combine(combine).spec()
+}
+
+/// Bins live in workgroup memory, in several copies.
+const MAX_BINS: u64 = 1024;
+
+impl<T: Element> Custom<T> {
+    /// The operator that is just an associative function of `a` and `b`.
+    pub fn binary(combine: impl Into<String>) -> Self {
+        let combine = combine.into();
+        Self::new(combine.clone()).combine(combine)
+    }
+}
+
+impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
+    /// Starts an operator. Errors and stored partial results carry its `name`.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self::of_types(name, T::element_type(), A::element_type(), O::element_type())
+    }
+
+    pub(crate) fn of_types(
+        name: impl Into<String>,
+        value: ElementType,
+        accumulator: ElementType,
+        output: ElementType,
+    ) -> Self {
+        let parts = Parts {
+            name: text(name),
+            value,
+            accumulator: accumulator.widened(),
+            output,
+            environment: Environment::new(&TAKEN_NAMES),
+            bodies: Bodies::default(),
+            members: Vec::new(),
+            bins: 0,
+            commutes: false,
+            uses_index: false,
+            when_empty: WhenEmpty::Defined,
+        };
+        Self { parts, error: None, types: PhantomData }
+    }
+
+    /// `(value: Value, index: wycl_u64) -> Acc`. The default is the value itself.
+    pub fn lift(mut self, body: impl Into<String>) -> Self {
+        self.parts.bodies.lift = Some(text(body));
+        self
+    }
+
+    /// `(a: Acc, b: Acc) -> Acc`, which must be associative. `a` covers the earlier elements.
+    pub fn combine(mut self, body: impl Into<String>) -> Self {
+        self.parts.bodies.combine = Some(text(body));
+        self
+    }
+
+    /// `(acc: Acc) -> Output`. The default is the accumulator itself.
+    pub fn finish(mut self, body: impl Into<String>) -> Self {
+        self.parts.bodies.finish = Some(text(body));
+        self
+    }
+
+    /// `() -> Acc`, which changes nothing on either side of `combine`. Without it, reducing no
+    /// elements is an error unless `init` is given.
+    pub fn identity(mut self, body: impl Into<String>) -> Self {
+        self.parts.bodies.identity = Some(text(body));
+        self
+    }
+
+    /// Declares that `combine` commutes, which frees the order of reading. By default elements
+    /// are folded in index order.
+    pub fn commutative(mut self) -> Self {
+        self.parts.commutes = true;
+        self
+    }
+
+    /// Makes an empty buffer or axis an error even with an identity, as for `Min`. Empty segments
+    /// still get the identity.
+    pub fn needs_elements(mut self) -> Self {
+        self.parts.when_empty = WhenEmpty::Refused;
+        self
+    }
+
+    /// `(init: Output) -> Acc`, which lets [`WithInit::init`] work. The default is `init` itself
+    /// if there is no `finish`, or else its `lift` if `Output` is `Value`.
+    pub fn seed(mut self, body: impl Into<String>) -> Self {
+        self.parts.bodies.seed = Some(text(body));
+        self
+    }
+
+    /// A value that all bodies can use. Another value compiles nothing.
+    pub fn constant<P: Element>(mut self, name: &str, value: P) -> Self {
+        self.error = self.error.or(self.parts.environment.constant(name, value).err());
+        self
+    }
+
+    /// Adds WGSL functions, structs and `const`s, in the operator's own namespace.
+    pub fn functions(mut self, wgsl: &str) -> Self {
+        self.parts.environment.functions(wgsl);
+        self
+    }
+
+    /// `(values: array<Value, 4>, index: wycl_u64, step: u32) -> Acc`: a faster way to fold four
+    /// values, where `values[k]` has the index `index + k * step`. It must agree with `lift`.
+    pub fn lift_four(mut self, body: impl Into<String>) -> Self {
+        self.parts.bodies.lift_four = Some(text(body));
+        self
+    }
+
+    /// A faster way through long rows for a commutative operator with an identity and a large
+    /// accumulator, by `count` shared counters (1 to 1,024). It must agree with `lift` and `combine`.
+    ///
+    /// `tally` is the statements of `(value: Value)`, which call `wycl_bin_add(bin: u32, amount: i32)`
+    /// and change no bin by more than 65,535. `collect` is `() -> Acc`, and reads
+    /// `wycl_bin_total(bin: u32) -> i32`.
+    pub fn bins(
+        mut self,
+        count: u32,
+        tally: impl Into<String>,
+        collect: impl Into<String>,
+    ) -> Self {
+        self.error = self.error.or(check_limit("bins", count.into(), MAX_BINS).err());
+        self.parts.bins = count.max(1);
+        self.parts.bodies.tally = Some(text(tally));
+        self.parts.bodies.collect = Some(text(collect));
+        self
+    }
+
+    pub(crate) fn spec(&self) -> Result<Spec> {
+        self.error.clone().map_or_else(|| completed(&self.parts), Err)
+    }
+}
+
+fn text(body: impl Into<String>) -> Body {
+    Body::Owned(body.into())
+}
+
+/// The operator with its defaults filled in, unless something that it needs is missing.
+fn completed(described: &Parts) -> Result<Spec> {
+    let (mut parts, given) = (described.clone(), &described.bodies);
+    let (value, output) = (parts.value.widened(), parts.output.widened());
+    let missing = if given.combine.is_none() {
+        Some("it has no `combine`")
+    } else if given.lift.is_none() && value != parts.accumulator {
+        Some("it needs a `lift`, since its accumulator is not its value type")
+    } else if given.finish.is_none() && output != parts.accumulator {
+        Some("it needs a `finish`, since its output is not its accumulator")
+    } else if parts.bins > 0 && !(parts.commutes && given.identity.is_some()) {
+        Some("with bins, it must be commutative and have an identity")
+    } else {
+        None
+    };
+    missing.map_or(Ok(()), |cause| Err(parts.invalid(cause)))?;
+
+    let mut lifts = [&given.lift, &given.lift_four].into_iter().flatten();
+    parts.uses_index = lifts.any(|body| mentions(body, "index") || mentions(body, "step"));
+    parts.bodies.lift.get_or_insert("value".into());
+    parts.bodies.finish.get_or_insert("acc".into());
+    if given.finish.is_none() {
+        parts.bodies.seed.get_or_insert("init".into());
+    } else if value == output {
+        parts.bodies.seed.get_or_insert("lift(init, wycl_u64())".into());
+    }
+    if given.identity.is_some() {
+        return Ok(parts.build());
+    }
+    Ok(Parts { when_empty: WhenEmpty::Undefined, ..parts }.build().with_optional_accumulator())
+}
+
+impl<T: Element, A: Element, O: Element> Operator<T> for Custom<T, A, O> {
+    type Output = O;
+
+    fn describe(&self) -> Result<OperatorSpec> {
+        self.spec().map(OperatorSpec)
+    }
+}
+
+impl<T, A, O> WithInit for Custom<T, A, O> {}
+impl<T, A, O> WithSkipNan for Custom<T, A, O> {}
+
+impl<T, A, O> fmt::Debug for Custom<T, A, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Custom").field(&self.parts.name).finish()
+    }
+}

@@ -1,0 +1,112 @@
+//! The operators that algorithms make of a user's, for their other passes.
+
+use wycl_runtime::Element;
+use wycl_runtime::internal::{ElementType, Environment};
+
+use super::spec::{Bodies, Parts, Spec, WhenEmpty};
+
+impl Spec {
+    /// An operator that hands everything to this one, for an adaptor to change.
+    pub(crate) fn forwarding(&self) -> Parts {
+        let bodies = Bodies {
+            lift: Some("m0_lift(value, index)".into()),
+            lift_four: Some("m0_lift_four(values, index, step)".into()),
+            combine: Some("m0_combine(a, b)".into()),
+            identity: Some("m0_identity()".into()),
+            finish: Some("m0_finish(acc)".into()),
+            seed: self.bodies.seed.as_ref().map(|_| "m0_seed(init)".into()),
+            ..Bodies::default()
+        };
+        Parts {
+            name: self.name.clone(),
+            value: self.value.clone(),
+            accumulator: self.accumulator.clone(),
+            output: self.output.clone(),
+            environment: Environment::default(),
+            bodies,
+            members: vec![self.clone()],
+            ..**self
+        }
+    }
+
+    /// The operator for later passes, whose elements are this one's accumulators.
+    pub fn merging(&self) -> Self {
+        let parts = self.forwarding();
+        let bodies = Bodies { lift: Some("value".into()), lift_four: None, ..parts.bodies };
+        let (value, when_empty) = (self.accumulator.clone(), WhenEmpty::Defined);
+        Parts { value, bodies, bins: 0, uses_index: false, when_empty, ..parts }.build()
+    }
+
+    /// The operator whose result is this one's accumulator.
+    pub fn unfinished(&self) -> Self {
+        let parts = self.forwarding();
+        let bodies = Bodies { finish: Some("acc".into()), seed: None, ..parts.bodies };
+        Parts { output: self.accumulator.clone(), bodies, when_empty: WhenEmpty::Defined, ..parts }
+            .build()
+    }
+
+    /// The operator for a kernel with bins. What has bins is tallied in them and needs no
+    /// accumulator, the rest is folded as usual, and the result is this one's accumulator.
+    pub fn tallying(&self) -> Self {
+        match &self.members[..] {
+            _ if self.bins == 0 => self.unfinished(),
+            [] => {
+                let [lift, combine, identity, finish] =
+                    ["m0_tally(value); return 0u;", "0u", "0u", "m0_collect()"]
+                        .map(|body| Some(body.into()));
+                let bodies = Bodies { lift, combine, identity, finish, ..Bodies::default() };
+                let (accumulator, output) = (u32::element_type(), self.accumulator.clone());
+                Parts { accumulator, output, bodies, ..self.forwarding() }.build()
+            }
+            // Of an adaptor's changes, only those to `lift` shape the accumulator.
+            [adapted] => {
+                let mut parts = adapted.tallying().forwarding();
+                parts.bodies.lift.clone_from(&self.bodies.lift);
+                parts.bodies.lift_four.clone_from(&self.bodies.lift_four);
+                parts.build()
+            }
+            members => {
+                Self::tuple(members.iter().map(Self::tallying).collect(), self.accumulator.clone())
+            }
+        }
+    }
+
+    /// Whether [`Spec::tallying`] leaves nothing to fold.
+    pub fn only_tallies(&self) -> bool {
+        self.bins > 0 && self.members.iter().all(Self::only_tallies)
+    }
+
+    /// The operator that copies a lone element.
+    pub fn copying(&self) -> Self {
+        let [lift, combine, finish] = ["value", "a", "acc"].map(|body| Some(body.into()));
+        let bodies = Bodies { lift, combine, finish, ..Bodies::default() };
+        let (value, accumulator) = (self.output.clone(), self.output.widened());
+        let parts = Parts {
+            value,
+            accumulator,
+            bodies,
+            members: vec![],
+            bins: 0,
+            uses_index: false,
+            ..self.forwarding()
+        };
+        parts.build().with_optional_accumulator()
+    }
+
+    /// Gives an operator with no identity one: an accumulator that is marked absent.
+    pub(super) fn with_optional_accumulator(&self) -> Self {
+        let mut parts = self.forwarding();
+        parts.accumulator = ElementType::tuple([bool::element_type().widened(), parts.accumulator]);
+        parts.environment.functions(wycl_shaders::operators::OPTIONAL);
+        parts.bodies = Bodies {
+            lift: Some("Acc(true, m0_lift(value, index))".into()),
+            lift_four: Some("Acc(true, m0_lift_four(values, index, step))".into()),
+            combine: Some("combine_present(a, b)".into()),
+            identity: Some("Acc()".into()),
+            finish: Some("m0_finish(acc._1)".into()),
+            seed: parts.bodies.seed.map(|_| "Acc(true, m0_seed(init))".into()),
+            ..Bodies::default()
+        };
+        parts.build()
+    }
+}

@@ -1,0 +1,49 @@
+//! What an operator is, and the operators that are made of others.
+
+mod adaptors;
+mod custom;
+mod derived;
+mod spec;
+mod tuple;
+
+pub use adaptors::{Init, SkipNan, WithInit, WithSkipNan};
+pub(crate) use custom::Untyped;
+pub use custom::{Custom, binary};
+pub use spec::Spec;
+use wycl_runtime::{Element, Result};
+
+/// What an [`Operator`] describes itself as. Only other operators, such as a [`Custom`], make one.
+#[derive(Clone, Debug)]
+pub struct OperatorSpec(pub(crate) Spec);
+
+/// A way to reduce elements of type `T`. A tuple of up to six operators is one too, and reads
+/// the data once.
+///
+/// To give an operator of your own a type, describe it with a [`Custom`].
+pub trait Operator<T: Element> {
+    /// The result for one output.
+    type Output: Element;
+
+    /// The operator's WGSL and constants.
+    ///
+    /// # Errors
+    /// [`InvalidOperator`](wycl_runtime::Error::InvalidOperator) for an incomplete description.
+    fn describe(&self) -> Result<OperatorSpec>;
+}
+
+impl<T: Element, Op: Operator<T> + ?Sized> Operator<T> for &Op {
+    type Output = Op::Output;
+
+    fn describe(&self) -> Result<OperatorSpec> {
+        Op::describe(self)
+    }
+}
+
+/// The description, checked against the types that the operator claims.
+pub fn describe<T: Element, Op: Operator<T>>(operator: &Op) -> Result<Spec> {
+    let spec = operator.describe()?.0;
+    if spec.value != T::element_type() || spec.output != Op::Output::element_type() {
+        return Err(spec.invalid("its description has other types than its `Operator` impl"));
+    }
+    Ok(spec)
+}

@@ -1,0 +1,197 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use wycl_runtime::internal::{ElementType, Environment, Scope, Shader, check_limit, mentions};
+use wycl_runtime::{Error, Result};
+
+/// An operator's WGSL, types and constants, as the engine takes them.
+#[derive(Clone, Hash)]
+pub struct Spec(Arc<Parts>);
+
+pub(crate) type Body = Cow<'static, str>;
+
+/// The names that an operator's constants cannot have.
+pub(super) const TAKEN_NAMES: [&str; 8] =
+    ["value", "values", "index", "step", "a", "b", "acc", "init"];
+
+/// Its hash covers what a shader depends on, and no constant's value.
+#[derive(Clone)]
+pub struct Parts {
+    pub name: Body,
+    pub value: ElementType,
+    /// Widened, so that passes hand it on without rounding.
+    pub accumulator: ElementType,
+    pub output: ElementType,
+    pub(crate) environment: Environment,
+    pub(crate) bodies: Bodies,
+    /// Operators whose functions the bodies call as `m0_lift`, `m1_combine` and so on.
+    pub(crate) members: Vec<Spec>,
+    /// The bins of this operator, or of all of its members one after another.
+    pub bins: u32,
+    pub commutes: bool,
+    pub uses_index: bool,
+    pub(crate) when_empty: WhenEmpty,
+}
+
+#[derive(Clone, Default, Hash)]
+pub(crate) struct Bodies {
+    pub(crate) lift: Option<Body>,
+    pub(crate) lift_four: Option<Body>,
+    pub(crate) combine: Option<Body>,
+    pub(crate) identity: Option<Body>,
+    pub(crate) finish: Option<Body>,
+    pub(crate) seed: Option<Body>,
+    pub(crate) tally: Option<Body>,
+    pub(crate) collect: Option<Body>,
+}
+
+/// What an output with no elements gets, from the most lenient to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum WhenEmpty {
+    /// The identity, or `init`.
+    Defined,
+    /// An error if the shape shows that it is empty, and otherwise the identity.
+    Refused,
+    /// An error wherever it might be empty.
+    Undefined,
+    /// Always an error: any output might be left empty.
+    UndefinedAndSkipping,
+}
+
+impl Hash for Parts {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.value, &self.accumulator, &self.output, self.bins, self.commutes).hash(state);
+        (&self.environment, &self.bodies, &self.members).hash(state);
+    }
+}
+
+impl Deref for Spec {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {} -> {}", self.name, self.value, self.output)
+    }
+}
+
+impl Parts {
+    /// Accumulators meet in workgroup memory, of which WebGPU promises 16 KiB.
+    const MAX_ACCUMULATOR_BYTES: u64 = 1024;
+
+    pub(crate) fn build(self) -> Spec {
+        Spec(Arc::new(self))
+    }
+
+    pub fn invalid(&self, cause: &str) -> Error {
+        Error::InvalidOperator { operator: self.name.to_string(), cause: cause.into() }
+    }
+
+    /// Refuses types too large to compile.
+    pub fn check_size(&self) -> Result<()> {
+        self.output.check_size()?;
+        let bytes = self.accumulator.shader_stride().into();
+        check_limit("bytes in an accumulator", bytes, Self::MAX_ACCUMULATOR_BYTES)
+    }
+
+    /// Refuses outputs of `count` elements each, or of unknown counts, if one would have no result.
+    pub fn check_count(&self, count: Option<u64>) -> Result<()> {
+        match (self.when_empty, count) {
+            (WhenEmpty::UndefinedAndSkipping, _) | (WhenEmpty::Undefined, None) => {
+                Err(self
+                    .invalid("an output may have no elements, so it needs an identity or `init`"))
+            }
+            (WhenEmpty::Refused | WhenEmpty::Undefined, Some(0)) => {
+                Err(Error::EmptyReduction { operator: self.name.to_string() })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether it has a `seed`.
+    pub fn takes_init(&self) -> bool {
+        self.bodies.seed.is_some()
+    }
+
+    /// Declares the operator for `scope` to call as `op_lift`, `op_combine` and so on. Only a
+    /// shader that has bins can hold `tally` and `collect`.
+    pub fn declare(
+        &self,
+        shader: &mut Shader,
+        scope: &mut Scope<'_>,
+        has_bins: bool,
+    ) -> Result<()> {
+        scope.import_scope("op_", &self.add(shader, has_bins.then_some(0))?);
+        Ok(())
+    }
+
+    /// Returns the prefix of the operator's names.
+    fn add(&self, shader: &mut Shader, first_bin: Option<u32>) -> Result<String> {
+        let (mut scope, mut next_bin) = (Scope::default(), first_bin);
+        for (n, member) in self.members.iter().enumerate() {
+            scope.import_scope(format!("m{n}_"), &member.add(shader, next_bin)?);
+            next_bin = next_bin.map(|bin| bin + member.bins);
+        }
+        if let Some(first @ 1..) = first_bin.filter(|_| self.bodies.tally.is_some()) {
+            let mut own = Scope::default();
+            own.push(format!(
+                "fn add(bin: u32, amount: i32) {{ wycl_bin_add({first}u + bin, amount); }} \
+                 fn total(bin: u32) -> i32 {{ return wycl_bin_total({first}u + bin); }}"
+            ));
+            scope.import_scope("wycl_bin_", &shader.add(own)?);
+        }
+        shader.alias(&mut scope, "Value", &self.value);
+        shader.alias(&mut scope, "Acc", &self.accumulator);
+        shader.alias(&mut scope, "Output", &self.output);
+        let prologue = self.environment.declare(shader, &mut scope, ("", ""))?;
+
+        let Bodies { lift, lift_four, combine, identity, finish, seed, tally, collect } =
+            &self.bodies;
+        let functions = [
+            ("lift", "(value: Value, index: wycl_u64) -> Acc", lift.as_ref()),
+            (
+                "lift_four",
+                "(values: array<Value, 4>, index: wycl_u64, step: u32) -> Acc",
+                lift_four.as_ref(),
+            ),
+            ("combine", "(a: Acc, b: Acc) -> Acc", combine.as_ref()),
+            ("identity", "() -> Acc", identity.as_ref()),
+            ("finish", "(acc: Acc) -> Output", finish.as_ref()),
+            ("seed", "(init: Output) -> Acc", seed.as_ref()),
+            ("tally", "(value: Value)", first_bin.and(tally.as_ref())),
+            ("collect", "() -> Acc", first_bin.and(collect.as_ref())),
+        ];
+        for (name, signature, body) in functions {
+            if let Some(body) = body {
+                scope.push_function(name, &format!("fn {name}{signature}"), &prologue, body);
+            }
+        }
+        if lift_four.is_none() {
+            scope.push(wycl_shaders::operators::LIFT_FOUR);
+        }
+        shader.add(scope)
+    }
+
+    /// Appends the constants, in the order that [`Parts::declare`] declared them.
+    pub fn append_constants(&self, constants: &mut Vec<u8>) {
+        self.members.iter().for_each(|member| member.append_constants(constants));
+        self.environment.append_constants(constants);
+    }
+
+    /// The constants that shape an accumulator, and so not `init` or `ddof`.
+    pub fn shaping_constants(&self) -> Vec<u8> {
+        let Bodies { lift, combine, identity, .. } = &self.bodies;
+        let shapes =
+            |name| [lift, combine, identity].into_iter().flatten().any(|body| mentions(body, name));
+        let own = self.environment.portable_constants().filter(|(name, _)| shapes(name));
+        let members = self.members.iter().flat_map(|member| member.shaping_constants());
+        members.chain(own.flat_map(|(_, bytes)| bytes)).collect()
+    }
+}

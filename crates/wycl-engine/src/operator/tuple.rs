@@ -1,0 +1,67 @@
+use wycl_runtime::internal::{ElementType, Environment};
+use wycl_runtime::{Element, Result};
+
+use super::spec::{Bodies, Parts, Spec, WhenEmpty};
+use super::{Operator, OperatorSpec, WithSkipNan, describe};
+
+impl Spec {
+    /// Runs two to six `members` side by side. `output` is the tuple of their outputs.
+    pub(super) fn tuple(members: Vec<Self>, output: ElementType) -> Self {
+        // In `call`, `#` stands for the member's number.
+        let each = |constructor: &str, call: &str| {
+            let calls: Vec<_> =
+                (0..members.len()).map(|n| call.replace('#', &n.to_string())).collect();
+            Some(format!("{constructor}({})", calls.join(", ")).into())
+        };
+        let all_seeded = members.iter().all(|member| member.takes_init());
+        let names: Vec<_> = members.iter().map(|member| &*member.name).collect();
+        let parts = Parts {
+            name: format!("({})", names.join(", ")).into(),
+            value: members[0].value.clone(),
+            accumulator: ElementType::tuple(
+                members.iter().map(|member| member.accumulator.clone()),
+            ),
+            output,
+            environment: Environment::default(),
+            bodies: Bodies {
+                lift: each("Acc", "m#_lift(value, index)"),
+                lift_four: each("Acc", "m#_lift_four(values, index, step)"),
+                combine: each("Acc", "m#_combine(a._#, b._#)"),
+                identity: each("Acc", "m#_identity()"),
+                finish: each("Output", "m#_finish(acc._#)"),
+                seed: each("Acc", "m#_seed(init._#)").filter(|_| all_seeded),
+                ..Bodies::default()
+            },
+            bins: members.iter().map(|member| member.bins).sum(),
+            commutes: members.iter().all(|member| member.commutes),
+            uses_index: members.iter().any(|member| member.uses_index),
+            when_empty: members
+                .iter()
+                .map(|member| member.when_empty)
+                .fold(WhenEmpty::Defined, Ord::max),
+            members,
+        };
+        parts.build()
+    }
+}
+
+macro_rules! tuple {
+    ($($member:ident $index:tt),*) => {
+        impl<T: Element, $($member: Operator<T>),*> Operator<T> for ($($member,)*) {
+            type Output = ($($member::Output,)*);
+
+            fn describe(&self) -> Result<OperatorSpec> {
+                let members = vec![$(describe(&self.$index)?),*];
+                Ok(OperatorSpec(Spec::tuple(members, Self::Output::element_type())))
+            }
+        }
+
+        impl<$($member: WithSkipNan),*> WithSkipNan for ($($member,)*) {}
+    };
+}
+
+tuple!(A 0, B 1);
+tuple!(A 0, B 1, C 2);
+tuple!(A 0, B 1, C 2, D 3);
+tuple!(A 0, B 1, C 2, D 3, E 4);
+tuple!(A 0, B 1, C 2, D 3, E 4, F 5);

@@ -1,0 +1,219 @@
+//! A reduction as a box of points, each with a place in every operand.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use wycl_runtime::Order;
+use wycl_runtime::internal::{Cut, Layout};
+
+/// Operands below this are inputs, in bytes.
+pub const MAX_INPUTS: usize = 4;
+/// The index that the operator sees.
+pub const INDEX: usize = 4;
+/// The index that a fused source sees.
+pub const POSITION: usize = 5;
+/// The output, in bytes.
+pub const OUTPUT: usize = 6;
+pub const OPERANDS: usize = 7;
+
+pub type Point = [u64; OPERANDS];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Axis {
+    pub len: u64,
+    pub strides: [i64; OPERANDS],
+}
+
+/// Axes are listed slowest first.
+#[derive(Clone, Debug)]
+pub struct Space {
+    pub origin: Point,
+    pub kept: Vec<Axis>,
+    pub reduced: Vec<Axis>,
+}
+
+impl Axis {
+    /// How far a step moves through the inputs' memory. A broadcast axis counts as the coarsest.
+    pub fn coarseness(&self) -> u64 {
+        let bytes = self.strides[..MAX_INPUTS].iter().map(|stride| stride.unsigned_abs()).sum();
+        if bytes == 0 { u64::MAX } else { bytes }
+    }
+
+    pub fn reach(&self, operand: usize) -> u64 {
+        self.len.saturating_sub(1) * self.strides[operand].unsigned_abs()
+    }
+
+    pub fn advance(&self, point: &mut Point, steps: u64) {
+        for (place, stride) in point.iter_mut().zip(self.strides) {
+            *place = place.wrapping_add_signed(stride.wrapping_mul(steps as i64));
+        }
+    }
+
+    /// Keeps only `range` of this axis, and moves `origin` to its start.
+    pub fn narrow(&mut self, origin: &mut Point, range: Range<u64>) {
+        self.advance(origin, range.start);
+        self.len = range.end - range.start;
+    }
+}
+
+pub fn volume(axes: &[Axis]) -> u64 {
+    axes.iter().map(|axis| axis.len).product()
+}
+
+impl Space {
+    pub fn outputs(&self) -> u64 {
+        volume(&self.kept)
+    }
+
+    pub fn elements_each(&self) -> u64 {
+        volume(&self.reduced)
+    }
+
+    /// The distance from an operand's lowest place to its highest.
+    pub fn reach(&self, operand: usize) -> u64 {
+        self.kept.iter().chain(&self.reduced).map(|axis| axis.reach(operand)).sum()
+    }
+
+    /// From an operand's lowest place to its highest.
+    pub fn bounds(&self, operand: usize) -> (u64, u64) {
+        let backward =
+            self.kept.iter().chain(&self.reduced).filter(|axis| axis.strides[operand] < 0);
+        let lowest = self.origin[operand] - backward.map(|axis| axis.reach(operand)).sum::<u64>();
+        (lowest, lowest + self.reach(operand))
+    }
+
+    /// Orders the axes as memory does and merges neighbours, as far as the operator allows.
+    pub fn simplify(&mut self, commutes: bool) {
+        if self.elements_each() == 0 {
+            // Nothing is read, so the inputs' places do not matter.
+            self.origin[..OUTPUT].fill(0);
+            self.kept.iter_mut().for_each(|axis| axis.strides[..OUTPUT].fill(0));
+            self.reduced = vec![Axis::default()];
+        }
+        for (axes, may_reorder) in [(&mut self.kept, true), (&mut self.reduced, commutes)] {
+            axes.retain(|axis| axis.len != 1);
+            if may_reorder {
+                // Operators are promised ascending indices within a group of four.
+                for axis in
+                    axes.iter_mut().filter(|axis| axis.strides[0] < 0 && axis.strides[INDEX] == 0)
+                {
+                    axis.advance(&mut self.origin, axis.len - 1);
+                    axis.strides = axis.strides.map(|stride| -stride);
+                }
+                sort_as_in_memory(axes);
+            }
+            axes.dedup_by(|faster, slower| {
+                let spanned = faster.strides.map(|stride| stride.saturating_mul(faster.len as i64));
+                let merges = slower.strides == spanned;
+                if merges {
+                    *slower = Axis { len: slower.len * faster.len, ..*faster };
+                }
+                merges
+            });
+        }
+    }
+
+    /// This box, and then each other shape that cutting `whole` into such boxes leaves.
+    pub fn with_edges_of(&self, whole: &Self) -> impl Iterator<Item = Self> {
+        let pairs =
+            self.kept.iter().chain(&self.reduced).zip(whole.kept.iter().chain(&whole.reduced));
+        let rests = pairs.map(|(part, whole)| whole.len % part.len.max(1)).enumerate();
+        let rests: Vec<_> = rests.filter(|(_, rest)| *rest > 0).collect();
+        (0..1 << rests.len()).map(move |at_edge: u32| {
+            let mut part = self.clone();
+            for (_, &(n, rest)) in
+                rests.iter().enumerate().filter(|(bit, _)| at_edge >> bit & 1 == 1)
+            {
+                part.kept
+                    .iter_mut()
+                    .chain(&mut part.reduced)
+                    .skip(n)
+                    .take(1)
+                    .for_each(|axis| axis.len = rest);
+            }
+            part
+        })
+    }
+
+    /// The reduced axes that a kernel leaves to the next pass, when it walks the `inner` ones.
+    pub fn outer_reduced(&self, inner: &Range<usize>) -> impl DoubleEndedIterator<Item = &Axis> {
+        self.reduced[..inner.start].iter().chain(&self.reduced[inner.end..])
+    }
+
+    /// The axes that number a kernel's results when it walks the `inner` ones, slowest first.
+    pub fn outer(&self, inner: &Range<usize>) -> Vec<Axis> {
+        let mut outer: Vec<_> = self.outer_reduced(inner).chain(&self.kept).copied().collect();
+        sort_as_in_memory(&mut outer);
+        outer
+    }
+
+    /// This space with only the `inner` axes reduced, writing `[slot][output]` from byte `start`.
+    pub fn writing_partials(
+        &self,
+        inner: &Range<usize>,
+        start: u64,
+        bytes: u64,
+        pieces: u64,
+    ) -> Self {
+        let outer: Vec<_> = self.outer_reduced(inner).copied().collect();
+        let mut kept = with_dense_strides(&outer, OUTPUT, self.outputs() * bytes * pieces);
+        kept.extend(with_dense_strides(&self.kept, OUTPUT, bytes));
+        sort_as_in_memory(&mut kept);
+        let mut origin = self.origin;
+        origin[OUTPUT] = start;
+        Self { origin, kept, reduced: self.reduced[inner.clone()].to_vec() }
+    }
+
+    /// The space that folds `slots` partial results into each of the outputs on the `kept` axes.
+    pub fn of_partials(output: u64, kept: &[Axis], slots: u64, bytes: u64) -> Self {
+        let mut origin = Point::default();
+        origin[OUTPUT] = output;
+        let mut kept = kept.to_vec();
+        kept.iter_mut().for_each(|axis| axis.strides[..OUTPUT].fill(0));
+        let reduced =
+            with_dense_strides(&[Axis { len: slots, ..Axis::default() }], 0, volume(&kept) * bytes);
+        Self { origin, kept: with_dense_strides(&kept, 0, bytes), reduced }
+    }
+}
+
+fn sort_as_in_memory(axes: &mut [Axis]) {
+    axes.sort_by_key(|axis| Reverse(axis.coarseness()));
+}
+
+fn with_dense_strides(axes: &[Axis], operand: usize, mut stride: u64) -> Vec<Axis> {
+    let mut axes = axes.to_vec();
+    for axis in axes.iter_mut().rev() {
+        axis.strides[operand] = stride as i64;
+        stride *= axis.len;
+    }
+    axes
+}
+
+/// The cut of `axes` into boxes with the lengths of `largest`.
+pub fn cut_like(axes: &[Axis], largest: &[Axis]) -> Cut {
+    let lens = |axes: &[Axis]| axes.iter().map(|axis| axis.len).collect();
+    Cut::new(lens(axes), lens(largest))
+}
+
+/// The origin and axes of each box of `cut`, in index order.
+pub fn boxes(origin: Point, axes: &[Axis], cut: &Cut) -> impl Iterator<Item = (Point, Vec<Axis>)> {
+    cut.boxes().map(move |ranges| {
+        let (mut origin, mut part) = (origin, axes.to_vec());
+        part.iter_mut().zip(ranges).for_each(|(axis, range)| axis.narrow(&mut origin, range));
+        (origin, part)
+    })
+}
+
+/// The strides of the row-major index over the axes of `shape` that are `counted`; 0 for the rest.
+pub fn index_strides(shape: &[u64], counted: &[bool]) -> Vec<i64> {
+    let lens: Vec<_> =
+        shape.iter().zip(counted).map(|(&len, &counted)| if counted { len } else { 1 }).collect();
+    let dense = Layout::dense(&lens, Order::RowMajor, 1).strides;
+    dense
+        .into_iter()
+        .zip(counted)
+        .map(|(stride, &counted)| if counted { stride } else { 0 })
+        .collect()
+}

@@ -1,0 +1,144 @@
+//! The numbers that the planner works from. Nothing is timed at run time, so one call on one
+//! device always adds in the same order.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
+use wycl_runtime::internal::{Binding, Compiler, Runtime};
+use wycl_runtime::{DeviceKind, Queue};
+
+/// What a device allows.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// Bytes from a binding's first element to the end of its last, wherever it starts.
+    pub binding_bytes: u64,
+    pub buffer_bytes: u64,
+    pub group_size: u32,
+    /// Workgroups in a dispatch.
+    pub groups: u64,
+    pub local_bytes: u32,
+    /// Iterations of all loops together, in one invocation.
+    pub loop_trips: u64,
+}
+
+impl Limits {
+    /// Mesa 22.3's software adapters silently leave every loop after this many.
+    pub const SOFTWARE_LOOP_TRIPS: u64 = 65_535;
+
+    pub fn of(queue: &Queue) -> Self {
+        let capabilities = queue.capabilities();
+        let is_software = queue.device().kind() == DeviceKind::Cpu;
+        Self {
+            binding_bytes: capabilities.max_binding_bytes.min(capabilities.max_buffer_bytes)
+                - Binding::SLACK,
+            buffer_bytes: capabilities.max_buffer_bytes,
+            group_size: capabilities.max_group_size,
+            groups: u64::from(capabilities.max_groups).pow(2),
+            local_bytes: capabilities.max_local_memory_bytes,
+            loop_trips: if is_software { Self::SOFTWARE_LOOP_TRIPS } else { 1 << 20 },
+        }
+    }
+}
+
+/// Which kernels keep many loads in flight, at the price of more code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unrolling {
+    /// Only that for long rows of 32-bit scalars.
+    RowsOfWords,
+    /// Those that read scalars along one axis, and to a lesser degree.
+    Sparing,
+    /// Every kernel.
+    Everywhere,
+}
+
+/// What is fast on a class of device.
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    pub group_size: u32,
+    /// The same for long rows that are read 16 bytes at a time.
+    pub packed_group_size: u32,
+    pub unrolling: Unrolling,
+    /// Long rows are split until a dispatch has about this many workgroups.
+    pub row_groups: u64,
+    /// The same for short rows and columns.
+    pub block_groups: u64,
+    /// The fewest elements for which an invocation gets a workgroup of its own.
+    pub min_share: u64,
+    /// Rows of fewer runs for each invocation of a workgroup are short.
+    pub long_row_share: u64,
+    /// The runs of a short row that one invocation takes; twice as many if the accumulator
+    /// has several words, which makes the tree dearer.
+    pub short_row_share: u64,
+    /// The most invocations that share a short row.
+    pub row_lanes: u64,
+    /// The most invocations that share a long column.
+    pub column_lanes: u64,
+    /// Rows that straddle cache lines are joined to a multiple of this, a power of two.
+    pub joined_row_bytes: u64,
+    /// The most copies of an operator's bins.
+    pub bin_copies: u32,
+    /// Elements and segment ends in a tile, for each invocation.
+    pub segment_share: u64,
+}
+
+impl Tuning {
+    /// Measured on an H100, with 1 GiB of f32.
+    pub const GPU: Self = Self {
+        group_size: 256,
+        packed_group_size: 256,
+        // With only a few loads in flight, sums of four columns are 35% slower.
+        unrolling: Unrolling::Everywhere,
+        // 1,024 and 16,384 sum as fast, and find an argmax 4% slower.
+        row_groups: 4096,
+        // 4,096 leaves four times the partials: a variance of columns is 4% slower.
+        block_groups: 1024,
+        // Lets one workgroup fold the 4,096 partials of a whole buffer.
+        min_share: 64,
+        // One tile. Rows of 4,095 and 4,097 run within 12% of each other.
+        long_row_share: 16,
+        // Twice this slows sums of rows of 63 by 19%; half of it, argmax of rows of 64 by 24%.
+        short_row_share: 4,
+        // Keeps the tree shallow, and several rows in a workgroup.
+        row_lanes: 64,
+        // 16 halves the memory that neighbours read together, and sums 22% slower.
+        column_lanes: 8,
+        // Unjoined, sums of 65 columns are 39% slower; with 128, sums of 33 are 11% slower.
+        joined_row_bytes: 512,
+        // 32 leaves room for fewer workgroups: an exact sum of f64 is 21% slower.
+        bin_copies: 16,
+        // 128 slows segments of 4 by 13%, and 32 those of 4,096 by 14%.
+        segment_share: 64,
+    };
+
+    /// A GPU behind FXC, which takes 10 s to compile an argmax of segments if all is unrolled.
+    pub const FXC: Self = Self { unrolling: Unrolling::Sparing, ..Self::GPU };
+
+    /// A software adapter pays for each barrier and each line of code, and hides no latency.
+    pub const CPU: Self = Self {
+        group_size: 16,
+        // Lowered to one SIMD vector, which reads memory in order and sums 8% to 28% faster.
+        packed_group_size: 16,
+        // Unrolling every kernel makes lavapipe compile for seconds.
+        unrolling: Unrolling::RowsOfWords,
+        // 64 sums as fast on lavapipe, and up to 25% slower on SwiftShader.
+        row_groups: 256,
+        // The rest are not measured: they keep barriers few and loops long.
+        block_groups: 64,
+        min_share: 1024,
+        long_row_share: 16,
+        short_row_share: 64,
+        row_lanes: 1,
+        column_lanes: 1,
+        joined_row_bytes: 1,
+        bin_copies: 8,
+        segment_share: 128,
+    };
+
+    pub fn of(queue: &Queue) -> Self {
+        if queue.tuned_for() != DeviceKind::Cpu {
+            return if queue.compiler() == Compiler::Fxc { Self::FXC } else { Self::GPU };
+        }
+        let packed_group_size =
+            queue.simd_width().clamp(4, Self::CPU.group_size).next_power_of_two();
+        Self { packed_group_size, ..Self::CPU }
+    }
+}

@@ -1,0 +1,86 @@
+//! Gives a kernel what `lib/cursor.wgsl` and `lib/runs.wgsl` need to walk a source.
+
+use wycl_runtime::internal::{Binding, Params, Scope, Shader};
+use wycl_runtime::{MAX_RANK, Result};
+
+use crate::operator::Spec;
+use crate::runs::Runs;
+use crate::source::Source;
+use crate::space::{Axis, INDEX, OUTPUT, POSITION, Space};
+
+/// How a kernel loads its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reading {
+    /// What one load takes.
+    pub runs: Runs,
+    /// The bundles in a turn, or 0 for a plain loop over single elements.
+    pub depth: u32,
+    /// Whether a turn is folded while the next one loads.
+    pub loads_ahead: bool,
+    /// The axes along which one result's elements lie, where 4 stands for four or more.
+    pub inner_axes: u32,
+}
+
+impl Reading {
+    /// A plain loop along one axis.
+    pub const PLAIN: Self =
+        Self { runs: Runs::SINGLE, depth: 0, loads_ahead: false, inner_axes: 1 };
+}
+
+/// Declares `source` in `kernel`, and gives the settings for folding it with `operator`.
+pub fn declare_walk(
+    shader: &mut Shader,
+    kernel: &mut Scope<'_>,
+    source: &Source,
+    operator: &Spec,
+    reading: Reading,
+) -> Result<()> {
+    kernel.set("INNER_AXES", reading.inner_axes);
+    kernel.set("RUN", reading.runs.len);
+    kernel.set("DEPTH", reading.depth);
+    kernel.set("LOADS_AHEAD", reading.loads_ahead);
+    kernel.set("IN_ORDER", !operator.commutes);
+    kernel.set("HAS_EVEN_INDICES", reading.inner_axes == 1 || !operator.uses_index);
+    source.declare(shader, kernel, &operator.value, reading.runs)
+}
+
+/// Adds the parameters of a `Walk` over `space`, whose runs lie along the axis `run_axis`.
+/// Addresses count from the start of each binding.
+pub fn with_walk(
+    params: Params,
+    source: &Source,
+    space: &Space,
+    run_axis: &Axis,
+    output: &Binding,
+) -> Params {
+    let (index_base, position_base) = (space.bounds(INDEX).0, space.bounds(POSITION).0);
+    let mut origin = Axis::default();
+    for (n, input) in source.windows(space).enumerate() {
+        origin.strides[n] = input.local(space.origin[n]).into();
+    }
+    origin.strides[INDEX] = (space.origin[INDEX] - index_base) as i64;
+    origin.strides[POSITION] = (space.origin[POSITION] - position_base) as i64;
+    origin.strides[OUTPUT] = output.local(space.origin[OUTPUT]).into();
+
+    let none = Axis::default();
+    let (slowest_inner, inner) = space.reduced.split_first().unwrap_or((&none, &[]));
+    let (slowest_outer, outer) = space.kept.split_first().unwrap_or((&none, &[]));
+    let listed = [&origin, slowest_inner, slowest_outer]
+        .into_iter()
+        .chain(inner.iter().rev())
+        .chain(outer.iter().rev());
+    // A later pass has one axis more than its view, and the origin is listed too.
+    let mut cursors = [[0; 8]; MAX_RANK + 2];
+    for (cursor, Axis { len, strides }) in cursors.iter_mut().zip(listed) {
+        let [a, b, c, d, index, position, output] = strides.map(|stride| stride as u32);
+        *cursor = [a, b, c, d, index, position, output, *len as u32];
+    }
+    let inner_end = 3 + inner.len() as u64;
+    params
+        .wide("index_base", index_base)
+        .wide("position_base", position_base)
+        .word("inner_end", inner_end)
+        .word("outer_end", inner_end + outer.len() as u64)
+        .word("position_step", run_axis.strides[POSITION] as u64)
+        .words("axes", cursors.as_flattened())
+}

@@ -1,0 +1,176 @@
+//! Reductions of a whole source, or along axes.
+
+use std::sync::Arc;
+
+use wycl_engine::internal::{
+    Axis, INDEX, Limits, OUTPUT, POSITION, Source, Space, Spec, Tuning, declare_store,
+    declare_store_run, declare_tree, declare_walk, index_strides, with_walk,
+};
+use wycl_runtime::Result;
+use wycl_runtime::internal::{Binding, Job, Layout, Params, Pipeline, RawBuffer, RawView, Runtime};
+use wycl_shaders::reduce as wgsl;
+
+use super::Request;
+use crate::planner::{Form, Kernel, Load, Pass, Pattern, Planner};
+
+impl Request {
+    /// The request as a box of points, writing to an output with this layout.
+    pub(super) fn space(&self, output: &Layout) -> Result<Space> {
+        let Source { shape, views, .. } = &self.source;
+        let is_reduced = self.grouping.reduced_axes(shape.len())?;
+        let index = self.index_strides.clone().unwrap_or_else(|| index_strides(shape, &is_reduced));
+        let position = index_strides(shape, &vec![self.source.uses_index(); shape.len()]);
+
+        let mut space = Space { origin: Default::default(), kept: vec![], reduced: vec![] };
+        views.iter().enumerate().for_each(|(n, view)| space.origin[n] = view.layout.offset);
+        (space.origin[INDEX], space.origin[OUTPUT]) = (self.first_index, output.offset);
+        for (at, &len) in shape.iter().enumerate() {
+            let mut axis = Axis { len, ..Axis::default() };
+            views
+                .iter()
+                .enumerate()
+                .for_each(|(n, view)| axis.strides[n] = view.layout.strides[at]);
+            axis.strides[POSITION] = position[at];
+            if is_reduced[at] {
+                axis.strides[INDEX] = if self.operator.uses_index { index[at] } else { 0 };
+                space.reduced.push(axis);
+            } else {
+                axis.strides[OUTPUT] =
+                    output.strides[if self.keepdims { at } else { space.kept.len() }];
+                space.kept.push(axis);
+            }
+        }
+        Ok(space)
+    }
+
+    /// The memory pattern and the workgroups of each pass, for tests that must reach a kernel.
+    pub fn passes(&self) -> Result<Vec<(Pattern, u64)>> {
+        let output = Layout::dense(
+            &self.output_shape()?,
+            Default::default(),
+            self.operator.output.size.into(),
+        );
+        let (limits, tuning) = (&Limits::of(&self.source.queue), &Tuning::of(&self.source.queue));
+        let schedule = Planner { limits, tuning }
+            .plan(self.space(&output)?, &Load::of(&self.source, &self.operator))?;
+        Ok(schedule
+            .passes
+            .iter()
+            .map(|Pass { division, .. }| (division.pattern(), division.groups))
+            .collect())
+    }
+
+    pub(super) fn encode_axes(&self, job: &mut Job, output: &RawView) -> Result<()> {
+        let queue = &self.source.queue;
+        let (limits, tuning) = (&Limits::of(queue), &Tuning::of(queue));
+        let (planner, load) = (Planner { limits, tuning }, Load::of(&self.source, &self.operator));
+        let schedule = planner.plan(self.space(&output.layout)?, &load)?;
+
+        let scratch = schedule
+            .scratch_lens
+            .iter()
+            .map(|&len| job.scratch(self.operator.accumulator.clone(), len));
+        let scratch: Vec<RawBuffer> = scratch.collect::<Result<_>>()?;
+        let merging = (!scratch.is_empty()).then(|| self.operator.merging());
+        for pass in &schedule.passes {
+            let target = if pass.finishes { &output.storage } else { &scratch[pass.level].storage };
+            let partials =
+                pass.level.checked_sub(1).map(|level| Source::from(scratch[level].flat()));
+            let (source, operator) =
+                partials.as_ref().zip(merging.as_ref()).unwrap_or((&self.source, &self.operator));
+            let kernel = pass.division.kernel;
+            let tallying = kernel.has_bins().then(|| operator.tallying());
+            let folding = tallying.as_ref().unwrap_or(operator);
+
+            // A longer buffer would need the merging pass, and no new length should compile.
+            let is_whole = pass.level == 0 && pass.space.kept.is_empty();
+            let pipeline = pipeline(kernel, source, folding, &|| {
+                if is_whole && matches!(kernel.form, Form::Rows { .. }) {
+                    let partials =
+                        RawView { element: operator.accumulator.clone(), ..output.clone() };
+                    let kernel = planner.merging_kernel(&load);
+                    pipeline(kernel, &partials.into(), &operator.merging(), &|| Ok(()))?;
+                }
+                Ok(())
+            })?;
+
+            let (lowest, highest) = pass.space.bounds(OUTPUT);
+            let size = if pass.finishes { operator.output.size } else { operator.accumulator.size };
+            let end = highest + (pass.division.pieces - 1) * pass.piece_stride + u64::from(size);
+            let written = Binding::covering(target, lowest..end);
+            let params = params(pass, source, &written);
+            let mut arguments = source.arguments(&pass.space)?;
+            folding.append_constants(&mut arguments.constants);
+            arguments.bind("output", written);
+            job.dispatch(pipeline, &params, arguments)?;
+        }
+        Ok(())
+    }
+}
+
+/// The pipeline of `kernel`. If that is new, `also` runs too.
+fn pipeline(
+    kernel: Kernel,
+    source: &Source,
+    operator: &Spec,
+    also: &dyn Fn() -> Result<()>,
+) -> Result<Arc<Pipeline>> {
+    let files = match kernel.form {
+        Form::Rows { .. } => wgsl::ROWS,
+        Form::Blocks { .. } => wgsl::BLOCKS,
+        Form::Columns => wgsl::COLUMNS,
+        Form::Tiny { .. } => wgsl::TINY,
+    };
+    source.queue.pipeline((kernel, source, operator), files, &|shader, scope| {
+        declare_walk(shader, scope, source, operator, kernel.reading)?;
+        operator.declare(shader, scope, kernel.has_bins())?;
+        declare_store(shader, scope, operator, "output");
+        declare_store_run(shader, scope, operator, kernel.writes_runs);
+        scope.set("GROUP_SIZE", kernel.group_size);
+        match kernel.form {
+            Form::Rows { share, bin_copies } => {
+                declare_tree(shader, scope, operator, 1);
+                scope.set("SHARE", share);
+                scope.set("ALIGNS_RUNS", kernel.reading.runs.are_vectors());
+                scope.set("BINS", if kernel.has_bins() { operator.bins } else { 0 });
+                scope.set("COPIES", bin_copies);
+                scope.set("ONLY_TALLIES", kernel.has_bins() && operator.only_tallies());
+                if kernel.has_bins() {
+                    scope.export("wycl_bin_add");
+                    scope.export("wycl_bin_total");
+                }
+            }
+            Form::Blocks { batch } => {
+                declare_tree(shader, scope, operator, batch);
+                scope.set("BATCH", batch);
+            }
+            Form::Columns => declare_tree(shader, scope, operator, 4),
+            Form::Tiny { len } => scope.set("LEN", len),
+        }
+        also()
+    })
+}
+
+/// The parameters of every kernel, of which each takes its own.
+fn params(pass: &Pass, source: &Source, output: &Binding) -> Params {
+    let Pass { space, division, .. } = pass;
+    let teams = division.teams;
+    let params = Params::new(division.groups, source.queue.capabilities().max_groups);
+    with_walk(params, source, space, &division.run_axis, output)
+        .word("finishes", pass.finishes)
+        .word("piece_stride", pass.piece_stride)
+        .word("results", space.outputs())
+        .word("len", space.elements_each())
+        .word("pieces", division.pieces)
+        .word("piece_len", division.piece_len)
+        .word("blocks", division.groups / division.pieces)
+        .word("band_len", division.run_axis.len)
+        .word("teams", teams.count)
+        .word("lanes", teams.lanes)
+        .word("lanes_first", teams.lanes_first)
+        .word("team_gap", teams.team_gap)
+        .word("batch_gap", teams.batch_gap)
+        .word("lane_gap", teams.lane_gap)
+        .word("run_gap", teams.run_gap)
+        .word("lane_reach", teams.lane_reach)
+}

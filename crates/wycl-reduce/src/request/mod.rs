@@ -1,0 +1,157 @@
+//! Checks a reduction, has it planned, and turns the passes into dispatches.
+
+mod axes;
+mod offsets;
+mod segments;
+
+pub use offsets::{Offsets, check_offsets};
+use wycl_engine::internal::{Source, Spec};
+use wycl_runtime::internal::{
+    Job, MaybeSend, RawBuffer, RawView, Runtime, element_count, resolve_axes,
+};
+use wycl_runtime::{Error, Order, Pending, Plan, Result};
+
+/// Which elements go to which output.
+#[derive(Clone)]
+pub enum Grouping {
+    /// All to one.
+    Whole,
+    /// These axes are reduced; negative ones count from the end.
+    Axes(Vec<i32>),
+    /// Ranges of the one axis.
+    Segments(Offsets),
+}
+
+/// A reduction, before it has a place for its result.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Request {
+    pub source: Source,
+    pub operator: Spec,
+    pub grouping: Grouping,
+    pub keepdims: bool,
+    /// For a source that is part of a larger array: its first element's index, and the strides
+    /// of the index if they are not the source's own.
+    pub(crate) first_index: u64,
+    pub(crate) index_strides: Option<Vec<i64>>,
+}
+
+impl Request {
+    /// The reduction of all of `source`.
+    pub fn new(source: impl Into<Source>, operator: Spec) -> Self {
+        let (source, grouping) = (source.into(), Grouping::Whole);
+        Self { source, operator, grouping, keepdims: false, first_index: 0, index_strides: None }
+    }
+
+    /// The reduction of `source` along `axes`.
+    pub(crate) fn along(source: impl Into<Source>, operator: Spec, axes: Vec<i32>) -> Self {
+        Self { grouping: Grouping::Axes(axes), ..Self::new(source, operator) }
+    }
+
+    /// The shape of the result, if the request is valid.
+    pub fn output_shape(&self) -> Result<Vec<u64>> {
+        self.operator.check_size()?;
+        let shape = &self.source.shape;
+        let Grouping::Segments(offsets) = &self.grouping else {
+            return self.grouping.reduced_shape(shape, self.keepdims, &self.operator);
+        };
+        if shape.len() != 1 {
+            return Err(Error::ShapeMismatch {
+                expected: vec![shape.iter().product()],
+                found: shape.clone(),
+            });
+        }
+        self.source.queue.check_owns(&offsets.buffer.queue)?;
+        self.operator.check_count(None)?;
+        Ok(vec![offsets.segments()?])
+    }
+
+    /// Appends the work that writes the result to `output`.
+    pub(crate) fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
+        job.queue().check_owns(&output.queue)?;
+        let shape = self.output_shape()?;
+        let is_lone = matches!(self.grouping, Grouping::Whole) && output.layout.count() == 1;
+        if output.layout.shape != shape && !is_lone {
+            let expected = if matches!(self.grouping, Grouping::Whole) { vec![1] } else { shape };
+            return Err(Error::ShapeMismatch { expected, found: output.layout.shape.clone() });
+        }
+        output.layout.check_disjoint(output.element.size)?;
+
+        let reads_offsets = matches!(&self.grouping, Grouping::Segments(offsets) if offsets.buffer.storage.aliases(&output.storage));
+        if reads_offsets || self.source.reads(&output.storage) {
+            // No dispatch can read and write one buffer, so the result takes a detour.
+            let between = job.scratch(output.element.clone(), output.layout.count())?;
+            let between = between.view(&output.layout.shape, Order::RowMajor)?;
+            self.encode(job, &between)?;
+            return Self::along(between, self.operator.copying(), vec![]).encode_axes(job, output);
+        }
+        job.overwrites(&output.storage, &output.layout, &output.element);
+        match &self.grouping {
+            Grouping::Segments(offsets) => (offsets.encode)(self, job, offsets, output),
+            _ => self.encode_axes(job, output),
+        }
+    }
+
+    /// The plan that writes the result to `output`.
+    pub fn prepare(&self, output: &RawView) -> Result<Plan> {
+        let mut job = Job::new(&self.source.queue);
+        self.encode(&mut job, output)?;
+        job.prepare()
+    }
+
+    /// Submits the reduction into a new buffer.
+    pub fn to_device(&self) -> Result<RawView> {
+        let shape = self.output_shape()?;
+        let buffer = RawBuffer::zeros(
+            &self.source.queue,
+            self.operator.output.clone(),
+            element_count(&shape)?,
+        )?;
+        let output = buffer.view(&shape, Order::RowMajor)?;
+        self.prepare(&output)?.run()?;
+        Ok(output)
+    }
+
+    /// Submits the reduction, and gives the result's shape and bytes to `convert`.
+    pub fn to_host<R: 'static>(
+        &self,
+        convert: impl FnOnce(Vec<u64>, &[u8]) -> R + MaybeSend + 'static,
+    ) -> Result<Pending<R>> {
+        let (shape, mut job) = (self.output_shape()?, Job::new(&self.source.queue));
+        let buffer = RawBuffer::temporary(
+            job.queue(),
+            self.operator.output.clone(),
+            element_count(&shape)?,
+        )?;
+        self.encode(&mut job, &buffer.view(&shape, Order::RowMajor)?)?;
+        job.run_and_download(&buffer, move |bytes| convert(shape, bytes))
+    }
+}
+
+impl Grouping {
+    /// Whether each of `rank` axes is reduced.
+    pub(crate) fn reduced_axes(&self, rank: usize) -> Result<Vec<bool>> {
+        let Self::Axes(axes) = self else { return Ok(vec![true; rank]) };
+        let axes = resolve_axes(axes, rank)?;
+        Ok((0..rank).map(|axis| axes.contains(&axis)).collect())
+    }
+
+    /// The result's shape, unless `operator` has no result for it.
+    pub(crate) fn reduced_shape(
+        &self,
+        shape: &[u64],
+        keepdims: bool,
+        operator: &Spec,
+    ) -> Result<Vec<u64>> {
+        let axes = || Ok::<_, Error>(shape.iter().copied().zip(self.reduced_axes(shape.len())?));
+        let kept = axes()?.filter_map(
+            |(len, is_reduced)| if is_reduced { keepdims.then_some(1) } else { Some(len) },
+        );
+        let kept: Vec<u64> = kept.collect();
+        if !kept.contains(&0) {
+            operator
+                .check_count(Some(axes()?.filter(|axis| axis.1).map(|axis| axis.0).product()))?;
+        }
+        Ok(kept)
+    }
+}

@@ -1,0 +1,211 @@
+//! Reductions over segments: for each window, partition the path, fold its tiles, and join them.
+
+use std::ops::Range;
+
+use wycl_engine::internal::{
+    Axis, INDEX, Limits, OUTPUT, Source, Space, Spec, Tuning, declare_store, declare_tree,
+    declare_walk, with_walk,
+};
+use wycl_runtime::internal::{
+    Arguments, Binding, Job, Params, RawBuffer, RawView, Runtime, Scope, Shader, Words,
+};
+use wycl_runtime::{Element, Result};
+use wycl_shaders::reduce as wgsl;
+
+use super::offsets::interpret_status;
+use super::{Offsets, Request};
+use crate::planner::{Load, Planner, Tiling, Window, Windows};
+
+/// Offsets that one invocation checks.
+const CHECKED_SHARE: u64 = 8;
+
+/// What all windows share.
+struct Segmented<'a> {
+    request: &'a Request,
+    offsets: &'a Offsets,
+    output: &'a RawView,
+    windows: &'a Windows,
+    /// The whole source, with the segments as its kept axis.
+    space: Space,
+    /// Two accumulators that cross windows, and then each tile's first segment.
+    table: Binding,
+    partials: RawBuffer,
+    status: Binding,
+}
+
+#[derive(Clone, Copy, PartialEq, Hash)]
+enum Stage {
+    Tiles,
+    Join,
+}
+
+impl Request {
+    pub(super) fn encode_segments(
+        &self,
+        job: &mut Job,
+        offsets: &Offsets,
+        output: &RawView,
+    ) -> Result<()> {
+        let (limits, tuning) = (&Limits::of(job.queue()), &Tuning::of(job.queue()));
+        let mut space = self.space(&output.layout)?;
+        space.kept.push(Axis { len: offsets.segments()?, ..Axis::default() });
+        space.kept[0].strides[OUTPUT] = output.layout.strides[0];
+        space.reduced[0].strides[INDEX] = 1;
+        let load = Load::of(&self.source, &self.operator);
+        let windows =
+            Planner { limits, tuning }.plan_segments(&space, offsets.buffer.stride, &load)?;
+
+        let max_tiles = windows.max_tiles();
+        let table_words = u64::from(self.operator.accumulator.size / 2) + max_tiles + 1;
+        let segmented = Segmented {
+            request: self,
+            offsets,
+            output,
+            windows: &windows,
+            space,
+            table: Binding::covering(
+                &job.scratch(u32::element_type(), table_words)?.storage,
+                0..4 * table_words,
+            ),
+            partials: job.scratch(self.operator.accumulator.clone(), 2 * max_tiles)?,
+            status: job.status(interpret_status)?,
+        };
+        for window in windows.iter() {
+            segmented.partition(job, &window)?;
+            segmented.fold(job, &window, Stage::Tiles)?;
+            segmented.fold(job, &window, Stage::Join)?;
+        }
+        Ok(())
+    }
+}
+
+impl Segmented<'_> {
+    /// Binds what `lib/path.wgsl` needs, and returns its parameters.
+    fn path(&self, window: &Window, groups: u64, arguments: &mut Arguments) -> Params {
+        let RawBuffer { storage, element, offset, stride, queue, .. } = &self.offsets.buffer;
+        let (first, last) =
+            (offset + window.segments.start * stride, offset + window.segments.end * stride);
+        let offsets = Binding::covering(storage, first..last + u64::from(element.size));
+        let params = Params::new(groups, queue.capabilities().max_groups)
+            .wide("window_start", window.elements.start)
+            .word("elements", len_of(&window.elements))
+            .word("segments", len_of(&window.segments))
+            .word("tiles", window.tiles)
+            .word("tile_len", self.windows.tile_len)
+            .word("table_start", self.request.operator.accumulator.size / 2)
+            .word("offsets_start", offsets.local(first))
+            .word("offsets_stride", *stride)
+            .word("offsets_are_wide", element.size == 8)
+            .word("offsets_are_signed", self.offsets.signed)
+            .word("is_windowed", self.windows.cut_elements());
+        arguments.bind("offsets", offsets);
+        arguments.bind("table", self.table.clone());
+        params
+    }
+
+    fn partition(&self, job: &mut Job, window: &Window) -> Result<()> {
+        let (queue, group_size) = (&self.output.queue, self.windows.tiling.group_size);
+        let invocations = (window.tiles + 1).max(len_of(&window.segments) / CHECKED_SHARE);
+        let groups = invocations.div_ceil(group_size.into()).min(Limits::of(queue).groups);
+        let mut arguments = Arguments::default();
+        arguments.bind("status", self.status.clone());
+        let params = self
+            .path(window, groups, &mut arguments)
+            .wide("data_len", self.request.source.shape[0])
+            .word("first_offset", window.segments.start);
+        let key = ("partition", group_size);
+        let pipeline = queue.pipeline(key, wgsl::SEGMENTS_PARTITION, &|_, kernel| {
+            kernel.set("GROUP_SIZE", group_size);
+            Ok(())
+        })?;
+        job.dispatch(pipeline, &params, arguments)
+    }
+
+    fn fold(&self, job: &mut Job, window: &Window, stage: Stage) -> Result<()> {
+        let (tiles, partial_bytes) = (window.tiles, u64::from(self.partials.element.size));
+        let (mut space, mut tiling) = (self.space.clone(), self.windows.tiling);
+        space.kept[0].narrow(&mut space.origin, window.segments.clone());
+        space.reduced[0].narrow(&mut space.origin, window.elements.clone());
+        let (files, source, operator, groups) = match stage {
+            Stage::Tiles => {
+                let Request { source, operator, .. } = self.request;
+                (wgsl::SEGMENTS_TILES, source.clone(), operator.clone(), tiles)
+            }
+            Stage::Join => {
+                space.origin[..OUTPUT].fill(0);
+                space.reduced[0] = Axis { len: 2 * tiles, ..Axis::default() };
+                space.reduced[0].strides[0] = partial_bytes as i64;
+                tiling = tiling.for_joining();
+                let groups = tiles.div_ceil(tiling.group_size.into());
+                (
+                    wgsl::SEGMENTS_JOIN,
+                    self.partials.flat().into(),
+                    self.request.operator.merging(),
+                    groups,
+                )
+            }
+        };
+        if space.elements_each() == 0 {
+            space.origin[..OUTPUT].fill(0);
+        }
+        if space.outputs() == 0 {
+            space.origin[OUTPUT] = 0;
+        }
+
+        let mut arguments = source.arguments(&space)?;
+        operator.append_constants(&mut arguments.constants);
+        let (lowest, highest) = space.bounds(OUTPUT);
+        let end = highest + u64::from(operator.output.size);
+        let output = Binding::covering(&self.output.storage, lowest..end);
+        let params = self.path(window, groups, &mut arguments);
+        let params = with_walk(params, &source, &space, &space.reduced[0], &output)
+            .word("carried_in", window.number % 2 * partial_bytes)
+            .word("carried_out", (window.number + 1) % 2 * partial_bytes);
+        arguments.bind("output", output);
+        if stage == Stage::Tiles {
+            let partials = Binding::covering(&self.partials.storage, 0..2 * tiles * partial_bytes);
+            arguments.bind("partials", partials);
+        }
+        let key = (stage, tiling, &source, &operator);
+        let pipeline = source.queue.pipeline(key, files, &|shader, kernel| {
+            declare_folding(shader, kernel, stage, tiling, &source, &operator)
+        })?;
+        job.dispatch(pipeline, &params, arguments)
+    }
+}
+
+fn declare_folding(
+    shader: &mut Shader,
+    kernel: &mut Scope<'_>,
+    stage: Stage,
+    tiling: Tiling,
+    source: &Source,
+    operator: &Spec,
+) -> Result<()> {
+    declare_walk(shader, kernel, source, operator, tiling.reading)?;
+    operator.declare(shader, kernel, false)?;
+    declare_tree(shader, kernel, operator, 1);
+    declare_store(
+        shader,
+        kernel,
+        operator,
+        if stage == Stage::Tiles { "partials" } else { "output" },
+    );
+    let table = Shader::in_kernel("table");
+    kernel.import("load_carried", shader.loader(&table, Words::Plain, &operator.accumulator));
+    kernel.import("store_carried", shader.storer(&table, Words::Plain, &operator.accumulator));
+    kernel.set("GROUP_SIZE", tiling.group_size);
+    kernel.set("SHORT_LEN", tiling.short_len);
+    kernel.set("MEDIUM_LEN", tiling.medium_len);
+    kernel.set("MEDIUM_TEAMS", tiling.medium_teams);
+    kernel.set("LONG_TEAMS", tiling.long_teams);
+    kernel.set("MAX_WAITING", tiling.max_waiting());
+    if stage == Stage::Tiles {
+        kernel.set("PARTIAL_BYTES", operator.accumulator.size);
+    }
+    Ok(())
+}
+
+fn len_of(range: &Range<u64>) -> u64 {
+    range.end - range.start
+}

@@ -1,0 +1,89 @@
+//! What a dispatch gives its kernel. Parameters and buffers go by the names that the kernel has
+//! for them, in any order.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::Binding;
+use crate::Result;
+use crate::wgsl::{Interface, mismatch};
+
+/// Values for the members of a kernel's `wycl_Params`, and of the structs within it. Those that
+/// the kernel lacks are left out.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Params {
+    names: Vec<(&'static str, Range<usize>)>,
+    values: Vec<u32>,
+    pub(super) grid: [u32; 2],
+}
+
+impl Params {
+    /// The `wycl_Grid` of `groups` workgroups, at most `max_groups` squared.
+    pub fn new(groups: u64, max_groups: u32) -> Self {
+        let height = groups.div_ceil(max_groups.into()).max(1);
+        let width = groups.div_ceil(height);
+        let (names, values) = (Vec::with_capacity(32), Vec::with_capacity(128));
+        Self { names, values, grid: [width as u32, height as u32] }
+            .word("groups", groups)
+            .word("width", width)
+            .word("height", height)
+            .word("zero", 0u32)
+    }
+
+    /// Sets a `u32` to the low word of `value`.
+    pub fn word(self, name: &'static str, value: impl Into<u64>) -> Self {
+        self.words(name, &[value.into() as u32])
+    }
+
+    /// Sets a `vec2<u32>` to the low and the high word of `value`.
+    pub fn wide(self, name: &'static str, value: u64) -> Self {
+        self.words(name, &[value as u32, (value >> 32) as u32])
+    }
+
+    /// Sets a vector or an array.
+    pub fn words(mut self, name: &'static str, words: &[u32]) -> Self {
+        self.names.push((name, self.values.len()..self.values.len() + words.len()));
+        self.values.extend(words);
+        self
+    }
+
+    /// The words of the kernel's uniform buffer.
+    pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u32>> {
+        let mut words = Vec::with_capacity(self.values.len() + 8);
+        for (name, place) in &interface.params {
+            let given = self.names.iter().find(|(set, at)| set == name && at.len() == place.len());
+            let (_, at) = given.ok_or_else(|| mismatch("is given no parameter", name))?;
+            words.resize(place.start, 0);
+            words.extend(&self.values[at.clone()]);
+        }
+        Ok(words)
+    }
+}
+
+/// The buffers of a dispatch, and its users' constants.
+#[derive(Clone, Default)]
+pub struct Arguments {
+    buffers: Vec<(Cow<'static, str>, Binding)>,
+    /// In the order of their declaration, each padded to a word.
+    pub constants: Vec<u8>,
+}
+
+impl Arguments {
+    /// Gives `binding` to the buffer that the kernel declares as `name`, or to that slot of
+    /// [`Shader::bind`](crate::wgsl::Shader::bind).
+    pub fn bind(&mut self, name: impl Into<Cow<'static, str>>, binding: Binding) {
+        self.buffers.push((name.into(), binding));
+    }
+
+    /// The buffers in the order of the kernel's bindings.
+    pub(super) fn bindings(&self, interface: &Interface) -> Result<Vec<Binding>> {
+        let find = |name: &str| {
+            let given = self.buffers.iter().find(|(bound, _)| bound == name);
+            given
+                .map(|(_, binding)| binding.clone())
+                .ok_or_else(|| mismatch("is given no buffer", name))
+        };
+        interface.buffers.iter().map(|slot| find(&slot.name)).collect()
+    }
+}

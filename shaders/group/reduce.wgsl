@@ -1,0 +1,67 @@
+// What a user's kernel can do with an operator: the group algorithms `reduce_over_group` and
+// `joint_reduce`, and a reduction variable. A shader keeps only the functions that it exports.
+//
+// Uses: lib/tree, stubs/operator, stubs/group, stubs/store
+
+const GROUP_SIZE: u32 = 256;
+const IN_ORDER: bool = false;
+const PARTIAL_BYTES: u32 = 4;
+// Bounds the chain of additions, and so a float sum's error.
+const MAX_CHAIN = 1024u;
+
+var<private> member: u32;
+
+fn begin(local: u32) { member = local; }
+
+// Gives every invocation the group's fold. It ends in a barrier, so another call may follow at once.
+fn join_for_all(acc: op_Acc) -> op_Acc {
+    join_group(member, acc);
+    return from_shared(workgroupUniformLoad(&slots[0]));
+}
+
+fn fold_values(value: op_Value) -> op_Acc { return join_for_all(op_lift(value, wycl_u64(member, 0u))); }
+
+fn reduce(value: op_Value) -> op_Output { return op_finish(fold_values(value)); }
+
+fn reduce_init(value: op_Value, init: op_Output) -> op_Output {
+    return op_finish(op_combine(op_seed(init), fold_values(value)));
+}
+
+// Folds the accessor's elements from `first` up to `last`.
+fn fold_range(first: u32, last: u32) -> op_Acc {
+    // The range may be workgroup memory that others have just written.
+    workgroupBarrier();
+    let count = max(min(last, accessor_len()), first) - first;
+    let share = (count + GROUP_SIZE - 1u) / GROUP_SIZE;
+    let gap = select(GROUP_SIZE, 1u, IN_ORDER);
+    var k = member * select(1u, share, IN_ORDER);
+    let end = select(count, min(k + share, count), IN_ORDER);
+    var total = op_identity();
+    while k < end {
+        var acc = op_identity();
+        for (var n = 0u; n < MAX_CHAIN && k < end; n++) {
+            acc = op_combine(acc, op_lift(accessor_load(first + k), wycl_u64(k, 0u)));
+            k += gap;
+        }
+        total = op_combine(total, acc);
+    }
+    return join_for_all(total);
+}
+
+fn joint(first: u32, last: u32) -> op_Output { return op_finish(fold_range(first, last)); }
+
+fn joint_init(first: u32, last: u32, init: op_Output) -> op_Output {
+    return op_finish(op_combine(op_seed(init), fold_range(first, last)));
+}
+
+// With a reduction variable, each invocation folds what it is given, and each workgroup leaves a partial.
+var<private> variable: op_Acc;
+
+fn begin_variable(local: u32) { variable = op_identity(); }
+
+fn add_to_variable(value: op_Value) { variable = op_combine(variable, op_lift(value, wycl_private_item)); }
+
+fn end_variable(local: u32, group: u32) {
+    join_group(local, variable);
+    if local == 0u { store_partial(group * PARTIAL_BYTES, get_slot(0u)); }
+}

@@ -1,0 +1,92 @@
+// Finds elements. The outer axes number the results of a dispatch, and the inner axes number the
+// elements of each result. A kernel has a `Walk` among its parameters, as `walk`.
+
+// The number of inner axes, where 4 stands for four or more.
+const INNER_AXES: u32 = 4;
+
+// A place in the data. For an axis, the same fields hold its strides, of which negative ones wrap.
+struct Cursor {
+    // The element's byte address in each input.
+    inputs: vec4<u32>,
+    // What the operator and an expression see as `index`, less the bases in `Walk`.
+    index: u32,
+    position: u32,
+    // The byte address of the result that the element belongs to.
+    output: u32,
+    // Only for an axis.
+    len: u32,
+}
+
+struct Walk {
+    index_base: vec2<u32>,
+    position_base: vec2<u32>,
+    // Where the faster inner axes end in `axes`, and where the faster outer ones do.
+    inner_end: u32,
+    outer_end: u32,
+    // The stride of `position` within a run.
+    position_step: u32,
+    axes: array<Cursor, 10>,
+}
+
+// `axes` starts with these. The faster inner axes follow, then the faster outer ones, fastest first.
+const ORIGIN = 0u;
+const SLOWEST_INNER = 1u;
+const SLOWEST_OUTER = 2u;
+const FASTEST_INNER = select(SLOWEST_INNER, 3u, INNER_AXES > 1u);
+
+var<private> index_base: wycl_u64;
+
+fn begin_walk() { index_base = wycl_u64(wycl_params.walk.index_base.x, wycl_params.walk.index_base.y); }
+
+fn axis(n: u32) -> Cursor { return wycl_params.walk.axes[n]; }
+
+fn advance(at: Cursor, along: u32, steps: u32) -> Cursor {
+    let stride = axis(along);
+    return Cursor(
+        at.inputs + stride.inputs * steps,
+        at.index + stride.index * steps,
+        at.position + stride.position * steps,
+        at.output + stride.output * steps,
+        0u,
+    );
+}
+
+// A cursor on its way, and the part of a row-major number that the slower axes have yet to take.
+struct Search { at: Cursor, rest: u32 }
+
+fn take_axis(search: Search, n: u32) -> Search {
+    let rest = search.rest / axis(n).len;
+    return Search(advance(search.at, n, search.rest - rest * axis(n).len), rest);
+}
+
+// The first element of result `n`.
+fn locate_result(n: u32) -> Cursor {
+    var search = Search(axis(ORIGIN), n);
+    for (var outer = wycl_params.walk.inner_end; outer < wycl_params.walk.outer_end; outer++) {
+        search = take_axis(search, outer);
+    }
+    return advance(search.at, SLOWEST_OUTER, search.rest);
+}
+
+// Element `k` of the result that starts at `start`. With no loop, a compiler can share the
+// divisions among several results.
+fn step_to(start: Cursor, k: u32) -> Cursor {
+    if INNER_AXES == 1u {
+        return advance(start, SLOWEST_INNER, k);
+    } else {
+        var search = take_axis(Search(start, k), FASTEST_INNER);
+        if INNER_AXES > 2u { search = take_axis(search, FASTEST_INNER + 1u); }
+        if INNER_AXES > 3u {
+            for (var n = FASTEST_INNER + 2u; n < wycl_params.walk.inner_end; n++) { search = take_axis(search, n); }
+        }
+        return advance(search.at, SLOWEST_INNER, search.rest);
+    }
+}
+
+fn operator_index(at: Cursor) -> wycl_u64 { return wycl_u64_add(index_base, wycl_u64(at.index, 0u)); }
+
+// What an expression sees as the index of element `n` of the run at `at`.
+fn source_index(at: Cursor, n: u32) -> wycl_u64 {
+    let base = wycl_u64(wycl_params.walk.position_base.x, wycl_params.walk.position_base.y);
+    return wycl_u64_add(base, wycl_u64(at.position + n * wycl_params.walk.position_step, 0u));
+}

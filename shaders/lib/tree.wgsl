@@ -1,0 +1,38 @@
+// Joins accumulators in workgroup memory, where each has a slot. Only neighbours are joined, so
+// order is kept.
+
+const SLOTS_PER_INVOCATION: u32 = 4;
+const SLOTS = SLOTS_PER_INVOCATION * GROUP_SIZE;
+
+var<workgroup> slots: array<Shared, SLOTS + SLOTS / 32u>;
+
+// The padding spreads the tree's power-of-two strides over the memory banks.
+fn padded(n: u32) -> u32 { return n + n / 32u; }
+fn get_slot(n: u32) -> op_Acc { return from_shared(slots[padded(n)]); }
+fn set_slot(n: u32, acc: op_Acc) { slots[padded(n)] = to_shared(acc); }
+
+fn join_slots(n: u32, later: u32) {
+    slots[padded(n)] = to_shared(op_combine(from_shared(slots[padded(n)]), from_shared(slots[padded(later)])));
+}
+
+// Joins each `lanes` slots in a row, among the first `count`, into the first of them. `lanes` is a
+// power of two, or all of `count`.
+fn join_lanes(local: u32, count: u32, lanes: u32) {
+    for (var span = 1u; span < lanes; span *= 2u) {
+        workgroupBarrier();
+        let first = local * 2u * span;
+        // FXC's time doubles with each loop around a line, so there is none where one trip is enough.
+        if SLOTS_PER_INVOCATION > 2u {
+            for (var n = first; n + span < count; n += GROUP_SIZE * 2u * span) { join_slots(n, n + span); }
+        } else if first + span < count {
+            join_slots(first, first + span);
+        }
+    }
+    workgroupBarrier();
+}
+
+// Joins every invocation's `acc` into slot 0.
+fn join_group(local: u32, acc: op_Acc) {
+    set_slot(local, acc);
+    join_lanes(local, GROUP_SIZE, GROUP_SIZE);
+}

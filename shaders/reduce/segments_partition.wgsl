@@ -1,0 +1,59 @@
+// The first pass over segments. Think of a path that visits each element and, after a segment's
+// last element, a marker for its end. That path is cut into equal tiles. Invocation n searches the
+// offsets for the segment in which tile n starts, and writes it to `table`. All invocations also
+// check the offsets.
+//
+// Uses: lib/path
+
+const GROUP_SIZE: u32 = 256;
+
+struct wycl_Params {
+    grid: wycl_Grid,
+    path: Path,
+    // The length of all the data.
+    data_len: vec2<u32>,
+    // The position of the window's first offset, among all offsets.
+    first_offset: u32,
+}
+
+@group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
+@group(0) @binding(2) var<storage, read> offsets: array<u32>;
+@group(0) @binding(3) var<storage, read_write> table: array<u32>;
+// One word, which starts as zero and stays so if the offsets are good.
+@group(0) @binding(4) var<storage, read_write> status: array<atomic<u32>>;
+
+// The first bad position wins, as the largest complement. The low bits say what is wrong.
+fn check_offset(n: u32) {
+    let offset = offset_at(n);
+    var fault = u32(wycl_u64_less(offset, offset_at(max(n, 1u) - 1u)));
+    if wycl_u64_less(wycl_u64(wycl_params.data_len.x, wycl_params.data_len.y), offset) {
+        fault = 2u + ((offset.hi >> 31u) & wycl_params.path.offsets_are_signed);
+    }
+    if fault != 0u { atomicMax(&status[0], ~((wycl_params.first_offset + n) * 4u + fault)); }
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
+    let group = wycl_private_group(id);
+    if group >= wycl_params.grid.groups { return; }
+    let invocation = group * GROUP_SIZE + local;
+
+    // Find the first segment whose marker is not before the tile.
+    if invocation <= wycl_params.path.tiles {
+        let start = invocation * wycl_params.path.tile_len;
+        var low = 0u;
+        var high = min(wycl_params.path.segments, start);
+        while low < high {
+            let middle = (low + high) / 2u;
+            if marker(middle) < start { low = middle + 1u; } else { high = middle; }
+        }
+        table[wycl_params.path.table_start + invocation] = low;
+    }
+
+    // Each offset is checked once, with the first window of the data.
+    if wycl_u64_equal(window_start(), wycl_u64()) {
+        for (var n = invocation; n <= wycl_params.path.segments; n += wycl_params.grid.groups * GROUP_SIZE) {
+            check_offset(n);
+        }
+    }
+}

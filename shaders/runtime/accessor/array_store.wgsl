@@ -1,3 +1,0 @@
-fn store(index: u32, value: Item) {
-    if index < len() { items[index] = value; }
-}

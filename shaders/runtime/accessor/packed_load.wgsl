@@ -1,1 +1,0 @@
-fn load(index: u32) -> Item { return load_at(address(index)); }
