@@ -20,13 +20,15 @@ const WORDS: usize = 256;
 pub(crate) fn run(queue: &Queue) -> Result<()> {
     let groupings = [("whole", vec![0, 1]), ("rows", vec![1]), ("columns", vec![0])];
     for scalar in TYPES {
-        let zeros = RawBuffer::zeros(queue, scalar.into(), SHAPE.iter().product())?;
         for name in NAMES {
             let Ok(operator) = Operation { name, ..Operation::default() }.describe(scalar) else {
                 continue;
             };
-            let mut line = format!("first call, {} {name}", zeros.element);
+            let mut line = format!("first call, {} {name}", operator.value);
             for (label, axes) in groupings.clone() {
+                // A new queue has compiled nothing yet.
+                let fresh = Queue::on(queue.device()).wait()?;
+                let zeros = RawBuffer::zeros(&fresh, scalar.into(), SHAPE.iter().product())?;
                 let mut request =
                     Request::new(zeros.view(&SHAPE, Order::RowMajor)?, operator.clone());
                 request.grouping = Grouping::Axes(axes);

@@ -18,17 +18,19 @@ fn join_slots(n: u32, later: u32) {
 // Joins each `lanes` slots in a row, among the first `count`, into the first of them. `lanes` is a
 // power of two, or all of `count`.
 fn join_lanes(local: u32, count: u32, lanes: u32) {
-    for (var span = 1u; span < lanes; span *= 2u) {
-        workgroupBarrier();
-        let first = local * 2u * span;
-        // FXC's time doubles with each loop around a line, so there is none where one trip is enough.
-        if SLOTS_PER_INVOCATION > 2u {
-            for (var n = first; n + span < count; n += GROUP_SIZE * 2u * span) { join_slots(n, n + span); }
-        } else if first + span < count {
-            join_slots(first, first + span);
+    if GROUP_SIZE > 1u {
+        for (var span = 1u; span < lanes; span *= 2u) {
+            workgroupBarrier();
+            let first = local * 2u * span;
+            // FXC's time doubles with each loop around a line, so there is none where one trip is enough.
+            if SLOTS_PER_INVOCATION > 2u {
+                for (var n = first; n + span < count; n += GROUP_SIZE * 2u * span) { join_slots(n, n + span); }
+            } else if first + span < count {
+                join_slots(first, first + span);
+            }
         }
+        workgroupBarrier();
     }
-    workgroupBarrier();
 }
 
 // Joins every invocation's `acc` into slot 0.

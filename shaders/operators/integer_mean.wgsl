@@ -1,6 +1,6 @@
 // The mean of integers, from a 128-bit sum, with no float arithmetic.
 
-const LIMBS = 4u;
+const WORDS = 4u;
 const PRECISION = 53u;
 const INFINITE_EXPONENT = 2047u;
 const LEAST_SUBNORMAL_BIT = -1074;
@@ -18,6 +18,6 @@ fn add_totals(a: Acc, b: Acc) -> Acc {
 
 fn mean(acc: Acc) -> wycl_f64 {
     if wycl_u64_equal(acc.count, wycl_u64()) { return wycl_f64(0u, 0x7ff80000u); }
-    let bits = rounded_quotient(array(acc.low.lo, acc.low.hi, acc.high.lo, acc.high.hi), acc.count);
+    let bits = rounded_quotient(array(acc.low.lo, acc.low.hi, acc.high.lo, acc.high.hi), acc.count, LEAST_SUBNORMAL_BIT);
     return wycl_f64(bits.lo, bits.hi);
 }

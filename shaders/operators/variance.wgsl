@@ -1,7 +1,7 @@
 // Variance in any merge order. The mean is kept as an offset from a pivot, one of the values,
 // so that data far from zero loses nothing. `m2` is the sum of squared deviations.
 //
-// Prelude: TAKES_ROOT.
+// `builtin/statistics.rs` gives TAKES_ROOT.
 
 fn difference(a: Value, b: Value) -> Real { return settled(in_units(value_difference(a, b))); }
 

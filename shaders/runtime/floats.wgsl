@@ -1,7 +1,7 @@
 // Floats, by their bits: compilers may assume that NaN and infinity never reach a comparison.
 // Users' WGSL may call all but the `wycl_private_` functions.
 //
-// Prelude: `wycl_private_zero()`.
+// The runtime declares `wycl_private_zero()`, to suit the compiler.
 
 struct wycl_f64 { lo: u32, hi: u32 }
 

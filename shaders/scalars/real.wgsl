@@ -1,6 +1,6 @@
 // What both precisions share.
 //
-// Prelude: HAS_LARGE_UNIT, for integers that are squared in units of 2^32.
+// `builtin/mod.rs` gives HAS_LARGE_UNIT, for integers that are squared in units of 2^32.
 
 // Works on the exponent's bits: a driver may move a factor out of a sum of squares, which then overflows.
 fn in_units(x: Real) -> Real {

@@ -101,9 +101,7 @@ pub mod operators {
     pub const EXACT: &str = wgsl!("operators/exact");
     pub const EXACT_32: &str = wgsl!("operators/exact_32");
     pub const EXACT_64: &str = wgsl!("operators/exact_64");
-    /// Function bodies. Compilers are slow over each further call that copies the accumulator.
-    pub const EXACT_LIFT: &str = wgsl!("operators/exact_lift");
-    pub const EXACT_ADD: &str = wgsl!("operators/exact_add");
+    /// The bodies of `tally` and `collect`.
     pub const EXACT_TALLY: &str = wgsl!("operators/exact_tally");
     pub const EXACT_COLLECT: &str = wgsl!("operators/exact_collect");
 }

@@ -56,6 +56,8 @@ pub struct Tuning {
     pub group_size: u32,
     /// The same for long rows that are read 16 bytes at a time.
     pub packed_group_size: u32,
+    /// For a larger accumulator, a workgroup has one invocation and needs no tree.
+    pub max_shared_bytes: u32,
     pub unrolling: Unrolling,
     /// Long rows are split until a dispatch has about this many workgroups.
     pub row_groups: u64,
@@ -85,6 +87,7 @@ impl Tuning {
     pub const GPU: Self = Self {
         group_size: 256,
         packed_group_size: 256,
+        max_shared_bytes: u32::MAX,
         // With only a few loads in flight, sums of four columns are 35% slower.
         unrolling: Unrolling::Everywhere,
         // 1,024 and 16,384 sum as fast, and find an argmax 4% slower.
@@ -117,6 +120,8 @@ impl Tuning {
         group_size: 16,
         // Lowered to one SIMD vector, which reads memory in order and sums 8% to 28% faster.
         packed_group_size: 16,
+        // With a tree of 284-byte accumulators, lavapipe compiles for 3.6 s and not 1.4 s.
+        max_shared_bytes: 128,
         // Unrolling every kernel makes lavapipe compile for seconds.
         unrolling: Unrolling::RowsOfWords,
         // 64 sums as fast on lavapipe, and up to 25% slower on SwiftShader.

@@ -70,6 +70,8 @@ fn hard_inputs(ty: Type, precision: u32) -> Vec<(&'static str, Vec<u64>)> {
         ("halfway, up to even", vec![(one + 1) | sign, half_unit | sign]),
         ("just past halfway", vec![one, half_unit, 1]),
         ("just short of halfway", vec![one + 1, half_unit, 1 | sign]),
+        ("a tie that the lowest of four breaks", vec![one | sign, 0, half_unit | sign, 1 | sign]),
+        ("a power of two, less the least", vec![(one + 42 * least_normal) | sign, 0, sign, 1]),
         ("subnormals", (0..999).map(|_| rng.u64(..least_normal) | (rng.u64(..2) * sign)).collect()),
         ("a mean below the least subnormal", vec![1 | sign, 0, 0]),
         ("halfway to overflow", vec![infinity - 1, half_unit_of_largest]),
@@ -97,12 +99,16 @@ async fn check<T: Float>(bench: &Bench, precision: u32, in_every_way: bool) -> C
                 )
                 .await?;
             if in_every_way && bits.len() < 10_000 {
-                // Two outputs from short rows go through the wide accumulator, and not the bins.
-                let mut twice = buffer.view(&[buffer.len], Order::RowMajor)?;
-                twice.layout = twice.layout.broadcast(&[2, buffer.len])?;
-                let mut request = Request::new(twice, subject.spec()?);
-                request.grouping = Grouping::Axes(vec![1]);
-                subject.check(&bench.native, &request, &groups, name).await?;
+                // Columns go through the wide accumulator and not the bins, and on a GPU four
+                // values at a time.
+                let queue = bench.queue(Limits::Portable);
+                let doubled =
+                    subject.sample_of(&bits.iter().flat_map(|&bits| [bits; 2]).collect::<Vec<_>>());
+                let columns =
+                    subject.upload(queue, &doubled)?.view(&[buffer.len, 2], Order::RowMajor)?;
+                let mut request = Request::new(columns, subject.spec()?);
+                request.grouping = Grouping::Axes(vec![0]);
+                subject.check(queue, &request, &groups, name).await?;
             }
         }
     }

@@ -44,11 +44,11 @@ impl Planner<'_> {
         let max_batch = if self.tuning.unrolling == Unrolling::Sparing { 2 } else { 4 };
         let mut batch = work.results().min(max_batch).next_power_of_two();
         if !is_unrolled {
-            (reading.depth, batch) = (0, 1);
+            (reading.depth, batch) = (self.least_depth(load), 1);
         }
         let kernel = Kernel {
             form: Form::Blocks { batch: batch as u32 },
-            group_size: self.group_size(|size| load.tree_bytes(size * batch as u32)),
+            group_size: self.tree_group_size(load, batch as u32),
             reading,
             writes_runs: self.writes_runs(load),
         };
@@ -88,7 +88,7 @@ impl Planner<'_> {
         }
         let kernel = Kernel {
             form: Form::Columns,
-            group_size: self.group_size(|size| work.load.tree_bytes(4 * size)),
+            group_size: self.tree_group_size(work.load, 4),
             reading: self.reading(work, Runs { len: 4, ..runs }),
             writes_runs: self.writes_runs(work.load),
         };

@@ -178,8 +178,19 @@ impl Planner<'_> {
         size
     }
 
+    /// The largest workgroup whose tree fits, with `slots` for each invocation.
+    pub(super) fn tree_group_size(&self, load: &Load, slots: u32) -> u32 {
+        let is_shared = load.slot_bytes <= self.tuning.max_shared_bytes;
+        if is_shared { self.group_size(|size| load.tree_bytes(size * slots)) } else { 1 }
+    }
+
     pub(super) fn unrolls_everywhere(&self, load: &Load) -> bool {
         self.tuning.unrolling == Unrolling::Everywhere && load.is_light()
+    }
+
+    /// The depth for an operator that is not unrolled.
+    pub(super) fn least_depth(&self, load: &Load) -> u32 {
+        (self.tuning.unrolling == Unrolling::Everywhere && load.takes_bundles()).into()
     }
 
     pub(super) fn writes_runs(&self, load: &Load) -> bool {

@@ -4,6 +4,8 @@ use wycl_engine::internal::{MAX_INPUTS, Source, Spec, tree_bytes};
 
 /// Above these sizes, unrolled code only spills registers and slows compilation.
 const MAX_UNROLLED_ACCUMULATOR_BYTES: u32 = 48;
+/// One accumulator of this size still fits in registers beside a bundle of elements.
+const MAX_BUNDLED_ACCUMULATOR_BYTES: u32 = 64;
 const MAX_UNROLLED_VALUE_BYTES: u32 = 64;
 
 #[derive(Clone, Debug)]
@@ -71,6 +73,11 @@ impl Load {
 
     pub(super) fn is_light(&self) -> bool {
         self.accumulator_bytes <= MAX_UNROLLED_ACCUMULATOR_BYTES
+            && self.value_bytes <= MAX_UNROLLED_VALUE_BYTES
+    }
+
+    pub(super) fn takes_bundles(&self) -> bool {
+        self.accumulator_bytes <= MAX_BUNDLED_ACCUMULATOR_BYTES
             && self.value_bytes <= MAX_UNROLLED_VALUE_BYTES
     }
 

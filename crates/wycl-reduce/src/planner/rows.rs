@@ -18,7 +18,7 @@ impl Planner<'_> {
     fn bin_copies(&self, load: &Load) -> u32 {
         let Some(bins) = load.bins else { return 0 };
         let load = load.tallying(bins);
-        let group_size = self.group_size(|size| load.tree_bytes(size));
+        let group_size = self.tree_group_size(&load, 1);
         let room = self.limits.local_bytes.saturating_sub(load.tree_bytes(group_size)) & !15;
         let copies = (room / 4 / bins.count).min(group_size).min(self.tuning.bin_copies);
         copies.min(power_of_two_below(copies.into()) as u32)
@@ -32,7 +32,7 @@ impl Planner<'_> {
                 Unrolling::Sparing => runs.are_vectors(),
                 Unrolling::Everywhere => true,
             };
-        let mut group_size = self.group_size(|size| load.tree_bytes(size));
+        let mut group_size = self.tree_group_size(load, 1);
         let (mut reading, mut share) = (Reading::PLAIN, 16);
         if is_unrolled {
             let depth = runs.depth(load.input_bytes);

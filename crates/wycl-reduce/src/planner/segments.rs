@@ -79,7 +79,7 @@ impl Tiling {
     /// The same for the pass that folds the tiles' partials. One range may hold all of those, which
     /// takes the whole workgroup.
     pub(crate) fn for_joining(self) -> Self {
-        let depth = if self.reading.depth > 0 { Runs::SINGLE_DEPTH } else { 0 };
+        let depth = if self.reading.runs.len > 1 { Runs::SINGLE_DEPTH } else { self.reading.depth };
         Self { reading: Reading { depth, ..Reading::PLAIN }, long_teams: 1, ..self }
     }
 
@@ -120,7 +120,7 @@ impl Planner<'_> {
     }
 
     fn tile_segments(&self, space: &Space, load: &Load) -> Tiling {
-        let mut reading = Reading::PLAIN;
+        let mut reading = Reading { depth: self.least_depth(load), ..Reading::PLAIN };
         if self.unrolls_everywhere(load) {
             // A segment can start at any element.
             let starts = [Axis { len: u64::MAX, ..space.reduced[0] }];
