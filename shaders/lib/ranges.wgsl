@@ -20,7 +20,7 @@ var<workgroup> settled_counts: vec2<u32>;
 fn waiting_place(is_long: bool, n: u32) -> u32 { return select(n, MAX_WAITING - 1u - n, is_long); }
 
 // A lane takes every `lanes`th run of the range or, in order, one stretch of it.
-fn fold_share(range: vec2<u32>, lane: u32, lanes: u32) -> op_Acc {
+fn fold_range_lane(range: vec2<u32>, lane: u32, lanes: u32) -> op_Acc {
     if IN_ORDER {
         let share = (range.y - range.x + lanes * RUN - 1u) / (lanes * RUN) * RUN;
         let first = range.x + lane * share;
@@ -43,7 +43,7 @@ fn fold_waiting(local: u32, counts: vec2<u32>) {
         let own = next - select(0u, first_long, is_long) + (local << log_teams) / GROUP_SIZE;
         let count = select(counts.x, counts.y, is_long);
         let item = waiting[waiting_place(is_long, min(own, count - 1u))];
-        set_slot(local, fold_share(select(vec2(0u), open_range(item), own < count), lane, lanes));
+        set_slot(local, fold_range_lane(select(vec2(0u), open_range(item), own < count), lane, lanes));
         join_lanes(local, GROUP_SIZE, lanes);
         if own < count && lane == 0u { emit(item, get_slot(local)); }
         next += 1u << log_teams;

@@ -24,7 +24,7 @@ fn write(address: u32, piece: u32, acc: op_Acc) {
 }
 
 // Writes one to four results from number `first` on, as whole words if they fill those.
-fn write_run(first: u32, count: u32, piece: u32, accs: array<op_Acc, 4>) {
+fn write_four(first: u32, count: u32, piece: u32, accs: array<op_Acc, 4>) {
     let n = first + min(vec4(0u, 1u, 2u, 3u), vec4(count - 1u));
     var addresses = vec4(locate_result(n.x).output, locate_result(n.y).output, locate_result(n.z).output, locate_result(n.w).output);
     let fills_words = all(addresses == (addresses.x & ~3u) + vec4(0u, 1u, 2u, 3u) * OUTPUT_BYTES);

@@ -1,13 +1,13 @@
 // Loads runs, and folds them. Loading and folding are apart, so that an invocation can start many
 // loads before it waits for one.
 //
-// Everywhere, `start` is the first element of a result, and `k` counts elements from there. An
+// Everywhere, `k` counts elements from `start`, which is usually a result's first element. An
 // invocation's runs start `gap` elements apart. Four such runs are a bundle, and the DEPTH bundles
 // that it loads at once are a turn.
 
 // Elements in a run: 1, 2, 4, 8 or 16.
 const RUN: u32 = 16;
-// 1, 2 or 4. With 0, a plain loop takes one element at a time, which keeps the code small.
+// 1, 2 or 4. With 0, RUN is 1 and a plain loop takes one element at a time, which keeps the code small.
 const DEPTH: u32 = 4;
 // Whether the operator needs its elements in order. An invocation's runs then follow each other.
 const IN_ORDER: bool = false;

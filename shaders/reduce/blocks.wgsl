@@ -3,7 +3,8 @@
 // partial for the next pass.
 //
 // Its invocations form teams. A team has a batch of results, and each of its invocations, a lane,
-// takes some runs of each. A run is adjacent elements of one result.
+// takes some runs of each. A run is adjacent elements of one result, and a bundle is four runs that
+// are loaded together. WRITES_RUNS says that results are narrower than a word.
 //
 // Uses: lib/cursor, lib/runs, lib/tree, lib/results, stubs/operator, stubs/source, stubs/store
 
@@ -18,17 +19,20 @@ struct wycl_Params {
     // The blocks of results, and the elements in a piece.
     blocks: u32,
     piece_len: u32,
-    // The teams of a workgroup, and the lanes of a team.
+    // The teams of a workgroup, and the lanes of a team, a power of two. They fit in GROUP_SIZE.
     teams: u32,
     lanes: u32,
     // 1 if neighbouring invocations are lanes of one team, and 0 if they are of neighbouring teams.
     // It is chosen so that they load adjacent memory.
     lanes_first: u32,
     // In results: from one team's first to the next team's, and from one of a batch to the next.
+    // They are 1 and `teams`, or BATCH and 1 where a team's results should be adjacent.
     team_gap: u32,
     batch_gap: u32,
     // In elements: from one lane's first run to the next lane's, from one of a lane's runs to its
-    // next, and from its first to its end.
+    // next, and from its first to its end. Lanes take turns, with RUN, `lanes * RUN` and `piece_len`;
+    // or in order each has one stretch of n elements, with n, RUN and n. A piece has equally many
+    // runs for each lane.
     lane_gap: u32,
     run_gap: u32,
     lane_reach: u32,
@@ -157,7 +161,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         if n < results {
             let slot = min(n + vec4(0u, 1u, 2u, 3u), vec4(results - 1u)) * lanes;
             let accs = array(get_slot(slot.x), get_slot(slot.y), get_slot(slot.z), get_slot(slot.w));
-            write_run(first_result + n, min(results - n, 4u), piece, accs);
+            write_four(first_result + n, min(results - n, 4u), piece, accs);
         }
     } else {
         for (var n = local; n < results; n += GROUP_SIZE) {

@@ -7,6 +7,9 @@
 // a block of consecutive teams, and folds one piece of the rows. It writes one value for each of
 // its results: the result, or a partial for the next pass.
 //
+// A lane loads a bundle of four runs together, and a turn of DEPTH bundles at once. WRITES_RUNS
+// says that results are narrower than a word too.
+//
 // Uses: lib/cursor, lib/runs, lib/tree, lib/results, stubs/operator, stubs/source, stubs/store
 
 const GROUP_SIZE: u32 = 256;
@@ -20,11 +23,12 @@ struct wycl_Params {
     // The blocks of teams, and the rows in a piece.
     blocks: u32,
     piece_len: u32,
-    // The teams of a workgroup, and the lanes of a team.
+    // The teams of a workgroup, and the lanes of a team, a power of two. They fit in GROUP_SIZE.
     teams: u32,
     lanes: u32,
     // In rows: from one lane's first run to the next lane's, from one of a lane's runs to its next,
-    // and from its first to its end.
+    // and from its first to its end. Lanes take turns, with 1, `lanes` and `piece_len`; or in order
+    // each has one stretch of n rows, with n, 1 and n. A piece has equally many rows for each lane.
     lane_gap: u32,
     run_gap: u32,
     lane_reach: u32,
@@ -38,14 +42,14 @@ alias Accs = array<op_Acc, 4>;
 alias Tops = array<Cursor, 4>;
 
 // A team's first result, and how many it has. Past the last team there are none.
-struct Span { first: u32, count: u32 }
+struct Quartet { first: u32, count: u32 }
 
-fn results_of(team: u32) -> Span {
+fn results_of(team: u32) -> Quartet {
     let teams_in_band = (wycl_params.band_len + 3u) / 4u;
     let band = team / teams_in_band;
     let within = 4u * (team - band * teams_in_band);
     let first = band * wycl_params.band_len + within;
-    return Span(first, select(0u, min(wycl_params.band_len - within, 4u), first < wycl_params.writing.results));
+    return Quartet(first, select(0u, min(wycl_params.band_len - within, 4u), first < wycl_params.writing.results));
 }
 
 // Adds four rows, `gap` apart, to each of the four columns.
@@ -73,7 +77,7 @@ fn add_run(accs: Accs, run: Run, tops: Tops, k: u32) -> Accs {
 }
 
 // Folds the rows `begin`, `begin + run_gap` and so on, up to `end`. At the end of a band a run
-// reaches up to three elements too far, and those go to accumulators that are never written.
+// reaches up to three elements too far, and those go to accumulators that are never output.
 fn fold_columns(first: u32, begin: u32, end: u32) -> Accs {
     let gap = wycl_params.run_gap;
     let tops = Tops(locate_result(first), locate_result(first + 1u), locate_result(first + 2u), locate_result(first + 3u));
@@ -147,12 +151,12 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     if WRITES_RUNS {
         if lane == 0u && own.count > 0u {
             let slot = (4u * team + vec4(0u, 1u, 2u, 3u)) * lanes;
-            write_run(own.first, own.count, piece, array(get_slot(slot.x), get_slot(slot.y), get_slot(slot.z), get_slot(slot.w)));
+            write_four(own.first, own.count, piece, array(get_slot(slot.x), get_slot(slot.y), get_slot(slot.z), get_slot(slot.w)));
         }
     } else {
         for (var n = local; n < 4u * teams; n += GROUP_SIZE) {
-            let span = results_of(first_team + n / 4u);
-            if n % 4u < span.count { write(locate_result(span.first + n % 4u).output, piece, get_slot(n * lanes)); }
+            let quartet = results_of(first_team + n / 4u);
+            if n % 4u < quartet.count { write(locate_result(quartet.first + n % 4u).output, piece, get_slot(n * lanes)); }
         }
     }
 }

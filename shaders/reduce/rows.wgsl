@@ -1,6 +1,9 @@
 // Long rows and whole buffers. A row is the elements of one result. It is cut into pieces, and a
 // workgroup folds one piece and writes one value: the result, or a partial for the next pass.
 //
+// IN_ORDER says that the operator does not commute, and BINS how many counters it has in workgroup
+// memory. With DEPTH 0 elements are loaded one at a time, and otherwise in runs of RUN.
+//
 // Uses: lib/cursor, lib/runs, lib/tree, lib/bins, lib/results, stubs/operator, stubs/source, stubs/store
 
 const GROUP_SIZE: u32 = 256;
@@ -80,7 +83,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         }
     }
 
-    // Write it. An operator with bins finishes by collecting them into a partial.
+    // Write it. With bins, the operator is one whose result is the real operator's partial.
     if BINS > 0u {
         total_bins(local);
         if local == 0u { store_result(start.output + piece * wycl_params.writing.piece_stride, op_finish(total)); }

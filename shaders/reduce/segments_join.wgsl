@@ -1,5 +1,5 @@
-// The third pass over segments. It writes the result of the first segment that ends in each tile,
-// which may have begun many tiles before. The source is the tiles' partials, two each, of which a
+// The pass after `segments_tiles.wgsl`. It writes the result of the first segment that ends in each
+// tile, which may have begun many tiles before. The source is the tiles' partials, two each, of which a
 // segment's are adjacent.
 //
 // A workgroup has GROUP_SIZE tiles as its items. `fold_ranges` gives an item with few partials to

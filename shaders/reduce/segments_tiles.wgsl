@@ -1,10 +1,14 @@
-// The second pass over segments. A workgroup folds one tile of the path, which visits each element
-// and, after a segment's last element, a marker for its end.
+// The pass after `segments_partition.wgsl`. A workgroup folds one tile of the path, which visits each
+// element and, after a segment's last element, a marker for its end.
 //
 // The tile's items are the segments whose markers it holds, and last the segment that goes on. The
-// first item and the last may reach into other tiles, so they leave partials for the third pass.
-// The others are written as results. `fold_ranges` gives a short item to one invocation, and a
-// longer one to a team whose lanes take its runs in turn.
+// first item and the last may reach into other tiles, so they leave partials for
+// `segments_join.wgsl`. The others are written as results, unless they go on in the next window,
+// which is the next part of the data that fits a binding.
+//
+// `fold_ranges` gives item n to invocation n % GROUP_SIZE, which loads and writes it if it has up
+// to 16 elements. A longer one goes to a team of 8 to GROUP_SIZE lanes. Those load its runs in
+// turn, or in order one stretch each, and the first lane writes it.
 //
 // Uses: lib/cursor, lib/runs, lib/tree, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/store, stubs/carry
 
@@ -31,7 +35,8 @@ struct Tile { number: u32, first_segment: u32, markers: u32, begin: u32, end: u3
 
 var<private> tile: Tile;
 
-// The elements of an item that lie in this tile. Indices count from the start of its segment.
+// The elements of an item that lie in this tile. It also makes the operator's indices count from
+// the start of the item's segment, which takes the place of `begin_walk`.
 fn open_range(item: u32) -> vec2<u32> {
     let segment = min(tile.first_segment + item, wycl_params.path.segments);
     index_base = wycl_u64_sub(window_start(), offset_at(segment));

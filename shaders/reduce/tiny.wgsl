@@ -55,7 +55,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let accs = array(fold_result(runs[0], a), fold_result(runs[1], b), fold_result(runs[2], c), fold_result(runs[3], d));
 
     if WRITES_RUNS {
-        if results.x <= last { write_run(results.x, min(last - results.x + 1u, 4u), 0u, accs); }
+        if results.x <= last { write_four(results.x, min(last - results.x + 1u, 4u), 0u, accs); }
     } else {
         if results.x <= last { write(a.output, 0u, accs[0]); }
         if results.y <= last { write(b.output, 0u, accs[1]); }

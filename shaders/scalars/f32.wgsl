@@ -1,7 +1,5 @@
 // f32, and the 16-bit floats that widen to it. Ranks come from the bits: NaNs lie beyond the
-// infinities at both ends, and -0 lies below +0 unless the rank is "tied".
-
-const VALUE_IS_FLOAT = true;
+// infinities at both ends, and -0 lies below +0.
 
 fn sign_mask(word: u32) -> u32 { return bitcast<u32>(bitcast<i32>(word) >> 31u); }
 
@@ -13,7 +11,6 @@ fn value_rank(value: f32) -> Rank {
     return bits ^ (sign_mask(bits) | 0x80000000u);
 }
 
-fn value_tied_rank(value: f32) -> Rank { return value_rank(value) - sign_mask(bitcast<u32>(value)); }
 fn value_from_rank(rank: Rank) -> f32 { return wycl_f32_from_bits(rank ^ (sign_mask(~rank) | 0x80000000u)); }
 fn value_to_real(value: f32) -> f32 { return value; }
 fn value_difference(a: f32, b: f32) -> f32 { return a - b; }

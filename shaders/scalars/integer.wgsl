@@ -1,8 +1,6 @@
 // What all integers share. Each type's own file gives `value_to_bits`, sign-extended, and
 // `value_from_bits`, which wraps.
 
-const VALUE_IS_FLOAT = false;
-
 fn sign_flip() -> wycl_u64 {
     let bit = u32(VALUE_IS_SIGNED) << ((RANK_BITS - 1u) % 32u);
     return wycl_u64(select(bit, 0u, RANK_BITS > 32u), select(0u, bit, RANK_BITS > 32u));
@@ -11,7 +9,6 @@ fn sign_flip() -> wycl_u64 {
 fn value_is_nan(value: Value) -> bool { return false; }
 fn value_is_zero(value: Value) -> bool { return wycl_u64_equal(value_to_bits(value), wycl_u64()); }
 fn value_rank(value: Value) -> Rank { return rank_from_bits(wycl_u64_add(value_to_bits(value), sign_flip())); }
-fn value_tied_rank(value: Value) -> Rank { return value_rank(value); }
 fn value_from_rank(rank: Rank) -> Value { return value_from_bits(wycl_u64_sub(rank_to_bits(rank), sign_flip())); }
 
 // Subtracts as integers, where the distance always fits, and only then rounds.

@@ -5,7 +5,6 @@ alias Rank = u32;
 fn rank_top() -> Rank { return 0xffffffffu >> (32u - RANK_BITS); }
 fn rank_reversed(rank: Rank) -> Rank { return rank ^ rank_top(); }
 fn rank_less(a: Rank, b: Rank) -> bool { return a < b; }
-fn rank_equal(a: Rank, b: Rank) -> bool { return a == b; }
 fn rank_max(a: Rank, b: Rank) -> Rank { return max(a, b); }
 fn rank_select(a: Rank, b: Rank, take_b: bool) -> Rank { return select(a, b, take_b); }
 fn rank_to_bits(rank: Rank) -> wycl_u64 { return wycl_u64(rank, 0u); }

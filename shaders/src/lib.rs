@@ -4,7 +4,7 @@
 //! A file's first comment says what it does. Under "Uses" it lists the libraries that it calls, and
 //! the stubs that stand for generated code. A `const` with a stated type is a setting: the file
 //! shows an example, and Rust gives the value. The runtime renames each shader's declarations, so
-//! their names can be short.
+//! their names can be short. Names that start with `wycl_` come from `runtime/`, for every shader.
 
 #![allow(missing_docs, reason = "each file's first comment describes it")]
 

@@ -7,7 +7,8 @@
 // A run as it comes from memory.
 struct Run { stub: u32 }
 
-// Reads the run that starts at `at`, which may be at any byte.
+// Reads the run that starts at `at`, which may be at any byte. Past the end of a binding, WebGPU's
+// bounds checks give it words of no meaning.
 fn load_run(at: Cursor) -> Run { return Run(); }
 // The elements of a run that was read at `at`. It reads no input.
 fn unpack(run: Run, at: Cursor) -> array<op_Value, RUN> { return array<op_Value, RUN>(); }

@@ -19,9 +19,9 @@ fn negative_mask(bits: Words) -> u32 {
 // so that -0 ties with +0. NaN has the top score.
 fn score_of(value: Value) -> Words {
     let mask = negative_mask(to_bits(value));
-    let rank = (to_bits(value) ^ (Words(mask) | SIGN)) & TOP;
+    let rank = select(to_bits(value) + SIGN, to_bits(value) ^ (Words(mask) | SIGN), IS_FLOAT);
     let tied = wycl_u64_sub(wycl_u64(rank.x, rank.y), wycl_u64(mask, mask));
-    return select(directed(Words(tied.lo, tied.hi) & TOP), TOP, is_nan(value));
+    return select(directed(Words(tied.lo, tied.hi & TOP.y)), TOP, is_nan(value));
 }
 
 fn kept_sign(value: Value) -> u32 { return select(0u, negative_mask(to_bits(value)) & 1u, KEEPS_SIGN); }

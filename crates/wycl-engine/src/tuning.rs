@@ -56,7 +56,8 @@ pub struct Tuning {
     pub group_size: u32,
     /// The same for long rows that are read 16 bytes at a time.
     pub packed_group_size: u32,
-    /// For a larger accumulator, a workgroup has one invocation and needs no tree.
+    /// A larger accumulator gets workgroups of one invocation, and so no tree, in passes that leave
+    /// few partials anyway.
     pub max_shared_bytes: u32,
     pub unrolling: Unrolling,
     /// Long rows are split until a dispatch has about this many workgroups.

@@ -193,10 +193,12 @@ fn random_strides(shape: &[u64], rng: &mut Rng) -> (Vec<i64>, i64, usize) {
 }
 
 async fn axes(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
+    // A row is long from a number of words, and not of elements.
+    let long_rows: &[u64] = if subject.ty.size < 4 { &[2, 16_411] } else { &[3, 4099] };
     let one_of_each: [(&[u64], &[i32]); 7] = [
         (&[1100, 3], &[1]),
         (&[4, 1030], &[0]),
-        (&[3, 4099], &[1]),
+        (long_rows, &[1]),
         (&[301, 13], &[1]),
         (&[1500, 7], &[0]),
         (&[7, 9, 11], &[0, 2]),

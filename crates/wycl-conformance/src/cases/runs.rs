@@ -5,14 +5,21 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{Order, f16};
+use wycl_engine::internal::describe;
 use wycl_reduce::internal::{Grouping, Pattern, Request};
+use wycl_runtime::internal::Internal;
 
 use super::iota;
 use super::properties::group_along;
 use crate::harness::{Bench, Checked, Limits};
 use crate::matrix::{Subject, hash};
 
-cases!(expressions_of_mixed_widths, pixels_of_three_bytes, narrow_results_spare_their_neighbours);
+cases!(
+    loops_see_only_the_view,
+    expressions_of_mixed_widths,
+    pixels_of_three_bytes,
+    narrow_results_spare_their_neighbours
+);
 
 /// A shape, its reduced axes, and the elements in its buffer before it.
 type Place = (&'static [u64], &'static [i32], u64);
@@ -65,6 +72,26 @@ pub(super) async fn at_any_offset(queue: &Queue, subject: &Subject, rng: &mut Rn
     }
     let expected = [Pattern::LongRows, Pattern::ShortRows, Pattern::Tiny, Pattern::NarrowColumns];
     ensure!(reached.is_superset(&expected.into()), "only {reached:?} were reached");
+    Ok(())
+}
+
+async fn loops_see_only_the_view(bench: &Bench) -> Checked {
+    // On the alpha channel, which is all zeros, this would never end.
+    let twos = Custom::<u8, u32>::new("factors of two")
+        .lift("var n = 0u; for (var v = value; v % 2u == 0u; v /= 2u) { n++; } return n;")
+        .combine("a + b")
+        .identity("0u")
+        .commutative();
+    let pixels = iota(500, |n| [1 << (n % 2), 4, 9, 0u8]);
+    let colours = bench
+        .queue(Limits::Portable)
+        .upload(pixels.as_flattened())?
+        .view([500, 4])?
+        .slice(1, ..3)?;
+    let mut request = Request::new(colours.raw().clone(), describe(&twos)?);
+    request.grouping = Grouping::Axes(vec![0]);
+    ensure_eq!(request.passes()?[0].0, Pattern::Columns);
+    ensure_eq!(colours.reduce(twos).axes([0]).await?.as_slice(), [250, 1000, 0]);
     Ok(())
 }
 

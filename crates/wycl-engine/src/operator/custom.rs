@@ -75,6 +75,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             bins: 0,
             commutes: false,
             uses_index: false,
+            has_loops: false,
             when_empty: WhenEmpty::Defined,
         };
         Self { parts, error: None, types: PhantomData }
@@ -192,6 +193,10 @@ fn completed(described: &Parts) -> Result<Spec> {
 
     let mut lifts = [&given.lift, &given.lift_four].into_iter().flatten();
     parts.uses_index = lifts.any(|body| mentions(body, "index") || mentions(body, "step"));
+    let folds = [&given.lift, &given.lift_four, &given.combine].into_iter().flatten();
+    let mut texts = folds.map(|body| &**body).chain(described.environment.function_texts());
+    parts.has_loops =
+        texts.any(|text| ["for", "while", "loop"].iter().any(|word| mentions(text, word)));
     parts.bodies.lift.get_or_insert("value".into());
     parts.bodies.finish.get_or_insert("acc".into());
     if given.finish.is_none() {

@@ -33,6 +33,8 @@ pub struct Parts {
     pub bins: u32,
     pub commutes: bool,
     pub uses_index: bool,
+    /// Whether any of its WGSL has a loop.
+    pub has_loops: bool,
     pub(crate) when_empty: WhenEmpty,
 }
 
@@ -63,7 +65,8 @@ pub(crate) enum WhenEmpty {
 
 impl Hash for Parts {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.value, &self.accumulator, &self.output, self.bins, self.commutes).hash(state);
+        (&self.value, &self.accumulator, &self.output, self.bins, self.commutes, self.uses_index)
+            .hash(state);
         (&self.environment, &self.bodies, &self.members).hash(state);
     }
 }

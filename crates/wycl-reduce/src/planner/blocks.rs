@@ -46,9 +46,10 @@ impl Planner<'_> {
         if !is_unrolled {
             (reading.depth, batch) = (self.least_depth(load), 1);
         }
+        let leaves_few = load.is_merging || work.len() <= self.max_share(load);
         let kernel = Kernel {
             form: Form::Blocks { batch: batch as u32 },
-            group_size: self.tree_group_size(load, batch as u32),
+            group_size: self.tree_group_size(load, batch as u32, leaves_few),
             reading,
             writes_runs: self.writes_runs(load),
         };
@@ -76,8 +77,8 @@ impl Planner<'_> {
     /// The division for columns that are narrower than a word, if these are such.
     pub(super) fn divide_columns(&self, work: &Work<'_>) -> Option<Division> {
         let (band, runs) = work.band();
-        // A user's expression must not see what lies past the end of a band.
-        let stays_inside = !work.load.is_fused || band.len.is_multiple_of(4);
+        // A run can reach past the end of a band.
+        let stays_inside = work.load.takes_any_bytes || band.len.is_multiple_of(4);
         if work.is_rows()
             || runs.len == 1
             || !stays_inside
@@ -88,7 +89,7 @@ impl Planner<'_> {
         }
         let kernel = Kernel {
             form: Form::Columns,
-            group_size: self.tree_group_size(work.load, 4),
+            group_size: self.tree_group_size(work.load, 4, false),
             reading: self.reading(work, Runs { len: 4, ..runs }),
             writes_runs: self.writes_runs(work.load),
         };

@@ -178,9 +178,10 @@ impl Planner<'_> {
         size
     }
 
-    /// The largest workgroup whose tree fits, with `slots` for each invocation.
-    pub(super) fn tree_group_size(&self, load: &Load, slots: u32) -> u32 {
-        let is_shared = load.slot_bytes <= self.tuning.max_shared_bytes;
+    /// The largest workgroup whose tree fits, with `slots` for each invocation. A lone invocation
+    /// needs no tree but leaves more partials, which is harmless only where those `are_few`.
+    pub(super) fn tree_group_size(&self, load: &Load, slots: u32, are_few: bool) -> u32 {
+        let is_shared = !are_few || load.slot_bytes <= self.tuning.max_shared_bytes;
         if is_shared { self.group_size(|size| load.tree_bytes(size * slots)) } else { 1 }
     }
 

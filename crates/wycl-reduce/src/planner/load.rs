@@ -20,8 +20,11 @@ pub(crate) struct Load {
     pub(super) commutes: bool,
     /// Whether the source is one input of aligned scalars that can be read 16 bytes at a time.
     pub(super) is_packed: bool,
-    /// Whether the source's elements come from a user's WGSL.
-    pub(super) is_fused: bool,
+    /// Whether it is harmless to fold bytes from outside the source, and drop the result. An
+    /// expression might read other buffers by them, and a loop might never end.
+    pub(super) takes_any_bytes: bool,
+    /// Whether the elements are an earlier pass's partials.
+    pub(super) is_merging: bool,
     pub(super) bins: Option<Bins>,
 }
 
@@ -47,7 +50,8 @@ impl Load {
             slot_bytes: slot_bytes(operator),
             commutes: operator.commutes,
             is_packed: source.is_packed(),
-            is_fused: source.is_fused(),
+            takes_any_bytes: !source.is_fused() && !operator.has_loops,
+            is_merging: false,
             bins: (operator.bins > 0).then(bins),
         }
     }
@@ -60,7 +64,7 @@ impl Load {
             input_bytes,
             value_bytes: self.accumulator_bytes,
             is_packed: false,
-            is_fused: false,
+            is_merging: true,
             bins: None,
             ..*self
         }

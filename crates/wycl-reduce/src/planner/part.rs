@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wycl_engine::internal::{Axis, Space};
+use wycl_engine::internal::{Axis, MAX_INPUTS, Space};
 
 use super::kernel::CACHE_LINE_BYTES;
 use super::{Division, Load, Planner};
@@ -11,6 +11,8 @@ use super::{Division, Load, Planner};
 const AMPLE_AXIS: u64 = 2048;
 /// Reduced axes wait for a later pass only if the partial results are this many times smaller than the input.
 const MIN_SHRINKAGE: u64 = 64;
+/// Smaller inputs are folded in less time than a further pass takes to start.
+const MIN_BYTES_FOR_A_PASS: u64 = 4 << 20;
 /// Longer rows straddle too few cache lines for it to matter.
 const MAX_JOINED_ROW_BYTES: u64 = 16 << 10;
 
@@ -80,9 +82,15 @@ impl Planner<'_> {
 /// One long axis if there is one, or else all. To walk several takes divisions for each element.
 fn inner_axes(space: &Space, load: &Load) -> Range<usize> {
     let all = 0..space.reduced.len();
-    let input_bytes = load.input_bytes.iter().sum::<u32>().max(1);
-    let min_len = MIN_SHRINKAGE * u64::from(load.accumulator_bytes.div_ceil(input_bytes));
+    // Where inputs are broadcast, there are more elements than memory to hold them.
+    let input_bytes: u64 = (0..MAX_INPUTS).map(|n| space.reach(n)).sum();
+    let elements = space.outputs() * space.elements_each();
+    let gains = |len: u64| {
+        let partial_bytes = elements / len.max(1) * u64::from(load.accumulator_bytes);
+        len >= AMPLE_AXIS
+            || input_bytes >= (MIN_SHRINKAGE * partial_bytes).max(MIN_BYTES_FOR_A_PASS)
+    };
     let candidates = all.clone().skip(if load.commutes { 0 } else { all.len().saturating_sub(1) });
     let lens = candidates.map(|n| (space.reduced[n].len.min(AMPLE_AXIS), n));
-    lens.max().filter(|&(len, _)| len >= min_len.min(AMPLE_AXIS)).map_or(all, |(_, n)| n..n + 1)
+    lens.max().filter(|&(len, _)| gains(len)).map_or(all, |(_, n)| n..n + 1)
 }

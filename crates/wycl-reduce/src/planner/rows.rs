@@ -2,7 +2,7 @@
 
 use wycl_engine::internal::{Reading, Runs, Unrolling};
 
-use super::kernel::{MAX_CHAIN, Teams, Work, power_of_two_below};
+use super::kernel::{MAX_CHAIN, Teams, Work};
 use super::{Division, Form, Kernel, Load, Planner};
 
 /// A bin's total must fit 32 bits, and an element may add 65,535.
@@ -18,10 +18,10 @@ impl Planner<'_> {
     fn bin_copies(&self, load: &Load) -> u32 {
         let Some(bins) = load.bins else { return 0 };
         let load = load.tallying(bins);
-        let group_size = self.tree_group_size(&load, 1);
+        let group_size = self.tree_group_size(&load, 1, false);
         let room = self.limits.local_bytes.saturating_sub(load.tree_bytes(group_size)) & !15;
         let copies = (room / 4 / bins.count).min(group_size).min(self.tuning.bin_copies);
-        copies.min(power_of_two_below(copies.into()) as u32)
+        copies.checked_ilog2().map_or(0, |log| 1 << log)
     }
 
     /// No length changes it. `runs` are the longest that the source allows.
@@ -32,7 +32,7 @@ impl Planner<'_> {
                 Unrolling::Sparing => runs.are_vectors(),
                 Unrolling::Everywhere => true,
             };
-        let mut group_size = self.tree_group_size(load, 1);
+        let mut group_size = self.tree_group_size(load, 1, load.is_merging);
         let (mut reading, mut share) = (Reading::PLAIN, 16);
         if is_unrolled {
             let depth = runs.depth(load.input_bytes);

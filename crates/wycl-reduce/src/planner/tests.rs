@@ -26,7 +26,8 @@ const SUM: Load = Load {
     slot_bytes: 4,
     commutes: true,
     is_packed: true,
-    is_fused: false,
+    takes_any_bytes: true,
+    is_merging: false,
     bins: None,
 };
 
@@ -47,7 +48,8 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
         slot_bytes: accumulator_bytes,
         commutes,
         is_packed: size % 3 != 0 && rng.bool(),
-        is_fused: false,
+        takes_any_bytes: true,
+        is_merging: false,
         bins: (rng.u8(..6) == 0).then(|| Bins {
             count: pick(rng, &[38, 136, 6000]),
             slot_bytes: pick(rng, &[0, 0, 4, accumulator_bytes]),
@@ -351,6 +353,21 @@ fn rows_that_straddle_cache_lines_are_joined() {
         trial.assert_within_limits(&schedule);
         trial.assert_folds_each_element_once(&schedule, rows);
     }
+}
+
+#[test]
+fn an_outer_product_leaves_few_partials() {
+    let mut trial = trial(&mut Rng::with_seed(0), 4, false);
+    (trial.tuning, trial.load) =
+        (Tuning::GPU, Load { input_bytes: [4; 4], is_packed: false, ..SUM });
+    let along = |input: usize| {
+        let mut axis = Axis { len: 400, ..Axis::default() };
+        axis.strides[input] = 4;
+        axis
+    };
+    trial.space =
+        Space { origin: Point::default(), kept: vec![], reduced: (0..4).map(along).collect() };
+    assert!(trial.plan().unwrap().scratch_lens[0] < 400u64.pow(4) / 100_000);
 }
 
 #[test]

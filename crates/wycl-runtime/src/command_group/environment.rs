@@ -60,6 +60,11 @@ impl Environment {
         self.functions.push(wgsl.into());
     }
 
+    /// What [`Environment::functions`] added.
+    pub fn function_texts(&self) -> impl Iterator<Item = &str> {
+        self.functions.iter().map(|text| &**text)
+    }
+
     /// Adds an accessor on `buffer`.
     pub fn global(&mut self, name: &str, buffer: &RawBuffer, writable: bool) -> Result<()> {
         self.claim(name, &FUNCTION_SUFFIXES)?;
