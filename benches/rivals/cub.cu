@@ -87,9 +87,9 @@ int main() {
     char* scratch = allocate<char>(room);
     upload(x, host.data(), LEN);
 
-    for (int power : {28, 24}) {
+    for (int power : {28, 24, 20, 16, 12}) {
         int len = 1 << power, repeats = power == 28 ? 64 : 256;
-        auto part = [&](int n) { return x + size_t(n % (LEN / len)) * len; };
+        auto part = [&](int n) { return x + size_t(n % std::min(LEN / len, 16)) * len; };
         report("sum 2^" + std::to_string(power), 4.0 * len, repeats,
                [&](int n) { check(cub::DeviceReduce::Sum(scratch, room, part(n), out, len)); },
                [&] { check_near(fetch(out), total(len)); });
@@ -127,6 +127,11 @@ int main() {
         check_near(fetch(out), small_total);
     };
     report("round trips a millisecond", 1e6, 401, round_trip, [] {});
+
+    std::vector<float> fetched(LEN / 4, 1.0f);
+    report("download 256 MiB", BYTES / 4, 1,
+           [&](int) { check(cudaMemcpy(fetched.data(), x, LEN, cudaMemcpyDeviceToHost)); },
+           [&] { require(fetched.back() == host[LEN / 4 - 1], "the download is wrong"); });
 
     std::vector<float> large;
     for (int n = 0; n < 8; n++) large.insert(large.end(), host.begin(), host.end());

@@ -3,13 +3,14 @@
 With the argument `-` it times the cases that `wycl-bench --list` gives on standard input.
 """
 
+import itertools
 import json
 import math
 import re
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import torch
@@ -80,6 +81,43 @@ def report_listed(case: str) -> None:
         print(f"PyTorch\t{case}\t{x.nbytes / seconds / 1e9:.2f}")
 
 
+def solve(side: int, steps: int) -> torch.Tensor:
+    """The loop of the conjugate-gradient example."""
+    r = torch.ones(side, side, device="cuda")
+    x, p, rr = torch.zeros_like(r), r.clone(), r.sum()
+    stencil = torch.tensor([[[[0.0, -1, 0], [-1, 4, -1], [0, -1, 0]]]], device="cuda")
+    for _ in range(steps):
+        ap = torch.nn.functional.conv2d(p[None], stencil, padding=1)[0]
+        alpha = rr / torch.dot(p.view(-1), ap.view(-1))
+        x.addcmul_(alpha, p)
+        r.addcmul_(alpha, ap, value=-1)
+        next_rr = torch.dot(r.view(-1), r.view(-1))
+        p, rr = torch.addcmul(r, next_rr / rr, p), next_rr
+    return x
+
+
+def on_next(
+    work: Callable[[torch.Tensor], torch.Tensor], parts: Iterator[torch.Tensor]
+) -> torch.Tensor:
+    return work(next(parts))
+
+
+def report_calls(data: torch.Tensor) -> None:
+    def line(work: str, amount: float, call: Callable[[], torch.Tensor], repeats: int) -> None:
+        print(f"PyTorch\t{work}\t{amount / median_seconds(call, repeats) / 1e9:.4f}")
+
+    for power in range(12, 29, 4):
+        parts = itertools.cycle(data[: 16 << power].split(1 << power))
+        for name, work in (("sum", torch.sum), ("argmax", torch.argmax)):
+            repeats = 64 if power == 28 else 256
+            line(f"{name} 2^{power}", 4 << power, partial(on_next, work, parts), repeats)
+    for name in ("f32", "u8"):
+        x, y = (torch.empty_like(data).view(TYPES[name]) for _ in range(2))
+        line(f"fill {name}", x.nbytes, partial(x.fill_, 3), 64)
+        line(f"copy {name}", x.nbytes, partial(y.copy_, x), 64)
+    line("solver steps a millisecond", 500e6, partial(solve, 256, 500), 1)
+
+
 def main() -> None:
     print(f"PyTorch {torch.__version__}", file=sys.stderr)
     if sys.argv[1:] == ["-"]:
@@ -87,7 +125,9 @@ def main() -> None:
             report_listed(line.strip())
         return
     data = torch.rand(LEN, device="cuda")
-    for shape, axes in SHAPES:
+    if "calls" in sys.argv:
+        report_calls(data)
+    for shape, axes in SHAPES if "axes" in sys.argv else []:
         for name in ("sum", "argmax", "var", "logsumexp"):
             if name != "argmax" or len(axes) == 1:
                 report(data, "", name, shape, axes)

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use wycl::Buffer;
 use wycl::wgpu31::wgpu;
-use wycl_runtime::internal::{Internal, Runtime};
+use wycl_runtime::internal::{Internal, buffer_of, handles};
 
 pub(crate) struct Bare {
     device: wgpu::Device,
@@ -12,19 +12,28 @@ pub(crate) struct Bare {
     dispatches: Vec<(wgpu::ComputePipeline, wgpu::BindGroup, [u32; 2])>,
     result: wgpu::Buffer,
     staging: wgpu::Buffer,
+    spins: bool,
 }
 
 impl Bare {
     fn new(beside: &Buffer<f32>) -> Self {
-        let (device, queue) = beside.queue().handles();
+        let (device, queue) = handles(beside.queue());
         let staging =
             buffer(device, 4, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
         let result = buffer(device, 4, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
-        Self { device: device.clone(), queue: queue.clone(), dispatches: vec![], result, staging }
+        let spins = beside.queue().device().kind() != wycl::DeviceKind::Cpu;
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            dispatches: vec![],
+            result,
+            staging,
+            spins,
+        }
     }
 
     pub(crate) fn sum(x: &Buffer<f32>, group_size: u32, groups: u32) -> Self {
-        let (mut bare, mut input) = (Self::new(x), x.raw().storage.buffer.clone());
+        let (mut bare, mut input) = (Self::new(x), buffer_of(&x.raw().storage).clone());
         if groups > 1 {
             let partials = buffer(&bare.device, 4 * u64::from(groups), wgpu::BufferUsages::STORAGE);
             bare.add("sum", group_size, [input, partials.clone()], [groups, 1]);
@@ -36,7 +45,7 @@ impl Bare {
 
     pub(crate) fn saxpy(x: &Buffer<f32>, y: &Buffer<f32>) -> Self {
         let (mut bare, grid) = (Self::new(x), [1 << 15, x.len().div_ceil(256 << 15) as u32]);
-        bare.add("saxpy", 256, [x, y].map(|buffer| buffer.raw().storage.buffer.clone()), grid);
+        bare.add("saxpy", 256, [x, y].map(|buffer| buffer_of(&buffer.raw().storage).clone()), grid);
         bare
     }
 
@@ -89,13 +98,15 @@ impl Bare {
         Ok(self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop)?)
     }
 
-    /// Runs once, and blocks for the result.
+    /// Runs once, and blocks for the result. A GPU is polled without a pause, as wycl does at first.
     pub(crate) fn round_trip(&self) -> Result<f32> {
         let mut encoder = self.encode(1);
         encoder.copy_buffer_to_buffer(&self.result, 0, &self.staging, 0, 4);
         self.queue.submit([encoder.finish()]);
         self.staging.map_async(wgpu::MapMode::Read, .., drop);
-        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        let poll =
+            if self.spins { wgpu::PollType::Poll } else { wgpu::PollType::wait_indefinitely() };
+        while !self.device.poll(poll.clone())?.is_queue_empty() {}
         let result = bytemuck::pod_read_unaligned(&self.staging.get_mapped_range(..)?);
         self.staging.unmap();
         Ok(result)

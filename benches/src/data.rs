@@ -56,7 +56,7 @@ impl Uniform {
         let host: Vec<_> = (0..LEN).map(uniform).collect();
         let (device, total) = (queue.upload(&host)?, sum(host.iter().copied()));
         check_near(device.reduce(Sum).wait()?, total)?;
-        let sum_rate = timing::whole(queue, BYTES, |_| device.reduce(Sum))?.planned;
+        let sum_rate = timing::whole(queue, BYTES, |_| device.reduce(Sum))?.ordinary;
         Ok(Self { queue: queue.clone(), host, device, total, sum_rate })
     }
 }

@@ -4,6 +4,7 @@
 
 mod axes;
 mod bare;
+mod calls;
 mod cases;
 mod data;
 mod exact;
@@ -29,6 +30,8 @@ use wycl_runtime::internal::{Compiler, as_if_compiled_by};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
+    /// Ordinary calls of every size, fills, copies and a solver, against PyTorch and CUB
+    Calls,
     /// Whole buffers, against CUB
     Whole,
     /// Whole buffers of the other element types
@@ -106,6 +109,7 @@ fn main() -> Result<()> {
                 .map(|data| std::rc::Rc::clone(uniform.insert(data.into()))),
         };
         match suite {
+            Suite::Calls => calls::run(&*data()?, &report),
             Suite::Whole => whole::run(&*data()?, &report),
             Suite::Types => whole::run_types(&*data()?, &report),
             Suite::Axes => axes::run(&*data()?, &report),

@@ -99,8 +99,9 @@ pub(crate) fn run(queue: &Queue, cases: &[Case], max_bytes: u64, report: &Report
     let floats = queue.zeros::<f32>(max_bytes / 4)?;
     floats.fill(0.3)?;
     let total = queue.zeros(1)?;
-    let sum_rate =
-        timing::plans(queue, max_bytes, REPEATS, |_| floats.reduce(Sum).prepare(&total))?.planned;
+    let sum_rate = timing::calls(queue, max_bytes, REPEATS, |_| {
+        floats.reduce(Sum).write_to(&total).map(drop)
+    })?;
 
     let (mut of_rival, mut of_cheap, mut of_dear) = (Vec::new(), Vec::new(), Vec::new());
     for cases in cases.chunk_by(|a, b| a.scalar == b.scalar) {
@@ -116,22 +117,28 @@ pub(crate) fn run(queue: &Queue, cases: &[Case], max_bytes: u64, report: &Report
             let results =
                 RawBuffer::zeros(queue, request.operator.output.clone(), shape.iter().product())?;
             let output = results.view(&shape, Order::RowMajor)?;
-            match request.prepare(&output) {
+            match request.job(&output) {
                 Err(Error::F64Unsupported) => continue,
-                plan => plan?.run()?,
+                job => job?.run()?,
             };
             check(case, &results, &levels)?;
 
             let read = view.layout.count() * u64::from(case.scalar.size());
-            let rates = timing::plans(queue, read, REPEATS, |_| request.prepare(&output))?;
+            let rates = timing::both_ways(
+                queue,
+                read,
+                REPEATS,
+                |_| request.job(&output)?.run(),
+                |_| request.job(&output)?.prepare(),
+            )?;
             let written = results.len * u64::from(results.element.size);
             let level = sum_rate * read as f64 / (read + written) as f64;
             report.row(&case.to_string(), rates, &[("our sum", level)]);
             of_rival.extend(
-                report.rival("PyTorch", &case.to_string()).map(|rate| rates.planned / rate),
+                report.rival("PyTorch", &case.to_string()).map(|rate| rates.ordinary / rate),
             );
             let is_cheap = matches!(case.operator, "sum" | "max" | "any");
-            if is_cheap { &mut of_cheap } else { &mut of_dear }.push(rates.planned / level);
+            if is_cheap { &mut of_cheap } else { &mut of_dear }.push(rates.ordinary / level);
         }
     }
     summarise("all, to PyTorch", of_rival);

@@ -27,14 +27,14 @@ impl Report {
         self.rivals.get(&(rival.into(), work.into())).copied()
     }
 
-    /// Shows `rates` beside each rival that did this `work`, and beside `others`.
+    /// Shows the rate of ordinary calls beside each rival that did this `work`, and beside `others`.
     pub(crate) fn row(&self, work: &str, rates: Rates, others: &[(&str, f64)]) {
         let extra = format!(
-            "\tordinary {:.0}\tscratch {} KiB",
-            rates.ordinary,
+            "\tas plans {:.0}\tscratch {} KiB",
+            rates.planned,
             rates.scratch_bytes.div_ceil(1024)
         );
-        self.line(work, rates.planned, others, &extra);
+        self.line(work, rates.ordinary, others, &extra);
     }
 
     pub(crate) fn line(&self, work: &str, rate: f64, others: &[(&str, f64)], extra: &str) {

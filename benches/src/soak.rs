@@ -41,6 +41,12 @@ pub(crate) fn run(queue: &Queue) -> Result<()> {
     soak("overwrites", 2000, |n| Ok(mebibyte.write(&vec![n; 1 << 18]).map(drop)?))?;
     ensure!(mebibyte.reduce(Sum).wait()? == 1999 << 18, "the last write is lost");
 
+    let rows = mebibyte.view([1 << 18, 1])?;
+    soak("outputs of changing sizes", 6000, |n| {
+        let len = 1 + u64::from(n.wrapping_mul(2_654_435_761) >> 14);
+        Ok(rows.slice(0, ..len)?.reduce(Sum).axes([1]).to_device().map(drop)?)
+    })?;
+
     let first = ones.slice(..1)?;
     soak("different kernels", 3000, |n| {
         queue.submit(|h| {

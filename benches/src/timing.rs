@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use wycl::{ArrayReduction, Element, Plan, Queue, Reduction, View};
+use wycl::{ArrayReduction, Element, Event, Handler, Launch, Plan, Queue, Reduction, View};
 
 use crate::data::check_near;
 
@@ -18,9 +18,9 @@ thread_local!(static LAST_BUSY: Cell<Option<Instant>> = const { Cell::new(None) 
 /// In GB/s.
 #[derive(Clone, Copy)]
 pub(crate) struct Rates {
-    /// Prepared plans in one submission.
+    /// Prepared plans that are run together, and may overlap.
     pub(crate) planned: f64,
-    /// Ordinary calls, each planned and submitted by itself.
+    /// Ordinary calls in order.
     pub(crate) ordinary: f64,
     pub(crate) scratch_bytes: u64,
 }
@@ -72,21 +72,40 @@ pub(crate) fn repeats(bytes: u64) -> usize {
     if bytes < 1 << 29 { 256 } else { 64 }
 }
 
-/// Times the plans that `prepare` makes, for `bytes` of input each.
-pub(crate) fn plans(
+/// The rate of `count` ordinary calls in a row, for `bytes` of input each.
+pub(crate) fn calls(
     queue: &Queue,
     bytes: u64,
     count: usize,
+    call: impl Fn(usize) -> wycl::Result<()>,
+) -> Result<f64> {
+    rate(bytes * count as u64, || {
+        (0..count).try_for_each(&call)?;
+        Ok(queue.run([])?.wait()?)
+    })
+}
+
+/// Times the same work as ordinary calls, and as the plans that `prepare` makes.
+pub(crate) fn both_ways(
+    queue: &Queue,
+    bytes: u64,
+    count: usize,
+    call: impl Fn(usize) -> wycl::Result<Event>,
     prepare: impl Fn(usize) -> wycl::Result<Plan>,
 ) -> Result<Rates> {
-    let plans = (0..count).map(&prepare).collect::<wycl::Result<Vec<_>>>()?;
+    let plans = (0..count).map(prepare).collect::<wycl::Result<Vec<_>>>()?;
     let planned = rate(bytes * count as u64, || Ok(queue.run(&plans)?.wait()?))?;
-    // `write_to` and `submit` are `prepare` and then `run`.
-    let ordinary = rate(bytes * count as u64, || {
-        let last = (0..count).try_fold(None, |_, n| prepare(n)?.run().map(Some))?;
-        Ok(last.map_or(Ok(()), |event| event.wait())?)
-    })?;
+    let ordinary = calls(queue, bytes, count, |n| call(n).map(drop))?;
     Ok(Rates { planned, ordinary, scratch_bytes: plans[0].scratch_bytes() })
+}
+
+/// The same for a command group.
+pub(crate) fn kernel(
+    queue: &Queue,
+    bytes: u64,
+    build: impl Fn(&mut Handler) -> Launch,
+) -> Result<Rates> {
+    both_ways(queue, bytes, repeats(bytes), |_| queue.submit(&build), |_| queue.prepare(&build))
 }
 
 pub(crate) fn whole<T: Element, O: Element>(
@@ -95,9 +114,14 @@ pub(crate) fn whole<T: Element, O: Element>(
     reduction: impl Fn(usize) -> Reduction<T, O>,
 ) -> Result<Rates> {
     let results = queue.zeros(repeats(bytes) as u64)?;
-    plans(queue, bytes, repeats(bytes), |n| {
-        reduction(n).prepare(&results.slice(n as u64..=n as u64)?)
-    })
+    let result = |n: usize| results.slice(n as u64..=n as u64);
+    both_ways(
+        queue,
+        bytes,
+        repeats(bytes),
+        |n| reduction(n).write_to(result(n)?),
+        |n| reduction(n).prepare(result(n)?),
+    )
 }
 
 /// Runs `reduction`, shows its last result to `check`, and times it.
@@ -110,5 +134,7 @@ pub(crate) fn array<T: Element, O: Element>(
     let results: View<O> = reduction.clone().to_device()?;
     let flat = results.as_buffer()?;
     check(flat.slice(flat.len() - 1..)?.download().wait()?[0])?;
-    plans(results.queue(), bytes, count, |_| reduction.clone().prepare(&results))
+    let (call, prepare) =
+        (|_| reduction.clone().write_to(&results), |_| reduction.clone().prepare(&results));
+    both_ways(results.queue(), bytes, count, call, prepare)
 }

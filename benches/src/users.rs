@@ -41,21 +41,15 @@ fn dot_products(data: &Uniform, report: &Report) -> Result<()> {
     report.row("fused dot product", timing::whole(queue, BYTES, |_| products.reduce(Sum))?, &ours);
 
     let dot = queue.zeros::<f32>(1)?;
-    let prepare = |_| {
-        queue.prepare(|h| {
-            h.read("x", &x);
-            h.read("y", &y);
-            h.reduction::<f32, _>("dot", &dot, Sum);
-            h.parallel_for([x.len()], "dot_combine(x[id.x] * y[id.x]);")
-        })
+    let kernel = |h: &mut wycl::Handler| {
+        h.read("x", &x);
+        h.read("y", &y);
+        h.reduction::<f32, _>("dot", &dot, Sum);
+        h.parallel_for([x.len()], "dot_combine(x[id.x] * y[id.x]);")
     };
-    prepare(0)?.run()?;
+    queue.submit(kernel)?;
     check_near(dot.download().wait()?[0], expected)?;
-    report.row(
-        "dot product by a reduction variable",
-        timing::plans(queue, BYTES, timing::repeats(BYTES), prepare)?,
-        &ours,
-    );
+    report.row("dot product by a reduction variable", timing::kernel(queue, BYTES, kernel)?, &ours);
     Ok(())
 }
 
@@ -86,22 +80,20 @@ fn bounding_box(data: &Uniform, report: &Report) -> Result<()> {
 fn saxpy(data: &Uniform, report: &Report) -> Result<()> {
     let (queue, repeats) = (&data.queue, timing::repeats(BYTES));
     let (x, y) = (queue.upload(&data.host[..LEN as usize / 2])?, queue.zeros::<f32>(LEN / 2)?);
-    let prepare = |_| {
-        queue.prepare(|h| {
-            h.read("x", &x);
-            h.read_write("y", &y);
-            h.constant("a", 2.0f32);
-            h.parallel_for([y.len()], "y[id.x] += a * x[id.x];")
-        })
+    let kernel = |h: &mut wycl::Handler| {
+        h.read("x", &x);
+        h.read_write("y", &y);
+        h.constant("a", 2.0f32);
+        h.parallel_for([y.len()], "y[id.x] += a * x[id.x];")
     };
     let bare = Bare::saxpy(&x, &y);
-    prepare(0)?.run()?;
+    queue.submit(kernel)?;
     bare.run(1)?;
     ensure!(
         y.download().wait()?.iter().zip(&data.host).all(|(y, x)| *y == 4.0 * x),
         "saxpy is wrong"
     );
     let theirs = timing::rate(BYTES * repeats as u64, || bare.run(repeats))?;
-    report.row("saxpy", timing::plans(queue, BYTES, repeats, prepare)?, &[("bare wgpu", theirs)]);
+    report.row("saxpy", timing::kernel(queue, BYTES, kernel)?, &[("bare wgpu", theirs)]);
     Ok(())
 }

@@ -47,6 +47,8 @@ pub mod runtime {
     pub const NATIVE_F64: &str = wgsl!("runtime/native_f64");
     pub const ACCESSOR: Files = &[wgsl!("runtime/accessor")];
     pub const COPY: Files = &[wgsl!("runtime/copy")];
+    pub const COPY_VECTORS: Files = &[wgsl!("runtime/copy_vectors")];
+    pub const LEDGER: Files = &[wgsl!("runtime/ledger")];
     pub const RANGE_KERNEL: Files = &[wgsl!("runtime/range_kernel")];
     pub const ND_RANGE_KERNEL: Files = &[wgsl!("runtime/nd_range_kernel")];
 }

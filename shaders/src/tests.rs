@@ -4,9 +4,11 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::{Files, group, reduce, runtime};
 
-const ALL: [Files; 13] = [
+const ALL: [Files; 15] = [
     runtime::ACCESSOR,
     runtime::COPY,
+    runtime::COPY_VECTORS,
+    runtime::LEDGER,
     runtime::RANGE_KERNEL,
     runtime::ND_RANGE_KERNEL,
     reduce::ROWS,
@@ -38,6 +40,7 @@ fn each_file_is_valid_with_the_libraries_and_stubs_that_it_names() {
         }
         source += &runtime::LIBRARY.concat();
         source += "fn wycl_private_zero() -> u32 { return 0u; }";
+        source += "@group(0) @binding(1) var<uniform> wycl_constants: array<vec4<u32>, 2>;";
         let module = naga::front::wgsl::parse_str(&source)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
         let checked =
@@ -58,5 +61,5 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
             kernels += entry_points;
         }
     }
-    assert_eq!(kernels, 10);
+    assert_eq!(kernels, 12);
 }

@@ -3,7 +3,7 @@
 use wycl::prelude::*;
 use wycl::wgpu31::{self, wgpu};
 use wycl::{Error, Result};
-use wycl_runtime::internal::{Runtime, as_if_on};
+use wycl_runtime::internal::{Api, as_if_on, handles};
 
 use crate::queue_without_gpu;
 
@@ -15,25 +15,25 @@ fn a_device_without_compute_is_refused() {
     assert!(matches!(wgpu31::adopt(&device, &queue), Err(Error::LimitExceeded { .. })));
 }
 
-/// Each frame leaves a check of the offsets, which only a read would run.
+/// Every frame uses the same word of the ledger, which has fewer than there are frames.
 #[test]
 fn a_plan_can_be_recorded_for_ever_without_a_read() -> Result<()> {
     let queue = queue_without_gpu(Default::default());
     let (x, sums) = (queue.zeros::<f32>(9)?, queue.zeros(3)?);
     let plan = x.reduce(Sum).segments_from_host(&[0, 4, 9]).prepare(sums.slice(1..)?)?;
-    for _ in 0..5000 {
-        plan.record(&mut queue.handles().0.create_command_encoder(&Default::default()))?;
+    for _ in 0..9000 {
+        plan.record(&mut handles(&queue).0.create_command_encoder(&Default::default()))?;
     }
     let before = queue.usage().objects_created;
     sums.download().wait()?;
-    assert!(queue.usage().objects_created - before < 5, "each frame's check has run");
+    assert!(queue.usage().objects_created - before < 5, "each frame has left a check");
     Ok(())
 }
 
 #[test]
 fn on_metal_recording_stops_short_of_losing_the_device() -> Result<()> {
-    let queue = as_if_on(&queue_without_gpu(Default::default()), wgpu::Backend::Metal);
-    let (device, their_queue) = queue.handles();
+    let queue = as_if_on(&queue_without_gpu(Default::default()), Api::Metal);
+    let (device, their_queue) = handles(&queue);
     let plan = queue.zeros::<f32>(9)?.reduce(Sum).prepare(&queue.zeros(1)?)?;
     let record = |times| {
         let mut encoder = device.create_command_encoder(&Default::default());
@@ -51,7 +51,7 @@ fn on_metal_kept_events_give_up_their_query_sets() -> Result<()> {
     let required_features = wgpu::Features::TIMESTAMP_QUERY;
     let (device, queue) =
         wgpu::Device::noop(&wgpu::DeviceDescriptor { required_features, ..Default::default() });
-    let queue = as_if_on(&wgpu31::adopt(&device, &queue)?, wgpu::Backend::Metal);
+    let queue = as_if_on(&wgpu31::adopt(&device, &queue)?, Api::Metal);
     let plan = queue.zeros::<f32>(9)?.reduce(Sum).prepare(&queue.zeros(1)?)?;
     queue.set_profiling(true);
     let events = (0..40).map(|_| plan.run()).collect::<Result<Vec<_>>>()?;
@@ -131,7 +131,7 @@ mod alone {
             return Ok(());
         }
         let owner = Queue::new().wait()?;
-        let queues = [wgpu31::adopt(owner.handles().0, owner.handles().1)?, owner];
+        let queues = [wgpu31::adopt(handles(&owner).0, handles(&owner).1)?, owner];
         let values: Vec<u32> = (0..5000).collect();
         let inputs = [queues[0].upload(&values)?, queues[1].upload(&values)?];
         inputs.iter().try_for_each(|x| x.reduce(Sum).wait().map(drop))?;
@@ -188,7 +188,8 @@ mod alone {
         };
         let x = Queue::new().wait()?.upload(&[1u32, 2])?;
         assert_eq!((x.reduce(Sum).wait()?, pollers()), (3, 0));
-        assert_eq!((pollster::block_on(x.reduce(Sum).to_host())?, pollers()), (3, 1));
+        let long = x.view([2])?.broadcast([1 << 22, 2])?.reduce(Sum).to_host();
+        assert_eq!((pollster::block_on(long)?, pollers()), (3 << 22, 1));
         drop(x);
         // A joined thread stays listed for a moment.
         let is_gone = |_| {

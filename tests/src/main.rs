@@ -6,7 +6,9 @@ mod examples;
 mod faults;
 mod formats;
 mod fuzz;
+mod order;
 mod release_0_1;
+mod release_0_2;
 mod releases;
 mod threads;
 

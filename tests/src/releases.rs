@@ -4,7 +4,10 @@
 use std::collections::HashSet;
 
 /// Each program, and the checksum of its text without blanks.
-const PROGRAMS: [(&str, u32); 1] = [(include_str!("release_0_1.rs"), 3_495_667_258)];
+const PROGRAMS: [(&str, u32); 2] = [
+    (include_str!("release_0_1.rs"), 3_495_667_258),
+    (include_str!("release_0_2.rs"), 1_178_144_873),
+];
 
 /// The listing's own words, and methods of standard traits, which programs use without naming them.
 const UNNAMED: &str = "pub mod const enum trait __H i16 u16 i64 proc macro non_exhaustive repr fmt eq hash poll IntoFuture \

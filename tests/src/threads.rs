@@ -25,6 +25,20 @@ fn eight_threads_get_their_own_results_and_errors() {
 }
 
 #[test]
+fn threads_open_queues_at_once() {
+    std::thread::scope(|scope| {
+        for thread in 0..4u32 {
+            scope.spawn(move || {
+                for device in (0..5).flat_map(|_| wycl::Device::all().wait().unwrap()) {
+                    let x = Queue::on(&device).wait().unwrap().upload(&[thread; 3]).unwrap();
+                    assert_eq!(x.download().wait().unwrap(), [thread; 3]);
+                }
+            });
+        }
+    });
+}
+
+#[test]
 fn futures_run_under_any_executor_and_may_be_dropped() {
     async fn work() -> wycl::Result<u64> {
         let (queue, values) = (Queue::new().await?, vec![2u32; 9_000_000]);

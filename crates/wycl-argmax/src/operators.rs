@@ -1,3 +1,7 @@
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use wycl_engine::{Custom, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan};
 use wycl_runtime::{Element, Result};
 
@@ -34,6 +38,20 @@ fn search<T: Scalar, O: Element>(
         .identity("Acc()")
         .commutative()
         .needs_elements()
+}
+
+/// Describes each operator `Op` once on a thread, since that copies all of its WGSL.
+fn remembered<T: Scalar, Op: 'static>(
+    last: bool,
+    describe: impl Fn() -> Result<OperatorSpec>,
+) -> Result<OperatorSpec> {
+    type Known = BTreeMap<(TypeId, bool), Result<OperatorSpec>>;
+    thread_local!(static KNOWN: RefCell<Known> = const { RefCell::new(BTreeMap::new()) });
+    let key = (TypeId::of::<(T, Op)>(), last);
+    // A thread that is ending has no such memory.
+    KNOWN
+        .try_with(|known| known.borrow_mut().entry(key).or_insert_with(&describe).clone())
+        .unwrap_or_else(|_| describe())
 }
 
 /// An [`ArgMax`](struct@ArgMax) or [`ArgMin`](struct@ArgMin) whose result is the [`Index`] alone.
@@ -76,10 +94,12 @@ macro_rules! operators {
             type Output = Extremum<T>;
 
             fn describe(&self) -> Result<OperatorSpec> {
-                search::<T, Extremum<T>>($name, $largest, self.last, true)
-                    .finish("Output(index_of(acc), value_of(acc))")
-                    .seed("lift(init.value, init.index)")
-                    .describe()
+                remembered::<T, Self>(self.last, || {
+                    search::<T, Extremum<T>>($name, $largest, self.last, true)
+                        .finish("Output(index_of(acc), value_of(acc))")
+                        .seed("lift(init.value, init.index)")
+                        .describe()
+                })
             }
         }
 
@@ -87,7 +107,10 @@ macro_rules! operators {
             type Output = Index;
 
             fn describe(&self) -> Result<OperatorSpec> {
-                search::<T, Index>($name, $largest, self.0.last, false).finish("Output(index_of(acc))").describe()
+                remembered::<T, Self>(self.0.last, || {
+                    let search = search::<T, Index>($name, $largest, self.0.last, false);
+                    search.finish("Output(index_of(acc))").describe()
+                })
             }
         }
     )*};

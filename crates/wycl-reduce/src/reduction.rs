@@ -116,13 +116,13 @@ impl<T: Element, O: Element> Reduction<T, O> {
 
     /// Submits the reduction into `output`, as [`Reduction::prepare`] describes.
     pub fn write_to(self, output: impl Into<View<O>>) -> Result<Event> {
-        self.prepare(output)?.run()
+        self.request?.job(output.into().raw())?.run()
     }
 
     /// Prepares the reduction into `output`, a slice or view of one element, which may lie in
     /// the source's own buffer. Any other size is a [`ShapeMismatch`](wycl_runtime::Error::ShapeMismatch).
     pub fn prepare(self, output: impl Into<View<O>>) -> Result<Plan> {
-        self.request?.prepare(output.into().raw())
+        self.request?.job(output.into().raw())?.prepare()
     }
 
     /// Submits the reduction without finishing it, for data that is one part of a larger whole
@@ -161,14 +161,14 @@ impl<T: Element, O: Element> ArrayReduction<T, O> {
 
     /// Submits the reduction into `output`, as [`ArrayReduction::prepare`] describes.
     pub fn write_to(self, output: impl Into<View<O>>) -> Result<Event> {
-        self.prepare(output)?.run()
+        self.request?.job(output.into().raw())?.run()
     }
 
     /// Prepares the reduction into `output`, which may have any strides and may lie in the source's
     /// own buffer. It must have the result's shape ([`ShapeMismatch`](wycl_runtime::Error::ShapeMismatch))
     /// and not overlap itself ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)).
     pub fn prepare(self, output: impl Into<View<O>>) -> Result<Plan> {
-        self.request?.prepare(output.into().raw())
+        self.request?.job(output.into().raw())?.prepare()
     }
 }
 

@@ -5,9 +5,8 @@ use std::ops::RangeBounds;
 use crate::element::{decode, encode};
 use crate::gpu::WRITE_CHUNK_BYTES;
 use crate::layout::Layout;
-use crate::raw::Runtime;
-use crate::raw::{Internal, RawBuffer};
-use crate::{Element, Error, Event, Order, Pending, Queue, Result, View};
+use crate::raw::{Internal, RawBuffer, Runtime};
+use crate::{Download, Element, Error, Event, Order, Pending, Queue, Result, View};
 
 /// A run of elements on a device. Clones and slices share the memory, which lives until the
 /// last of them is dropped.
@@ -54,6 +53,16 @@ impl<T: Element> Buffer<T> {
         self.0.download(decode)
     }
 
+    /// As [`Buffer::download`], but into `values`. For large buffers that is much faster, because
+    /// no new memory has to be paged in.
+    ///
+    /// # Errors
+    /// [`Error::ShapeMismatch`] if the lengths differ, or a late error of the work that wrote the
+    /// elements. Either leaves `values` as it was.
+    pub fn download_into<'a>(&self, values: &'a mut [T]) -> Download<'a> {
+        Download::start(self.check_len(values.len() as u64).map(|()| &self.0), values)
+    }
+
     /// Overwrites the elements with `values`.
     ///
     /// # Errors
@@ -62,7 +71,7 @@ impl<T: Element> Buffer<T> {
         self.check_len(values.len() as u64)?;
         // A multiple of four elements ends on a word.
         let chunk = (WRITE_CHUNK_BYTES / size_of::<T>()).next_multiple_of(4);
-        self.0.write_chunks(values.chunks(chunk).map(encode))
+        self.0.write_chunks(&mut values.chunks(chunk).map(encode))
     }
 
     /// Sets every element to `value`.

@@ -25,58 +25,21 @@ pub struct Capabilities {
 }
 
 /// Shaders address a binding with 32-bit byte offsets, which must not wrap near its end.
-const ADDRESSABLE_BYTES: u64 = (1 << 31) - 16;
-
-/// Every kernel has its parameters and its constants.
-const UNIFORM_BUFFERS: u32 = 2;
-
-/// Shaders reach the bits of an f64 through a 64-bit integer.
-const F64: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
+pub(crate) const ADDRESSABLE_BYTES: u64 = (1 << 31) - 16;
 
 impl Capabilities {
     /// WebGPU's defaults, which every conforming adapter has.
     pub fn portable() -> Self {
-        Self::of(&wgpu::Limits::defaults(), wgpu::Features::empty())
-    }
-
-    pub(crate) fn of(limits: &wgpu::Limits, features: wgpu::Features) -> Self {
-        // Metal's slots are for all of a kernel's buffers. In its strict mode wgpu reports none.
-        let free_slots = match limits.max_buffers_and_acceleration_structures_per_shader_stage {
-            0 => u32::MAX,
-            slots => slots.saturating_sub(UNIFORM_BUFFERS),
-        };
         Self {
-            max_buffer_bytes: limits.max_buffer_size,
-            max_binding_bytes: limits.max_storage_buffer_binding_size.min(ADDRESSABLE_BYTES),
-            max_storage_buffers: limits.max_storage_buffers_per_shader_stage.min(free_slots),
-            max_group_size: limits
-                .max_compute_invocations_per_workgroup
-                .min(limits.max_compute_workgroup_size_x),
-            max_groups: limits.max_compute_workgroups_per_dimension,
-            max_local_memory_bytes: limits.max_compute_workgroup_storage_size,
-            f64: features.contains(F64),
-            timestamps: features.contains(wgpu::Features::TIMESTAMP_QUERY),
+            max_buffer_bytes: 256 << 20,
+            max_binding_bytes: 128 << 20,
+            max_storage_buffers: 8,
+            max_group_size: 256,
+            max_groups: 65_535,
+            max_local_memory_bytes: 16 << 10,
+            f64: false,
+            timestamps: false,
         }
-    }
-
-    /// What to request of an adapter that offers `limits`: never more than it has.
-    pub(crate) fn lower(&self, limits: wgpu::Limits) -> wgpu::Limits {
-        limits.or_worse_values_from(&wgpu::Limits {
-            max_buffer_size: self.max_buffer_bytes,
-            max_storage_buffer_binding_size: self.max_binding_bytes,
-            max_storage_buffers_per_shader_stage: self.max_storage_buffers,
-            max_compute_invocations_per_workgroup: self.max_group_size,
-            max_compute_workgroups_per_dimension: self.max_groups,
-            max_compute_workgroup_storage_size: self.max_local_memory_bytes,
-            ..wgpu::Limits::unlimited()
-        })
-    }
-
-    pub(crate) fn features(&self) -> wgpu::Features {
-        let mut features = wgpu::Features::empty();
-        features.set(F64, self.f64);
-        features.set(wgpu::Features::TIMESTAMP_QUERY, self.timestamps);
-        features
     }
 
     /// Refuses limits too low to run anything.

@@ -1,5 +1,7 @@
 use std::fmt;
+use std::sync::Arc;
 
+use crate::backend::{Adapter, Api, Opened};
 use crate::compiler::Compiler;
 use crate::pending::pending;
 use crate::{Capabilities, Error, Pending, Result};
@@ -22,12 +24,18 @@ pub enum DeviceKind {
 #[derive(Clone, Debug)]
 pub struct Device {
     /// Absent for an adopted device.
-    pub(crate) adapter: Option<wgpu::Adapter>,
-    pub(crate) info: wgpu::AdapterInfo,
+    pub(crate) adapter: Option<Arc<dyn Adapter>>,
+    pub(crate) name: String,
+    pub(crate) driver: String,
+    pub(crate) backend: &'static str,
+    pub(crate) api: Api,
+    pub(crate) kind: DeviceKind,
     pub(crate) capabilities: Capabilities,
+    /// The most invocations of a workgroup along y and along z.
+    pub(crate) max_local_size: [u32; 2],
+    /// The most invocations that run in lockstep.
+    pub(crate) simd_width: u32,
     pub(crate) compiler: Compiler,
-    #[cfg(not(target_family = "wasm"))]
-    pub(crate) stand_in: Option<std::sync::Arc<dyn crate::stand_in::StandIn>>,
 }
 
 impl Device {
@@ -35,7 +43,7 @@ impl Device {
     /// `WGPU_BACKEND` narrows the list. It never fails, but may be empty.
     pub fn all() -> Pending<Vec<Self>> {
         pending(async {
-            let mut devices: Vec<_> = adapters().await.into_iter().filter_map(Self::of).collect();
+            let mut devices = crate::wgpu31::backend::devices().await;
             devices.sort_by_key(|device| {
                 let rank = match device.kind() {
                     DeviceKind::DiscreteGpu => 0,
@@ -43,7 +51,7 @@ impl Device {
                     DeviceKind::Other => 2,
                     DeviceKind::Cpu => 3,
                 };
-                (rank, device.info.backend == wgpu::Backend::Gl)
+                (rank, device.api == Api::Gl)
             });
             Ok(devices)
         })
@@ -94,52 +102,24 @@ impl Device {
         })
     }
 
-    pub(crate) fn of(adapter: wgpu::Adapter) -> Option<Self> {
-        let flags = adapter.get_downlevel_capabilities().flags;
-        let device = Self::described(adapter.get_info(), &adapter.limits(), adapter.features());
-        let device = Self { adapter: Some(adapter), ..device };
-        flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS).then_some(device)
-    }
-
-    /// A device whose adapter is not at hand.
-    pub(crate) fn described(
-        info: wgpu::AdapterInfo,
-        limits: &wgpu::Limits,
-        features: wgpu::Features,
-    ) -> Self {
-        Self {
-            adapter: None,
-            capabilities: Capabilities::of(limits, features),
-            compiler: Compiler::of(info.backend, features),
-            info,
-            #[cfg(not(target_family = "wasm"))]
-            stand_in: None,
-        }
-    }
-
     /// The adapter's name. Browsers may withhold it.
     pub fn name(&self) -> &str {
-        if self.info.name.is_empty() { "unnamed adapter" } else { &self.info.name }
+        if self.name.is_empty() { "unnamed adapter" } else { &self.name }
     }
 
     /// `vulkan`, `metal`, `dx12`, `gl` or `webgpu`.
     pub fn backend(&self) -> &str {
-        self.info.backend.to_str()
+        self.backend
     }
 
     /// The driver's name and version, where the adapter tells them.
     pub fn driver(&self) -> String {
-        format!("{} {}", self.info.driver, self.info.driver_info).trim().to_owned()
+        self.driver.clone()
     }
 
     /// The device's class.
     pub fn kind(&self) -> DeviceKind {
-        match self.info.device_type {
-            wgpu::DeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
-            wgpu::DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu,
-            wgpu::DeviceType::Cpu => DeviceKind::Cpu,
-            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => DeviceKind::Other,
-        }
+        self.kind
     }
 
     /// The adapter's real limits and optional features.
@@ -148,22 +128,12 @@ impl Device {
     }
 
     /// Opens the adapter with at most the `wanted` capabilities.
-    pub(crate) async fn open(&self, wanted: &Capabilities) -> Result<(wgpu::Device, wgpu::Queue)> {
+    pub(crate) async fn open(&self, wanted: Capabilities) -> Result<Opened> {
         wanted.check_usable()?;
         let unavailable = |cause| Error::DeviceUnavailable { name: self.to_string(), cause };
-        // A browser's adapter gives only one device.
-        let adapter = match cfg!(target_family = "wasm") {
-            true => adapters().await.pop(),
-            false => self.adapter.clone(),
-        };
+        let adapter = self.adapter.as_ref();
         let adapter = adapter.ok_or_else(|| unavailable("its adapter is not at hand".into()))?;
-        let descriptor = wgpu::DeviceDescriptor {
-            label: Some("wycl"),
-            required_features: wanted.features() & adapter.features(),
-            required_limits: wanted.lower(adapter.limits()),
-            ..Default::default()
-        };
-        adapter.request_device(&descriptor).await.map_err(|error| unavailable(error.to_string()))
+        adapter.open(wanted).await.map_err(unavailable)
     }
 }
 
@@ -171,25 +141,4 @@ impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.name(), self.backend())
     }
-}
-
-fn new_instance() -> wgpu::Instance {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    // The default flags validate indirect calls, which caps buffers at 4 GiB. wycl makes none.
-    descriptor.flags = wgpu::InstanceFlags::empty();
-    wgpu::Instance::new(descriptor.with_env())
-}
-
-#[cfg(not(target_family = "wasm"))]
-async fn adapters() -> Vec<wgpu::Adapter> {
-    // One instance for the process: loaders and EGL misbehave when several come and go at once.
-    static INSTANCE: std::sync::OnceLock<wgpu::Instance> = std::sync::OnceLock::new();
-    INSTANCE.get_or_init(new_instance).enumerate_adapters(wgpu::Backends::all()).await
-}
-
-#[cfg(target_family = "wasm")]
-async fn adapters() -> Vec<wgpu::Adapter> {
-    let power_preference = wgpu::PowerPreference::HighPerformance;
-    let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
-    new_instance().request_adapter(&options).await.into_iter().collect()
 }

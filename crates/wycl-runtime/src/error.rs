@@ -99,6 +99,27 @@ pub enum Error {
     Backend { cause: String },
 }
 
+/// What can be wrong with a segment offset.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum OffsetFault {
+    Decreases,
+    PastEnd,
+    Negative,
+}
+
+impl OffsetFault {
+    /// The error for the offset at `position`.
+    pub fn at(self, position: u64) -> Error {
+        let cause = match self {
+            Self::Decreases => "is less than the one before",
+            Self::PastEnd => "is past the end of the data",
+            Self::Negative => "is negative",
+        };
+        Error::InvalidOffsets { position, cause: cause.into() }
+    }
+}
+
 /// Refuses `requested` when it is above `limit`.
 pub fn check_limit(what: &'static str, requested: u64, limit: u64) -> Result<()> {
     if requested > limit { Err(Error::LimitExceeded { what, requested, limit }) } else { Ok(()) }

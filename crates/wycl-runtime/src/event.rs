@@ -1,9 +1,10 @@
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::Shared;
 
-use crate::gpu::{Signal, Verdict};
+use crate::gpu::{Ticket, Verdict};
 use crate::pending::pending;
 use crate::{Pending, Queue, Result};
 
@@ -12,7 +13,7 @@ use crate::{Pending, Queue, Result};
 #[derive(Clone)]
 pub struct Event {
     pub(crate) queue: Queue,
-    pub(crate) done: Signal,
+    pub(crate) ticket: Arc<Ticket>,
     pub(crate) verdict: Verdict,
     pub(crate) gpu_time: Option<Shared<Pending<Duration>>>,
 }
@@ -51,10 +52,12 @@ impl IntoFuture for Event {
 
     fn into_future(self) -> Pending<()> {
         pending(async move {
-            self.queue.context.settle(self.verdict).await?;
-            self.done.wait(&self.queue.context).await?;
-            // wgpu reports work on a lost device as done; only a failed map tells them apart.
-            self.queue.context.probe(self.done.submission())?.await
+            let (context, mut verdict) = (&self.queue.context, self.verdict);
+            let sent = context.sent(&self.ticket)?;
+            context.ended(sent.submission.clone()).await?;
+            context.probe(sent.submission).await?;
+            verdict.merge(&sent.verdict);
+            verdict.resolve().await
         })
     }
 }

@@ -3,12 +3,15 @@
 //! Depend on the `wycl` crate, which re-exports this one and adds the reductions.
 
 mod array;
+mod backend;
 mod buffer;
+mod cache;
 mod capabilities;
 mod command_group;
 mod compiler;
 mod cut;
 mod device;
+mod download;
 mod element;
 mod error;
 mod event;
@@ -18,8 +21,6 @@ mod pending;
 mod plan;
 mod queue;
 mod raw;
-#[cfg(not(target_family = "wasm"))]
-mod stand_in;
 mod view;
 pub mod wgpu31;
 mod wgsl;
@@ -29,6 +30,7 @@ pub use buffer::Buffer;
 pub use capabilities::Capabilities;
 pub use command_group::{Handler, Launch};
 pub use device::{Device, DeviceKind};
+pub use download::Download;
 pub use element::Element;
 pub use error::{Error, Result, SourceLocation};
 pub use event::Event;
@@ -50,18 +52,23 @@ pub mod __derive {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::array_of;
+    pub use crate::backend::Api;
+    pub use crate::cache::Cache;
     pub use crate::command_group::{Environment, Extension, Hooks, Site, extend};
     pub use crate::compiler::Compiler;
     pub use crate::cut::{Cut, elements_in};
     pub use crate::element::{ElementType, Kind, ScalarType, decode, encode};
-    pub use crate::error::check_limit;
-    pub use crate::gpu::{Arguments, Binding, Job, Params, Pipeline, Storage, Verdict};
+    pub use crate::error::{OffsetFault, check_limit};
+    pub use crate::gpu::{Arguments, Binding, Job, Params, Pipeline, Storage};
     pub use crate::layout::{Layout, element_count, resolve_axes};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::pending::block_on;
     pub use crate::pending::{BoxFuture, MaybeSend, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
     #[cfg(not(target_family = "wasm"))]
-    pub use crate::stand_in::{HostKernel, StandIn, as_if_compiled_by, as_if_on, stand_in_device};
+    pub use crate::wgpu31::backend::stand_in::{
+        HostKernel, StandIn, as_if_compiled_by, as_if_on, stand_in_device,
+    };
+    pub use crate::wgpu31::backend::{buffer_of, handles};
     pub use crate::wgsl::{Alignment, Scope, Shader, Words, check_name, mentions};
 }

@@ -9,6 +9,7 @@ mod platform {
     use std::cell::Cell;
 
     pub use Send as MaybeSend;
+    pub(crate) use Sync as MaybeSync;
     pub use futures::future::BoxFuture;
 
     thread_local!(static BLOCKING: Cell<bool> = const { Cell::new(false) });
@@ -29,14 +30,6 @@ mod platform {
     pub(crate) fn may_block() -> bool {
         BLOCKING.get()
     }
-
-    /// Runs `work` as if outside [`block_on`].
-    pub(crate) fn without_blocking<T>(work: impl FnOnce() -> T) -> T {
-        let before = BLOCKING.replace(false);
-        let result = work();
-        BLOCKING.set(before);
-        result
-    }
 }
 
 #[cfg(target_family = "wasm")]
@@ -47,9 +40,9 @@ mod platform {
     pub trait MaybeSend {}
     impl<T> MaybeSend for T {}
 
-    pub(crate) fn without_blocking<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
+    /// `Sync`, off the web.
+    pub(crate) trait MaybeSync {}
+    impl<T> MaybeSync for T {}
 }
 
 pub use platform::*;

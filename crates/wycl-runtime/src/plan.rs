@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::gpu::Prepared;
+use crate::gpu::Work;
 use crate::{Event, Queue, Result};
 
 /// Work that is prepared once and run many times. It is immutable, owns its scratch memory, and
@@ -9,7 +9,7 @@ use crate::{Event, Queue, Result};
 #[derive(Clone)]
 pub struct Plan {
     pub(crate) queue: Queue,
-    pub(crate) prepared: Arc<Prepared>,
+    pub(crate) work: Arc<Work>,
 }
 
 impl Plan {
@@ -23,7 +23,7 @@ impl Plan {
 
     /// Appends the plan to the caller's own commands, and creates no GPU object. wgpu reports any
     /// error of its own in the caller's scope, when the encoder is finished. Bad segment offsets
-    /// surface when the result is read, and only if the plan has not run again with good ones.
+    /// surface when the result is read, once the encoder has been submitted.
     ///
     /// # Errors
     /// [`NotAdopted`](crate::Error::NotAdopted) or [`DeviceLost`](crate::Error::DeviceLost). On
@@ -34,7 +34,7 @@ impl Plan {
 
     /// Bytes of device memory that the plan holds for intermediate results.
     pub fn scratch_bytes(&self) -> u64 {
-        self.prepared.scratch.iter().map(|storage| storage.capacity()).sum()
+        self.work.scratch.iter().map(|storage| storage.capacity()).sum()
     }
 }
 

@@ -2,18 +2,19 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use crate::gpu::Context;
+use crate::backend::Backend;
+use crate::gpu::{Job, Owner};
 use crate::pending::pending;
-use crate::raw::Runtime;
-use crate::raw::{Internal, RawBuffer};
+use crate::raw::{Internal, RawBuffer, Runtime};
 use crate::{Buffer, Capabilities, Device, Element, Event, Handler, Launch, Pending, Plan, Result};
 
-/// An open device and its in-order queue. Work is submitted at once, and sees all earlier work.
+/// An open device and its in-order queue. Work starts without being waited for, and sees all
+/// earlier work.
 ///
 /// Clones share everything. Off the web, threads may share a queue.
 #[derive(Clone)]
 pub struct Queue {
-    pub(crate) context: Arc<Context>,
+    pub(crate) context: Arc<Owner>,
 }
 
 /// What a queue has made and holds, for tests and diagnosis.
@@ -24,7 +25,7 @@ pub struct Usage {
     pub pipelines_compiled: u64,
     /// Buffers, bind groups and pipelines created so far.
     pub objects_created: u64,
-    /// Bytes of idle scratch and staging memory kept for reuse.
+    /// Bytes of idle memory kept for reuse.
     pub pooled_bytes: u64,
 }
 
@@ -53,13 +54,17 @@ impl Queue {
     pub fn with_capabilities(device: &Device, wanted: &Capabilities) -> Pending<Self> {
         let (device, wanted) = (device.clone(), wanted.clone());
         pending(async move {
-            let (gpu, queue) = device.open(&wanted).await?;
-            // Browsers grant at least their defaults.
-            let granted = Capabilities::of(&wanted.lower(gpu.limits()), gpu.features());
-            let context = Context::new(device, gpu, queue, granted);
-            context.watch_for_loss();
-            Ok(Self { context })
+            let (backend, granted) = device.open(wanted).await?;
+            Ok(Self::over(device, backend, granted))
         })
+    }
+
+    pub(crate) fn over(
+        device: Device,
+        backend: Arc<dyn Backend>,
+        capabilities: Capabilities,
+    ) -> Self {
+        Self { context: Arc::new(Owner::new(device, backend, capabilities)) }
     }
 
     /// The device that this queue runs on.
@@ -108,7 +113,7 @@ impl Queue {
     /// [`Error::Shader`](crate::Error::Shader), [`Error::InvalidName`](crate::Error::InvalidName), [`Error::Aliased`](crate::Error::Aliased), [`Error::InvalidRange`](crate::Error::InvalidRange),
     /// [`Error::WrongDevice`](crate::Error::WrongDevice) or [`Error::LimitExceeded`](crate::Error::LimitExceeded). No buffer has changed.
     pub fn submit(&self, build: impl FnOnce(&mut Handler) -> Launch) -> Result<Event> {
-        self.prepare(build)?.run()
+        self.collect(build)?.run()
     }
 
     /// Prepares a command group, to run it many times.
@@ -116,23 +121,50 @@ impl Queue {
     /// # Errors
     /// As [`Queue::submit`].
     pub fn prepare(&self, build: impl FnOnce(&mut Handler) -> Launch) -> Result<Plan> {
-        let mut handler = Handler::new(self);
-        let launch = build(&mut handler);
-        handler.into_job(&launch)?.prepare()
+        self.collect(build)?.prepare()
     }
 
-    /// Runs `plans` in one submission, with the results of running them in order. Kernels that
+    fn collect(&self, build: impl FnOnce(&mut Handler) -> Launch) -> Result<Job> {
+        let mut handler = Handler::new(self);
+        let launch = build(&mut handler);
+        handler.into_job(&launch)
+    }
+
+    /// Runs `plans` together, with the results of running them in order. Kernels that
     /// share no written buffer may overlap.
     ///
     /// # Errors
     /// [`Error::WrongDevice`](crate::Error::WrongDevice), [`Error::DeviceLost`](crate::Error::DeviceLost) or [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn run<'a>(&self, plans: impl IntoIterator<Item = &'a Plan>) -> Result<Event> {
-        let prepared = |plan: &'a Plan| self.check_owns(&plan.queue).map(|()| &*plan.prepared);
-        let plans: Vec<_> = plans.into_iter().map(prepared).collect::<Result<_>>()?;
-        Ok(self.context.submit(&plans)?.into_event(self))
+        let work = |plan: &'a Plan| self.check_owns(&plan.queue).map(|()| &*plan.work);
+        self.run_works(&plans.into_iter().map(work).collect::<Result<Vec<_>>>()?)
     }
 
-    /// Makes later events record [`Event::gpu_time`], at a small cost for each submission.
+    /// Runs `calls`, and lets the work that this thread gives the queue meanwhile share submissions. All of it has
+    /// been submitted when this returns, even if `calls` fails.
+    ///
+    /// A queue that wycl opened does this by itself. An adopted one submits each call at once, since
+    /// you may submit too. So within `calls`, your own submissions can overtake wycl's work.
+    ///
+    /// ```
+    /// # use wycl_runtime::*;
+    /// # let queue = Queue::new().wait()?;
+    /// let (x, y) = (queue.zeros::<u32>(3)?, queue.zeros::<u32>(3)?);
+    /// queue.batch(|| {
+    ///     x.fill(7)?;
+    ///     y.copy_from(&x)
+    /// })?;
+    /// assert_eq!(y.download().wait()?, [7; 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// That of `calls`; or the error of a submission, which also sticks to the buffers that it writes.
+    pub fn batch<R>(&self, calls: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.context.hold(calls)
+    }
+
+    /// Makes later events record [`Event::gpu_time`], for which each call is submitted by itself.
     pub fn set_profiling(&self, enabled: bool) {
         self.context.profiling.store(enabled && self.capabilities().timestamps, Ordering::Relaxed);
     }

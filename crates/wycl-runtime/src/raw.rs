@@ -59,7 +59,21 @@ impl RawBuffer {
 
     /// A buffer of unknown content, whose memory is reused once it is dropped.
     pub fn temporary(queue: &Queue, element: ElementType, len: u64) -> Result<Self> {
-        let storage = queue.context.allocate_scratch(len.saturating_mul(element.size.into()))?;
+        let storage =
+            queue.context.allocate_pooled(len.saturating_mul(element.size.into()), false)?;
+        Self::over(queue, storage, element, len)
+    }
+
+    /// The same, for a user to keep once each element is written.
+    pub fn output(queue: &Queue, element: ElementType, len: u64) -> Result<Self> {
+        // The owner of an adopted device can see a buffer's size, and the padding in its elements,
+        // which only stores of whole words write.
+        let is_visible = queue.context.is_adopted();
+        if is_visible && element.scalar().is_none() && !element.size.is_multiple_of(4) {
+            return Self::zeros(queue, element, len);
+        }
+        let storage =
+            queue.context.allocate_pooled(len.saturating_mul(element.size.into()), is_visible)?;
         Self::over(queue, storage, element, len)
     }
 
@@ -150,9 +164,6 @@ pub trait Runtime {
 
     /// Tunes for another class, so that tests on a software adapter run a GPU's kernels.
     fn tune_for(&self, kind: DeviceKind);
-
-    /// The wgpu device and queue, for tests and benchmarks that play their owner.
-    fn handles(&self) -> (&wgpu::Device, &wgpu::Queue);
 }
 
 #[doc(hidden)]
@@ -180,14 +191,10 @@ impl Runtime for Queue {
     }
 
     fn simd_width(&self) -> u32 {
-        self.device().info.subgroup_max_size
+        self.device().simd_width
     }
 
     fn tune_for(&self, kind: DeviceKind) {
         self.context.tuned_for.get_or_init(|| kind);
-    }
-
-    fn handles(&self) -> (&wgpu::Device, &wgpu::Queue) {
-        (&self.context.gpu, &self.context.queue)
     }
 }

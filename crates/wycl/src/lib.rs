@@ -30,9 +30,9 @@ pub use wycl_runtime::__derive;
 #[cfg(feature = "wgpu31")]
 pub use wycl_runtime::wgpu31;
 pub use wycl_runtime::{
-    Array, Buffer, Capabilities, Device, DeviceKind, Element, Encoder, Error, Event, Handler,
-    Launch, MAX_RANK, Order, Pending, Plan, Queue, Result, SourceLocation, Usage, View, bf16, f16,
-    unravel_index,
+    Array, Buffer, Capabilities, Device, DeviceKind, Download, Element, Encoder, Error, Event,
+    Handler, Launch, MAX_RANK, Order, Pending, Plan, Queue, Result, SourceLocation, Usage, View,
+    bf16, f16, unravel_index,
 };
 
 /// The traits, handles and operators that most programs use.

@@ -4,7 +4,7 @@ use wycl::Error;
 use wycl::prelude::*;
 use wycl::wgpu31::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wycl::wgpu31::{self, Layout, wgpu};
-use wycl_runtime::internal::Runtime;
+use wycl_runtime::internal::handles;
 
 use super::iota;
 use crate::harness::{Bench, Checked};
@@ -12,7 +12,7 @@ use crate::harness::{Bench, Checked};
 cases!(interleaved_vertices_every_frame, bad_wrappings, a_destroyed_device_ends_every_wait);
 
 async fn interleaved_vertices_every_frame(bench: &Bench) -> Checked {
-    let (device, their_queue) = bench.cramped.handles();
+    let (device, their_queue) = handles(&bench.cramped);
     let queue = wgpu31::adopt(device, their_queue)?;
     let mut floats = iota(1001 * 5, |n| (n % 977) as f32);
     let usage = wgpu::BufferUsages::STORAGE;
@@ -47,7 +47,7 @@ async fn interleaved_vertices_every_frame(bench: &Bench) -> Checked {
 }
 
 async fn bad_wrappings(bench: &Bench) -> Checked {
-    let (device, their_queue) = bench.native.handles();
+    let (device, their_queue) = handles(&bench.native);
     let queue = wgpu31::adopt(device, their_queue)?;
     let buffer = |usage| {
         device.create_buffer(&wgpu::BufferDescriptor {
@@ -76,7 +76,7 @@ async fn bad_wrappings(bench: &Bench) -> Checked {
 async fn a_destroyed_device_ends_every_wait(bench: &Bench) -> Checked {
     for is_adopted in [false, true] {
         let owner = Queue::on(bench.native.device()).await?;
-        let (device, their_queue) = owner.handles();
+        let (device, their_queue) = handles(&owner);
         let queue = if is_adopted { wgpu31::adopt(device, their_queue)? } else { owner.clone() };
         let x = queue.upload(&[1u32; 1024])?;
         let (event, pending) = (x.fill(1)?, x.reduce(Sum).to_host());

@@ -1,10 +1,12 @@
 mod axes;
 mod buffers;
+mod calls;
 mod embedding;
 mod exact;
 mod expressions;
 mod groups;
 mod kernels;
+mod late_errors;
 mod operators;
 mod partials;
 mod portability;
@@ -19,6 +21,8 @@ use crate::harness::Case;
 pub(crate) fn all() -> Vec<Case> {
     let modules = [
         buffers::cases,
+        calls::cases,
+        late_errors::cases,
         whole::cases,
         axes::cases,
         runs::cases,

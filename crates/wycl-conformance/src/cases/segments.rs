@@ -12,8 +12,7 @@ cases!(
     a_sparse_product,
     many_tiles_repeat,
     long_segments_share_a_tile,
-    bad_offsets,
-    late_errors_stick_until_overwritten
+    bad_offsets
 );
 
 async fn sums<I: Offset>(x: &Buffer<u32>, offsets: [I; 5]) -> Checked {
@@ -139,30 +138,5 @@ async fn bad_offsets(bench: &Bench) -> Checked {
             Error::ShapeMismatch { .. }
         );
     }
-    Ok(())
-}
-
-async fn late_errors_stick_until_overwritten(bench: &Bench) -> Checked {
-    let (device, their_queue) = bench.native.handles();
-    let queue = wycl::wgpu31::adopt(device, their_queue)?;
-    let (x, offsets, sums) =
-        (queue.upload(&[1u32; 9])?, queue.upload(&[0i32, -5, 9])?, queue.zeros::<u64>(2)?);
-    let plan = x.reduce(Sum).segments(&offsets).prepare(&sums)?;
-    let event = plan.run()?;
-    let derived = sums.reduce(Sum).to_device()?;
-    ensure_error!(event.await, Error::InvalidOffsets { position: 1, .. });
-    sums.slice(..1)?.fill(0)?;
-    ensure_error!(sums.download().await, Error::InvalidOffsets { position: 1, .. });
-
-    offsets.write(&[0, 5, 9])?;
-    plan.run()?;
-    ensure_eq!(sums.download().await?, [5, 4]);
-    ensure_error!(derived.download().await, Error::InvalidOffsets { position: 1, .. });
-
-    offsets.write(&[0, 5, 4])?;
-    let mut encoder = device.create_command_encoder(&Default::default());
-    plan.record(&mut encoder)?;
-    their_queue.submit([encoder.finish()]);
-    ensure_error!(sums.download().await, Error::InvalidOffsets { position: 2, .. });
     Ok(())
 }

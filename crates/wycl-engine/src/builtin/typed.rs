@@ -1,10 +1,37 @@
 //! The built-in operators as Rust types.
 
+use std::cell::RefCell;
+
 use wycl_runtime::Result;
+use wycl_runtime::internal::ScalarType;
 
 use super::{arithmetic, exact, extreme, logic, statistics};
+use crate::operator::Spec;
 use crate::scalar::scalar_type;
 use crate::{Float, Integer, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan};
+
+/// An operator's name, its element type and its option.
+type Key = (&'static str, ScalarType, u32);
+
+/// Describes each operator once on a thread, since that copies all of its WGSL.
+fn remembered(key: Key, describe: &dyn Fn(ScalarType) -> Result<Spec>) -> Result<OperatorSpec> {
+    const CAPACITY: usize = 64;
+    thread_local!(static KNOWN: RefCell<Vec<(Key, Spec)>> = const { RefCell::new(Vec::new()) });
+    let find = |known: &RefCell<Vec<(Key, Spec)>>| {
+        known.borrow().iter().find(|(own, _)| *own == key).map(|(_, spec)| spec.clone())
+    };
+    // A thread that is ending has no such memory.
+    if let Ok(Some(spec)) = KNOWN.try_with(find) {
+        return Ok(OperatorSpec(spec));
+    }
+    let spec = describe(key.1)?;
+    let _ = KNOWN.try_with(|known| {
+        let mut known = known.borrow_mut();
+        known.truncate(CAPACITY - 1);
+        known.insert(0, (key, spec.clone()));
+    });
+    Ok(OperatorSpec(spec))
+}
 
 macro_rules! operators {
     ($($(#[$doc:meta])* $operator:ident for $class:ident -> $output:ty = $describe:path;)*) => {$(
@@ -16,7 +43,7 @@ macro_rules! operators {
             type Output = $output;
 
             fn describe(&self) -> Result<OperatorSpec> {
-                $describe(scalar_type::<T>()).map(OperatorSpec)
+                remembered((stringify!($operator), scalar_type::<T>(), 0), &$describe)
             }
         }
     )*};
@@ -83,7 +110,7 @@ macro_rules! spreads {
             type Output = T::Real;
 
             fn describe(&self) -> Result<OperatorSpec> {
-                $describe(scalar_type::<T>(), self.ddof).map(OperatorSpec)
+                remembered(($name, scalar_type::<T>(), self.ddof), &|scalar| $describe(scalar, self.ddof))
             }
         }
     )*};

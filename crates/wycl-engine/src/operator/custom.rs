@@ -1,5 +1,6 @@
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
 use wycl_runtime::internal::{ElementType, Environment, check_limit, mentions};
 use wycl_runtime::{Element, Error, Result};
@@ -30,6 +31,8 @@ use super::{Operator, OperatorSpec, WithInit, WithSkipNan};
 pub struct Custom<T, A = T, O = A> {
     parts: Parts,
     error: Option<Error>,
+    /// Made on first use, so that a repeated call copies nothing.
+    spec: OnceLock<Result<Spec>>,
     types: PhantomData<fn(T, A) -> O>,
 }
 
@@ -78,71 +81,72 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             has_loops: false,
             when_empty: WhenEmpty::Defined,
         };
-        Self { parts, error: None, types: PhantomData }
+        Self { parts, error: None, spec: OnceLock::new(), types: PhantomData }
     }
 
     /// `(value: Value, index: wycl_u64) -> Acc`. The default is the value itself.
     pub fn lift(mut self, body: impl Into<String>) -> Self {
-        self.parts.bodies.lift = Some(text(body));
+        self.parts().bodies.lift = Some(text(body));
         self
     }
 
     /// `(a: Acc, b: Acc) -> Acc`, which must be associative. `a` covers the earlier elements.
     pub fn combine(mut self, body: impl Into<String>) -> Self {
-        self.parts.bodies.combine = Some(text(body));
+        self.parts().bodies.combine = Some(text(body));
         self
     }
 
     /// `(acc: Acc) -> Output`. The default is the accumulator itself.
     pub fn finish(mut self, body: impl Into<String>) -> Self {
-        self.parts.bodies.finish = Some(text(body));
+        self.parts().bodies.finish = Some(text(body));
         self
     }
 
     /// `() -> Acc`, which changes nothing on either side of `combine`. Without it, reducing no
     /// elements is an error unless `init` is given.
     pub fn identity(mut self, body: impl Into<String>) -> Self {
-        self.parts.bodies.identity = Some(text(body));
+        self.parts().bodies.identity = Some(text(body));
         self
     }
 
     /// Declares that `combine` commutes, which frees the order of reading. By default elements
     /// are folded in index order.
     pub fn commutative(mut self) -> Self {
-        self.parts.commutes = true;
+        self.parts().commutes = true;
         self
     }
 
     /// Makes an empty buffer or axis an error even with an identity, as for `Min`. Empty segments
     /// still get the identity.
     pub fn needs_elements(mut self) -> Self {
-        self.parts.when_empty = WhenEmpty::Refused;
+        self.parts().when_empty = WhenEmpty::Refused;
         self
     }
 
     /// `(init: Output) -> Acc`, which lets [`WithInit::init`] work. The default is `init` itself
     /// if there is no `finish`, or else its `lift` if `Output` is `Value`.
     pub fn seed(mut self, body: impl Into<String>) -> Self {
-        self.parts.bodies.seed = Some(text(body));
+        self.parts().bodies.seed = Some(text(body));
         self
     }
 
     /// A value that all bodies can use. Another value compiles nothing.
     pub fn constant<P: Element>(mut self, name: &str, value: P) -> Self {
-        self.error = self.error.or(self.parts.environment.constant(name, value).err());
+        let error = self.parts().environment.constant(name, value).err();
+        self.error = self.error.or(error);
         self
     }
 
     /// Adds WGSL functions, structs and `const`s, in the operator's own namespace.
     pub fn functions(mut self, wgsl: &str) -> Self {
-        self.parts.environment.functions(wgsl);
+        self.parts().environment.functions(wgsl);
         self
     }
 
     /// `(values: array<Value, 4>, index: wycl_u64, step: u32) -> Acc`: a faster way to fold four
     /// values, where `values[k]` has the index `index + k * step`. It must agree with `lift`.
     pub fn lift_four(mut self, body: impl Into<String>) -> Self {
-        self.parts.bodies.lift_four = Some(text(body));
+        self.parts().bodies.lift_four = Some(text(body));
         self
     }
 
@@ -159,14 +163,21 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         collect: impl Into<String>,
     ) -> Self {
         self.error = self.error.or(check_limit("bins", count.into(), MAX_BINS).err());
-        self.parts.bins = count.max(1);
-        self.parts.bodies.tally = Some(text(tally));
-        self.parts.bodies.collect = Some(text(collect));
+        self.parts().bins = count.max(1);
+        self.parts().bodies.tally = Some(text(tally));
+        self.parts().bodies.collect = Some(text(collect));
         self
     }
 
     pub(crate) fn spec(&self) -> Result<Spec> {
-        self.error.clone().map_or_else(|| completed(&self.parts), Err)
+        self.spec
+            .get_or_init(|| self.error.clone().map_or_else(|| completed(&self.parts), Err))
+            .clone()
+    }
+
+    fn parts(&mut self) -> &mut Parts {
+        self.spec.take();
+        &mut self.parts
     }
 }
 

@@ -2,14 +2,17 @@ use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use wycl_runtime::internal::{ElementType, Environment, Scope, Shader, check_limit, mentions};
+use wycl_runtime::internal::{
+    Cache, ElementType, Environment, Scope, Shader, check_limit, mentions,
+};
 use wycl_runtime::{Error, Result};
 
 /// An operator's WGSL, types and constants, as the engine takes them.
-#[derive(Clone, Hash)]
-pub struct Spec(Arc<Parts>);
+#[derive(Clone)]
+pub struct Spec(Arc<(Parts, OnceLock<u64>)>);
 
 pub(crate) type Body = Cow<'static, str>;
 
@@ -71,11 +74,26 @@ impl Hash for Parts {
     }
 }
 
+/// A number stands for all that a shader depends on, so that a repeated call hashes no WGSL.
+impl Hash for Spec {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.1.get_or_init(|| number_of(self)).hash(state);
+    }
+}
+
+/// Equal operators get the same number for as long as they are in use, and no others ever do.
+fn number_of(parts: &Parts) -> u64 {
+    static NUMBERS: LazyLock<Cache<u64>> = LazyLock::new(|| Cache::new(4096, |_| false));
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    let next = || NEXT.fetch_add(1, Ordering::Relaxed);
+    NUMBERS.get_or_make(parts, || Ok(next())).map_or_else(|_| next(), |number| *number)
+}
+
 impl Deref for Spec {
     type Target = Parts;
 
     fn deref(&self) -> &Parts {
-        &self.0
+        &self.0.0
     }
 }
 
@@ -90,7 +108,7 @@ impl Parts {
     const MAX_ACCUMULATOR_BYTES: u64 = 1024;
 
     pub(crate) fn build(self) -> Spec {
-        Spec(Arc::new(self))
+        Spec(Arc::new((self, OnceLock::new())))
     }
 
     pub fn invalid(&self, cause: &str) -> Error {

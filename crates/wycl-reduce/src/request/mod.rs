@@ -9,7 +9,7 @@ use wycl_engine::internal::{Source, Spec};
 use wycl_runtime::internal::{
     Job, MaybeSend, RawBuffer, RawView, Runtime, element_count, resolve_axes,
 };
-use wycl_runtime::{Error, Order, Pending, Plan, Result};
+use wycl_runtime::{Error, Order, Pending, Result};
 
 /// Which elements go to which output.
 #[derive(Clone)]
@@ -76,6 +76,7 @@ impl Request {
             return Err(Error::ShapeMismatch { expected, found: output.layout.shape.clone() });
         }
         output.layout.check_disjoint(output.element.size)?;
+        job.overwrites(&output.storage, &output.layout, &output.element);
 
         let reads_offsets = matches!(&self.grouping, Grouping::Segments(offsets) if offsets.buffer.storage.aliases(&output.storage));
         if reads_offsets || self.source.reads(&output.storage) {
@@ -85,30 +86,28 @@ impl Request {
             self.encode(job, &between)?;
             return Self::along(between, self.operator.copying(), vec![]).encode_axes(job, output);
         }
-        job.overwrites(&output.storage, &output.layout, &output.element);
         match &self.grouping {
             Grouping::Segments(offsets) => (offsets.encode)(self, job, offsets, output),
             _ => self.encode_axes(job, output),
         }
     }
 
-    /// The plan that writes the result to `output`.
-    pub fn prepare(&self, output: &RawView) -> Result<Plan> {
+    /// The job that writes the result to `output`.
+    pub fn job(&self, output: &RawView) -> Result<Job> {
         let mut job = Job::new(&self.source.queue);
-        self.encode(&mut job, output)?;
-        job.prepare()
+        self.encode(&mut job, output).map(|()| job)
     }
 
     /// Submits the reduction into a new buffer.
     pub fn to_device(&self) -> Result<RawView> {
         let shape = self.output_shape()?;
-        let buffer = RawBuffer::zeros(
+        let buffer = RawBuffer::output(
             &self.source.queue,
             self.operator.output.clone(),
             element_count(&shape)?,
         )?;
         let output = buffer.view(&shape, Order::RowMajor)?;
-        self.prepare(&output)?.run()?;
+        self.job(&output)?.run()?;
         Ok(output)
     }
 

@@ -1,14 +1,10 @@
-use wycl_runtime::internal::{Internal, Job, RawBuffer, RawView, check_limit};
+use wycl_runtime::internal::{Internal, Job, OffsetFault, RawBuffer, RawView, check_limit};
 use wycl_runtime::{Error, Queue, Result};
 
 use super::Request;
 
 /// The status word has 30 bits for a position.
 const MAX_SEGMENTS: u64 = (1 << 30) - 2;
-
-const DECREASES: &str = "is less than the one before";
-const PAST_END: &str = "is past the end of the data";
-const NEGATIVE: &str = "is negative";
 
 /// Segment offsets on the device.
 #[derive(Clone)]
@@ -43,26 +39,13 @@ fn missing() -> Error {
 pub fn check_offsets(offsets: impl IntoIterator<Item = i128>, len: u64) -> Result<()> {
     let mut before = None;
     for (offset, position) in offsets.into_iter().zip(0..) {
-        let cause = match before.replace(offset) {
-            _ if offset < 0 => NEGATIVE,
-            _ if offset > len.into() => PAST_END,
-            Some(before) if offset < before => DECREASES,
+        let fault = match before.replace(offset) {
+            _ if offset < 0 => OffsetFault::Negative,
+            _ if offset > len.into() => OffsetFault::PastEnd,
+            Some(before) if offset < before => OffsetFault::Decreases,
             _ => continue,
         };
-        return Err(Error::InvalidOffsets { position, cause: cause.into() });
+        return Err(fault.at(position));
     }
     before.map(drop).ok_or_else(missing)
-}
-
-/// Reads the word that `segments_partition.wgsl` leaves.
-pub(super) fn interpret_status(status: u32) -> Result<()> {
-    if status == 0 {
-        return Ok(());
-    }
-    let cause = match !status % 4 {
-        1 => DECREASES,
-        2 => PAST_END,
-        _ => NEGATIVE,
-    };
-    Err(Error::InvalidOffsets { position: (!status / 4).into(), cause: cause.into() })
 }

@@ -12,7 +12,6 @@ use wycl_runtime::internal::{
 use wycl_runtime::{Element, Result};
 use wycl_shaders::reduce as wgsl;
 
-use super::offsets::interpret_status;
 use super::{Offsets, Request};
 use crate::planner::{Load, Planner, Tiling, Window, Windows};
 
@@ -68,7 +67,7 @@ impl Request {
                 0..4 * table_words,
             ),
             partials: job.scratch(self.operator.accumulator.clone(), 2 * max_tiles)?,
-            status: job.status(interpret_status)?,
+            status: job.status()?,
         };
         for window in windows.iter() {
             segmented.partition(job, &window)?;

@@ -46,7 +46,7 @@ impl Accessor {
         if !buffer.element.matches_shader_layout() || !buffer.is_dense() {
             Some("its layout in the buffer is not WGSL's")
         } else {
-            (covering(buffer).range.start != buffer.offset)
+            (!buffer.offset.is_multiple_of(256))
                 .then_some("it does not start on a multiple of 256 bytes")
         }
     }
@@ -104,16 +104,16 @@ impl Accessor {
     }
 
     /// Adds the accessor's binding and constants.
-    pub(super) fn bind(&self, indexed: bool, arguments: &mut Arguments) -> Result<()> {
+    pub(super) fn bind(&self, arguments: &mut Arguments) -> Result<()> {
         let Memory::Global { buffer, .. } = &self.memory else { return Ok(()) };
         // WebGPU wants room for one element even in an empty array.
         let placeholder = || RawBuffer::temporary(&buffer.queue, buffer.element.clone(), 1);
         let bound = if buffer.len == 0 { placeholder()? } else { buffer.clone() };
-        let mut binding = covering(&bound);
-        let end = (bound.offset + bound.span()).next_multiple_of(4);
-        binding.range.end = if indexed { end } else { binding.range.end.min(end) };
-        let (bytes, limit) =
-            (end - binding.range.start, buffer.queue.capabilities().max_binding_bytes);
+        let binding = Binding::tight(&bound);
+        let (bytes, limit) = (
+            binding.range.end - binding.range.start,
+            buffer.queue.capabilities().max_binding_bytes,
+        );
         check_limit("bytes in an accessor", bytes, limit)?;
 
         let placement = [binding.local(bound.offset), buffer.stride as u32, buffer.len as u32];
@@ -121,8 +121,4 @@ impl Accessor {
         arguments.bind(self.slot(), binding);
         Ok(())
     }
-}
-
-fn covering(buffer: &RawBuffer) -> Binding {
-    Binding::covering(&buffer.storage, buffer.offset..buffer.offset + buffer.span())
 }

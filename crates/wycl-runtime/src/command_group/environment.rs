@@ -158,9 +158,8 @@ impl Environment {
     /// Adds the bindings and constants that [`Environment::declare`] declared.
     pub fn bind(&self, body: (&str, &str), arguments: &mut Arguments) -> Result<()> {
         for accessor in &self.accessors {
-            let indexing = self.indexing(accessor, body);
-            if let Some(((label, text, offset), obstacle)) =
-                indexing.zip(accessor.obstacle_to_indexing())
+            if let Some(obstacle) = accessor.obstacle_to_indexing()
+                && let Some((label, text, offset)) = self.indexing(accessor, body)
             {
                 let name = &accessor.name;
                 let advice = format!("use {name}_load(i), {name}_store(i, value) and {name}_len()");
@@ -171,7 +170,7 @@ impl Environment {
                     format!("`{name}` cannot be indexed, since {obstacle}: {advice}"),
                 ));
             }
-            accessor.bind(indexing.is_some(), arguments)?;
+            accessor.bind(arguments)?;
         }
         self.append_constants(&mut arguments.constants);
         Ok(())

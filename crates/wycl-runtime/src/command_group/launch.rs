@@ -163,17 +163,9 @@ impl Handler {
         let grouping = if let Some(local) = launch.local_range {
             let size = local.into_iter().map(u64::from).fold(1, u64::saturating_mul);
             check_limit("invocations in a workgroup", size, capabilities.max_group_size.into())?;
-            let limits = self.queue.context.gpu.limits();
-            check_limit(
-                "the local size in y",
-                local[1].into(),
-                limits.max_compute_workgroup_size_y.into(),
-            )?;
-            check_limit(
-                "the local size in z",
-                local[2].into(),
-                limits.max_compute_workgroup_size_z.into(),
-            )?;
+            let [max_y, max_z] = self.queue.device().max_local_size;
+            check_limit("the local size in y", local[1].into(), max_y.into())?;
+            check_limit("the local size in z", local[2].into(), max_z.into())?;
             Grouping { size: size as u32, rounds: 1 }
         } else if self.environment.local_bytes() > 0
             || self.extensions.iter().any(|e| e.needs_nd_range())

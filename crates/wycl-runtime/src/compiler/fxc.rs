@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use wgpu::naga::valid::GlobalUse;
-use wgpu::naga::{AddressSpace, BinaryOperator, Expression, Handle, Scalar, Statement, TypeInner};
+use naga::valid::GlobalUse;
+use naga::{AddressSpace, BinaryOperator, Expression, Handle, Scalar, Statement, TypeInner};
 
 use super::Advice;
 use super::rewrite::{Edits, Rule, Site, shaped, spelled};

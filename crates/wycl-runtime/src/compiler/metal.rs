@@ -1,7 +1,7 @@
 //! Keeps users' tests for NaN and infinity from being optimised away by Metal's fast math, in the
 //! way that `floats.wgsl` keeps wycl's own.
 
-use wgpu::naga::{BinaryOperator, Expression, Scalar};
+use naga::{BinaryOperator, Expression, Scalar};
 
 use super::Advice;
 use super::rewrite::{Edits, Rule, Site, shaped, spelled};

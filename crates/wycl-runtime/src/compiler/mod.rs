@@ -9,6 +9,8 @@ mod rewrite;
 #[cfg(test)]
 mod tests;
 
+use crate::backend::Api;
+
 /// What turns naga's output into the device's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compiler {
@@ -23,20 +25,11 @@ pub enum Compiler {
 }
 
 impl Compiler {
-    /// wgpu does not name its compiler, but offers shader model 6 only with DXC. An adopted device
-    /// that asked for none of it is taken for FXC's, whose shaders DXC takes too.
-    pub(crate) fn of(backend: wgpu::Backend, features: wgpu::Features) -> Self {
-        use wgpu::Features as Has;
-        match backend {
-            wgpu::Backend::Metal => Self::Metal,
-            wgpu::Backend::Dx12
-                if !features.intersects(Has::SUBGROUP | Has::SHADER_F16 | Has::SHADER_INT64) =>
-            {
-                Self::Fxc
-            }
-            wgpu::Backend::Vulkan | wgpu::Backend::Gl if !cfg!(target_vendor = "apple") => {
-                Self::Driver
-            }
+    pub(crate) fn of(api: Api, has_dxc: bool) -> Self {
+        match api {
+            Api::Metal => Self::Metal,
+            Api::Dx12 if !has_dxc => Self::Fxc,
+            Api::Vulkan | Api::Gl if !cfg!(target_vendor = "apple") => Self::Driver,
             _ => Self::Other,
         }
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use wgpu::naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
-use wgpu::naga::{self, Block, Function, Module, Scalar, Span, Statement, TypeInner};
+use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
+use naga::{self, Block, Function, Module, Scalar, Span, Statement, TypeInner};
 
 /// Finds what to change in one function.
 pub(super) type Rule = fn(&Site<'_>, &mut Edits);

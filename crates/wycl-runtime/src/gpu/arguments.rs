@@ -48,16 +48,16 @@ impl Params {
         self
     }
 
-    /// The words of the kernel's uniform buffer.
-    pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u32>> {
-        let mut words = Vec::with_capacity(self.values.len() + 8);
+    /// The bytes of the kernel's `wycl_params`.
+    pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(4 * self.values.len() + 32);
         for (name, place) in &interface.params {
             let given = self.names.iter().find(|(set, at)| set == name && at.len() == place.len());
             let (_, at) = given.ok_or_else(|| mismatch("is given no parameter", name))?;
-            words.resize(place.start, 0);
-            words.extend(&self.values[at.clone()]);
+            bytes.resize(4 * place.start, 0);
+            bytes.extend_from_slice(bytemuck::cast_slice(&self.values[at.clone()]));
         }
-        Ok(words)
+        Ok(bytes)
     }
 }
 

@@ -1,32 +1,41 @@
 use std::any::Any;
+use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::cache::Cache;
+use super::batch::Batcher;
+use super::bind::BindGroup;
+use super::ledger::Ledger;
 use super::pool::Pool;
-use super::{Pipeline, Storage, Verdict};
+use super::wrapped::Wrapped;
+use super::{Pipeline, Verdict, lock};
+use crate::backend::Backend;
+use crate::cache::Cache;
 use crate::{Capabilities, Device, DeviceKind, Error, Result};
 
 const CACHED_PIPELINES: usize = 512;
-const CACHED_UNIFORMS: usize = 256;
+const CACHED_BIND_GROUPS: usize = 1024;
 pub(super) const NO_MORE_WORK: &str = "it takes no more work";
 
-/// The state that a queue's clones and buffers share.
+/// The state of an open device.
 pub(crate) struct Context {
     pub(crate) device: Device,
-    pub(crate) gpu: wgpu::Device,
-    pub(crate) queue: wgpu::Queue,
+    pub(crate) backend: Arc<dyn Backend>,
     pub(crate) capabilities: Capabilities,
     pub(crate) tuned_for: OnceLock<DeviceKind>,
     pub(crate) profiling: AtomicBool,
     pub(crate) pipelines: Cache<Pipeline>,
-    /// Uniform buffers by content, so that a repeated call uploads nothing.
-    pub(super) uniforms: Cache<Storage>,
-    pub(crate) scratch: Arc<Pool>,
-    pub(crate) staging: Pool,
-    /// Mapped buffers for uploads.
-    pub(crate) uploads: Arc<Pool>,
+    pub(super) bind_groups: Arc<Cache<BindGroup>>,
+    /// Idle memory for scratch and outputs, for downloads, and for uploads, which is mapped.
+    pub(super) data: Arc<Pool>,
+    pub(super) downloads: Pool,
+    pub(super) uploads: Arc<Pool>,
+    /// Held while a call joins the queue, so that late errors follow the order of the commands.
+    pub(super) order: Mutex<()>,
+    pub(super) batcher: Batcher,
+    pub(super) ledger: OnceLock<Ledger>,
+    pub(super) wrapped: Mutex<Wrapped>,
     #[cfg(not(target_family = "wasm"))]
     pub(super) poller: super::poller::Poller,
     #[cfg(not(target_family = "wasm"))]
@@ -38,25 +47,37 @@ pub(crate) struct Context {
     lost: Arc<OnceLock<String>>,
 }
 
-impl Context {
+/// What a queue's clones, buffers and pending results share. When the last of those goes, the work
+/// that waits is sent and the polling thread ends.
+pub(crate) struct Owner(Arc<Context>);
+
+impl Owner {
     pub(crate) fn new(
         device: Device,
-        gpu: wgpu::Device,
-        queue: wgpu::Queue,
+        backend: Arc<dyn Backend>,
         capabilities: Capabilities,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+    ) -> Self {
+        // Other devices share the host's memory.
+        let has_own_memory = device.kind() == DeviceKind::DiscreteGpu;
+        let (data_bytes, download_bytes) =
+            if has_own_memory { (1 << 30, 256 << 20) } else { (256 << 20, 64 << 20) };
+        let context = Context {
             device,
-            gpu,
-            queue,
+            backend,
             capabilities,
             tuned_for: OnceLock::new(),
             profiling: AtomicBool::new(false),
             pipelines: Cache::new(CACHED_PIPELINES, |pipeline| pipeline.verdict.has_failed()),
-            uniforms: Cache::new(CACHED_UNIFORMS, |storage| storage.allocation.has_failed()),
-            scratch: Arc::default(),
-            staging: Pool::default(),
-            uploads: Arc::default(),
+            bind_groups: Arc::new(Cache::new(CACHED_BIND_GROUPS, |group| {
+                group.verdict.has_failed()
+            })),
+            data: Arc::new(Pool::new(data_bytes)),
+            downloads: Pool::new(download_bytes),
+            uploads: Arc::new(Pool::new(64 << 20)),
+            order: Mutex::default(),
+            batcher: Batcher::default(),
+            ledger: OnceLock::new(),
+            wrapped: Mutex::default(),
             #[cfg(not(target_family = "wasm"))]
             poller: Default::default(),
             #[cfg(not(target_family = "wasm"))]
@@ -65,15 +86,36 @@ impl Context {
             pipelines_compiled: AtomicU64::new(0),
             objects_created: AtomicU64::new(0),
             lost: Arc::default(),
-        })
+        };
+        // An adopted device's callback is its owner's.
+        if !context.is_adopted() {
+            let lost = Arc::clone(&context.lost);
+            context.backend.on_loss(Box::new(move |cause| drop(lost.set(cause))));
+        }
+        Self(Arc::new(context))
     }
+}
 
-    /// Takes the device-lost callback, which on an adopted device is its owner's.
-    pub(crate) fn watch_for_loss(&self) {
-        let lost = Arc::clone(&self.lost);
-        self.gpu.set_device_lost_callback(move |reason, message| {
-            lost.get_or_init(|| format!("{reason:?} {message}").trim().to_ascii_lowercase());
-        });
+impl Deref for Owner {
+    type Target = Arc<Context>;
+
+    fn deref(&self) -> &Arc<Context> {
+        &self.0
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        let _ = self.flush();
+        #[cfg(not(target_family = "wasm"))]
+        self.poller.stop();
+        *lock(&self.wrapped) = Wrapped::default();
+    }
+}
+
+impl Context {
+    pub(crate) fn is_adopted(&self) -> bool {
+        self.device.adapter.is_none()
     }
 
     /// Marks the device lost, and returns the error for the first cause given.
@@ -89,38 +131,36 @@ impl Context {
         self.objects_created.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Runs calls into wgpu, and catches their errors and panics. Errors are known at once,
+    /// Runs calls into the back end, and catches their errors and panics. Errors are known at once,
     /// except in a browser, where they come through the verdict.
-    pub(super) fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Verdict)> {
-        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    pub(super) fn guarded<T>(&self, work: impl FnOnce(&dyn Backend) -> T) -> Result<(T, Verdict)> {
+        let (mut work, mut value) = (Some(work), None);
+        let verdict = self.guard(&mut || value = work.take().map(|work| work(&*self.backend)))?;
+        Ok((value.expect("the work has run"), verdict))
+    }
 
+    fn guard(&self, work: &mut dyn FnMut()) -> Result<Verdict> {
         self.check_alive()?;
-        let [validation, internal, memory] =
-            [Validation, Internal, OutOfMemory].map(|filter| self.gpu.push_error_scope(filter));
-        let outcome = catch_unwind(AssertUnwindSafe(work));
-        let reports = [memory.pop(), internal.pop(), validation.pop()];
+        let mut outcome = Ok(());
+        let report =
+            self.backend.scoped(&mut || outcome = catch_unwind(AssertUnwindSafe(&mut *work)));
         self.check_alive()?;
-        let verdict = Verdict::of(async move {
-            for report in reports {
-                match report.await {
-                    Some(wgpu::Error::OutOfMemory { .. }) => return Err(Error::OutOfMemory),
-                    Some(error) => return Err(Error::Backend { cause: error.to_string() }),
-                    None => {}
-                }
-            }
-            Ok(())
-        });
         let outcome = outcome.map_err(|panic| Error::Backend { cause: panic_message(&*panic) });
-        verdict.and_then(|verdict| Ok((outcome?, verdict))).map_err(|error| self.or_loss(error))
+        Verdict::of(report)
+            .and_then(|verdict| outcome.map(|()| verdict))
+            .map_err(|error| self.or_loss(error))
     }
 
     /// On a lost device, wgpu quietly makes invalid objects, and complains only of their use.
     pub(super) fn or_loss(&self, error: Error) -> Error {
-        let takes_work = || catch_unwind(AssertUnwindSafe(|| self.queue.submit([]).is_some()));
-        match cfg!(target_family = "wasm") || takes_work().unwrap_or(false) {
-            true => error,
-            false => self.lose(NO_MORE_WORK),
+        let mut takes_work = cfg!(target_family = "wasm");
+        if !takes_work {
+            let submit = || self.backend.submit(&[], None).is_some();
+            drop(self.backend.scoped(&mut || {
+                takes_work = catch_unwind(AssertUnwindSafe(submit)).unwrap_or(false)
+            }));
         }
+        if takes_work { error } else { self.lose(NO_MORE_WORK) }
     }
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use futures::future::{Shared, WeakShared};
 
-use super::poller::wait_for;
 use super::{Context, lock};
+use crate::backend::Api;
 use crate::error::check_limit;
 use crate::pending::block_on;
 use crate::{Pending, Result};
@@ -18,45 +18,40 @@ const MAX_RECORDED_PASSES: u64 = 1920;
 /// Metal has 32 query sets. This leaves half of them to the owner.
 const MAX_TIMERS: usize = 16;
 
-type OpenTimer = (Option<wgpu::SubmissionIndex>, Option<WeakShared<Pending<Duration>>>);
-
 #[derive(Default)]
 pub(super) struct MetalLimits {
     /// Each pass in an encoder of the owner's holds a clone, until it has run or is dropped.
     recorded_passes: Arc<()>,
-    /// The timers that may still hold a query set, each with its submission, oldest first.
-    timers: Mutex<VecDeque<OpenTimer>>,
+    /// The timers that may still hold a query set, oldest first.
+    timers: Mutex<VecDeque<WeakShared<Pending<Duration>>>>,
 }
 
 impl Context {
     fn metal_limits(&self) -> Option<&MetalLimits> {
-        (self.device.info.backend == wgpu::Backend::Metal).then_some(&self.metal_limits)
+        (self.device.api == Api::Metal).then_some(&self.metal_limits)
     }
 
-    pub(super) fn count_recorded_pass(&self, encoder: &wgpu::CommandEncoder) -> Result<()> {
-        let Some(MetalLimits { recorded_passes, .. }) = self.metal_limits() else { return Ok(()) };
+    /// What a recorded pass must hold on to, if passes are counted.
+    pub(super) fn count_recorded_pass(&self) -> Result<Option<Arc<dyn Send + Sync>>> {
+        let Some(MetalLimits { recorded_passes, .. }) = self.metal_limits() else {
+            return Ok(None);
+        };
         let with_this_one = || Arc::strong_count(recorded_passes) as u64;
         if with_this_one() > MAX_RECORDED_PASSES {
             // Those that are submitted do not count, but only their end tells which they are.
-            wait_for(&self.gpu, None).map_err(|cause| self.lose(&cause))?;
+            self.wait_for(None)?;
         }
         check_limit(
             "recorded plans that are not yet submitted",
             with_this_one(),
             MAX_RECORDED_PASSES,
         )?;
-        let pass = Arc::clone(recorded_passes);
-        encoder.on_submitted_work_done(move || drop(pass));
-        Ok(())
+        Ok(Some(recorded_passes.clone()))
     }
 
-    pub(super) fn note_timer(
-        &self,
-        index: Option<wgpu::SubmissionIndex>,
-        time: &Shared<Pending<Duration>>,
-    ) {
+    pub(super) fn note_timer(&self, time: &Shared<Pending<Duration>>) {
         if let Some(limits) = self.metal_limits() {
-            lock(&limits.timers).push_back((index, time.downgrade()));
+            lock(&limits.timers).extend(time.downgrade());
         }
     }
 
@@ -66,9 +61,11 @@ impl Context {
             let mut timers = lock(&limits.timers);
             if timers.len() >= MAX_TIMERS { timers.pop_front() } else { None }
         });
-        if let Some((index, time)) = oldest {
-            wait_for(&self.gpu, index).map_err(|cause| self.lose(&cause))?;
-            time.and_then(|time| time.upgrade()).map(block_on);
+        match oldest.map(|time| time.upgrade()) {
+            Some(Some(time)) => drop(block_on(time)),
+            // No event wants it, and wgpu frees it when its submission ends.
+            Some(None) => self.wait_for(None)?,
+            None => {}
         }
         Ok(())
     }

@@ -1,11 +1,17 @@
-//! Everything that talks to an open wgpu device.
+//! Everything that talks to an open device.
+//!
+//! A call collects a [`Job`], which becomes [`Work`] once it has its bind groups. `submit.rs` passes
+//! late errors from the work's inputs to its outputs, and adds it to the open batch.
 
+mod allocate;
 mod arguments;
-mod cache;
+mod batch;
+mod bind;
 mod context;
-mod encode;
+mod copy;
 mod job;
-mod memory;
+mod ledger;
+mod marks;
 #[cfg(not(target_family = "wasm"))]
 mod metal_limits;
 mod pipeline;
@@ -13,27 +19,37 @@ mod pipeline;
 mod poller;
 mod pool;
 mod readback;
-mod signal;
 mod storage;
 mod submit;
 mod timer;
-mod transfer;
 mod upload;
 mod verdict;
+mod work;
+mod wrapped;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use arguments::{Arguments, Params};
-pub(crate) use context::Context;
-pub(crate) use job::Prepared;
-pub use job::{Binding, Job};
+pub(crate) use batch::Ticket;
+pub use bind::Binding;
+pub(crate) use context::{Context, Owner};
+pub use job::Job;
 pub use pipeline::Pipeline;
-pub(crate) use signal::Signal;
+pub(crate) use readback::Incoming;
+pub(crate) use storage::Copies;
 pub use storage::Storage;
 pub(crate) use upload::WRITE_CHUNK_BYTES;
-pub use verdict::Verdict;
+pub(crate) use verdict::Verdict;
+pub(crate) use work::Work;
 
-/// Locks in spite of poison: no guarded value is left half-changed by a panic in wgpu.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks in spite of poison: no guarded value is left half-changed by a panic in a back end.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A number that no other buffer or pipeline has had. It is above any offset in a buffer.
+fn unique_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1 << 63);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }

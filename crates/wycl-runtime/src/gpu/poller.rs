@@ -3,19 +3,25 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::context::panic_message;
-use super::{Signal, lock};
-use crate::pending::may_block;
+use futures::channel::oneshot;
 
+use super::context::panic_message;
+use super::{Context, lock};
+use crate::backend::Handle;
+use crate::pending::may_block;
+use crate::{DeviceKind, Result};
+
+/// Waking from a sleep costs about 30 µs, which is most of a small call's time.
+const SPIN: Duration = Duration::from_micros(200);
+/// A core that sleeps longer drops into a deep idle state, from which waking and the next
+/// submission cost up to 0.6 ms on an H100's host. A blocking wait goes on with such naps.
+const NAP: Duration = Duration::from_micros(100);
 /// GL holds its context during a wait, and wgpu panics in threads that lack it for long.
 const WAIT_SLICE: Duration = Duration::from_millis(50);
-/// A core that sleeps longer drops into a deep idle state, from which waking and the next
-/// submission cost up to 0.6 ms on an H100's host. A blocking wait starts with such naps.
-const NAP: Duration = Duration::from_micros(100);
 /// How far the host may run ahead of the device, which bounds the memory in flight.
 const MAX_SUBMISSIONS_AHEAD: usize = 512;
 pub(super) const MAX_BYTES_AHEAD: u64 = 128 << 20;
@@ -23,57 +29,27 @@ pub(super) const MAX_BYTES_AHEAD: u64 = 128 << 20;
 #[derive(Default)]
 pub(super) struct Poller {
     /// Starts on first need.
-    thread: OnceLock<(Sender<Signal>, Option<JoinHandle<()>>)>,
+    thread: Mutex<Option<(Sender<Task>, JoinHandle<()>)>>,
     backlog: Mutex<Backlog>,
+}
+
+enum Task {
+    Wait(Option<Handle>, oneshot::Sender<Result<()>>),
+    FlushWhenDry,
 }
 
 #[derive(Default)]
 struct Backlog {
     total_bytes: u64,
     /// Submissions that may still run, each with `total_bytes` as it was then.
-    submissions: VecDeque<(wgpu::SubmissionIndex, u64)>,
+    submissions: VecDeque<(Option<Handle>, u64)>,
 }
 
 impl Poller {
-    /// Sees to it that `signal` fires. `is_sent` tells whether the thread knows of it.
-    pub(super) fn attend(&self, gpu: &wgpu::Device, signal: &Signal, is_sent: &mut bool) {
-        if signal.has_fired() || (*is_sent && !may_block()) {
-            return;
-        }
-        *is_sent =
-            !may_block() && self.thread.get_or_init(|| spawn(gpu)).0.send(signal.clone()).is_ok();
-        if !*is_sent {
-            drive(gpu, signal);
-        }
-    }
-
-    /// Notes a submission that holds `bytes` of memory, and waits if too much is in flight.
-    pub(super) fn pace(
-        &self,
-        gpu: &wgpu::Device,
-        index: wgpu::SubmissionIndex,
-        bytes: u64,
-    ) -> Result<(), String> {
-        let mut backlog = lock(&self.backlog);
-        backlog.total_bytes += bytes;
-        let Backlog { total_bytes, submissions } = &mut *backlog;
-        submissions.push_back((index, *total_bytes));
-        if submissions.len() <= MAX_SUBMISSIONS_AHEAD
-            && *total_bytes - submissions[0].1 <= MAX_BYTES_AHEAD
-        {
-            return Ok(());
-        }
-        let older_half = submissions.len() / 2;
-        let due = submissions.drain(..older_half).next_back().map(|(index, _)| index);
-        drop(backlog);
-        wait_for(gpu, due)
-    }
-}
-
-/// A thread left to itself would close the device while the process unloads the driver.
-impl Drop for Poller {
-    fn drop(&mut self) {
-        if let Some((sender, Some(thread))) = self.thread.take() {
+    /// A thread left to itself would close the device while the process unloads the driver.
+    pub(super) fn stop(&self) {
+        let thread = lock(&self.thread).take();
+        if let Some((sender, thread)) = thread {
             drop(sender);
             // Waking a task can drop it, and so the last queue, on the thread itself.
             if thread.thread().id() != std::thread::current().id() {
@@ -83,37 +59,95 @@ impl Drop for Poller {
     }
 }
 
-/// If the thread cannot start, sending to it fails, and the waiting task polls instead.
-fn spawn(gpu: &wgpu::Device) -> (Sender<Signal>, Option<JoinHandle<()>>) {
-    let (gpu, (sender, receiver)) = (gpu.clone(), channel());
-    let serve = move || receiver.iter().for_each(|signal| drive(&gpu, &signal));
-    (sender, std::thread::Builder::new().name("wycl-poll".into()).spawn(serve).ok())
-}
-
-/// After this the callback has run, or is about to on another polling thread.
-fn drive(gpu: &wgpu::Device, signal: &Signal) {
-    signal.note_poll(wait_for(gpu, signal.submission()));
-}
-
-/// Windows takes a timeout in whole milliseconds, so there a nap would be a busy loop.
-fn next_sleep(waited: Duration) -> Duration {
-    if waited < WAIT_SLICE && !cfg!(windows) { NAP } else { WAIT_SLICE }
-}
-
-pub(super) fn wait_for(
-    gpu: &wgpu::Device,
-    index: Option<wgpu::SubmissionIndex>,
-) -> Result<(), String> {
-    let start = Instant::now();
-    loop {
-        let timeout = Some(if may_block() { next_sleep(start.elapsed()) } else { WAIT_SLICE });
-        let wait = wgpu::PollType::Wait { submission_index: index.clone(), timeout };
-        // wgpu panics here when the driver reports a loss.
-        match catch_unwind(AssertUnwindSafe(|| gpu.poll(wait))) {
-            Ok(Ok(_)) => return Ok(()),
-            Ok(Err(wgpu::PollError::Timeout)) => {}
-            Ok(Err(error)) => return Err(error.to_string()),
-            Err(panic) => return Err(panic_message(&*panic)),
+impl Context {
+    /// Waits until `submission` has ended, on this thread if it may block and otherwise on the poller's.
+    pub(crate) async fn ended(self: &Arc<Self>, submission: Option<Handle>) -> Result<()> {
+        let (sender, receiver) = oneshot::channel();
+        if !may_block()
+            && self.delegate(Task::Wait(submission.clone(), sender))
+            && let Ok(outcome) = receiver.await
+        {
+            return outcome;
         }
+        self.wait_for(submission.as_ref())
+    }
+
+    /// Whether the open batch will be sent once the work before it has ended.
+    pub(super) fn flush_when_dry(self: &Arc<Self>) -> bool {
+        self.delegate(Task::FlushWhenDry)
+    }
+
+    /// Whether the thread has taken `task`. It may fail to start.
+    fn delegate(self: &Arc<Self>, task: Task) -> bool {
+        let mut thread = lock(&self.poller.thread);
+        if thread.is_none() {
+            let (context, (sender, receiver)) = (Arc::clone(self), channel());
+            let serve = move || receiver.iter().for_each(|task| context.serve(task));
+            let spawned = std::thread::Builder::new().name("wycl-poll".into()).spawn(serve);
+            *thread = spawned.ok().map(|handle| (sender, handle));
+        }
+        thread.as_ref().is_some_and(|(sender, _)| sender.send(task).is_ok())
+    }
+
+    fn serve(self: &Arc<Self>, task: Task) {
+        match task {
+            Task::Wait(submission, sender) => drop(sender.send(self.wait_for(submission.as_ref()))),
+            // The batch's own ticket and outputs get any error.
+            Task::FlushWhenDry => {
+                if self.has_open_batch() {
+                    let _ = self.wait_for(self.latest_submission().as_ref());
+                    let _ = self.flush();
+                }
+            }
+        }
+    }
+
+    /// Notes a submission that holds `bytes` of memory, and waits if too much is in flight.
+    pub(super) fn pace(&self, submission: Option<Handle>, bytes: u64) -> Result<()> {
+        let mut backlog = lock(&self.poller.backlog);
+        backlog.total_bytes += bytes;
+        let Backlog { total_bytes, submissions } = &mut *backlog;
+        submissions.push_back((submission, *total_bytes));
+        if submissions.len() <= MAX_SUBMISSIONS_AHEAD
+            && *total_bytes - submissions[0].1 <= MAX_BYTES_AHEAD
+        {
+            return Ok(());
+        }
+        let older_half = submissions.len() / 2;
+        let due =
+            submissions.drain(..older_half).next_back().and_then(|(submission, _)| submission);
+        drop(backlog);
+        self.wait_for(due.as_ref())
+    }
+
+    /// A lost device counts as done, so that the next submission finds the loss.
+    pub(super) fn has_ended(&self, submission: &Handle) -> bool {
+        self.poll(Some(submission), Duration::ZERO).unwrap_or(true)
+    }
+
+    /// Blocks until `submission`, or else the latest, has ended.
+    pub(super) fn wait_for(&self, submission: Option<&Handle>) -> Result<()> {
+        let start = Instant::now();
+        while !self.poll(submission, self.next_sleep(start.elapsed()))? {}
+        Ok(())
+    }
+
+    fn next_sleep(&self, waited: Duration) -> Duration {
+        match waited {
+            _ if !may_block() => WAIT_SLICE,
+            // A software adapter needs the core for itself.
+            _ if waited < SPIN && self.device.kind() != DeviceKind::Cpu => Duration::ZERO,
+            // Windows takes a timeout in whole milliseconds, so there a nap would be a busy loop.
+            _ if waited < WAIT_SLICE && !cfg!(windows) => NAP,
+            _ => WAIT_SLICE,
+        }
+    }
+
+    fn poll(&self, submission: Option<&Handle>, timeout: Duration) -> Result<bool> {
+        // wgpu panics here when the driver reports a loss.
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.backend.wait(submission, timeout)));
+        outcome
+            .unwrap_or_else(|panic| Err(panic_message(&*panic)))
+            .map_err(|cause| self.lose(&cause))
     }
 }

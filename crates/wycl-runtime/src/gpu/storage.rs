@@ -1,70 +1,125 @@
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use super::pool::{Pool, discard};
-use super::{Verdict, lock};
+use super::bind::BindGroup;
+use super::marks::Marks;
+use super::pool::Pool;
+use super::{Context, Verdict, unique_id};
+use crate::backend::{Backend, Handle};
+use crate::cache::Cache;
 
-/// One wgpu buffer, and the late errors that stick to its content.
-pub struct Storage {
-    /// The memory.
-    pub buffer: wgpu::Buffer,
-    /// The bytes asked for, before padding.
-    pub(super) len: u64,
+/// One buffer of the back end's. From a pool it serves one [`Storage`] after another.
+pub(crate) struct Memory {
+    pub(crate) handle: Handle,
+    pub(super) id: u64,
+    pub(super) size: u64,
+    pub(super) copies: Copies,
     /// Whether the buffer came to be. No write mends that.
     pub(super) allocation: Verdict,
-    pub(super) verdict: Mutex<Verdict>,
-    fate: Mutex<Fate>,
+    /// Whether commands that wycl does not submit may refer to it.
+    pub(super) is_lent: AtomicBool,
+    /// Whether a cached bind group may hold it.
+    pub(super) is_bound: AtomicBool,
+    bind_groups: Weak<Cache<BindGroup>>,
+    backend: Arc<dyn Backend>,
 }
 
-/// What becomes of the buffer when its storage is dropped.
-pub(super) enum Fate {
-    /// Others may still use it.
-    LeftAlone,
-    Discarded,
-    Pooled(Weak<Pool>),
+/// What the API's own copies may do with a buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Copies {
+    pub(crate) can_be_source: bool,
+    pub(crate) can_be_target: bool,
+}
+
+/// A user's or a job's buffer: its memory, and the late errors that stick to its content.
+pub struct Storage {
+    pub(crate) memory: Arc<Memory>,
+    /// The bytes asked for, before padding.
+    pub(super) len: u64,
+    /// The most of it that one binding can hold.
+    pub(super) max_binding_bytes: u64,
+    pub(super) marks: Mutex<Marks>,
+    /// Where the memory goes afterwards. What lies past `len` may then be another buffer's.
+    pub(super) pool: Option<Weak<Pool>>,
+    /// Whether the device's owner has the buffer too.
+    pub(super) is_shared: AtomicBool,
+}
+
+impl Context {
+    pub(super) fn memory(
+        &self,
+        (handle, allocation): (Handle, Verdict),
+        size: u64,
+        copies: Copies,
+    ) -> Arc<Memory> {
+        Arc::new(Memory {
+            handle,
+            id: unique_id(),
+            size,
+            copies,
+            allocation,
+            is_lent: AtomicBool::new(false),
+            is_bound: AtomicBool::new(false),
+            bind_groups: Arc::downgrade(&self.bind_groups),
+            backend: Arc::clone(&self.backend),
+        })
+    }
+
+    pub(super) fn storage(
+        &self,
+        memory: Arc<Memory>,
+        len: u64,
+        pool: Option<Weak<Pool>>,
+    ) -> Arc<Storage> {
+        let (max_binding_bytes, is_shared) =
+            (self.capabilities.max_binding_bytes, AtomicBool::new(false));
+        Arc::new(Storage {
+            memory,
+            len,
+            max_binding_bytes,
+            marks: Mutex::default(),
+            pool,
+            is_shared,
+        })
+    }
+}
+
+impl Memory {
+    pub(super) fn lend(&self) {
+        self.is_lent.store(true, Ordering::Relaxed);
+    }
 }
 
 impl Storage {
-    pub(super) fn new((buffer, allocation): (wgpu::Buffer, Verdict), len: u64, fate: Fate) -> Self {
-        Self { buffer, len, allocation, verdict: Mutex::default(), fate: Mutex::new(fate) }
-    }
-
-    pub(crate) fn foreign(buffer: &wgpu::Buffer) -> Arc<Self> {
-        Arc::new(Self::new((buffer.clone(), Verdict::default()), buffer.size(), Fate::LeftAlone))
-    }
-
     /// The bytes that can be bound.
     pub fn capacity(&self) -> u64 {
-        self.buffer.size() & !3
+        self.memory.size & !3
     }
 
-    /// Whether both are the same wgpu buffer, which two wrappings can be.
+    /// Whether both are the same buffer.
     pub fn aliases(&self, other: &Self) -> bool {
-        self.buffer == other.buffer
-    }
-
-    /// Notes that commands which wycl does not submit may refer to the buffer.
-    pub(crate) fn lend(&self) {
-        *lock(&self.fate) = Fate::LeftAlone;
-    }
-
-    /// Notes that work with this `verdict` wrote all of the content, or part.
-    pub(super) fn note_write(&self, verdict: &Verdict, whole: bool) {
-        let mut own = lock(&self.verdict);
-        if whole {
-            *own = Verdict::default();
-        }
-        own.merge(verdict);
+        self.memory.id == other.memory.id
     }
 }
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        match &*lock(&self.fate) {
-            Fate::Pooled(pool) if self.allocation.has_passed() => {
-                pool.upgrade().inspect(|pool| pool.give(self.buffer.clone()));
-            }
-            Fate::Pooled(_) | Fate::Discarded => discard(&self.buffer),
-            Fate::LeftAlone => {}
+        let is_reusable =
+            !self.memory.is_lent.load(Ordering::Relaxed) && self.memory.allocation.has_passed();
+        if let Some(pool) = self.pool.as_ref().and_then(Weak::upgrade).filter(|_| is_reusable) {
+            pool.give(Arc::clone(&self.memory));
+        }
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if let Some(bind_groups) = self.bind_groups.upgrade().filter(|_| *self.is_bound.get_mut()) {
+            bind_groups.evict(|key| key.as_chunks().0.contains(&self.id.to_ne_bytes()));
+        }
+        // A browser would keep the memory until it collects garbage.
+        if cfg!(target_family = "wasm") && !*self.is_lent.get_mut() {
+            self.backend.destroy_buffer(&self.handle);
         }
     }
 }

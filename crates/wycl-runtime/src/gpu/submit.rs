@@ -1,137 +1,108 @@
-//! Submits prepared work, and passes late errors on to what it writes.
+//! Adds work to the queue, and passes late errors from what it reads to what it writes.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
-use futures::future::Shared;
+use super::batch::{Fullness, Mapping};
+use super::marks::Extent;
+use super::work::{Step, schedule};
+use super::{Context, Storage, Verdict, Work, lock};
+use crate::backend::Command;
+use crate::{Event, Queue, Result};
 
-use super::encode::encode;
-use super::job::{Prepared, Status, Step};
-use super::readback::Readback;
-use super::timer::Timer;
-use super::{Context, Signal, Verdict, lock};
-use crate::pending::pending;
-use crate::{Event, Pending, Queue, Result};
+/// What recorded commands hold on to, until they have run or are dropped.
+pub(crate) type InUse = Vec<Arc<dyn Send + Sync>>;
 
-pub(crate) struct Submission {
-    pub(super) index: Option<wgpu::SubmissionIndex>,
+/// The steps around one run of some work, which find out whether its input was bad.
+#[derive(Default)]
+pub(super) struct Checks {
+    pub(super) before: Vec<Step>,
+    pub(super) after: Vec<Step>,
     pub(super) verdict: Verdict,
-    pub(super) gpu_time: Option<Shared<Pending<Duration>>>,
 }
 
-impl Submission {
-    pub(crate) fn into_event(self, queue: &Queue) -> Event {
-        let done = Signal::for_submission(&queue.context.queue, self.index);
-        Event { queue: queue.clone(), done, verdict: self.verdict, gpu_time: self.gpu_time }
+impl Queue {
+    /// Runs `works` in order, as one call.
+    pub(crate) fn run_works(&self, works: &[&Work]) -> Result<Event> {
+        self.submit_work(works, Vec::new())
+    }
+
+    pub(super) fn submit_work(&self, works: &[&Work], mut mappings: Vec<Mapping>) -> Result<Event> {
+        let context = &**self.context;
+        context.check_alive()?;
+        let mut commands = works.iter().flat_map(|work| &work.steps).map(|step| &step.command);
+        let is_timed = context.is_profiling()
+            && commands.any(|command| matches!(command, Command::Dispatch { .. }))
+            && works.iter().all(|work| work.steps.iter().all(|step| step.uniforms.is_none()));
+        let timer = is_timed.then(|| context.create_timer()).transpose()?;
+        // A browser may yet find work invalid, and would then drop all that shares its submission.
+        let goes_alone = is_timed || works.iter().any(|work| !work.verdict.has_passed());
+
+        let order = lock(&context.order);
+        let checks = works.iter().map(|work| context.checks(work, &mut mappings));
+        let checks = checks.collect::<Result<Vec<_>>>()?;
+        if goes_alone {
+            context.flush()?;
+        }
+        let (mut steps, mut verdict) = (Vec::new(), Verdict::default());
+        for (work, checks) in works.iter().zip(&checks) {
+            verdict.merge(&context.pass_on(work, &checks.verdict));
+            steps.extend(checks.before.iter().chain(&work.steps).chain(&checks.after));
+        }
+        if works.len() > 1 {
+            schedule(&mut steps);
+        }
+        let (ticket, mut fullness) = context.append(works, &steps, mappings, timer.clone());
+        if goes_alone {
+            context.flush()?;
+        }
+        drop(order);
+        if works.iter().any(|work| work.is_urgent) {
+            fullness = Fullness::Full;
+        }
+        context.send_in_time(fullness)?;
+
+        let gpu_time = timer.map(|timer| self.read_timer_later(timer, &ticket));
+        Ok(Event { queue: self.clone(), ticket, verdict, gpu_time })
     }
 }
 
 impl Context {
-    pub(crate) fn submit(self: &Arc<Self>, plans: &[&Prepared]) -> Result<Submission> {
-        self.submit_and_copy(plans, None)
+    pub(super) fn is_profiling(&self) -> bool {
+        self.profiling.load(Ordering::Relaxed)
     }
 
-    /// Submits `plans`, and after them the copy of `readback`.
-    pub(super) fn submit_and_copy(
-        self: &Arc<Self>,
-        plans: &[&Prepared],
-        readback: Option<&Readback>,
-    ) -> Result<Submission> {
-        let statuses = plans.iter().map(|plan| {
-            plan.statuses.iter().map(|status| self.readback(&status.storage.buffer, 0..4)).collect()
-        });
-        let statuses: Vec<Vec<_>> = statuses.collect::<Result<_>>()?;
-        let is_timed = self.profiling.load(Ordering::Relaxed)
-            && plans
-                .iter()
-                .flat_map(|plan| &plan.steps)
-                .any(|step| matches!(step, Step::Dispatch(_)));
-        let timer = is_timed.then(|| Timer::new(self)).transpose()?;
-
-        let (index, submitted) = self.submit_commands(|encoder| {
-            encode(plans, encoder, timer.as_ref().map(|timer| &timer.0));
-            statuses.iter().flatten().chain(readback).for_each(|readback| readback.encode(encoder));
-        })?;
-
-        let mut verdict = Verdict::default();
-        for (plan, readbacks) in plans.iter().zip(statuses) {
-            let mut own = submitted.clone();
-            for (Status { interpret, .. }, readback) in plan.statuses.iter().cloned().zip(readbacks)
-            {
-                let status = readback.map(index.clone(), bytemuck::pod_read_unaligned)?;
-                own.merge(&Verdict::late(pending(async move { interpret(status.await?) })));
-            }
-            verdict.merge(&propagate(plan, &own));
-        }
-        verdict.merge(&submitted);
-        let gpu_time = timer.map(|timer| timer.into_time(self, index.clone()));
-        Ok(Submission { index, verdict, gpu_time })
-    }
-
-    /// Submits what `record` encodes, and waits if too much is in flight.
-    pub(super) fn submit_commands(
-        &self,
-        record: impl FnOnce(&mut wgpu::CommandEncoder),
-    ) -> Result<(Option<wgpu::SubmissionIndex>, Verdict)> {
-        let (index, verdict) = self.guarded(|| {
-            let mut encoder = self.gpu.create_command_encoder(&Default::default());
-            record(&mut encoder);
-            self.queue.submit([encoder.finish()])
-        })?;
-        // A browser paces its work by itself.
-        #[cfg(not(target_family = "wasm"))]
-        {
-            let index = index.clone().ok_or_else(|| self.lose(super::context::NO_MORE_WORK))?;
-            let bytes = self.fresh_bytes.swap(0, Ordering::Relaxed);
-            self.poller.pace(&self.gpu, index, bytes).map_err(|cause| self.lose(&cause))?;
-        }
-        Ok((index, verdict))
-    }
-
-    /// Appends `plan` to an encoder that its owner will submit.
-    pub(crate) fn record(
-        self: &Arc<Self>,
-        plan: &Prepared,
-        encoder: &mut wgpu::CommandEncoder,
-    ) -> Result<()> {
+    /// The commands of `work`, for an encoder that the device's owner will submit.
+    pub(crate) fn record(self: &Arc<Self>, work: &Work) -> Result<(Vec<Command>, InUse)> {
         self.check_alive()?;
+        let mut in_use = InUse::new();
         #[cfg(not(target_family = "wasm"))]
-        self.count_recorded_pass(encoder)?;
-        plan.steps.iter().flat_map(Step::uses).for_each(|(storage, _)| storage.lend());
-        encode(&[plan], encoder, None);
-        let mut own = Verdict::default();
-        for Status { storage, interpret } in plan.statuses.iter().cloned() {
-            // Only a read of the result tells that the encoder has been submitted.
-            let (context, buffer) = (Arc::clone(self), storage.buffer.clone());
-            let check = async move {
-                let readback = context.readback(&buffer, 0..4)?;
-                let index = context.submit_and_copy(&[], Some(&readback))?.index;
-                let status = readback.map(index, bytemuck::pod_read_unaligned)?;
-                interpret(status.await?)
-            };
-            own.merge(&Verdict::deferred(pending(check), &storage.buffer));
-        }
-        propagate(plan, &own);
-        Ok(())
+        in_use.extend(self.count_recorded_pass()?);
+        let _order = lock(&self.order);
+        let after = self.recorded_checks(work, &mut in_use)?;
+        self.pass_on(work, &Verdict::default());
+        work.steps.iter().flat_map(|step| &step.uses).for_each(|(memory, _)| memory.lend());
+        Ok((work.steps.iter().chain(&after).map(|step| step.command.clone()).collect(), in_use))
     }
-}
 
-/// Joins the verdicts of the plan, its inputs and this run, and sticks that to its outputs.
-fn propagate(plan: &Prepared, run: &Verdict) -> Verdict {
-    let is_overwritten = |storage| plan.overwritten.iter().any(|other| Arc::ptr_eq(other, storage));
-    let is_scratch = |storage| plan.scratch.iter().any(|other| Arc::ptr_eq(other, storage));
-    let uses = || plan.steps.iter().flat_map(Step::uses);
-    let mut verdict = plan.verdict.clone();
-    for (storage, writes) in uses() {
-        let is_replaced = is_scratch(storage) || (writes && is_overwritten(storage));
-        if !is_replaced {
-            verdict.merge(&lock(&storage.verdict));
+    /// Joins the verdicts of the work, its inputs and this `run`, and sticks that to its outputs.
+    fn pass_on(&self, work: &Work, run: &Verdict) -> Verdict {
+        let mut verdict = work.verdict.clone();
+        for access in &work.accesses {
+            lock(&access.storage.marks).read(&access.extent, &mut verdict);
         }
+        verdict.merge(run);
+        for access in &work.overwritten {
+            lock(&access.storage.marks).replace(&access.extent);
+        }
+        if !verdict.has_passed() {
+            work.writes().for_each(|access| self.mark(&access.storage, &access.extent, &verdict));
+        }
+        verdict
     }
-    verdict.merge(run);
-    for (storage, _) in uses().filter(|(_, writes)| *writes) {
-        storage.note_write(&verdict, is_overwritten(storage));
+
+    pub(super) fn mark(&self, storage: &Arc<Storage>, extent: &Extent, verdict: &Verdict) {
+        lock(&storage.marks).add(extent, verdict);
+        self.remember(storage);
     }
-    verdict
 }

@@ -1,7 +1,11 @@
 //! Brings bytes to the device.
 
-use super::{Context, Verdict};
-use crate::Result;
+use std::borrow::Cow;
+
+use super::marks::Extent;
+use super::{Job, Verdict};
+use crate::raw::RawBuffer;
+use crate::{Event, Result};
 
 /// On an H100, writes of this size upload twice as fast as one large write: the device copies
 /// one while the host fills the next.
@@ -15,59 +19,118 @@ fn split_words(bytes: &[u8]) -> (&[u8], Vec<u8>) {
     (words, last)
 }
 
-impl Context {
-    /// Submits a write of `bytes`, padded to a word.
-    #[cfg(target_family = "wasm")]
-    pub(super) fn upload(
-        &self,
-        buffer: &wgpu::Buffer,
-        at: u64,
-        bytes: &[u8],
-    ) -> Result<(Option<wgpu::SubmissionIndex>, Verdict)> {
-        let (words, last) = split_words(bytes);
-        self.submit_commands(|_| {
-            self.queue.write_buffer(buffer, at, words);
-            self.queue.write_buffer(buffer, at + words.len() as u64, &last);
-        })
+impl RawBuffer {
+    /// Overwrites the elements with their `bytes`.
+    pub fn write(&self, bytes: &[u8]) -> Result<Event> {
+        self.write_chunks(&mut bytes.chunks(WRITE_CHUNK_BYTES).map(Cow::Borrowed))
     }
 
-    /// Submits a write of `bytes`, padded to a word. The staging memory is wycl's, because wgpu
-    /// gives up the device if it finds none for `write_buffer`.
-    #[cfg(not(target_family = "wasm"))]
-    pub(super) fn upload(
+    /// Overwrites the elements with `chunks`, all but the last of which are whole words.
+    pub(crate) fn write_chunks(
         &self,
-        buffer: &wgpu::Buffer,
-        at: u64,
-        bytes: &[u8],
-    ) -> Result<(Option<wgpu::SubmissionIndex>, Verdict)> {
-        let len = bytes.len().next_multiple_of(4) as u64;
-        let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
-        let (staging, _) = self.take_or_create(&self.uploads, len, usage)?;
-        self.fill_mapped(&staging, bytes)?;
-        self.submit_commands(|encoder| {
-            staging.unmap();
-            encoder.copy_buffer_to_buffer(&staging, 0, buffer, at, len);
-            let (pool, again) = (std::sync::Arc::downgrade(&self.uploads), staging.clone());
-            encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Write, .., move |mapped| {
-                mapped.ok().and(pool.upgrade()).inspect(|pool| pool.give(again));
+        chunks: &mut dyn ExactSizeIterator<Item = Cow<'_, [u8]>>,
+    ) -> Result<Event> {
+        let end = self.offset + self.span();
+        // The API's own copies must touch no neighbour.
+        let takes_whole_words = self.is_dense()
+            && self.storage.memory.copies.can_be_target
+            && self.offset.is_multiple_of(4)
+            && (end.is_multiple_of(4) || end == self.storage.len);
+        if !takes_whole_words {
+            let dense = Self::temporary(&self.queue, self.element.clone(), self.len)?;
+            dense.write_chunks(chunks)?;
+            return self.copy_from(&dense);
+        }
+        let (mut at, mut earlier) = (self.offset, Verdict::default());
+        loop {
+            let (mut job, chunk) = (Job::new(&self.queue), chunks.next().unwrap_or_default());
+            let is_last = chunks.len() == 0;
+            if is_last {
+                job.overwrites(&self.storage, &self.flat().layout, &self.element);
+            }
+            job.verdict.merge(&earlier);
+            let written = job.upload(self, at, &chunk).and_then(|()| job.run()).and_then(|event| {
+                if !is_last {
+                    earlier.merge(&event.verdict);
+                    earlier.merge(&self.queue.context.sent(&event.ticket)?.verdict);
+                }
+                Ok(event)
             });
-        })
+            match written {
+                Ok(event) if is_last => return Ok(event),
+                Ok(_) => at += chunk.len() as u64,
+                Err(error) => {
+                    // Earlier chunks cannot be taken back, so the buffer must not pass for whole.
+                    if at > self.offset {
+                        let failed = Verdict::failed(error.clone());
+                        self.queue.context.mark(&self.storage, &Extent::of_buffer(self), &failed);
+                    }
+                    return Err(error);
+                }
+            }
+        }
     }
+}
 
-    #[cfg(not(target_family = "wasm"))]
-    fn fill_mapped(&self, staging: &wgpu::Buffer, bytes: &[u8]) -> Result<()> {
+#[cfg(target_family = "wasm")]
+impl Job {
+    /// Writes `bytes`, padded to a word, ahead of the job.
+    fn upload(&mut self, target: &RawBuffer, at: u64, bytes: &[u8]) -> Result<()> {
+        let (context, memory, (words, last)) =
+            (&self.queue.context, &target.storage.memory, split_words(bytes));
+        // The write would overtake the open batch.
+        context.flush()?;
+        let ((), written) = context.guarded(|backend| {
+            backend.write_buffer(&memory.handle, at, words);
+            backend.write_buffer(&memory.handle, at + words.len() as u64, &last);
+        })?;
+        self.verdict.merge(&memory.allocation);
+        self.verdict.merge(&written);
+        Ok(())
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl Job {
+    /// Appends a write of `bytes`, padded to a word. The staging memory is wycl's, because wgpu
+    /// gives up the device if it finds none for `write_buffer`.
+    fn upload(&mut self, target: &RawBuffer, at: u64, bytes: &[u8]) -> Result<()> {
+        use std::sync::Arc;
+
+        use crate::backend::Role;
+
+        /// From this size, the device's copy is worth starting while the host goes on.
+        const URGENT_BYTES: u64 = 1 << 20;
+
+        let (context, len) = (&**self.queue.context, bytes.len().next_multiple_of(4) as u64);
+        let staging = context.staging(len, Role::Upload)?;
+        context.fill_mapped(&staging.handle, bytes)?;
+        context.guarded(|backend| backend.unmap(&staging.handle))?;
+        let (pool, again) = (Arc::downgrade(&context.uploads), Arc::clone(&staging));
+        let done = Box::new(move || pool.upgrade().map_or((), |pool| pool.give(again)));
+        self.copy_words(&staging, 0..len, &target.storage.memory, at);
+        self.mappings.push(super::batch::Mapping {
+            len: staging.size,
+            memory: staging,
+            role: Role::Upload,
+            done,
+        });
+        self.is_urgent = len >= URGENT_BYTES;
+        Ok(())
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl super::Context {
+    fn fill_mapped(&self, staging: &crate::backend::Handle, bytes: &[u8]) -> Result<()> {
         /// One thread copies about 7 GB/s, far less than the bus carries.
         const BYTES_FOR_A_THREAD: usize = 4 << 20;
 
         let fill = |(start, part): (u64, &[u8])| {
             let (words, last) = split_words(part);
-            let range = start..start + (words.len() + last.len()) as u64;
-            let mut view = staging
-                .get_mapped_range_mut(range)
-                .map_err(|error| self.lose(&error.to_string()))?;
-            view.slice(..words.len()).copy_from_slice(words);
-            view.slice(words.len()..).copy_from_slice(&last);
-            Ok(())
+            self.backend
+                .write_mapped(staging, start, [words, &last])
+                .map_err(|cause| self.lose(&cause))
         };
         let parts = (0..).step_by(BYTES_FOR_A_THREAD).zip(bytes.chunks(BYTES_FOR_A_THREAD));
         let has_bus = self.device.kind() == crate::DeviceKind::DiscreteGpu;

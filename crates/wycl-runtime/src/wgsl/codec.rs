@@ -60,6 +60,11 @@ impl Shader {
         )
     }
 
+    /// Makes `wycl_constants` hold the next `words`, for a kernel that reads them itself.
+    pub(crate) fn reserve_constants(&mut self, words: u32) {
+        self.constant_words += words;
+    }
+
     /// Declares `fn() -> T` for the next constant, which starts on a word, and returns its name.
     pub fn constant(&mut self, element: &ElementType) -> String {
         let first = self.constant_words;

@@ -77,7 +77,7 @@ fn struct_shape(name: &str, all: &[Token<'static>]) -> Shape {
 mod tests {
     use std::ops::Range;
 
-    use wgpu::naga::{AddressSpace, Handle, Module, StorageAccess, Type, TypeInner, front};
+    use naga::{AddressSpace, Handle, Module, StorageAccess, Type, TypeInner, front};
     use wycl_shaders::{reduce, runtime};
 
     use super::Interface;
@@ -103,6 +103,8 @@ mod tests {
     fn parameters_and_bindings_are_where_naga_puts_them() {
         for files in [
             runtime::COPY,
+            runtime::COPY_VECTORS,
+            runtime::LEDGER,
             runtime::RANGE_KERNEL,
             runtime::ND_RANGE_KERNEL,
             reduce::ROWS,

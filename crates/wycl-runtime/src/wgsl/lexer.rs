@@ -91,6 +91,15 @@ pub fn mentions(text: &str, name: &str) -> bool {
 
 /// The offset of the first `name[` or `&name` in `text`.
 pub(crate) fn find_indexing(text: &str, name: &str) -> Option<usize> {
+    // Calls are repeated, and this spares most of them the lexer.
+    let may_index = |(at, _): (usize, _)| {
+        text[at + name.len()..].trim_start().starts_with(['[', '/'])
+            || text[..at].trim_end().ends_with(['&', '/'])
+            || text[..at].contains("//")
+    };
+    if !text.match_indices(name).any(may_index) {
+        return None;
+    }
     let tokens = tokens(text);
     let is = |index: usize, text| tokens.get(index).is_some_and(|token| token.text == text);
     let uses_array = |index: usize| {

@@ -1,0 +1,127 @@
+//! Errors that the device finds. They follow its order, and stick to the memory.
+
+use wycl::prelude::*;
+use wycl::wgpu31::{self, Layout, wgpu};
+use wycl::{Error, Plan};
+use wycl_runtime::internal::handles;
+
+use crate::harness::{Bench, Checked};
+
+cases!(
+    stick_until_overwritten,
+    follow_recorded_plans,
+    follow_plans_in_one_run,
+    belong_to_the_memory
+);
+
+const GOOD: [u32; 3] = [0, 5, 9];
+const BAD: [u32; 3] = [0, 9999, 4];
+
+fn adopted(bench: &Bench) -> wycl::Result<Queue> {
+    let (device, their_queue) = handles(&bench.native);
+    wgpu31::adopt(device, their_queue)
+}
+
+/// Records `plans`, and returns what submits them.
+fn recorded<'a>(queue: &'a Queue, plans: &[&Plan]) -> wycl::Result<impl FnOnce() + use<'a>> {
+    let mut encoder = handles(queue).0.create_command_encoder(&Default::default());
+    plans.iter().try_for_each(|plan| plan.record(&mut encoder))?;
+    Ok(move || drop(handles(queue).1.submit([encoder.finish()])))
+}
+
+async fn stick_until_overwritten(bench: &Bench) -> Checked {
+    for queue in [&bench.native, &adopted(bench)?] {
+        let (x, offsets, all) =
+            (queue.upload(&[1u32; 9])?, queue.upload(&BAD)?, queue.zeros::<u64>(3)?);
+        let sums = all.slice(..2)?;
+        let plan = x.reduce(Sum).segments(&offsets).prepare(&sums)?;
+        let event = plan.run()?;
+        let derived = sums.reduce(Sum).to_device()?;
+        ensure_error!(event.await, Error::InvalidOffsets { position: 1, .. });
+        sums.slice(..1)?.fill(0)?;
+        let mut untouched = [7; 3];
+        ensure_error!(
+            all.download_into(&mut untouched).await,
+            Error::InvalidOffsets { position: 1, .. }
+        );
+        ensure_eq!((untouched, all.slice(2..)?.download().await?), ([7; 3], vec![0]));
+
+        offsets.write(&GOOD)?;
+        plan.run()?;
+        ensure_eq!(all.download().await?, [5, 4, 0]);
+        ensure_error!(derived.download().await, Error::InvalidOffsets { position: 1, .. });
+    }
+    Ok(())
+}
+
+async fn follow_recorded_plans(bench: &Bench) -> Checked {
+    let queue = &adopted(bench)?;
+    let (x, offsets) = (queue.upload(&[1u32; 9])?, queue.upload(&BAD)?);
+    let (sums, total) = (queue.zeros::<u64>(2)?, queue.zeros::<u64>(1)?);
+    let plan = x.reduce(Sum).segments(&offsets).prepare(&sums)?;
+    let later = sums.reduce(Sum).prepare(&total)?;
+
+    let objects = queue.usage().objects_created;
+    let submit = recorded(queue, &[&plan, &later])?;
+    ensure_eq!(queue.usage().objects_created, objects);
+    ensure_eq!((sums.download().await?, total.download().await?), (vec![0; 2], vec![0]));
+    sums.fill(1)?;
+    submit();
+    ensure_error!(sums.download().await, Error::InvalidOffsets { position: 1, .. });
+
+    // What was computed from bad sums stays bad, whatever becomes of those.
+    offsets.write(&GOOD)?;
+    let submit = recorded(queue, &[&plan])?;
+    ensure_error!(sums.download().await, Error::InvalidOffsets { position: 1, .. });
+    submit();
+    ensure_eq!(sums.download().await?, [5, 4]);
+    ensure_error!(total.download().await, Error::InvalidOffsets { position: 1, .. });
+    recorded(queue, &[&later])?();
+    ensure_eq!(total.download().await?, [9]);
+
+    // The offsets count as they are when the plan runs.
+    let submit = recorded(queue, &[&plan])?;
+    offsets.write(&BAD)?;
+    submit();
+    let derived = sums.reduce(Max).to_device()?;
+    sums.fill(2)?;
+    ensure_eq!(sums.download().await?, [2; 2]);
+    ensure_error!(derived.download().await, Error::InvalidOffsets { position: 1, .. });
+    Ok(())
+}
+
+async fn follow_plans_in_one_run(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let (x, offsets, sums) =
+        (queue.upload(&[1u32; 9])?, queue.upload(&BAD)?, queue.zeros::<u64>(2)?);
+    let plan = x.reduce(Sum).segments(&offsets).prepare(&sums)?;
+    let mend = queue.upload(&GOOD)?.view([3, 1])?.reduce(Max).axes([1]).prepare(&offsets)?;
+    ensure_error!(
+        queue.run([&plan, &mend, &plan])?.await,
+        Error::InvalidOffsets { position: 1, .. }
+    );
+    ensure_eq!(sums.download().await?, [5, 4]);
+    Ok(())
+}
+
+async fn belong_to_the_memory(bench: &Bench) -> Checked {
+    let queue = &adopted(bench)?;
+    let theirs = handles(queue).0.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: 64,
+        usage: wgpu::BufferUsages::STORAGE,
+        mapped_at_creation: false,
+    });
+    let own = queue.zeros::<u32>(16)?;
+    let sums = queue.upload(&[1u32; 9])?.reduce(WrappingSum).segments(&queue.upload(&BAD)?);
+    for buffer in [&theirs, wgpu31::buffer(&own)?.0] {
+        for layout in [Layout::new(2).offset(8), Layout::new(2).offset(4).stride(12)] {
+            let whole = || wgpu31::wrap::<u32>(queue, buffer, Layout::new(16));
+            sums.clone().write_to(wgpu31::wrap(queue, buffer, layout)?)?;
+            ensure_error!(whole()?.download().await, Error::InvalidOffsets { position: 1, .. });
+            wgpu31::wrap::<u32>(queue, buffer, layout)?.write(&[0, 0])?;
+            ensure_eq!(whole()?.download().await?, [0; 16]);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! All that wycl asks of a graphics API. Only the files in `wgpu/` implement it, and name wgpu.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::pending::{BoxFuture, MaybeSend, MaybeSync};
+use crate::wgsl::Slot;
+use crate::{Capabilities, Result};
+
+/// An object of a back end's: a buffer, pipeline, bind group, timer or submission.
+#[derive(Clone)]
+pub(crate) struct Handle(Arc<dyn Object>);
+
+pub(crate) trait Object: Any + MaybeSend + MaybeSync {}
+impl<T: Any + MaybeSend + MaybeSync> Object for T {}
+
+impl Handle {
+    pub(crate) fn new(object: impl Object) -> Self {
+        Self(Arc::new(object))
+    }
+
+    pub(crate) fn get<T: Object>(&self) -> &T {
+        (&*self.0 as &dyn Any)
+            .downcast_ref()
+            .expect("a queue is given only its own back end's objects")
+    }
+}
+
+/// A call that the back end makes later, or drops if it cannot.
+pub(crate) trait Callback: FnOnce() + MaybeSend {}
+impl<T: FnOnce() + MaybeSend> Callback for T {}
+
+/// The APIs that wycl must treat in their own way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Api {
+    Vulkan,
+    Metal,
+    Dx12,
+    Gl,
+    Other,
+}
+
+/// What a buffer is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Anything on the device.
+    Data,
+    /// The host writes it. It is mapped from the start.
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    Upload,
+    /// The host reads it.
+    Download,
+    Timestamps,
+}
+
+#[derive(Clone)]
+pub(crate) enum Command {
+    /// `offsets` are those of the parameters and the constants, in the bind group's uniform buffer.
+    Dispatch {
+        pipeline: Handle,
+        bind_group: Handle,
+        offsets: [u32; 2],
+        grid: [u32; 2],
+    },
+    Copy {
+        from: Handle,
+        bytes: Range<u64>,
+        to: Handle,
+        at: u64,
+    },
+    /// Writes a timer's two timestamps.
+    ReadTimer {
+        timer: Handle,
+        to: Handle,
+    },
+}
+
+/// A shader compiler's first error, and its byte offset.
+pub(crate) type Complaint = Option<(String, Option<usize>)>;
+
+/// An adapter that can be opened.
+pub(crate) trait Adapter: Object + std::fmt::Debug {
+    /// Opens it with at most the `wanted` capabilities, and says which it got.
+    fn open(&self, wanted: Capabilities) -> BoxFuture<'static, Result<Opened, String>>;
+}
+
+pub(crate) type Opened = (Arc<dyn Backend>, Capabilities);
+
+/// An open device and its queue. Calls report their errors to [`Backend::scoped`].
+pub(crate) trait Backend: Object {
+    /// Runs `work`, and gives the first error of the calls in it. Only a browser makes one wait.
+    fn scoped(&self, work: &mut dyn FnMut()) -> BoxFuture<'static, Result<()>>;
+    /// Takes the device's one callback for its loss.
+    fn on_loss(&self, notify: Box<dyn Fn(String) + Send>);
+
+    fn create_buffer(&self, size: u64, role: Role) -> Handle;
+    fn destroy_buffer(&self, buffer: &Handle);
+    /// It takes effect before the whole of the next submission.
+    fn write_buffer(&self, buffer: &Handle, at: u64, bytes: &[u8]);
+    /// Maps the first `len` bytes once earlier work has ended, and then calls `done`.
+    fn map(&self, buffer: &Handle, role: Role, len: u64, done: Box<dyn Callback>);
+    fn read_mapped(
+        &self,
+        buffer: &Handle,
+        len: u64,
+        read: &mut dyn FnMut(&[u8]),
+    ) -> Result<(), String>;
+    /// Writes `parts` one after another.
+    #[cfg(not(target_family = "wasm"))]
+    fn write_mapped(&self, buffer: &Handle, at: u64, parts: [&[u8]; 2]) -> Result<(), String>;
+    fn unmap(&self, buffer: &Handle);
+
+    /// Compiles `mended` if there is one. The complaint is about `source`.
+    fn create_pipeline(
+        &self,
+        source: &str,
+        mended: Option<&str>,
+        buffers: &[Slot],
+    ) -> (Result<Handle, String>, BoxFuture<'static, Complaint>);
+    /// The first two `entries` are the uniforms, which each dispatch moves by its offsets.
+    fn create_bind_group(&self, pipeline: &Handle, entries: &[(&Handle, Range<u64>)]) -> Handle;
+    fn create_timer(&self) -> Handle;
+    fn nanoseconds_per_tick(&self) -> f32;
+
+    /// `timer` gets the start and the end of the dispatches. A lost device gives no submission,
+    /// and neither does a browser.
+    fn submit(&self, commands: &[Command], timer: Option<&Handle>) -> Option<Handle>;
+    /// Whether `submission`, or else the latest, ends within `timeout`. It also runs callbacks.
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    fn wait(&self, submission: Option<&Handle>, timeout: Duration) -> Result<bool, String>;
+    /// Calls `done` when all that is submitted has ended.
+    #[cfg(target_family = "wasm")]
+    fn on_work_done(&self, done: Box<dyn Callback>);
+}

@@ -1,0 +1,265 @@
+//! An open wgpu device, as a back end.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::encode::encode;
+use super::wgpu::{self, BufferUsages};
+use crate::backend::{Backend, Callback, Command, Complaint, Handle, Role};
+use crate::pending::BoxFuture;
+use crate::wgsl::Slot;
+use crate::{Error, Result};
+
+pub(super) struct Wgpu {
+    pub(super) device: wgpu::Device,
+    pub(super) queue: wgpu::Queue,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) stand_in: Option<std::sync::Arc<dyn super::stand_in::StandIn>>,
+}
+
+pub(super) struct Pipeline {
+    pub(super) compiled: wgpu::ComputePipeline,
+    layout: wgpu::BindGroupLayout,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) on_host: Option<super::stand_in::HostKernel>,
+}
+
+pub(super) struct BindGroup {
+    pub(super) group: wgpu::BindGroup,
+    /// Kept only for a kernel that runs on the host.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) entries: Vec<(Handle, Range<u64>)>,
+}
+
+pub(super) fn buffer(handle: &Handle) -> &wgpu::Buffer {
+    handle.get()
+}
+
+pub(super) fn binding(handle: &Handle, range: Range<u64>) -> wgpu::BufferBinding<'_> {
+    let size = wgpu::BufferSize::new(range.end - range.start);
+    wgpu::BufferBinding { buffer: buffer(handle), offset: range.start, size }
+}
+
+impl Backend for Wgpu {
+    fn scoped(&self, work: &mut dyn FnMut()) -> BoxFuture<'static, Result<()>> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+
+        let [validation, internal, memory] =
+            [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        work();
+        let reports = [memory.pop(), internal.pop(), validation.pop()];
+        Box::pin(async move {
+            for report in reports {
+                match report.await {
+                    Some(wgpu::Error::OutOfMemory { .. }) => return Err(Error::OutOfMemory),
+                    Some(error) => return Err(Error::Backend { cause: error.to_string() }),
+                    None => {}
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn on_loss(&self, notify: Box<dyn Fn(String) + Send>) {
+        self.device.set_device_lost_callback(move |reason, message| {
+            notify(format!("{reason:?} {message}").trim().to_ascii_lowercase());
+        });
+    }
+
+    fn create_buffer(&self, size: u64, role: Role) -> Handle {
+        let (source, target) = (BufferUsages::COPY_SRC, BufferUsages::COPY_DST);
+        let drawing = BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::INDIRECT;
+        let usage = match role {
+            Role::Data => BufferUsages::STORAGE | BufferUsages::UNIFORM | source | target | drawing,
+            Role::Upload => BufferUsages::MAP_WRITE | source,
+            Role::Download => BufferUsages::MAP_READ | target,
+            Role::Timestamps => BufferUsages::QUERY_RESOLVE | source,
+        };
+        let mapped_at_creation = role == Role::Upload;
+        let descriptor =
+            wgpu::BufferDescriptor { label: Some("wycl"), size, usage, mapped_at_creation };
+        Handle::new(self.device.create_buffer(&descriptor))
+    }
+
+    fn destroy_buffer(&self, handle: &Handle) {
+        buffer(handle).destroy();
+    }
+
+    fn write_buffer(&self, handle: &Handle, at: u64, bytes: &[u8]) {
+        self.queue.write_buffer(buffer(handle), at, bytes);
+    }
+
+    fn map(&self, handle: &Handle, role: Role, len: u64, done: Box<dyn Callback>) {
+        let mode = if role == Role::Upload { wgpu::MapMode::Write } else { wgpu::MapMode::Read };
+        buffer(handle).map_async(mode, ..len, move |mapped| mapped.map_or((), |()| done()));
+    }
+
+    fn read_mapped(
+        &self,
+        handle: &Handle,
+        len: u64,
+        read: &mut dyn FnMut(&[u8]),
+    ) -> Result<(), String> {
+        read(&buffer(handle).get_mapped_range(..len).map_err(|error| error.to_string())?);
+        Ok(())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn write_mapped(
+        &self,
+        handle: &Handle,
+        at: u64,
+        [front, back]: [&[u8]; 2],
+    ) -> Result<(), String> {
+        let range = at..at + (front.len() + back.len()) as u64;
+        let mut view =
+            buffer(handle).get_mapped_range_mut(range).map_err(|error| error.to_string())?;
+        view.slice(..front.len()).copy_from_slice(front);
+        view.slice(front.len()..).copy_from_slice(back);
+        Ok(())
+    }
+
+    fn unmap(&self, handle: &Handle) {
+        buffer(handle).unmap();
+    }
+
+    fn create_pipeline(
+        &self,
+        source: &str,
+        mended: Option<&str>,
+        buffers: &[Slot],
+    ) -> (Result<Handle, String>, BoxFuture<'static, Complaint>) {
+        let parse = |source: &str| {
+            let source = wgpu::ShaderSource::Wgsl(source.into());
+            self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+        };
+        let module = parse(source);
+        let report = module.get_compilation_info();
+        let complaint = Box::pin(async move {
+            let mut messages = report.await.messages.into_iter();
+            let error = messages.find(|m| m.message_type == wgpu::CompilationMessageType::Error)?;
+            Some((error.message, error.location.map(|location| location.offset as usize)))
+        });
+        let module = mended.map_or(module, parse);
+        #[cfg(not(target_family = "wasm"))]
+        let on_host = match self.compile_for_host(&module, mended.unwrap_or(source)) {
+            Ok(on_host) => on_host,
+            Err(cause) => return (Err(cause), complaint),
+        };
+        let (compiled, layout) = self.link(&module, buffers);
+        let pipeline = Pipeline {
+            compiled,
+            layout,
+            #[cfg(not(target_family = "wasm"))]
+            on_host,
+        };
+        (Ok(Handle::new(pipeline)), complaint)
+    }
+
+    fn create_bind_group(&self, pipeline: &Handle, entries: &[(&Handle, Range<u64>)]) -> Handle {
+        let pipeline: &Pipeline = pipeline.get();
+        let bound = entries.iter().zip(0..).map(|((handle, range), number)| wgpu::BindGroupEntry {
+            binding: number,
+            resource: wgpu::BindingResource::Buffer(binding(handle, range.clone())),
+        });
+        let group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.layout,
+            entries: &bound.collect::<Vec<_>>(),
+        });
+        #[cfg(not(target_family = "wasm"))]
+        let entries = entries.iter().filter(|_| pipeline.on_host.is_some());
+        Handle::new(BindGroup {
+            group,
+            #[cfg(not(target_family = "wasm"))]
+            entries: entries.map(|&(handle, ref range)| (handle.clone(), range.clone())).collect(),
+        })
+    }
+
+    fn create_timer(&self) -> Handle {
+        let descriptor =
+            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+        Handle::new(self.device.create_query_set(&descriptor))
+    }
+
+    fn nanoseconds_per_tick(&self) -> f32 {
+        self.queue.get_timestamp_period()
+    }
+
+    fn submit(&self, commands: &[Command], timer: Option<&Handle>) -> Option<Handle> {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encode(commands, &mut encoder, timer.map(Handle::get));
+        self.queue.submit([encoder.finish()]).map(Handle::new)
+    }
+
+    fn wait(&self, submission: Option<&Handle>, timeout: Duration) -> Result<bool, String> {
+        let submission_index =
+            submission.map(|handle| handle.get::<wgpu::SubmissionIndex>().clone());
+        match self.device.poll(wgpu::PollType::Wait { submission_index, timeout: Some(timeout) }) {
+            Ok(_) => Ok(true),
+            Err(wgpu::PollError::Timeout) => Ok(false),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn on_work_done(&self, done: Box<dyn Callback>) {
+        use std::cell::RefCell;
+
+        // wgpu wants a callback that is `Send`, so the real one waits here, on the only thread.
+        thread_local!(static WAITING: RefCell<Vec<Option<Box<dyn Callback>>>> = const { RefCell::new(Vec::new()) });
+        let place = WAITING.with_borrow_mut(|waiting| {
+            let place = waiting.iter().position(Option::is_none).unwrap_or(waiting.len());
+            waiting.resize_with(waiting.len().max(place + 1), || None);
+            waiting[place] = Some(done);
+            place
+        });
+        self.queue.on_submitted_work_done(move || {
+            WAITING.with_borrow_mut(|waiting| waiting[place].take()).map_or((), |done| done());
+        });
+    }
+}
+
+impl Wgpu {
+    fn link(
+        &self,
+        module: &wgpu::ShaderModule,
+        buffers: &[Slot],
+    ) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
+        use wgpu::BufferBindingType::{Storage, Uniform};
+
+        let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty,
+                has_dynamic_offset: ty == Uniform,
+                min_binding_size: None,
+            },
+            count: None,
+        };
+        let storage = buffers.iter().map(|slot| Storage { read_only: !slot.is_writable });
+        let entries =
+            &[Uniform; 2].into_iter().chain(storage).zip(0..).map(entry).collect::<Vec<_>>();
+        let layout = self
+            .device
+            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+        let pipeline_layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(&layout)],
+            ..Default::default()
+        });
+        let compiled = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some("wycl"),
+            layout: Some(&pipeline_layout),
+            module,
+            entry_point: Some("wycl_main"),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &[],
+                // wycl's kernels write workgroup memory before they read it, as SYCL's must.
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: None,
+        });
+        (compiled, layout)
+    }
+}

@@ -1,0 +1,149 @@
+//! The calls that take and give wgpu's own objects.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::adapter::describe;
+use super::device::{self, Wgpu};
+use super::encode::encode;
+use super::wgpu;
+use crate::backend::Handle;
+use crate::gpu::{Copies, Storage};
+use crate::plan::sealed::{Append, Private};
+use crate::raw::{Internal, RawBuffer};
+use crate::{Buffer, Element, Encoder, Error, Plan, Queue, Result};
+
+/// Makes a wycl queue of the caller's device, within the limits and features it was opened with.
+/// Its error and device-lost callbacks are left alone. `queue` must be that device's.
+///
+/// # Errors
+/// [`Error::LimitExceeded`] if those limits leave no room for compute shaders, as WebGL 2's do.
+pub fn adopt(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Queue> {
+    let adopted = describe(device.adapter_info(), &device.limits(), device.features());
+    let capabilities = adopted.capabilities.clone();
+    capabilities.check_usable()?;
+    let backend = Wgpu {
+        device: device.clone(),
+        queue: queue.clone(),
+        #[cfg(not(target_family = "wasm"))]
+        stand_in: None,
+    };
+    Ok(Queue::over(adopted, Arc::new(backend), capabilities))
+}
+
+/// Call this from your own device-lost callback, so that wycl's errors carry its `message`.
+/// Without it, wycl still notices the loss at its next submission or wait.
+pub fn notify_device_lost(queue: &Queue, message: &str) {
+    queue.context.lose(message);
+}
+
+/// Where elements lie in a wgpu buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Layout {
+    count: u64,
+    offset: u64,
+    stride: Option<u64>,
+}
+
+impl Layout {
+    /// `count` elements from the buffer's start, with no gaps.
+    pub fn new(count: u64) -> Self {
+        Self { count, offset: 0, stride: None }
+    }
+
+    /// Sets the first element's place.
+    pub fn offset(self, bytes: u64) -> Self {
+        Self { offset: bytes, ..self }
+    }
+
+    /// Sets the distance from one element to the next, as for interleaved vertices.
+    pub fn stride(self, bytes: u64) -> Self {
+        Self { stride: Some(bytes), ..self }
+    }
+}
+
+/// Uses the caller's buffer as a wycl buffer, with no copy. It needs only the `STORAGE` usage,
+/// and must belong to the queue's device.
+///
+/// # Errors
+/// [`Error::NotAdopted`]; [`Error::InvalidBuffer`] if it lacks that usage or is too short, if
+/// elements overlap, or if the offset or stride is not a multiple of 4 (of 2 or 1, where the
+/// element's size is not).
+pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) -> Result<Buffer<T>> {
+    check_adopted(queue)?;
+    let size = size_of::<T>() as u64;
+    let Layout { count, offset, stride } = layout;
+    let (stride, alignment) = (stride.unwrap_or(size), 1 << size.trailing_zeros().min(2));
+    let last = u128::from(count.saturating_sub(1)) * u128::from(stride) + u128::from(offset);
+    // Shaders read whole words, and an empty binding is not allowed.
+    let needed =
+        (last + u128::from(size.min(count.saturating_mul(size)))).max(1).next_multiple_of(4);
+    let cause = if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
+        "it lacks the STORAGE usage".to_owned()
+    } else if stride < size {
+        format!("a stride of {stride} bytes is less than the element's {size}")
+    } else if !(offset | stride).is_multiple_of(alignment) {
+        format!("the offset {offset} and stride {stride} must be multiples of {alignment} bytes")
+    } else if needed > buffer.size().into() {
+        format!("the layout needs {needed} bytes, and the buffer has {}", buffer.size())
+    } else {
+        let copies = Copies {
+            can_be_source: buffer.usage().contains(wgpu::BufferUsages::COPY_SRC),
+            can_be_target: buffer.usage().contains(wgpu::BufferUsages::COPY_DST),
+        };
+        let storage =
+            queue.context.wrap(buffer, Handle::new(buffer.clone()), buffer.size(), copies);
+        let whole = RawBuffer::over(queue, storage, T::element_type(), count)?;
+        let (offset, stride) =
+            (if count > 0 { offset } else { 0 }, if count > 1 { stride } else { size });
+        return Ok(Buffer::from_raw(RawBuffer { offset, stride, ..whole }));
+    };
+    Err(Error::InvalidBuffer { cause })
+}
+
+/// The wgpu buffer under `buffer`, and the byte offset of its first element. Buffers that wycl
+/// makes have the usages `STORAGE`, `COPY_SRC`, `COPY_DST`, `UNIFORM`, `VERTEX`, `INDEX` and `INDIRECT`.
+///
+/// # Errors
+/// [`Error::NotAdopted`], or [`Error::DeviceLost`].
+pub fn buffer<T: Element>(buffer: &Buffer<T>) -> Result<(&wgpu::Buffer, u64)> {
+    check_adopted(buffer.queue())?;
+    let raw = buffer.raw();
+    let lent = device::buffer(&raw.storage.memory.handle);
+    raw.lend(lent)?;
+    Ok((lent, raw.offset))
+}
+
+impl Encoder for wgpu::CommandEncoder {}
+
+impl Append for wgpu::CommandEncoder {
+    fn append(&mut self, plan: &Plan, _: Private) -> Result<()> {
+        check_adopted(&plan.queue)?;
+        let (commands, in_use) = plan.queue.context.record(&plan.work)?;
+        encode(&commands, self, None);
+        if !in_use.is_empty() {
+            self.on_submitted_work_done(move || drop(in_use));
+        }
+        Ok(())
+    }
+}
+
+/// The wgpu under a queue that wycl opened is wycl's to change.
+fn check_adopted(queue: &Queue) -> Result<()> {
+    if queue.context.is_adopted() { Ok(()) } else { Err(Error::NotAdopted) }
+}
+
+/// The wgpu device and queue, with all calls so far submitted, for tests and benchmarks that play
+/// their owner.
+pub fn handles(queue: &Queue) -> (&wgpu::Device, &wgpu::Queue) {
+    let _ = queue.context.flush();
+    let backend = (&*queue.context.backend as &dyn Any).downcast_ref();
+    let Wgpu { device, queue, .. } = backend.expect("the queue is of this version of wgpu");
+    (device, queue)
+}
+
+/// The same for a buffer.
+pub fn buffer_of(storage: &Storage) -> &wgpu::Buffer {
+    device::buffer(&storage.memory.handle)
+}

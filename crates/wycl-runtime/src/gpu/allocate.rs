@@ -1,0 +1,91 @@
+//! Allocates buffers, and makes room when memory runs out.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::pool::Pool;
+use super::storage::Memory;
+use super::{Context, Copies, Storage};
+use crate::Result;
+use crate::backend::Role;
+use crate::error::check_limit;
+
+/// About what a buffer costs besides its content.
+const OVERHEAD_BYTES: u64 = 4096;
+
+impl Context {
+    /// New, zeroed memory, padded for 16-byte loads.
+    pub(crate) fn allocate(self: &Arc<Self>, len: u64) -> Result<Arc<Storage>> {
+        self.check_buffer_size(len)?;
+        Ok(self.storage(self.create_buffer(padded(len), Role::Data)?, len, None))
+    }
+
+    /// Memory of unknown content, which returns to the pool when it is dropped. If it `is_exact`,
+    /// it is no larger than [`Context::allocate`] would make it.
+    pub(crate) fn allocate_pooled(
+        self: &Arc<Self>,
+        len: u64,
+        is_exact: bool,
+    ) -> Result<Arc<Storage>> {
+        self.check_buffer_size(len)?;
+        let size = if is_exact { padded(len) } else { self.size_class(len) };
+        let memory =
+            self.data.take(size).map_or_else(|| self.create_buffer(size, Role::Data), Ok)?;
+        Ok(self.storage(memory, len, Some(Arc::downgrade(&self.data))))
+    }
+
+    /// Memory for the host to write or read.
+    pub(super) fn staging(self: &Arc<Self>, len: u64, role: Role) -> Result<Arc<Memory>> {
+        self.check_buffer_size(len)?;
+        let pool = if role == Role::Upload { &self.uploads } else { &self.downloads };
+        let size = self.size_class(len);
+        pool.take(size).map_or_else(|| self.create_buffer(size, role), Ok)
+    }
+
+    pub(super) fn create_buffer(self: &Arc<Self>, size: u64, role: Role) -> Result<Arc<Memory>> {
+        self.count_object();
+        let made = self.with_room(|| self.guarded(|backend| backend.create_buffer(size, role)))?;
+        self.fresh_bytes.fetch_add(size + OVERHEAD_BYTES, Ordering::Relaxed);
+        Ok(self.memory(made, size, Copies { can_be_source: true, can_be_target: true }))
+    }
+
+    /// wgpu holds on to a dropped buffer until a later submission has ended.
+    #[cfg(not(target_family = "wasm"))]
+    fn with_room<T>(self: &Arc<Self>, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        if self.fresh_bytes.load(Ordering::Relaxed) > super::poller::MAX_BYTES_AHEAD {
+            self.submit_even_nothing()?;
+        }
+        match allocate() {
+            Err(crate::Error::OutOfMemory) => {
+                // The first wait brings back what the pools have lent, and the second frees it.
+                for _ in 0..2 {
+                    self.wait_for(self.submit_even_nothing()?.submission.as_ref())?;
+                    self.pools().into_iter().for_each(Pool::clear);
+                }
+                allocate()
+            }
+            outcome => outcome,
+        }
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn with_room<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        allocate()
+    }
+
+    pub(crate) fn pools(&self) -> [&Pool; 3] {
+        [&self.data, &self.downloads, &self.uploads]
+    }
+
+    fn size_class(&self, len: u64) -> u64 {
+        Pool::size_class(len).min(self.capabilities.max_buffer_bytes & !15)
+    }
+
+    fn check_buffer_size(&self, len: u64) -> Result<()> {
+        check_limit("bytes in a buffer", len, self.capabilities.max_buffer_bytes & !15)
+    }
+}
+
+fn padded(len: u64) -> u64 {
+    len.max(1).next_multiple_of(16)
+}

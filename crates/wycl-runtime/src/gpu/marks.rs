@@ -1,0 +1,131 @@
+//! The late errors that stick to parts of a buffer.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Verdict;
+use super::ledger::Word;
+use crate::Result;
+use crate::raw::RawBuffer;
+
+/// Some of a buffer's bytes.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Extent {
+    /// From the first to the last. It is never empty, so that an empty buffer can have an error too.
+    pub(super) span: Range<u64>,
+    /// How many there are, since elements may have gaps.
+    pub(super) bytes: u64,
+}
+
+impl Extent {
+    pub(super) fn new(span: Range<u64>, bytes: u64) -> Self {
+        Self { span: span.start..span.end.max(span.start + 1), bytes: bytes.max(1) }
+    }
+
+    pub(super) fn dense(span: Range<u64>) -> Self {
+        Self::new(span.clone(), span.end - span.start)
+    }
+
+    pub(super) fn of_buffer(buffer: &RawBuffer) -> Self {
+        Self::new(
+            buffer.offset..buffer.offset + buffer.span(),
+            buffer.len * u64::from(buffer.element.size),
+        )
+    }
+
+    pub(super) fn spans(&self, other: &Range<u64>) -> bool {
+        self.span.start <= other.start && other.end <= self.span.end
+    }
+
+    /// Whether writing these bytes replaces all of `bytes` others that lie over `span`.
+    fn replaces(&self, span: Range<u64>, bytes: u64) -> bool {
+        let is_dense = self.bytes == self.span.end - self.span.start;
+        (is_dense && self.spans(&span)) || (self.span == span && self.bytes >= bytes)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Marks {
+    by_span: BTreeMap<(u64, u64), Mark>,
+    longest_span: u64,
+}
+
+#[derive(Default)]
+struct Mark {
+    bytes: u64,
+    /// From work that wycl submitted, whose order it knows.
+    verdict: Verdict,
+    /// From recorded plans, whose order only the device knows.
+    word: Option<Arc<Word>>,
+}
+
+impl Marks {
+    /// Visits the marks that `extent` overlaps, and drops those that are then of no use.
+    fn visit(&mut self, extent: &Extent, visit: &mut dyn FnMut(Range<u64>, &mut Mark)) {
+        let Range { start, end } = extent.span;
+        let near = (start.saturating_sub(self.longest_span), 0)..(end, 0);
+        let spent = self.by_span.extract_if(near, |&(first, last), mark| {
+            if last > start {
+                visit(first..last, mark);
+            }
+            mark.word.is_none() && mark.verdict.has_passed()
+        });
+        spent.for_each(drop);
+    }
+
+    fn at(&mut self, extent: &Extent) -> &mut Mark {
+        let Range { start, end } = extent.span;
+        self.longest_span = self.longest_span.max(end - start);
+        let mark = self.by_span.entry((start, end)).or_default();
+        mark.bytes = mark.bytes.max(extent.bytes);
+        mark
+    }
+
+    /// Adds to `verdict` the errors that reading `extent` takes on.
+    pub(super) fn read(&mut self, extent: &Extent, verdict: &mut Verdict) {
+        self.visit(extent, &mut |_, mark| verdict.merge(&mark.verdict));
+    }
+
+    /// Forgets the errors of what writing `extent` replaces.
+    pub(super) fn replace(&mut self, extent: &Extent) {
+        self.visit(extent, &mut |span, mark| {
+            if extent.replaces(span, mark.bytes) {
+                mark.verdict = Verdict::default();
+            }
+        });
+    }
+
+    pub(super) fn add(&mut self, extent: &Extent, verdict: &Verdict) {
+        self.at(extent).verdict.merge(verdict);
+    }
+
+    /// Adds to `words` those of the marks that `extent` overlaps, or `only_replaced` by writing it.
+    pub(super) fn words(
+        &mut self,
+        extent: &Extent,
+        only_replaced: bool,
+        words: &mut Vec<Arc<Word>>,
+    ) {
+        self.visit(extent, &mut |span, mark| {
+            words.extend(
+                mark.word.clone().filter(|_| !only_replaced || extent.replaces(span, mark.bytes)),
+            );
+        });
+    }
+
+    /// The word of exactly `extent`.
+    pub(super) fn word(
+        &mut self,
+        extent: &Extent,
+        make: &dyn Fn() -> Result<Arc<Word>>,
+    ) -> Result<Arc<Word>> {
+        let word = &mut self.at(extent).word;
+        Ok(Arc::clone(word.insert(word.clone().map_or_else(make, Ok)?)))
+    }
+
+    /// Whether no error can come of it.
+    pub(super) fn is_clear(&self) -> bool {
+        self.by_span.values().all(|mark| mark.word.is_none() && mark.verdict.has_passed())
+    }
+}

@@ -1,0 +1,249 @@
+//! Random programs against a plain model of an in-order queue.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use fastrand::Rng;
+use wycl::prelude::*;
+use wycl::wgpu31::{self, wgpu};
+use wycl::{Error, Event, Pending, Result};
+use wycl_runtime::internal::{Internal, buffer_of, handles};
+
+const LEN: usize = 12;
+const BUFFERS: usize = 4;
+/// Only clean values and recorded plans go to this buffer: wycl orders the errors of the two kinds
+/// of work among each other by when a plan is recorded.
+const RECORDED: usize = 0;
+
+/// A buffer, what it should hold, and the ranges that an error sticks to.
+struct Modelled {
+    buffer: Buffer<u32>,
+    values: Vec<u32>,
+    bad: Vec<Range<usize>>,
+}
+
+/// What reading a range should give.
+type Expected = Option<Vec<u32>>;
+
+impl Modelled {
+    fn new(buffer: Buffer<u32>, content: Expected) -> Self {
+        let mut this = Self { buffer, values: vec![0; LEN], bad: vec![] };
+        this.overwrite(0..LEN, content);
+        this
+    }
+
+    fn slice(&self, range: &Range<usize>) -> Buffer<u32> {
+        self.buffer.slice(range.start as u64..range.end as u64).unwrap()
+    }
+
+    fn read(&self, range: &Range<usize>) -> Expected {
+        let is_bad = self.bad.iter().any(|bad| bad.start < range.end && range.start < bad.end);
+        (!is_bad).then(|| self.values[range.clone()].to_vec())
+    }
+
+    fn overwrite(&mut self, range: Range<usize>, content: Expected) {
+        self.bad.retain(|bad| !(range.start <= bad.start && bad.end <= range.end));
+        match content {
+            Some(values) => self.values[range].copy_from_slice(&values),
+            None => self.bad.push(range),
+        }
+    }
+}
+
+struct Program<'a> {
+    queue: &'a Queue,
+    is_adopted: bool,
+    seed: u64,
+    rng: Rng,
+    buffers: Vec<Modelled>,
+    events: Vec<(Event, bool)>,
+    downloads: Vec<(Pending<Vec<u32>>, Expected)>,
+    encoders: VecDeque<(wgpu::CommandEncoder, Range<usize>, Expected)>,
+}
+
+impl Program<'_> {
+    fn range(&mut self, len: usize) -> Range<usize> {
+        let start = self.rng.usize(..=LEN - len);
+        start..start + len
+    }
+
+    /// Offsets for `count` segments of `LEN` elements, and whether they are good.
+    fn offsets(&mut self, count: usize) -> Result<(Buffer<u32>, Option<Vec<u32>>)> {
+        let mut offsets: Vec<_> = (0..=count).map(|_| self.rng.u32(..=LEN as u32)).collect();
+        offsets.sort_unstable();
+        let is_good = self.rng.u8(..3) > 0;
+        if !is_good {
+            offsets[count] = 9999;
+        }
+        Ok((self.queue.upload(&offsets)?, is_good.then_some(offsets)))
+    }
+
+    /// A call that writes a range of one buffer, from a range of another or the same.
+    fn write(&mut self) -> Result<()> {
+        let (len, kind) = (self.rng.usize(1..=LEN), self.rng.u8(..6));
+        let (from, to, amount) = (self.range(len), self.range(len), self.rng.u32(..1000));
+        let source = self.rng.usize(..BUFFERS);
+        let target = self.rng.usize(usize::from(kind >= 2)..BUFFERS);
+        let (input, output) = (self.buffers[source].slice(&from), self.buffers[target].slice(&to));
+        let (event, content) = match kind {
+            0 => {
+                let values: Vec<_> = (amount..).take(len).collect();
+                (output.write(&values)?, Some(values))
+            }
+            1 => (output.fill(amount)?, Some(vec![amount; len])),
+            2 => (output.copy_from(&input)?, self.buffers[source].read(&from)),
+            3 => {
+                let event = self.queue.submit(|h| {
+                    h.read_write("x", &output);
+                    h.constant("amount", amount);
+                    h.parallel_for([len as u64], "x_store(id.x, 3u * x_load(id.x) + amount);")
+                })?;
+                let changed = |value: &u32| value.wrapping_mul(3).wrapping_add(amount);
+                (event, self.buffers[target].read(&to).map(|old| old.iter().map(changed).collect()))
+            }
+            4 => {
+                let rows = input.view([1, len as u64])?.broadcast([len as u64; 2])?;
+                let plan = rows.reduce(WrappingSum).axes([1]).prepare(&output)?;
+                (
+                    plan.run()?,
+                    self.buffers[source].read(&from).map(|values| vec![sum(&values); len]),
+                )
+            }
+            _ => {
+                let (offsets, good) = self.offsets(len)?;
+                let whole = &self.buffers[source];
+                let event =
+                    whole.buffer.reduce(WrappingSum).segments(&offsets).write_to(&output)?;
+                (
+                    event,
+                    whole
+                        .read(&(0..LEN))
+                        .zip(good)
+                        .map(|(values, good)| segment_sums(&values, &good)),
+                )
+            }
+        };
+        self.events.push((event, content.is_some()));
+        self.buffers[target].overwrite(to, content);
+        Ok(())
+    }
+
+    /// Drops a buffer for a new output, which may get the memory of one dropped before.
+    fn replace(&mut self) -> Result<()> {
+        let source = &self.buffers[self.rng.usize(..BUFFERS)];
+        let copy =
+            source.buffer.view([LEN as u64, 1])?.reduce(WrappingSum).axes([1]).to_device()?;
+        let copy = Modelled::new(copy.as_buffer()?, source.read(&(0..LEN)));
+        self.buffers[self.rng.usize(1..BUFFERS)] = copy;
+        Ok(())
+    }
+
+    fn record(&mut self) -> Result<()> {
+        let len = self.rng.usize(1..=LEN);
+        let (to, (offsets, good)) = (self.range(len), self.offsets(len)?);
+        let values: Vec<_> = (0..LEN).map(|_| self.rng.u32(..)).collect();
+        let sums = self.queue.upload(&values)?.reduce(WrappingSum).segments(&offsets);
+        let mut encoder = handles(self.queue).0.create_command_encoder(&Default::default());
+        sums.prepare(self.buffers[RECORDED].slice(&to))?.record(&mut encoder)?;
+        self.encoders.push_back((encoder, to, good.map(|good| segment_sums(&values, &good))));
+        Ok(())
+    }
+
+    fn step(&mut self) -> Result<()> {
+        match self.rng.u8(..20) {
+            0..=1 => self.replace()?,
+            2..=5 => {
+                let (len, source) = (self.rng.usize(1..=LEN), self.rng.usize(..BUFFERS));
+                let range = self.range(len);
+                let source = &self.buffers[source];
+                self.downloads.push((source.slice(&range).download(), source.read(&range)));
+            }
+            6 => self.observe(),
+            7 => self.queue.clone().batch(|| (0..4).try_for_each(|_| self.write()))?,
+            8 if self.is_adopted => self.record()?,
+            9 => {
+                if let Some((encoder, range, content)) = self.encoders.pop_front() {
+                    handles(self.queue).1.submit([encoder.finish()]);
+                    self.buffers[RECORDED].overwrite(range, content);
+                }
+            }
+            _ => self.write()?,
+        }
+        Ok(())
+    }
+
+    /// Waits for some results, the latest first, by blocking or not. The others are dropped.
+    fn observe(&mut self) {
+        let (seed, blocks) = (self.seed, self.rng.bool());
+        let is_late = |error: Error| {
+            assert!(matches!(error, Error::InvalidOffsets { .. }), "seed {seed}: {error}")
+        };
+        for (download, expected) in self.downloads.drain(..).rev().filter(|_| self.rng.u8(..8) > 0)
+        {
+            let found = if blocks { download.wait() } else { pollster::block_on(download) };
+            assert_eq!(found.map_err(is_late).ok(), expected, "seed {seed}");
+        }
+        for (event, is_good) in self.events.drain(..).rev().filter(|_| self.rng.u8(..4) == 0) {
+            let outcome =
+                if blocks { event.wait() } else { pollster::block_on(event.into_future()) };
+            assert_eq!(outcome.map_err(is_late).is_ok(), is_good, "seed {seed}");
+        }
+    }
+}
+
+fn sum(values: &[u32]) -> u32 {
+    values.iter().fold(0, |sum, &value| sum.wrapping_add(value))
+}
+
+fn segment_sums(values: &[u32], offsets: &[u32]) -> Vec<u32> {
+    offsets.windows(2).map(|ends| sum(&values[ends[0] as usize..ends[1] as usize])).collect()
+}
+
+fn run(queue: &Queue, is_adopted: bool, seed: u64) -> Result<()> {
+    let zeros = |_| Ok(Modelled::new(queue.zeros(LEN as u64)?, Some(vec![0; LEN])));
+    let buffers = (0..BUFFERS).map(zeros).collect::<Result<_>>()?;
+    let (rng, events, downloads, encoders) =
+        (Rng::with_seed(seed), vec![], vec![], VecDeque::new());
+    let mut program =
+        Program { queue, is_adopted, seed, rng, buffers, events, downloads, encoders };
+    (0..150).try_for_each(|_| program.step())?;
+    program.observe();
+    Ok(())
+}
+
+#[test]
+fn random_programs_on_three_threads_match_the_model() -> Result<()> {
+    let opened = Queue::new().wait()?;
+    let adopted = wgpu31::adopt(handles(&opened).0, handles(&opened).1)?;
+    for (queue, is_adopted) in [(&opened, false), (&adopted, true)] {
+        std::thread::scope(|scope| {
+            for thread in 0..3 {
+                scope.spawn(move || {
+                    (0..8).for_each(|n| run(queue, is_adopted, 8 * thread + n).unwrap())
+                });
+            }
+        });
+    }
+    Ok(())
+}
+
+/// Another queue on the same device watches, so that the first is never called again.
+#[test]
+fn work_starts_without_a_further_call() -> Result<()> {
+    let opened = Queue::new().wait()?;
+    let watcher = wgpu31::adopt(handles(&opened).0, handles(&opened).1)?;
+    let (x, flag) = (opened.zeros::<f32>(1 << 22)?, opened.zeros::<u32>(1)?);
+    let flags_buffer = buffer_of(&flag.raw().storage);
+    let seen = wgpu31::wrap::<u32>(&watcher, flags_buffer, wgpu31::Layout::new(1))?;
+    for round in 1..=3 {
+        // This keeps the device busy, so that the fill joins a batch.
+        x.reduce(Variance).to_device()?;
+        flag.fill(round)?;
+        let has_run = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            seen.download().wait() == Ok(vec![round])
+        };
+        assert!((0..20_000).any(has_run));
+    }
+    Ok(())
+}
