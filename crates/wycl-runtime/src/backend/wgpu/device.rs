@@ -215,7 +215,9 @@ impl Backend for Wgpu {
             place
         });
         self.queue.on_submitted_work_done(move || {
-            WAITING.with_borrow_mut(|waiting| waiting[place].take()).map_or((), |done| done());
+            if let Some(done) = WAITING.with_borrow_mut(|waiting| waiting[place].take()) {
+                done();
+            }
         });
     }
 }
