@@ -5,7 +5,7 @@
 
 const GROUP_SIZE: u32 = 256;
 // A fill reads the constants in place of `source`. They hold this many words, which repeat.
-const PATTERN_WORDS: u32 = 0;
+const PATTERN_WORDS: u32 = 1;
 // The bytes that move as one: 4 if the elements are whole words or have no gaps, and otherwise 1.
 const GRAIN: u32 = 4;
 const HAS_GAPS: bool = true;

@@ -59,7 +59,8 @@ async fn reused_outputs_show_nothing_old(bench: &Bench) -> Checked {
     let copy = |bytes: &[u8]| {
         queue.upload(bytes)?.view([bytes.len() as u64, 1])?.reduce(Max).axes([1]).to_device()
     };
-    drop(copy(&[0xff; 32])?);
+    // In a browser, memory is kept only once it is known to have been allocated.
+    ensure_eq!(copy(&[0xff; 32])?.as_buffer()?.download().await?, [0xff; 32]);
     let pooled = queue.usage().pooled_bytes;
     let short = copy(&[7; 21])?.as_buffer()?;
     ensure!(queue.usage().pooled_bytes != pooled, "the output was not reused");
