@@ -8,26 +8,39 @@
 
 #![allow(missing_docs, reason = "each file's first comment describes it")]
 
+#[cfg(any(test, target_family = "wasm"))]
+mod compact;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
 /// A file, and then the libraries that it uses.
 pub type Files = &'static [&'static str];
 
+#[cfg(not(target_family = "wasm"))]
 macro_rules! wgsl {
     ($path:literal) => {
         include_str!(concat!("../", $path, ".wgsl"))
     };
 }
 
+/// A page's visitors download the text, so it goes without its comments and spare blanks.
+#[cfg(target_family = "wasm")]
+macro_rules! wgsl {
+    ($path:literal) => {{
+        const FILE: &str = include_str!(concat!("../", $path, ".wgsl"));
+        const LEN: usize = crate::compact::compact(FILE, &mut [0; FILE.len()]);
+        const BYTES: [u8; LEN] = crate::compact::array(FILE);
+        crate::compact::text(&BYTES)
+    }};
+}
+
 /// Whether WGSL forbids `name` as an identifier.
 pub fn is_reserved(name: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> =
+    static WORDS: LazyLock<Vec<&str>> =
         LazyLock::new(|| include_str!("../reserved_words.txt").split_ascii_whitespace().collect());
-    name.starts_with("__") || WORDS.contains(name)
+    name.starts_with("__") || WORDS.contains(&name)
 }
 
 const BINS: &str = wgsl!("lib/bins");

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use wycl_runtime::Order;
-use wycl_runtime::internal::{Cut, Layout};
+use wycl_runtime::internal::{Cut, Layout, sort_few};
 
 /// Operands below this are inputs, in bytes.
 pub const MAX_INPUTS: usize = 4;
@@ -179,7 +179,7 @@ impl Space {
 }
 
 fn sort_as_in_memory(axes: &mut [Axis]) {
-    axes.sort_by_key(|axis| Reverse(axis.coarseness()));
+    sort_few(axes, |axis| Reverse(axis.coarseness()));
 }
 
 fn with_dense_strides(axes: &[Axis], operand: usize, mut stride: u64) -> Vec<Axis> {

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
-use foldhash::fast::RandomState;
+use foldhash::fast::FixedState;
 
 use crate::Result;
 use crate::gpu::lock;
@@ -19,7 +19,7 @@ pub struct Cache<T> {
 
 struct State<T> {
     clock: u64,
-    entries: HashMap<Vec<u8>, (u64, Arc<T>), RandomState>,
+    entries: HashMap<Vec<u8>, (u64, Arc<T>), FixedState>,
 }
 
 /// The bytes that `key` would hash. Those of different keys of one type differ.

@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use crate::backend::{Adapter, Api, Opened};
 use crate::compiler::Compiler;
+use crate::few::sort_few;
 use crate::pending::pending;
 use crate::{Capabilities, Error, Pending, Result};
 
@@ -44,7 +45,7 @@ impl Device {
     pub fn all() -> Pending<Vec<Self>> {
         pending(async {
             let mut devices = crate::wgpu31::backend::devices().await;
-            devices.sort_by_key(|device| {
+            sort_few(&mut devices, |device| {
                 let rank = match device.kind() {
                     DeviceKind::DiscreteGpu => 0,
                     DeviceKind::IntegratedGpu => 1,

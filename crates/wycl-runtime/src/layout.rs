@@ -3,6 +3,7 @@
 use std::ops::{Bound, Range, RangeBounds};
 
 use crate::error::check_limit;
+use crate::few::sort_few;
 use crate::{Error, Result};
 
 /// The most axes that a view can have.
@@ -222,7 +223,7 @@ impl Layout {
     pub fn check_disjoint(&self, element_size: u32) -> Result<()> {
         let strides = self.strides.iter().map(|stride| stride.unsigned_abs());
         let mut axes: Vec<_> = strides.zip(&self.shape).filter(|(_, len)| **len > 1).collect();
-        axes.sort_unstable();
+        sort_few(&mut axes, |axis| *axis);
         let fits = |covered: u64, (stride, len): (u64, &u64)| {
             (stride >= covered).then(|| covered + stride * (len - 1))
         };

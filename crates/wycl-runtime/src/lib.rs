@@ -15,6 +15,7 @@ mod download;
 mod element;
 mod error;
 mod event;
+mod few;
 mod gpu;
 mod layout;
 mod pending;
@@ -59,6 +60,7 @@ pub mod internal {
     pub use crate::cut::{Cut, elements_in};
     pub use crate::element::{ElementType, Kind, ScalarType, decode, encode};
     pub use crate::error::{OffsetFault, check_limit};
+    pub use crate::few::sort_few;
     pub use crate::gpu::{Arguments, Binding, Job, Params, Pipeline, Storage};
     pub use crate::layout::{Layout, element_count, resolve_axes};
     #[cfg(not(target_family = "wasm"))]

@@ -166,7 +166,7 @@ impl Queue {
 
     /// Makes later events record [`Event::gpu_time`], for which each call is submitted by itself.
     pub fn set_profiling(&self, enabled: bool) {
-        self.context.profiling.store(enabled && self.capabilities().timestamps, Ordering::Relaxed);
+        self.context.set_profiling(enabled && self.capabilities().timestamps);
     }
 
     /// What the queue has made so far, and what it holds now.

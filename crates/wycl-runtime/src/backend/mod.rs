@@ -1,6 +1,7 @@
 //! All that wycl asks of a graphics API. Only the files in `wgpu/` implement it, and name wgpu.
 
 use std::any::Any;
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -82,9 +83,15 @@ pub(crate) enum Command {
 pub(crate) type Complaint = Option<(String, Option<usize>)>;
 
 /// An adapter that can be opened.
-pub(crate) trait Adapter: Object + std::fmt::Debug {
+pub(crate) trait Adapter: Object {
     /// Opens it with at most the `wanted` capabilities, and says which it got.
     fn open(&self, wanted: Capabilities) -> BoxFuture<'static, Result<Opened, String>>;
+}
+
+impl fmt::Debug for dyn Adapter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Adapter")
+    }
 }
 
 pub(crate) type Opened = (Arc<dyn Backend>, Capabilities);

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::thread::ThreadId;
 
-use foldhash::fast::RandomState;
+use foldhash::fast::FixedState;
 
 use super::bind::BINDING_ALIGNMENT;
 use super::context::NO_MORE_WORK;
@@ -45,7 +45,7 @@ pub(super) struct Batcher {
 struct Open {
     batch: Option<Batch>,
     /// Where the shared uniform buffer holds these bytes, once all batches so far are sent.
-    uniform_places: HashMap<Vec<u8>, u32, RandomState>,
+    uniform_places: HashMap<Vec<u8>, u32, FixedState>,
     uniforms_end: usize,
 }
 

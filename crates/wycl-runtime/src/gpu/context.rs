@@ -1,13 +1,14 @@
 use std::any::Any;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::batch::Batcher;
 use super::bind::BindGroup;
-use super::ledger::Ledger;
+use super::ledger::{Checker, Ledger};
 use super::pool::Pool;
+use super::timer::Profiler;
 use super::wrapped::Wrapped;
 use super::{Pipeline, Verdict, lock};
 use crate::backend::Backend;
@@ -24,7 +25,7 @@ pub(crate) struct Context {
     pub(crate) backend: Arc<dyn Backend>,
     pub(crate) capabilities: Capabilities,
     pub(crate) tuned_for: OnceLock<DeviceKind>,
-    pub(crate) profiling: AtomicBool,
+    pub(super) profiler: Profiler,
     pub(crate) pipelines: Cache<Pipeline>,
     pub(super) bind_groups: Arc<Cache<BindGroup>>,
     /// Idle memory for scratch and outputs, for downloads, and for uploads, which is mapped.
@@ -34,6 +35,7 @@ pub(crate) struct Context {
     /// Held while a call joins the queue, so that late errors follow the order of the commands.
     pub(super) order: Mutex<()>,
     pub(super) batcher: Batcher,
+    pub(super) checker: OnceLock<Checker>,
     pub(super) ledger: OnceLock<Ledger>,
     pub(super) wrapped: Mutex<Wrapped>,
     #[cfg(not(target_family = "wasm"))]
@@ -66,7 +68,7 @@ impl Owner {
             backend,
             capabilities,
             tuned_for: OnceLock::new(),
-            profiling: AtomicBool::new(false),
+            profiler: Profiler::default(),
             pipelines: Cache::new(CACHED_PIPELINES, |pipeline| pipeline.verdict.has_failed()),
             bind_groups: Arc::new(Cache::new(CACHED_BIND_GROUPS, |group| {
                 group.verdict.has_failed()
@@ -76,6 +78,7 @@ impl Owner {
             uploads: Arc::new(Pool::new(64 << 20)),
             order: Mutex::default(),
             batcher: Batcher::default(),
+            checker: OnceLock::new(),
             ledger: OnceLock::new(),
             wrapped: Mutex::default(),
             #[cfg(not(target_family = "wasm"))]

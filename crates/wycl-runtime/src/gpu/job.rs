@@ -79,6 +79,7 @@ impl Job {
     /// `ledger.rs` reads, sticks to all that the job wrote.
     pub fn status(&mut self) -> Result<Binding> {
         if self.status.is_none() {
+            self.queue.context.start_checking();
             // Of its exact size, so that it shares its memory with little but other status words.
             let storage = self.queue.context.allocate_pooled(4, true)?;
             self.scratch.push(Arc::clone(&storage));
@@ -154,7 +155,7 @@ impl Job {
         let (queue, mappings) = (self.queue.clone(), std::mem::take(&mut self.mappings));
         // A timer must stay within one submission, and the shared uniforms could run out.
         let has_own_uniforms = queue.context.is_profiling();
-        queue.submit_work(&[&self.into_work(has_own_uniforms)?], mappings)
+        queue.submit_work(&[&self.into_work(has_own_uniforms)?], mappings, |_| ())
     }
 
     /// Makes a plan of it.

@@ -149,13 +149,25 @@ impl Queue {
     }
 }
 
+pub(super) type Checker = fn(&Arc<Context>, &Work, &mut Vec<Mapping>) -> Result<Checks>;
+
 impl Context {
+    /// Until a kernel can report an error there is nothing to check, and a program that has no such
+    /// kernel does not link the checks.
+    pub(super) fn start_checking(&self) {
+        self.checker.get_or_init(|| Self::make_checks);
+    }
+
     /// The checks around `work` when wycl submits it.
     pub(super) fn checks(
         self: &Arc<Self>,
         work: &Work,
         mappings: &mut Vec<Mapping>,
     ) -> Result<Checks> {
+        self.checker.get().map_or(Ok(Checks::default()), |check| check(self, work, mappings))
+    }
+
+    fn make_checks(self: &Arc<Self>, work: &Work, mappings: &mut Vec<Mapping>) -> Result<Checks> {
         let mut checks = Checks::default();
         if let Some(ledger) = self.ledger.get() {
             let indices: Vec<_> =

@@ -1,6 +1,5 @@
 //! The late errors that stick to parts of a buffer.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -47,7 +46,8 @@ impl Extent {
 
 #[derive(Default)]
 pub(super) struct Marks {
-    by_span: BTreeMap<(u64, u64), Mark>,
+    /// Sorted. They are few: a mark stays only while an error has come of it, or still may.
+    by_span: Vec<((u64, u64), Mark)>,
     longest_span: u64,
 }
 
@@ -60,16 +60,27 @@ struct Mark {
     word: Option<Arc<Word>>,
 }
 
+impl Mark {
+    fn is_spent(&self) -> bool {
+        self.word.is_none() && self.verdict.has_passed()
+    }
+}
+
 impl Marks {
+    fn place_of(&self, span: (u64, u64)) -> usize {
+        self.by_span.partition_point(|(own, _)| *own < span)
+    }
+
     /// Visits the marks that `extent` overlaps, and drops those that are then of no use.
     fn visit(&mut self, extent: &Extent, visit: &mut dyn FnMut(Range<u64>, &mut Mark)) {
         let Range { start, end } = extent.span;
-        let near = (start.saturating_sub(self.longest_span), 0)..(end, 0);
-        let spent = self.by_span.extract_if(near, |&(first, last), mark| {
-            if last > start {
-                visit(first..last, mark);
+        let earliest = start.saturating_sub(self.longest_span);
+        let near = self.place_of((earliest, 0))..self.place_of((end, 0));
+        let spent = self.by_span.extract_if(near, |((first, last), mark)| {
+            if *last > start {
+                visit(*first..*last, mark);
             }
-            mark.word.is_none() && mark.verdict.has_passed()
+            mark.is_spent()
         });
         spent.for_each(drop);
     }
@@ -77,7 +88,16 @@ impl Marks {
     fn at(&mut self, extent: &Extent) -> &mut Mark {
         let Range { start, end } = extent.span;
         self.longest_span = self.longest_span.max(end - start);
-        let mark = self.by_span.entry((start, end)).or_default();
+        if self.by_span.len() == self.by_span.capacity() {
+            self.by_span.retain(|(_, mark)| !mark.is_spent());
+            // Room for as many again keeps these sweeps rare.
+            self.by_span.reserve(self.by_span.len());
+        }
+        let place = self.place_of((start, end));
+        if self.by_span.get(place).is_none_or(|(own, _)| *own != (start, end)) {
+            self.by_span.insert(place, ((start, end), Mark::default()));
+        }
+        let mark = &mut self.by_span[place].1;
         mark.bytes = mark.bytes.max(extent.bytes);
         mark
     }
@@ -126,6 +146,6 @@ impl Marks {
 
     /// Whether no error can come of it.
     pub(super) fn is_clear(&self) -> bool {
-        self.by_span.values().all(|mark| mark.word.is_none() && mark.verdict.has_passed())
+        self.by_span.iter().all(|(_, mark)| mark.is_spent())
     }
 }

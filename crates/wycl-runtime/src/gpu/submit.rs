@@ -1,7 +1,6 @@
 //! Adds work to the queue, and passes late errors from what it reads to what it writes.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use super::batch::{Fullness, Mapping};
 use super::marks::Extent;
@@ -24,10 +23,16 @@ pub(super) struct Checks {
 impl Queue {
     /// Runs `works` in order, as one call.
     pub(crate) fn run_works(&self, works: &[&Work]) -> Result<Event> {
-        self.submit_work(works, Vec::new())
+        self.submit_work(works, Vec::new(), if works.len() > 1 { schedule } else { |_| () })
     }
 
-    pub(super) fn submit_work(&self, works: &[&Work], mut mappings: Vec<Mapping>) -> Result<Event> {
+    /// `reorder` is given the steps of all the works.
+    pub(super) fn submit_work(
+        &self,
+        works: &[&Work],
+        mut mappings: Vec<Mapping>,
+        reorder: fn(&mut Vec<&Step>),
+    ) -> Result<Event> {
         let context = &**self.context;
         context.check_alive()?;
         let mut commands = works.iter().flat_map(|work| &work.steps).map(|step| &step.command);
@@ -49,9 +54,7 @@ impl Queue {
             verdict.merge(&context.pass_on(work, &checks.verdict));
             steps.extend(checks.before.iter().chain(&work.steps).chain(&checks.after));
         }
-        if works.len() > 1 {
-            schedule(&mut steps);
-        }
+        reorder(&mut steps);
         let (ticket, mut fullness) = context.append(works, &steps, mappings, timer.clone());
         if goes_alone {
             context.flush()?;
@@ -62,16 +65,12 @@ impl Queue {
         }
         context.send_in_time(fullness)?;
 
-        let gpu_time = timer.map(|timer| self.read_timer_later(timer, &ticket));
+        let gpu_time = timer.and_then(|timer| self.gpu_time(timer, &ticket));
         Ok(Event { queue: self.clone(), ticket, verdict, gpu_time })
     }
 }
 
 impl Context {
-    pub(super) fn is_profiling(&self) -> bool {
-        self.profiling.load(Ordering::Relaxed)
-    }
-
     /// The commands of `work`, for an encoder that the device's owner will submit.
     pub(crate) fn record(self: &Arc<Self>, work: &Work) -> Result<(Vec<Command>, InUse)> {
         self.check_alive()?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::fast::RandomState;
+use foldhash::fast::FixedState;
 
 use super::bind::{BINDING_ALIGNMENT, Contents};
 use super::job::{Dispatch, Draft};
@@ -53,6 +53,20 @@ impl Step {
             uses: vec![(Arc::clone(from), false), (Arc::clone(to), true)],
             uniforms: None,
         }
+    }
+}
+
+impl Access {
+    /// Grows to hold `later`, which starts no earlier, if the two touch. Says whether they do.
+    fn absorb(&mut self, later: &Self) -> bool {
+        let (span, own) = (&later.extent.span, &mut self.extent);
+        let joins = later.storage.aliases(&self.storage)
+            && later.writes == self.writes
+            && span.start <= own.span.end;
+        if joins && later.extent != *own {
+            *own = Extent::dense(own.span.start..own.span.end.max(span.end));
+        }
+        joins
     }
 }
 
@@ -170,34 +184,31 @@ fn append_aligned(bytes: &mut Vec<u8>, uniform: &[u8]) -> u32 {
 
 /// Joins the accesses of a call's dispatches where those touch, and drops the writes that are part
 /// of an overwrite.
-fn joined(mut accesses: Vec<Access>, overwritten: &[Access]) -> Vec<Access> {
-    let is_within = |access: &Access, whole: &Access| {
-        whole.storage.aliases(&access.storage) && whole.extent.spans(&access.extent.span)
+fn joined(accesses: Vec<Access>, overwritten: &[Access]) -> Vec<Access> {
+    let is_overwritten = |access: &Access| {
+        let is_within = |whole: &Access| {
+            whole.storage.aliases(&access.storage) && whole.extent.spans(&access.extent.span)
+        };
+        access.writes && overwritten.iter().any(is_within)
     };
-    accesses.retain(|access| {
-        !(access.writes && overwritten.iter().any(|whole| is_within(access, whole)))
-    });
-    accesses.sort_unstable_by_key(|access| {
-        (access.storage.memory.id, access.writes, access.extent.span.start)
-    });
-    accesses.dedup_by(|later, earlier| {
-        let (span, own) = (&later.extent.span, &mut earlier.extent);
-        let joins = later.storage.aliases(&earlier.storage)
-            && later.writes == earlier.writes
-            && span.start <= own.span.end;
-        if joins && later.extent != *own {
-            *own = Extent::dense(own.span.start..own.span.end.max(span.end));
+    let key = |access: &Access| (access.storage.memory.id, access.writes, access.extent.span.start);
+    // Most join the one before them, so this stays short.
+    let mut sorted: Vec<Access> = Vec::new();
+    for access in accesses.into_iter().filter(|access| !is_overwritten(access)) {
+        let place = sorted.partition_point(|own| key(own) <= key(&access));
+        if !sorted[..place].last_mut().is_some_and(|earlier| earlier.absorb(&access)) {
+            sorted.insert(place, access);
         }
-        joins
-    });
-    accesses
+    }
+    sorted.dedup_by(|later, earlier| earlier.absorb(later));
+    sorted
 }
 
 /// Reorders `steps` for the same results and fewer barriers: each goes right after the last step
 /// that it conflicts with, so that the first passes of several plans run side by side.
 pub(super) fn schedule(steps: &mut Vec<&Step>) {
     // For each buffer, the level of its last write and of its last use.
-    let mut latest = HashMap::<u64, (usize, usize), RandomState>::default();
+    let mut latest = HashMap::<u64, (usize, usize), FixedState>::default();
     let mut levels: Vec<Vec<&Step>> = Vec::new();
     for step in steps.drain(..) {
         let blocked_until = step.uses.iter().map(|(memory, writes)| {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
-use foldhash::fast::RandomState;
+use foldhash::fast::FixedState;
 
 use super::{Context, Copies, Job, Storage, Verdict, lock};
 use crate::backend::Handle;
@@ -18,7 +18,7 @@ const MAX_REMEMBERED: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Wrapped {
-    by_identity: HashMap<Vec<u8>, Weak<Storage>, RandomState>,
+    by_identity: HashMap<Vec<u8>, Weak<Storage>, FixedState>,
     /// Those that may have a late error, which must outlast a wrapping. The latest come last.
     remembered: VecDeque<Arc<Storage>>,
 }

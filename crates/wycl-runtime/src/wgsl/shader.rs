@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write;
 
+use foldhash::fast::FixedState;
 use wycl_shaders::Files;
 
 use super::aliases::spell_out;
@@ -145,7 +146,7 @@ impl Shader {
             let text = specialise(scope.files, &scope.settings, &roots)?;
             scope.push(text);
         }
-        let mut declared = HashSet::new();
+        let mut declared = HashSet::<_, FixedState>::default();
         for part in &scope.parts {
             let own_text = part.wrapper.as_ref().map_or(&*part.text, |(head, _)| head);
             let names = tokens(own_text).into_iter().filter(|token| token.declares);

@@ -15,7 +15,7 @@ const UNIFORM_BUFFERS: u32 = 2;
 /// Shaders reach the bits of an f64 through a 64-bit integer.
 const F64: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) struct Adapter {
     pub(super) adapter: wgpu::Adapter,
     #[cfg(not(target_family = "wasm"))]

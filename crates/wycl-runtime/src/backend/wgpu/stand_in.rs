@@ -1,7 +1,6 @@
 //! Lets a test take a driver's place, on an adapter that validates everything and runs nothing.
 //! That is how the code for another platform is collected, or run on the host.
 
-use std::fmt;
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -27,12 +26,6 @@ pub trait StandIn: Send + Sync {
         queue: &wgpu::Queue,
         source: &str,
     ) -> Result<Option<HostKernel>, String>;
-}
-
-impl fmt::Debug for dyn StandIn {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("StandIn")
-    }
 }
 
 /// `device`, but with the shaders and the tuning that `compiler` gets.
