@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
-/// `wycl` itself shows only the names that it re-exports from the others.
-const CRATES: [&str; 7] = [
+/// `wycl` re-exports `wycl_core`, which shows only the names that it re-exports from the others.
+const CRATES: [&str; 8] = [
     "wycl",
+    "wycl_core",
     "wycl_runtime",
     "wycl_engine",
     "wycl_reduce",
@@ -59,15 +60,15 @@ fn rust(shell: &Shell) -> Result<String> {
         shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     // Private modules and the standard library's own are free to move.
     let path = regex_lite::Regex::new(
-        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_reduce|wycl_argmax)::(?:(wgpu31::)|[a-z_]+::)*",
+        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_reduce|wycl_argmax)::(?:(wgpu\d+::)|[a-z_]+::)*",
     )?;
     // Sorted, so that an item can move between crates too.
     let mut listing = BTreeSet::new();
     for name in CRATES {
         let json = target.join(format!("doc/{name}.json"));
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
-        let lines =
-            api.items().map(|item| format!("{}\n", path.replace_all(&item.to_string(), "$1")));
+        let items = api.items().map(|item| item.to_string().replace("wycl_core", "wycl"));
+        let lines = items.map(|item| format!("{}\n", path.replace_all(&item, "$1")));
         let is_promised = |line: &String| !UNPROMISED.iter().any(|words| line.contains(words));
         listing.extend(lines.filter(is_promised));
     }

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use wycl::Buffer;
 use wycl::wgpu31::wgpu;
-use wycl_runtime::internal::{Internal, buffer_of, handles};
+use wycl_runtime::internal::Internal;
+use wycl_runtime::internal::wgpu31::{buffer_of, handles};
 
 pub(crate) struct Bare {
     device: wgpu::Device,

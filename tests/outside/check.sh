@@ -37,19 +37,25 @@ export CARGO_TARGET_DIR=$target/outside CARGO_PROFILE_DEV_DEBUG=false CARGO_INCR
 rm -rf "$CARGO_TARGET_DIR"/debug/{deps,.fingerprint}/{libwycl,wycl,newcomer}*
 cd "$work"
 
-# Usage: run_newcomer DEPENDENCY [CARGO_OPTION...]
+# Usage: run_newcomer SOURCE DEPENDENCIES [CARGO_OPTION...]
 run_newcomer() {
     rm -rf newcomer
     cargo new --quiet --vcs none newcomer
-    cp "$checkout/tests/outside/main.rs" newcomer/src
+    cp "$checkout/tests/outside/$1" newcomer/src/main.rs
     cp "$checkout/Cargo.lock" newcomer
-    echo "wycl = $1" >>newcomer/Cargo.toml
-    cargo run --quiet --manifest-path newcomer/Cargo.toml "${@:2}"
+    echo "wycl = $2" >>newcomer/Cargo.toml
+    cargo run --quiet --manifest-path newcomer/Cargo.toml "${@:3}"
 }
-run_newcomer '"0.1"' --config patch.toml
-run_newcomer "{ git = 'file://$work/repository' }"
+run_newcomer main.rs '"0.1"' --config patch.toml
+run_newcomer main.rs '{ version = "0.1", default-features = false }' --config patch.toml
+run_newcomer main.rs "{ git = 'file://$work/repository' }"
+run_newcomer on_wgpu_30.rs '{ package = "wycl-core", version = "0.1", features = ["wgpu30"] }
+wgpu = "30"
+pollster = "1"' --config patch.toml
+tree=$(cargo tree --quiet --manifest-path newcomer/Cargo.toml --config patch.toml)
+[[ $tree == *"wgpu v30."* && $tree != *" v31."* ]] || { echo "wgpu 30 is not alone in $tree" >&2; exit 1; }
 
 cp "$checkout/Cargo.lock" packages/wycl-cli-*/
 cargo install --quiet --debug --config patch.toml --root installed --path packages/wycl-cli-*/
 [[ $(installed/bin/wycl reduce argmax "$checkout/tests/fixtures/clean.npy") == 5 ]]
-echo "wycl works from its packages, from git and as an installed command"
+echo "wycl works from its packages, from git, on wgpu 30 alone and as an installed command"

@@ -16,6 +16,23 @@ fn default_adapter() {
     check(&[]);
 }
 
+/// On the adapter of the same name as the default one.
+#[test]
+fn wgpu_30() {
+    let wanted = wycl::Device::by_default().wait().unwrap();
+    let devices = pollster::block_on(wycl_runtime::internal::wgpu30::devices());
+    let is_wanted = |device: &&wycl::Device| {
+        (device.name(), device.backend()) == (wanted.name(), wanted.backend())
+    };
+    let mut remarks = Vec::new();
+    let report = |name: &str, outcome: &wycl_conformance::Outcome, _| {
+        remarks.extend(outcome.remark(name));
+    };
+    let device = devices.iter().find(is_wanted).unwrap();
+    let tally = wycl_conformance::run_on_threads(device, &Default::default(), report).unwrap();
+    assert!(tally.passed > 0 && tally.failed == 0, "{tally}: {remarks:#?}");
+}
+
 #[cfg(feature = "debian")]
 mod debian {
     use super::*;

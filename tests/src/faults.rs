@@ -3,7 +3,8 @@
 use wycl::prelude::*;
 use wycl::wgpu31::{self, wgpu};
 use wycl::{Error, Result};
-use wycl_runtime::internal::{Api, as_if_on, handles};
+use wycl_runtime::internal::wgpu31::handles;
+use wycl_runtime::internal::{Api, as_if_on};
 
 use crate::queue_without_gpu;
 
@@ -27,6 +28,63 @@ fn a_plan_can_be_recorded_for_ever_without_a_read() -> Result<()> {
     let before = queue.usage().objects_created;
     sums.download().wait()?;
     assert!(queue.usage().objects_created - before < 5, "each frame has left a check");
+    Ok(())
+}
+
+#[test]
+fn overwritten_outputs_give_their_ledger_words_back() -> Result<()> {
+    let limits = wgpu::Limits { max_buffer_size: 16 << 10, ..Default::default() };
+    let queue = queue_without_gpu(limits);
+    let (x, sums) = (queue.zeros::<f32>(9)?, queue.zeros(200)?);
+    let record = |place: u64| {
+        let plan = x.reduce(Sum).segments_from_host(&[0, 9]).prepare(sums.slice(place..=place)?)?;
+        plan.record(&mut handles(&queue).0.create_command_encoder(&Default::default()))
+    };
+    for first in [0, 62, 124] {
+        (first..first + 62).try_for_each(record)?;
+        assert!(matches!(record(199), Err(Error::LimitExceeded { limit: 62, .. })));
+        sums.fill(0.0)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn objects_of_another_wgpu_are_refused() -> Result<()> {
+    let queue = queue_without_gpu(Default::default());
+    let refusal = wycl::wgpu30::buffer(&queue.zeros::<f32>(1)?).err();
+    assert_eq!(refusal, Some(Error::WrongVersion { adopted: 31, given: 30 }));
+    Ok(())
+}
+
+#[test]
+fn a_call_that_fails_leaves_its_output_as_it_was() -> Result<()> {
+    let opened = Queue::new().wait()?;
+    let queue = wgpu31::adopt(handles(&opened).0, handles(&opened).1)?;
+    let (x, gone, output) = (queue.upload(&[1u32; 9])?, queue.zeros(1)?, queue.upload(&[7u32])?);
+    output.copy_from(&gone)?;
+    let plan = gone.reduce(Max).prepare(&output)?;
+    wgpu31::buffer(&gone)?.0.destroy();
+
+    output.fill(7)?;
+    assert!(matches!(plan.run(), Err(Error::Backend { .. })));
+    assert!(matches!(output.copy_from(&gone), Err(Error::Backend { .. })));
+    assert_eq!(output.download().wait()?, [7]);
+
+    x.reduce(WrappingSum).segments(&queue.upload(&[0u32, 99])?).write_to(&output)?;
+    assert!(plan.run().is_err());
+    assert!(matches!(output.download().wait(), Err(Error::InvalidOffsets { .. })));
+    Ok(())
+}
+
+#[test]
+fn a_write_that_nobody_waits_for_does_not_keep_the_device() -> Result<()> {
+    let (device, their_queue) = wgpu::Device::noop(&Default::default());
+    let witness = std::sync::Arc::new(());
+    let held = witness.clone();
+    device.on_uncaptured_error(std::sync::Arc::new(move |_| drop(held.clone())));
+    wgpu31::adopt(&device, &their_queue)?.upload(&[1u32; 100])?;
+    drop((device, their_queue));
+    assert_eq!(std::sync::Arc::strong_count(&witness), 1);
     Ok(())
 }
 

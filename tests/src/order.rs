@@ -7,7 +7,8 @@ use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::wgpu31::{self, wgpu};
 use wycl::{Error, Event, Pending, Result};
-use wycl_runtime::internal::{Internal, buffer_of, handles};
+use wycl_runtime::internal::Internal;
+use wycl_runtime::internal::wgpu31::{buffer_of, handles};
 
 const LEN: usize = 12;
 const BUFFERS: usize = 4;
@@ -235,15 +236,55 @@ fn work_starts_without_a_further_call() -> Result<()> {
     let (x, flag) = (opened.zeros::<f32>(1 << 22)?, opened.zeros::<u32>(1)?);
     let flags_buffer = buffer_of(&flag.raw().storage);
     let seen = wgpu31::wrap::<u32>(&watcher, flags_buffer, wgpu31::Layout::new(1))?;
+    let comes_to_be = |value| {
+        (0..20_000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            seen.download().wait() == Ok(vec![value])
+        })
+    };
     for round in 1..=3 {
         // This keeps the device busy, so that the fill joins a batch.
         x.reduce(Variance).to_device()?;
         flag.fill(round)?;
-        let has_run = |_| {
-            std::thread::sleep(std::time::Duration::from_millis(5));
-            seen.download().wait() == Ok(vec![round])
-        };
-        assert!((0..20_000).any(has_run));
+        assert!(comes_to_be(round));
+    }
+    // Another thread's open batch does not hold it up.
+    opened.batch(|| {
+        x.fill(0.0)?;
+        std::thread::scope(|scope| scope.spawn(|| flag.fill(4)).join().unwrap())?;
+        assert!(comes_to_be(4));
+        Ok(())
+    })
+}
+
+/// wgpu runs each callback within one of wycl's submissions, of which the long batch has several.
+#[test]
+fn the_owners_callbacks_may_call_wycl_and_wait() -> Result<()> {
+    let opened = Queue::new().wait()?;
+    let (device, their_queue) = handles(&opened);
+    let queue = wgpu31::adopt(device, their_queue)?;
+    let (x, y) = (queue.upload(&[1u32, 2, 3])?, queue.zeros::<u32>(1)?);
+    for calls in [1, 100] {
+        let (sender, receiver) = std::sync::mpsc::channel();
+        queue.batch(|| {
+            (1..=calls).try_for_each(|n| set_with_large_constants(&y, n))?;
+            let (x, y) = (x.clone(), y.clone());
+            their_queue.on_submitted_work_done(move || {
+                sender.send((x.reduce(Sum).wait(), y.download().wait())).unwrap();
+            });
+            Ok(())
+        })?;
+        device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        assert_eq!(receiver.recv().unwrap(), (Ok(6), Ok(vec![calls])));
     }
     Ok(())
+}
+
+fn set_with_large_constants(y: &Buffer<u32>, value: u32) -> Result<()> {
+    let event = y.queue().submit(|h| {
+        h.read_write("y", y);
+        (0..24).for_each(|n| h.constant(&format!("values{n}"), [value; 32]));
+        h.single_task("y[0] = values0[31];")
+    });
+    event.map(drop)
 }

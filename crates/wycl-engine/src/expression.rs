@@ -114,6 +114,7 @@ impl<T: Element> Expression<T> {
     }
 }
 
+#[doc(hidden)]
 impl<T> AsSource<T> for Expression<T> {
     fn source(&self) -> Result<Source> {
         self.error.clone().map_or(Ok(()), Err)?;

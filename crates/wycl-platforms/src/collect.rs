@@ -6,9 +6,8 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Result, ensure};
 use wycl::Device;
 use wycl_conformance::{Outcome, Selection};
-use wycl_runtime::internal::{
-    Compiler, HostKernel, StandIn, as_if_compiled_by, block_on, stand_in_device,
-};
+use wycl_runtime::internal::wgpu31::{HostKernel, StandIn, stand_in_device};
+use wycl_runtime::internal::{Compiler, as_if_compiled_by, block_on};
 
 /// A GPU with WebGPU's default limits and, like Metal and DX12, without f64.
 pub(crate) fn absent_gpu(compiler: Compiler, stand_in: Arc<dyn StandIn>) -> Result<Device> {

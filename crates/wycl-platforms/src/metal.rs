@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 use wycl_conformance::Selection;
-use wycl_runtime::internal::{Compiler, HostKernel, StandIn};
+use wycl_runtime::internal::Compiler;
+use wycl_runtime::internal::wgpu31::{HostKernel, StandIn};
 use xshell::{Shell, cmd};
 
 use crate::collect::{absent_gpu, on_every_core, print_remark, shaders};

@@ -5,7 +5,7 @@ use crate::backend::{Adapter, Api, Opened};
 use crate::compiler::Compiler;
 use crate::few::sort_few;
 use crate::pending::pending;
-use crate::{Capabilities, Error, Pending, Result};
+use crate::{Capabilities, Error, Pending, Queue, Result};
 
 /// The class of a device, which decides how kernels are tuned for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +44,7 @@ impl Device {
     /// `WGPU_BACKEND` narrows the list. It never fails, but may be empty.
     pub fn all() -> Pending<Vec<Self>> {
         pending(async {
-            let mut devices = crate::wgpu31::backend::devices().await;
+            let mut devices = newest_devices().await;
             sort_few(&mut devices, |device| {
                 let rank = match device.kind() {
                     DeviceKind::DiscreteGpu => 0,
@@ -142,4 +142,24 @@ impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.name(), self.backend())
     }
+}
+
+/// The devices of the newest wgpu that is built.
+async fn newest_devices() -> Vec<Device> {
+    cfg_select! {
+        feature = "wgpu31" => crate::internal::wgpu31::devices().await,
+        feature = "wgpu30" => crate::internal::wgpu30::devices().await,
+        _ => Vec::new(),
+    }
+}
+
+/// `device`, but with the shaders and the tuning that `compiler` gets.
+pub fn as_if_compiled_by(device: Device, compiler: Compiler) -> Device {
+    Device { compiler, ..device }
+}
+
+/// A queue on the same wgpu device as the adopted `queue`, which keeps the rules of `api`.
+pub fn as_if_on(queue: &Queue, api: Api) -> Queue {
+    let device = Device { api, ..queue.device().clone() };
+    Queue::over(device, queue.context.backend.clone(), queue.capabilities().clone())
 }

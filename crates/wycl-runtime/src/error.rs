@@ -31,6 +31,11 @@ pub enum Error {
     /// A call that takes or gives wgpu's objects was made on a queue that wycl opened.
     #[error("wgpu's buffers and encoders go only with a queue from `adopt`")]
     NotAdopted,
+    /// An object of one version of wgpu was used with a queue adopted from another.
+    #[error(
+        "the queue was adopted from wgpu {adopted}, and cannot work with objects of wgpu {given}"
+    )]
+    WrongVersion { adopted: u32, given: u32 },
     /// A request passes a limit of the device or of wycl.
     #[error("{what}: {requested} is past the limit of {limit}")]
     LimitExceeded { what: &'static str, requested: u64, limit: u64 },

@@ -2,6 +2,9 @@
 //!
 //! Depend on the `wycl` crate, which re-exports this one and adds the reductions.
 
+// wycl's other crates build on this one without choosing a version of wgpu.
+#![cfg_attr(not(any(feature = "wgpu30", feature = "wgpu31")), allow(unused))]
+
 mod array;
 mod backend;
 mod buffer;
@@ -23,6 +26,9 @@ mod plan;
 mod queue;
 mod raw;
 mod view;
+#[cfg(feature = "wgpu30")]
+pub mod wgpu30;
+#[cfg(feature = "wgpu31")]
 pub mod wgpu31;
 mod wgsl;
 
@@ -58,6 +64,7 @@ pub mod internal {
     pub use crate::command_group::{Environment, Extension, Hooks, Site, extend};
     pub use crate::compiler::Compiler;
     pub use crate::cut::{Cut, elements_in};
+    pub use crate::device::{as_if_compiled_by, as_if_on};
     pub use crate::element::{ElementType, Kind, ScalarType, decode, encode};
     pub use crate::error::{OffsetFault, check_limit};
     pub use crate::few::sort_few;
@@ -67,10 +74,17 @@ pub mod internal {
     pub use crate::pending::block_on;
     pub use crate::pending::{BoxFuture, MaybeSend, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
-    #[cfg(not(target_family = "wasm"))]
-    pub use crate::wgpu31::backend::stand_in::{
-        HostKernel, StandIn, as_if_compiled_by, as_if_on, stand_in_device,
-    };
-    pub use crate::wgpu31::backend::{buffer_of, handles};
     pub use crate::wgsl::{Alignment, Scope, Shader, Words, check_name, mentions};
+
+    /// For tests and benchmarks that play the owner, or the driver, of a device of wgpu 30.
+    #[cfg(feature = "wgpu30")]
+    pub mod wgpu30 {
+        pub use crate::wgpu30::backend::internal::*;
+    }
+
+    /// For tests and benchmarks that play the owner, or the driver, of a device of wgpu 31.
+    #[cfg(feature = "wgpu31")]
+    pub mod wgpu31 {
+        pub use crate::wgpu31::backend::internal::*;
+    }
 }

@@ -162,6 +162,9 @@ pub trait Runtime {
     /// The most invocations that run in lockstep.
     fn simd_width(&self) -> u32;
 
+    /// The major version of the wgpu under it.
+    fn wgpu_version(&self) -> u32;
+
     /// Tunes for another class, so that tests on a software adapter run a GPU's kernels.
     fn tune_for(&self, kind: DeviceKind);
 }
@@ -192,6 +195,10 @@ impl Runtime for Queue {
 
     fn simd_width(&self) -> u32 {
         self.device().simd_width
+    }
+
+    fn wgpu_version(&self) -> u32 {
+        self.context.backend.version()
     }
 
     fn tune_for(&self, kind: DeviceKind) {

@@ -13,34 +13,8 @@
 //!
 //! Start with [`Queue`], [`Buffer`] and [`Reduce`]. [`Custom`] and [`Expression`] take your own
 //! WGSL, [`Queue::submit`] runs your own kernels, [`Stream`] takes data larger than the device,
-//! and [`wgpu31`] works within an existing wgpu program.
+//! and [`wgpu31`] works within an existing wgpu program. The feature `wgpu30` adds the same for
+//! wgpu 30, and the crate `wycl-core` gives that without building wgpu 31.
 
-pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
-pub use wycl_engine::{
-    All, Any, BitAnd, BitOr, BitXor, Custom, ExactMean, ExactSum, Expression, Float, Init, Integer,
-    LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator, OperatorSpec, Product, Scalar, SkipNan,
-    StandardDeviation, Sum, Variance, WithInit, WithSkipNan, WrappingSum,
-};
-pub use wycl_reduce::{
-    ArrayReduction, ArrayStreamReduction, HandlerExt, Offset, Partial, Reduce, Reduction, Stream,
-    StreamPending, StreamReduction,
-};
-#[doc(hidden)]
-pub use wycl_runtime::__derive;
-#[cfg(feature = "wgpu31")]
-pub use wycl_runtime::wgpu31;
-pub use wycl_runtime::{
-    Array, Buffer, Capabilities, Device, DeviceKind, Download, Element, Encoder, Error, Event,
-    Handler, Launch, MAX_RANK, Order, Pending, Plan, Queue, Result, SourceLocation, Usage, View,
-    bf16, f16, unravel_index,
-};
-
-/// The traits, handles and operators that most programs use.
-pub mod prelude {
-    pub use crate::{
-        All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Custom, Element, ExactMean,
-        ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator,
-        Product, Queue, Reduce, StandardDeviation, Stream, Sum, Variance, View, WithInit,
-        WithSkipNan, WrappingSum,
-    };
-}
+#[doc(inline)]
+pub use wycl_core::*;

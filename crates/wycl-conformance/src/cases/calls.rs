@@ -1,8 +1,7 @@
 //! Ordinary calls: what they share, and what they must not.
 
+use wycl::Error;
 use wycl::prelude::*;
-use wycl::{Error, wgpu31};
-use wycl_runtime::internal::handles;
 
 use super::iota;
 use crate::harness::{Bench, Checked};
@@ -10,13 +9,11 @@ use crate::harness::{Bench, Checked};
 cases!(
     new_lengths_and_constants_make_no_objects,
     many_calls_keep_their_own_parameters,
-    reused_outputs_show_nothing_old,
-    a_batch_is_sent_when_it_ends,
     large_fills_and_copies,
     downloads_into_a_slice,
 );
 
-fn add(x: &Buffer<u32>, amount: u32) -> wycl::Result<wycl::Event> {
+pub(super) fn add(x: &Buffer<u32>, amount: u32) -> wycl::Result<wycl::Event> {
     x.queue().submit(|h| {
         h.read_write("x", x);
         h.constant("amount", amount);
@@ -50,48 +47,6 @@ async fn many_calls_keep_their_own_parameters(bench: &Bench) -> Checked {
         }
         ensure_eq!(x.download().await?, [expected; 2]);
     }
-    Ok(())
-}
-
-async fn reused_outputs_show_nothing_old(bench: &Bench) -> Checked {
-    let (device, their_queue) = handles(&bench.native);
-    let queue = wgpu31::adopt(device, their_queue)?;
-    let copy = |bytes: &[u8]| {
-        queue.upload(bytes)?.view([bytes.len() as u64, 1])?.reduce(Max).axes([1]).to_device()
-    };
-    // In a browser, memory is kept only once it is known to have been allocated.
-    ensure_eq!(copy(&[0xff; 32])?.as_buffer()?.download().await?, [0xff; 32]);
-    let pooled = queue.usage().pooled_bytes;
-    let short = copy(&[7; 21])?.as_buffer()?;
-    ensure!(queue.usage().pooled_bytes != pooled, "the output was not reused");
-    let whole = wgpu31::wrap::<u8>(&queue, wgpu31::buffer(&short)?.0, wgpu31::Layout::new(32))?;
-    ensure_eq!(whole.download().await?, [&[7; 21][..], &[0; 11]].concat());
-
-    // The device's owner may still use a buffer that it has seen.
-    let seen = wgpu31::buffer(&short)?.0.clone();
-    drop((short, whole));
-    ensure!(*wgpu31::buffer(&copy(&[9; 21])?.as_buffer()?)?.0 != seen, "a lent buffer was reused");
-    ensure_eq!(queue.zeros::<u8>(32)?.download().await?, [0; 32]);
-    Ok(())
-}
-
-async fn a_batch_is_sent_when_it_ends(bench: &Bench) -> Checked {
-    let (device, their_queue) = handles(&bench.native);
-    let (queue, watcher) =
-        (wgpu31::adopt(device, their_queue)?, wgpu31::adopt(device, their_queue)?);
-    let x = queue.zeros::<u32>(1)?;
-    let seen = wgpu31::wrap::<u32>(&watcher, wgpu31::buffer(&x)?.0, wgpu31::Layout::new(1))?;
-    add(&x, 1)?;
-    ensure_eq!(seen.download().await?, [1]);
-    let failed = queue.batch(|| {
-        add(&x, 2)?;
-        queue.batch(|| add(&x, 3))?;
-        add(&x, 4)?;
-        x.slice(5..)
-    });
-    ensure_error!(failed, Error::OutOfRange { .. });
-    ensure_eq!(seen.download().await?, [58]);
-    ensure_eq!(queue.batch(|| add(&x, 0).map(|_| x.download()))?.await?, [174]);
     Ok(())
 }
 

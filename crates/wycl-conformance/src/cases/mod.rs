@@ -1,12 +1,10 @@
 mod axes;
 mod buffers;
 mod calls;
-mod embedding;
 mod exact;
 mod expressions;
 mod groups;
 mod kernels;
-mod late_errors;
 mod operators;
 mod partials;
 mod portability;
@@ -14,6 +12,7 @@ mod properties;
 mod runs;
 mod segments;
 mod specials;
+mod versions;
 mod whole;
 
 use crate::harness::Case;
@@ -22,7 +21,7 @@ pub(crate) fn all() -> Vec<Case> {
     let modules = [
         buffers::cases,
         calls::cases,
-        late_errors::cases,
+        versions::cases,
         whole::cases,
         axes::cases,
         runs::cases,
@@ -31,7 +30,6 @@ pub(crate) fn all() -> Vec<Case> {
         kernels::cases,
         groups::cases,
         portability::cases,
-        embedding::cases,
         exact::cases,
         segments::cases,
         partials::cases,

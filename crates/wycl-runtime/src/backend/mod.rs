@@ -4,8 +4,11 @@ use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+#[cfg(not(target_family = "wasm"))]
 use std::time::Duration;
 
+#[cfg(not(target_family = "wasm"))]
+use crate::compiler::{Compiler, IsUsers};
 use crate::pending::{BoxFuture, MaybeSend, MaybeSync};
 use crate::wgsl::Slot;
 use crate::{Capabilities, Result};
@@ -98,12 +101,15 @@ pub(crate) type Opened = (Arc<dyn Backend>, Capabilities);
 
 /// An open device and its queue. Calls report their errors to [`Backend::scoped`].
 pub(crate) trait Backend: Object {
+    /// The major version of wgpu.
+    fn version(&self) -> u32;
     /// Runs `work`, and gives the first error of the calls in it. Only a browser makes one wait.
     fn scoped(&self, work: &mut dyn FnMut()) -> BoxFuture<'static, Result<()>>;
     /// Takes the device's one callback for its loss.
     fn on_loss(&self, notify: Box<dyn Fn(String) + Send>);
 
     fn create_buffer(&self, size: u64, role: Role) -> Handle;
+    #[cfg(target_family = "wasm")]
     fn destroy_buffer(&self, buffer: &Handle);
     /// It takes effect before the whole of the next submission.
     fn write_buffer(&self, buffer: &Handle, at: u64, bytes: &[u8]);
@@ -120,6 +126,12 @@ pub(crate) trait Backend: Object {
     fn write_mapped(&self, buffer: &Handle, at: u64, parts: [&[u8]; 2]) -> Result<(), String>;
     fn unmap(&self, buffer: &Handle);
 
+    /// What a shader that uses `f64` must start with.
+    fn enable_f64(&self) -> &'static str;
+    /// A shader with the meaning of `source`, and without what `compiler` gets wrong, if there is
+    /// any such thing in it. A browser mends shaders by itself.
+    #[cfg(not(target_family = "wasm"))]
+    fn mend(&self, compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<String>;
     /// Compiles `mended` if there is one. The complaint is about `source`.
     fn create_pipeline(
         &self,
@@ -132,11 +144,14 @@ pub(crate) trait Backend: Object {
     fn create_timer(&self) -> Handle;
     fn nanoseconds_per_tick(&self) -> f32;
 
-    /// `timer` gets the start and the end of the dispatches. A lost device gives no submission,
-    /// and neither does a browser.
+    /// `timer` gets the start and the end of the dispatches. A browser gives no submission, and
+    /// neither does a device that is known to be lost.
     fn submit(&self, commands: &[Command], timer: Option<&Handle>) -> Option<Handle>;
+    /// Finds out whether the device is lost, which may take a wait.
+    fn takes_work(&self) -> bool;
     /// Whether `submission`, or else the latest, ends within `timeout`. It also runs callbacks.
-    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    /// A back end may stretch a timeout that is not zero.
+    #[cfg(not(target_family = "wasm"))]
     fn wait(&self, submission: Option<&Handle>, timeout: Duration) -> Result<bool, String>;
     /// Calls `done` when all that is submitted has ended.
     #[cfg(target_family = "wasm")]

@@ -14,10 +14,11 @@ use super::bind::BINDING_ALIGNMENT;
 use super::context::NO_MORE_WORK;
 use super::marks::Extent;
 use super::storage::Memory;
-use super::work::Step;
+use super::turn::Turns;
+use super::work::{Access, Step};
 use super::{Context, Storage, Verdict, Work, lock};
-use crate::Result;
 use crate::backend::{Api, Callback, Command, Handle, Role};
+use crate::{Error, Result};
 
 /// A batch is full at this many commands, or when its calls touch this many bytes. Either is about
 /// a millisecond of a fast GPU's time at most, beside which a submission costs little.
@@ -30,7 +31,11 @@ const SHARED_UNIFORM_BYTES: u64 = 256 << 10;
 #[derive(Default)]
 pub(super) struct Batcher {
     open: Mutex<Open>,
-    /// The latest submission. It is held while a batch is sent, so that batches keep their order.
+    /// Held while a batch is sent, so that batches keep their order.
+    sending: Turns,
+    /// The rest of the batch that is being sent. A call from a callback sends it before its own.
+    #[cfg(not(target_family = "wasm"))]
+    unsent: Mutex<std::collections::VecDeque<Submission>>,
     latest: Mutex<Option<Handle>>,
     /// The thread of each call of [`Queue::batch`](crate::Queue::batch) that has yet to return.
     holds: Mutex<Vec<ThreadId>>,
@@ -58,9 +63,11 @@ struct Batch {
     mappings: Vec<Mapping>,
     /// In a browser, dropping these would destroy them.
     memories: Vec<Arc<Memory>>,
-    /// What gets the error if the batch fails.
-    written: Vec<(Weak<Storage>, Extent)>,
-    timer: Option<Handle>,
+    /// What gets the error if the batch fails, and whether all of it is overwritten.
+    written: Vec<(Weak<Storage>, Extent, bool)>,
+    /// Whether it has a call from outside [`Queue::batch`](crate::Queue::batch), which must start
+    /// whatever the program does next.
+    is_due: bool,
     ticket: Arc<Ticket>,
 }
 
@@ -71,6 +78,7 @@ struct Submission {
     /// New bytes for the shared uniform buffer, and their place.
     uniforms: Vec<u8>,
     uniforms_at: usize,
+    timer: Option<Handle>,
 }
 
 /// A buffer to map once the commands that use it are submitted.
@@ -140,14 +148,15 @@ impl Context {
         Ok(Arc::clone(self.batcher.uniforms.get_or_init(|| memory)))
     }
 
-    /// Adds the `steps` of `works` to the open batch. Returns its ticket, and how full it is.
+    /// Adds the `steps` of `works` to the open batch.
     pub(super) fn append(
         &self,
         works: &[&Work],
         steps: &[&Step],
         mappings: Vec<Mapping>,
         timer: Option<Handle>,
-    ) -> (Arc<Ticket>, Fullness) {
+    ) -> Appended {
+        let is_held = lock(&self.batcher.holds).iter().any(is_this_thread);
         let mut open = lock(&self.batcher.open);
         let is_new = open.batch.is_none();
         let mut batch = open.batch.take().unwrap_or_else(Batch::opened);
@@ -178,31 +187,37 @@ impl Context {
                 .chain(&work.overwritten)
                 .map(|access| access.extent.bytes)
                 .sum::<u64>();
-            batch.written.extend(
-                work.writes()
-                    .map(|access| (Arc::downgrade(&access.storage), access.extent.clone())),
-            );
+            for (accesses, is_whole) in [(&work.accesses, false), (&work.overwritten, true)] {
+                for Access { storage, extent, .. } in
+                    accesses.iter().filter(|access| is_whole || access.writes)
+                {
+                    batch.written.push((Arc::downgrade(storage), extent.clone(), is_whole));
+                }
+            }
         }
         batch.commands += steps.len().max(1);
         batch.mappings.extend(mappings);
-        batch.timer = timer;
-        let fullness = match is_new {
-            _ if batch.commands >= FULL_COMMANDS || batch.bytes >= FULL_BYTES => Fullness::Full,
-            true => Fullness::New,
-            false => Fullness::Waiting,
+        batch.submissions.iter_mut().for_each(|submission| submission.timer.clone_from(&timer));
+        // An adopted device's owner submits too, and GL holds its one context during a wait.
+        let shares = !self.is_adopted() && self.device.api != Api::Gl;
+        let due = match is_held {
+            _ if batch.commands >= FULL_COMMANDS || batch.bytes >= FULL_BYTES => Due::Now,
+            true => Due::Later,
+            false if !shares => Due::Now,
+            false if batch.is_due => Due::Later,
+            false => Due::WhenDry,
         };
-        (Arc::clone(&open.batch.insert(batch).ticket), fullness)
+        batch.is_due |= !is_held;
+        let is_atomic = is_new && batch.submissions.len() == 1;
+        Appended { ticket: Arc::clone(&open.batch.insert(batch).ticket), due, is_atomic }
     }
 
     /// Sends the open batch now, or sees to it that it is sent when the device runs dry.
-    pub(super) fn send_in_time(self: &Arc<Self>, fullness: Fullness) -> Result<()> {
-        // An adopted device's owner submits too, and GL holds its one context during a wait.
-        let shares = !self.is_adopted() && self.device.api != Api::Gl;
-        let can_wait = match fullness {
-            Fullness::Full => false,
-            _ if lock(&self.batcher.holds).iter().any(is_this_thread) => true,
-            Fullness::Waiting => shares,
-            Fullness::New => shares && !self.is_idle() && self.flush_when_dry(),
+    pub(super) fn send_in_time(self: &Arc<Self>, due: Due) -> Result<()> {
+        let can_wait = match due {
+            Due::Now => false,
+            Due::WhenDry => !self.is_idle() && self.flush_when_dry(),
+            Due::Later => true,
         };
         if can_wait { Ok(()) } else { self.flush() }
     }
@@ -232,7 +247,8 @@ impl Context {
             // If another thread has taken the batch, this waits until that has sent it.
             let _ = self.flush();
         }
-        ticket.0.get().cloned().unwrap_or_else(|| Err(self.lose(NO_MORE_WORK)))
+        let cause = "a callback waited for the submission that called it";
+        ticket.0.get().cloned().unwrap_or_else(|| Err(Error::Backend { cause: cause.into() }))
     }
 
     #[cfg(not(target_family = "wasm"))]
@@ -244,42 +260,62 @@ impl Context {
 
     /// Sends the open batch, if there is one.
     pub(crate) fn flush(self: &Arc<Self>) -> Result<()> {
-        let mut latest = lock(&self.batcher.latest);
+        // A call from one of the owner's callbacks will need both locks, and this one comes first.
+        let _order = self.is_adopted().then(|| self.order.take());
+        let sending = self.batcher.sending.take();
         let Some(mut batch) = lock(&self.batcher.open).batch.take() else { return Ok(()) };
         let sent = self.send(&mut batch);
         let verdict = sent
             .as_ref()
             .map_or_else(|error| Verdict::failed(error.clone()), |sent| sent.verdict.clone());
-        if !verdict.has_passed() {
-            for (storage, extent) in &batch.written {
-                storage.upgrade().inspect(|storage| self.mark(storage, extent, &verdict));
+        let (may_fail, frees_words) = (!verdict.has_passed(), self.ledger.get().is_some());
+        for (storage, extent, is_whole) in batch.written.iter().filter(|_| may_fail || frees_words)
+        {
+            let Some(storage) = storage.upgrade() else { continue };
+            if may_fail {
+                self.mark(&storage, extent, &verdict);
+            }
+            if *is_whole && sent.is_ok() {
+                lock(&storage.marks).free_words(extent);
             }
         }
         let _ = batch.ticket.0.set(sent.clone());
-        let submission = sent?.submission;
-        latest.clone_from(&submission);
-        drop(latest);
-        self.follow(submission)
+        drop(sending);
+        self.follow(sent?.submission)
     }
 
     fn send(&self, batch: &mut Batch) -> Result<Sent> {
         let (submission, verdict) = self.guarded(|backend| {
-            let mut last = None;
-            for Submission { commands, uniforms, uniforms_at, .. } in &batch.submissions {
+            for Submission { commands, uniforms, uniforms_at, timer, .. } in
+                self.batcher.line_up(std::mem::take(&mut batch.submissions))
+            {
                 if let Some(memory) = self.batcher.uniforms.get().filter(|_| !uniforms.is_empty()) {
-                    backend.write_buffer(&memory.handle, *uniforms_at as u64, uniforms);
+                    backend.write_buffer(&memory.handle, uniforms_at as u64, &uniforms);
                 }
-                last = backend.submit(commands, batch.timer.as_ref());
+                let submission = backend.submit(&commands, timer.as_ref());
+                *lock(&self.batcher.latest) = submission;
             }
             for Mapping { memory, role, len, done } in batch.mappings.drain(..) {
                 backend.map(&memory.handle, role, len, done);
             }
-            last
+            lock(&self.batcher.latest).clone()
         })?;
         if submission.is_none() && !cfg!(target_family = "wasm") {
             return Err(self.lose(NO_MORE_WORK));
         }
         Ok(Sent { submission, verdict })
+    }
+}
+
+impl Batcher {
+    fn line_up(&self, submissions: Vec<Submission>) -> impl Iterator<Item = Submission> {
+        cfg_select! {
+            target_family = "wasm" => submissions.into_iter(),
+            _ => {
+                lock(&self.unsent).extend(submissions);
+                std::iter::from_fn(|| lock(&self.unsent).pop_front())
+            }
+        }
     }
 }
 
@@ -294,13 +330,19 @@ impl Batch {
 }
 
 /// The open batch, after a call has joined it.
+pub(super) struct Appended {
+    pub(super) ticket: Arc<Ticket>,
+    pub(super) due: Due,
+    /// Whether it is one submission of this call alone, so that a failure to send it changes nothing.
+    pub(super) is_atomic: bool,
+}
+
 #[derive(Clone, Copy)]
-pub(super) enum Fullness {
-    /// The call is its first.
-    New,
-    /// An earlier call has seen to it that it will be sent.
-    Waiting,
-    Full,
+pub(super) enum Due {
+    Now,
+    WhenDry,
+    /// Something else will send it.
+    Later,
 }
 
 #[cfg(not(target_family = "wasm"))]
@@ -315,8 +357,8 @@ impl Context {
 
     fn is_idle(&self) -> bool {
         // Another thread that is sending a batch keeps the device busy.
-        let latest = self.batcher.latest.try_lock().map(|latest| latest.clone());
-        latest.is_ok_and(|latest| latest.is_none_or(|latest| self.has_ended(&latest)))
+        !self.batcher.sending.is_taken()
+            && self.latest_submission().is_none_or(|latest| self.has_ended(&latest))
     }
 
     fn follow(&self, submission: Option<Handle>) -> Result<()> {

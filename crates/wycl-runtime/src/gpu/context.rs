@@ -9,6 +9,7 @@ use super::bind::BindGroup;
 use super::ledger::{Checker, Ledger};
 use super::pool::Pool;
 use super::timer::Profiler;
+use super::turn::Turns;
 use super::wrapped::Wrapped;
 use super::{Pipeline, Verdict, lock};
 use crate::backend::Backend;
@@ -33,7 +34,7 @@ pub(crate) struct Context {
     pub(super) downloads: Pool,
     pub(super) uploads: Arc<Pool>,
     /// Held while a call joins the queue, so that late errors follow the order of the commands.
-    pub(super) order: Mutex<()>,
+    pub(super) order: Turns,
     pub(super) batcher: Batcher,
     pub(super) checker: OnceLock<Checker>,
     pub(super) ledger: OnceLock<Ledger>,
@@ -76,7 +77,7 @@ impl Owner {
             data: Arc::new(Pool::new(data_bytes)),
             downloads: Pool::new(download_bytes),
             uploads: Arc::new(Pool::new(64 << 20)),
-            order: Mutex::default(),
+            order: Turns::default(),
             batcher: Batcher::default(),
             checker: OnceLock::new(),
             ledger: OnceLock::new(),
@@ -156,12 +157,10 @@ impl Context {
 
     /// On a lost device, wgpu quietly makes invalid objects, and complains only of their use.
     pub(super) fn or_loss(&self, error: Error) -> Error {
-        let mut takes_work = cfg!(target_family = "wasm");
-        if !takes_work {
-            let submit = || self.backend.submit(&[], None).is_some();
-            drop(self.backend.scoped(&mut || {
-                takes_work = catch_unwind(AssertUnwindSafe(submit)).unwrap_or(false)
-            }));
+        let (mut takes_work, ask) = (true, || self.backend.takes_work());
+        if !cfg!(target_family = "wasm") {
+            let mut guarded = || takes_work = catch_unwind(AssertUnwindSafe(ask)).unwrap_or(false);
+            drop(self.backend.scoped(&mut guarded));
         }
         if takes_work { error } else { self.lose(NO_MORE_WORK) }
     }

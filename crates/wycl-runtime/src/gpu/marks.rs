@@ -116,6 +116,26 @@ impl Marks {
         });
     }
 
+    /// Visits the verdict of each mark that `extent` overlaps.
+    pub(super) fn verdicts(
+        &mut self,
+        extent: &Extent,
+        visit: &mut dyn FnMut(Extent, &mut Verdict),
+    ) {
+        self.visit(extent, &mut |span, mark| {
+            visit(Extent { span, bytes: mark.bytes }, &mut mark.verdict);
+        });
+    }
+
+    /// Gives back the words of what a submitted write of `extent` has replaced, unless recorded
+    /// commands may yet use them.
+    pub(super) fn free_words(&mut self, extent: &Extent) {
+        self.visit(extent, &mut |span, mark| {
+            mark.word
+                .take_if(|word| Arc::strong_count(word) == 1 && extent.replaces(span, mark.bytes));
+        });
+    }
+
     pub(super) fn add(&mut self, extent: &Extent, verdict: &Verdict) {
         self.at(extent).verdict.merge(verdict);
     }

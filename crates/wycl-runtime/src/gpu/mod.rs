@@ -22,6 +22,7 @@ mod readback;
 mod storage;
 mod submit;
 mod timer;
+mod turn;
 mod upload;
 mod verdict;
 mod work;

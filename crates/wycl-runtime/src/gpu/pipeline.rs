@@ -25,9 +25,13 @@ impl Context {
         self.pipelines_compiled.fetch_add(1, Ordering::Relaxed);
         self.count_object();
 
-        let source = shader.finish(self.device.compiler);
+        let source = shader.finish(self.device.compiler, self.backend.enable_f64());
         let Shader { source_map, interface, .. } = shader;
-        let mended = self.device.compiler.mend(&source, &|offset| source_map.is_users(offset));
+        #[cfg(target_family = "wasm")]
+        let mended = None::<String>;
+        #[cfg(not(target_family = "wasm"))]
+        let mended =
+            self.backend.mend(self.device.compiler, &source, &|offset| source_map.is_users(offset));
         #[cfg(not(target_family = "wasm"))]
         if std::env::var_os("WYCL_PRINT_WGSL").is_some() {
             eprintln!("// A shader of wycl's.\n{}", mended.as_ref().unwrap_or(&source));

@@ -5,7 +5,7 @@ use super::bind::BindGroup;
 use super::marks::Marks;
 use super::pool::Pool;
 use super::{Context, Verdict, unique_id};
-use crate::backend::{Backend, Handle};
+use crate::backend::Handle;
 use crate::cache::Cache;
 
 /// One buffer of the back end's. From a pool it serves one [`Storage`] after another.
@@ -21,7 +21,9 @@ pub(crate) struct Memory {
     /// Whether a cached bind group may hold it.
     pub(super) is_bound: AtomicBool,
     bind_groups: Weak<Cache<BindGroup>>,
-    backend: Arc<dyn Backend>,
+    /// Elsewhere the device holds the callbacks that hold this, and so would never be closed.
+    #[cfg(target_family = "wasm")]
+    backend: Arc<dyn crate::backend::Backend>,
 }
 
 /// What the API's own copies may do with a buffer.
@@ -61,6 +63,7 @@ impl Context {
             is_lent: AtomicBool::new(false),
             is_bound: AtomicBool::new(false),
             bind_groups: Arc::downgrade(&self.bind_groups),
+            #[cfg(target_family = "wasm")]
             backend: Arc::clone(&self.backend),
         })
     }
@@ -118,7 +121,8 @@ impl Drop for Memory {
             bind_groups.evict(|key| key.as_chunks().0.contains(&self.id.to_ne_bytes()));
         }
         // A browser would keep the memory until it collects garbage.
-        if cfg!(target_family = "wasm") && !*self.is_lent.get_mut() {
+        #[cfg(target_family = "wasm")]
+        if !*self.is_lent.get_mut() {
             self.backend.destroy_buffer(&self.handle);
         }
     }

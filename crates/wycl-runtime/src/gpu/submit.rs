@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::batch::{Fullness, Mapping};
+use super::batch::{Appended, Due, Mapping};
 use super::marks::Extent;
-use super::work::{Step, schedule};
+use super::work::{Access, Step, schedule};
 use super::{Context, Storage, Verdict, Work, lock};
 use crate::backend::Command;
 use crate::{Event, Queue, Result};
@@ -18,6 +18,30 @@ pub(super) struct Checks {
     pub(super) before: Vec<Step>,
     pub(super) after: Vec<Step>,
     pub(super) verdict: Verdict,
+}
+
+/// The late errors that a call's outputs had before it.
+struct EarlierErrors<'a>(Vec<(&'a Storage, Extent, Verdict)>);
+
+impl<'a> EarlierErrors<'a> {
+    fn of(works: &[&'a Work]) -> Self {
+        let mut errors = Vec::new();
+        for Access { storage, extent, .. } in works.iter().flat_map(|work| work.writes()) {
+            lock(&storage.marks).verdicts(extent, &mut |extent, verdict| {
+                errors.push((&**storage, extent, verdict.clone()));
+            });
+        }
+        Self(errors)
+    }
+
+    fn restore(&self, works: &[&Work]) {
+        for Access { storage, extent, .. } in works.iter().flat_map(|work| work.writes()) {
+            lock(&storage.marks).verdicts(extent, &mut |_, verdict| *verdict = Verdict::default());
+        }
+        for (storage, extent, verdict) in &self.0 {
+            lock(&storage.marks).add(extent, verdict);
+        }
+    }
 }
 
 impl Queue {
@@ -43,27 +67,28 @@ impl Queue {
         // A browser may yet find work invalid, and would then drop all that shares its submission.
         let goes_alone = is_timed || works.iter().any(|work| !work.verdict.has_passed());
 
-        let order = lock(&context.order);
+        let order = context.order.take();
         let checks = works.iter().map(|work| context.checks(work, &mut mappings));
         let checks = checks.collect::<Result<Vec<_>>>()?;
         if goes_alone {
             context.flush()?;
         }
+        // In a browser, sending does not fail at once.
+        let earlier = (!cfg!(target_family = "wasm")).then(|| EarlierErrors::of(works));
         let (mut steps, mut verdict) = (Vec::new(), Verdict::default());
         for (work, checks) in works.iter().zip(&checks) {
             verdict.merge(&context.pass_on(work, &checks.verdict));
             steps.extend(checks.before.iter().chain(&work.steps).chain(&checks.after));
         }
         reorder(&mut steps);
-        let (ticket, mut fullness) = context.append(works, &steps, mappings, timer.clone());
-        if goes_alone {
-            context.flush()?;
+        let Appended { ticket, due, is_atomic } =
+            context.append(works, &steps, mappings, timer.clone());
+        let is_urgent = goes_alone || works.iter().any(|work| work.is_urgent);
+        if let Err(error) = context.send_in_time(if is_urgent { Due::Now } else { due }) {
+            earlier.filter(|_| is_atomic).inspect(|earlier| earlier.restore(works));
+            return Err(error);
         }
         drop(order);
-        if works.iter().any(|work| work.is_urgent) {
-            fullness = Fullness::Full;
-        }
-        context.send_in_time(fullness)?;
 
         let gpu_time = timer.and_then(|timer| self.gpu_time(timer, &ticket));
         Ok(Event { queue: self.clone(), ticket, verdict, gpu_time })
@@ -77,7 +102,7 @@ impl Context {
         let mut in_use = InUse::new();
         #[cfg(not(target_family = "wasm"))]
         in_use.extend(self.count_recorded_pass()?);
-        let _order = lock(&self.order);
+        let _order = self.order.take();
         let after = self.recorded_checks(work, &mut in_use)?;
         self.pass_on(work, &Verdict::default());
         work.steps.iter().flat_map(|step| &step.uses).for_each(|(memory, _)| memory.lend());

@@ -81,6 +81,9 @@ impl RawBuffer {
             job.run()?;
         }
         lock(&queue.context.wrapped).insert(key_bytes(identity), storage);
+        if !lock(&storage.marks).is_clear() {
+            queue.context.remember(storage);
+        }
         Ok(())
     }
 }

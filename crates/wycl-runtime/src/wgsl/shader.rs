@@ -219,9 +219,9 @@ impl Shader {
     }
 
     /// The whole source.
-    pub(crate) fn finish(&mut self, compiler: Compiler) -> String {
+    pub(crate) fn finish(&mut self, compiler: Compiler, enable_f64: &str) -> String {
         let (enable, native) = match self.uses_f64 {
-            true => ("enable wgpu_f64;\n", wycl_shaders::runtime::NATIVE_F64),
+            true => (enable_f64, wycl_shaders::runtime::NATIVE_F64),
             false => ("", ""),
         };
         self.source_map.preamble_len = enable.len();

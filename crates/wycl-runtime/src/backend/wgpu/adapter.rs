@@ -23,7 +23,7 @@ pub(super) struct Adapter {
 }
 
 /// Every adapter that can run compute shaders.
-pub(crate) async fn devices() -> Vec<Device> {
+pub async fn devices() -> Vec<Device> {
     let device = |adapter| {
         #[cfg(not(target_family = "wasm"))]
         return Adapter { adapter, stand_in: None }.into_device();

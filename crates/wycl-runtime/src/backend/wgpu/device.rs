@@ -1,11 +1,15 @@
 //! An open wgpu device, as a back end.
 
 use std::ops::Range;
+#[cfg(not(target_family = "wasm"))]
 use std::time::Duration;
 
 use super::encode::encode;
+use super::version;
 use super::wgpu::{self, BufferUsages};
 use crate::backend::{Backend, Callback, Command, Complaint, Handle, Role};
+#[cfg(not(target_family = "wasm"))]
+use crate::compiler::{Compiler, IsUsers};
 use crate::pending::BoxFuture;
 use crate::wgsl::Slot;
 use crate::{Error, Result};
@@ -41,6 +45,10 @@ pub(super) fn binding(handle: &Handle, range: Range<u64>) -> wgpu::BufferBinding
 }
 
 impl Backend for Wgpu {
+    fn version(&self) -> u32 {
+        version::NUMBER
+    }
+
     fn scoped(&self, work: &mut dyn FnMut()) -> BoxFuture<'static, Result<()>> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
 
@@ -81,6 +89,7 @@ impl Backend for Wgpu {
         Handle::new(self.device.create_buffer(&descriptor))
     }
 
+    #[cfg(target_family = "wasm")]
     fn destroy_buffer(&self, handle: &Handle) {
         buffer(handle).destroy();
     }
@@ -121,6 +130,15 @@ impl Backend for Wgpu {
 
     fn unmap(&self, handle: &Handle) {
         buffer(handle).unmap();
+    }
+
+    fn enable_f64(&self) -> &'static str {
+        version::ENABLE_F64
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn mend(&self, compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<String> {
+        super::mend::mend(compiler, source, is_users)
     }
 
     fn create_pipeline(
@@ -189,17 +207,17 @@ impl Backend for Wgpu {
     fn submit(&self, commands: &[Command], timer: Option<&Handle>) -> Option<Handle> {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         encode(commands, &mut encoder, timer.map(Handle::get));
-        self.queue.submit([encoder.finish()]).map(Handle::new)
+        version::submit(&self.queue, encoder.finish()).map(Handle::new)
     }
 
+    fn takes_work(&self) -> bool {
+        cfg!(target_family = "wasm") || version::takes_work(&self.device, &self.queue)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
     fn wait(&self, submission: Option<&Handle>, timeout: Duration) -> Result<bool, String> {
-        let submission_index =
-            submission.map(|handle| handle.get::<wgpu::SubmissionIndex>().clone());
-        match self.device.poll(wgpu::PollType::Wait { submission_index, timeout: Some(timeout) }) {
-            Ok(_) => Ok(true),
-            Err(wgpu::PollError::Timeout) => Ok(false),
-            Err(error) => Err(error.to_string()),
-        }
+        let has_ended = version::wait(&self.device, submission.map(Handle::get), timeout);
+        has_ended.map_err(|error| error.to_string())
     }
 
     #[cfg(target_family = "wasm")]

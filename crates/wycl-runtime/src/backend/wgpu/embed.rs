@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::adapter::describe;
 use super::device::{self, Wgpu};
 use super::encode::encode;
-use super::wgpu;
+use super::{version, wgpu};
 use crate::backend::Handle;
 use crate::gpu::{Copies, Storage};
 use crate::plan::sealed::{Append, Private};
@@ -67,9 +67,9 @@ impl Layout {
 /// and must belong to the queue's device.
 ///
 /// # Errors
-/// [`Error::NotAdopted`]; [`Error::InvalidBuffer`] if it lacks that usage or is too short, if
-/// elements overlap, or if the offset or stride is not a multiple of 4 (of 2 or 1, where the
-/// element's size is not).
+/// [`Error::NotAdopted`] or [`Error::WrongVersion`]; [`Error::InvalidBuffer`] if it lacks that
+/// usage or is too short, if elements overlap, or if the offset or stride is not a multiple of 4
+/// (of 2 or 1, where the element's size is not).
 pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) -> Result<Buffer<T>> {
     check_adopted(queue)?;
     let size = size_of::<T>() as u64;
@@ -106,7 +106,7 @@ pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) ->
 /// makes have the usages `STORAGE`, `COPY_SRC`, `COPY_DST`, `UNIFORM`, `VERTEX`, `INDEX` and `INDIRECT`.
 ///
 /// # Errors
-/// [`Error::NotAdopted`], or [`Error::DeviceLost`].
+/// [`Error::NotAdopted`], [`Error::WrongVersion`] or [`Error::DeviceLost`].
 pub fn buffer<T: Element>(buffer: &Buffer<T>) -> Result<(&wgpu::Buffer, u64)> {
     check_adopted(buffer.queue())?;
     let raw = buffer.raw();
@@ -131,7 +131,11 @@ impl Append for wgpu::CommandEncoder {
 
 /// The wgpu under a queue that wycl opened is wycl's to change.
 fn check_adopted(queue: &Queue) -> Result<()> {
-    if queue.context.is_adopted() { Ok(()) } else { Err(Error::NotAdopted) }
+    match queue.context.backend.version() {
+        _ if !queue.context.is_adopted() => Err(Error::NotAdopted),
+        version::NUMBER => Ok(()),
+        adopted => Err(Error::WrongVersion { adopted, given: version::NUMBER }),
+    }
 }
 
 /// The wgpu device and queue, with all calls so far submitted, for tests and benchmarks that play

@@ -1,14 +1,22 @@
 //! The back end for each version of wgpu. A version's own module includes these files, and gives
-//! them its `wgpu`.
+//! them its `wgpu`, and as `version` the file of what is particular to it.
 
 mod adapter;
 mod device;
 mod embed;
 mod encode;
 #[cfg(not(target_family = "wasm"))]
-pub(crate) mod stand_in;
+mod mend;
+#[cfg(not(target_family = "wasm"))]
+mod stand_in;
 
-pub(crate) use adapter::devices;
-pub use embed::{Layout, adopt, buffer, buffer_of, handles, notify_device_lost, wrap};
+pub use embed::{Layout, adopt, buffer, notify_device_lost, wrap};
 
-use super::wgpu;
+use super::{version, wgpu};
+
+pub(crate) mod internal {
+    pub use super::adapter::devices;
+    pub use super::embed::{buffer_of, handles};
+    #[cfg(not(target_family = "wasm"))]
+    pub use super::stand_in::{HostKernel, StandIn, stand_in_device};
+}

@@ -8,9 +8,8 @@ use futures::FutureExt;
 use super::adapter::Adapter;
 use super::device::{BindGroup, Pipeline, Wgpu, binding};
 use super::wgpu;
-use crate::backend::{Api, Command};
-use crate::compiler::Compiler;
-use crate::{Device, DeviceKind, Error, Queue, Result};
+use crate::backend::Command;
+use crate::{Device, DeviceKind, Error, Result};
 
 /// Runs a kernel over a grid of workgroups, on the buffers in the order of their bindings. The
 /// encoder holds the commands that come before it.
@@ -26,17 +25,6 @@ pub trait StandIn: Send + Sync {
         queue: &wgpu::Queue,
         source: &str,
     ) -> Result<Option<HostKernel>, String>;
-}
-
-/// `device`, but with the shaders and the tuning that `compiler` gets.
-pub fn as_if_compiled_by(device: Device, compiler: Compiler) -> Device {
-    Device { compiler, ..device }
-}
-
-/// A queue on the same wgpu device as the adopted `queue`, which keeps the rules of `api`.
-pub fn as_if_on(queue: &Queue, api: Api) -> Queue {
-    let device = Device { api, ..queue.device().clone() };
-    Queue::over(device, queue.context.backend.clone(), queue.capabilities().clone())
 }
 
 /// A GPU on `adapter`, with `stand_in` for its driver.

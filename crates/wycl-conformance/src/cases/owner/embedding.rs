@@ -2,18 +2,18 @@
 
 use wycl::Error;
 use wycl::prelude::*;
-use wycl::wgpu31::wgpu::util::{BufferInitDescriptor, DeviceExt};
-use wycl::wgpu31::{self, Layout, wgpu};
-use wycl_runtime::internal::handles;
 
-use super::iota;
+use super::handles;
+use super::version::wgpu::util::{BufferInitDescriptor, DeviceExt};
+use super::version::{self, Layout, wgpu};
+use crate::cases::iota;
 use crate::harness::{Bench, Checked};
 
 cases!(interleaved_vertices_every_frame, bad_wrappings, a_destroyed_device_ends_every_wait);
 
 async fn interleaved_vertices_every_frame(bench: &Bench) -> Checked {
     let (device, their_queue) = handles(&bench.cramped);
-    let queue = wgpu31::adopt(device, their_queue)?;
+    let queue = version::adopt(device, their_queue)?;
     let mut floats = iota(1001 * 5, |n| (n % 977) as f32);
     let usage = wgpu::BufferUsages::STORAGE;
     let vertices = device.create_buffer_init(&BufferInitDescriptor {
@@ -22,7 +22,7 @@ async fn interleaved_vertices_every_frame(bench: &Bench) -> Checked {
         usage,
     });
     let points =
-        wgpu31::wrap::<[f32; 3]>(&queue, &vertices, Layout::new(1001).offset(8).stride(20))?;
+        version::wrap::<[f32; 3]>(&queue, &vertices, Layout::new(1001).offset(8).stride(20))?;
     let highest = queue.zeros(1)?;
     let plan = points.reduce(Custom::binary("max(a, b)").commutative()).prepare(&highest)?;
 
@@ -38,17 +38,17 @@ async fn interleaved_vertices_every_frame(bench: &Bench) -> Checked {
         their_queue.submit([encoder.finish()]);
         ensure_eq!(highest.download().await?, [point]);
     }
-    let whole = wgpu31::wrap::<f32>(&queue, &vertices, Layout::new(5005))?;
+    let whole = version::wrap::<f32>(&queue, &vertices, Layout::new(5005))?;
     ensure!(whole.download().await? == floats, "a write touched other attributes");
     ensure_eq!(whole.reduce(Max).await?, 7000.0);
     let part = whole.slice(3..)?;
-    ensure_eq!(wgpu31::buffer(&part)?, (&vertices, 12));
+    ensure_eq!(version::buffer(&part)?, (&vertices, 12));
     Ok(())
 }
 
 async fn bad_wrappings(bench: &Bench) -> Checked {
     let (device, their_queue) = handles(&bench.native);
-    let queue = wgpu31::adopt(device, their_queue)?;
+    let queue = version::adopt(device, their_queue)?;
     let buffer = |usage| {
         device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
@@ -57,8 +57,8 @@ async fn bad_wrappings(bench: &Bench) -> Checked {
             mapped_at_creation: false,
         })
     };
-    let wrap = |usage, layout| wgpu31::wrap::<f32>(&queue, &buffer(usage), layout);
-    ensure_error!(wgpu31::buffer(&bench.native.zeros::<f32>(1)?), Error::NotAdopted);
+    let wrap = |usage, layout| version::wrap::<f32>(&queue, &buffer(usage), layout);
+    ensure_error!(version::buffer(&bench.native.zeros::<f32>(1)?), Error::NotAdopted);
     ensure_error!(wrap(wgpu::BufferUsages::VERTEX, Layout::new(1)), Error::InvalidBuffer { cause } if cause.contains("STORAGE"));
     let layouts = [
         Layout::new(17),
@@ -77,7 +77,7 @@ async fn a_destroyed_device_ends_every_wait(bench: &Bench) -> Checked {
     for is_adopted in [false, true] {
         let owner = Queue::on(bench.native.device()).await?;
         let (device, their_queue) = handles(&owner);
-        let queue = if is_adopted { wgpu31::adopt(device, their_queue)? } else { owner.clone() };
+        let queue = if is_adopted { version::adopt(device, their_queue)? } else { owner.clone() };
         let x = queue.upload(&[1u32; 1024])?;
         let (event, pending) = (x.fill(1)?, x.reduce(Sum).to_host());
         device.destroy();

@@ -1,17 +1,18 @@
 //! Errors that the device finds. They follow its order, and stick to the memory.
 
 use wycl::prelude::*;
-use wycl::wgpu31::{self, Layout, wgpu};
 use wycl::{Error, Plan};
-use wycl_runtime::internal::handles;
 
+use super::handles;
+use super::version::{self, Layout, wgpu};
 use crate::harness::{Bench, Checked};
 
 cases!(
     stick_until_overwritten,
     follow_recorded_plans,
     follow_plans_in_one_run,
-    belong_to_the_memory
+    belong_to_the_memory,
+    go_with_a_buffer_that_is_handed_out
 );
 
 const GOOD: [u32; 3] = [0, 5, 9];
@@ -19,7 +20,7 @@ const BAD: [u32; 3] = [0, 9999, 4];
 
 fn adopted(bench: &Bench) -> wycl::Result<Queue> {
     let (device, their_queue) = handles(&bench.native);
-    wgpu31::adopt(device, their_queue)
+    version::adopt(device, their_queue)
 }
 
 /// Records `plans`, and returns what submits them.
@@ -114,14 +115,23 @@ async fn belong_to_the_memory(bench: &Bench) -> Checked {
     });
     let own = queue.zeros::<u32>(16)?;
     let sums = queue.upload(&[1u32; 9])?.reduce(WrappingSum).segments(&queue.upload(&BAD)?);
-    for buffer in [&theirs, wgpu31::buffer(&own)?.0] {
+    for buffer in [&theirs, version::buffer(&own)?.0] {
         for layout in [Layout::new(2).offset(8), Layout::new(2).offset(4).stride(12)] {
-            let whole = || wgpu31::wrap::<u32>(queue, buffer, Layout::new(16));
-            sums.clone().write_to(wgpu31::wrap(queue, buffer, layout)?)?;
+            let whole = || version::wrap::<u32>(queue, buffer, Layout::new(16));
+            sums.clone().write_to(version::wrap(queue, buffer, layout)?)?;
             ensure_error!(whole()?.download().await, Error::InvalidOffsets { position: 1, .. });
-            wgpu31::wrap::<u32>(queue, buffer, layout)?.write(&[0, 0])?;
+            version::wrap::<u32>(queue, buffer, layout)?.write(&[0, 0])?;
             ensure_eq!(whole()?.download().await?, [0; 16]);
         }
     }
+    Ok(())
+}
+
+async fn go_with_a_buffer_that_is_handed_out(bench: &Bench) -> Checked {
+    let queue = &adopted(bench)?;
+    let sums = queue.upload(&[1u32; 9])?.reduce(WrappingSum).segments(&queue.upload(&BAD)?);
+    let theirs = version::buffer(&sums.to_device()?.as_buffer()?)?.0.clone();
+    let again = version::wrap::<u32>(queue, &theirs, Layout::new(2))?;
+    ensure_error!(again.download().await, Error::InvalidOffsets { position: 1, .. });
     Ok(())
 }

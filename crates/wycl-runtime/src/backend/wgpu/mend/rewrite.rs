@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
-use naga::{self, Block, Function, Module, Scalar, Span, Statement, TypeInner};
+use super::naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
+use super::naga::{self, Block, Function, Module, Scalar, Span, Statement, TypeInner};
 
 /// Finds what to change in one function.
 pub(super) type Rule = fn(&Site<'_>, &mut Edits);

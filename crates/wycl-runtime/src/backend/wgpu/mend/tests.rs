@@ -1,7 +1,7 @@
 //! A change that makes a shader invalid is dropped, so these check that each kind is really rewritten.
 //! The conformance suite runs the results.
 
-use super::Compiler;
+use super::{Compiler, mend};
 
 /// The mended `statements`, with blanks for the names that rules make up.
 fn mended(compiler: Compiler, statements: &str) -> String {
@@ -19,7 +19,7 @@ fn mended(compiler: Compiler, statements: &str) -> String {
             /*<*/{statements}/*>*/
         }}"
     );
-    let mended = compiler.mend(&source, &|_| true).unwrap_or(source);
+    let mended = mend(compiler, &source, &|_| true).unwrap_or(source);
     let (start, end) = (mended.find("/*<*/").unwrap() + 5, mended.find("/*>*/").unwrap());
     mended[start..end].replace("wycl_private_", "")
 }

@@ -5,10 +5,9 @@
 
 use std::ops::Range;
 
-use naga::valid::GlobalUse;
-use naga::{AddressSpace, BinaryOperator, Expression, Handle, Scalar, Statement, TypeInner};
+use super::naga::valid::GlobalUse;
+use super::naga::{AddressSpace, BinaryOperator, Expression, Handle, Scalar, Statement, TypeInner};
 
-use super::Advice;
 use super::rewrite::{Edits, Rule, Site, shaped, spelled};
 use crate::wgsl::last_outside_brackets;
 
@@ -16,24 +15,6 @@ pub(super) const RULES: [Rule; 4] =
     [select_bools, spell_out_pointers, read_through_arrays, store_through_arrays];
 
 /// FXC's error codes, and what to write instead.
-pub(super) const ADVICE: [Advice; 3] = [
-    (
-        &["error X3500", "error X3511"],
-        "FXC cannot store to a vector, or to an array in a struct, at a run-time index: write the \
-         store as a plain statement, such as `s.items[i] = value;`, or copy the array to a `var` of its own",
-    ),
-    (
-        &["error X3694", "error X3695"],
-        "FXC refuses a store that every invocation of a workgroup makes to the same place: put it \
-         under `if local_linear_id == 0u`",
-    ),
-    (
-        &["error X3663", "error X4026"],
-        "FXC refuses a barrier or a group algorithm that only some invocations of a workgroup may \
-         reach: move it out of the `if` or loop",
-    ),
-];
-
 /// FXC takes a chain of `&` on bools, through two nested loops, to be always true. It gets a
 /// `select` right.
 fn select_bools(site: &Site<'_>, edits: &mut Edits) {

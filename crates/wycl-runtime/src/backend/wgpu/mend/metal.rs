@@ -1,18 +1,12 @@
 //! Keeps users' tests for NaN and infinity from being optimised away by Metal's fast math, in the
 //! way that `floats.wgsl` keeps wycl's own.
 
-use naga::{BinaryOperator, Expression, Scalar};
+use super::naga::{BinaryOperator, Expression, Scalar};
 
-use super::Advice;
 use super::rewrite::{Edits, Rule, Site, shaped, spelled};
+use super::version::bitcast_operand;
 
 pub(super) const RULES: [Rule; 1] = [hide_bits];
-
-pub(super) const ADVICE: [Advice; 1] = [(
-    &["no known conversion from", "no viable conversion from", "no viable overloaded '='"],
-    "Metal takes an `alias` of an array for another type: give no variable or parameter the name of \
-     that alias, or a name within it",
-)];
 
 fn hide_bits(site: &Site<'_>, edits: &mut Edits) {
     let is_f32 = |expression| site.type_of(expression).scalar() == Some(Scalar::F32);
@@ -23,8 +17,8 @@ fn hide_bits(site: &Site<'_>, edits: &mut Edits) {
         }
         let words = shaped("u32", ty);
         let bits = format!("(bitcast<{words}>(a) + wycl_params.grid.zero)");
-        match *expression {
-            Expression::Bitcast { expr, .. } if is_f32(expr) != is_f32(handle) => {
+        match (expression, bitcast_operand(expression)) {
+            (_, Some(expr)) if is_f32(expr) != is_f32(handle) => {
                 if let Some((from, to)) = spelled(site.type_of(expr)).zip(spelled(ty)) {
                     let body = format!("(a: {from}) -> {to} {{ return bitcast<{to}>({bits}); }}");
                     let cast = edits.helper("cast", body);
@@ -33,7 +27,7 @@ fn hide_bits(site: &Site<'_>, edits: &mut Edits) {
                     edits.wrap(range, String::new(), String::new());
                 }
             }
-            Expression::Binary { op, left, .. } if is_f32(left) => {
+            (&Expression::Binary { op, left, .. }, _) if is_f32(left) => {
                 let (symbol, negation) = match op {
                     BinaryOperator::Equal => ("==", "!"),
                     BinaryOperator::NotEqual => ("!=", ""),

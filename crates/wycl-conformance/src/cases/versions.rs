@@ -1,0 +1,40 @@
+//! Runs the cases of `owner` with the version of wgpu that the device is on.
+
+use crate::harness::Case;
+
+macro_rules! version {
+    ($name:ident) => {
+        #[path = "."]
+        mod $name {
+            use wycl::$name as version;
+            use wycl_runtime::internal::$name::handles;
+
+            #[allow(clippy::duplicate_mod, reason = "each version compiles it with its own wgpu")]
+            #[path = "owner/mod.rs"]
+            pub(super) mod owner;
+        }
+    };
+}
+
+#[cfg(feature = "wgpu30")]
+version!(wgpu30);
+version!(wgpu31);
+
+#[cfg(not(feature = "wgpu30"))]
+pub(super) fn cases() -> Vec<Case> {
+    wgpu31::owner::cases()
+}
+
+#[cfg(feature = "wgpu30")]
+pub(super) fn cases() -> Vec<Case> {
+    use wycl_runtime::internal::Runtime;
+
+    let either = |(on_30, on_31): (Case, Case)| Case {
+        run: Box::new(move |bench| match bench.native.wgpu_version() {
+            30 => (on_30.run)(bench),
+            _ => (on_31.run)(bench),
+        }),
+        ..on_31
+    };
+    wgpu30::owner::cases().into_iter().zip(wgpu31::owner::cases()).map(either).collect()
+}

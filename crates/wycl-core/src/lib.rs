@@ -1,0 +1,41 @@
+//! All of [wycl](https://docs.rs/wycl), on only the versions of wgpu that you choose. The crate
+//! `wycl` always builds wgpu 31. A program on wgpu 30 is spared that by this line:
+//!
+//! ```toml
+//! wycl = { package = "wycl-core", version = "0.1", features = ["wgpu30"] }
+//! ```
+
+#[cfg(not(any(feature = "wgpu30", feature = "wgpu31")))]
+compile_error!("wycl-core needs the feature `wgpu30` or `wgpu31`");
+
+pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
+pub use wycl_engine::{
+    All, Any, BitAnd, BitOr, BitXor, Custom, ExactMean, ExactSum, Expression, Float, Init, Integer,
+    LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator, OperatorSpec, Product, Scalar, SkipNan,
+    StandardDeviation, Sum, Variance, WithInit, WithSkipNan, WrappingSum,
+};
+pub use wycl_reduce::{
+    ArrayReduction, ArrayStreamReduction, HandlerExt, Offset, Partial, Reduce, Reduction, Stream,
+    StreamPending, StreamReduction,
+};
+#[doc(hidden)]
+pub use wycl_runtime::__derive;
+#[cfg(feature = "wgpu30")]
+pub use wycl_runtime::wgpu30;
+#[cfg(feature = "wgpu31")]
+pub use wycl_runtime::wgpu31;
+pub use wycl_runtime::{
+    Array, Buffer, Capabilities, Device, DeviceKind, Download, Element, Encoder, Error, Event,
+    Handler, Launch, MAX_RANK, Order, Pending, Plan, Queue, Result, SourceLocation, Usage, View,
+    bf16, f16, unravel_index,
+};
+
+/// The traits, handles and operators that most programs use.
+pub mod prelude {
+    pub use crate::{
+        All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Custom, Element, ExactMean,
+        ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator,
+        Product, Queue, Reduce, StandardDeviation, Stream, Sum, Variance, View, WithInit,
+        WithSkipNan, WrappingSum,
+    };
+}
