@@ -27,7 +27,7 @@ fn adopted(bench: &Bench) -> wycl::Result<Queue> {
 fn recorded<'a>(queue: &'a Queue, plans: &[&Plan]) -> wycl::Result<impl FnOnce() + use<'a>> {
     let mut encoder = handles(queue).0.create_command_encoder(&Default::default());
     plans.iter().try_for_each(|plan| plan.record(&mut encoder))?;
-    Ok(move || drop(handles(queue).1.submit([encoder.finish()])))
+    Ok(move || _ = handles(queue).1.submit([encoder.finish()]))
 }
 
 async fn stick_until_overwritten(bench: &Bench) -> Checked {
