@@ -71,7 +71,9 @@ def report(data: torch.Tensor, prefix: str, name: str, shape: list[int], axes: l
 def report_listed(case: str) -> None:
     type_name, name = case.split()[:2]
     shape, axes = (json.loads(text) for text in re.findall(r"\[.*?\]", case))
-    x = torch.randint(2 if type_name == "bool" else 128, shape, dtype=TYPES[type_name], device="cuda")
+    x = torch.randint(
+        2 if type_name == "bool" else 128, shape, dtype=TYPES[type_name], device="cuda"
+    )
     try:
         seconds = median_seconds(partial(OPERATORS[name], x, axes), repeats=8)
     except RuntimeError as error:

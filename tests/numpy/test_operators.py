@@ -68,7 +68,9 @@ class Operators(unittest.TestCase):
                     expected = reference(x.astype(np.float64), axis)
                     # A sum's error goes with the magnitudes of its terms, which cancel in one row.
                     slack = {"sum": 5e-3, "mean": 1e-6}.get(operator, 0)
-                    error = {"prod": 1e-4, "exact-sum": 6e-8, "exact-mean": 6e-8}.get(operator, 4e-6)
+                    error = {"prod": 1e-4, "exact-sum": 6e-8, "exact-mean": 6e-8}.get(
+                        operator, 4e-6
+                    )
                     found = self.reduce(operator, x, axis)
                     np.testing.assert_allclose(found, expected, rtol=error, atol=slack)
 
