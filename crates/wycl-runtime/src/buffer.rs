@@ -3,10 +3,10 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
 use crate::element::{decode, encode};
-use crate::gpu::WRITE_CHUNK_BYTES;
+use crate::gpu::{Job, WRITE_CHUNK_BYTES};
 use crate::layout::Layout;
 use crate::raw::{Internal, RawBuffer, Runtime};
-use crate::{Download, Element, Error, Event, Order, Pending, Queue, Result, View};
+use crate::{Download, Element, Error, Event, Order, Pending, Plan, Queue, Result, View};
 
 /// A run of elements on a device. Clones and slices share the memory, which lives until the
 /// last of them is dropped.
@@ -79,7 +79,15 @@ impl<T: Element> Buffer<T> {
     /// # Errors
     /// Only those of any call.
     pub fn fill(&self, value: T) -> Result<Event> {
-        self.0.fill(&encode(&[value]))
+        self.0.filling(&encode(&[value]))?.run()
+    }
+
+    /// Prepares [`Buffer::fill`], to run or record it many times.
+    ///
+    /// # Errors
+    /// Only those of any call.
+    pub fn prepare_fill(&self, value: T) -> Result<Plan> {
+        self.0.filling(&encode(&[value]))?.prepare()
     }
 
     /// Overwrites the elements with those of `source`, which may overlap them.
@@ -87,9 +95,21 @@ impl<T: Element> Buffer<T> {
     /// # Errors
     /// [`Error::ShapeMismatch`] if the lengths differ, or [`Error::WrongDevice`].
     pub fn copy_from(&self, source: &Self) -> Result<Event> {
+        self.copying_from(source)?.run()
+    }
+
+    /// Prepares [`Buffer::copy_from`], to run or record it many times.
+    ///
+    /// # Errors
+    /// As [`Buffer::copy_from`].
+    pub fn prepare_copy_from(&self, source: &Self) -> Result<Plan> {
+        self.copying_from(source)?.prepare()
+    }
+
+    fn copying_from(&self, source: &Self) -> Result<Job> {
         self.queue().check_owns(source.queue())?;
         self.check_len(source.len())?;
-        self.0.copy_from(&source.0)
+        self.0.copying_from(&source.0)
     }
 
     /// The elements as a row-major array.

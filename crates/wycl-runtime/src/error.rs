@@ -87,6 +87,12 @@ pub enum Error {
     /// A wgpu buffer cannot be wrapped as asked.
     #[error("cannot wrap the buffer: {cause}")]
     InvalidBuffer { cause: String },
+    /// A wgpu texture cannot be read as asked.
+    #[error("cannot read the texture: {cause}")]
+    InvalidTexture { cause: String },
+    /// A plan has no constant of this name and type.
+    #[error("cannot set the constant `{name}`: {cause}")]
+    InvalidConstant { name: String, cause: String },
     /// Segment offsets are missing, decrease, or lie outside the data.
     #[error("the segment offset at position {position} {cause}")]
     InvalidOffsets { position: u64, cause: String },

@@ -1,44 +1,192 @@
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::gpu::Work;
-use crate::{Event, Queue, Result};
+use foldhash::fast::FixedState;
 
-/// Work that is prepared once and run many times. It is immutable, owns its scratch memory, and
-/// reads its buffers as they are at each run.
+use crate::backend::Command;
+use crate::element::{ElementType, encode};
+use crate::gpu::{Constants, InUse, Schedule, Work};
+use crate::raw::Runtime;
+use crate::{Element, Error, Event, Queue, Result};
+
+/// Work that is prepared once and run many times. It owns its scratch memory, and reads its buffers
+/// and textures as they are at each run. Clones share that memory, and each has its own constants.
 #[derive(Clone)]
+#[must_use = "a plan does nothing until it is run or recorded"]
 pub struct Plan {
     pub(crate) queue: Queue,
-    pub(crate) work: Arc<Work>,
+    /// One, unless plans were joined.
+    members: Vec<Member>,
+    schedule: Option<Arc<Schedule>>,
+}
+
+/// One prepared call.
+#[derive(Clone)]
+struct Member {
+    prepared: Arc<Work>,
+    /// The same with the present constants.
+    work: Arc<Work>,
+    constants: Option<Constants>,
 }
 
 impl Plan {
+    pub(crate) fn of(queue: Queue, work: Work, constants: Option<Constants>) -> Self {
+        let work = Arc::new(work);
+        let members = vec![Member { prepared: Arc::clone(&work), work, constants }];
+        Self { queue, members, schedule: None }
+    }
+
     /// Submits the plan. [`Queue::run`] submits many at once.
     ///
     /// # Errors
-    /// [`DeviceLost`](crate::Error::DeviceLost) or [`OutOfMemory`](crate::Error::OutOfMemory).
+    /// [`DeviceLost`](Error::DeviceLost) or [`OutOfMemory`](Error::OutOfMemory).
     pub fn run(&self) -> Result<Event> {
         self.queue.run([self])
     }
 
-    /// Appends the plan to the caller's own commands, and creates no GPU object. wgpu reports any
-    /// error of its own in the caller's scope, when the encoder is finished. Bad segment offsets
-    /// surface when the result is read, once the encoder has been submitted.
+    /// Appends the plan to the caller's own command encoder or compute pass, and creates no GPU object.
+    /// In a pass it changes the pipeline and bind group 0, so set yours again afterwards.
+    ///
+    /// wgpu reports any error of its own in the caller's scope, when the encoder is finished. Bad
+    /// segment offsets surface when the result is read, once the encoder has been submitted.
     ///
     /// # Errors
-    /// [`NotAdopted`](crate::Error::NotAdopted) or [`DeviceLost`](crate::Error::DeviceLost). On
-    /// Metal, [`LimitExceeded`](crate::Error::LimitExceeded) if 1,920 recorded plans wait to be submitted.
+    /// [`NotAdopted`](Error::NotAdopted), [`WrongVersion`](Error::WrongVersion) or
+    /// [`DeviceLost`](Error::DeviceLost). On Metal, [`LimitExceeded`](Error::LimitExceeded) if 1,920
+    /// plans that were recorded into encoders wait to be submitted.
     pub fn record(&self, encoder: &mut impl Encoder) -> Result<()> {
         encoder.append(self, sealed::Private)
     }
 
+    /// Gives `value` to each constant called `name`, in the plan's kernels, expressions and operators.
+    /// What has been run or recorded already keeps the values that it had, even if it has yet to be
+    /// submitted. Nothing is compiled.
+    ///
+    /// ```
+    /// # use wycl_runtime::*;
+    /// # let queue = Queue::new().wait()?;
+    /// let clock = queue.zeros::<f32>(1)?;
+    /// let mut tick = queue.prepare(|h| {
+    ///     h.read_write("clock", &clock);
+    ///     h.constant("elapsed", 0.0f32);
+    ///     h.single_task("clock[0] += elapsed;")
+    /// })?;
+    /// for elapsed in [0.5f32, 0.25] {
+    ///     tick.set_constant("elapsed", elapsed)?;
+    ///     tick.run()?;
+    /// }
+    /// assert_eq!(clock.download().wait()?, [0.75]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`InvalidConstant`](Error::InvalidConstant) if the plan has no such constant, or one of another
+    /// type; [`DeviceLost`](Error::DeviceLost) or [`OutOfMemory`](Error::OutOfMemory). The plan is
+    /// then as it was.
+    pub fn set_constant<T: Element>(&mut self, name: &str, value: T) -> Result<()> {
+        self.check_constant(name, &T::element_type())?;
+        self.set_bytes(name, &encode(&[value]))
+    }
+
+    fn check_constant(&self, name: &str, element: &ElementType) -> Result<()> {
+        let declared = || {
+            self.members.iter().flat_map(|member| &member.constants).flat_map(Constants::declared)
+        };
+        let named = || declared().filter(|constant| constant.name == name);
+        let cause = if let Some(other) = named().find(|constant| constant.element != *element) {
+            format!(
+                "it has the type {}, and the value has {}",
+                other.element.name(),
+                element.name()
+            )
+        } else if named().next().is_some() {
+            return Ok(());
+        } else {
+            let mut names: Vec<_> = declared().map(|constant| &*constant.name).collect();
+            names.sort_unstable();
+            names.dedup();
+            match &names[..] {
+                [] => "the plan has no constants".to_owned(),
+                _ => format!("the plan has only `{}`", names.join("`, `")),
+            }
+        };
+        Err(Error::InvalidConstant { name: name.into(), cause })
+    }
+
+    fn set_bytes(&mut self, name: &str, value: &[u8]) -> Result<()> {
+        let mut changes = Vec::new();
+        for (n, Member { prepared, constants, .. }) in self.members.iter().enumerate() {
+            if let Some(changed) = constants.as_ref().and_then(|own| own.with(name, value)) {
+                changes.push((n, changed.apply(&self.queue.context, prepared)?, changed));
+            }
+        }
+        for (n, work, constants) in changes {
+            (self.members[n].work, self.members[n].constants) = (Arc::new(work), Some(constants));
+        }
+        Ok(())
+    }
+
     /// Bytes of device memory that the plan holds for intermediate results.
     pub fn scratch_bytes(&self) -> u64 {
-        self.work.scratch.iter().map(|storage| storage.capacity()).sum()
+        let scratch = self.works().flat_map(|work| &work.scratch);
+        let distinct: HashMap<_, _, FixedState> =
+            scratch.map(|storage| (Arc::as_ptr(storage), storage.capacity())).collect();
+        distinct.values().sum()
+    }
+
+    fn works(&self) -> impl Iterator<Item = &Work> + Clone {
+        self.members.iter().map(|member| &*member.work)
+    }
+
+    /// Gives its commands, all dispatches, to `encode`.
+    pub(crate) fn encode(&self, encode: &mut dyn FnMut(&[&Command])) -> Result<InUse> {
+        self.queue.context.record(self.works(), self.schedule.as_deref(), encode)
     }
 }
 
-/// What [`Plan::record`] takes: the `CommandEncoder` of a wgpu whose devices wycl can adopt.
+impl Queue {
+    /// Runs `plans` together, with the results of running them in order. Kernels that
+    /// share no written buffer may overlap.
+    ///
+    /// # Errors
+    /// [`Error::WrongDevice`], [`Error::DeviceLost`] or [`Error::OutOfMemory`].
+    pub fn run<'a>(&self, plans: impl IntoIterator<Item = &'a Plan>) -> Result<Event> {
+        let mut works = Vec::new();
+        for plan in plans {
+            self.check_owns(&plan.queue)?;
+            works.extend(plan.works());
+        }
+        self.run_works(&works)
+    }
+
+    /// Makes one plan that does what [`Queue::run`] does with `plans`, and is recorded as one pass. It
+    /// starts with their present constants, and from then on has its own.
+    ///
+    /// ```
+    /// # use wycl_runtime::*;
+    /// # let queue = Queue::new().wait()?;
+    /// let (now, before) = (queue.upload(&[3u32, 4])?, queue.zeros::<u32>(2)?);
+    /// let turn_over = queue.join([&before.prepare_copy_from(&now)?, &now.prepare_fill(0)?])?;
+    /// turn_over.run()?;
+    /// assert_eq!((before.download().wait()?, now.download().wait()?), (vec![3, 4], vec![0, 0]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::WrongDevice`].
+    pub fn join<'a>(&self, plans: impl IntoIterator<Item = &'a Plan>) -> Result<Plan> {
+        let mut joined = Plan { queue: self.clone(), members: Vec::new(), schedule: None };
+        for plan in plans {
+            self.check_owns(&plan.queue)?;
+            joined.members.extend_from_slice(&plan.members);
+        }
+        Ok(Plan { schedule: Some(Arc::new(Schedule::of_works(joined.works()))), ..joined })
+    }
+}
+
+/// What [`Plan::record`] takes: the `CommandEncoder` or the `ComputePass` of a wgpu whose devices wycl
+/// can adopt.
 pub trait Encoder: sealed::Append {}
 
 pub(crate) mod sealed {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use crate::backend::Backend;
 use crate::gpu::{Job, Owner};
 use crate::pending::pending;
-use crate::raw::{Internal, RawBuffer, Runtime};
+use crate::raw::{Internal, RawBuffer};
 use crate::{Buffer, Capabilities, Device, Element, Event, Handler, Launch, Pending, Plan, Result};
 
 /// An open device and its in-order queue. Work starts without being waited for, and sees all
@@ -128,16 +128,6 @@ impl Queue {
         let mut handler = Handler::new(self);
         let launch = build(&mut handler);
         handler.into_job(&launch)
-    }
-
-    /// Runs `plans` together, with the results of running them in order. Kernels that
-    /// share no written buffer may overlap.
-    ///
-    /// # Errors
-    /// [`Error::WrongDevice`](crate::Error::WrongDevice), [`Error::DeviceLost`](crate::Error::DeviceLost) or [`Error::OutOfMemory`](crate::Error::OutOfMemory).
-    pub fn run<'a>(&self, plans: impl IntoIterator<Item = &'a Plan>) -> Result<Event> {
-        let work = |plan: &'a Plan| self.check_owns(&plan.queue).map(|()| &*plan.work);
-        self.run_works(&plans.into_iter().map(work).collect::<Result<Vec<_>>>()?)
     }
 
     /// Runs `calls`, and lets the work that this thread gives the queue meanwhile share submissions. All of it has

@@ -15,6 +15,7 @@ use crate::{Array, Buffer, Error, Order, Pending, Queue, Result};
 /// Axes count from 0, or from the end when negative. One that does not exist gives
 /// [`Error::InvalidAxis`].
 #[derive(Clone)]
+#[must_use]
 pub struct View<T>(RawView, PhantomData<T>);
 
 impl<T: Element> View<T> {
@@ -50,7 +51,6 @@ impl<T: Element> View<T> {
     }
 
     /// The view with its axes in reverse order.
-    #[must_use]
     pub fn transpose(&self) -> Self {
         self.with(self.0.layout.select(&(0..self.shape().len()).rev().collect::<Vec<_>>()))
     }

@@ -63,7 +63,7 @@ fn spread(name: &str, scalar: ScalarType, ddof: u32, takes_root: bool) -> Result
     on_reals(name, scalar, record("Moments", &members))
         .functions(&format!("const TAKES_ROOT = {takes_root};"))
         .functions(wgsl::VARIANCE)
-        .constant("ddof", ddof)
+        .fixed_constant("ddof", ddof)
         .lift("moments_of(value)")
         .lift_four("moments_of_four(values)")
         .combine("merge_moments(a, b)")

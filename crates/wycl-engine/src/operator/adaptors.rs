@@ -49,7 +49,7 @@ impl<T: Element, V: Element, Op: Operator<T, Output = V>> Operator<T> for Init<O
         if parts.bodies.seed.is_none() {
             return Err(parts.invalid("it needs a `seed` to take `init`"));
         }
-        parts.environment.constant("start", self.value)?;
+        parts.environment.fixed_constant("start", self.value)?;
         parts.bodies.finish = Some("m0_finish(m0_combine(m0_seed(start), acc))".into());
         parts.when_empty = WhenEmpty::Defined;
         Ok(OperatorSpec(parts.build()))

@@ -137,6 +137,12 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self
     }
 
+    pub(crate) fn fixed_constant<P: Element>(mut self, name: &str, value: P) -> Self {
+        let error = self.parts().environment.fixed_constant(name, value).err();
+        self.error = self.error.or(error);
+        self
+    }
+
     /// Adds WGSL functions, structs and `const`s, in the operator's own namespace.
     pub fn functions(mut self, wgsl: &str) -> Self {
         self.parts().environment.functions(wgsl);

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use wycl_runtime::internal::{
-    Cache, ElementType, Environment, Scope, Shader, check_limit, mentions,
+    Arguments, Cache, ElementType, Environment, Scope, Shader, check_limit, mentions,
 };
 use wycl_runtime::{Error, Result};
 
@@ -201,9 +201,9 @@ impl Parts {
     }
 
     /// Appends the constants, in the order that [`Parts::declare`] declared them.
-    pub fn append_constants(&self, constants: &mut Vec<u8>) {
-        self.members.iter().for_each(|member| member.append_constants(constants));
-        self.environment.append_constants(constants);
+    pub fn append_constants(&self, arguments: &mut Arguments) {
+        self.members.iter().for_each(|member| member.append_constants(arguments));
+        self.environment.append_constants(arguments);
     }
 
     /// The constants that shape an accumulator, and so not `init` or `ddof`.

@@ -99,7 +99,7 @@ impl Extension for GroupFunction {
 
     fn bind(&mut self, _: &mut Job, _: Site, arguments: &mut Arguments) -> Result<()> {
         if let Algorithm::Reduce(operator) | Algorithm::Joint(operator, _) = &self.algorithm {
-            operator.append_constants(&mut arguments.constants);
+            operator.append_constants(arguments);
         }
         Ok(())
     }

@@ -70,7 +70,7 @@ impl Extension for Variable {
         check_limit("bytes of a reduction variable's partial results", bytes, limit)?;
         let partials = job.scratch(self.operator.accumulator.clone(), site.groups)?;
         arguments.bind(self.slot(), Binding::covering(&partials.storage, 0..bytes));
-        self.operator.append_constants(&mut arguments.constants);
+        self.operator.append_constants(arguments);
         self.partials = Some(partials);
         Ok(())
     }

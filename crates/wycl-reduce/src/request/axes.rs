@@ -100,7 +100,7 @@ impl Request {
             let written = Binding::covering(target, lowest..end);
             let params = params(pass, source, &written);
             let mut arguments = source.arguments(&pass.space)?;
-            folding.append_constants(&mut arguments.constants);
+            folding.append_constants(&mut arguments);
             arguments.bind("output", written);
             job.dispatch(pipeline, &params, arguments)?;
         }

@@ -152,7 +152,7 @@ impl Segmented<'_> {
         }
 
         let mut arguments = source.arguments(&space)?;
-        operator.append_constants(&mut arguments.constants);
+        operator.append_constants(&mut arguments);
         let (lowest, highest) = space.bounds(OUTPUT);
         let end = highest + u64::from(operator.output.size);
         let output = Binding::covering(&self.output.storage, lowest..end);

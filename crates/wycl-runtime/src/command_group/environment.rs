@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use super::accessor::{Accessor, FUNCTION_SUFFIXES, Memory};
 use crate::element::{ElementType, encode};
-use crate::gpu::{Arguments, Storage};
+use crate::gpu::{Arguments, Constant, Storage};
 use crate::raw::{RawBuffer, Runtime};
 use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing};
 use crate::{Element, Error, Queue, Result};
@@ -14,7 +14,7 @@ use crate::{Element, Error, Queue, Result};
 #[derive(Clone, Default)]
 pub struct Environment {
     accessors: Vec<Accessor>,
-    constants: Vec<(String, ElementType, Vec<u8>)>,
+    constants: Vec<Arc<Constant>>,
     functions: Vec<Arc<str>>,
     built_in: &'static [&'static str],
     names: Vec<String>,
@@ -23,7 +23,7 @@ pub struct Environment {
 impl Hash for Environment {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.accessors, &self.functions, self.constants.len()).hash(state);
-        self.constants.iter().for_each(|(name, element, _)| (name, element).hash(state));
+        self.constants.iter().for_each(|constant| (&constant.name, &constant.element).hash(state));
     }
 }
 
@@ -45,13 +45,27 @@ impl Environment {
         Ok(())
     }
 
-    /// Adds a constant.
+    /// Adds a user's constant.
     pub fn constant<T: Element>(&mut self, name: &str, value: T) -> Result<()> {
+        self.add_constant(name, T::element_type(), encode(&[value]).into_owned(), true)
+    }
+
+    /// Adds a constant of wycl's own, which no plan sets along with a user's of the same name.
+    pub fn fixed_constant<T: Element>(&mut self, name: &str, value: T) -> Result<()> {
+        self.add_constant(name, T::element_type(), encode(&[value]).into_owned(), false)
+    }
+
+    fn add_constant(
+        &mut self,
+        name: &str,
+        element: ElementType,
+        mut bytes: Vec<u8>,
+        is_users: bool,
+    ) -> Result<()> {
         self.claim(name, &[])?;
-        T::element_type().check_size()?;
-        let mut bytes = encode(&[value]).into_owned();
+        element.check_size()?;
         bytes.resize(bytes.len().next_multiple_of(4), 0);
-        self.constants.push((name.into(), T::element_type(), bytes));
+        self.constants.push(Arc::new(Constant { name: name.into(), element, bytes, is_users }));
         Ok(())
     }
 
@@ -148,7 +162,7 @@ impl Environment {
         }
         self.functions.iter().for_each(|text| scope.push_user("functions", text));
         let mut prologue = String::new();
-        for (name, element, _) in &self.constants {
+        for Constant { name, element, .. } in self.constants.iter().map(Arc::as_ref) {
             shader.expose(scope, element);
             prologue += &format!("let {name} = {}(); ", shader.constant(element));
         }
@@ -172,7 +186,7 @@ impl Environment {
             }
             accessor.bind(arguments)?;
         }
-        self.append_constants(&mut arguments.constants);
+        self.append_constants(arguments);
         Ok(())
     }
 
@@ -180,11 +194,11 @@ impl Environment {
     pub fn portable_constants(&self) -> impl Iterator<Item = (&str, Vec<u8>)> {
         self.constants
             .iter()
-            .map(|(name, element, bytes)| (name.as_str(), element.scalars_in_order(bytes)))
+            .map(|constant| (&*constant.name, constant.element.scalars_in_order(&constant.bytes)))
     }
 
     /// Appends the constants' values.
-    pub fn append_constants(&self, constants: &mut Vec<u8>) {
-        constants.extend(self.constants.iter().flat_map(|(_, _, bytes)| bytes));
+    pub fn append_constants(&self, arguments: &mut Arguments) {
+        self.constants.iter().for_each(|constant| arguments.push_constant(constant));
     }
 }

@@ -108,6 +108,15 @@ impl ElementType {
         Self { size: item.size * len, kind: Kind::Array(Arc::new(item), len) }
     }
 
+    /// Rust's spelling, with structs by their names.
+    pub(crate) fn name(&self) -> String {
+        match &self.kind {
+            Kind::Struct(name, _) if *name != Self::TUPLE => (*name).to_owned(),
+            Kind::Array(item, len) => format!("[{}; {len}]", item.name()),
+            _ => self.to_string(),
+        }
+    }
+
     /// The scalar that this is, if it is one.
     pub fn scalar(&self) -> Option<ScalarType> {
         if let Kind::Scalar(scalar) = self.kind { Some(scalar) } else { None }

@@ -3,9 +3,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Binding;
 use crate::Result;
+use crate::element::ElementType;
 use crate::wgsl::{Interface, mismatch};
 
 /// Values for the members of a kernel's `wycl_Params`, and of the structs within it. Those that
@@ -66,10 +68,29 @@ impl Params {
 pub struct Arguments {
     buffers: Vec<(Cow<'static, str>, Binding)>,
     /// In the order of their declaration, each padded to a word.
-    pub constants: Vec<u8>,
+    pub(crate) constants: Vec<u8>,
+    /// Those that a plan can set, each with its offset in `constants`.
+    pub(super) settable: Vec<(Arc<Constant>, usize)>,
+}
+
+/// A value that WGSL knows by name.
+pub(crate) struct Constant {
+    pub(crate) name: String,
+    pub(crate) element: ElementType,
+    /// Padded to a word.
+    pub(crate) bytes: Vec<u8>,
+    /// Whether a user named it, and so may set it in a plan.
+    pub(crate) is_users: bool,
 }
 
 impl Arguments {
+    pub(crate) fn push_constant(&mut self, constant: &Arc<Constant>) {
+        if constant.is_users {
+            self.settable.push((Arc::clone(constant), self.constants.len()));
+        }
+        self.constants.extend(&constant.bytes);
+    }
+
     /// Gives `binding` to the buffer that the kernel declares as `name`, or to that slot of
     /// [`Shader::bind`](crate::wgsl::Shader::bind).
     pub fn bind(&mut self, name: impl Into<Cow<'static, str>>, binding: Binding) {

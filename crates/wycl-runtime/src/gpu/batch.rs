@@ -63,6 +63,8 @@ struct Batch {
     mappings: Vec<Mapping>,
     /// In a browser, dropping these would destroy them.
     memories: Vec<Arc<Memory>>,
+    /// Keeps plans' constants from being overwritten before the batch is sent.
+    leases: Vec<Arc<()>>,
     /// What gets the error if the batch fails, and whether all of it is overwritten.
     written: Vec<(Weak<Storage>, Extent, bool)>,
     /// Whether it has a call from outside [`Queue::batch`](crate::Queue::batch), which must start
@@ -181,6 +183,7 @@ impl Context {
             }
         }
         for work in works {
+            batch.leases.extend(work.lease.clone());
             batch.bytes += work
                 .accesses
                 .iter()

@@ -61,8 +61,9 @@ pub(super) struct BindGroup {
 /// All that a bind group holds.
 pub(super) struct Contents<'a> {
     pub(super) pipeline: &'a Pipeline,
-    pub(super) uniforms: &'a Memory,
-    /// The bytes of the parameters and of the constants, which the pipeline decides.
+    /// Where the parameters and the constants lie.
+    pub(super) uniforms: [&'a Memory; 2],
+    /// The bytes of each, which the pipeline decides.
     pub(super) uniform_lens: [usize; 2],
     pub(super) bindings: &'a [Binding],
 }
@@ -70,7 +71,7 @@ pub(super) struct Contents<'a> {
 /// It is whole `u64`s, among which a dropped [`Memory`] looks for its id.
 impl Hash for Contents<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.pipeline.id, self.uniforms.id).hash(state);
+        (self.pipeline.id, self.uniforms[0].id, self.uniforms[1].id).hash(state);
         self.bindings
             .iter()
             .for_each(|binding| (binding.storage.memory.id, &binding.range).hash(state));
@@ -79,7 +80,8 @@ impl Hash for Contents<'_> {
 
 impl Context {
     pub(super) fn bind_group(&self, contents: &Contents<'_>) -> Result<BindGroup> {
-        let uniforms = contents.uniform_lens.map(|len| (&contents.uniforms.handle, 0..len as u64));
+        let uniforms =
+            [0, 1].map(|n| (&contents.uniforms[n].handle, 0..contents.uniform_lens[n] as u64));
         let buffers = contents
             .bindings
             .iter()

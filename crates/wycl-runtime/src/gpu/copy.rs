@@ -6,7 +6,7 @@ use super::{Arguments, Binding, Job, Params};
 use crate::cut::{Cut, elements_in};
 use crate::raw::{RawBuffer, Runtime};
 use crate::wgsl::Words;
-use crate::{Element, Event, Result};
+use crate::{Element, Result};
 
 /// Less than this is not worth a second dispatch for the bytes around its vectors.
 const MIN_VECTOR_BYTES: u64 = 64 << 10;
@@ -20,14 +20,14 @@ enum Origin<'a> {
 }
 
 impl RawBuffer {
-    pub(crate) fn fill(&self, value: &[u8]) -> Result<Event> {
+    pub(crate) fn filling(&self, value: &[u8]) -> Result<Job> {
         let mut job = Job::new(&self.queue);
         job.fill(self, value)?;
         job.overwrites(&self.storage, &self.flat().layout, &self.element);
-        job.run()
+        Ok(job)
     }
 
-    pub(crate) fn copy_from(&self, source: &Self) -> Result<Event> {
+    pub(crate) fn copying_from(&self, source: &Self) -> Result<Job> {
         let mut job = Job::new(&self.queue);
         // No dispatch can read and write one buffer.
         if self.storage.aliases(&source.storage) {
@@ -38,7 +38,7 @@ impl RawBuffer {
             job.copy(source, self)?;
         }
         job.overwrites(&self.storage, &self.flat().layout, &self.element);
-        job.run()
+        Ok(job)
     }
 
     /// The memory of elements that have no gaps.

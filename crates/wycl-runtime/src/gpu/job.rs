@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::batch::Mapping;
+use super::constants::Constants;
 use super::marks::Extent;
 use super::storage::Memory;
 use super::work::{Access, Step};
-use super::{Arguments, Binding, Params, Pipeline, Storage, Verdict};
+use super::{Arguments, Binding, Constant, Params, Pipeline, Storage, Verdict};
 use crate::element::ElementType;
 use crate::error::check_limit;
 use crate::layout::Layout;
@@ -22,6 +23,8 @@ pub(super) struct Dispatch {
     /// The parameters and the constants, each padded to 16 bytes.
     pub(super) uniforms: [Vec<u8>; 2],
     pub(super) bindings: Vec<Binding>,
+    /// The users' constants, each with its offset among all constants.
+    pub(super) settable: Vec<(Arc<Constant>, usize)>,
 }
 
 pub(super) enum Draft {
@@ -122,6 +125,7 @@ impl Job {
             grid: params.grid,
             uniforms,
             bindings,
+            settable: arguments.settable,
         }));
         Ok(())
     }
@@ -160,11 +164,11 @@ impl Job {
 
     /// Makes a plan of it.
     pub fn prepare(self) -> Result<Plan> {
-        let queue = self.queue.clone();
+        let (queue, constants) = (self.queue.clone(), Constants::of(&self.drafts));
         let mut work = self.into_work(true)?;
         if queue.context.is_adopted() {
             queue.prepare_for_recording(&mut work)?;
         }
-        Ok(Plan { work: Arc::new(work), queue })
+        Ok(Plan::of(queue, work, constants))
     }
 }

@@ -82,7 +82,7 @@ impl Ledger {
     ) -> Result<Handle> {
         let bindings = &bindings.map(Binding::clone);
         let contents =
-            Contents { pipeline, uniforms: table, uniform_lens: [ENTRY_BYTES; 2], bindings };
+            Contents { pipeline, uniforms: [table; 2], uniform_lens: [ENTRY_BYTES; 2], bindings };
         Ok(context.bind_group(&contents)?.handle)
     }
 
@@ -228,8 +228,12 @@ impl Context {
     }
 
     /// The steps that follow `work` when it is recorded.
-    pub(super) fn recorded_checks(&self, work: &Work, in_use: &mut InUse) -> Result<Vec<Step>> {
-        let Some(ledger) = self.ledger.get() else { return Ok(Vec::new()) };
+    pub(super) fn recorded_checks(
+        &self,
+        ledger: &Ledger,
+        work: &Work,
+        in_use: &mut InUse,
+    ) -> Result<Vec<Step>> {
         let (read, replaced) = (words_of(&work.accesses, false), words_of(&work.overwritten, true));
         let (mut steps, mut written) = (Vec::new(), Vec::new());
         if work.status.is_some() || !read.is_empty() {

@@ -32,7 +32,7 @@ impl Context {
     }
 
     /// What a recorded pass must hold on to, if passes are counted.
-    pub(super) fn count_recorded_pass(&self) -> Result<Option<Arc<dyn Send + Sync>>> {
+    pub(crate) fn count_recorded_pass(&self) -> Result<Option<Arc<dyn Send + Sync>>> {
         let Some(MetalLimits { recorded_passes, .. }) = self.metal_limits() else {
             return Ok(None);
         };

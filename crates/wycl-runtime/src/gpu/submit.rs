@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::batch::{Appended, Due, Mapping};
 use super::marks::Extent;
-use super::work::{Access, Step, schedule};
+use super::schedule::{Schedule, reorder};
+use super::work::{Access, Step};
 use super::{Context, Storage, Verdict, Work, lock};
 use crate::backend::Command;
 use crate::{Event, Queue, Result};
@@ -47,7 +48,7 @@ impl<'a> EarlierErrors<'a> {
 impl Queue {
     /// Runs `works` in order, as one call.
     pub(crate) fn run_works(&self, works: &[&Work]) -> Result<Event> {
-        self.submit_work(works, Vec::new(), if works.len() > 1 { schedule } else { |_| () })
+        self.submit_work(works, Vec::new(), if works.len() > 1 { reorder } else { |_| () })
     }
 
     /// `reorder` is given the steps of all the works.
@@ -96,17 +97,34 @@ impl Queue {
 }
 
 impl Context {
-    /// The commands of `work`, for an encoder that the device's owner will submit.
-    pub(crate) fn record(self: &Arc<Self>, work: &Work) -> Result<(Vec<Command>, InUse)> {
+    /// Gives `encode` the commands of `works`, for an encoder that the device's owner will submit.
+    pub(crate) fn record<'a>(
+        self: &Arc<Self>,
+        works: impl Iterator<Item = &'a Work> + Clone,
+        schedule: Option<&Schedule>,
+        encode: &mut dyn FnMut(&[&Command]),
+    ) -> Result<InUse> {
         self.check_alive()?;
-        let mut in_use = InUse::new();
-        #[cfg(not(target_family = "wasm"))]
-        in_use.extend(self.count_recorded_pass()?);
-        let _order = self.order.take();
-        let after = self.recorded_checks(work, &mut in_use)?;
-        self.pass_on(work, &Verdict::default());
-        work.steps.iter().flat_map(|step| &step.uses).for_each(|(memory, _)| memory.lend());
-        Ok((work.steps.iter().chain(&after).map(|step| step.command.clone()).collect(), in_use))
+        let (mut in_use, mut checks, mut steps) = (InUse::new(), Vec::new(), Vec::new());
+        let order = self.order.take();
+        if let Some(ledger) = self.ledger.get() {
+            for work in works.clone() {
+                checks.push(self.recorded_checks(ledger, work, &mut in_use)?);
+            }
+        }
+        for (n, work) in works.enumerate() {
+            self.pass_on(work, &Verdict::default());
+            in_use.extend(work.lease.clone().map(|lease| lease as _));
+            steps.extend(work.steps.iter().chain(checks.get(n).into_iter().flatten()));
+        }
+        drop(order);
+        steps.iter().flat_map(|step| &step.uses).for_each(|(memory, _)| memory.lend());
+        // It was made without checks, which must follow the steps that they are about.
+        if let Some(schedule) = schedule.filter(|schedule| schedule.len() == steps.len()) {
+            schedule.apply(&mut steps);
+        }
+        encode(&steps.into_iter().map(|step| &step.command).collect::<Vec<_>>());
+        Ok(in_use)
     }
 
     /// Joins the verdicts of the work, its inputs and this `run`, and sticks that to its outputs.

@@ -39,7 +39,7 @@ impl RawBuffer {
         if !takes_whole_words {
             let dense = Self::temporary(&self.queue, self.element.clone(), self.len)?;
             dense.write_chunks(chunks)?;
-            return self.copy_from(&dense);
+            return self.copying_from(&dense)?.run();
         }
         let (mut at, mut earlier) = (self.offset, Verdict::default());
         loop {

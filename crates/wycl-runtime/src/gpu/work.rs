@@ -1,10 +1,7 @@
 //! A job with its bind groups made.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
-
-use foldhash::fast::FixedState;
 
 use super::bind::{BINDING_ALIGNMENT, Contents};
 use super::job::{Dispatch, Draft};
@@ -15,6 +12,7 @@ use crate::Result;
 use crate::backend::{Command, Handle, Role};
 use crate::error::check_limit;
 
+#[derive(Clone)]
 pub(crate) struct Work {
     pub(super) steps: Vec<Step>,
     /// What it reads, and what it may write some of.
@@ -26,19 +24,23 @@ pub(crate) struct Work {
     pub(super) status: Option<Binding>,
     /// The ledger's bind group for that word, if the work can be recorded.
     pub(super) status_in_ledger: Option<Handle>,
+    /// While a clone of this lives, the memory of a plan's changed constants is not reused.
+    pub(super) lease: Option<Arc<()>>,
     pub(super) is_urgent: bool,
     pub(super) verdict: Verdict,
 }
 
+#[derive(Clone)]
 pub(super) struct Step {
     pub(super) command: Command,
-    /// Each buffer that it touches, and whether it may write it.
+    /// Each buffer that it touches, and whether it may write it. A job's uniforms come first.
     pub(super) uses: Vec<(Arc<Memory>, bool)>,
     /// A dispatch's parameters and constants, if they have yet to get a place in the queue's
     /// shared uniform buffer.
     pub(super) uniforms: Option<[Vec<u8>; 2]>,
 }
 
+#[derive(Clone)]
 pub(super) struct Access {
     pub(super) storage: Arc<Storage>,
     pub(super) extent: Extent,
@@ -46,6 +48,11 @@ pub(super) struct Access {
 }
 
 impl Step {
+    /// Where a prepared dispatch has its parameters.
+    pub(super) fn params_memory(&self) -> &Memory {
+        &self.uses[0].0
+    }
+
     pub(super) fn copy(from: &Arc<Memory>, bytes: Range<u64>, to: &Arc<Memory>, at: u64) -> Self {
         let command = Command::Copy { from: from.handle.clone(), bytes, to: to.handle.clone(), at };
         Self {
@@ -124,7 +131,7 @@ impl Job {
 
         let (mut steps, mut places) = (Vec::with_capacity(drafts.len()), places.into_iter());
         for draft in drafts {
-            let (Dispatch { pipeline, grid, uniforms: own, bindings }, memory) =
+            let (Dispatch { pipeline, grid, uniforms: own, bindings, .. }, memory) =
                 match (draft, &uniforms) {
                     (Draft::Dispatch(dispatch), Some(memory)) => (dispatch, memory),
                     (Draft::Ready(step), _) => {
@@ -136,7 +143,7 @@ impl Job {
             let uniform_lens = own.each_ref().map(Vec::len);
             let contents = Contents {
                 pipeline: &pipeline,
-                uniforms: memory,
+                uniforms: [memory; 2],
                 uniform_lens,
                 bindings: &bindings,
             };
@@ -151,7 +158,7 @@ impl Job {
             let buffers = slots
                 .map(|(binding, slot)| (Arc::clone(&binding.storage.memory), slot.is_writable));
             steps.push(Step {
-                uses: buffers.chain([(Arc::clone(memory), false)]).collect(),
+                uses: [(Arc::clone(memory), false)].into_iter().chain(buffers).collect(),
                 command: Command::Dispatch {
                     pipeline: pipeline.handle.clone(),
                     bind_group,
@@ -169,13 +176,14 @@ impl Job {
             scratch,
             status,
             status_in_ledger: None,
+            lease: None,
             is_urgent,
             verdict,
         })
     }
 }
 
-fn append_aligned(bytes: &mut Vec<u8>, uniform: &[u8]) -> u32 {
+pub(super) fn append_aligned(bytes: &mut Vec<u8>, uniform: &[u8]) -> u32 {
     let start = bytes.len().next_multiple_of(BINDING_ALIGNMENT as usize);
     bytes.resize(start, 0);
     bytes.extend(uniform);
@@ -202,27 +210,4 @@ fn joined(accesses: Vec<Access>, overwritten: &[Access]) -> Vec<Access> {
     }
     sorted.dedup_by(|later, earlier| earlier.absorb(later));
     sorted
-}
-
-/// Reorders `steps` for the same results and fewer barriers: each goes right after the last step
-/// that it conflicts with, so that the first passes of several plans run side by side.
-pub(super) fn schedule(steps: &mut Vec<&Step>) {
-    // For each buffer, the level of its last write and of its last use.
-    let mut latest = HashMap::<u64, (usize, usize), FixedState>::default();
-    let mut levels: Vec<Vec<&Step>> = Vec::new();
-    for step in steps.drain(..) {
-        let blocked_until = step.uses.iter().map(|(memory, writes)| {
-            let (write, any_use) = latest.get(&memory.id).copied().unwrap_or_default();
-            if *writes { any_use } else { write }
-        });
-        let level = blocked_until.max().unwrap_or(0) + 1;
-        for (memory, writes) in &step.uses {
-            let (write, any_use) = latest.entry(memory.id).or_default();
-            *any_use = (*any_use).max(level);
-            *write = if *writes { level } else { *write };
-        }
-        levels.resize(levels.len().max(level), Vec::new());
-        levels[level - 1].push(step);
-    }
-    steps.extend(levels.into_iter().flatten());
 }

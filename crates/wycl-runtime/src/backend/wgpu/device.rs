@@ -206,7 +206,7 @@ impl Backend for Wgpu {
 
     fn submit(&self, commands: &[Command], timer: Option<&Handle>) -> Option<Handle> {
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        encode(commands, &mut encoder, timer.map(Handle::get));
+        encode(&commands.iter().collect::<Vec<_>>(), &mut encoder, timer.map(Handle::get));
         version::submit(&self.queue, encoder.finish()).map(Handle::new)
     }
 

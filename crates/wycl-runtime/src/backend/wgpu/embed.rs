@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::adapter::describe;
 use super::device::{self, Wgpu};
-use super::encode::encode;
+use super::encode::{dispatch, encode};
 use super::{version, wgpu};
 use crate::backend::Handle;
 use crate::gpu::{Copies, Storage};
@@ -120,8 +120,25 @@ impl Encoder for wgpu::CommandEncoder {}
 impl Append for wgpu::CommandEncoder {
     fn append(&mut self, plan: &Plan, _: Private) -> Result<()> {
         check_adopted(&plan.queue)?;
-        let (commands, in_use) = plan.queue.context.record(&plan.work)?;
-        encode(&commands, self, None);
+        let pass = cfg_select! {
+            target_family = "wasm" => None,
+            _ => plan.queue.context.count_recorded_pass()?,
+        };
+        let mut in_use = plan.encode(&mut |commands| encode(commands, self, None))?;
+        in_use.extend(pass);
+        if !in_use.is_empty() {
+            self.on_submitted_work_done(move || drop(in_use));
+        }
+        Ok(())
+    }
+}
+
+impl Encoder for wgpu::ComputePass<'_> {}
+
+impl Append for wgpu::ComputePass<'_> {
+    fn append(&mut self, plan: &Plan, _: Private) -> Result<()> {
+        check_adopted(&plan.queue)?;
+        let in_use = plan.encode(&mut |commands| dispatch(commands, self))?;
         if !in_use.is_empty() {
             self.on_submitted_work_done(move || drop(in_use));
         }

@@ -6,15 +6,15 @@ use crate::backend::Command;
 
 /// Dispatches that follow each other share a pass.
 pub(super) fn encode(
-    commands: &[Command],
+    commands: &[&Command],
     encoder: &mut wgpu::CommandEncoder,
     timer: Option<&wgpu::QuerySet>,
 ) {
-    let is_dispatch = |command: &Command| matches!(command, Command::Dispatch { .. });
+    let is_dispatch = |command: &&Command| matches!(command, Command::Dispatch { .. });
     let stretches = || commands.chunk_by(|a, b| is_dispatch(a) && is_dispatch(b));
     let (passes, mut begun) = (stretches().filter(|stretch| is_dispatch(&stretch[0])).count(), 0);
     for stretch in stretches() {
-        match &stretch[0] {
+        match stretch[0] {
             Command::Copy { from, bytes, to, at } => {
                 let len = bytes.end - bytes.start;
                 encoder.copy_buffer_to_buffer(buffer(from), bytes.start, buffer(to), *at, len);
@@ -41,7 +41,7 @@ pub(super) fn encode(
     }
 }
 
-fn dispatch(commands: &[Command], pass: &mut wgpu::ComputePass<'_>) {
+pub(super) fn dispatch(commands: &[&Command], pass: &mut wgpu::ComputePass<'_>) {
     for command in commands {
         if let Command::Dispatch { pipeline, bind_group, offsets, grid } = command {
             pass.set_pipeline(&pipeline.get::<Pipeline>().compiled);

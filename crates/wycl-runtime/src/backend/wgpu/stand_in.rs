@@ -53,7 +53,7 @@ impl Wgpu {
 }
 
 /// Gives the dispatches to the stand-in, if it runs kernels.
-pub(super) fn ran_on_host(dispatches: &[Command], encoder: &mut wgpu::CommandEncoder) -> bool {
+pub(super) fn ran_on_host(dispatches: &[&Command], encoder: &mut wgpu::CommandEncoder) -> bool {
     dispatches.iter().all(|command| {
         let Command::Dispatch { pipeline, bind_group, offsets, grid } = command else {
             return false;
