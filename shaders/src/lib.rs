@@ -61,6 +61,7 @@ pub mod runtime {
     pub const ACCESSOR: Files = &[wgsl!("runtime/accessor")];
     pub const COPY: Files = &[wgsl!("runtime/copy")];
     pub const COPY_VECTORS: Files = &[wgsl!("runtime/copy_vectors")];
+    pub const COPY_TEXELS: Files = &[wgsl!("runtime/copy_texels")];
     pub const LEDGER: Files = &[wgsl!("runtime/ledger")];
     pub const RANGE_KERNEL: Files = &[wgsl!("runtime/range_kernel")];
     pub const ND_RANGE_KERNEL: Files = &[wgsl!("runtime/nd_range_kernel")];

@@ -4,10 +4,11 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::{Files, group, reduce, runtime};
 
-const ALL: [Files; 15] = [
+const ALL: [Files; 16] = [
     runtime::ACCESSOR,
     runtime::COPY,
     runtime::COPY_VECTORS,
+    runtime::COPY_TEXELS,
     runtime::LEDGER,
     runtime::RANGE_KERNEL,
     runtime::ND_RANGE_KERNEL,
@@ -61,5 +62,5 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
             kernels += entry_points;
         }
     }
-    assert_eq!(kernels, 12);
+    assert_eq!(kernels, 13);
 }

@@ -11,7 +11,7 @@ compile_error!("wycl-core needs the feature `wgpu30` or `wgpu31`");
 pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
 pub use wycl_engine::{
     All, Any, BitAnd, BitOr, BitXor, Custom, ExactMean, ExactSum, Expression, Float, Init, Integer,
-    LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator, OperatorSpec, Product, Scalar, SkipNan,
+    LogSumExp, Map, Max, Mean, Min, Norm1, Norm2, Operator, OperatorSpec, Product, Scalar, SkipNan,
     StandardDeviation, Sum, Variance, WithInit, WithSkipNan, WrappingSum,
 };
 pub use wycl_reduce::{
@@ -32,6 +32,8 @@ pub use wycl_runtime::{
 
 /// The traits, handles and operators that most programs use.
 pub mod prelude {
+    // Without its name, which programs may take from elsewhere.
+    pub use crate::Map as _;
     pub use crate::{
         All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Custom, Element, ExactMean,
         ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator,

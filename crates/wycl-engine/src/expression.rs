@@ -7,8 +7,11 @@ use wycl_runtime::internal::{
 };
 use wycl_runtime::{Buffer, Element, Error, Queue, Result, View};
 
-use crate::source::{AsSource, Fused, Source};
+use crate::source::{AsSource, MAPPED, Source, Stage};
 use crate::space::MAX_INPUTS;
+
+/// Each is a call within a call, and compilers limit that depth.
+const MAX_MAPS: u64 = 16;
 
 /// A source whose elements `T` are computed in WGSL as they are reduced, and never stored.
 ///
@@ -30,7 +33,10 @@ pub struct Expression<T> {
     queue: Queue,
     shape: Vec<u64>,
     views: Vec<RawView>,
-    fused: Fused,
+    /// Those of the expression that was mapped, and its `indexed_shape`.
+    earlier: Vec<Arc<Stage>>,
+    earlier_indexed_shape: Option<Vec<u64>>,
+    stage: Stage,
     error: Option<Error>,
     value: PhantomData<fn() -> T>,
 }
@@ -39,32 +45,30 @@ impl<T: Element> Expression<T> {
     /// An expression with no inputs yet, and so of rank 0.
     pub fn new(queue: &Queue, body: &str) -> Self {
         let environment = Environment::new(&["index", "Value"]);
-        let fused = Fused {
-            body: body.into(),
-            names: vec![],
-            environment,
-            uses_index: mentions(body, "index"),
-        };
+        let stage =
+            Stage { body: body.into(), names: vec![], environment, value: T::element_type() };
         let error = T::element_type().check_size().err();
         Self {
             queue: queue.clone(),
             shape: vec![],
             views: vec![],
-            fused,
+            earlier: vec![],
+            earlier_indexed_shape: None,
+            stage,
             error,
             value: PhantomData,
         }
     }
 
-    /// Adds one of up to four inputs. Their shapes broadcast together, as in NumPy.
+    /// Adds one of up to four inputs, among which a mapped source's count. Their shapes broadcast together, as in NumPy.
     pub fn input<E: Element>(mut self, name: &str, view: impl Into<View<E>>) -> Self {
         let view = view.into();
-        self.fused.names.push(name.into());
+        self.stage.names.push(name.into());
         self.views.push(view.raw().clone());
         self.broadcast(view.shape()).attempt(|this| {
             this.queue.check_owns(view.queue())?;
             check_limit("inputs of an expression", this.views.len() as u64, MAX_INPUTS as u64)?;
-            this.fused.environment.claim(name, &[])
+            this.stage.environment.claim(name, &[])
         })
     }
 
@@ -91,18 +95,18 @@ impl<T: Element> Expression<T> {
     pub fn read<E: Element>(self, name: &str, buffer: &Buffer<E>) -> Self {
         self.attempt(|this| {
             this.queue.check_owns(buffer.queue())?;
-            this.fused.environment.global(name, buffer.raw(), false)
+            this.stage.environment.global(name, buffer.raw(), false)
         })
     }
 
     /// Adds a value for the body. Another value compiles nothing.
     pub fn constant<C: Element>(self, name: &str, value: C) -> Self {
-        self.attempt(|this| this.fused.environment.constant(name, value))
+        self.attempt(|this| this.stage.environment.constant(name, value))
     }
 
     /// Adds WGSL functions, structs and `const`s.
     pub fn functions(mut self, wgsl: &str) -> Self {
-        self.fused.environment.functions(wgsl);
+        self.stage.environment.functions(wgsl);
         self
     }
 
@@ -111,6 +115,63 @@ impl<T: Element> Expression<T> {
             self.error = change(&mut self).err();
         }
         self
+    }
+}
+
+impl<T> Expression<T> {
+    /// A kernel keeps one index for a source, so all stages that use it must count alike.
+    fn indexed_shape(&self) -> Result<Option<Vec<u64>>> {
+        let own = mentions(&self.stage.body, "index").then_some(&self.shape);
+        match (&self.earlier_indexed_shape, own) {
+            (Some(earlier), Some(own)) if element_count(earlier) != element_count(own) => {
+                let cause = format!(
+                    "the expression uses `index`, and so does the one of shape {earlier:?} that it maps"
+                );
+                Err(Error::InvalidView { shape: own.clone(), cause })
+            }
+            (earlier, own) => Ok(own.or(earlier.as_ref()).cloned()),
+        }
+    }
+}
+
+/// A source that an expression of one input can be made of: a [`Buffer`], a [`View`] or an [`Expression`].
+pub trait Map<T: Element>: AsSource<T> {
+    /// The expression of this source's shape in which `body` computes each element from the source's
+    /// own, which it knows as `x`. Nothing is stored, so a narrow `U` is not rounded.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let velocities = queue.upload(&[[3.0f32, 0.0], [0.0, -4.0]])?;
+    /// let energies = velocities.map::<f32>("0.5 * mass * dot(x, x)").constant("mass", 2.0f32);
+    /// assert_eq!(energies.reduce(Sum).wait()?, 25.0);
+    /// assert_eq!(energies.map::<bool>("x > 10.0").reduce(Sum).wait()?, 1);
+    /// # Ok::<(), Error>(())
+    /// ```
+    fn map<U: Element>(&self, body: &str) -> Expression<U>;
+}
+
+impl<T: Element> Map<T> for Buffer<T> {
+    fn map<U: Element>(&self, body: &str) -> Expression<U> {
+        Expression::new(self.queue(), body).input(MAPPED, self)
+    }
+}
+
+impl<T: Element> Map<T> for View<T> {
+    fn map<U: Element>(&self, body: &str) -> Expression<U> {
+        Expression::new(self.queue(), body).input(MAPPED, self)
+    }
+}
+
+impl<T: Element> Map<T> for Expression<T> {
+    fn map<U: Element>(&self, body: &str) -> Expression<U> {
+        Expression::new(&self.queue, body).attempt(|this| {
+            let Source { shape, views, stages, indexed_shape, .. } = self.source()?;
+            check_limit("maps of one expression", stages.len() as u64, MAX_MAPS)?;
+            (this.shape, this.views) = (shape, views);
+            (this.earlier, this.earlier_indexed_shape) = (stages, indexed_shape);
+            this.stage.environment.claim(MAPPED, &[])
+        })
     }
 }
 
@@ -125,7 +186,8 @@ impl<T> AsSource<T> for Expression<T> {
             queue: self.queue.clone(),
             shape: self.shape.clone(),
             views: self.views.iter().map(broadcast).collect::<Result<_>>()?,
-            fused: Some(Arc::new(self.fused.clone())),
+            stages: self.earlier.iter().cloned().chain([Arc::new(self.stage.clone())]).collect(),
+            indexed_shape: self.indexed_shape()?,
         })
     }
 }
@@ -133,7 +195,7 @@ impl<T> AsSource<T> for Expression<T> {
 impl<T> fmt::Debug for Expression<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Expression")
-            .field("body", &self.fused.body)
+            .field("body", &self.stage.body)
             .field("shape", &self.shape)
             .finish_non_exhaustive()
     }

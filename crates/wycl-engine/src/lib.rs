@@ -18,7 +18,7 @@ pub use builtin::typed::{
     All, Any, BitAnd, BitOr, BitXor, ExactMean, ExactSum, LogSumExp, Max, Mean, Min, Norm1, Norm2,
     Product, StandardDeviation, Sum, Variance, WrappingSum,
 };
-pub use expression::Expression;
+pub use expression::{Expression, Map};
 pub use operator::{Custom, Init, Operator, OperatorSpec, SkipNan, WithInit, WithSkipNan};
 pub use scalar::{Float, Integer, Scalar};
 

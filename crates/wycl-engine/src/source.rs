@@ -8,7 +8,7 @@ use wycl_runtime::internal::{
 use wycl_runtime::{Buffer, Queue, Result, View};
 
 use crate::runs::Runs;
-use crate::space::{MAX_INPUTS, Space};
+use crate::space::{MAX_INPUTS, Space, index_strides};
 
 /// What yields the elements: one view, or an expression over several.
 #[derive(Clone)]
@@ -18,7 +18,10 @@ pub struct Source {
     pub shape: Vec<u64>,
     /// Each has the source's shape.
     pub views: Vec<RawView>,
-    pub(crate) fused: Option<Arc<Fused>>,
+    /// Each but the first takes the value of the one before it. Without any, there is one view.
+    pub(crate) stages: Vec<Arc<Stage>>,
+    /// The shape whose row-major index the stages see, if any of them uses that.
+    pub(crate) indexed_shape: Option<Vec<u64>>,
 }
 
 /// The types that are sources of elements `T`. It seals each algorithm's trait.
@@ -39,14 +42,18 @@ impl<T> AsSource<T> for View<T> {
     }
 }
 
+/// A user's WGSL, which computes one element.
 #[derive(Clone, Hash)]
-pub(crate) struct Fused {
+pub(crate) struct Stage {
     pub(crate) body: String,
-    /// What the body calls each view's element.
+    /// What the body calls the elements of its own views, which follow those of earlier stages.
     pub(crate) names: Vec<String>,
     pub(crate) environment: Environment,
-    pub(crate) uses_index: bool,
+    pub(crate) value: ElementType,
 }
+
+/// What a mapped source's element is called.
+pub(crate) const MAPPED: &str = "x";
 
 const LABEL: &str = "expression";
 const INPUT_SLOTS: [&str; MAX_INPUTS] = ["input 0", "input 1", "input 2", "input 3"];
@@ -57,7 +64,8 @@ impl From<RawView> for Source {
             queue: view.queue.clone(),
             shape: view.layout.shape.clone(),
             views: vec![view],
-            fused: None,
+            stages: vec![],
+            indexed_shape: None,
         }
     }
 }
@@ -65,8 +73,8 @@ impl From<RawView> for Source {
 /// Covers what a shader depends on.
 impl Hash for Source {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.views.len(), &self.fused).hash(state);
-        self.views.iter().for_each(|view| view.element.hash(state));
+        (self.views.len(), &self.stages).hash(state);
+        self.views.iter().for_each(|view| (&view.element, view.storage.texture_type()).hash(state));
     }
 }
 
@@ -74,17 +82,21 @@ impl Source {
     /// Whether any of it lies in `storage`.
     pub fn reads(&self, storage: &Storage) -> bool {
         self.views.iter().any(|view| view.storage.aliases(storage))
-            || self.fused.as_ref().is_some_and(|fused| fused.environment.uses(storage))
+            || self.stages.iter().any(|stage| stage.environment.uses(storage))
     }
 
     /// Whether its elements are computed, by a user's WGSL.
     pub fn is_fused(&self) -> bool {
-        self.fused.is_some()
+        !self.stages.is_empty()
     }
 
-    /// Whether that WGSL uses its elements' positions.
-    pub fn uses_index(&self) -> bool {
-        self.fused.as_ref().is_some_and(|fused| fused.uses_index)
+    /// For each axis, the stride of the index that this WGSL sees. They are 0 if it does not look.
+    pub fn position_strides(&self) -> Vec<i64> {
+        let indexed = self.indexed_shape.as_deref().unwrap_or_default();
+        let mut shape = vec![1; self.shape.len() - indexed.len()];
+        shape.extend(indexed);
+        let is_counted: Vec<_> = shape.iter().map(|&len| len != 1).collect();
+        index_strides(&shape, &is_counted)
     }
 
     /// The bytes in an element of each input, and 0 where there is no input.
@@ -98,6 +110,7 @@ impl Source {
         let starts = layout.strides.iter().fold(layout.offset, |all, stride| all | *stride as u64);
         !self.is_fused()
             && element.scalar().is_some()
+            && storage.texture_type().is_none()
             && starts.is_multiple_of(element.size.into())
             && storage.capacity().is_multiple_of(16)
     }
@@ -107,39 +120,25 @@ impl Source {
         &self,
         shader: &mut Shader,
         kernel: &mut Scope<'_>,
-        value: &ElementType,
         runs: Runs,
     ) -> Result<()> {
         // For each input: the load of one element, and a run's member, its load and its elements.
         let (mut loads, mut members, mut run_loads) = (Vec::new(), String::new(), Vec::new());
         let mut elements = vec![Vec::new(); runs.len as usize];
-        for (n, (RawView { element, .. }, alignment)) in
-            self.views.iter().zip(runs.inputs).enumerate()
-        {
-            let words = alignment.map_or(Words::Plain, Alignment::words);
-            let buffer = shader.bind(INPUT_SLOTS[n].into(), words.item(), false);
-            let loader = shader.loader(&buffer, words, element);
-            loads.push(format!("{loader}(at.inputs[{n}])"));
-            let [run_loader, ty] = match alignment {
-                Some(alignment) => shader.run_loader(&buffer, alignment, runs.len * element.size),
-                None => [loader, shader.type_name(element)],
-            };
-            members += &format!("input_{n}: {ty}, ");
-            run_loads.push(format!("{run_loader}(at.inputs[{n}])"));
-            for (inputs, k) in elements.iter_mut().zip(0..) {
-                let member = format!("run.input_{n}");
-                inputs.push(match alignment {
-                    Some(_) => shader.run_element(&member, element, runs.len, k),
-                    None => member,
-                });
-            }
+        for (n, (view, alignment)) in self.views.iter().zip(runs.inputs).enumerate() {
+            let (member, address) = (format!("run.input_{n}"), format!("at.inputs[{n}]"));
+            let input = Input::declare(shader, view, INPUT_SLOTS[n], alignment, runs.len, &member);
+            loads.push(format!("{}({address})", input.loader));
+            members += &format!("input_{n}: {}, ", input.run_type);
+            run_loads.push(format!("{}({address})", input.run_loader));
+            elements
+                .iter_mut()
+                .zip(input.elements)
+                .for_each(|(inputs, element)| inputs.push(element));
         }
 
-        self.declare_expression(shader, value)?;
-        let evaluate = |(k, inputs): (usize, &Vec<String>)| match self.is_fused() {
-            true => format!("wycl_private_evaluate(source_index(at, {k}u), {})", inputs.join(", ")),
-            false => inputs.concat(),
-        };
+        self.declare_stages(shader)?;
+        let evaluate = |(k, inputs): (usize, &Vec<String>)| self.evaluation(k, inputs);
         let (run, load_run, unpacked) = if runs.len == 1 {
             ("alias Run = op_Value;".into(), "load(at)".into(), "run".into())
         } else {
@@ -158,20 +157,37 @@ impl Source {
         Ok(())
     }
 
-    /// Declares the user's body, if there is one, as `wycl_private_evaluate`.
-    fn declare_expression(&self, shader: &mut Shader, value: &ElementType) -> Result<()> {
-        let Some(fused) = &self.fused else { return Ok(()) };
-        let mut scope = Scope::default();
-        let mut parameters = String::from("index: wycl_u64");
-        for (name, view) in fused.names.iter().zip(&self.views) {
-            parameters += &format!(", {name}: {}", shader.type_name(&view.element));
-            shader.expose(&mut scope, &view.element);
+    /// Declares each stage's body as `wycl_private_stage_0` and so on.
+    fn declare_stages(&self, shader: &mut Shader) -> Result<()> {
+        let (mut views, mut earlier) = (self.views.iter(), None);
+        for (n, stage) in self.stages.iter().enumerate() {
+            let mut scope = Scope::default();
+            let mut parameters = String::from("index: wycl_u64");
+            let own =
+                stage.names.iter().zip(&mut views).map(|(name, view)| (&**name, &view.element));
+            for (name, element) in earlier.replace((MAPPED, &stage.value)).into_iter().chain(own) {
+                parameters += &format!(", {name}: {}", shader.type_name(element));
+                shader.expose(&mut scope, element);
+            }
+            shader.alias(&mut scope, "Value", &stage.value);
+            let prologue = stage.environment.declare(shader, &mut scope, (LABEL, &stage.body))?;
+            let header = format!("fn wycl_private_stage_{n}({parameters}) -> Value");
+            scope.push_function(LABEL, &header, &prologue, &stage.body);
+            shader.add(scope)?;
         }
-        shader.alias(&mut scope, "Value", value);
-        let prologue = fused.environment.declare(shader, &mut scope, (LABEL, &fused.body))?;
-        let header = format!("fn wycl_private_evaluate({parameters}) -> Value");
-        scope.push_function(LABEL, &header, &prologue, &fused.body);
-        shader.add(scope).map(drop)
+        Ok(())
+    }
+
+    /// An expression for element `k` of the run at `at`, given those for its `inputs`.
+    fn evaluation(&self, k: usize, inputs: &[String]) -> String {
+        let (mut inputs, mut value) = (inputs.iter(), None);
+        for (n, stage) in self.stages.iter().enumerate() {
+            let mut call = format!("wycl_private_stage_{n}(source_index(at, {k}u)");
+            value.iter().for_each(|earlier: &String| call.extend([", ", earlier]));
+            inputs.by_ref().take(stage.names.len()).for_each(|input| call.extend([", ", input]));
+            value = Some(call + ")");
+        }
+        value.or_else(|| inputs.next().cloned()).unwrap_or_default()
     }
 
     /// The part of each input that holds the elements of `space`.
@@ -188,9 +204,53 @@ impl Source {
         self.windows(space)
             .zip(INPUT_SLOTS)
             .for_each(|(window, slot)| arguments.bind(slot, window));
-        if let Some(fused) = &self.fused {
-            fused.environment.bind((LABEL, &fused.body), &mut arguments)?;
+        for stage in &self.stages {
+            stage.environment.bind((LABEL, &stage.body), &mut arguments)?;
         }
         Ok(arguments)
+    }
+}
+
+/// The WGSL that reads one view.
+struct Input {
+    /// The names of two `fn(address: u32)`, for an element and for a run.
+    loader: String,
+    run_loader: String,
+    run_type: String,
+    /// An expression for each element of a run.
+    elements: Vec<String>,
+}
+
+impl Input {
+    /// For runs of `len` elements that will be known as `run`.
+    fn declare(
+        shader: &mut Shader,
+        view: &RawView,
+        slot: &'static str,
+        alignment: Option<Alignment>,
+        len: u32,
+        run: &str,
+    ) -> Self {
+        let (element, words) = (&view.element, alignment.map_or(Words::Plain, Alignment::words));
+        let (loader, buffer) = match view.storage.texture_type() {
+            Some(ty) => (shader.bind_texture(slot.into(), ty, element), None),
+            None => {
+                let buffer = shader.bind(slot.into(), words.item(), false);
+                (shader.loader(&buffer, words, element), Some(buffer))
+            }
+        };
+        let [run_loader, run_type] = match (alignment, &buffer) {
+            (None, _) => [loader.clone(), shader.type_name(element)],
+            (Some(_), None) => shader.texel_run_loader(&loader, element, len),
+            (Some(alignment), Some(buffer)) => {
+                shader.run_loader(buffer, alignment, len * element.size)
+            }
+        };
+        let element_of = |k| match (alignment, &buffer) {
+            (None, _) => run.to_owned(),
+            (Some(_), None) => format!("{run}[{k}]"),
+            (Some(_), Some(_)) => shader.run_element(run, element, len, k),
+        };
+        Self { loader, run_loader, run_type, elements: (0..len).map(element_of).collect() }
     }
 }

@@ -41,7 +41,7 @@ pub fn declare_walk(
     kernel.set("LOADS_AHEAD", reading.loads_ahead);
     kernel.set("IN_ORDER", !operator.commutes);
     kernel.set("HAS_EVEN_INDICES", reading.inner_axes == 1 || !operator.uses_index);
-    source.declare(shader, kernel, &operator.value, reading.runs)
+    source.declare(shader, kernel, reading.runs)
 }
 
 /// Adds the parameters of a `Walk` over `space`, whose runs lie along the axis `run_axis`.

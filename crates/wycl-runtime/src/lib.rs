@@ -59,7 +59,7 @@ pub mod __derive {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::array::array_of;
-    pub use crate::backend::Api;
+    pub use crate::backend::{Api, TextureType};
     pub use crate::cache::Cache;
     pub use crate::command_group::{Environment, Extension, Hooks, Site, extend};
     pub use crate::compiler::Compiler;

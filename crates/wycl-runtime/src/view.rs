@@ -5,12 +5,13 @@ use std::ops::RangeBounds;
 use crate::array::array_of;
 use crate::element::{Element, decode};
 use crate::error::check_limit;
+use crate::gpu::Job;
 use crate::layout::{Layout, resolve_axes, resolve_range};
 use crate::pending::started;
 use crate::raw::{Internal, RawBuffer, RawView};
 use crate::{Array, Buffer, Error, Order, Pending, Queue, Result};
 
-/// A buffer's elements under a shape and strides, up to rank 8. No method copies on the device.
+/// A buffer's elements, or a texture's texels, under a shape and strides, up to rank 8. No method copies on the device.
 ///
 /// Axes count from 0, or from the end when negative. One that does not exist gives
 /// [`Error::InvalidAxis`].
@@ -24,7 +25,7 @@ impl<T: Element> View<T> {
         &self.0.layout.shape
     }
 
-    /// The queue that made the buffer.
+    /// The queue that it belongs to.
     pub fn queue(&self) -> &Queue {
         &self.0.queue
     }
@@ -93,8 +94,10 @@ impl<T: Element> View<T> {
     /// The elements in row-major order as a buffer, for use in a kernel.
     ///
     /// # Errors
-    /// [`Error::InvalidView`] unless they lie evenly spaced and ascending, as a reduction's do.
+    /// [`Error::InvalidView`] unless they lie evenly spaced and ascending, as a reduction's do, and
+    /// for a texture.
     pub fn as_buffer(&self) -> Result<Buffer<T>> {
+        self.0.check_is_buffer()?;
         let RawView { queue, storage, element, layout } = self.0.clone();
         let (len, size) = (layout.count(), u64::from(element.size));
         let stride = if len > 1 { layout.reshape(&[len])?.strides[0] } else { size as i64 };
@@ -111,25 +114,31 @@ impl<T: Element> View<T> {
     /// # Errors
     /// As [`Buffer::download`]; [`Error::LimitExceeded`] for a broadcast larger than a buffer.
     pub fn download(&self) -> Pending<Array<T>> {
+        started(self.start_download())
+    }
+
+    fn start_download(&self) -> Result<Pending<Array<T>>> {
         let RawView { queue, storage, element, layout } = self.0.clone();
         let span = layout.span(element.size);
         let (offset, len, size) = (span.start, span.end - span.start, element.size);
         let bytes = layout.count().saturating_mul(size.into());
-        let fits = check_limit("bytes in a download", bytes, queue.capabilities().max_buffer_bytes);
-        let covering =
-            RawBuffer { queue, storage, element: u8::element_type(), offset, stride: 1, len };
-        started(fits.map(|()| {
-            covering.download(move |bytes| {
-                let dense = Layout::dense(&layout.shape, Order::RowMajor, size.into());
-                let read =
-                    |index| T::read_bytes(&bytes[(layout.address(index) - offset) as usize..]);
-                let values = match dense.strides == layout.strides {
-                    true => decode(bytes),
-                    false => (0..layout.count()).map(read).collect(),
-                };
-                array_of(layout.shape, values)
-            })
-        }))
+        check_limit("bytes in a download", bytes, queue.capabilities().max_buffer_bytes)?;
+        let mut job = Job::new(&queue);
+        let covering = match storage.texture_type() {
+            Some(ty) => job.copy_texels(&self.0, ty)?,
+            None => {
+                RawBuffer { queue, storage, element: u8::element_type(), offset, stride: 1, len }
+            }
+        };
+        job.run_and_download(&covering, move |bytes| {
+            let dense = Layout::dense(&layout.shape, Order::RowMajor, size.into());
+            let read = |index| T::read_bytes(&bytes[(layout.address(index) - offset) as usize..]);
+            let values = match dense.strides == layout.strides {
+                true => decode(bytes),
+                false => (0..layout.count()).map(read).collect(),
+            };
+            array_of(layout.shape, values)
+        })
     }
 
     fn with(&self, layout: Layout) -> Self {

@@ -8,4 +8,4 @@ pub(crate) mod backend;
 mod version;
 
 pub use ::wgpu30 as wgpu;
-pub use backend::{Layout, adopt, buffer, notify_device_lost, wrap};
+pub use backend::{Layout, adopt, buffer, notify_device_lost, texture, texture_level, wrap};

@@ -6,5 +6,5 @@ pub(crate) mod backend;
 #[path = "backend/wgpu/version_31.rs"]
 mod version;
 
-pub use backend::{Layout, adopt, buffer, notify_device_lost, wrap};
+pub use backend::{Layout, adopt, buffer, notify_device_lost, texture, texture_level, wrap};
 pub use wgpu;

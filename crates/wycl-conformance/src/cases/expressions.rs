@@ -9,7 +9,13 @@ use super::properties::{group_along, random_shape};
 use crate::harness::{Bench, Checked};
 use crate::matrix::hash;
 
-cases!(match_the_host_along_random_axes, nearest_centroid, masked_mean, bad_expressions);
+cases!(
+    match_the_host_along_random_axes,
+    nearest_centroid,
+    masked_mean,
+    maps_of_maps,
+    bad_expressions
+);
 
 async fn match_the_host_along_random_axes(bench: &Bench) -> Checked {
     let mut rng = Rng::with_seed(3);
@@ -87,6 +93,47 @@ async fn masked_mean(bench: &Bench) -> Checked {
         .input("x", &queue.upload(&[1.0f32, 50.0, 3.0])?)
         .input("keep", &queue.upload(&[true, false, true])?);
     ensure_eq!(masked.reduce(Mean.skip_nan()).await?, 2.0);
+    Ok(())
+}
+
+/// Each map has its own names, and the index of its own shape.
+async fn maps_of_maps(bench: &Bench) -> Checked {
+    for queue in [&bench.native, &bench.cramped] {
+        let (bytes, rows) = (iota(3000, |n| (n * 7) as u8), iota(3, |n| n * 1000));
+        let numbered = queue.upload(&bytes)?.map::<[u32; 2]>("vec2(twice(x) + shift, index.lo)");
+        let numbered = numbered
+            .constant("shift", 5u32)
+            .functions("fn twice(n: u32) -> u32 { return 2u * n; }");
+        let table = numbered
+            .map::<u32>("x.x * x.y + row + shift")
+            .input("row", queue.upload(&rows)?.view([3, 1])?)
+            .constant("shift", 9u32)
+            .map::<u32>("return twice(x);")
+            .functions("fn twice(n: u32) -> u32 { return n + n; }");
+        let value = |at: &[u64]| {
+            let (byte, row) = (u64::from(bytes[at[1] as usize]), u64::from(rows[at[0] as usize]));
+            2 * ((2 * byte + 5) * at[1] + row + 9)
+        };
+        for axes in [&[0, 1][..], &[0], &[1]] {
+            let groups = group_along(&[3, 3000], axes, value);
+            let expected: Vec<u64> = groups.iter().map(|group| group.iter().sum()).collect();
+            ensure_eq!(table.reduce(Sum).axes(axes).await?.into_vec(), expected);
+        }
+        ensure_error!(
+            table.map::<u32>("x + index.lo").reduce(Sum).await,
+            Error::InvalidView { .. }
+        );
+    }
+
+    let x = bench.native.upload(&[1u32, 2])?;
+    let chain = |len| (0..len).fold(x.map::<u32>("x"), |source, _| source.map("3u * x + index.lo"));
+    ensure_eq!(chain(16).reduce(Sum).await?, 3 * 3u64.pow(16) + (3u64.pow(16) - 1) / 2);
+    ensure_error!(chain(17).reduce(Sum).await, Error::LimitExceeded { .. });
+    ensure_error!(chain(1).input("x", &x).reduce(Sum).await, Error::InvalidName { .. });
+    let misnamed = chain(0).constant("if", 1u32).map::<u32>("x");
+    ensure_error!(misnamed.reduce(Sum).await, Error::InvalidName { name, .. } if name == "if");
+    let misspelt = chain(0).map::<u32>("x + y").map::<u32>("x");
+    ensure_error!(misspelt.reduce(Sum).await, Error::Shader { location: Some(at), .. } if at.source_line == "x + y");
     Ok(())
 }
 

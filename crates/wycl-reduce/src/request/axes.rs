@@ -19,7 +19,7 @@ impl Request {
         let Source { shape, views, .. } = &self.source;
         let is_reduced = self.grouping.reduced_axes(shape.len())?;
         let index = self.index_strides.clone().unwrap_or_else(|| index_strides(shape, &is_reduced));
-        let position = index_strides(shape, &vec![self.source.uses_index(); shape.len()]);
+        let position = self.source.position_strides();
 
         let mut space = Space { origin: Default::default(), kept: vec![], reduced: vec![] };
         views.iter().enumerate().for_each(|(n, view)| space.origin[n] = view.layout.offset);

@@ -69,6 +69,7 @@ impl Request {
     /// Appends the work that writes the result to `output`.
     pub(crate) fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
         job.queue().check_owns(&output.queue)?;
+        output.check_is_buffer()?;
         let shape = self.output_shape()?;
         let is_lone = matches!(self.grouping, Grouping::Whole) && output.layout.count() == 1;
         if output.layout.shape != shape && !is_lone {

@@ -9,11 +9,12 @@ use std::time::Duration;
 
 #[cfg(not(target_family = "wasm"))]
 use crate::compiler::{Compiler, IsUsers};
+use crate::element::ScalarType;
 use crate::pending::{BoxFuture, MaybeSend, MaybeSync};
 use crate::wgsl::Slot;
 use crate::{Capabilities, Result};
 
-/// An object of a back end's: a buffer, pipeline, bind group, timer or submission.
+/// An object of a back end's: a buffer, texture, pipeline, bind group, timer or submission.
 #[derive(Clone)]
 pub(crate) struct Handle(Arc<dyn Object>);
 
@@ -26,9 +27,11 @@ impl Handle {
     }
 
     pub(crate) fn get<T: Object>(&self) -> &T {
-        (&*self.0 as &dyn Any)
-            .downcast_ref()
-            .expect("a queue is given only its own back end's objects")
+        self.get_if().expect("a queue is given only its own back end's objects")
+    }
+
+    pub(crate) fn get_if<T: Object>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
     }
 }
 
@@ -58,6 +61,14 @@ pub(crate) enum Role {
     /// The host reads it.
     Download,
     Timestamps,
+}
+
+/// How a shader declares a 2-D texture.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TextureType {
+    /// `F32`, `U32` or `I32`.
+    pub(crate) scalar: ScalarType,
+    pub(crate) is_array: bool,
 }
 
 #[derive(Clone)]
@@ -139,7 +150,8 @@ pub(crate) trait Backend: Object {
         mended: Option<&str>,
         buffers: &[Slot],
     ) -> (Result<Handle, String>, BoxFuture<'static, Complaint>);
-    /// The first two `entries` are the uniforms, which each dispatch moves by its offsets.
+    /// The first two `entries` are the uniforms, which each dispatch moves by its offsets. A
+    /// texture's range means nothing.
     fn create_bind_group(&self, pipeline: &Handle, entries: &[(&Handle, Range<u64>)]) -> Handle;
     fn create_timer(&self) -> Handle;
     fn nanoseconds_per_tick(&self) -> f32;

@@ -17,7 +17,7 @@ impl Context {
     /// New, zeroed memory, padded for 16-byte loads.
     pub(crate) fn allocate(self: &Arc<Self>, len: u64) -> Result<Arc<Storage>> {
         self.check_buffer_size(len)?;
-        Ok(self.storage(self.create_buffer(padded(len), Role::Data)?, len, None))
+        Ok(self.storage(self.create_buffer(padded(len), Role::Data)?, len, None, None))
     }
 
     /// Memory of unknown content, which returns to the pool when it is dropped. If it `is_exact`,
@@ -31,7 +31,7 @@ impl Context {
         let size = if is_exact { padded(len) } else { self.size_class(len) };
         let memory =
             self.data.take(size).map_or_else(|| self.create_buffer(size, Role::Data), Ok)?;
-        Ok(self.storage(memory, len, Some(Arc::downgrade(&self.data))))
+        Ok(self.storage(memory, len, Some(Arc::downgrade(&self.data)), None))
     }
 
     /// Memory for the host to write or read.

@@ -92,8 +92,12 @@ impl Arguments {
     }
 
     /// Gives `binding` to the buffer that the kernel declares as `name`, or to that slot of
-    /// [`Shader::bind`](crate::wgsl::Shader::bind).
+    /// [`Shader::bind`](crate::wgsl::Shader::bind). A texture has a constant too, so it must be
+    /// given in the order of its declaration.
     pub fn bind(&mut self, name: impl Into<Cow<'static, str>>, binding: Binding) {
+        if let Some(placement) = binding.placement() {
+            self.constants.extend(bytemuck::bytes_of(&placement));
+        }
         self.buffers.push((name.into(), binding));
     }
 

@@ -33,7 +33,8 @@ impl Binding {
     pub fn covering(storage: &Arc<Storage>, bytes: Range<u64>) -> Self {
         let (used, mut range) = (Extent::dense(bytes), 0..storage.capacity());
         if range.end > storage.max_binding_bytes {
-            range.start = used.span.start - used.span.start % BINDING_ALIGNMENT;
+            let alignment = storage.row_bytes().unwrap_or(BINDING_ALIGNMENT);
+            range.start = used.span.start - used.span.start % alignment;
             range.end = range.end.min(used.span.end.next_multiple_of(16));
         }
         Self { storage: Arc::clone(storage), range, used }

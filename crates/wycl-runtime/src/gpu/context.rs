@@ -137,7 +137,7 @@ impl Context {
 
     /// Runs calls into the back end, and catches their errors and panics. Errors are known at once,
     /// except in a browser, where they come through the verdict.
-    pub(super) fn guarded<T>(&self, work: impl FnOnce(&dyn Backend) -> T) -> Result<(T, Verdict)> {
+    pub(crate) fn guarded<T>(&self, work: impl FnOnce(&dyn Backend) -> T) -> Result<(T, Verdict)> {
         let (mut work, mut value) = (Some(work), None);
         let verdict = self.guard(&mut || value = work.take().map(|work| work(&*self.backend)))?;
         Ok((value.expect("the work has run"), verdict))

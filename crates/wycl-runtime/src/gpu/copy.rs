@@ -105,7 +105,7 @@ impl Job {
         Ok(())
     }
 
-    fn copy_group_size(&self) -> u32 {
+    pub(super) fn copy_group_size(&self) -> u32 {
         self.queue.capabilities().max_group_size.min(256)
     }
 

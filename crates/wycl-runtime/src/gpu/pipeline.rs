@@ -19,8 +19,8 @@ impl Context {
         if shader.uses_f64 && !self.capabilities.f64 {
             return Err(Error::F64Unsupported);
         }
-        let (buffers, limit) =
-            (shader.interface.buffers.len() as u64, self.capabilities.max_storage_buffers);
+        let buffers = shader.interface.buffers.iter().filter(|slot| slot.texture.is_none());
+        let (buffers, limit) = (buffers.count() as u64, self.capabilities.max_storage_buffers);
         check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
         self.pipelines_compiled.fetch_add(1, Ordering::Relaxed);
         self.count_object();

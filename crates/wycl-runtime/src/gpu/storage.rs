@@ -4,11 +4,11 @@ use std::sync::{Arc, Mutex, Weak};
 use super::bind::BindGroup;
 use super::marks::Marks;
 use super::pool::Pool;
-use super::{Context, Verdict, unique_id};
+use super::{Context, Texels, Verdict, unique_id};
 use crate::backend::Handle;
 use crate::cache::Cache;
 
-/// One buffer of the back end's. From a pool it serves one [`Storage`] after another.
+/// One buffer or texture of the back end's. From a pool it serves one [`Storage`] after another.
 pub(crate) struct Memory {
     pub(crate) handle: Handle,
     pub(super) id: u64,
@@ -45,6 +45,8 @@ pub struct Storage {
     pub(super) pool: Option<Weak<Pool>>,
     /// Whether the device's owner has the buffer too.
     pub(super) is_shared: AtomicBool,
+    /// Set if the memory is a texture.
+    pub(super) texels: Option<Texels>,
 }
 
 impl Context {
@@ -73,6 +75,7 @@ impl Context {
         memory: Arc<Memory>,
         len: u64,
         pool: Option<Weak<Pool>>,
+        texels: Option<Texels>,
     ) -> Arc<Storage> {
         let (max_binding_bytes, is_shared) =
             (self.capabilities.max_binding_bytes, AtomicBool::new(false));
@@ -83,6 +86,7 @@ impl Context {
             marks: Mutex::default(),
             pool,
             is_shared,
+            texels,
         })
     }
 }

@@ -47,8 +47,8 @@ impl Context {
         let (identity, mut wrapped) = (key_bytes(identity), lock(&self.wrapped));
         wrapped.remembered.retain(|storage| !lock(&storage.marks).is_clear());
         wrapped.by_identity.get(&identity).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let storage =
-                self.storage(self.memory((handle, Verdict::default()), size, copies), size, None);
+            let memory = self.memory((handle, Verdict::default()), size, copies);
+            let storage = self.storage(memory, size, None, None);
             wrapped.insert(identity, &storage);
             storage
         })

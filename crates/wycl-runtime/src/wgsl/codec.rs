@@ -136,7 +136,12 @@ impl Shader {
         format!("{}({})", self.type_name(to), members.join(", "))
     }
 
-    fn function(&mut self, parameters: &str, result: &ElementType, body: &str) -> String {
+    pub(super) fn function(
+        &mut self,
+        parameters: &str,
+        result: &ElementType,
+        body: &str,
+    ) -> String {
         let (name, result) = (self.fresh_prefix() + "load", self.type_name(result));
         self.text += &format!("fn {name}({parameters}) -> {result} {{ {body} }}\n");
         name

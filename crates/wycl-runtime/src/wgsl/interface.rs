@@ -4,19 +4,22 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::lexer::{Token, tokens};
+use crate::backend::TextureType;
 
 /// What a dispatch must give a kernel.
 #[derive(Default)]
 pub(crate) struct Interface {
     /// The members of `wycl_Params` and of the structs within it, each with its words.
     pub(crate) params: Vec<(&'static str, Range<usize>)>,
-    /// The storage buffers, from binding 2 on.
+    /// The storage buffers and textures, from binding 2 on.
     pub(crate) buffers: Vec<Slot>,
 }
 
 pub(crate) struct Slot {
     pub(crate) name: Cow<'static, str>,
     pub(crate) is_writable: bool,
+    /// Set if it is a texture and no buffer.
+    pub(crate) texture: Option<TextureType>,
 }
 
 /// A type's place in a uniform buffer, in words.
@@ -35,6 +38,7 @@ impl Interface {
             tokens.windows(5).filter(|window| window[0].text == "storage").map(|window| Slot {
                 name: window[4].text.into(),
                 is_writable: window[2].text == "read_write",
+                texture: None,
             });
         Self { buffers: buffers.collect(), params: struct_shape("wycl_Params", &tokens).members }
     }
@@ -104,6 +108,7 @@ mod tests {
         for files in [
             runtime::COPY,
             runtime::COPY_VECTORS,
+            runtime::COPY_TEXELS,
             runtime::LEDGER,
             runtime::RANGE_KERNEL,
             runtime::ND_RANGE_KERNEL,
@@ -116,7 +121,14 @@ mod tests {
             reduce::SEGMENTS_JOIN,
         ] {
             let without_code = files[0].split("@compute").next().unwrap();
-            let parts = [&[without_code, runtime::GRID, "alias OutputWord = u32;"], &files[1..]];
+            let parts = [
+                &[
+                    without_code,
+                    runtime::GRID,
+                    "alias OutputWord = u32; alias DestinationWord = u32;",
+                ],
+                &files[1..],
+            ];
             let source = specialise(&parts.concat(), &[], &[]).unwrap();
             let (module, interface) =
                 (front::wgsl::parse_str(&source).unwrap(), Interface::of(files));

@@ -9,6 +9,7 @@ mod scope;
 mod shader;
 mod source_map;
 mod specialise;
+mod texture;
 
 pub use codec::Words;
 pub(crate) use interface::{Interface, Slot};

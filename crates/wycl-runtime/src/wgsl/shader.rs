@@ -65,7 +65,7 @@ impl Shader {
     pub fn bind(&mut self, slot: Cow<'static, str>, item: &str, is_writable: bool) -> String {
         let (name, binding) = (self.fresh_prefix() + "buffer", self.interface.buffers.len() + 2);
         let access = if is_writable { "read_write" } else { "read" };
-        self.interface.buffers.push(Slot { name: slot, is_writable });
+        self.interface.buffers.push(Slot { name: slot, is_writable, texture: None });
         self.text += &format!(
             "@group(0) @binding({binding}) var<storage, {access}> {name}: array<{item}>;\n"
         );

@@ -178,7 +178,10 @@ impl Backend for Wgpu {
         let pipeline: &Pipeline = pipeline.get();
         let bound = entries.iter().zip(0..).map(|((handle, range), number)| wgpu::BindGroupEntry {
             binding: number,
-            resource: wgpu::BindingResource::Buffer(binding(handle, range.clone())),
+            resource: match handle.get_if() {
+                Some(texture) => wgpu::BindingResource::TextureView(texture),
+                None => wgpu::BindingResource::Buffer(binding(handle, range.clone())),
+            },
         });
         let group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
@@ -248,19 +251,20 @@ impl Wgpu {
     ) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
         use wgpu::BufferBindingType::{Storage, Uniform};
 
-        let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer {
-                ty,
-                has_dynamic_offset: ty == Uniform,
-                min_binding_size: None,
-            },
-            count: None,
+        let buffer = |ty| wgpu::BindingType::Buffer {
+            ty,
+            has_dynamic_offset: ty == Uniform,
+            min_binding_size: None,
         };
-        let storage = buffers.iter().map(|slot| Storage { read_only: !slot.is_writable });
+        let slots = buffers.iter().map(|slot| match slot.texture {
+            Some(texture) => super::texture::binding_type(texture),
+            None => buffer(Storage { read_only: !slot.is_writable }),
+        });
+        let visibility = wgpu::ShaderStages::COMPUTE;
+        let entry =
+            |(ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
         let entries =
-            &[Uniform; 2].into_iter().chain(storage).zip(0..).map(entry).collect::<Vec<_>>();
+            &[buffer(Uniform); 2].into_iter().chain(slots).zip(0..).map(entry).collect::<Vec<_>>();
         let layout = self
             .device
             .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });

@@ -147,7 +147,7 @@ impl Append for wgpu::ComputePass<'_> {
 }
 
 /// The wgpu under a queue that wycl opened is wycl's to change.
-fn check_adopted(queue: &Queue) -> Result<()> {
+pub(super) fn check_adopted(queue: &Queue) -> Result<()> {
     match queue.context.backend.version() {
         _ if !queue.context.is_adopted() => Err(Error::NotAdopted),
         version::NUMBER => Ok(()),

@@ -9,8 +9,10 @@ mod encode;
 mod mend;
 #[cfg(not(target_family = "wasm"))]
 mod stand_in;
+mod texture;
 
 pub use embed::{Layout, adopt, buffer, notify_device_lost, wrap};
+pub use texture::{texture, texture_level};
 
 use super::{version, wgpu};
 

@@ -54,6 +54,16 @@ pub(super) fn wait(
     device.poll(PollType::Wait { submission_index, timeout: None }).map(|_| true)
 }
 
+/// On GL, wgpu 30 makes a cube of each texture that could be one.
+pub(super) fn only_view_dimension(
+    texture: &wgpu::Texture,
+    is_gl: bool,
+) -> Option<wgpu::TextureViewDimension> {
+    let is_cube =
+        texture.width() == texture.height() && texture.depth_or_array_layers().is_multiple_of(6);
+    (is_gl && is_cube).then_some(wgpu::TextureViewDimension::Cube)
+}
+
 #[cfg(not(target_family = "wasm"))]
 pub(super) fn bitcast_operand(expression: &Expression) -> Option<Handle<Expression>> {
     if let Expression::As { expr, convert: None, .. } = *expression { Some(expr) } else { None }

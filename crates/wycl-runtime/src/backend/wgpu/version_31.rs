@@ -33,6 +33,14 @@ pub(super) fn wait(
     }
 }
 
+/// How `texture` must be viewed, on a back end that allows only one way.
+pub(super) fn only_view_dimension(
+    texture: &wgpu::Texture,
+    _is_gl: bool,
+) -> Option<wgpu::TextureViewDimension> {
+    texture.texture_binding_view_dimension()
+}
+
 #[cfg(not(target_family = "wasm"))]
 pub(super) fn bitcast_operand(expression: &Expression) -> Option<Handle<Expression>> {
     if let Expression::Bitcast { expr, .. } = *expression { Some(expr) } else { None }

@@ -1,0 +1,50 @@
+//! Generates the functions that load texels by their addresses.
+
+use std::borrow::Cow;
+
+use super::{Shader, Slot};
+use crate::Element;
+use crate::backend::TextureType;
+use crate::element::{ElementType, Kind};
+
+impl Shader {
+    /// Declares the texture that dispatches bind as `slot`, and a constant: its width, the first row
+    /// of the binding, its level and its layer. Returns the name of `fn(address: u32) -> T` over it.
+    pub fn bind_texture(
+        &mut self,
+        slot: Cow<'static, str>,
+        ty: TextureType,
+        element: &ElementType,
+    ) -> String {
+        let (name, binding) = (self.fresh_prefix() + "texture", self.interface.buffers.len() + 2);
+        self.interface.buffers.push(Slot { name: slot, is_writable: false, texture: Some(ty) });
+        let (array, layer) = if ty.is_array { ("_array", "place.w, ") } else { ("", "") };
+        let scalar = self.type_name(&ty.scalar.into());
+        self.text +=
+            &format!("@group(0) @binding({binding}) var {name}: texture_2d{array}<{scalar}>;\n");
+
+        let place = self.constant(&<[u32; 4]>::element_type());
+        let channels = if let Kind::Array(_, len) = element.kind { len as usize } else { 1 };
+        let body = format!(
+            "let place = {place}(); let n = address / {}u; let row = n / place.x; \
+             return textureLoad({name}, vec2(n - row * place.x, place.y + row), {layer}place.z).{};",
+            element.size,
+            &"xyzw"[..channels],
+        );
+        self.function("address: u32", element, &body)
+    }
+
+    /// Declares `fn(address: u32)`, which gives an array of `len` adjacent texels from `loader`.
+    /// Returns its name, and its result's type.
+    pub fn texel_run_loader(
+        &mut self,
+        loader: &str,
+        element: &ElementType,
+        len: u32,
+    ) -> [String; 2] {
+        let run = ElementType::array(element.clone(), len);
+        let mut body = format!("return {}(", self.type_name(&run));
+        body.extend((0..len).map(|k| format!("{loader}(address + {}u), ", k * element.size)));
+        [self.function("address: u32", &run, &(body + ");")), self.type_name(&run)]
+    }
+}
