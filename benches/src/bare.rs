@@ -85,13 +85,17 @@ impl Bare {
     fn encode(&self, repeats: usize) -> wgpu::CommandEncoder {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        for (pipeline, bind_group, [x, y]) in (0..repeats).flat_map(|_| &self.dispatches) {
+        (0..repeats).for_each(|_| self.record(&mut pass));
+        drop(pass);
+        encoder
+    }
+
+    pub(crate) fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
+        for (pipeline, bind_group, [x, y]) in &self.dispatches {
             pass.set_pipeline(pipeline);
             pass.set_bind_group(0, bind_group, &[]);
             pass.dispatch_workgroups(*x, *y, 1);
         }
-        drop(pass);
-        encoder
     }
 
     pub(crate) fn run(&self, repeats: usize) -> Result<()> {
@@ -114,7 +118,7 @@ impl Bare {
     }
 }
 
-fn buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+pub(crate) fn buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
     device.create_buffer(&wgpu::BufferDescriptor {
         label: None,
         size,

@@ -9,12 +9,14 @@ mod cases;
 mod data;
 mod exact;
 mod first;
+mod frames;
 mod host;
 mod mixed;
 mod report;
 mod segments;
 mod soak;
 mod software;
+mod textures;
 mod timing;
 mod users;
 mod whole;
@@ -54,6 +56,10 @@ enum Suite {
     Segments,
     /// Uploads and streams, against CUDA's copy and the CPU
     Host,
+    /// The host's time to record a frame, against bare wgpu; and wgpu 30 against 31
+    Frames,
+    /// A frame's luminance and depth, against shaders written by hand
+    Textures,
     /// A software adapter, against a bare kernel
     Software,
     /// Not a timing: fails if memory grows over many calls
@@ -74,7 +80,7 @@ struct Arguments {
     /// The seed of the random cases
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The largest random case, in MiB
+    /// The largest random case, and the largest input of `frames`, in MiB
     #[arg(long, default_value_t = BYTES >> 20, value_parser = clap::value_parser!(u64).range(1..=1024))]
     mebibytes: u64,
     /// Print the everyday and the random cases, for a rival to read, and time nothing
@@ -121,6 +127,8 @@ fn main() -> Result<()> {
             Suite::Exact => exact::run(&*data()?, &report),
             Suite::Segments => segments::run(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),
+            Suite::Frames => frames::run(&queue, arguments.mebibytes << 20, &report),
+            Suite::Textures => textures::run(&queue, &report),
             Suite::Software => software::run(&queue, &report),
             Suite::Soak => soak::run(&queue),
         }?;

@@ -42,7 +42,7 @@ pub(crate) fn median_seconds(rounds: usize, mut work: impl FnMut() -> Result<()>
     Ok(median(seconds))
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }

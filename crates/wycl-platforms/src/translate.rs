@@ -28,13 +28,15 @@ impl Shader {
         self.module.global_variables.iter().filter_map(|(_, variable)| variable.binding)
     }
 
-    /// Each buffer's slot is the number of its binding, and the buffers' sizes are in `sizes_slot`.
+    /// Each buffer's or texture's slot is the number of its binding, and the buffers' sizes are in `sizes_slot`.
     pub(crate) fn msl(&self, sizes_slot: u8) -> Result<String> {
         let target = |at: ResourceBinding| {
+            let slot = Some(at.binding as u8);
             (
                 at,
                 msl::BindTarget {
-                    buffer: Some(at.binding as u8),
+                    buffer: slot,
+                    texture: slot,
                     mutable: true,
                     ..Default::default()
                 },
@@ -52,6 +54,7 @@ impl Shader {
             bounds_check_policies: BoundsCheckPolicies {
                 index: BoundsCheckPolicy::Restrict,
                 buffer: BoundsCheckPolicy::Restrict,
+                image_load: BoundsCheckPolicy::Restrict,
                 ..Default::default()
             },
             zero_initialize_workgroup_memory: false,

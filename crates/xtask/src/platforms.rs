@@ -25,6 +25,8 @@ const BRIEF_CASES: [&str; 10] = [
     "kernels: narrow stores",
     "kernels: constants",
 ];
+/// The adapter under the Metal steps keeps no texels, so only DX12 runs these.
+const BRIEF_TEXTURE_CASES: [&str; 2] = ["textures: levels", "textures: rendered"];
 /// What the default suite lacks, and FXC has got wrong: special floats, and chains of bools.
 const SLOW_DX12_CASES: [&str; 2] = ["specials, native limits: f32", "native limits: bool a"];
 /// Each dispatch starts a program, so the cases with thousands of them are left out.
@@ -101,7 +103,7 @@ fn dx12(shell: &Shell, is_brief: bool) -> Result<()> {
     shell.copy_file(build.join(setup::WINDOWS).join("debug/wycl.exe"), &wine.shared)?;
     let check = || Ok::<_, anyhow::Error>(wine.command("wine")?.args(["wycl.exe", "check"]));
     if is_brief {
-        return Ok(check()?.args(only(&BRIEF_CASES)).run()?);
+        return Ok(check()?.args(only(&BRIEF_CASES)).args(only(&BRIEF_TEXTURE_CASES)).run()?);
     }
     shell.copy_file("tests/numpy/test_operators.py", &wine.shared)?;
     wine.command("python3")?.args(["test_operators.py", "wine", "wycl.exe"]).run()?;
