@@ -13,6 +13,8 @@ mod reductions {}
 mod operators {}
 #[doc = include_str!("../../docs/kernels.md")]
 mod kernels {}
+#[doc = include_str!("../../docs/renderers.md")]
+mod renderers {}
 #[doc = include_str!("../../docs/large-data.md")]
 mod large_data {}
 
