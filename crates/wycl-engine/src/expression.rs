@@ -7,8 +7,9 @@ use wycl_runtime::internal::{
 };
 use wycl_runtime::{Buffer, Element, Error, Queue, Result, View};
 
-use crate::source::{AsSource, MAPPED, Source, Stage};
+use crate::source::{AsSource, Source};
 use crate::space::MAX_INPUTS;
+use crate::stages::{MAPPED, Stage, Stages};
 
 /// Each is a call within a call, and compilers limit that depth.
 const MAX_MAPS: u64 = 16;
@@ -33,9 +34,8 @@ pub struct Expression<T> {
     queue: Queue,
     shape: Vec<u64>,
     views: Vec<RawView>,
-    /// Those of the expression that was mapped, and its `indexed_shape`.
-    earlier: Vec<Arc<Stage>>,
-    earlier_indexed_shape: Option<Vec<u64>>,
+    /// Those of the expression that this one maps.
+    earlier: Stages,
     stage: Stage,
     error: Option<Error>,
     value: PhantomData<fn() -> T>,
@@ -52,8 +52,7 @@ impl<T: Element> Expression<T> {
             queue: queue.clone(),
             shape: vec![],
             views: vec![],
-            earlier: vec![],
-            earlier_indexed_shape: None,
+            earlier: Stages::default(),
             stage,
             error,
             value: PhantomData,
@@ -119,18 +118,22 @@ impl<T: Element> Expression<T> {
 }
 
 impl<T> Expression<T> {
-    /// A kernel keeps one index for a source, so all stages that use it must count alike.
-    fn indexed_shape(&self) -> Result<Option<Vec<u64>>> {
-        let own = mentions(&self.stage.body, "index").then_some(&self.shape);
-        match (&self.earlier_indexed_shape, own) {
-            (Some(earlier), Some(own)) if element_count(earlier) != element_count(own) => {
-                let cause = format!(
-                    "the expression uses `index`, and so does the one of shape {earlier:?} that it maps"
-                );
-                Err(Error::InvalidView { shape: own.clone(), cause })
-            }
-            (earlier, own) => Ok(own.or(earlier.as_ref()).cloned()),
+    /// All of its stages, or the first mistake in building it.
+    fn stages(&self) -> Result<Stages> {
+        self.error.clone().map_or(Ok(()), Err)?;
+        let mut stages = self.earlier.clone();
+        stages.in_order.push(self.stage.clone());
+        // A kernel keeps one index for a source, so all stages that use it must count alike.
+        if mentions(&self.stage.body, "index")
+            && let Some(earlier) = stages.indexed_shape.replace(self.shape.clone())
+            && element_count(&earlier) != element_count(&self.shape)
+        {
+            let cause = format!(
+                "the expression uses `index`, and so does the one of shape {earlier:?} that it maps"
+            );
+            return Err(Error::InvalidView { shape: self.shape.clone(), cause });
         }
+        Ok(stages)
     }
 }
 
@@ -166,10 +169,9 @@ impl<T: Element> Map<T> for View<T> {
 impl<T: Element> Map<T> for Expression<T> {
     fn map<U: Element>(&self, body: &str) -> Expression<U> {
         Expression::new(&self.queue, body).attempt(|this| {
-            let Source { shape, views, stages, indexed_shape, .. } = self.source()?;
-            check_limit("maps of one expression", stages.len() as u64, MAX_MAPS)?;
-            (this.shape, this.views) = (shape, views);
-            (this.earlier, this.earlier_indexed_shape) = (stages, indexed_shape);
+            this.earlier = self.stages()?;
+            check_limit("maps of one expression", this.earlier.in_order.len() as u64, MAX_MAPS)?;
+            (this.shape, this.views) = (self.shape.clone(), self.views.clone());
             this.stage.environment.claim(MAPPED, &[])
         })
     }
@@ -178,7 +180,7 @@ impl<T: Element> Map<T> for Expression<T> {
 #[doc(hidden)]
 impl<T> AsSource<T> for Expression<T> {
     fn source(&self) -> Result<Source> {
-        self.error.clone().map_or(Ok(()), Err)?;
+        let stages = self.stages()?;
         let broadcast = |view: &RawView| {
             Ok(RawView { layout: view.layout.broadcast(&self.shape)?, ..view.clone() })
         };
@@ -186,8 +188,7 @@ impl<T> AsSource<T> for Expression<T> {
             queue: self.queue.clone(),
             shape: self.shape.clone(),
             views: self.views.iter().map(broadcast).collect::<Result<_>>()?,
-            stages: self.earlier.iter().cloned().chain([Arc::new(self.stage.clone())]).collect(),
-            indexed_shape: self.indexed_shape()?,
+            fused: Some(Arc::new(stages)),
         })
     }
 }

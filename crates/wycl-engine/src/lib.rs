@@ -9,6 +9,7 @@ mod runs;
 mod scalar;
 mod source;
 mod space;
+mod stages;
 mod store;
 mod tree;
 mod tuning;

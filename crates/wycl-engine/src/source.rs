@@ -2,13 +2,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Alignment, Arguments, Binding, ElementType, Environment, Internal, RawView, Scope, Shader,
-    Storage, Words,
+    Alignment, Arguments, Binding, Internal, MaybeSend, MaybeSync, RawView, Scope, Shader, Storage,
+    Words,
 };
 use wycl_runtime::{Buffer, Queue, Result, View};
 
 use crate::runs::Runs;
-use crate::space::{MAX_INPUTS, Space, index_strides};
+use crate::space::{MAX_INPUTS, Space};
 
 /// What yields the elements: one view, or an expression over several.
 #[derive(Clone)]
@@ -18,10 +18,7 @@ pub struct Source {
     pub shape: Vec<u64>,
     /// Each has the source's shape.
     pub views: Vec<RawView>,
-    /// Each but the first takes the value of the one before it. Without any, there is one view.
-    pub(crate) stages: Vec<Arc<Stage>>,
-    /// The shape whose row-major index the stages see, if any of them uses that.
-    pub(crate) indexed_shape: Option<Vec<u64>>,
+    pub(crate) fused: Option<Arc<dyn Fused>>,
 }
 
 /// The types that are sources of elements `T`. It seals each algorithm's trait.
@@ -42,20 +39,21 @@ impl<T> AsSource<T> for View<T> {
     }
 }
 
-/// A user's WGSL, which computes one element.
-#[derive(Clone, Hash)]
-pub(crate) struct Stage {
-    pub(crate) body: String,
-    /// What the body calls the elements of its own views, which follow those of earlier stages.
-    pub(crate) names: Vec<String>,
-    pub(crate) environment: Environment,
-    pub(crate) value: ElementType,
+/// What computes each element from those of the views. A program with no expression links none.
+pub(crate) trait Fused: MaybeSend + MaybeSync {
+    /// Covers what a shader depends on.
+    fn hash(&self, state: &mut dyn Hasher);
+    /// Whether it reads `storage` apart from the views.
+    fn reads(&self, storage: &Storage) -> bool;
+    /// For each axis of the source's `shape`, the stride of the index that it sees.
+    fn position_strides(&self, shape: &[u64]) -> Vec<i64>;
+    fn declare(&self, shader: &mut Shader, views: &[RawView]) -> Result<()>;
+    /// An expression for element `k` of the run at `at`, given those for its `inputs`.
+    fn evaluation(&self, k: usize, inputs: &[String]) -> String;
+    /// Adds the bindings and constants that it declared.
+    fn bind(&self, arguments: &mut Arguments) -> Result<()>;
 }
 
-/// What a mapped source's element is called.
-pub(crate) const MAPPED: &str = "x";
-
-const LABEL: &str = "expression";
 const INPUT_SLOTS: [&str; MAX_INPUTS] = ["input 0", "input 1", "input 2", "input 3"];
 
 impl From<RawView> for Source {
@@ -64,8 +62,7 @@ impl From<RawView> for Source {
             queue: view.queue.clone(),
             shape: view.layout.shape.clone(),
             views: vec![view],
-            stages: vec![],
-            indexed_shape: None,
+            fused: None,
         }
     }
 }
@@ -73,7 +70,8 @@ impl From<RawView> for Source {
 /// Covers what a shader depends on.
 impl Hash for Source {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.views.len(), &self.stages).hash(state);
+        (self.views.len(), self.is_fused()).hash(state);
+        self.fused.iter().for_each(|fused| fused.hash(state));
         self.views.iter().for_each(|view| (&view.element, view.storage.texture_type()).hash(state));
     }
 }
@@ -82,21 +80,18 @@ impl Source {
     /// Whether any of it lies in `storage`.
     pub fn reads(&self, storage: &Storage) -> bool {
         self.views.iter().any(|view| view.storage.aliases(storage))
-            || self.stages.iter().any(|stage| stage.environment.uses(storage))
+            || self.fused.as_ref().is_some_and(|fused| fused.reads(storage))
     }
 
     /// Whether its elements are computed, by a user's WGSL.
     pub fn is_fused(&self) -> bool {
-        !self.stages.is_empty()
+        self.fused.is_some()
     }
 
     /// For each axis, the stride of the index that this WGSL sees. They are 0 if it does not look.
     pub fn position_strides(&self) -> Vec<i64> {
-        let indexed = self.indexed_shape.as_deref().unwrap_or_default();
-        let mut shape = vec![1; self.shape.len() - indexed.len()];
-        shape.extend(indexed);
-        let is_counted: Vec<_> = shape.iter().map(|&len| len != 1).collect();
-        index_strides(&shape, &is_counted)
+        let strides = self.fused.as_ref().map(|fused| fused.position_strides(&self.shape));
+        strides.unwrap_or_else(|| vec![0; self.shape.len()])
     }
 
     /// The bytes in an element of each input, and 0 where there is no input.
@@ -137,8 +132,11 @@ impl Source {
                 .for_each(|(inputs, element)| inputs.push(element));
         }
 
-        self.declare_stages(shader)?;
-        let evaluate = |(k, inputs): (usize, &Vec<String>)| self.evaluation(k, inputs);
+        self.fused.iter().try_for_each(|fused| fused.declare(shader, &self.views))?;
+        let evaluate = |(k, inputs): (usize, &Vec<String>)| match &self.fused {
+            Some(fused) => fused.evaluation(k, inputs),
+            None => inputs[0].clone(),
+        };
         let (run, load_run, unpacked) = if runs.len == 1 {
             ("alias Run = op_Value;".into(), "load(at)".into(), "run".into())
         } else {
@@ -157,39 +155,6 @@ impl Source {
         Ok(())
     }
 
-    /// Declares each stage's body as `wycl_private_stage_0` and so on.
-    fn declare_stages(&self, shader: &mut Shader) -> Result<()> {
-        let (mut views, mut earlier) = (self.views.iter(), None);
-        for (n, stage) in self.stages.iter().enumerate() {
-            let mut scope = Scope::default();
-            let mut parameters = String::from("index: wycl_u64");
-            let own =
-                stage.names.iter().zip(&mut views).map(|(name, view)| (&**name, &view.element));
-            for (name, element) in earlier.replace((MAPPED, &stage.value)).into_iter().chain(own) {
-                parameters += &format!(", {name}: {}", shader.type_name(element));
-                shader.expose(&mut scope, element);
-            }
-            shader.alias(&mut scope, "Value", &stage.value);
-            let prologue = stage.environment.declare(shader, &mut scope, (LABEL, &stage.body))?;
-            let header = format!("fn wycl_private_stage_{n}({parameters}) -> Value");
-            scope.push_function(LABEL, &header, &prologue, &stage.body);
-            shader.add(scope)?;
-        }
-        Ok(())
-    }
-
-    /// An expression for element `k` of the run at `at`, given those for its `inputs`.
-    fn evaluation(&self, k: usize, inputs: &[String]) -> String {
-        let (mut inputs, mut value) = (inputs.iter(), None);
-        for (n, stage) in self.stages.iter().enumerate() {
-            let mut call = format!("wycl_private_stage_{n}(source_index(at, {k}u)");
-            value.iter().for_each(|earlier: &String| call.extend([", ", earlier]));
-            inputs.by_ref().take(stage.names.len()).for_each(|input| call.extend([", ", input]));
-            value = Some(call + ")");
-        }
-        value.or_else(|| inputs.next().cloned()).unwrap_or_default()
-    }
-
     /// The part of each input that holds the elements of `space`.
     pub(crate) fn windows(&self, space: &Space) -> impl Iterator<Item = Binding> {
         self.views.iter().enumerate().map(|(n, view)| {
@@ -204,9 +169,7 @@ impl Source {
         self.windows(space)
             .zip(INPUT_SLOTS)
             .for_each(|(window, slot)| arguments.bind(slot, window));
-        for stage in &self.stages {
-            stage.environment.bind((LABEL, &stage.body), &mut arguments)?;
-        }
+        self.fused.iter().try_for_each(|fused| fused.bind(&mut arguments))?;
         Ok(arguments)
     }
 }

@@ -72,7 +72,7 @@ pub mod internal {
     pub use crate::layout::{Layout, element_count, resolve_axes};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::pending::block_on;
-    pub use crate::pending::{BoxFuture, MaybeSend, pending, started};
+    pub use crate::pending::{BoxFuture, MaybeSend, MaybeSync, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
     pub use crate::wgsl::{Alignment, Scope, Shader, Words, check_name, mentions};
 

@@ -41,7 +41,7 @@ mod platform {
     impl<T> MaybeSend for T {}
 
     /// `Sync`, off the web.
-    pub(crate) trait MaybeSync {}
+    pub trait MaybeSync {}
     impl<T> MaybeSync for T {}
 }
 

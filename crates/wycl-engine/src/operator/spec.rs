@@ -171,7 +171,7 @@ impl Parts {
         shader.alias(&mut scope, "Value", &self.value);
         shader.alias(&mut scope, "Acc", &self.accumulator);
         shader.alias(&mut scope, "Output", &self.output);
-        let prologue = self.environment.declare(shader, &mut scope, ("", ""))?;
+        let prologue = self.environment.declare_without_accessors(shader, &mut scope);
 
         let Bodies { lift, lift_four, combine, identity, finish, seed, tally, collect } =
             &self.bodies;

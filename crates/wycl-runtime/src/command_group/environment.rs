@@ -160,13 +160,22 @@ impl Environment {
         for accessor in &self.accessors {
             accessor.declare(shader, scope, self.indexing(accessor, body).is_some())?;
         }
+        Ok(self.declare_without_accessors(shader, scope))
+    }
+
+    /// The same for an operator's environment, which has none.
+    pub fn declare_without_accessors<'a>(
+        &'a self,
+        shader: &mut Shader,
+        scope: &mut Scope<'a>,
+    ) -> String {
         self.functions.iter().for_each(|text| scope.push_user("functions", text));
         let mut prologue = String::new();
         for Constant { name, element, .. } in self.constants.iter().map(Arc::as_ref) {
             shader.expose(scope, element);
             prologue += &format!("let {name} = {}(); ", shader.constant(element));
         }
-        Ok(prologue)
+        prologue
     }
 
     /// Adds the bindings and constants that [`Environment::declare`] declared.
