@@ -9,7 +9,7 @@ mod platform {
     use std::cell::Cell;
 
     pub use Send as MaybeSend;
-    pub(crate) use Sync as MaybeSync;
+    pub use Sync as MaybeSync;
     pub use futures::future::BoxFuture;
 
     thread_local!(static BLOCKING: Cell<bool> = const { Cell::new(false) });
