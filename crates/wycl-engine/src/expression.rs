@@ -59,7 +59,8 @@ impl<T: Element> Expression<T> {
         }
     }
 
-    /// Adds one of up to four inputs, among which a mapped source's count. Their shapes broadcast together, as in NumPy.
+    /// Adds an input. There can be four, counting those of a mapped source, and their shapes
+    /// broadcast together as in NumPy.
     pub fn input<E: Element>(mut self, name: &str, view: impl Into<View<E>>) -> Self {
         let view = view.into();
         self.stage.names.push(name.into());

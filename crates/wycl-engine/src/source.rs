@@ -169,8 +169,12 @@ impl Source {
         self.windows(space)
             .zip(INPUT_SLOTS)
             .for_each(|(window, slot)| arguments.bind(slot, window));
-        self.fused.iter().try_for_each(|fused| fused.bind(&mut arguments))?;
-        Ok(arguments)
+        self.bind_fused(&mut arguments).map(|()| arguments)
+    }
+
+    /// Adds what an expression has besides its inputs.
+    pub fn bind_fused(&self, arguments: &mut Arguments) -> Result<()> {
+        self.fused.iter().try_for_each(|fused| fused.bind(arguments))
     }
 }
 
@@ -196,7 +200,7 @@ impl Input {
     ) -> Self {
         let (element, words) = (&view.element, alignment.map_or(Words::Plain, Alignment::words));
         let (loader, buffer) = match view.storage.texture_type() {
-            Some(ty) => (shader.bind_texture(slot.into(), ty, element), None),
+            Some(ty) => (shader.bind_texture(slot.into(), ty, element, element.size), None),
             None => {
                 let buffer = shader.bind(slot.into(), words.item(), false);
                 (shader.loader(&buffer, words, element), Some(buffer))

@@ -26,7 +26,7 @@ pub enum Error {
     #[error("out of memory")]
     OutOfMemory,
     /// A buffer or plan was used with a queue that did not make it.
-    #[error("the buffer or plan belongs to another queue's device")]
+    #[error("the buffer or plan belongs to another queue")]
     WrongDevice,
     /// A call that takes or gives wgpu's objects was made on a queue that wycl opened.
     #[error("wgpu's buffers and encoders go only with a queue from `adopt`")]

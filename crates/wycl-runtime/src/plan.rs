@@ -46,10 +46,10 @@ impl Plan {
     }
 
     /// Appends the plan to the caller's own command encoder or compute pass, and creates no GPU object.
-    /// In a pass it changes the pipeline and bind group 0, so set yours again afterwards.
+    /// In a pass it changes the pipeline and bind group 0, so set those and any immediates again.
     ///
-    /// wgpu reports any error of its own in the caller's scope, when the encoder is finished. Bad
-    /// segment offsets surface when the result is read, once the encoder has been submitted.
+    /// wgpu reports any error of its own in the caller's scope, when the encoder is finished or
+    /// submitted. Bad segment offsets surface when the result is read, once the encoder has been submitted.
     ///
     /// # Errors
     /// [`NotAdopted`](Error::NotAdopted), [`WrongVersion`](Error::WrongVersion) or

@@ -134,7 +134,8 @@ impl Queue {
     /// been submitted when this returns, even if `calls` fails.
     ///
     /// A queue that wycl opened does this by itself. An adopted one submits each call at once, since
-    /// you may submit too. So within `calls`, your own submissions can overtake wycl's work.
+    /// you may submit too. So within `calls`, your own submissions and `write_buffer`s can overtake
+    /// wycl's work.
     ///
     /// ```
     /// # use wycl_runtime::*;

@@ -11,7 +11,8 @@ use crate::pending::started;
 use crate::raw::{Internal, RawBuffer, RawView};
 use crate::{Array, Buffer, Error, Order, Pending, Queue, Result};
 
-/// A buffer's elements, or a texture's texels, under a shape and strides, up to rank 8. No method copies on the device.
+/// A buffer's elements, or a texture's texels, under a shape and strides, up to rank 8. Changing
+/// those copies nothing.
 ///
 /// Axes count from 0, or from the end when negative. One that does not exist gives
 /// [`Error::InvalidAxis`].
@@ -109,7 +110,8 @@ impl<T: Element> View<T> {
         Ok(Buffer::from_raw(RawBuffer { queue, storage, element, offset, stride, len }))
     }
 
-    /// Copies the elements to the host. All memory from the lowest to the highest is transferred.
+    /// Copies the elements to the host. Of a buffer, all memory from the lowest to the highest is
+    /// transferred.
     ///
     /// # Errors
     /// As [`Buffer::download`]; [`Error::LimitExceeded`] for a broadcast larger than a buffer.
@@ -123,14 +125,14 @@ impl<T: Element> View<T> {
         let (offset, len, size) = (span.start, span.end - span.start, element.size);
         let bytes = layout.count().saturating_mul(size.into());
         check_limit("bytes in a download", bytes, queue.capabilities().max_buffer_bytes)?;
-        let mut job = Job::new(&queue);
-        let covering = match storage.texture_type() {
-            Some(ty) => job.copy_texels(&self.0, ty)?,
-            None => {
-                RawBuffer { queue, storage, element: u8::element_type(), offset, stride: 1, len }
-            }
-        };
-        job.run_and_download(&covering, move |bytes| {
+        if let Some(ty) = storage.texture_type() {
+            let mut job = Job::new(&queue);
+            let copy = job.copy_texels(&self.0, ty)?;
+            return job.run_and_download(&copy, move |bytes| array_of(layout.shape, decode(bytes)));
+        }
+        let covering =
+            RawBuffer { queue, storage, element: u8::element_type(), offset, stride: 1, len };
+        Job::new(&covering.queue).run_and_download(&covering, move |bytes| {
             let dense = Layout::dense(&layout.shape, Order::RowMajor, size.into());
             let read = |index| T::read_bytes(&bytes[(layout.address(index) - offset) as usize..]);
             let values = match dense.strides == layout.strides {

@@ -126,6 +126,12 @@ async fn maps_of_maps(bench: &Bench) -> Checked {
     }
 
     let x = bench.native.upload(&[1u32, 2])?;
+    let look_up = |source: Expression<u32>, table: &[u32]| {
+        let table = bench.native.upload(table)?;
+        Ok::<_, Error>(source.map::<u32>("table_load(x)").read("table", &table))
+    };
+    let twice = look_up(look_up(x.map("x"), &[2, 1, 0])?, &[100, 200, 400])?;
+    ensure_eq!(twice.reduce(Sum).await?, 300);
     let chain = |len| (0..len).fold(x.map::<u32>("x"), |source, _| source.map("3u * x + index.lo"));
     ensure_eq!(chain(16).reduce(Sum).await?, 3 * 3u64.pow(16) + (3u64.pow(16) - 1) / 2);
     ensure_error!(chain(17).reduce(Sum).await, Error::LimitExceeded { .. });

@@ -7,7 +7,7 @@ mod segments;
 pub use offsets::{Offsets, check_offsets};
 use wycl_engine::internal::{Source, Spec};
 use wycl_runtime::internal::{
-    Job, MaybeSend, RawBuffer, RawView, Runtime, element_count, resolve_axes,
+    Arguments, Job, MaybeSend, RawBuffer, RawView, Runtime, element_count, resolve_axes,
 };
 use wycl_runtime::{Error, Order, Pending, Result};
 
@@ -78,6 +78,12 @@ impl Request {
         }
         output.layout.check_disjoint(output.element.size)?;
         job.overwrites(&output.storage, &output.layout, &output.element);
+        if output.layout.count() == 0 {
+            let mut arguments = Arguments::default();
+            self.source.bind_fused(&mut arguments)?;
+            self.operator.append_constants(&mut arguments);
+            job.declare_idle(arguments);
+        }
 
         let reads_offsets = matches!(&self.grouping, Grouping::Segments(offsets) if offsets.buffer.storage.aliases(&output.storage));
         if reads_offsets || self.source.reads(&output.storage) {

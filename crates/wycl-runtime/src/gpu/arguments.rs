@@ -101,14 +101,15 @@ impl Arguments {
         self.buffers.push((name.into(), binding));
     }
 
-    /// The buffers in the order of the kernel's bindings.
-    pub(super) fn bindings(&self, interface: &Interface) -> Result<Vec<Binding>> {
-        let find = |name: &str| {
-            let given = self.buffers.iter().find(|(bound, _)| bound == name);
+    /// Takes the buffers, in the order of the kernel's bindings. Those of one name, as accessors of
+    /// several maps can be, go in the order in which they were declared and given.
+    pub(super) fn take_bindings(&mut self, interface: &Interface) -> Result<Vec<Binding>> {
+        let mut take = |name: &str| {
+            let given = self.buffers.iter().position(|(bound, _)| bound == name);
             given
-                .map(|(_, binding)| binding.clone())
+                .map(|n| self.buffers.remove(n).1)
                 .ok_or_else(|| mismatch("is given no buffer", name))
         };
-        interface.buffers.iter().map(|slot| find(&slot.name)).collect()
+        interface.buffers.iter().map(|slot| take(&slot.name)).collect()
     }
 }

@@ -6,6 +6,8 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+#[cfg(not(target_family = "wasm"))]
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use super::bind::{BINDING_ALIGNMENT, Contents};
@@ -20,6 +22,9 @@ use crate::backend::{Command, Handle, Role};
 const PAGE_BYTES: u64 = 16 << 10;
 /// A page that a plan forgets is freed when the work that uses it has ended.
 const MAX_KEPT_PAGES: usize = 8;
+/// wgpu holds memory for each write until the next submission, which a program need never make.
+#[cfg(not(target_family = "wasm"))]
+const WRITES_PER_SUBMISSION: u64 = 1024;
 
 /// The constants of one plan's work.
 #[derive(Clone)]
@@ -34,6 +39,8 @@ struct Shared {
     /// Each place in a slot that holds a user's constant.
     places: Vec<(Arc<Constant>, usize)>,
     users: Vec<User>,
+    /// Constants that can be set, to no effect.
+    idle: Vec<(Arc<Constant>, usize)>,
     /// The one that is being filled comes last.
     pages: Mutex<VecDeque<Page>>,
 }
@@ -59,7 +66,7 @@ struct Page {
 
 impl Constants {
     /// Those of the steps that `drafts` will become, unless there are none that a user named.
-    pub(super) fn of(drafts: &[Draft]) -> Option<Self> {
+    pub(super) fn of(drafts: &[Draft], idle: Vec<(Arc<Constant>, usize)>) -> Option<Self> {
         let (mut values, mut places, mut users) = (Vec::new(), Vec::new(), Vec::new());
         for (step, draft) in drafts.iter().enumerate() {
             if let Draft::Dispatch(dispatch) = draft
@@ -79,13 +86,14 @@ impl Constants {
                 });
             }
         }
-        let shared = Shared { places, users, pages: Mutex::default() };
-        (!values.is_empty()).then(|| Self { shared: Arc::new(shared), values })
+        let has_any = !places.is_empty() || !idle.is_empty();
+        let shared = Shared { places, users, idle, pages: Mutex::default() };
+        has_any.then(|| Self { shared: Arc::new(shared), values })
     }
 
     /// The users' constants, once for each dispatch that has them.
     pub(crate) fn declared(&self) -> impl Iterator<Item = &Constant> {
-        self.shared.places.iter().map(|(constant, _)| &**constant)
+        self.shared.places.iter().chain(&self.shared.idle).map(|(constant, _)| &**constant)
     }
 
     /// These constants with `value` for each `name`, unless that changes nothing.
@@ -100,6 +108,10 @@ impl Constants {
     /// The work as it was `prepared`, but with these constants.
     pub(crate) fn apply(&self, context: &Arc<Context>, prepared: &Work) -> Result<Work> {
         let slot_bytes = (self.values.len() as u64).next_multiple_of(BINDING_ALIGNMENT);
+        #[cfg(not(target_family = "wasm"))]
+        if context.constant_writes.fetch_add(1, Ordering::Relaxed) % WRITES_PER_SUBMISSION == 0 {
+            context.submit_even_nothing()?;
+        }
         // No lock is held in calls of the back end, which may run callbacks that call wycl.
         let mut page = match self.shared.take_page(slot_bytes) {
             Some(page) => page,

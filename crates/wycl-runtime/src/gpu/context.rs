@@ -45,6 +45,8 @@ pub(crate) struct Context {
     pub(super) metal_limits: super::metal_limits::MetalLimits,
     /// Bytes allocated since the last submission.
     pub(super) fresh_bytes: AtomicU64,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) constant_writes: AtomicU64,
     pub(crate) pipelines_compiled: AtomicU64,
     pub(crate) objects_created: AtomicU64,
     lost: Arc<OnceLock<String>>,
@@ -87,6 +89,8 @@ impl Owner {
             #[cfg(not(target_family = "wasm"))]
             metal_limits: Default::default(),
             fresh_bytes: AtomicU64::new(0),
+            #[cfg(not(target_family = "wasm"))]
+            constant_writes: AtomicU64::new(1),
             pipelines_compiled: AtomicU64::new(0),
             objects_created: AtomicU64::new(0),
             lost: Arc::default(),

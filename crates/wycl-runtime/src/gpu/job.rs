@@ -43,6 +43,8 @@ pub struct Job {
     pub(super) overwritten: Vec<Access>,
     pub(super) scratch: Vec<Arc<Storage>>,
     pub(super) status: Option<Binding>,
+    /// Users' constants that no dispatch has, since there is nothing to do.
+    idle_constants: Vec<(Arc<Constant>, usize)>,
     /// Buffers to map once it is submitted.
     pub(super) mappings: Vec<Mapping>,
     /// Whether it should start at once, because someone waits for it or it is long.
@@ -60,6 +62,7 @@ impl Job {
             overwritten: vec![],
             scratch: vec![],
             status: None,
+            idle_constants: vec![],
             mappings: vec![],
             is_urgent: false,
             verdict: Verdict::default(),
@@ -108,10 +111,10 @@ impl Job {
         &mut self,
         pipeline: Arc<Pipeline>,
         params: &Params,
-        arguments: Arguments,
+        mut arguments: Arguments,
     ) -> Result<()> {
         check_limit("bytes of constants", arguments.constants.len() as u64, MAX_CONSTANT_BYTES)?;
-        let bindings = arguments.bindings(&pipeline.interface)?;
+        let bindings = arguments.take_bindings(&pipeline.interface)?;
         let mut uniforms = [params.laid_out(&pipeline.interface)?, arguments.constants];
         uniforms
             .iter_mut()
@@ -128,6 +131,11 @@ impl Job {
             settable: arguments.settable,
         }));
         Ok(())
+    }
+
+    /// Lets a plan set the constants of `arguments`, though the job has no dispatch for them.
+    pub fn declare_idle(&mut self, arguments: Arguments) {
+        self.idle_constants = arguments.settable;
     }
 
     /// Appends the API's own copy of whole words.
@@ -163,8 +171,9 @@ impl Job {
     }
 
     /// Makes a plan of it.
-    pub fn prepare(self) -> Result<Plan> {
-        let (queue, constants) = (self.queue.clone(), Constants::of(&self.drafts));
+    pub fn prepare(mut self) -> Result<Plan> {
+        let idle = std::mem::take(&mut self.idle_constants);
+        let (queue, constants) = (self.queue.clone(), Constants::of(&self.drafts, idle));
         let mut work = self.into_work(true)?;
         if queue.context.is_adopted() {
             queue.prepare_for_recording(&mut work)?;

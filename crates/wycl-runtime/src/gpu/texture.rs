@@ -3,13 +3,17 @@
 //! One level of one layer poses as a buffer that holds its texels row by row. Views and planners work
 //! with those addresses, and a shader's loader turns each into coordinates.
 
+use std::ops::Range;
 use std::sync::Arc;
+
+use wycl_shaders::runtime::COPY_TEXELS;
 
 use super::{Arguments, Binding, Copies, Job, Params, Storage, Verdict};
 use crate::backend::{Handle, TextureType};
 use crate::cut::{Cut, elements_in};
 use crate::element::ElementType;
-use crate::layout::Layout;
+use crate::error::check_limit;
+use crate::layout::{Layout, MAX_RANK};
 use crate::raw::{RawBuffer, RawView, Runtime};
 use crate::wgsl::{Shader, Words};
 use crate::{Error, Order, Queue, Result};
@@ -77,38 +81,43 @@ impl RawView {
 }
 
 impl Job {
-    /// Appends a copy of the texels from the lowest of `view` to its highest, and returns that copy.
+    /// Appends a copy of the texels of `view` in row-major order, and returns that copy.
     pub(crate) fn copy_texels(&mut self, view: &RawView, ty: TextureType) -> Result<RawBuffer> {
         let RawView { queue, storage, element, layout } = view;
-        let (span, size, limits) =
-            (layout.span(element.size), u64::from(element.size), queue.capabilities());
-        let copy = self.scratch(element.clone(), (span.end - span.start) / size)?;
-        let group_size = self.copy_group_size();
-        let key = ("texels", ty, element);
+        check_limit("texels in a download", layout.count(), u32::MAX.into())?;
+        let (size, limits) = (u64::from(element.size), queue.capabilities());
+        let (copy, group_size) =
+            (self.scratch(element.clone(), layout.count())?, self.copy_group_size());
         let pipeline =
-            queue.pipeline(key, wycl_shaders::runtime::COPY_TEXELS, &|shader, kernel| {
+            queue.pipeline(("texels", ty, element), COPY_TEXELS, &|shader, kernel| {
                 let (words, destination) =
                     (Words::for_storing(element), Shader::in_kernel("destination"));
                 kernel.set("GROUP_SIZE", group_size);
                 kernel.set("ELEMENT_BYTES", element.size);
                 kernel.import("DestinationWord", words.item());
-                kernel.import("load", shader.bind_texture("source".into(), ty, element));
+                kernel.import("load", shader.bind_texture("source".into(), ty, element, 1));
                 kernel.import("store", shader.storer(&destination, words, element));
                 Ok(())
             })?;
+        let mut axes = [[1, 0, 0, 0]; MAX_RANK];
+        for (axis, (&len, stride)) in
+            axes.iter_mut().zip(layout.shape.iter().zip(&layout.strides).rev())
+        {
+            *axis = [len as u32, (stride / size as i64) as u32, 0, 0];
+        }
         let most = elements_in(limits.max_binding_bytes - Binding::SLACK, size, element.size)
             .min(u64::from(limits.max_groups).pow(2).saturating_mul(group_size.into()));
         for part in Cut::in_order(vec![copy.len], most).boxes().filter(|_| copy.len > 0) {
-            let (start, end) = (part[0].start * size, part[0].end * size);
-            let source = Binding::covering(storage, span.start + start..span.start + end);
-            let destination = Binding::covering(&copy.storage, start..end);
-            let count = part[0].end - part[0].start;
-            let params = Params::new(count.div_ceil(group_size.into()), limits.max_groups)
-                .word("source_start", source.local(span.start + start))
-                .word("destination_start", destination.local(start))
-                .word("count", count);
+            let Range { start, end } = part[0];
+            let destination = Binding::covering(&copy.storage, start * size..end * size);
+            let params = Params::new((end - start).div_ceil(group_size.into()), limits.max_groups)
+                .word("origin", layout.offset / size)
+                .word("first", start)
+                .word("count", end - start)
+                .word("destination_start", destination.local(start * size))
+                .words("axes", axes.as_flattened());
             let mut arguments = Arguments::default();
-            arguments.bind("source", source);
+            arguments.bind("source", Binding::covering(storage, 0..storage.len));
             arguments.bind("destination", destination);
             self.dispatch(Arc::clone(&pipeline), &params, arguments)?;
         }

@@ -9,12 +9,14 @@ use crate::element::{ElementType, Kind};
 
 impl Shader {
     /// Declares the texture that dispatches bind as `slot`, and a constant: its width, the first row
-    /// of the binding, its level and its layer. Returns the name of `fn(address: u32) -> T` over it.
+    /// of the binding, its level and its layer. Returns the name of `fn(address: u32) -> T` over it,
+    /// for which a texel takes `texel_len` addresses.
     pub fn bind_texture(
         &mut self,
         slot: Cow<'static, str>,
         ty: TextureType,
         element: &ElementType,
+        texel_len: u32,
     ) -> String {
         let (name, binding) = (self.fresh_prefix() + "texture", self.interface.buffers.len() + 2);
         self.interface.buffers.push(Slot { name: slot, is_writable: false, texture: Some(ty) });
@@ -26,9 +28,8 @@ impl Shader {
         let place = self.constant(&<[u32; 4]>::element_type());
         let channels = if let Kind::Array(_, len) = element.kind { len as usize } else { 1 };
         let body = format!(
-            "let place = {place}(); let n = address / {}u; let row = n / place.x; \
+            "let place = {place}(); let n = address / {texel_len}u; let row = n / place.x; \
              return textureLoad({name}, vec2(n - row * place.x, place.y + row), {layer}place.z).{};",
-            element.size,
             &"xyzw"[..channels],
         );
         self.function("address: u32", element, &body)

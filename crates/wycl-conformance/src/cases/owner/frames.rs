@@ -251,7 +251,10 @@ async fn bad_constants(bench: &Bench) -> Checked {
     ensure_error!(both.set_constant("note", 9u32), Error::InvalidConstant { .. });
     ensure_error!(both.set_constant("ddof", 1u64), Error::InvalidConstant { cause, .. } if !cause.contains("ddof"));
     ensure_error!(log.prepare_fill(1)?.set_constant("value", 2u32), Error::InvalidConstant { .. });
-    both.run()?;
+    let no_rows = log.view([4, 1])?.slice(0, ..0)?.map::<u32>("x * scale").constant("scale", 1u32);
+    let mut idle = no_rows.reduce(WrappingSum).axes([1]).prepare(log.slice(..0)?)?;
+    idle.set_constant("scale", 2u32)?;
+    queue.run([&idle, &both])?;
     ensure_eq!(log.download().await?, [1, 7, 0, 0]);
     Ok(())
 }

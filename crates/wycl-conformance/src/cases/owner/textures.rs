@@ -266,6 +266,9 @@ async fn views_match_the_host(bench: &Bench) -> Checked {
                     let (y, x) = if is_turned { (at[1], at[0]) } else { (at[0], at[1]) };
                     texels[((u64::from(height) - 1 - y) * u64::from(width) + left + step * x) as usize]
                 });
+                if axes == [1] {
+                    ensure!(view.download().await?.as_slice() == groups.concat(), "the download differs");
+                }
                 let expected: Vec<_> = groups.iter().map(|group| in_order(group)).collect();
                 ensure_eq!(view.reduce(hash()).axes(axes).await?.into_vec(), expected);
             }

@@ -43,10 +43,11 @@ pub(super) fn encode(
 
 pub(super) fn dispatch(commands: &[&Command], pass: &mut wgpu::ComputePass<'_>) {
     for command in commands {
-        if let Command::Dispatch { pipeline, bind_group, offsets, grid } = command {
-            pass.set_pipeline(&pipeline.get::<Pipeline>().compiled);
-            pass.set_bind_group(0, &bind_group.get::<BindGroup>().group, offsets);
-            pass.dispatch_workgroups(grid[0], grid[1], 1);
-        }
+        let Command::Dispatch { pipeline, bind_group, offsets, grid } = command else {
+            unreachable!("a plan has only dispatches")
+        };
+        pass.set_pipeline(&pipeline.get::<Pipeline>().compiled);
+        pass.set_bind_group(0, &bind_group.get::<BindGroup>().group, offsets);
+        pass.dispatch_workgroups(grid[0], grid[1], 1);
     }
 }

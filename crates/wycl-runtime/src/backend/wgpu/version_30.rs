@@ -31,7 +31,12 @@ pub(super) fn submit(queue: &wgpu::Queue, commands: wgpu::CommandBuffer) -> Opti
 
 /// A submission that failed has an index all the same, but it cannot be waited for.
 pub(super) fn takes_work(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
-    device.poll(PollType::Wait { submission_index: Some(queue.submit([])), timeout: None }).is_ok()
+    let submission_index = Some(queue.submit([]));
+    // On GL this naps, so that the wait below is short.
+    while device.adapter_info().backend == wgpu::Backend::Gl
+        && matches!(wait(device, None, GL_NAP), Ok(false))
+    {}
+    device.poll(PollType::Wait { submission_index, timeout: None }).is_ok()
 }
 
 /// wgpu 30 panics if a wait times out while another thread polls. So this looks, or waits to the end.
