@@ -23,8 +23,9 @@ struct Walk {
     // Where the faster inner axes end in `axes`, and where the faster outer ones do.
     inner_end: u32,
     outer_end: u32,
-    // The stride of `position` within a run.
+    // The strides of `position` and of the inputs within a run.
     position_step: u32,
+    input_steps: vec4<u32>,
     axes: array<Cursor, 10>,
 }
 
@@ -39,6 +40,8 @@ var<private> index_base: wycl_u64;
 fn begin_walk() { index_base = wycl_u64(wycl_params.walk.index_base.x, wycl_params.walk.index_base.y); }
 
 fn axis(n: u32) -> Cursor { return wycl_params.walk.axes[n]; }
+
+fn run_step() -> vec4<u32> { return wycl_params.walk.input_steps; }
 
 fn advance(at: Cursor, along: u32, steps: u32) -> Cursor {
     let stride = axis(along);

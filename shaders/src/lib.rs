@@ -81,6 +81,8 @@ pub mod reduce {
         &[wgsl!("reduce/segments_join"), CURSOR, RUNS, TREE, PATH, RANGES];
 }
 
+pub const STORE: Files = &[wgsl!("store/elements"), CURSOR];
+
 pub mod group {
     use super::{Files, TREE};
 
@@ -113,6 +115,8 @@ pub mod operators {
     pub const INTEGER_MEAN: &str = wgsl!("operators/integer_mean");
     pub const ROUND: &str = wgsl!("operators/round");
     pub const VARIANCE: &str = wgsl!("operators/variance");
+    pub const COVARIANCE: &str = wgsl!("operators/covariance");
+    pub const INDEX_AS_F64: &str = wgsl!("operators/index_as_f64");
     pub const LOG_SUM_EXP: &str = wgsl!("operators/log_sum_exp");
     pub const EXACT: &str = wgsl!("operators/exact");
     pub const EXACT_32: &str = wgsl!("operators/exact_32");

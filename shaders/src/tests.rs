@@ -2,9 +2,9 @@ use std::fs::{read_dir, read_to_string};
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::{Files, group, reduce, runtime};
+use super::{Files, STORE, group, reduce, runtime};
 
-const ALL: [Files; 16] = [
+const ALL: [Files; 17] = [
     runtime::ACCESSOR,
     runtime::COPY,
     runtime::COPY_VECTORS,
@@ -19,6 +19,7 @@ const ALL: [Files; 16] = [
     reduce::SEGMENTS_PARTITION,
     reduce::SEGMENTS_TILES,
     reduce::SEGMENTS_JOIN,
+    STORE,
     group::REDUCE,
     group::BROADCAST,
 ];
@@ -53,7 +54,7 @@ fn each_file_is_valid_with_the_libraries_and_stubs_that_it_names() {
 #[test]
 fn every_kernel_is_listed_and_has_one_entry_point() {
     let mut kernels = 0;
-    for folder in ["runtime", "reduce", "group", "lib", "stubs", "operators", "scalars"] {
+    for folder in ["runtime", "reduce", "store", "group", "lib", "stubs", "operators", "scalars"] {
         for path in read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             let text = read_to_string(&path).unwrap();
             let entry_points = text.matches("@compute").count();
@@ -62,5 +63,5 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
             kernels += entry_points;
         }
     }
-    assert_eq!(kernels, 13);
+    assert_eq!(kernels, 14);
 }

@@ -24,7 +24,7 @@ fn maps_and_plans_that_change() -> Result<()> {
     let queue = Queue::new().wait()?;
     let (x, y, total) = (queue.zeros::<u32>(2)?, queue.zeros::<u32>(2)?, queue.zeros::<u64>(1)?);
     let scaled: Expression<u32> = y.map::<u32>("x * scale").constant("scale", 1u32);
-    let sum = wycl::Map::map::<u32>(&scaled, "x + 1u").reduce(Sum).prepare(&total)?;
+    let sum = wycl::Source::map::<u32>(&scaled, "x + 1u").reduce(Sum).prepare(&total)?;
     let mut plan: Plan = queue.join([&x.prepare_fill(3)?, &y.prepare_copy_from(&x)?, &sum])?;
     plan.set_constant("scale", 10u32)?;
     plan.run()?;

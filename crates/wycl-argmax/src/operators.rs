@@ -2,8 +2,10 @@ use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use wycl_engine::{Custom, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan};
-use wycl_runtime::{Element, Result};
+use wycl_engine::{
+    Components, Custom, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan, WithU32,
+};
+use wycl_runtime::{Element, Error, Result};
 
 use crate::{Extremum, Index, bits};
 
@@ -41,7 +43,7 @@ fn search<T: Scalar, O: Element>(
 }
 
 /// Describes each operator `Op` once on a thread, since that copies all of its WGSL.
-fn remembered<T: Scalar, Op: 'static>(
+fn remembered<T: Components, Op: 'static>(
     last: bool,
     describe: impl Fn() -> Result<OperatorSpec>,
 ) -> Result<OperatorSpec> {
@@ -59,6 +61,15 @@ fn remembered<T: Scalar, Op: 'static>(
 pub struct IndexOnly<Op>(Op);
 
 impl<Op> WithSkipNan for IndexOnly<Op> {}
+impl<Op> WithU32 for IndexOnly<Op> {}
+
+/// A priority has one bit for a sign, and one value for no candidate.
+fn check_index(index: Option<u64>) -> Result<()> {
+    const LIMIT: u64 = (1 << 63) - 2;
+    index.filter(|&index| index > LIMIT).map_or(Ok(()), |requested| {
+        Err(Error::LimitExceeded { what: "the index of an `init`", requested, limit: LIMIT })
+    })
+}
 
 macro_rules! operators {
     ($($(#[$doc:meta])* $operator:ident: $name:literal, $largest:literal;)*) => {$(
@@ -90,26 +101,30 @@ macro_rules! operators {
         impl WithInit for $operator {}
         impl WithSkipNan for $operator {}
 
-        impl<T: Scalar> Operator<T> for $operator {
-            type Output = Extremum<T>;
+        impl<T: Components> Operator<T> for $operator {
+            type Output = T::Each<Extremum<T::Scalar>>;
 
             fn describe(&self) -> Result<OperatorSpec> {
                 remembered::<T, Self>(self.last, || {
-                    search::<T, Extremum<T>>($name, $largest, self.last, true)
+                    let search = search::<T::Scalar, Extremum<T::Scalar>>($name, $largest, self.last, true)
                         .finish("Output(index_of(acc), value_of(acc))")
-                        .seed("lift(init.value, init.index)")
-                        .describe()
+                        .seed("lift(init.value, init.index)");
+                    T::describe_each(&search)
                 })
+            }
+
+            fn check_init(&self, init: &Self::Output) -> Result<()> {
+                T::each_of::<Extremum<T::Scalar>>(init).try_for_each(|init| check_index(init.index()))
             }
         }
 
-        impl<T: Scalar> Operator<T> for IndexOnly<$operator> {
-            type Output = Index;
+        impl<T: Components> Operator<T> for IndexOnly<$operator> {
+            type Output = T::Each<Index>;
 
             fn describe(&self) -> Result<OperatorSpec> {
                 remembered::<T, Self>(self.0.last, || {
-                    let search = search::<T, Index>($name, $largest, self.0.last, false);
-                    search.finish("Output(index_of(acc))").describe()
+                    let search = search::<T::Scalar, Index>($name, $largest, self.0.last, false);
+                    T::describe_each(&search.finish("Output(index_of(acc))"))
                 })
             }
         }

@@ -10,9 +10,10 @@ compile_error!("wycl-core needs the feature `wgpu30` or `wgpu31`");
 
 pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
 pub use wycl_engine::{
-    All, Any, BitAnd, BitOr, BitXor, Custom, ExactMean, ExactSum, Expression, Float, Init, Integer,
-    LogSumExp, Map, Max, Mean, Min, Norm1, Norm2, Operator, OperatorSpec, Product, Scalar, SkipNan,
-    StandardDeviation, Sum, Variance, WithInit, WithSkipNan, WrappingSum,
+    All, Any, AsU32, BitAnd, BitOr, BitXor, Components, Correlation, CountNonZero, Covariance,
+    Custom, ExactMean, ExactSum, Expression, Float, Init, Integer, LogSumExp, Max, Mean, Min,
+    Norm1, Norm2, Operator, OperatorSpec, Product, Scalar, SkipNan, Source, StandardDeviation, Sum,
+    Variance, WeightedMean, WithInit, WithSkipNan, WithU32, WrappingSum,
 };
 pub use wycl_reduce::{
     ArrayReduction, ArrayStreamReduction, HandlerExt, Offset, Partial, Reduce, Reduction, Stream,
@@ -26,18 +27,18 @@ pub use wycl_runtime::wgpu30;
 pub use wycl_runtime::wgpu31;
 pub use wycl_runtime::{
     Array, Buffer, Capabilities, Device, DeviceKind, Download, Element, Encoder, Error, Event,
-    Handler, Launch, MAX_RANK, Order, Pending, Plan, Queue, Result, SourceLocation, Usage, View,
-    bf16, f16, unravel_index,
+    Handler, Launch, MAX_RANK, Order, Pending, Place, Plan, Queue, Result, SourceLocation, Usage,
+    View, bf16, f16, unravel_index,
 };
 
 /// The traits, handles and operators that most programs use.
 pub mod prelude {
-    // Without its name, which programs may take from elsewhere.
-    pub use crate::Map as _;
+    // Without their names, which programs may take from elsewhere.
     pub use crate::{
-        All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Custom, Element, ExactMean,
-        ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator,
-        Product, Queue, Reduce, StandardDeviation, Stream, Sum, Variance, View, WithInit,
-        WithSkipNan, WrappingSum,
+        All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Correlation, CountNonZero,
+        Covariance, Custom, Element, ExactMean, ExactSum, Expression, HandlerExt, LogSumExp, Max,
+        Mean, Min, Norm1, Norm2, Operator, Product, Queue, Reduce, StandardDeviation, Stream, Sum,
+        Variance, View, WeightedMean, WithInit, WithSkipNan, WrappingSum,
     };
+    pub use crate::{Source as _, WithU32 as _};
 }

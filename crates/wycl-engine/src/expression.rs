@@ -3,22 +3,25 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Environment, Internal, RawView, Runtime, check_limit, element_count, mentions,
+    Environment, Internal, RawView, Runtime, ScalarType, check_limit, element_count, mentions,
 };
 use wycl_runtime::{Buffer, Element, Error, Queue, Result, View};
 
-use crate::source::{AsSource, Source};
+use crate::Scalar;
+use crate::scalar::scalar_type;
+use crate::source::{AsSource, RawSource};
 use crate::space::MAX_INPUTS;
-use crate::stages::{MAPPED, Stage, Stages};
+use crate::stages::{Stage, Stages};
 
 /// Each is a call within a call, and compilers limit that depth.
-const MAX_MAPS: u64 = 16;
+const MAX_STAGES: u64 = 32;
 
-/// A source whose elements `T` are computed in WGSL as they are reduced, and never stored.
+/// A source whose elements `T` are computed in WGSL when they are needed. It can be reduced with
+/// nothing stored, or [stored](Expression::to_device) itself.
 ///
 /// The body is one expression, or statements that `return`. It sees each input's element under
 /// its name, and `index: wycl_u64`, the row-major index in the inputs' common shape. The first
-/// mistake in building it is reported when it is reduced.
+/// mistake in building it is reported when it is used.
 ///
 /// ```
 /// # use wycl::{prelude::*, Error};
@@ -26,6 +29,7 @@ const MAX_MAPS: u64 = 16;
 /// let (x, y) = (queue.upload(&[1.0f32, 2.0])?, queue.upload(&[3.0f32, 4.0])?);
 /// let products = Expression::<f32>::new(&queue, "x * y").input("x", &x).input("y", &y);
 /// assert_eq!(products.reduce(Sum).wait()?, 11.0);
+/// assert_eq!(products.wait()?.as_slice(), [3.0, 8.0]);
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
@@ -34,8 +38,8 @@ pub struct Expression<T> {
     queue: Queue,
     shape: Vec<u64>,
     views: Vec<RawView>,
-    /// Those of the expression that this one maps.
-    earlier: Stages,
+    /// Those of the sources that it is made of.
+    earlier: Vec<Stage>,
     stage: Stage,
     error: Option<Error>,
     value: PhantomData<fn() -> T>,
@@ -44,30 +48,27 @@ pub struct Expression<T> {
 impl<T: Element> Expression<T> {
     /// An expression with no inputs yet, and so of rank 0.
     pub fn new(queue: &Queue, body: &str) -> Self {
-        let environment = Environment::new(&["index", "Value"]);
-        let stage =
-            Stage { body: body.into(), names: vec![], environment, value: T::element_type() };
+        let stage = Stage {
+            body: body.into(),
+            taken: vec![],
+            inputs: vec![],
+            coordinates: None,
+            environment: Environment::new(&["index", "Value"]),
+            value: T::element_type(),
+            shape: None,
+        };
         let error = T::element_type().check_size().err();
-        Self {
-            queue: queue.clone(),
-            shape: vec![],
-            views: vec![],
-            earlier: Stages::default(),
-            stage,
-            error,
-            value: PhantomData,
-        }
+        let (shape, views, earlier) = Default::default();
+        Self { queue: queue.clone(), shape, views, earlier, stage, error, value: PhantomData }
     }
 
-    /// Adds an input. There can be four, counting those of a mapped source, and their shapes
-    /// broadcast together as in NumPy.
-    pub fn input<E: Element>(mut self, name: &str, view: impl Into<View<E>>) -> Self {
+    /// Adds an input. There can be four, counting those of the sources that the expression is made of,
+    /// and their shapes broadcast together as in NumPy.
+    pub fn input<E: Element>(self, name: &str, view: impl Into<View<E>>) -> Self {
         let view = view.into();
-        self.stage.names.push(name.into());
-        self.views.push(view.raw().clone());
         self.broadcast(view.shape()).attempt(|this| {
-            this.queue.check_owns(view.queue())?;
-            check_limit("inputs of an expression", this.views.len() as u64, MAX_INPUTS as u64)?;
+            this.stage.inputs.push(name.into());
+            this.add_views(view.queue(), vec![view.raw().clone()])?;
             this.stage.environment.claim(name, &[])
         })
     }
@@ -75,20 +76,28 @@ impl<T: Element> Expression<T> {
     /// Broadcasts the expression to at least `shape`, as for one that has only its index.
     pub fn broadcast(self, shape: impl AsRef<[u64]>) -> Self {
         self.attempt(|this| {
-            let (found, mut common) = (shape.as_ref(), this.shape.clone());
-            common.splice(..0, vec![1; found.len().saturating_sub(common.len())]);
-            for (common, &len) in common.iter_mut().rev().zip(found.iter().rev()) {
-                if *common == 1 {
-                    *common = len;
-                } else if len != 1 && len != *common {
-                    return Err(Error::ShapeMismatch {
-                        expected: this.shape.clone(),
-                        found: found.to_vec(),
-                    });
-                }
-            }
-            element_count(&common).map(|_| this.shape = common)
+            let (expected, found) = (this.shape.clone(), shape.as_ref().to_vec());
+            this.shape =
+                common_shape(&expected, &found).ok_or(Error::ShapeMismatch { expected, found })?;
+            element_count(&this.shape).map(drop)
         })
+    }
+
+    /// Lets the body see its element's coordinates as `name`, with axis 0 first. They are a `u32` for
+    /// rank 1, a vector of them up to rank 4, and an array above that. The expression must have fewer
+    /// than 2³² elements.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let matrix = queue.upload(&[1.0f32, 2.0, 3.0, 4.0])?.view([2, 2])?;
+    /// let lower = matrix.map::<f32>("select(0.0, x, at[1] <= at[0])").coordinates("at");
+    /// assert_eq!(lower.wait()?.as_slice(), [1.0, 0.0, 3.0, 4.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn coordinates(mut self, name: &str) -> Self {
+        self.stage.coordinates = Some(name.into());
+        self.attempt(|this| this.stage.environment.claim(name, &[]))
     }
 
     /// Adds a buffer to read at any index, like a kernel's read accessor. It must fit one binding.
@@ -110,6 +119,50 @@ impl<T: Element> Expression<T> {
         self
     }
 
+    /// Makes each `f64` that the body takes or gives WGSL's own `f64`, and not a `wycl_f64`. That needs
+    /// an adapter with f64 arithmetic.
+    pub fn native_f64(mut self) -> Self {
+        self.stage.environment.has_native_f64 = true;
+        self
+    }
+
+    /// Gives the body the elements of `source` as `name`, before it has any input. An error about
+    /// the source's shape calls it `what`.
+    fn taking(self, name: &'static str, source: Result<RawSource>, what: &str) -> Self {
+        self.attempt(|this| {
+            let RawSource { queue, shape, views, fused } = source?;
+            let misfit = || Error::InvalidShape {
+                input: what.into(),
+                expected: this.shape.clone(),
+                found: shape.clone(),
+            };
+            this.shape = common_shape(&this.shape, &shape).ok_or_else(misfit)?;
+            element_count(&this.shape)?;
+            match fused {
+                Some(fused) => this.earlier.extend_from_slice(fused.stages()),
+                None => this.earlier.push(Stage {
+                    inputs: vec!["x".into()],
+                    value: views[0].element.clone(),
+                    ..Expression::<bool>::new(&queue, "x").stage
+                }),
+            }
+            check_limit(
+                "maps, zips and masks in an expression",
+                this.earlier.len() as u64,
+                MAX_STAGES,
+            )?;
+            this.add_views(&queue, views)?;
+            this.stage.taken.push(name);
+            this.stage.environment.claim(name, &[])
+        })
+    }
+
+    fn add_views(&mut self, owner: &Queue, views: Vec<RawView>) -> Result<()> {
+        self.queue.check_owns(owner)?;
+        self.views.extend(views);
+        check_limit("inputs of an expression", self.views.len() as u64, MAX_INPUTS as u64)
+    }
+
     fn attempt(mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         if self.error.is_none() {
             self.error = change(&mut self).err();
@@ -118,30 +171,53 @@ impl<T: Element> Expression<T> {
     }
 }
 
-impl<T> Expression<T> {
-    /// All of its stages, or the first mistake in building it.
-    fn stages(&self) -> Result<Stages> {
-        self.error.clone().map_or(Ok(()), Err)?;
-        let mut stages = self.earlier.clone();
-        stages.in_order.push(self.stage.clone());
-        // A kernel keeps one index for a source, so all stages that use it must count alike.
-        if mentions(&self.stage.body, "index")
-            && let Some(earlier) = stages.indexed_shape.replace(self.shape.clone())
-            && element_count(&earlier) != element_count(&self.shape)
-        {
-            let cause = format!(
-                "the expression uses `index`, and so does the one of shape {earlier:?} that it maps"
-            );
-            return Err(Error::InvalidView { shape: self.shape.clone(), cause });
-        }
-        Ok(stages)
+impl<T: Scalar> Expression<T> {
+    /// The numbers 0, 1, 2… in row-major order, as NumPy's `arange(n).reshape(shape)`. An integer type
+    /// must be able to hold them all, and a float is rounded to nearest.
+    pub fn iota(queue: &Queue, shape: impl AsRef<[u64]>) -> Self {
+        let scalar = scalar_type::<T>();
+        let body = match scalar.widened() {
+            ScalarType::Bool => "index.lo != 0u",
+            ScalarType::U32 => "index.lo",
+            ScalarType::I32 => "i32(index.lo)",
+            ScalarType::U64 => "index",
+            ScalarType::I64 => "wycl_i64_from_u64(index)",
+            ScalarType::F64 => wycl_shaders::operators::INDEX_AS_F64,
+            _ => "wycl_u64_to_f32(index)",
+        };
+        let bits = match scalar {
+            ScalarType::Bool => 1,
+            _ if scalar.is_float() => f64::MANTISSA_DIGITS,
+            _ => (8 * scalar.size() - u32::from(scalar.is_signed_integer())).min(63),
+        };
+        Self::new(queue, body).broadcast(shape).attempt(|this| {
+            check_limit("elements of an iota of this type", element_count(&this.shape)?, 1 << bits)
+        })
     }
 }
 
-/// A source that an expression of one input can be made of: a [`Buffer`], a [`View`] or an [`Expression`].
-pub trait Map<T: Element>: AsSource<T> {
+/// The shape that NumPy would broadcast both to.
+fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
+    let mut common = [&vec![1; second.len().saturating_sub(first.len())], first].concat();
+    for (common, &len) in common.iter_mut().rev().zip(second.iter().rev()) {
+        if *common == 1 {
+            *common = len;
+        } else if len != 1 && len != *common {
+            return None;
+        }
+    }
+    Some(common)
+}
+
+/// Elements on a device: a [`Buffer`], a [`View`] or an [`Expression`], or a reference to one. Its
+/// methods make expressions, which store nothing.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a buffer, view or expression of `{T}`",
+    note = "a mask has elements of `bool`; make one with `.map::<bool>(\"x != 0u\")`"
+)]
+pub trait Source<T: Element>: AsSource<T> {
     /// The expression of this source's shape in which `body` computes each element from the source's
-    /// own, which it knows as `x`. Nothing is stored, so a narrow `U` is not rounded.
+    /// own, which it knows as `x`. A narrow `U` is rounded only when it is stored.
     ///
     /// ```
     /// # use wycl::{prelude::*, Error};
@@ -152,44 +228,63 @@ pub trait Map<T: Element>: AsSource<T> {
     /// assert_eq!(energies.map::<bool>("x > 10.0").reduce(Sum).wait()?, 1);
     /// # Ok::<(), Error>(())
     /// ```
-    fn map<U: Element>(&self, body: &str) -> Expression<U>;
-}
-
-impl<T: Element> Map<T> for Buffer<T> {
     fn map<U: Element>(&self, body: &str) -> Expression<U> {
-        Expression::new(self.queue(), body).input(MAPPED, self)
+        Expression::new(self.own_queue(), body).taking("x", self.source(), "the source")
+    }
+
+    /// The pairs of this source's elements and those of `other`. Their shapes broadcast together, or
+    /// the error is [`Error::InvalidShape`]. A map of the pairs sees `x._0` and `x._1`.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let (prices, amounts) = (queue.upload(&[2.0f32, 6.0])?, queue.upload(&[3u32, 1])?);
+    /// assert_eq!(prices.zip(&amounts).reduce(WeightedMean).wait()?, 3.0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    fn zip<U: Element>(&self, other: impl Source<U>) -> Expression<(T, U)> {
+        let pairs = Expression::new(self.own_queue(), "Value(first, second)");
+        let first = pairs.taking("first", self.source(), "the source");
+        first.taking("second", other.source(), "the argument of `zip`")
     }
 }
 
-impl<T: Element> Map<T> for View<T> {
-    fn map<U: Element>(&self, body: &str) -> Expression<U> {
-        Expression::new(self.queue(), body).input(MAPPED, self)
-    }
-}
+impl<T: Element> Source<T> for Buffer<T> {}
+impl<T: Element> Source<T> for View<T> {}
+impl<T: Element> Source<T> for Expression<T> {}
+impl<T: Element, S: Source<T> + ?Sized> Source<T> for &S {}
 
-impl<T: Element> Map<T> for Expression<T> {
-    fn map<U: Element>(&self, body: &str) -> Expression<U> {
-        Expression::new(&self.queue, body).attempt(|this| {
-            this.earlier = self.stages()?;
-            check_limit("maps of one expression", this.earlier.in_order.len() as u64, MAX_MAPS)?;
-            (this.shape, this.views) = (self.shape.clone(), self.views.clone());
-            this.stage.environment.claim(MAPPED, &[])
-        })
+/// The pairs of an element `T` and whether to keep it, in the shape of `source`. Unless this `is_first`
+/// among its masks, `source` has such pairs already.
+pub fn masked<T: Element>(source: RawSource, mask: RawSource, is_first: bool) -> Result<RawSource> {
+    if common_shape(&source.shape, &mask.shape).as_ref() != Some(&source.shape) {
+        let (input, expected, found) = ("the mask".into(), source.shape, mask.shape);
+        return Err(Error::InvalidShape { input, expected, found });
     }
+    let body = if is_first { "Value(x, keeps)" } else { "Value(x._0, x._1 && keeps)" };
+    let pairs = Expression::<(T, bool)>::new(&source.queue, body);
+    pairs.taking("x", Ok(source), "the source").taking("keeps", Ok(mask), "the mask").source()
 }
 
 #[doc(hidden)]
 impl<T> AsSource<T> for Expression<T> {
-    fn source(&self) -> Result<Source> {
-        let stages = self.stages()?;
+    fn own_queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    fn source(&self) -> Result<RawSource> {
+        self.error.clone().map_or(Ok(()), Err)?;
+        let is_placed = self.stage.coordinates.is_some() || mentions(&self.stage.body, "index");
+        let own = Stage { shape: is_placed.then(|| self.shape.clone()), ..self.stage.clone() };
+        let stages = self.earlier.iter().cloned().chain([own]).collect();
         let broadcast = |view: &RawView| {
             Ok(RawView { layout: view.layout.broadcast(&self.shape)?, ..view.clone() })
         };
-        Ok(Source {
+        Ok(RawSource {
             queue: self.queue.clone(),
             shape: self.shape.clone(),
             views: self.views.iter().map(broadcast).collect::<Result<_>>()?,
-            fused: Some(Arc::new(stages)),
+            fused: Some(Arc::new(Stages::new(stages, self.shape.len())?)),
         })
     }
 }

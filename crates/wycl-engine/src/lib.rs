@@ -11,28 +11,34 @@ mod source;
 mod space;
 mod stages;
 mod store;
+mod stored;
 mod tree;
 mod tuning;
 mod walk;
 
 pub use builtin::typed::{
-    All, Any, BitAnd, BitOr, BitXor, ExactMean, ExactSum, LogSumExp, Max, Mean, Min, Norm1, Norm2,
-    Product, StandardDeviation, Sum, Variance, WrappingSum,
+    All, Any, BitAnd, BitOr, BitXor, Correlation, CountNonZero, Covariance, ExactMean, ExactSum,
+    LogSumExp, Max, Mean, Min, Norm1, Norm2, Product, StandardDeviation, Sum, Variance,
+    WeightedMean, WrappingSum,
 };
-pub use expression::{Expression, Map};
-pub use operator::{Custom, Init, Operator, OperatorSpec, SkipNan, WithInit, WithSkipNan};
+pub use expression::{Expression, Source};
+pub use operator::{
+    AsU32, Components, Custom, Init, Operator, OperatorSpec, SkipNan, WithInit, WithSkipNan,
+    WithU32,
+};
 pub use scalar::{Float, Integer, Scalar};
 
 /// What wycl's other crates build on. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::expression::masked;
     pub use crate::operator::{Spec, binary, describe};
     pub use crate::runs::Runs;
     pub use crate::scalar::scalar_type;
-    pub use crate::source::{AsSource, Source};
+    pub use crate::source::{AsSource, RawSource};
     pub use crate::space::{
-        Axis, INDEX, MAX_INPUTS, OPERANDS, OUTPUT, POSITION, Point, Space, boxes, cut_like,
-        index_strides, volume,
+        Axis, INDEX, MAX_DISPATCHES, MAX_IN_DISPATCH, MAX_INPUTS, OPERANDS, OUTPUT, POSITION,
+        Point, Space, boxes, cut_like, index_strides, volume,
     };
     pub use crate::store::{declare_store, declare_store_run};
     pub use crate::tree::{declare_tree, tree_bytes};
@@ -44,7 +50,7 @@ pub mod internal {
         pub use crate::builtin::arithmetic::{product, sum, wrapping_sum};
         pub use crate::builtin::exact::{exact_mean, exact_sum};
         pub use crate::builtin::extreme::{max, min};
-        pub use crate::builtin::logic::{all, any, bit_and, bit_or, bit_xor};
+        pub use crate::builtin::logic::{all, any, bit_and, bit_or, bit_xor, count_non_zero};
         pub use crate::builtin::statistics::{
             log_sum_exp, mean, norm1, norm2, standard_deviation, variance,
         };

@@ -2,7 +2,7 @@
 
 use wycl_runtime::internal::Alignment;
 
-use crate::space::{Axis, MAX_INPUTS, Point};
+use crate::space::{Axis, MAX_INPUTS, OUTPUT, Point, Space};
 
 /// Longer runs would only spill registers.
 const MAX_RUN_BYTES: u32 = 64;
@@ -57,6 +57,32 @@ impl Runs {
             runs.len = runs.len.max(4 >> size.trailing_zeros().min(2));
         }
         if runs.len > 1 && runs.bytes(input_bytes) <= MAX_RUN_BYTES { runs } else { Self::SINGLE }
+    }
+
+    /// The shortest runs along the one reduced axis of `space` that fill whole words of its output, and
+    /// of each input that lies side by side there. They start where an element of the output starts a word.
+    pub(crate) fn filling(
+        space: &Space,
+        input_bytes: [u32; MAX_INPUTS],
+        output_bytes: u32,
+    ) -> Self {
+        let (row, filling) = (&space.reduced[0], |size: u32| 4 >> size.trailing_zeros().min(2));
+        let starts_on_words = |n: usize| {
+            let steps = space.kept.iter().filter(|axis| axis.len > 1);
+            steps.fold(space.origin[n], |starts, axis| starts | axis.strides[n] as u64) % 4 == 0
+        };
+        let mut runs = Self { len: filling(output_bytes), ..Self::SINGLE };
+        for (n, size) in input_bytes.into_iter().enumerate().filter(|&(n, _)| row.strides[n] != 0) {
+            runs.inputs[n] = Some(Alignment::Scattered);
+            if row.strides[n] == size.into() {
+                let is_aligned =
+                    size.is_multiple_of(4) || (starts_on_words(n) && starts_on_words(OUTPUT));
+                runs.inputs[n] = Some(if is_aligned { Alignment::Word } else { Alignment::Byte });
+                runs.len = runs.len.max(filling(size));
+            }
+        }
+        let bytes = runs.bytes(input_bytes).max(runs.len * output_bytes);
+        if runs.len > 1 && bytes <= MAX_RUN_BYTES { runs } else { Self::SINGLE }
     }
 
     /// The bytes in a run, over all inputs.

@@ -2,6 +2,10 @@ use wycl_runtime::internal::ScalarType;
 use wycl_runtime::{Element, bf16, f16};
 
 /// `bool`, an integer or a float: what the built-in operators take.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a scalar",
+    note = "the built-in operators take scalars and arrays of them; `map` the elements to one of those, or write a `Custom`"
+)]
 pub trait Scalar: Element + std::fmt::Debug + Default + PartialOrd + sealed::Sealed {
     /// The type's name in Rust.
     const NAME: &'static str;
@@ -11,18 +15,37 @@ pub trait Scalar: Element + std::fmt::Debug + Default + PartialOrd + sealed::Sea
     type Mean: Float;
     /// The result of a variance, norm or logsumexp: `f32`, or `f64` for `f64`.
     type Real: Float;
+    /// The result of a statistic of pairs of this and `U`: `f64` if either is that, and otherwise `f32`.
+    type RealWith<U: Scalar>: Float;
     /// The unsigned integer as wide as the type is in a shader: `u32` or `u64`.
     type Bits: Integer;
 }
 
 /// An integer, or `bool` as an integer of one bit.
+#[diagnostic::on_unimplemented(
+    message = "this takes integers, and not `{Self}`",
+    note = "for a sum of floats, use `Sum` or `ExactSum`"
+)]
 pub trait Integer: Scalar {}
 
 /// `f16`, `bf16`, `f32` or `f64`.
+#[diagnostic::on_unimplemented(
+    message = "this takes floats, and not `{Self}`",
+    note = "`Sum` and `Mean` of integers are exact already"
+)]
 pub trait Float: Scalar {}
 
 mod sealed {
     pub trait Sealed {}
+}
+
+macro_rules! real_with {
+    (f64) => {
+        f64
+    };
+    ($other:ident) => {
+        U::Real
+    };
 }
 
 macro_rules! scalars {
@@ -34,6 +57,7 @@ macro_rules! scalars {
             type Sum = $sum;
             type Mean = $mean;
             type Real = $real;
+            type RealWith<U: Scalar> = real_with!($name);
             type Bits = $bits;
         }
     )*};

@@ -2,18 +2,19 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Alignment, Arguments, Binding, Internal, MaybeSend, MaybeSync, RawView, Scope, Shader, Storage,
-    Words,
+    Alignment, Arguments, Binding, ElementType, Internal, MaybeSend, MaybeSync, RawView, Scope,
+    Shader, Storage, Words,
 };
 use wycl_runtime::{Buffer, Queue, Result, View};
 
 use crate::runs::Runs;
-use crate::space::{MAX_INPUTS, Space};
+use crate::space::{Axis, MAX_INPUTS, POSITION, Point, Space};
+use crate::stages::Stage;
 
 /// What yields the elements: one view, or an expression over several.
 #[derive(Clone)]
 #[allow(missing_docs)]
-pub struct Source {
+pub struct RawSource {
     pub queue: Queue,
     pub shape: Vec<u64>,
     /// Each has the source's shape.
@@ -23,30 +24,51 @@ pub struct Source {
 
 /// The types that are sources of elements `T`. It seals each algorithm's trait.
 pub trait AsSource<T> {
+    /// The queue that it belongs to.
+    fn own_queue(&self) -> &Queue;
     /// The source, or the first mistake in building it.
-    fn source(&self) -> Result<Source>;
+    fn source(&self) -> Result<RawSource>;
+}
+
+impl<T, S: AsSource<T> + ?Sized> AsSource<T> for &S {
+    fn own_queue(&self) -> &Queue {
+        S::own_queue(self)
+    }
+
+    fn source(&self) -> Result<RawSource> {
+        S::source(self)
+    }
 }
 
 impl<T> AsSource<T> for Buffer<T> {
-    fn source(&self) -> Result<Source> {
+    fn own_queue(&self) -> &Queue {
+        &self.raw().queue
+    }
+
+    fn source(&self) -> Result<RawSource> {
         Ok(self.raw().flat().into())
     }
 }
 
 impl<T> AsSource<T> for View<T> {
-    fn source(&self) -> Result<Source> {
+    fn own_queue(&self) -> &Queue {
+        &self.raw().queue
+    }
+
+    fn source(&self) -> Result<RawSource> {
         Ok(self.raw().clone().into())
     }
 }
 
 /// What computes each element from those of the views. A program with no expression links none.
 pub(crate) trait Fused: MaybeSend + MaybeSync {
+    fn stages(&self) -> &[Stage];
     /// Covers what a shader depends on.
     fn hash(&self, state: &mut dyn Hasher);
     /// Whether it reads `storage` apart from the views.
     fn reads(&self, storage: &Storage) -> bool;
-    /// For each axis of the source's `shape`, the stride of the index that it sees.
-    fn position_strides(&self, shape: &[u64]) -> Vec<i64>;
+    /// For each axis of the source, the stride of the index that it sees.
+    fn position_strides(&self) -> Vec<i64>;
     fn declare(&self, shader: &mut Shader, views: &[RawView]) -> Result<()>;
     /// An expression for element `k` of the run at `at`, given those for its `inputs`.
     fn evaluation(&self, k: usize, inputs: &[String]) -> String;
@@ -56,7 +78,7 @@ pub(crate) trait Fused: MaybeSend + MaybeSync {
 
 const INPUT_SLOTS: [&str; MAX_INPUTS] = ["input 0", "input 1", "input 2", "input 3"];
 
-impl From<RawView> for Source {
+impl From<RawView> for RawSource {
     fn from(view: RawView) -> Self {
         Self {
             queue: view.queue.clone(),
@@ -68,7 +90,7 @@ impl From<RawView> for Source {
 }
 
 /// Covers what a shader depends on.
-impl Hash for Source {
+impl Hash for RawSource {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.views.len(), self.is_fused()).hash(state);
         self.fused.iter().for_each(|fused| fused.hash(state));
@@ -76,7 +98,7 @@ impl Hash for Source {
     }
 }
 
-impl Source {
+impl RawSource {
     /// Whether any of it lies in `storage`.
     pub fn reads(&self, storage: &Storage) -> bool {
         self.views.iter().any(|view| view.storage.aliases(storage))
@@ -89,14 +111,30 @@ impl Source {
     }
 
     /// For each axis, the stride of the index that this WGSL sees. They are 0 if it does not look.
-    pub fn position_strides(&self) -> Vec<i64> {
-        let strides = self.fused.as_ref().map(|fused| fused.position_strides(&self.shape));
+    fn position_strides(&self) -> Vec<i64> {
+        let strides = self.fused.as_ref().map(|fused| fused.position_strides());
         strides.unwrap_or_else(|| vec![0; self.shape.len()])
     }
 
     /// The bytes in an element of each input, and 0 where there is no input.
     pub fn input_bytes(&self) -> [u32; MAX_INPUTS] {
         std::array::from_fn(|n| self.views.get(n).map_or(0, |view| view.element.size))
+    }
+
+    /// Its first element's place and its axes, with only the inputs and the position filled in.
+    pub fn axes(&self) -> (Point, Vec<Axis>) {
+        let mut origin = Point::default();
+        self.views.iter().enumerate().for_each(|(n, view)| origin[n] = view.layout.offset);
+        let axis = |(at, (&len, position)): (usize, _)| {
+            let mut axis = Axis { len, ..Axis::default() };
+            self.views
+                .iter()
+                .enumerate()
+                .for_each(|(n, view)| axis.strides[n] = view.layout.strides[at]);
+            axis.strides[POSITION] = position;
+            axis
+        };
+        (origin, self.shape.iter().zip(self.position_strides()).enumerate().map(axis).collect())
     }
 
     /// Whether it is one input of scalars, none of which crosses a multiple of 16 bytes.
@@ -121,11 +159,10 @@ impl Source {
         let (mut loads, mut members, mut run_loads) = (Vec::new(), String::new(), Vec::new());
         let mut elements = vec![Vec::new(); runs.len as usize];
         for (n, (view, alignment)) in self.views.iter().zip(runs.inputs).enumerate() {
-            let (member, address) = (format!("run.input_{n}"), format!("at.inputs[{n}]"));
-            let input = Input::declare(shader, view, INPUT_SLOTS[n], alignment, runs.len, &member);
-            loads.push(format!("{}({address})", input.loader));
+            let input = Input::declare(shader, view, n, alignment, runs.len);
+            loads.push(input.load);
             members += &format!("input_{n}: {}, ", input.run_type);
-            run_loads.push(format!("{}({address})", input.run_loader));
+            run_loads.push(input.run_load);
             elements
                 .iter_mut()
                 .zip(input.elements)
@@ -141,7 +178,11 @@ impl Source {
             ("alias Run = op_Value;".into(), "load(at)".into(), "run".into())
         } else {
             let values: Vec<_> = elements.iter().enumerate().map(evaluate).collect();
-            let run = format!("struct Run {{ {members}}}");
+            // WGSL has no empty struct.
+            let run = format!(
+                "struct Run {{ {members}{}}}",
+                if members.is_empty() { "none: u32" } else { "" }
+            );
             (run, format!("Run({})", run_loads.join(", ")), values.join(", "))
         };
         let (load, values): (_, String) =
@@ -180,44 +221,50 @@ impl Source {
 
 /// The WGSL that reads one view.
 struct Input {
-    /// The names of two `fn(address: u32)`, for an element and for a run.
-    loader: String,
-    run_loader: String,
+    /// Expressions for the element and for the run at the cursor `at`.
+    load: String,
+    run_load: String,
     run_type: String,
-    /// An expression for each element of a run.
+    /// An expression for each element of a `run` of all inputs.
     elements: Vec<String>,
 }
 
 impl Input {
-    /// For runs of `len` elements that will be known as `run`.
+    /// For input `n`, in runs of `len`.
     fn declare(
         shader: &mut Shader,
         view: &RawView,
-        slot: &'static str,
-        alignment: Option<Alignment>,
+        n: usize,
+        mut alignment: Option<Alignment>,
         len: u32,
-        run: &str,
     ) -> Self {
         let (element, words) = (&view.element, alignment.map_or(Words::Plain, Alignment::words));
-        let (loader, buffer) = match view.storage.texture_type() {
-            Some(ty) => (shader.bind_texture(slot.into(), ty, element, element.size), None),
-            None => {
-                let buffer = shader.bind(slot.into(), words.item(), false);
-                (shader.loader(&buffer, words, element), Some(buffer))
+        let (loader, buffer) = if let Some(ty) = view.storage.texture_type() {
+            alignment = alignment.and(Some(Alignment::Scattered));
+            (shader.bind_texture(INPUT_SLOTS[n].into(), ty, element, element.size), String::new())
+        } else {
+            let buffer = shader.bind(INPUT_SLOTS[n].into(), words.item(), false);
+            (shader.loader(&buffer, words, element), buffer)
+        };
+        let (load, run) = (format!("{loader}(at.inputs[{n}])"), format!("run.input_{n}"));
+        let (run_load, run_type) = match alignment {
+            None => (load.clone(), shader.type_name(element)),
+            Some(Alignment::Scattered) => {
+                let ty = shader.type_name(&ElementType::array(element.clone(), len));
+                let loads = (0..len)
+                    .map(|k| format!("{loader}(at.inputs[{n}] + {k}u * run_step()[{n}]), "));
+                (format!("{ty}({})", loads.collect::<String>()), ty)
+            }
+            Some(alignment) => {
+                let [loader, ty] = shader.run_loader(&buffer, alignment, len * element.size);
+                (format!("{loader}(at.inputs[{n}])"), ty)
             }
         };
-        let [run_loader, run_type] = match (alignment, &buffer) {
-            (None, _) => [loader.clone(), shader.type_name(element)],
-            (Some(_), None) => shader.texel_run_loader(&loader, element, len),
-            (Some(alignment), Some(buffer)) => {
-                shader.run_loader(buffer, alignment, len * element.size)
-            }
+        let element_of = |k| match alignment {
+            None => run.clone(),
+            Some(Alignment::Scattered) => format!("{run}[{k}]"),
+            Some(_) => shader.run_element(&run, element, len, k),
         };
-        let element_of = |k| match (alignment, &buffer) {
-            (None, _) => run.to_owned(),
-            (Some(_), None) => format!("{run}[{k}]"),
-            (Some(_), Some(_)) => shader.run_element(run, element, len, k),
-        };
-        Self { loader, run_loader, run_type, elements: (0..len).map(element_of).collect() }
+        Self { load, run_load, run_type, elements: (0..len).map(element_of).collect() }
     }
 }

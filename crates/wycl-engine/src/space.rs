@@ -8,6 +8,8 @@ use std::ops::Range;
 use wycl_runtime::Order;
 use wycl_runtime::internal::{Cut, Layout, sort_few};
 
+use crate::tuning::Limits;
+
 /// Operands below this are inputs, in bytes.
 pub const MAX_INPUTS: usize = 4;
 /// The index that the operator sees.
@@ -17,6 +19,11 @@ pub const POSITION: usize = 5;
 /// The output, in bytes.
 pub const OUTPUT: usize = 6;
 pub const OPERANDS: usize = 7;
+
+/// Keeps every 32-bit count and index within a dispatch from wrapping.
+pub const MAX_IN_DISPATCH: u64 = 1 << 30;
+/// The most dispatches of one call.
+pub const MAX_DISPATCHES: u64 = 1 << 18;
 
 pub type Point = [u64; OPERANDS];
 
@@ -76,6 +83,21 @@ impl Space {
         self.kept.iter().chain(&self.reduced).map(|axis| axis.reach(operand)).sum()
     }
 
+    /// The first operand whose places span more than one dispatch can address.
+    pub fn overreach(
+        &self,
+        limits: &Limits,
+        input_bytes: [u32; MAX_INPUTS],
+        output_bytes: u32,
+    ) -> Option<usize> {
+        let limit = |operand| match operand {
+            INDEX | POSITION => MAX_IN_DISPATCH,
+            OUTPUT => limits.binding_bytes.saturating_sub(output_bytes.into()),
+            input => limits.binding_bytes.saturating_sub(input_bytes[input].into()),
+        };
+        (0..OPERANDS).find(|&operand| self.reach(operand) > limit(operand))
+    }
+
     /// From an operand's lowest place to its highest.
     pub fn bounds(&self, operand: usize) -> (u64, u64) {
         let backward =
@@ -104,14 +126,7 @@ impl Space {
                 }
                 sort_as_in_memory(axes);
             }
-            axes.dedup_by(|faster, slower| {
-                let spanned = faster.strides.map(|stride| stride.saturating_mul(faster.len as i64));
-                let merges = slower.strides == spanned;
-                if merges {
-                    *slower = Axis { len: slower.len * faster.len, ..*faster };
-                }
-                merges
-            });
+            merge_neighbours(axes);
         }
     }
 
@@ -176,6 +191,18 @@ impl Space {
             with_dense_strides(&[Axis { len: slots, ..Axis::default() }], 0, volume(&kept) * bytes);
         Self { origin, kept: with_dense_strides(&kept, 0, bytes), reduced }
     }
+}
+
+/// Makes one axis of neighbours that every operand walks as one.
+pub(crate) fn merge_neighbours(axes: &mut Vec<Axis>) {
+    axes.dedup_by(|faster, slower| {
+        let spanned = faster.strides.map(|stride| stride.saturating_mul(faster.len as i64));
+        let merges = slower.strides == spanned;
+        if merges {
+            *slower = Axis { len: slower.len * faster.len, ..*faster };
+        }
+        merges
+    });
 }
 
 fn sort_as_in_memory(axes: &mut [Axis]) {

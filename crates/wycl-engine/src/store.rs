@@ -27,6 +27,6 @@ pub fn declare_store_run(
     if writes_runs {
         let (output, words) = (Shader::in_kernel("output"), Words::for_storing(&operator.output));
         kernel.set("OUTPUT_BYTES", operator.output.size);
-        kernel.import("store_run", shader.run_storer(&output, words, &operator.output));
+        kernel.import("store_run", shader.run_storer(&output, words, &operator.output, 4));
     }
 }

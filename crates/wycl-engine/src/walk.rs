@@ -5,7 +5,7 @@ use wycl_runtime::{MAX_RANK, Result};
 
 use crate::operator::Spec;
 use crate::runs::Runs;
-use crate::source::Source;
+use crate::source::RawSource;
 use crate::space::{Axis, INDEX, OUTPUT, POSITION, Space};
 
 /// How a kernel loads its source.
@@ -31,7 +31,7 @@ impl Reading {
 pub fn declare_walk(
     shader: &mut Shader,
     kernel: &mut Scope<'_>,
-    source: &Source,
+    source: &RawSource,
     operator: &Spec,
     reading: Reading,
 ) -> Result<()> {
@@ -48,7 +48,7 @@ pub fn declare_walk(
 /// Addresses count from the start of each binding.
 pub fn with_walk(
     params: Params,
-    source: &Source,
+    source: &RawSource,
     space: &Space,
     run_axis: &Axis,
     output: &Binding,
@@ -82,5 +82,6 @@ pub fn with_walk(
         .word("inner_end", inner_end)
         .word("outer_end", inner_end + outer.len() as u64)
         .word("position_step", run_axis.strides[POSITION] as u64)
+        .words("input_steps", &[0, 1, 2, 3].map(|n| run_axis.strides[n] as u32))
         .words("axes", cursors.as_flattened())
 }

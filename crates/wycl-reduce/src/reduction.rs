@@ -3,10 +3,10 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use wycl_engine::internal::{AsSource, Source, describe, scalar_type};
-use wycl_engine::{Expression, Integer, Operator};
+use wycl_engine::internal::{AsSource, RawSource, describe, masked, scalar_type};
+use wycl_engine::{Expression, Integer, Operator, Source};
 use wycl_runtime::internal::{Internal, array_of, decode, started};
-use wycl_runtime::{Array, Buffer, Element, Event, Pending, Plan, Result, View};
+use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
 
 use crate::Partial;
 use crate::request::{Grouping, Offsets, Request, check_offsets};
@@ -91,7 +91,27 @@ impl<T: Element, O: Element> Reduction<T, O> {
         })
     }
 
-    fn grouped(self, grouping: impl FnOnce(&Source) -> Result<Grouping>) -> ArrayReduction<T, O> {
+    /// Leaves out the elements for which `mask` is false, as NumPy's `where=`. They are not counted,
+    /// may be NaN, and keep their place among the indices.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let x = queue.upload(&[1.0f32, -99.0, 5.0])?;
+    /// assert_eq!(x.reduce(Mean).mask(x.map("x >= 0.0")).wait()?, 3.0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// The mask's inputs count among the four of an [`Expression`]. It must broadcast to the source's
+    /// shape, or the error is [`InvalidShape`](wycl_runtime::Error::InvalidShape).
+    pub fn mask(self, mask: impl Source<bool>) -> Self {
+        Self { request: with_mask::<T>(self.request, mask.source()), ..self }
+    }
+
+    fn grouped(
+        self,
+        grouping: impl FnOnce(&RawSource) -> Result<Grouping>,
+    ) -> ArrayReduction<T, O> {
         let request = self
             .request
             .and_then(|request| Ok(Request { grouping: grouping(&request.source)?, ..request }));
@@ -115,13 +135,13 @@ impl<T: Element, O: Element> Reduction<T, O> {
     }
 
     /// Submits the reduction into `output`, as [`Reduction::prepare`] describes.
-    pub fn write_to(self, output: impl Into<View<O>>) -> Result<Event> {
+    pub fn write_to(self, output: impl Place<O>) -> Result<Event> {
         self.request?.job(output.into().raw())?.run()
     }
 
     /// Prepares the reduction into `output`, a slice or view of one element, which may lie in
     /// the source's own buffer. Any other size is a [`ShapeMismatch`](wycl_runtime::Error::ShapeMismatch).
-    pub fn prepare(self, output: impl Into<View<O>>) -> Result<Plan> {
+    pub fn prepare(self, output: impl Place<O>) -> Result<Plan> {
         self.request?.job(output.into().raw())?.prepare()
     }
 
@@ -132,11 +152,28 @@ impl<T: Element, O: Element> Reduction<T, O> {
     }
 }
 
+fn with_mask<T: Element>(request: Result<Request>, mask: Result<RawSource>) -> Result<Request> {
+    let request = request?;
+    let is_first = request.operator.value == T::element_type();
+    let source = masked::<T>(request.source, mask?, is_first)?;
+    let operator = if is_first {
+        request.operator.masked(<(T, bool)>::element_type())
+    } else {
+        request.operator
+    };
+    Ok(Request { source, operator, ..request })
+}
+
 fn segments_at<I: Offset>(offsets: &Buffer<I>) -> Grouping {
     Grouping::Segments(Offsets::new(offsets.raw().clone(), scalar_type::<I>().is_signed_integer()))
 }
 
 impl<T: Element, O: Element> ArrayReduction<T, O> {
+    /// As [`Reduction::mask`].
+    pub fn mask(self, mask: impl Source<bool>) -> Self {
+        Self { request: with_mask::<T>(self.request, mask.source()), ..self }
+    }
+
     /// Keeps each reduced axis, with length 1. Segments are unaffected.
     pub fn keepdims(self) -> Self {
         Self { request: self.request.map(|request| Request { keepdims: true, ..request }), ..self }
@@ -160,14 +197,14 @@ impl<T: Element, O: Element> ArrayReduction<T, O> {
     }
 
     /// Submits the reduction into `output`, as [`ArrayReduction::prepare`] describes.
-    pub fn write_to(self, output: impl Into<View<O>>) -> Result<Event> {
+    pub fn write_to(self, output: impl Place<O>) -> Result<Event> {
         self.request?.job(output.into().raw())?.run()
     }
 
     /// Prepares the reduction into `output`, which may have any strides and may lie in the source's
     /// own buffer. It must have the result's shape ([`ShapeMismatch`](wycl_runtime::Error::ShapeMismatch))
     /// and not overlap itself ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)).
-    pub fn prepare(self, output: impl Into<View<O>>) -> Result<Plan> {
+    pub fn prepare(self, output: impl Place<O>) -> Result<Plan> {
         self.request?.job(output.into().raw())?.prepare()
     }
 }

@@ -145,11 +145,39 @@ impl<T: Element> Buffer<T> {
         Ok(View::from_raw(self.0.with_layout(layout)))
     }
 
+    /// The same memory as arrays of `N` neighbouring elements, with no copy.
+    ///
+    /// ```
+    /// # use wycl_runtime::*;
+    /// # let queue = Queue::new().wait()?;
+    /// let points = queue.upload(&[1.0f32, 2.0, 3.0, 4.0])?.as_arrays::<2>()?;
+    /// assert_eq!(points.download().wait()?, [[1.0, 2.0], [3.0, 4.0]]);
+    /// assert_eq!(points.as_flattened()?.len(), 4);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::InvalidView`] if the length is not a multiple of `N`, if the elements have gaps, or if
+    /// arrays whose size is a multiple of 4 or 2 bytes would not start on such a multiple.
+    pub fn as_arrays<const N: usize>(&self) -> Result<Buffer<[T; N]>> {
+        self.0.cast(<[T; N]>::element_type()).map(Buffer::from_raw)
+    }
+
     fn check_len(&self, len: u64) -> Result<()> {
         if len == self.len() {
             return Ok(());
         }
         Err(Error::ShapeMismatch { expected: vec![self.len()], found: vec![len] })
+    }
+}
+
+impl<T: Element, const N: usize> Buffer<[T; N]> {
+    /// The arrays' items one after another, with no copy.
+    ///
+    /// # Errors
+    /// [`Error::InvalidView`] if the arrays have gaps between them.
+    pub fn as_flattened(&self) -> Result<Buffer<T>> {
+        self.0.cast(T::element_type()).map(Buffer::from_raw)
     }
 }
 

@@ -4,7 +4,9 @@ use std::fmt;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. The queue still works after every error but [`Error::DeviceLost`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+///
+/// `Debug` gives the same message as `Display`, so that an error from `main` or `unwrap` is readable.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
@@ -45,6 +47,9 @@ pub enum Error {
     /// Two shapes or lengths must agree, and do not.
     #[error("expected the shape {expected:?}, found {found:?}")]
     ShapeMismatch { expected: Vec<u64>, found: Vec<u64> },
+    /// The shape of the named `input` does not go with the `expected` one.
+    #[error("{input} has the shape {found:?}, which does not fit {expected:?}")]
+    InvalidShape { input: String, expected: Vec<u64>, found: Vec<u64> },
     /// A shape and its strides do not describe usable memory.
     #[error("cannot view as {shape:?}: {cause}")]
     InvalidView { shape: Vec<u64>, cause: String },
@@ -66,6 +71,11 @@ pub enum Error {
          min, max, argmax and argmin work on f64 everywhere"
     )]
     F64Unsupported,
+    /// The adapter has no sub-groups. [`Capabilities::sub_groups`](crate::Capabilities::sub_groups) tells beforehand.
+    #[error(
+        "this adapter has no sub-groups, or its device was opened without the feature SUBGROUP"
+    )]
+    SubGroupsUnsupported,
     /// An operator's description is incomplete, or it cannot be used this way.
     #[error("operator {operator}: {cause}")]
     InvalidOperator { operator: String, cause: String },
@@ -96,6 +106,9 @@ pub enum Error {
     /// Segment offsets are missing, decrease, or lie outside the data.
     #[error("the segment offset at position {position} {cause}")]
     InvalidOffsets { position: u64, cause: String },
+    /// A length that was read on the device is more than there is room for. The work stopped there.
+    #[error("a length on the device is past its capacity")]
+    LengthPastCapacity,
     /// A partial result is damaged, or does not belong with the others.
     #[error("invalid partial result: {cause}")]
     InvalidPartial { cause: String },
@@ -108,6 +121,12 @@ pub enum Error {
     /// wgpu or the driver refused work that wycl took to be valid.
     #[error("the GPU back end refused the work: {cause}")]
     Backend { cause: String },
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 /// What can be wrong with a segment offset.

@@ -46,7 +46,7 @@ pub use layout::{MAX_RANK, Order, unravel_index};
 pub use pending::Pending;
 pub use plan::{Encoder, Plan};
 pub use queue::{Queue, Usage};
-pub use view::View;
+pub use view::{Place, View};
 pub use wycl_derive::Element;
 
 /// What `#[derive(Element)]` expands to. Any release may change it.
@@ -74,7 +74,7 @@ pub mod internal {
     pub use crate::pending::block_on;
     pub use crate::pending::{BoxFuture, MaybeSend, MaybeSync, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
-    pub use crate::wgsl::{Alignment, Scope, Shader, Words, check_name, mentions};
+    pub use crate::wgsl::{Alignment, Scope, Shader, Signature, Words, check_name, mentions};
 
     /// For tests and benchmarks that play the owner, or the driver, of a device of wgpu 30.
     #[cfg(feature = "wgpu30")]

@@ -101,6 +101,26 @@ impl RawBuffer {
         Ok(Self { offset, len: range.end - range.start, ..self.clone() })
     }
 
+    /// The same bytes as other elements.
+    pub(crate) fn cast(&self, element: ElementType) -> Result<Self> {
+        element.check_size()?;
+        let (bytes, size) = (self.len * u64::from(self.element.size), u64::from(element.size));
+        let cause = if !self.is_dense() {
+            "the elements have gaps between them".to_owned()
+        } else if !bytes.is_multiple_of(size) {
+            format!("{} elements are not a whole number of {}", self.len, element.name())
+        } else if !self.offset.is_multiple_of(element.alignment()) {
+            let (name, alignment) = (element.name(), element.alignment());
+            format!(
+                "{name} must start on a multiple of {alignment} bytes, and not at {}",
+                self.offset
+            )
+        } else {
+            return Ok(Self { element, stride: size, len: bytes / size, ..self.clone() });
+        };
+        Err(Error::InvalidView { shape: vec![bytes / size], cause })
+    }
+
     /// All of this buffer under `shape`.
     pub fn view(&self, shape: &[u64], order: Order) -> Result<RawView> {
         if element_count(shape)? != self.len {
@@ -133,6 +153,11 @@ impl RawBuffer {
 }
 
 impl ElementType {
+    /// What its addresses in a buffer must be multiples of, for generated loads and stores.
+    pub(crate) fn alignment(&self) -> u64 {
+        1 << self.size.trailing_zeros().min(2)
+    }
+
     /// Refuses an element too large to generate code for.
     pub fn check_size(&self) -> Result<()> {
         check_limit("bytes in an element", self.size.into(), MAX_ELEMENT_BYTES)

@@ -148,6 +148,19 @@ impl<T: Element> View<T> {
     }
 }
 
+/// Where results of type `T` can be written: a [`Buffer`] or a [`View`] of them, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "the result has the type `{T}`, and cannot be written to `{Self}`",
+    label = "this must be a buffer or view of `{T}`",
+    note = "`Sum` and `Product` of integers give 64 bits; for a sum of the elements' own type, use `WrappingSum`",
+    note = "sums and statistics of `f16` and `bf16` give `f32`, and the `Mean` of integers gives `f64`",
+    note = "`ArgMax` gives an `Extremum`; use `ArgMax.index_only().as_u32()` for a `u32`"
+)]
+pub trait Place<T>: Into<View<T>> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, V: Into<View<T>>> Place<T> for V {}
+
 impl<T> From<&Buffer<T>> for View<T> {
     fn from(buffer: &Buffer<T>) -> Self {
         Self::from_raw(buffer.raw().flat())

@@ -22,6 +22,19 @@ pub fn all(scalar: ScalarType) -> Result<Spec> {
     truth("all", scalar, "a & b", "true")
 }
 
+/// [`CountNonZero`](crate::CountNonZero).
+pub fn count_non_zero(scalar: ScalarType) -> Result<Spec> {
+    on_bits("count of non-zero", scalar, ScalarType::U64.into(), ScalarType::U64)
+        .functions("fn count(value: Value) -> u32 { return u32(!value_is_zero(value)); }")
+        .lift("Acc(count(value), 0u)")
+        .lift_four(
+            "Acc(count(values[0]) + count(values[1]) + count(values[2]) + count(values[3]), 0u)",
+        )
+        .combine("wycl_u64_add(a, b)")
+        .identity("Acc()")
+        .spec()
+}
+
 /// [`BitAnd`](crate::BitAnd).
 pub fn bit_and(integer: ScalarType) -> Result<Spec> {
     same_width("bitwise and", integer, "wycl_u64(x.lo & y.lo, x.hi & y.hi)", "rank_top()")

@@ -7,7 +7,7 @@ use super::{on_bits, on_reals};
 use crate::operator::Spec;
 use crate::scalar::real_type;
 
-fn record(name: &'static str, members: &[(&'static str, ScalarType)]) -> ElementType {
+pub(super) fn record(name: &'static str, members: &[(&'static str, ScalarType)]) -> ElementType {
     ElementType::packed(name, members.iter().map(|&(name, scalar)| (name, scalar.into())))
 }
 

@@ -1,20 +1,23 @@
 //! The built-in operators as Rust types.
 
 use std::cell::RefCell;
+use std::marker::PhantomData;
 
-use wycl_runtime::Result;
 use wycl_runtime::internal::ScalarType;
+use wycl_runtime::{Element, Result};
 
-use super::{arithmetic, exact, extreme, logic, statistics};
+use super::{arithmetic, exact, extreme, logic, pairs, statistics};
 use crate::operator::Spec;
 use crate::scalar::scalar_type;
-use crate::{Float, Integer, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan};
+use crate::{
+    Components, Float, Integer, Operator, OperatorSpec, Scalar, WithInit, WithSkipNan, WithU32,
+};
 
-/// An operator's name, its element type and its option.
-type Key = (&'static str, ScalarType, u32);
+/// An operator's name, its element type or types, and its option.
+type Key = (&'static str, [ScalarType; 2], u32);
 
 /// Describes each operator once on a thread, since that copies all of its WGSL.
-fn remembered(key: Key, describe: &dyn Fn(ScalarType) -> Result<Spec>) -> Result<OperatorSpec> {
+fn remembered(key: Key, describe: &dyn Fn() -> Result<Spec>) -> Result<OperatorSpec> {
     const CAPACITY: usize = 64;
     thread_local!(static KNOWN: RefCell<Vec<(Key, Spec)>> = const { RefCell::new(Vec::new()) });
     let find = |known: &RefCell<Vec<(Key, Spec)>>| {
@@ -24,7 +27,7 @@ fn remembered(key: Key, describe: &dyn Fn(ScalarType) -> Result<Spec>) -> Result
     if let Ok(Some(spec)) = KNOWN.try_with(find) {
         return Ok(OperatorSpec(spec));
     }
-    let spec = describe(key.1)?;
+    let spec = describe()?;
     let _ = KNOWN.try_with(|known| {
         let mut known = known.borrow_mut();
         known.truncate(CAPACITY - 1);
@@ -33,17 +36,48 @@ fn remembered(key: Key, describe: &dyn Fn(ScalarType) -> Result<Spec>) -> Result
     Ok(OperatorSpec(spec))
 }
 
+/// An operator on scalars with results `O`, which is described already.
+struct Described<O>(OperatorSpec, PhantomData<O>);
+
+impl<T: Scalar, O: Element> Operator<T> for Described<O> {
+    type Output = O;
+
+    fn describe(&self) -> Result<OperatorSpec> {
+        Ok(self.0.clone())
+    }
+}
+
+/// The operator `name`, which gives an `O` for each component of `T`.
+fn on_components<T: Components, O: Element>(
+    name: &'static str,
+    option: u32,
+    describe: &dyn Fn(ScalarType) -> Result<Spec>,
+) -> Result<OperatorSpec> {
+    let scalar = scalar_type::<T::Scalar>();
+    let spec = remembered((name, [scalar; 2], option), &|| describe(scalar))?;
+    T::describe_each(&Described::<O>(spec, PhantomData))
+}
+
+/// The result for a component of `T`, and for all of it. Where that is `T`, Rust can infer one from the other.
+macro_rules! output {
+    (one same) => { T::Scalar };
+    (all same) => { T };
+    (one [$fixed:ty]) => { $fixed };
+    (one $associated:ident) => { <T::Scalar as Scalar>::$associated };
+    (all $other:tt) => { T::Each<output!(one $other)> };
+}
+
 macro_rules! operators {
-    ($($(#[$doc:meta])* $operator:ident for $class:ident -> $output:ty = $describe:path;)*) => {$(
+    ($($(#[$doc:meta])* $operator:ident for $class:ident -> $output:tt = $describe:path;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default)]
         pub struct $operator;
 
-        impl<T: $class> Operator<T> for $operator {
-            type Output = $output;
+        impl<T: Components<Scalar: $class>> Operator<T> for $operator {
+            type Output = output!(all $output);
 
             fn describe(&self) -> Result<OperatorSpec> {
-                remembered((stringify!($operator), scalar_type::<T>(), 0), &$describe)
+                on_components::<T, output!(one $output)>(stringify!($operator), 0, &$describe)
             }
         }
     )*};
@@ -51,39 +85,41 @@ macro_rules! operators {
 
 operators! {
     /// The sum. Integers accumulate in 64 bits and wrap there; floats are added in a tree.
-    Sum for Scalar -> T::Sum = arithmetic::sum;
+    Sum for Scalar -> Sum = arithmetic::sum;
     /// The product. Integers accumulate in 64 bits and wrap there.
-    Product for Scalar -> T::Sum = arithmetic::product;
+    Product for Scalar -> Sum = arithmetic::product;
     /// The sum of integers, wrapping at their own width.
-    WrappingSum for Integer -> T = arithmetic::wrapping_sum;
+    WrappingSum for Integer -> same = arithmetic::wrapping_sum;
     /// The true sum of floats, rounded once to nearest, ties to even.
     ///
     /// Its bits do not depend on the device, the order or the layout. It needs no f64 arithmetic.
-    ExactSum for Float -> T::Real = exact::exact_sum;
+    ExactSum for Float -> Real = exact::exact_sum;
     /// The true mean of floats, rounded once, with the promises of [`ExactSum`].
-    ExactMean for Float -> T::Real = exact::exact_mean;
+    ExactMean for Float -> Real = exact::exact_mean;
     /// The least element. NaN propagates, and −0 is less than +0.
-    Min for Scalar -> T = extreme::min;
+    Min for Scalar -> same = extreme::min;
     /// The greatest element. NaN propagates, and +0 is greater than −0.
-    Max for Scalar -> T = extreme::max;
+    Max for Scalar -> same = extreme::max;
     /// Whether any element is not zero. NaN is not zero.
-    Any for Scalar -> bool = logic::any;
+    Any for Scalar -> [bool] = logic::any;
     /// Whether no element is zero.
-    All for Scalar -> bool = logic::all;
+    All for Scalar -> [bool] = logic::all;
+    /// The number of elements that are not zero. NaN is not zero.
+    CountNonZero for Scalar -> [u64] = logic::count_non_zero;
     /// The bits that every element has.
-    BitAnd for Integer -> T = logic::bit_and;
+    BitAnd for Integer -> same = logic::bit_and;
     /// The bits that any element has.
-    BitOr for Integer -> T = logic::bit_or;
+    BitOr for Integer -> same = logic::bit_or;
     /// The bits that an odd number of elements have.
-    BitXor for Integer -> T = logic::bit_xor;
+    BitXor for Integer -> same = logic::bit_xor;
     /// The mean, or NaN of nothing. For integers it is the true mean rounded to `f64`, on any adapter.
-    Mean for Scalar -> T::Mean = statistics::mean;
+    Mean for Scalar -> Mean = statistics::mean;
     /// The sum of magnitudes.
-    Norm1 for Scalar -> T::Real = statistics::norm1;
+    Norm1 for Scalar -> Real = statistics::norm1;
     /// The root of the sum of squares.
-    Norm2 for Scalar -> T::Real = statistics::norm2;
+    Norm2 for Scalar -> Real = statistics::norm2;
     /// `ln(Σ exp(x))`, without overflow; −∞ of nothing.
-    LogSumExp for Scalar -> T::Real = statistics::log_sum_exp;
+    LogSumExp for Scalar -> Real = statistics::log_sum_exp;
 }
 
 macro_rules! spreads {
@@ -106,11 +142,11 @@ macro_rules! spreads {
             }
         }
 
-        impl<T: Scalar> Operator<T> for $operator {
-            type Output = T::Real;
+        impl<T: Components> Operator<T> for $operator {
+            type Output = output!(all Real);
 
             fn describe(&self) -> Result<OperatorSpec> {
-                remembered(($name, scalar_type::<T>(), self.ddof), &|scalar| $describe(scalar, self.ddof))
+                on_components::<T, output!(one Real)>($name, self.ddof, &|scalar| $describe(scalar, self.ddof))
             }
         }
     )*};
@@ -123,6 +159,59 @@ spreads! {
     StandardDeviation, "standard deviation" = statistics::standard_deviation;
 }
 
+/// The mean of the first of each pair, weighted by the second, as NumPy's `average`. It is NaN if the
+/// weights add up to zero.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WeightedMean;
+
+/// Pearson's correlation of pairs, from −1 to 1. It is NaN if either side is constant.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Correlation;
+
+/// The covariance of pairs, in one pass, and right for data far from zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Covariance {
+    ddof: u32,
+}
+
+/// The covariance of a sample, with `ddof` 1 as in NumPy's `cov`.
+#[allow(non_upper_case_globals, reason = "it is used like the operators that are unit structs")]
+pub const Covariance: Covariance = Covariance { ddof: 1 };
+
+impl Default for Covariance {
+    fn default() -> Self {
+        Covariance
+    }
+}
+
+impl Covariance {
+    /// Divides by the count less `ddof`: 0 gives the covariance of a population.
+    #[must_use]
+    pub fn ddof(self, ddof: u32) -> Self {
+        Self { ddof }
+    }
+}
+
+macro_rules! on_pairs {
+    ($($operator:ident: $option:expr, $describe:expr;)*) => {$(
+        impl<T: Scalar, U: Scalar> Operator<(T, U)> for $operator {
+            type Output = T::RealWith<U>;
+
+            fn describe(&self) -> Result<OperatorSpec> {
+                let (option, scalars) = ($option(self), [scalar_type::<T>(), scalar_type::<U>()]);
+                let pair = || pairs::Pair { element: <(T, U)>::element_type(), scalars };
+                remembered((stringify!($operator), scalars, option), &|| $describe(&pair(), option))
+            }
+        }
+    )*};
+}
+
+on_pairs! {
+    WeightedMean: |_| 0, |pair, _| pairs::weighted_mean(pair);
+    Correlation: |_| 0, |pair, _| pairs::correlation(pair);
+    Covariance: |own: &Covariance| own.ddof, pairs::covariance;
+}
+
 macro_rules! mark {
     ($adaptor:ident: $($operator:ty),*) => {$(impl $adaptor for $operator {})*};
 }
@@ -130,3 +219,5 @@ macro_rules! mark {
 mark!(WithInit: Sum, WrappingSum, Product, Min, Max, Any, All, BitAnd, BitOr, BitXor, ExactSum);
 mark!(WithSkipNan: Sum, Product, Min, Max, Any, All, ExactSum, ExactMean);
 mark!(WithSkipNan: Mean, Variance, StandardDeviation, Norm1, Norm2, LogSumExp);
+mark!(WithSkipNan: CountNonZero, WeightedMean, Covariance, Correlation);
+mark!(WithU32: CountNonZero);

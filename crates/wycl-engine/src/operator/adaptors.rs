@@ -1,9 +1,9 @@
-use wycl_runtime::internal::ScalarType;
+use wycl_runtime::internal::{ElementType, ScalarType, encode};
 use wycl_runtime::{Element, Result};
 
-use super::spec::{Spec, WhenEmpty};
+use super::spec::{Parts, Spec, WhenEmpty};
 use super::{Operator, OperatorSpec, describe};
-use crate::Scalar;
+use crate::Components;
 
 /// Operators that can start from a value. Implement it, empty, for one of your own.
 ///
@@ -22,10 +22,27 @@ pub trait WithInit: Sized {
 /// Operators that can leave out NaN. Implement it, empty, for one of your own.
 pub trait WithSkipNan: Sized {
     /// Treats NaN elements as absent, in counts too. Integers have none, and are unaffected.
+    ///
+    /// A built-in operator on arrays leaves out each NaN component by itself. Any other leaves out
+    /// the whole of an array, pair or struct that has a NaN in it.
     fn skip_nan(self) -> SkipNan<Self> {
         SkipNan(self)
     }
 }
+
+/// Operators whose result is an index or a count of 64 bits.
+pub trait WithU32: Sized {
+    /// Gives the result as a `u32`, as shaders and draw calls take it. No index is `u32::MAX`. An output
+    /// of more than `u32::MAX` elements is an error.
+    #[allow(clippy::wrong_self_convention, reason = "operators are values")]
+    fn as_u32(self) -> AsU32<Self> {
+        AsU32(self)
+    }
+}
+
+/// The operator that [`WithU32::as_u32`] makes.
+#[derive(Clone, Copy, Debug)]
+pub struct AsU32<Op>(Op);
 
 /// The operator that [`WithInit::init`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -40,47 +57,104 @@ pub struct SkipNan<Op>(Op);
 
 impl<Op: WithInit> WithInit for SkipNan<Op> {}
 impl<Op: WithSkipNan, V> WithSkipNan for Init<Op, V> {}
+impl<Op: WithSkipNan> WithSkipNan for AsU32<Op> {}
+impl<Op: WithU32> WithU32 for SkipNan<Op> {}
 
 impl<T: Element, V: Element, Op: Operator<T, Output = V>> Operator<T> for Init<Op, V> {
     type Output = V;
 
     fn describe(&self) -> Result<OperatorSpec> {
-        let mut parts = describe(&self.operator)?.forwarding();
-        if parts.bodies.seed.is_none() {
-            return Err(parts.invalid("it needs a `seed` to take `init`"));
-        }
-        parts.environment.fixed_constant("start", self.value)?;
-        parts.bodies.finish = Some("m0_finish(m0_combine(m0_seed(start), acc))".into());
-        parts.when_empty = WhenEmpty::Defined;
-        Ok(OperatorSpec(parts.build()))
+        self.check_init(&self.value)?;
+        describe(&self.operator)?
+            .starting_from(encode(&[self.value]).into_owned())
+            .map(OperatorSpec)
+    }
+
+    fn check_init(&self, init: &V) -> Result<()> {
+        self.operator.check_init(init)
     }
 }
 
-impl<T: Scalar, Op: Operator<T>> Operator<T> for SkipNan<Op> {
+impl<T: Element, Op: Operator<T>> Operator<T> for SkipNan<Op> {
     type Output = Op::Output;
 
     fn describe(&self) -> Result<OperatorSpec> {
         Ok(OperatorSpec(describe(&self.0)?.skipping_nan()))
     }
+
+    fn check_init(&self, init: &Op::Output) -> Result<()> {
+        self.0.check_init(init)
+    }
+}
+
+impl<T: Components, Op: Operator<T> + WithU32> Operator<T> for AsU32<Op> {
+    type Output = T::Each<u32>;
+
+    fn describe(&self) -> Result<OperatorSpec> {
+        let mut parts = describe(&self.0)?.forwarding();
+        let (wide, output) = (parts.output.scalars_of("wide"), Self::Output::element_type());
+        let narrow = output.scalars_of("narrow");
+        if wide.len() != narrow.len() || wide.iter().any(|(_, scalar)| *scalar != ScalarType::U64) {
+            return Err(parts.invalid("its result is not an index or a count of 64 bits"));
+        }
+        let mut finish = String::from("let wide = m0_finish(acc); var narrow: Output; ");
+        finish.extend(
+            narrow.iter().zip(&wide).map(|((to, _), (from, _))| format!("{to} = {from}.lo; ")),
+        );
+        (parts.bodies.finish, parts.bodies.seed) = (Some((finish + "return narrow;").into()), None);
+        Ok(OperatorSpec(Parts { output, counts_in_32_bits: true, ..parts }.build()))
+    }
 }
 
 impl Spec {
-    /// [`WithSkipNan::skip_nan`], for an operator on scalars.
-    pub fn skipping_nan(self) -> Self {
-        let is_nan = match self.value.scalar().map(ScalarType::widened) {
-            Some(ScalarType::F32) => "wycl_f32_is_nan(value)",
-            Some(ScalarType::F64) => "wycl_f64_is_nan(value)",
-            _ => return self,
-        };
+    /// [`WithInit::init`], with the bytes of a result.
+    pub fn starting_from(&self, init: Vec<u8>) -> Result<Self> {
         let mut parts = self.forwarding();
-        parts.name = format!("{} skipping NaN", self.name).into();
-        parts.bodies.lift = Some(
-            format!("if {is_nan} {{ return identity(); }} return m0_lift(value, index);").into(),
-        );
-        parts.bodies.lift_four = None;
-        if parts.when_empty == WhenEmpty::Undefined {
-            parts.when_empty = WhenEmpty::UndefinedAndSkipping;
+        if parts.bodies.seed.is_none() {
+            return Err(parts.invalid("it needs a `seed` to take `init`"));
         }
-        parts.build()
+        parts.environment.fixed_constant("start", self.output.clone(), init)?;
+        parts.bodies.finish = Some("m0_finish(m0_combine(m0_seed(start), acc))".into());
+        parts.when_empty = WhenEmpty::Defined;
+        Ok(parts.build())
+    }
+
+    /// [`WithSkipNan::skip_nan`].
+    pub fn skipping_nan(self) -> Self {
+        let test = |(value, scalar): (String, ScalarType)| match scalar.widened() {
+            ScalarType::F32 => Some(format!("wycl_f32_is_nan({value})")),
+            ScalarType::F64 => Some(format!("wycl_f64_is_nan({value})")),
+            _ => None,
+        };
+        let tests: Vec<_> = self.value.scalars_of("value").into_iter().filter_map(test).collect();
+        if tests.is_empty() {
+            return self;
+        }
+        let name = format!("{} skipping NaN", self.name).into();
+        if !self.has_components() {
+            return Parts { name, ..self.leaving_out(&tests.join(" | "), "value") }.build();
+        }
+        let members: Vec<_> = self.members.iter().cloned().map(Self::skipping_nan).collect();
+        Parts { name, members, when_empty: self.when_empty.skipping(), ..Parts::clone(&self) }
+            .build()
+    }
+
+    /// The operator on a `pair` of this one's value and a bool, which leaves out those with `false`.
+    pub fn masked(&self, pair: ElementType) -> Self {
+        Parts { value: pair, ..self.leaving_out("!value._1", "value._0") }.build()
+    }
+
+    fn leaving_out(&self, condition: &str, value: &str) -> Parts {
+        let mut parts = self.forwarding();
+        let lift =
+            format!("if {condition} {{ return identity(); }} return m0_lift({value}, index);");
+        (parts.bodies.lift, parts.bodies.lift_four) = (Some(lift.into()), None);
+        Parts { when_empty: self.when_empty.skipping(), ..parts }
+    }
+}
+
+impl WhenEmpty {
+    fn skipping(self) -> Self {
+        if self == Self::Undefined { Self::UndefinedAndSkipping } else { self }
     }
 }

@@ -80,6 +80,9 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             uses_index: false,
             has_loops: false,
             when_empty: WhenEmpty::Defined,
+            is_by_component: false,
+            counts_in_32_bits: false,
+            adapt_f64: None,
         };
         Self { parts, error: None, spec: OnceLock::new(), types: PhantomData }
     }
@@ -132,13 +135,15 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
 
     /// A value that all bodies can use. Another value compiles nothing.
     pub fn constant<P: Element>(mut self, name: &str, value: P) -> Self {
-        let error = self.parts().environment.constant(name, value).err();
-        self.error = self.error.or(error);
+        if self.error.is_none() {
+            self.error = self.parts().environment.constant(name, value).err();
+        }
         self
     }
 
-    pub(crate) fn fixed_constant<P: Element>(mut self, name: &str, value: P) -> Self {
-        let error = self.parts().environment.fixed_constant(name, value).err();
+    pub(crate) fn fixed_constant(mut self, name: &str, value: u32) -> Self {
+        let bytes = value.to_le_bytes().into();
+        let error = self.parts().environment.fixed_constant(name, u32::element_type(), bytes).err();
         self.error = self.error.or(error);
         self
     }
@@ -146,6 +151,14 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
     /// Adds WGSL functions, structs and `const`s, in the operator's own namespace.
     pub fn functions(mut self, wgsl: &str) -> Self {
         self.parts().environment.functions(wgsl);
+        self
+    }
+
+    /// Makes each `f64` in the bodies' types and constants WGSL's own `f64`, and not a `wycl_f64`. That
+    /// needs an adapter with f64 arithmetic.
+    pub fn native_f64(mut self) -> Self {
+        self.parts().environment.has_native_f64 = true;
+        self.parts().adapt_f64 = Some(Parts::adapted);
         self
     }
 

@@ -25,6 +25,8 @@ impl Spec {
             environment: Environment::default(),
             bodies,
             members: vec![self.clone()],
+            is_by_component: false,
+            adapt_f64: None,
             ..**self
         }
     }
@@ -61,6 +63,7 @@ impl Spec {
             // Of an adaptor's changes, only those to `lift` shape the accumulator.
             [adapted] => {
                 let mut parts = adapted.tallying().forwarding();
+                parts.value = self.value.clone();
                 parts.bodies.lift.clone_from(&self.bodies.lift);
                 parts.bodies.lift_four.clone_from(&self.bodies.lift_four);
                 parts.build()

@@ -1,12 +1,14 @@
 //! What an operator is, and the operators that are made of others.
 
 mod adaptors;
+mod components;
 mod custom;
 mod derived;
 mod spec;
 mod tuple;
 
-pub use adaptors::{Init, SkipNan, WithInit, WithSkipNan};
+pub use adaptors::{AsU32, Init, SkipNan, WithInit, WithSkipNan, WithU32};
+pub use components::Components;
 pub(crate) use custom::Untyped;
 pub use custom::{Custom, binary};
 pub use spec::Spec;
@@ -20,6 +22,11 @@ pub struct OperatorSpec(pub(crate) Spec);
 /// the data once.
 ///
 /// To give an operator of your own a type, describe it with a [`Custom`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operator for elements of `{T}`",
+    note = "the built-in operators take scalars and arrays of them; for a struct, `map` it to one of those, or write a `Custom`",
+    note = "`Covariance`, `Correlation` and `WeightedMean` take pairs, as `x.zip(&y)` makes"
+)]
 pub trait Operator<T: Element> {
     /// The result for one output.
     type Output: Element;
@@ -29,6 +36,14 @@ pub trait Operator<T: Element> {
     /// # Errors
     /// [`InvalidOperator`](wycl_runtime::Error::InvalidOperator) for an incomplete description.
     fn describe(&self) -> Result<OperatorSpec>;
+
+    /// Refuses a value for [`WithInit::init`] that the accumulator cannot hold. By default all pass.
+    ///
+    /// # Errors
+    /// Any that says what is wrong with `init`.
+    fn check_init(&self, _init: &Self::Output) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl<T: Element, Op: Operator<T> + ?Sized> Operator<T> for &Op {
@@ -36,6 +51,10 @@ impl<T: Element, Op: Operator<T> + ?Sized> Operator<T> for &Op {
 
     fn describe(&self) -> Result<OperatorSpec> {
         Op::describe(self)
+    }
+
+    fn check_init(&self, init: &Op::Output) -> Result<()> {
+        Op::check_init(self, init)
     }
 }
 

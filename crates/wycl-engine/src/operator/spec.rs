@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use wycl_runtime::internal::{
-    Arguments, Cache, ElementType, Environment, Scope, Shader, check_limit, mentions,
+    Arguments, Cache, ElementType, Environment, ScalarType, Scope, Shader, Signature, check_limit,
+    mentions,
 };
 use wycl_runtime::{Error, Result};
 
@@ -39,7 +40,16 @@ pub struct Parts {
     /// Whether any of its WGSL has a loop.
     pub has_loops: bool,
     pub(crate) when_empty: WhenEmpty,
+    /// Whether it runs its one member on each item of an array.
+    pub(crate) is_by_component: bool,
+    /// Whether its result has an index or a count in 32 bits.
+    pub counts_in_32_bits: bool,
+    /// Declares its functions for other scopes, if it has WGSL's own `f64`.
+    pub(crate) adapt_f64: Option<Adaptor>,
 }
+
+/// Takes the prefix of an operator's names, and returns another.
+pub(crate) type Adaptor = fn(&Parts, &mut Shader, &str, bool) -> Result<String>;
 
 #[derive(Clone, Default, Hash)]
 pub(crate) struct Bodies {
@@ -136,6 +146,12 @@ impl Parts {
         }
     }
 
+    /// Refuses outputs of `count` elements, if their indices or their count would not fit the result.
+    pub fn check_indices(&self, count: u64) -> Result<()> {
+        let limit = if self.counts_in_32_bits { u32::MAX.into() } else { u64::MAX };
+        check_limit("elements for an index or a count of 32 bits", count, limit)
+    }
+
     /// Whether it has a `seed`.
     pub fn takes_init(&self) -> bool {
         self.bodies.seed.is_some()
@@ -155,7 +171,7 @@ impl Parts {
 
     /// Returns the prefix of the operator's names.
     fn add(&self, shader: &mut Shader, first_bin: Option<u32>) -> Result<String> {
-        let (mut scope, mut next_bin) = (Scope::default(), first_bin);
+        let (mut scope, mut next_bin) = (self.environment.scope(), first_bin);
         for (n, member) in self.members.iter().enumerate() {
             scope.import_scope(format!("m{n}_"), &member.add(shader, next_bin)?);
             next_bin = next_bin.map(|bin| bin + member.bins);
@@ -197,7 +213,43 @@ impl Parts {
         if lift_four.is_none() {
             scope.push(wycl_shaders::operators::LIFT_FOUR);
         }
-        shader.add(scope)
+        let prefix = shader.add(scope)?;
+        match self.adapt_f64 {
+            Some(adapt) => adapt(self, shader, &prefix, first_bin.is_some()),
+            None => Ok(prefix),
+        }
+    }
+
+    /// Declares functions with `wycl_f64` around those under `inner`, which have WGSL's own `f64`.
+    pub(super) fn adapted(
+        &self,
+        shader: &mut Shader,
+        inner: &str,
+        has_bins: bool,
+    ) -> Result<String> {
+        let Self { value, accumulator: acc, output, bodies, .. } = self;
+        let (index, step) = (&ScalarType::U64.into(), &ScalarType::U32.into());
+        let (four, tallies) =
+            (&ElementType::array(value.clone(), 4), has_bins && bodies.tally.is_some());
+        let mut scope = Scope::default();
+        for (name, element) in [("Value", value), ("Acc", acc), ("Output", output)] {
+            shader.alias(&mut scope, name, element);
+        }
+        let prefix = shader.add(scope)?;
+        let functions: [(_, Signature<'_>, _); 8] = [
+            ("lift", (&[value, index], Some(acc)), true),
+            ("lift_four", (&[four, index, step], Some(acc)), true),
+            ("combine", (&[acc, acc], Some(acc)), true),
+            ("identity", (&[], Some(acc)), bodies.identity.is_some()),
+            ("finish", (&[acc], Some(output)), true),
+            ("seed", (&[output], Some(acc)), bodies.seed.is_some()),
+            ("tally", (&[value], None), tallies),
+            ("collect", (&[], Some(acc)), tallies),
+        ];
+        for (name, signature, _) in functions.into_iter().filter(|(.., exists)| *exists) {
+            shader.adapt_f64(&[&prefix, name].concat(), &[inner, name].concat(), signature, false);
+        }
+        Ok(prefix)
     }
 
     /// Appends the constants, in the order that [`Parts::declare`] declared them.

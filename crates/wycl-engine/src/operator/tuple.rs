@@ -40,6 +40,9 @@ impl Spec {
                 .iter()
                 .map(|member| member.when_empty)
                 .fold(WhenEmpty::Defined, Ord::max),
+            is_by_component: false,
+            counts_in_32_bits: members.iter().any(|member| member.counts_in_32_bits),
+            adapt_f64: None,
             members,
         };
         parts.build()

@@ -8,7 +8,7 @@ use variable::Variable;
 use wycl_engine::Operator;
 use wycl_engine::internal::describe;
 use wycl_runtime::internal::{Internal, extend};
-use wycl_runtime::{Element, Error, Handler, View};
+use wycl_runtime::{Element, Error, Handler, Place};
 
 /// Declares reductions for a kernel. WGSL has no generics, so each gets a name of your choice.
 ///
@@ -23,7 +23,7 @@ pub trait HandlerExt: sealed::Sealed {
     fn reduction<T: Element, Op: Operator<T>>(
         &mut self,
         name: &str,
-        output: impl Into<View<Op::Output>>,
+        output: impl Place<Op::Output>,
         operator: Op,
     );
 
@@ -49,7 +49,7 @@ impl HandlerExt for Handler {
     fn reduction<T: Element, Op: Operator<T>>(
         &mut self,
         name: &str,
-        output: impl Into<View<Op::Output>>,
+        output: impl Place<Op::Output>,
         operator: Op,
     ) {
         extend(self, |environment| {

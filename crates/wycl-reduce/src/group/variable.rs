@@ -25,6 +25,11 @@ impl Variable {
         if !operator.commutes {
             return Err(operator.invalid("a reduction variable needs an operator that commutes"));
         }
+        if operator.counts_in_32_bits {
+            return Err(
+                operator.invalid("a reduction variable can take more than 32 bits can number")
+            );
+        }
         Ok(Self { name: name.into(), operator, output, partials: None })
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use wycl_engine::Operator;
 use wycl_engine::internal::{Spec, describe};
-use wycl_runtime::internal::{RawBuffer, check_limit, pending, started};
+use wycl_runtime::internal::{ElementType, RawBuffer, check_limit, pending, started};
 use wycl_runtime::{Element, Error, Order, Pending, Queue, Result};
 
 use crate::request::Request;
@@ -36,10 +36,11 @@ struct Signature {
 }
 
 impl Signature {
-    fn of(operator: &Spec) -> Self {
+    /// `element` is the operator's value, unless a mask comes with that.
+    fn of(operator: &Spec, element: &ElementType) -> Self {
         Self {
             operator: operator.name.to_string(),
-            element: operator.value.to_string(),
+            element: element.to_string(),
             accumulator: operator.accumulator.to_string(),
             constants: operator.shaping_constants(),
         }
@@ -76,7 +77,12 @@ impl<T: Element> Partial<T> {
         accumulator: Vec<u8>,
     ) -> Self {
         let ranges = ranges.into_iter().filter(|range| !range.is_empty()).collect();
-        Self { signature: Signature::of(operator), ranges, accumulator, element: PhantomData }
+        Self {
+            signature: Signature::of(operator, &T::element_type()),
+            ranges,
+            accumulator,
+            element: PhantomData,
+        }
     }
 
     pub(crate) fn of(request: Request, first_index: u64) -> Result<Pending<Self>> {
@@ -122,6 +128,7 @@ impl<T: Element> Partial<T> {
     pub fn finish<Op: Operator<T>>(&self, queue: &Queue, operator: Op) -> Pending<Op::Output> {
         let finished = started(describe(&operator).and_then(|operator| {
             self.check_made_by(&operator)?;
+            operator.check_indices(self.ranges.last().map_or(0, |range| range.end))?;
             operator
                 .check_count(Some(self.ranges.iter().map(|range| range.end - range.start).sum()))?;
             fold_rows(queue, operator.merging(), &self.accumulator, 1)
@@ -131,7 +138,7 @@ impl<T: Element> Partial<T> {
     }
 
     fn check_made_by(&self, operator: &Spec) -> Result<()> {
-        let (found, expected) = (&self.signature, Signature::of(operator));
+        let (found, expected) = (&self.signature, Signature::of(operator, &T::element_type()));
         if found.operator != expected.operator {
             Err(invalid(format!(
                 "it is of the operator {:?}, not {:?}",

@@ -1,6 +1,6 @@
 //! What the planner knows of the source and the operator.
 
-use wycl_engine::internal::{MAX_INPUTS, Source, Spec, tree_bytes};
+use wycl_engine::internal::{MAX_INPUTS, RawSource, Spec, tree_bytes};
 
 /// Above these sizes, unrolled code only spills registers and slows compilation.
 const MAX_UNROLLED_ACCUMULATOR_BYTES: u32 = 48;
@@ -36,7 +36,7 @@ pub(super) struct Bins {
 }
 
 impl Load {
-    pub(crate) fn of(source: &Source, operator: &Spec) -> Self {
+    pub(crate) fn of(source: &RawSource, operator: &Spec) -> Self {
         let slot_bytes = |operator: &Spec| operator.accumulator.shader_stride();
         let bins = || Bins {
             count: operator.bins,

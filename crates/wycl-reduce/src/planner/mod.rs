@@ -20,14 +20,11 @@ pub(crate) use load::Load;
 use part::{Part, need_merging};
 pub(crate) use segments::{Tiling, Window, Windows};
 use wycl_engine::internal::{
-    Axis, INDEX, Limits, OPERANDS, OUTPUT, POSITION, Space, Tuning, boxes, cut_like, volume,
+    Axis, Limits, MAX_DISPATCHES, MAX_IN_DISPATCH, OUTPUT, Space, Tuning, boxes, cut_like, volume,
 };
 use wycl_runtime::internal::check_limit;
 use wycl_runtime::{Error, Result};
 
-/// Keeps every 32-bit count and index within a dispatch from wrapping.
-const MAX_IN_DISPATCH: u64 = 1 << 30;
-const MAX_DISPATCHES: u64 = 1 << 18;
 const MIN_FAN_IN: u64 = 16;
 
 /// One dispatch.
@@ -172,14 +169,7 @@ impl Planner<'_> {
     }
 
     fn obstacle(&self, part: &Space, load: &Load, reduced_boxes: u64) -> Option<Obstacle> {
-        let reach_limit = |operand| match operand {
-            INDEX | POSITION => MAX_IN_DISPATCH,
-            OUTPUT => self.limits.binding_bytes.saturating_sub(load.output_bytes.into()),
-            input => self.limits.binding_bytes.saturating_sub(load.input_bytes[input].into()),
-        };
-        if let Some(operand) =
-            (0..OPERANDS).find(|&operand| part.reach(operand) > reach_limit(operand))
-        {
+        if let Some(operand) = part.overreach(self.limits, load.input_bytes, load.output_bytes) {
             return Some(Obstacle::Reach(operand));
         }
         if part.outputs().saturating_mul(part.elements_each().max(1)) > MAX_IN_DISPATCH {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use wycl_engine::internal::{
-    Axis, INDEX, Limits, OUTPUT, POSITION, Source, Space, Spec, Tuning, declare_store,
-    declare_store_run, declare_tree, declare_walk, index_strides, with_walk,
+    INDEX, Limits, OUTPUT, RawSource, Space, Spec, Tuning, declare_store, declare_store_run,
+    declare_tree, declare_walk, index_strides, with_walk,
 };
 use wycl_runtime::Result;
 use wycl_runtime::internal::{Binding, Job, Layout, Params, Pipeline, RawBuffer, RawView, Runtime};
@@ -16,21 +16,14 @@ use crate::planner::{Form, Kernel, Load, Pass, Pattern, Planner};
 impl Request {
     /// The request as a box of points, writing to an output with this layout.
     pub(super) fn space(&self, output: &Layout) -> Result<Space> {
-        let Source { shape, views, .. } = &self.source;
+        let shape = &self.source.shape;
         let is_reduced = self.grouping.reduced_axes(shape.len())?;
         let index = self.index_strides.clone().unwrap_or_else(|| index_strides(shape, &is_reduced));
-        let position = self.source.position_strides();
 
-        let mut space = Space { origin: Default::default(), kept: vec![], reduced: vec![] };
-        views.iter().enumerate().for_each(|(n, view)| space.origin[n] = view.layout.offset);
+        let (origin, axes) = self.source.axes();
+        let mut space = Space { origin, kept: vec![], reduced: vec![] };
         (space.origin[INDEX], space.origin[OUTPUT]) = (self.first_index, output.offset);
-        for (at, &len) in shape.iter().enumerate() {
-            let mut axis = Axis { len, ..Axis::default() };
-            views
-                .iter()
-                .enumerate()
-                .for_each(|(n, view)| axis.strides[n] = view.layout.strides[at]);
-            axis.strides[POSITION] = position[at];
+        for (at, mut axis) in axes.into_iter().enumerate() {
             if is_reduced[at] {
                 axis.strides[INDEX] = if self.operator.uses_index { index[at] } else { 0 };
                 space.reduced.push(axis);
@@ -75,7 +68,7 @@ impl Request {
         for pass in &schedule.passes {
             let target = if pass.finishes { &output.storage } else { &scratch[pass.level].storage };
             let partials =
-                pass.level.checked_sub(1).map(|level| Source::from(scratch[level].flat()));
+                pass.level.checked_sub(1).map(|level| RawSource::from(scratch[level].flat()));
             let (source, operator) =
                 partials.as_ref().zip(merging.as_ref()).unwrap_or((&self.source, &self.operator));
             let kernel = pass.division.kernel;
@@ -111,7 +104,7 @@ impl Request {
 /// The pipeline of `kernel`. If that is new, `also` runs too.
 fn pipeline(
     kernel: Kernel,
-    source: &Source,
+    source: &RawSource,
     operator: &Spec,
     also: &dyn Fn() -> Result<()>,
 ) -> Result<Arc<Pipeline>> {
@@ -152,7 +145,7 @@ fn pipeline(
 }
 
 /// The parameters of every kernel, of which each takes its own.
-fn params(pass: &Pass, source: &Source, output: &Binding) -> Params {
+fn params(pass: &Pass, source: &RawSource, output: &Binding) -> Params {
     let Pass { space, division, .. } = pass;
     let teams = division.teams;
     let params = Params::new(division.groups, source.queue.capabilities().max_groups);

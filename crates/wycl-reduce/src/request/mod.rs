@@ -5,7 +5,7 @@ mod offsets;
 mod segments;
 
 pub use offsets::{Offsets, check_offsets};
-use wycl_engine::internal::{Source, Spec};
+use wycl_engine::internal::{RawSource, Spec};
 use wycl_runtime::internal::{
     Arguments, Job, MaybeSend, RawBuffer, RawView, Runtime, element_count, resolve_axes,
 };
@@ -26,7 +26,7 @@ pub enum Grouping {
 #[derive(Clone)]
 #[allow(missing_docs)]
 pub struct Request {
-    pub source: Source,
+    pub source: RawSource,
     pub operator: Spec,
     pub grouping: Grouping,
     pub keepdims: bool,
@@ -38,13 +38,13 @@ pub struct Request {
 
 impl Request {
     /// The reduction of all of `source`.
-    pub fn new(source: impl Into<Source>, operator: Spec) -> Self {
+    pub fn new(source: impl Into<RawSource>, operator: Spec) -> Self {
         let (source, grouping) = (source.into(), Grouping::Whole);
         Self { source, operator, grouping, keepdims: false, first_index: 0, index_strides: None }
     }
 
     /// The reduction of `source` along `axes`.
-    pub(crate) fn along(source: impl Into<Source>, operator: Spec, axes: Vec<i32>) -> Self {
+    pub(crate) fn along(source: impl Into<RawSource>, operator: Spec, axes: Vec<i32>) -> Self {
         Self { grouping: Grouping::Axes(axes), ..Self::new(source, operator) }
     }
 
@@ -53,6 +53,7 @@ impl Request {
         self.operator.check_size()?;
         let shape = &self.source.shape;
         let Grouping::Segments(offsets) = &self.grouping else {
+            self.grouping.check_indices(shape, &self.operator)?;
             return self.grouping.reduced_shape(shape, self.keepdims, &self.operator);
         };
         if shape.len() != 1 {
@@ -63,6 +64,7 @@ impl Request {
         }
         self.source.queue.check_owns(&offsets.buffer.queue)?;
         self.operator.check_count(None)?;
+        self.operator.check_indices(shape[0])?;
         Ok(vec![offsets.segments()?])
     }
 
@@ -140,6 +142,12 @@ impl Grouping {
         let Self::Axes(axes) = self else { return Ok(vec![true; rank]) };
         let axes = resolve_axes(axes, rank)?;
         Ok((0..rank).map(|axis| axes.contains(&axis)).collect())
+    }
+
+    /// Refuses outputs of more elements than `operator` can number.
+    pub(crate) fn check_indices(&self, shape: &[u64], operator: &Spec) -> Result<()> {
+        let lens = shape.iter().zip(self.reduced_axes(shape.len())?).filter(|axis| axis.1);
+        operator.check_indices(lens.map(|axis| axis.0).product())
     }
 
     /// The result's shape, unless `operator` has no result for it.

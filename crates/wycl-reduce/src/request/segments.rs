@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wycl_engine::internal::{
-    Axis, INDEX, Limits, OUTPUT, Source, Space, Spec, Tuning, declare_store, declare_tree,
+    Axis, INDEX, Limits, OUTPUT, RawSource, Space, Spec, Tuning, declare_store, declare_tree,
     declare_walk, with_walk,
 };
 use wycl_runtime::internal::{
@@ -178,7 +178,7 @@ fn declare_folding(
     kernel: &mut Scope<'_>,
     stage: Stage,
     tiling: Tiling,
-    source: &Source,
+    source: &RawSource,
     operator: &Spec,
 ) -> Result<()> {
     declare_walk(shader, kernel, source, operator, tiling.reading)?;

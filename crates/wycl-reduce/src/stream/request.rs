@@ -56,6 +56,9 @@ impl StreamRequest {
             let cause = "a stream needs a shape if an axis is kept".into();
             return Err(Error::InvalidView { shape: vec![], cause });
         }
+        if self.shape.is_some() {
+            self.grouping.check_indices(&shape, operator)?;
+        }
         let blocks = Blocks::new(self, &shape)?;
         let outputs = result_shape.iter().product::<u64>();
         let mut result = zeroed(outputs.saturating_mul(operator.output.size.into()))?;
@@ -86,6 +89,9 @@ impl StreamRequest {
                 let bytes = feed.next(wanted as usize)?;
                 let count = bytes.len() as u64 / u64::from(operator.value.size);
                 (number, read) = (number + 1, read + count);
+                if self.shape.is_none() {
+                    operator.check_indices(read)?;
+                }
                 has_ended = read == total || count < wanted;
                 if count < wanted {
                     self.shape.as_ref().map_or(Ok(()), |_| Err(ended_early(read, total)))?;

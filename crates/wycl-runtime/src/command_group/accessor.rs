@@ -117,7 +117,7 @@ impl Accessor {
         check_limit("bytes in an accessor", bytes, limit)?;
 
         let placement = [binding.local(bound.offset), buffer.stride as u32, buffer.len as u32];
-        arguments.constants.extend(bytemuck::bytes_of(&placement));
+        arguments.push_words(&placement);
         arguments.bind(self.slot(), binding);
         Ok(())
     }

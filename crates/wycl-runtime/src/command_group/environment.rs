@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use super::accessor::{Accessor, FUNCTION_SUFFIXES, Memory};
 use crate::element::{ElementType, encode};
-use crate::gpu::{Arguments, Constant, Storage};
+use crate::error::check_limit;
+use crate::gpu::{Arguments, Constant, MAX_CONSTANT_BYTES, Storage};
 use crate::raw::{RawBuffer, Runtime};
 use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing};
 use crate::{Element, Error, Queue, Result};
@@ -18,11 +19,14 @@ pub struct Environment {
     functions: Vec<Arc<str>>,
     built_in: &'static [&'static str],
     names: Vec<String>,
+    constant_bytes: u64,
+    /// Whether the WGSL takes an `f64` for its own `f64`.
+    pub has_native_f64: bool,
 }
 
 impl Hash for Environment {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.accessors, &self.functions, self.constants.len()).hash(state);
+        (&self.accessors, &self.functions, self.has_native_f64, self.constants.len()).hash(state);
         self.constants.iter().for_each(|constant| (&constant.name, &constant.element).hash(state));
     }
 }
@@ -31,6 +35,13 @@ impl Environment {
     /// An environment in which the `built_in` names are taken.
     pub fn new(built_in: &'static [&'static str]) -> Self {
         Self { built_in, ..Self::default() }
+    }
+
+    /// The scope for its WGSL.
+    pub fn scope<'a>(&self) -> Scope<'a> {
+        let mut scope = Scope::default();
+        scope.has_native_f64 = self.has_native_f64;
+        scope
     }
 
     /// Takes `name`, and `name` with each of `suffixes`.
@@ -51,8 +62,13 @@ impl Environment {
     }
 
     /// Adds a constant of wycl's own, which no plan sets along with a user's of the same name.
-    pub fn fixed_constant<T: Element>(&mut self, name: &str, value: T) -> Result<()> {
-        self.add_constant(name, T::element_type(), encode(&[value]).into_owned(), false)
+    pub fn fixed_constant(
+        &mut self,
+        name: &str,
+        element: ElementType,
+        bytes: Vec<u8>,
+    ) -> Result<()> {
+        self.add_constant(name, element, bytes, false)
     }
 
     fn add_constant(
@@ -65,6 +81,8 @@ impl Environment {
         self.claim(name, &[])?;
         element.check_size()?;
         bytes.resize(bytes.len().next_multiple_of(4), 0);
+        self.constant_bytes += bytes.len() as u64;
+        check_limit("bytes of constants", self.constant_bytes, MAX_CONSTANT_BYTES)?;
         self.constants.push(Arc::new(Constant { name: name.into(), element, bytes, is_users }));
         Ok(())
     }
@@ -173,7 +191,8 @@ impl Environment {
         let mut prologue = String::new();
         for Constant { name, element, .. } in self.constants.iter().map(Arc::as_ref) {
             shader.expose(scope, element);
-            prologue += &format!("let {name} = {}(); ", shader.constant(element));
+            let value = shader.constant(&element.with_native_f64(self.has_native_f64));
+            prologue += &format!("let {name} = {value}(); ");
         }
         prologue
     }

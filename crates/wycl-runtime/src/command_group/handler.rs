@@ -81,7 +81,10 @@ impl Handler {
     }
 
     fn attempt<T>(&mut self, change: impl FnOnce(&mut Environment) -> Result<T>) -> Option<T> {
-        change(&mut self.environment).map_err(|error| self.error.get_or_insert(error)).ok()
+        if self.error.is_some() {
+            return None;
+        }
+        change(&mut self.environment).map_err(|error| self.error = Some(error)).ok()
     }
 }
 

@@ -72,6 +72,8 @@ pub struct ElementType {
 pub enum Kind {
     /// One number or truth value.
     Scalar(ScalarType),
+    /// An `f64` that WGSL sees as its own `f64`, and not as two words.
+    NativeF64,
     /// An item type and a length.
     Array(Arc<ElementType>, u32),
     /// A name and fields.
@@ -142,6 +144,7 @@ impl ElementType {
             Kind::Scalar(scalar) => {
                 Self { kind: Kind::Scalar(scalar.widened()), size: self.size.max(4) }
             }
+            Kind::NativeF64 => self.clone(),
             Kind::Array(item, len) => Self::array(item.widened(), *len),
             Kind::Struct(name, fields) => {
                 Self::packed(name, fields.iter().map(|field| (field.name, field.element.widened())))
@@ -152,7 +155,7 @@ impl ElementType {
     /// The scalars of the value at the start of `bytes`, in declaration order and without padding.
     pub(crate) fn scalars_in_order(&self, bytes: &[u8]) -> Vec<u8> {
         match &self.kind {
-            Kind::Scalar(_) => bytes[..self.size as usize].to_vec(),
+            Kind::Scalar(_) | Kind::NativeF64 => bytes[..self.size as usize].to_vec(),
             Kind::Array(item, len) => {
                 let items = bytes.chunks(item.size as usize).take(*len as usize);
                 items.flat_map(|bytes| item.scalars_in_order(bytes)).collect()
@@ -167,23 +170,48 @@ impl ElementType {
 
     /// The same with `u32` for each `bool`.
     pub(crate) fn without_bools(&self) -> Self {
+        self.replacing(ScalarType::Bool, &Kind::Scalar(ScalarType::U32))
+    }
+
+    /// The same with WGSL's own `f64` for each `f64`, if that `is_wanted`.
+    pub fn with_native_f64(&self, is_wanted: bool) -> Self {
+        if is_wanted { self.replacing(ScalarType::F64, &Kind::NativeF64) } else { self.clone() }
+    }
+
+    fn replacing(&self, old: ScalarType, new: &Kind) -> Self {
         let kind = match &self.kind {
-            Kind::Scalar(ScalarType::Bool) => Kind::Scalar(ScalarType::U32),
-            Kind::Scalar(scalar) => Kind::Scalar(*scalar),
-            Kind::Array(item, len) => Kind::Array(Arc::new(item.without_bools()), *len),
+            Kind::Scalar(scalar) if *scalar == old => new.clone(),
+            Kind::Array(item, len) => Kind::Array(Arc::new(item.replacing(old, new)), *len),
             Kind::Struct(name, fields) => {
                 let replace =
-                    |field: &Field| Field { element: field.element.without_bools(), ..*field };
+                    |field: &Field| Field { element: field.element.replacing(old, new), ..*field };
                 Kind::Struct(name, fields.iter().map(replace).collect())
             }
+            other => other.clone(),
         };
         Self { kind, size: self.size }
     }
 
-    /// Whether WGSL sees this as a `vecN`: an array of two to four scalars of at most 32 bits.
+    /// Each scalar in it, with the WGSL that reaches that from `value`.
+    pub fn scalars_of(&self, value: &str) -> Vec<(String, ScalarType)> {
+        match &self.kind {
+            Kind::Scalar(scalar) => vec![(value.to_owned(), *scalar)],
+            Kind::NativeF64 => vec![],
+            Kind::Array(item, len) => {
+                (0..*len).flat_map(|n| item.scalars_of(&format!("{value}[{n}]"))).collect()
+            }
+            Kind::Struct(_, fields) => {
+                let within =
+                    |field: &Field| field.element.scalars_of(&format!("{value}.{}", field.name));
+                fields.iter().flat_map(within).collect()
+            }
+        }
+    }
+
+    /// Whether WGSL sees this as a `vecN`: an array of two to four of its own scalars.
     pub(crate) fn is_vector(&self) -> bool {
         matches!(&self.kind, Kind::Array(item, 2..=4)
-            if matches!(item.kind, Kind::Scalar(_)) && item.size <= 4)
+            if item.kind == Kind::NativeF64 || (item.scalar().is_some() && item.size <= 4))
     }
 
     /// Bytes between neighbours in a WGSL array of this type.
@@ -202,10 +230,11 @@ impl ElementType {
             Kind::Scalar(_) => {
                 ShaderLayout { size: self.size.max(4), align: 4, as_on_host: self.size >= 4 }
             }
+            Kind::NativeF64 => ShaderLayout { size: 8, align: 8, as_on_host: true },
             Kind::Array(item, len) => ShaderLayout {
                 size: item.shader_stride() * len,
                 align: match self.is_vector() {
-                    true => 4 * len.next_power_of_two(),
+                    true => item.size.max(4) * len.next_power_of_two(),
                     false => item.shader_layout().align,
                 },
                 as_on_host: item.matches_shader_layout(),
@@ -236,6 +265,7 @@ impl fmt::Display for ElementType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kind {
             Kind::Scalar(scalar) => f.write_str(&format!("{scalar:?}").to_ascii_lowercase()),
+            Kind::NativeF64 => f.write_str("f64"),
             Kind::Array(item, len) => write!(f, "[{item}; {len}]"),
             Kind::Struct(_, fields) => {
                 let members: Vec<_> =

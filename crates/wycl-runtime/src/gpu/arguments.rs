@@ -73,6 +73,8 @@ pub struct Arguments {
     pub(super) settable: Vec<(Arc<Constant>, usize)>,
 }
 
+pub(crate) const MAX_CONSTANT_BYTES: u64 = 16 << 10;
+
 /// A value that WGSL knows by name.
 pub(crate) struct Constant {
     pub(crate) name: String,
@@ -84,6 +86,11 @@ pub(crate) struct Constant {
 }
 
 impl Arguments {
+    /// Gives the next constant, which is made of `u32`s.
+    pub fn push_words(&mut self, words: &[u32]) {
+        self.constants.extend_from_slice(bytemuck::cast_slice(words));
+    }
+
     pub(crate) fn push_constant(&mut self, constant: &Arc<Constant>) {
         if constant.is_users {
             self.settable.push((Arc::clone(constant), self.constants.len()));
@@ -96,7 +103,7 @@ impl Arguments {
     /// given in the order of its declaration.
     pub fn bind(&mut self, name: impl Into<Cow<'static, str>>, binding: Binding) {
         if let Some(placement) = binding.placement() {
-            self.constants.extend(bytemuck::bytes_of(&placement));
+            self.push_words(&placement);
         }
         self.buffers.push((name.into(), binding));
     }

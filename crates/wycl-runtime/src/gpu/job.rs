@@ -9,12 +9,9 @@ use super::storage::Memory;
 use super::work::{Access, Step};
 use super::{Arguments, Binding, Constant, Params, Pipeline, Storage, Verdict};
 use crate::element::ElementType;
-use crate::error::check_limit;
 use crate::layout::Layout;
 use crate::raw::RawBuffer;
 use crate::{Element, Event, Plan, Queue, Result};
-
-const MAX_CONSTANT_BYTES: u64 = 16 << 10;
 
 /// One run of a kernel.
 pub(super) struct Dispatch {
@@ -113,7 +110,6 @@ impl Job {
         params: &Params,
         mut arguments: Arguments,
     ) -> Result<()> {
-        check_limit("bytes of constants", arguments.constants.len() as u64, MAX_CONSTANT_BYTES)?;
         let bindings = arguments.take_bindings(&pipeline.interface)?;
         let mut uniforms = [params.laid_out(&pipeline.interface)?, arguments.constants];
         uniforms

@@ -34,8 +34,8 @@ mod wrapped;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use arguments::Constant;
 pub use arguments::{Arguments, Params};
+pub(crate) use arguments::{Constant, MAX_CONSTANT_BYTES};
 pub(crate) use batch::Ticket;
 pub use bind::Binding;
 pub(crate) use constants::Constants;

@@ -1,6 +1,6 @@
 use std::sync::atomic::Ordering;
 
-use super::{Context, Verdict, unique_id};
+use super::{Context, MAX_CONSTANT_BYTES, Verdict, unique_id};
 use crate::backend::Handle;
 use crate::error::check_limit;
 use crate::wgsl::{Interface, Shader};
@@ -22,6 +22,11 @@ impl Context {
         let buffers = shader.interface.buffers.iter().filter(|slot| slot.texture.is_none());
         let (buffers, limit) = (buffers.count() as u64, self.capabilities.max_storage_buffers);
         check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
+        check_limit(
+            "bytes of constants",
+            4 * u64::from(shader.constant_words),
+            MAX_CONSTANT_BYTES,
+        )?;
         self.pipelines_compiled.fetch_add(1, Ordering::Relaxed);
         self.count_object();
 

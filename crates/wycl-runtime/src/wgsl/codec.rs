@@ -19,6 +19,9 @@ pub enum Words {
     Atomic,
 }
 
+/// The types of a function's parameters, and of its result.
+pub type Signature<'a> = (&'a [&'a ElementType], Option<&'a ElementType>);
+
 impl Words {
     /// The declaration under which `element` can be stored.
     pub fn for_storing(element: &ElementType) -> Self {
@@ -116,10 +119,62 @@ impl Shader {
         scope.import("Shared", self.type_name(&shared));
     }
 
+    /// Declares the function `name`, which calls `inner` and converts between the two forms of
+    /// `f64`. Its own parameters and result have WGSL's `f64` if it `is_native`, and those of `inner`
+    /// have it otherwise.
+    pub fn adapt_f64(
+        &mut self,
+        name: &str,
+        inner: &str,
+        signature: Signature<'_>,
+        is_native: bool,
+    ) {
+        let forms =
+            |element: &ElementType| [is_native, !is_native].map(|is| element.with_native_f64(is));
+        let (mut parameters, mut arguments) = (String::new(), String::new());
+        for (n, [own, theirs]) in signature.0.iter().copied().map(forms).enumerate() {
+            parameters += &format!("p{n}: {}, ", self.type_name(&own));
+            arguments += &(self.convert(&format!("p{n}"), &own, &theirs) + ", ");
+        }
+        let rest = match signature.1.map(forms) {
+            Some([own, theirs]) => {
+                let (ty, result) = (self.type_name(&own), self.convert("result", &theirs, &own));
+                format!("-> {ty} {{ let result = {inner}({arguments}); return {result}; }}")
+            }
+            None => format!("{{ {inner}({arguments}); }}"),
+        };
+        self.text += &format!("fn {name}({parameters}) {rest}\n");
+    }
+
+    /// Gives a user's `scope` the function `global` as `name`, with the form of `f64` that the scope
+    /// has, and the structs in its `signature`.
+    pub fn import_function(
+        &mut self,
+        scope: &mut Scope<'_>,
+        name: &str,
+        global: String,
+        signature: Signature<'_>,
+    ) {
+        signature
+            .0
+            .iter()
+            .copied()
+            .chain(signature.1)
+            .for_each(|element| self.expose(scope, element));
+        if !scope.has_native_f64 {
+            return scope.import(name, global);
+        }
+        let adapted = self.fresh_prefix() + name;
+        self.adapt_f64(&adapted, &global, signature, true);
+        scope.import(name, adapted);
+    }
+
     /// An expression that turns `value` into a type of the same shape.
     fn convert(&mut self, value: &str, from: &ElementType, to: &ElementType) -> String {
         let members: Vec<_> = match (&from.kind, &to.kind) {
             _ if from == to => return value.to_owned(),
+            (_, Kind::NativeF64) => return format!("wycl_f64_to_native({value})"),
+            (Kind::NativeF64, _) => return format!("wycl_f64_from_native({value})"),
             (Kind::Array(from, len), Kind::Array(to, _)) => (0..*len)
                 .map(|index| self.convert(&format!("{value}[{index}]"), from, to))
                 .collect(),
@@ -157,6 +212,12 @@ impl Shader {
         let members: Vec<_> = match &element.kind {
             Kind::Scalar(scalar) => {
                 return unpack_scalar(*scalar, &bits(offset), &bits(offset + 4));
+            }
+            Kind::NativeF64 => {
+                return format!(
+                    "wycl_f64_to_native({})",
+                    self.unpack(&ScalarType::F64.into(), offset, bits)
+                );
             }
             Kind::Array(item, len) => {
                 (0..*len).map(|index| self.unpack(item, offset + index * item.size, bits)).collect()
@@ -239,6 +300,14 @@ fn split_into_bits(element: &ElementType, value: &str, offset: u32, pieces: &mut
                 let member = format!("{value}.{}", field.name);
                 split_into_bits(&field.element, &member, offset + field.offset, pieces);
             }
+        }
+        Kind::NativeF64 => {
+            split_into_bits(
+                &ScalarType::F64.into(),
+                &format!("wycl_f64_from_native({value})"),
+                offset,
+                pieces,
+            );
         }
         Kind::Scalar(_) if element.size == 8 => {
             for (offset, half) in [(offset, "lo"), (offset + 4, "hi")] {

@@ -112,6 +112,7 @@ mod tests {
             runtime::LEDGER,
             runtime::RANGE_KERNEL,
             runtime::ND_RANGE_KERNEL,
+            wycl_shaders::STORE,
             reduce::ROWS,
             reduce::BLOCKS,
             reduce::COLUMNS,

@@ -11,7 +11,7 @@ mod source_map;
 mod specialise;
 mod texture;
 
-pub use codec::Words;
+pub use codec::{Signature, Words};
 pub(crate) use interface::{Interface, Slot};
 pub(crate) use lexer::find_indexing;
 #[cfg(not(target_family = "wasm"))]

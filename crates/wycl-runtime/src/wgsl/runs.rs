@@ -13,6 +13,8 @@ pub enum Alignment {
     Word,
     /// At any byte. They take one load more, and shifts.
     Byte,
+    /// Anywhere, with any stride. They are loaded element by element.
+    Scattered,
 }
 
 impl Alignment {
@@ -37,7 +39,7 @@ impl Shader {
         let words: Vec<_> = match alignment {
             Alignment::Vector => vec![format!("{buffer}[address >> 4u]")],
             Alignment::Word => (0..count).map(word).collect(),
-            Alignment::Byte => {
+            _ => {
                 body += "let shift = (address & 3u) * 8u; ";
                 body.extend((0..count).map(|n| format!("let w{n} = {}; ", word(n))));
                 // The word of the last byte, which may be loaded already: the next may not exist.
@@ -61,13 +63,19 @@ impl Shader {
         self.unpack(element, n * element.size, &|offset| shifted(word(offset), ">>", offset))
     }
 
-    /// Declares `fn(address: u32, value: array<T, 4>)` over `buffer`, for an address on a word,
+    /// Declares `fn(address: u32, value: array<T, len>)` over `buffer`, for an address on a word,
     /// and returns its name.
-    pub fn run_storer(&mut self, buffer: &str, words: Words, element: &ElementType) -> String {
+    pub fn run_storer(
+        &mut self,
+        buffer: &str,
+        words: Words,
+        element: &ElementType,
+        len: u32,
+    ) -> String {
         let values = ["value[0]", "value[1]", "value[2]", "value[3]"];
-        let body = store_words(buffer, words, element, &values);
+        let body = store_words(buffer, words, element, &values[..len as usize]);
         let (name, item) = (self.fresh_prefix() + "store_run", self.type_name(element));
-        self.text += &format!("fn {name}(address: u32, value: array<{item}, 4>) {{ {body}}}\n");
+        self.text += &format!("fn {name}(address: u32, value: array<{item}, {len}>) {{ {body}}}\n");
         name
     }
 }

@@ -24,6 +24,8 @@ pub struct Scope<'a> {
     pub(super) imported_scopes: Vec<(String, String)>,
     /// Type names that other scopes can import, and what they stand for.
     pub(super) aliases: Vec<(&'static str, String)>,
+    /// Whether its text takes an `f64` for WGSL's own.
+    pub has_native_f64: bool,
 }
 
 pub(super) struct Part<'a> {

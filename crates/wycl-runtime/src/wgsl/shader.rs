@@ -28,7 +28,7 @@ pub struct Shader {
     pub(crate) source_map: SourceMap,
     pub(crate) interface: Interface,
     pub(crate) uses_f64: bool,
-    pub(super) constant_words: u32,
+    pub(crate) constant_words: u32,
     /// Each struct's Rust name, WGSL members and global name.
     structs: Vec<(&'static str, String, String)>,
     /// Each scope's aliases under their global names.
@@ -85,6 +85,10 @@ impl Shader {
                 _ => "u32",
             }
             .to_owned(),
+            Kind::NativeF64 => {
+                self.uses_f64 = true;
+                "f64".to_owned()
+            }
             Kind::Array(item, len) if element.is_vector() => {
                 format!("vec{len}<{}>", self.type_name(item))
             }
@@ -110,8 +114,9 @@ impl Shader {
     /// Lets `scope` call the structs within `element` by their Rust names. Of two structs with
     /// one name, the first keeps it.
     pub fn expose(&mut self, scope: &mut Scope<'_>, element: &ElementType) {
+        let element = &element.with_native_f64(scope.has_native_f64);
         match &element.kind {
-            Kind::Scalar(_) => {}
+            Kind::Scalar(_) | Kind::NativeF64 => {}
             Kind::Array(item, _) => self.expose(scope, item),
             Kind::Struct(name, fields) => {
                 if *name != ElementType::TUPLE && !scope.has_import(name) {
@@ -124,7 +129,7 @@ impl Shader {
 
     /// Declares `name` in `scope` as the type of `element`.
     pub fn alias(&mut self, scope: &mut Scope<'_>, name: &'static str, element: &ElementType) {
-        let type_name = self.type_name(element);
+        let type_name = self.type_name(&element.with_native_f64(scope.has_native_f64));
         // It outranks a struct of the same name.
         scope.imports.retain(|(imported, _)| imported != name);
         scope.import(name, &type_name);

@@ -1,4 +1,4 @@
-//! Generates the functions that load texels by their addresses.
+//! Generates the function that loads a texel by its address.
 
 use std::borrow::Cow;
 
@@ -33,19 +33,5 @@ impl Shader {
             &"xyzw"[..channels],
         );
         self.function("address: u32", element, &body)
-    }
-
-    /// Declares `fn(address: u32)`, which gives an array of `len` adjacent texels from `loader`.
-    /// Returns its name, and its result's type.
-    pub fn texel_run_loader(
-        &mut self,
-        loader: &str,
-        element: &ElementType,
-        len: u32,
-    ) -> [String; 2] {
-        let run = ElementType::array(element.clone(), len);
-        let mut body = format!("return {}(", self.type_name(&run));
-        body.extend((0..len).map(|k| format!("{loader}(address + {}u), ", k * element.size)));
-        [self.function("address: u32", &run, &(body + ");")), self.type_name(&run)]
     }
 }

@@ -74,7 +74,7 @@ pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) ->
     check_adopted(queue)?;
     let size = size_of::<T>() as u64;
     let Layout { count, offset, stride } = layout;
-    let (stride, alignment) = (stride.unwrap_or(size), 1 << size.trailing_zeros().min(2));
+    let (stride, alignment) = (stride.unwrap_or(size), T::element_type().alignment());
     let last = u128::from(count.saturating_sub(1)) * u128::from(stride) + u128::from(offset);
     // Shaders read whole words, and an empty binding is not allowed.
     let needed =

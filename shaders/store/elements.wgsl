@@ -1,0 +1,94 @@
+// Stores a source's elements. They lie in rows, along the axis on which the output is finest. A team of
+// invocations takes a piece of one row, and each of its lanes takes every `lanes`th run of that. A run
+// fills whole words of the output, unless it is one element.
+//
+// Uses: lib/cursor, stubs/operator, stubs/source, stubs/stored
+
+const GROUP_SIZE: u32 = 256;
+// 1, 2 or 4.
+const RUN: u32 = 4;
+// The runs that an invocation loads before it stores one: 1, 4 or 8.
+const DEPTH: u32 = 8;
+const OUTPUT_BYTES: u32 = 1;
+
+struct wycl_Params {
+    grid: wycl_Grid,
+    walk: Walk,
+    // The elements of a row, and its pieces.
+    len: u32,
+    pieces: u32,
+    // The teams of the dispatch, and the lanes of each as a power of two.
+    teams: u32,
+    lane_bits: u32,
+}
+
+@group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
+@group(0) @binding(2) var<storage, read_write> output: array<OutputWord>;
+
+// The elements from `address` to the first that starts on a word.
+fn lead_of(address: u32) -> u32 {
+    let lead = select((0u - address * OUTPUT_BYTES) & 3u, (address >> 1u) & 1u, OUTPUT_BYTES % 2u == 0u);
+    return select(lead, 0u, RUN == 1u || OUTPUT_BYTES % 4u == 0u);
+}
+
+fn put(row: Cursor, n: u32, last: u32, run: Run) {
+    let at = step_to(row, n * RUN);
+    if n <= last {
+        if RUN == 1u { store_element(at.output, unpack(run, at)[0]); } else { store_run(at.output, unpack(run, at)); }
+    }
+}
+
+// Past the `last` run, loads repeat that one.
+fn load_four(row: Cursor, n: vec4<u32>, last: u32) -> array<Run, 4> {
+    let k = min(n, vec4(last)) * RUN;
+    return array(load_run(step_to(row, k.x)), load_run(step_to(row, k.y)), load_run(step_to(row, k.z)), load_run(step_to(row, k.w)));
+}
+
+fn put_four(row: Cursor, n: vec4<u32>, last: u32, runs: array<Run, 4>) {
+    put(row, n.x, last, runs[0]);
+    put(row, n.y, last, runs[1]);
+    put(row, n.z, last, runs[2]);
+    put(row, n.w, last, runs[3]);
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
+    let group = wycl_private_group(id);
+    let invocation = group * GROUP_SIZE + local;
+    let team = invocation >> wycl_params.lane_bits;
+    if group >= wycl_params.grid.groups || team >= wycl_params.teams { return; }
+
+    // Find the piece. The row's runs start after `lead` elements.
+    let lanes = 1u << wycl_params.lane_bits;
+    let number = team / wycl_params.pieces;
+    let first = (team - number * wycl_params.pieces) * DEPTH * lanes + (invocation & (lanes - 1u));
+    let start = locate_result(number);
+    let lead = min(lead_of(start.output), wycl_params.len);
+    let row = step_to(start, lead);
+    let runs = (wycl_params.len - lead) / RUN;
+
+    // Load all of this lane's runs, and then store them.
+    if first < runs {
+        let n = first + vec4(0u, 1u, 2u, 3u) * lanes;
+        if DEPTH == 1u {
+            put(row, first, first, load_run(step_to(row, first * RUN)));
+        } else if DEPTH == 4u {
+            put_four(row, n, runs - 1u, load_four(row, n, runs - 1u));
+        } else {
+            let front = load_four(row, n, runs - 1u);
+            let back = load_four(row, n + 4u * lanes, runs - 1u);
+            put_four(row, n, runs - 1u, front);
+            put_four(row, n + 4u * lanes, runs - 1u, back);
+        }
+    }
+
+    // One lane stores the few elements before and after the runs.
+    if RUN > 1u {
+        if first == 0u {
+            for (var k = 0u; k < wycl_params.len - runs * RUN; k++) {
+                let at = step_to(start, select(k + runs * RUN, k, k < lead));
+                store_element(at.output, load(at));
+            }
+        }
+    }
+}
