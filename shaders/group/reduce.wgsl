@@ -1,10 +1,12 @@
-// What a user's kernel can do with an operator: the group algorithms `reduce_over_group` and
-// `joint_reduce`, and a reduction variable. A shader keeps only the functions that it exports.
+// What a user's kernel can do with an operator: reduce and scan over a workgroup or over an accessor's
+// elements, and a reduction variable. A shader keeps only the functions that it exports.
 //
 // Uses: lib/tree, stubs/operator, stubs/group, stubs/store
 
 const GROUP_SIZE: u32 = 256;
 const IN_ORDER: bool = false;
+// Whether a scan leaves out each element's own value.
+const IS_EXCLUSIVE: bool = false;
 const PARTIAL_BYTES: u32 = 4;
 // Bounds the chain of additions, and so a float sum's error.
 const MAX_CHAIN = 1024u;
@@ -52,6 +54,58 @@ fn joint(first: u32, last: u32) -> op_Output { return op_finish(fold_range(first
 
 fn joint_init(first: u32, last: u32, init: op_Output) -> op_Output {
     return op_finish(op_combine(op_seed(init), fold_range(first, last)));
+}
+
+// Gives every invocation the fold of `acc` over those before it. Each step joins the last slot of every
+// even block of `span` to all of the next block, so it writes no slot that it reads for another.
+fn fold_before(acc: op_Acc) -> op_Acc {
+    set_slot(member, acc);
+    for (var span = 1u; span < GROUP_SIZE; span *= 2u) {
+        workgroupBarrier();
+        if (member & span) != 0u { set_slot(member, op_combine(get_slot((member & ~(span - 1u)) - 1u), get_slot(member))); }
+    }
+    workgroupBarrier();
+    var before = op_identity();
+    if member > 0u { before = get_slot(member - 1u); }
+    workgroupBarrier();
+    return before;
+}
+
+fn scan_from(start: op_Acc, value: op_Value) -> op_Output {
+    let own = op_lift(value, wycl_u64(member, 0u));
+    let before = op_combine(start, fold_before(own));
+    if IS_EXCLUSIVE { return op_finish(before); } else { return op_finish(op_combine(before, own)); }
+}
+
+fn scan(value: op_Value) -> op_Output { return scan_from(op_identity(), value); }
+fn scan_init(value: op_Value, init: op_Output) -> op_Output { return scan_from(op_seed(init), value); }
+
+// Scans the accessor's elements from `first` up to `last` into the other's from `result` on, and returns the
+// end of those. Each invocation takes a stretch and reads it twice, so no barrier lies within a loop.
+fn joint_scan_from(start: op_Acc, first: u32, last: u32, result: u32) -> u32 {
+    workgroupBarrier();
+    let count = max(min(last, accessor_len()), first) - first;
+    let share = (count + GROUP_SIZE - 1u) / GROUP_SIZE;
+    let end = min((member + 1u) * share, count);
+    var total = op_identity();
+    for (var k = member * share; k < end; k++) { total = op_combine(total, op_lift(accessor_load(first + k), wycl_u64(k, 0u))); }
+    let before = op_combine(start, fold_before(total));
+    var own = op_identity();
+    for (var k = member * share; k < end; k++) {
+        let with_this = op_combine(own, op_lift(accessor_load(first + k), wycl_u64(k, 0u)));
+        if !IS_EXCLUSIVE { own = with_this; }
+        accessor_store(result + k, op_finish(op_combine(before, own)));
+        own = with_this;
+    }
+    storageBarrier();
+    workgroupBarrier();
+    return result + count;
+}
+
+fn joint_scan(first: u32, last: u32, result: u32) -> u32 { return joint_scan_from(op_identity(), first, last, result); }
+
+fn joint_scan_init(first: u32, last: u32, result: u32, init: op_Output) -> u32 {
+    return joint_scan_from(op_seed(init), first, last, result);
 }
 
 // With a reduction variable, each invocation folds what it is given, and each workgroup leaves a partial.

@@ -9,6 +9,3 @@ struct wycl_Grid {
 }
 
 fn wycl_private_group(id: vec3<u32>) -> u32 { return id.y * wycl_params.grid.width + id.x; }
-
-// In a user's kernel, the linear id of the current item.
-var<private> wycl_private_item: wycl_u64;

@@ -1,15 +1,15 @@
 // Runs a user's kernel once for each item of a range. A dispatch takes one box of that range.
 //
-// Uses: stubs/user
+// Uses: lib/range, stubs/user
 
 const GROUP_SIZE: u32 = 256;
-const DIMENSIONS: u32 = 3;
 // The items of one invocation: 1, or 4 and more.
 const ROUNDS: u32 = 4;
 
 struct wycl_Params {
     grid: wycl_Grid,
-    // The box, in items.
+    // The whole range and the box, in items.
+    range: vec3<u32>,
     origin: vec3<u32>,
     size: vec3<u32>,
     items: u32,
@@ -20,8 +20,7 @@ struct wycl_Params {
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 
-fn visit(item: u32) {
-    let size = wycl_params.size;
+fn visit(item: u32, size: vec3<u32>) {
     var id = vec3(item, 0u, 0u);
     if DIMENSIONS > 1u {
         id = vec3(item % size.x, item / size.x % size.y, item / size.x / size.y);
@@ -40,16 +39,23 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     // An invocation's items lie a group's width apart; four at a time keep their loads in flight.
     var item = group * GROUP_SIZE * ROUNDS + local;
     let limit = min((group + 1u) * GROUP_SIZE * ROUNDS, wycl_params.items);
-    if ROUNDS > 1u {
-        for (; item + 3u * GROUP_SIZE < limit; item += 4u * GROUP_SIZE) {
-            visit(item);
-            visit(item + GROUP_SIZE);
-            visit(item + 2u * GROUP_SIZE);
-            visit(item + 3u * GROUP_SIZE);
+    let size = wycl_params.size;
+    if READS_RANGE {
+        // There is one box, and the workgroups take turns at what there is of it.
+        let range = read_range(local, group);
+        for (var n = group * GROUP_SIZE + local; n < range.x * range.y * range.z; n += wycl_params.grid.groups * GROUP_SIZE) {
+            visit(n, range);
         }
-        for (; item < limit; item += GROUP_SIZE) { visit(item); }
+    } else if ROUNDS > 1u {
+        for (; item + 3u * GROUP_SIZE < limit; item += 4u * GROUP_SIZE) {
+            visit(item, size);
+            visit(item + GROUP_SIZE, size);
+            visit(item + 2u * GROUP_SIZE, size);
+            visit(item + 3u * GROUP_SIZE, size);
+        }
+        for (; item < limit; item += GROUP_SIZE) { visit(item, size); }
     } else if item < limit {
-        visit(item);
+        visit(item, size);
     }
 
     end(local, wycl_params.first_group + group);

@@ -43,6 +43,9 @@ pub fn is_reserved(name: &str) -> bool {
     name.starts_with("__") || WORDS.contains(&name)
 }
 
+const ATOMIC: &str = wgsl!("lib/atomic");
+const ND_RANGE: &str = wgsl!("lib/nd_range");
+const RANGE: &str = wgsl!("lib/range");
 const BINS: &str = wgsl!("lib/bins");
 const CURSOR: &str = wgsl!("lib/cursor");
 const PATH: &str = wgsl!("lib/path");
@@ -52,7 +55,7 @@ const RUNS: &str = wgsl!("lib/runs");
 const TREE: &str = wgsl!("lib/tree");
 
 pub mod runtime {
-    use super::Files;
+    use super::{ATOMIC, Files, ND_RANGE, RANGE};
 
     pub const GRID: &str = wgsl!("runtime/grid");
     /// In every shader.
@@ -63,8 +66,12 @@ pub mod runtime {
     pub const COPY_VECTORS: Files = &[wgsl!("runtime/copy_vectors")];
     pub const COPY_TEXELS: Files = &[wgsl!("runtime/copy_texels")];
     pub const LEDGER: Files = &[wgsl!("runtime/ledger")];
-    pub const RANGE_KERNEL: Files = &[wgsl!("runtime/range_kernel")];
-    pub const ND_RANGE_KERNEL: Files = &[wgsl!("runtime/nd_range_kernel")];
+    pub const RANGE_KERNEL: Files = &[wgsl!("runtime/range_kernel"), RANGE];
+    pub const ND_RANGE_KERNEL: Files = &[wgsl!("runtime/nd_range_kernel"), ND_RANGE, RANGE];
+    pub const SUB_GROUP_KERNEL: Files = &[wgsl!("runtime/sub_group_kernel"), ND_RANGE, RANGE];
+    pub const KERNEL: &str = wgsl!("runtime/kernel");
+    pub const ATOMIC_INTEGER: Files = &[wgsl!("runtime/atomic_integer"), ATOMIC];
+    pub const ATOMIC_FLOAT: Files = &[wgsl!("runtime/atomic_float"), ATOMIC];
 }
 
 pub mod reduce {
@@ -87,6 +94,7 @@ pub mod group {
     use super::{Files, TREE};
 
     pub const REDUCE: Files = &[wgsl!("group/reduce"), TREE];
+    pub const SUB_GROUP: Files = &[wgsl!("group/sub_group")];
     pub const BROADCAST: Files = &[wgsl!("group/broadcast")];
 }
 

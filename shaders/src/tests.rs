@@ -4,7 +4,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::{Files, STORE, group, reduce, runtime};
 
-const ALL: [Files; 17] = [
+const ALL: [Files; 21] = [
     runtime::ACCESSOR,
     runtime::COPY,
     runtime::COPY_VECTORS,
@@ -19,6 +19,10 @@ const ALL: [Files; 17] = [
     reduce::SEGMENTS_PARTITION,
     reduce::SEGMENTS_TILES,
     reduce::SEGMENTS_JOIN,
+    runtime::SUB_GROUP_KERNEL,
+    runtime::ATOMIC_INTEGER,
+    runtime::ATOMIC_FLOAT,
+    group::SUB_GROUP,
     STORE,
     group::REDUCE,
     group::BROADCAST,
@@ -41,12 +45,16 @@ fn each_file_is_valid_with_the_libraries_and_stubs_that_it_names() {
                 "struct wycl_Params { grid: wycl_Grid } var<private> wycl_params: wycl_Params;";
         }
         source += &runtime::LIBRARY.concat();
+        source += runtime::KERNEL;
         source += "fn wycl_private_zero() -> u32 { return 0u; }";
         source += "@group(0) @binding(1) var<uniform> wycl_constants: array<vec4<u32>, 2>;";
         let module = naga::front::wgsl::parse_str(&source)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
-        let checked =
-            Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module);
+        let checked = Validator::new(
+            ValidationFlags::all(),
+            Capabilities::default() | Capabilities::SUBGROUP,
+        )
+        .validate(&module);
         checked.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     }
 }
@@ -63,5 +71,5 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
             kernels += entry_points;
         }
     }
-    assert_eq!(kernels, 14);
+    assert_eq!(kernels, 15);
 }

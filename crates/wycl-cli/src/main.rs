@@ -55,7 +55,7 @@ fn list_devices() -> Result<()> {
         let yes_or_no = |has| if has { "yes" } else { "no" };
         writeln!(
             stdout(),
-            "{device}\n  kind {:?}, driver {}\n  buffer {}, binding {}, workgroup {} invocations and {}\n  f64 {}, timestamps {}",
+            "{device}\n  kind {:?}, driver {}\n  buffer {}, binding {}, workgroup {} invocations and {}\n  f64 {}, timestamps {}, sub-groups {}",
             device.kind(),
             device.driver(),
             HumanBytes(can.max_buffer_bytes),
@@ -64,6 +64,7 @@ fn list_devices() -> Result<()> {
             HumanBytes(can.max_local_memory_bytes.into()),
             yes_or_no(can.f64),
             yes_or_no(can.timestamps),
+            yes_or_no(can.sub_groups),
         )?;
     }
     Ok(())

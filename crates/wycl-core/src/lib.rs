@@ -26,9 +26,9 @@ pub use wycl_runtime::wgpu30;
 #[cfg(feature = "wgpu31")]
 pub use wycl_runtime::wgpu31;
 pub use wycl_runtime::{
-    Array, Buffer, Capabilities, Device, DeviceKind, Download, Element, Encoder, Error, Event,
-    Handler, Launch, MAX_RANK, Order, Pending, Place, Plan, Queue, Result, SourceLocation, Usage,
-    View, bf16, f16, unravel_index,
+    Array, Atomic, Buffer, Capabilities, Device, DeviceKind, Download, Element, Encoder, Error,
+    Event, Handler, Launch, MAX_RANK, Order, Pending, Place, Plan, Queue, Result, SourceLocation,
+    Usage, View, bf16, f16, unravel_index,
 };
 
 /// The traits, handles and operators that most programs use.

@@ -104,7 +104,7 @@ impl<T: Element> Expression<T> {
     pub fn read<E: Element>(self, name: &str, buffer: &Buffer<E>) -> Self {
         self.attempt(|this| {
             this.queue.check_owns(buffer.queue())?;
-            this.stage.environment.global(name, buffer.raw(), false)
+            this.stage.environment.read(name, buffer.raw())
         })
     }
 

@@ -133,6 +133,9 @@ impl Fused for Stages {
                 shader.expose(&mut scope, element);
             }
             shader.alias(&mut scope, "Value", &stage.value);
+            if stage.taken == ["x"] {
+                shader.hint("`value`", "a map calls its element `x`");
+            }
             let mut prologue = self.locate(shader, stage);
             prologue += &stage.environment.declare(shader, &mut scope, (LABEL, &stage.body))?;
             let mut name = format!("wycl_private_stage_{n}");

@@ -20,6 +20,8 @@ pub struct Capabilities {
     pub max_local_memory_bytes: u32,
     /// Whether shaders have f64 arithmetic. An adopted device needs `SHADER_F64` and `SHADER_INT64`.
     pub f64: bool,
+    /// Whether kernels can use sub-groups. An adopted device needs `SUBGROUP`.
+    pub sub_groups: bool,
     /// Whether events can give GPU time.
     pub timestamps: bool,
 }
@@ -38,6 +40,7 @@ impl Capabilities {
             max_groups: 65_535,
             max_local_memory_bytes: 16 << 10,
             f64: false,
+            sub_groups: false,
             timestamps: false,
         }
     }

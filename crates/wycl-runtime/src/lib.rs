@@ -35,7 +35,7 @@ mod wgsl;
 pub use array::Array;
 pub use buffer::Buffer;
 pub use capabilities::Capabilities;
-pub use command_group::{Handler, Launch};
+pub use command_group::{Atomic, Handler, Launch};
 pub use device::{Device, DeviceKind};
 pub use download::Download;
 pub use element::Element;

@@ -52,7 +52,13 @@ impl Extension for Variable {
         false
     }
 
-    fn declare(&self, shader: &mut Shader, user: &mut Scope<'_>, group_size: u32) -> Result<Hooks> {
+    fn declare(
+        &self,
+        shader: &mut Shader,
+        user: &mut Scope<'_>,
+        _: &str,
+        group_size: u32,
+    ) -> Result<Hooks> {
         let Self { operator, .. } = self;
         let mut scope = reducing(shader, operator, group_size)?;
         let partials = shader.bind(self.slot().into(), Words::Plain.item(), true);
@@ -63,8 +69,12 @@ impl Extension for Variable {
         functions.into_iter().for_each(|function| scope.export(function));
         let prefix = shader.add(scope)?;
         let [begin, add, end] = functions.map(|function| prefix.clone() + function);
-        shader.expose(user, &operator.value);
-        user.import(self.name.clone() + "_combine", add);
+        shader.import_function(
+            user,
+            &(self.name.clone() + "_combine"),
+            add,
+            (&[&operator.value], None),
+        );
         Ok(Hooks { begin: Some(begin), end: Some(end) })
     }
 

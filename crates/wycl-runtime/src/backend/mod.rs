@@ -143,6 +143,9 @@ pub(crate) trait Backend: Object {
     /// any such thing in it. A browser mends shaders by itself.
     #[cfg(not(target_family = "wasm"))]
     fn mend(&self, compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<String>;
+    /// A plainer complaint about an invalid `source` than the compiler's own, if there is one.
+    #[cfg(not(target_family = "wasm"))]
+    fn diagnose(&self, source: &str, is_users: IsUsers<'_>) -> Complaint;
     /// Compiles `mended` if there is one. The complaint is about `source`.
     fn create_pipeline(
         &self,

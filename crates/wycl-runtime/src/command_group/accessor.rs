@@ -1,54 +1,123 @@
 use std::hash::{Hash, Hasher};
 
-use crate::element::ElementType;
+use crate::element::{ElementType, ScalarType};
 use crate::error::check_limit;
-use crate::gpu::{Arguments, Binding};
-use crate::raw::RawBuffer;
+use crate::gpu::{Arguments, Binding, Storage};
+use crate::raw::{RawBuffer, RawView};
 use crate::wgsl::{Scope, Shader, Words};
-use crate::{Element, Result};
+use crate::{Element, Queue, Result};
 
-/// A buffer or workgroup array under a name.
+/// A buffer, view or workgroup array under a name.
 #[derive(Clone)]
 pub(super) struct Accessor {
     pub(super) name: String,
     pub(super) memory: Memory,
+    pub(super) access: Access,
 }
 
 #[derive(Clone)]
 pub(super) enum Memory {
-    Global { buffer: RawBuffer, writable: bool },
-    Local { element: ElementType, len: u32 },
+    Global(RawBuffer),
+    /// It is indexed by coordinates.
+    View(RawView),
+    Local {
+        element: ElementType,
+        len: u32,
+    },
 }
 
-pub(super) const FUNCTION_SUFFIXES: [&str; 3] = ["_load", "_store", "_len"];
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(super) enum Access {
+    Read,
+    Write,
+    Atomic,
+}
 
 /// Covers what the shader depends on, and so no offset or length of a buffer.
 impl Hash for Accessor {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, self.access, self.element()).hash(state);
         match &self.memory {
-            Memory::Global { buffer, writable } => {
-                (0, &self.name, &buffer.element, writable).hash(state)
+            Memory::Global(_) => 0.hash(state),
+            Memory::View(view) => {
+                (1, view.layout.shape.len(), view.storage.texture_type()).hash(state)
             }
-            Memory::Local { element, len } => (1, &self.name, element, len).hash(state),
+            Memory::Local { len, .. } => (2, len).hash(state),
         }
     }
 }
 
 impl Accessor {
-    /// Why `NAME[i]` cannot work, if it cannot.
-    pub(super) fn obstacle_to_indexing(&self) -> Option<&'static str> {
-        let buffer = match &self.memory {
-            Memory::Global { buffer, .. } => buffer,
-            Memory::Local { element, .. } => {
-                return (*element != element.without_bools()).then_some("it holds a bool");
-            }
-        };
-        if !buffer.element.matches_shader_layout() || !buffer.is_dense() {
-            Some("its layout in the buffer is not WGSL's")
-        } else {
-            (!buffer.offset.is_multiple_of(256))
-                .then_some("it does not start on a multiple of 256 bytes")
+    pub(super) fn element(&self) -> &ElementType {
+        match &self.memory {
+            Memory::Global(RawBuffer { element, .. })
+            | Memory::View(RawView { element, .. })
+            | Memory::Local { element, .. } => element,
         }
+    }
+
+    /// Unless it is local, its queue and its memory.
+    pub(super) fn place(&self) -> Option<(&Queue, &Storage)> {
+        match &self.memory {
+            Memory::Global(RawBuffer { queue, storage, .. })
+            | Memory::View(RawView { queue, storage, .. }) => Some((queue, storage)),
+            Memory::Local { .. } => None,
+        }
+    }
+
+    /// What follows its name in those of its functions. A reading one keeps `_store` free.
+    pub(super) fn suffixes(&self) -> &'static [&'static str] {
+        const ATOMIC: [&str; 12] = [
+            "_load",
+            "_store",
+            "_len",
+            "_exchange",
+            "_compare_exchange",
+            "_fetch_add",
+            "_fetch_sub",
+            "_fetch_min",
+            "_fetch_max",
+            "_fetch_and",
+            "_fetch_or",
+            "_fetch_xor",
+        ];
+        match (&self.memory, self.access) {
+            (_, Access::Atomic) if self.element().scalar() == Some(ScalarType::F32) => &ATOMIC[..9],
+            (_, Access::Atomic) => &ATOMIC,
+            (Memory::View(_), _) => &["_load", "_store", "_shape"],
+            _ => &ATOMIC[..3],
+        }
+    }
+
+    /// Why `NAME[i]` cannot work, if it cannot, and what to write.
+    pub(super) fn obstacle_to_indexing(
+        &self,
+        has_native_f64: bool,
+    ) -> Option<(&'static str, &'static str)> {
+        let element = self.element().with_native_f64(has_native_f64);
+        let obstacle = match &self.memory {
+            _ if self.access == Access::Atomic => {
+                return Some((
+                    "it is atomic",
+                    "#_load(i), #_store(i, value), #_fetch_add(i, value) and so on",
+                ));
+            }
+            Memory::View(_) => {
+                return Some((
+                    "it is a view",
+                    "#_load(i, j…), #_store(i, j…, value) and #_shape(axis)",
+                ));
+            }
+            Memory::Local { .. } if element != element.without_bools() => "it holds a bool",
+            Memory::Global(buffer) if !element.matches_shader_layout() || !buffer.is_dense() => {
+                "its layout in the buffer is not WGSL's"
+            }
+            Memory::Global(buffer) if !buffer.offset.is_multiple_of(256) => {
+                "it does not start on a multiple of 256 bytes"
+            }
+            _ => return None,
+        };
+        Some((obstacle, "#_load(i), #_store(i, value) and #_len()"))
     }
 
     /// Declares the accessor's functions, and its array if it is `indexed`, for use in `user`.
@@ -58,33 +127,16 @@ impl Accessor {
         user: &mut Scope<'_>,
         indexed: bool,
     ) -> Result<()> {
-        let mut scope = Scope::of(wycl_shaders::runtime::ACCESSOR);
-        let (element, writable) = match &self.memory {
-            Memory::Local { element, .. } => (element, true),
-            Memory::Global { buffer, writable } => (&buffer.element, *writable),
+        let element = &self.element().with_native_f64(user.has_native_f64);
+        let (mut scope, array) = match &self.memory {
+            _ if self.access == Access::Atomic => (self.atomic_scope(shader), None),
+            Memory::View(view) => (self.view_scope(shader, view, element), None),
+            _ => self.plain_scope(shader, element, indexed),
         };
-        shader.alias(&mut scope, "Item", element);
-        let mut array = None;
-        scope.set("IS_LOCAL", matches!(self.memory, Memory::Local { .. }));
-        scope.set("IS_INDEXED", indexed);
-        if let Memory::Local { len, .. } = self.memory {
-            shader.share(&mut scope, element);
-            scope.set("LOCAL_LEN", len);
-        } else {
-            scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
-            let words = if writable { Words::for_storing(element) } else { Words::Plain };
-            let item = if indexed { shader.type_name(element) } else { words.item().into() };
-            let buffer = array.insert(shader.bind(self.slot().into(), &item, writable));
-            scope.import("buffer_items", &*buffer);
-            if !indexed {
-                scope.import("load_at", shader.loader(buffer, words, element));
-            }
-            if !indexed && writable {
-                scope.import("store_at", shader.storer(buffer, words, element));
-            }
-        }
-        let suffixes =
-            FUNCTION_SUFFIXES.into_iter().filter(|&suffix| writable || suffix != "_store");
+        let suffixes = self
+            .suffixes()
+            .iter()
+            .filter(|&&suffix| self.access != Access::Read || suffix != "_store");
         suffixes.clone().for_each(|suffix| scope.export(&suffix[1..]));
         let prefix = shader.add(scope)?;
 
@@ -98,6 +150,108 @@ impl Accessor {
         Ok(())
     }
 
+    /// With the name of its buffer's array, if it has one.
+    fn plain_scope(
+        &self,
+        shader: &mut Shader,
+        element: &ElementType,
+        indexed: bool,
+    ) -> (Scope<'static>, Option<String>) {
+        let mut scope = Scope::of(wycl_shaders::runtime::ACCESSOR);
+        shader.alias(&mut scope, "Item", element);
+        scope.set("IS_LOCAL", matches!(self.memory, Memory::Local { .. }));
+        scope.set("IS_INDEXED", indexed);
+        if let Memory::Local { len, .. } = self.memory {
+            shader.share(&mut scope, element);
+            scope.set("LOCAL_LEN", len);
+            return (scope, None);
+        }
+        scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
+        let buffer = if indexed {
+            let item = shader.type_name(element);
+            shader.bind(self.slot().into(), &item, self.access == Access::Write)
+        } else {
+            self.bind_words(shader, &mut scope, element)
+        };
+        scope.import("buffer_items", &buffer);
+        (scope, Some(buffer))
+    }
+
+    /// Declares its buffer as words, with `load_at` and perhaps `store_at` over that.
+    fn bind_words(
+        &self,
+        shader: &mut Shader,
+        scope: &mut Scope<'_>,
+        element: &ElementType,
+    ) -> String {
+        let writes = self.access == Access::Write;
+        let words = if writes { Words::for_storing(element) } else { Words::Plain };
+        let buffer = shader.bind(self.slot().into(), words.item(), writes);
+        scope.import("load_at", shader.loader(&buffer, words, element));
+        if writes {
+            scope.import("store_at", shader.storer(&buffer, words, element));
+        }
+        buffer
+    }
+
+    fn atomic_scope(&self, shader: &mut Shader) -> Scope<'static> {
+        let is_float = self.element().scalar() == Some(ScalarType::F32);
+        let mut scope = Scope::of(if is_float {
+            wycl_shaders::runtime::ATOMIC_FLOAT
+        } else {
+            wycl_shaders::runtime::ATOMIC_INTEGER
+        });
+        let word = if is_float { "u32".into() } else { shader.type_name(self.element()) };
+        let item = format!("atomic<{word}>");
+        if let Memory::Local { len, .. } = self.memory {
+            scope.push(format!(
+                "var<workgroup> words: array<{item}, {}>; fn placement() -> vec3<u32> {{ return vec3(0u, 4u, {len}u); }}",
+                len.max(1)
+            ));
+        } else {
+            scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
+            scope.import("words", shader.bind(self.slot().into(), &item, true));
+        }
+        scope.import("Word", word);
+        scope
+    }
+
+    /// Its constant has the first element's address, and then each axis's length and stride.
+    fn view_scope(
+        &self,
+        shader: &mut Shader,
+        view: &RawView,
+        element: &ElementType,
+    ) -> Scope<'static> {
+        let (mut scope, rank) = (Scope::default(), view.layout.shape.len());
+        match view.storage.texture_type() {
+            Some(ty) => scope.import(
+                "load_at",
+                shader.bind_texture(self.slot().into(), ty, element, element.size),
+            ),
+            None => drop(self.bind_words(shader, &mut scope, element)),
+        }
+        let axes = ElementType::array(<[u32; 2]>::element_type(), rank as u32 + 1);
+        scope.import("placement", shader.constant(&axes));
+        shader.alias(&mut scope, "Item", element);
+        let each =
+            |text: &str| (1..=rank).map(|n| text.replace('#', &n.to_string())).collect::<String>();
+        let (parameters, address) =
+            (each("i#: u32, "), format!("at[0].x{}", each(" + i# * at[#].y")));
+        scope.push(format!(
+            "fn load({parameters}) -> Item {{ let at = placement(); return load_at({address}); }} \
+             fn shape(axis: u32) -> u32 {{ let at = placement(); {}return 0u; }}",
+            each("if axis + 1u == #u { return at[#].x; } "),
+        ));
+        if self.access == Access::Write {
+            scope.push(format!(
+                "fn store({parameters}value: Item) {{ let at = placement(); if true{} {{ store_at({address}, value); }} }}",
+                each(" && i# < at[#].x"),
+            ));
+        }
+        scope
+    }
+
     /// The name of its buffer in a dispatch, which no kernel's own buffer can have.
     fn slot(&self) -> String {
         format!("accessor {}", self.name)
@@ -105,20 +259,38 @@ impl Accessor {
 
     /// Adds the accessor's binding and constants.
     pub(super) fn bind(&self, arguments: &mut Arguments) -> Result<()> {
-        let Memory::Global { buffer, .. } = &self.memory else { return Ok(()) };
-        // WebGPU wants room for one element even in an empty array.
-        let placeholder = || RawBuffer::temporary(&buffer.queue, buffer.element.clone(), 1);
-        let bound = if buffer.len == 0 { placeholder()? } else { buffer.clone() };
-        let binding = Binding::tight(&bound);
-        let (bytes, limit) = (
-            binding.range.end - binding.range.start,
-            buffer.queue.capabilities().max_binding_bytes,
-        );
-        check_limit("bytes in an accessor", bytes, limit)?;
-
-        let placement = [binding.local(bound.offset), buffer.stride as u32, buffer.len as u32];
-        arguments.push_words(&placement);
-        arguments.bind(self.slot(), binding);
+        let Some((queue, _)) = self.place() else { return Ok(()) };
+        let check = |binding: &Binding, limit| {
+            check_limit("bytes in an accessor", binding.range.end - binding.range.start, limit)
+        };
+        let limit = queue.capabilities().max_binding_bytes;
+        if let Memory::Global(buffer) = &self.memory {
+            // WebGPU wants room for one element even in an empty array.
+            let placeholder = || RawBuffer::temporary(queue, buffer.element.clone(), 1);
+            let bound = if buffer.len == 0 { placeholder()? } else { buffer.clone() };
+            let binding = Binding::tight(&bound);
+            check(&binding, limit)?;
+            arguments.push_words(&[
+                binding.local(bound.offset),
+                buffer.stride as u32,
+                buffer.len as u32,
+            ]);
+            arguments.bind(self.slot(), binding);
+        } else if let Memory::View(RawView { storage, element, layout, .. }) = &self.memory {
+            let span = layout.span(element.size);
+            let binding = Binding::covering(storage, span.start..span.end.max(span.start + 1));
+            check(
+                &binding,
+                if storage.texture_type().is_some() { u32::MAX.into() } else { limit },
+            )?;
+            let origin = binding.local(layout.offset);
+            arguments.bind(self.slot(), binding);
+            arguments.push_words(&[origin, 0]);
+            for (&len, &stride) in layout.shape.iter().zip(&layout.strides) {
+                check_limit("elements along an axis of an accessor", len, u32::MAX.into())?;
+                arguments.push_words(&[len as u32, stride as u32]);
+            }
+        }
         Ok(())
     }
 }

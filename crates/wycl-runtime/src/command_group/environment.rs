@@ -1,7 +1,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::accessor::{Accessor, FUNCTION_SUFFIXES, Memory};
+use super::accessor::{Access, Accessor, Memory};
 use crate::element::{ElementType, encode};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Constant, MAX_CONSTANT_BYTES, Storage};
@@ -97,61 +97,55 @@ impl Environment {
         self.functions.iter().map(|text| &**text)
     }
 
-    /// Adds an accessor on `buffer`.
-    pub fn global(&mut self, name: &str, buffer: &RawBuffer, writable: bool) -> Result<()> {
-        self.claim(name, &FUNCTION_SUFFIXES)?;
-        let conflict = |(_, other, writes): &(_, &RawBuffer, bool)| {
-            (writable || *writes) && other.storage.aliases(&buffer.storage)
+    /// Adds an accessor that reads `buffer`.
+    pub fn read(&mut self, name: &str, buffer: &RawBuffer) -> Result<()> {
+        self.accessor(name, Memory::Global(buffer.clone()), Access::Read)
+    }
+
+    pub(super) fn accessor(&mut self, name: &str, memory: Memory, access: Access) -> Result<()> {
+        let added = Accessor { name: name.into(), memory, access };
+        self.claim(name, added.suffixes())?;
+        let conflicts = |other: &&Accessor| {
+            let is_shared = other.place().zip(added.place()).is_some_and(|(a, b)| a.1.aliases(b.1));
+            is_shared && (access, other.access) != (Access::Read, Access::Read)
         };
-        if let Some((first, ..)) = self.globals().find(conflict) {
-            return Err(Error::Aliased { first: first.into(), second: name.into() });
+        if let Some(first) = self.accessors.iter().find(conflicts) {
+            return Err(Error::Aliased { first: first.name.clone(), second: name.into() });
         }
-        let memory = Memory::Global { buffer: buffer.clone(), writable };
-        self.accessors.push(Accessor { name: name.into(), memory });
+        self.accessors.push(added);
         Ok(())
     }
 
-    pub(super) fn local(&mut self, name: &str, element: ElementType, len: u32) -> Result<()> {
-        self.claim(name, &FUNCTION_SUFFIXES)?;
-        self.accessors.push(Accessor { name: name.into(), memory: Memory::Local { element, len } });
-        Ok(())
-    }
-
-    fn globals(&self) -> impl Iterator<Item = (&str, &RawBuffer, bool)> {
-        self.accessors.iter().filter_map(|accessor| match &accessor.memory {
-            Memory::Global { buffer, writable } => {
-                Some((accessor.name.as_str(), buffer, *writable))
-            }
-            Memory::Local { .. } => None,
-        })
-    }
-
-    /// The element type of the accessor `name`.
-    pub fn element_of(&self, name: &str) -> Option<&ElementType> {
-        self.accessors.iter().find(|accessor| accessor.name == name).map(|accessor| match &accessor
-            .memory
-        {
-            Memory::Global { buffer: RawBuffer { element, .. }, .. }
-            | Memory::Local { element, .. } => element,
-        })
+    /// The element type of the plain accessor `name`, if there is one, and if it `writes` where it must.
+    pub fn element_of(&self, name: &str, writes: bool) -> Option<&ElementType> {
+        let serves = |accessor: &&Accessor| {
+            accessor.name == name
+                && !matches!(accessor.memory, Memory::View(_))
+                && !(writes && accessor.access == Access::Read)
+        };
+        self.accessors.iter().find(serves).map(Accessor::element)
     }
 
     /// Refuses accessors on buffers that `queue` did not make.
     pub fn check_owner(&self, queue: &Queue) -> Result<()> {
-        self.globals().try_for_each(|(_, buffer, _)| queue.check_owns(&buffer.queue))
+        self.accessors
+            .iter()
+            .filter_map(Accessor::place)
+            .try_for_each(|(owner, _)| queue.check_owns(owner))
     }
 
     /// Whether an accessor is on `storage`.
     pub fn uses(&self, storage: &Storage) -> bool {
-        self.globals().any(|(_, buffer, _)| buffer.storage.aliases(storage))
+        self.accessors.iter().filter_map(Accessor::place).any(|(_, own)| own.aliases(storage))
     }
 
     pub(super) fn local_bytes(&self) -> u64 {
         let bytes = |accessor: &Accessor| match &accessor.memory {
             Memory::Local { element, len } => {
-                u64::from(element.shader_stride()) * u64::from((*len).max(1))
+                u64::from(element.with_native_f64(self.has_native_f64).shader_stride())
+                    * u64::from((*len).max(1))
             }
-            Memory::Global { .. } => 0,
+            _ => 0,
         };
         self.accessors.iter().map(|accessor| bytes(accessor).next_multiple_of(16)).sum()
     }
@@ -178,6 +172,14 @@ impl Environment {
         for accessor in &self.accessors {
             accessor.declare(shader, scope, self.indexing(accessor, body).is_some())?;
         }
+        for Accessor { name, .. } in
+            self.accessors.iter().filter(|accessor| accessor.access == Access::Read)
+        {
+            shader.source_map.hint(
+                format!("`{name}_store`"),
+                format!("`{name}` is declared with `read`, and cannot be written"),
+            );
+        }
         Ok(self.declare_without_accessors(shader, scope))
     }
 
@@ -191,6 +193,7 @@ impl Environment {
         let mut prologue = String::new();
         for Constant { name, element, .. } in self.constants.iter().map(Arc::as_ref) {
             shader.expose(scope, element);
+            shader.source_map.note_constant(name, element);
             let value = shader.constant(&element.with_native_f64(self.has_native_f64));
             prologue += &format!("let {name} = {value}(); ");
         }
@@ -200,16 +203,16 @@ impl Environment {
     /// Adds the bindings and constants that [`Environment::declare`] declared.
     pub fn bind(&self, body: (&str, &str), arguments: &mut Arguments) -> Result<()> {
         for accessor in &self.accessors {
-            if let Some(obstacle) = accessor.obstacle_to_indexing()
+            if let Some((obstacle, advice)) = accessor.obstacle_to_indexing(self.has_native_f64)
                 && let Some((label, text, offset)) = self.indexing(accessor, body)
             {
                 let name = &accessor.name;
-                let advice = format!("use {name}_load(i), {name}_store(i, value) and {name}_len()");
+                let advice = advice.replace('#', name);
                 return Err(error_at(
                     label,
                     text,
                     offset,
-                    format!("`{name}` cannot be indexed, since {obstacle}: {advice}"),
+                    format!("`{name}` cannot be indexed, since {obstacle}: use {advice}"),
                 ));
             }
             accessor.bind(arguments)?;

@@ -23,7 +23,7 @@ pub struct Hooks {
 }
 
 /// Adds functions and follow-up work to a command group. The global `wycl_private_item` holds
-/// the current item's linear id, as a `wycl_u64`.
+/// the current item's linear id, as a `wycl_u64`. With sub-groups, `wycl_private_sub_group` holds its place among those.
 pub trait Extension {
     /// Hashes all that [`Extension::declare`] depends on, apart from the group size.
     fn hash(&self, state: &mut dyn Hasher);
@@ -34,8 +34,20 @@ pub trait Extension {
     /// Whether it needs the workgroups of an `nd_range`. If not, it gains from long-lived ones.
     fn needs_nd_range(&self) -> bool;
 
-    /// Declares its code, and imports into `user` what the kernel may call.
-    fn declare(&self, shader: &mut Shader, user: &mut Scope<'_>, group_size: u32) -> Result<Hooks>;
+    /// The user's name for its functions, if all invocations of a workgroup must call those together.
+    fn collective_name(&self) -> Option<&str> {
+        None
+    }
+
+    /// Declares its code, and imports into `user` what the kernel may call. `prologue` brings the
+    /// kernel's constants into a function there.
+    fn declare<'a>(
+        &'a self,
+        shader: &mut Shader,
+        user: &mut Scope<'a>,
+        prologue: &str,
+        group_size: u32,
+    ) -> Result<Hooks>;
 
     /// Adds the bindings and constants that it declared.
     fn bind(&mut self, job: &mut Job, site: Site, arguments: &mut Arguments) -> Result<()>;

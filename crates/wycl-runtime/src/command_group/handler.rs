@@ -1,9 +1,11 @@
 use std::fmt;
 
-use super::launch::{ITEM_NAMES, Launch};
+use super::accessor::{Access, Memory};
+use super::assemble::{ITEM_NAMES, SUB_GROUP_NAMES};
+use super::launch::Launch;
 use super::{Environment, Extension};
 use crate::raw::Internal;
-use crate::{Buffer, Element, Error, Queue, Result};
+use crate::{Buffer, Element, Error, Queue, Result, View};
 
 /// Collects what a kernel uses, in [`Queue::submit`]. The first mistake is reported from there.
 ///
@@ -14,6 +16,7 @@ pub struct Handler {
     pub(super) queue: Queue,
     pub(super) environment: Environment,
     pub(super) extensions: Vec<Box<dyn Extension>>,
+    pub(super) has_sub_groups: bool,
     pub(super) error: Option<Error>,
 }
 
@@ -23,13 +26,14 @@ impl Handler {
             queue: queue.clone(),
             environment: Environment::new(&ITEM_NAMES),
             extensions: vec![],
+            has_sub_groups: false,
             error: None,
         }
     }
 
     /// Declares an accessor that reads `buffer`.
     pub fn read<T: Element>(&mut self, name: &str, buffer: &Buffer<T>) {
-        self.attempt(|environment| environment.global(name, buffer.raw(), false));
+        self.attempt(|environment| environment.read(name, buffer.raw()));
     }
 
     /// Declares an accessor that writes `buffer`. Elements that the kernel skips keep their values.
@@ -39,12 +43,79 @@ impl Handler {
 
     /// Declares an accessor that reads and writes `buffer`.
     pub fn read_write<T: Element>(&mut self, name: &str, buffer: &Buffer<T>) {
-        self.attempt(|environment| environment.global(name, buffer.raw(), true));
+        self.accessor(name, Memory::Global(buffer.raw().clone()), Access::Write);
     }
 
     /// Declares `len` elements of workgroup memory, which hold no particular value at first.
     pub fn local<T: Element>(&mut self, name: &str, len: u32) {
-        self.attempt(|environment| environment.local(name, T::element_type(), len));
+        self.accessor(name, Memory::Local { element: T::element_type(), len }, Access::Write);
+    }
+
+    /// Declares an accessor that reads a view, of a buffer or a texture. For rank 2 the kernel has
+    /// `NAME_load(i, j)`, with axis 0 first, and `NAME_shape(axis)`. The view must lie within one binding.
+    pub fn read_view<T: Element>(&mut self, name: &str, view: &View<T>) {
+        self.accessor(name, Memory::View(view.raw().clone()), Access::Read);
+    }
+
+    /// As [`Handler::read_view`], with `NAME_store(i, j, value)` too, which ignores coordinates outside the
+    /// view. The view must be of a buffer, and not overlap itself.
+    pub fn read_write_view<T: Element>(&mut self, name: &str, view: &View<T>) {
+        let view = view.raw();
+        self.attempt(|_| {
+            view.check_is_buffer().and_then(|()| view.layout.check_disjoint(view.element.size))
+        });
+        self.accessor(name, Memory::View(view.clone()), Access::Write);
+    }
+
+    /// Declares an accessor on which invocations may work at once, as through SYCL's `atomic_ref` with
+    /// relaxed order.
+    ///
+    /// Besides `NAME_load(i)`, `NAME_store(i, value)` and `NAME_len()` it has `NAME_exchange(i, value)`,
+    /// `NAME_compare_exchange(i, expected, desired)`, and `NAME_fetch_add(i, value)` with its like for
+    /// `sub`, `min`, `max`, and on integers `and`, `or` and `xor`. These return the element's old value.
+    /// An index past the end changes nothing, and reads zero.
+    ///
+    /// Invocations arrive in no fixed order, so a sum of `f32` does not give the same bits on every run.
+    ///
+    /// ```
+    /// # use wycl_runtime::*;
+    /// # let queue = Queue::new().wait()?;
+    /// let counts = queue.zeros::<u32>(3)?;
+    /// queue.submit(|h| {
+    ///     h.atomic("counts", &counts);
+    ///     h.parallel_for([100], "counts_fetch_add(id.x % 3u, 1u);")
+    /// })?;
+    /// assert_eq!(counts.download().wait()?, [34, 33, 33]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn atomic<T: Atomic>(&mut self, name: &str, buffer: &Buffer<T>) {
+        self.accessor(name, Memory::Global(buffer.raw().clone()), Access::Atomic);
+    }
+
+    /// Declares workgroup memory as [`Handler::local`] does, with the functions of [`Handler::atomic`].
+    pub fn local_atomic<T: Atomic>(&mut self, name: &str, len: u32) {
+        self.accessor(name, Memory::Local { element: T::element_type(), len }, Access::Atomic);
+    }
+
+    /// Gives the body of an `nd_range` its place among sub-groups, as four `u32`s: `sub_group_id`,
+    /// `sub_group_range` (their number in the workgroup), `sub_group_local_id` and `sub_group_local_range`
+    /// (the invocations in this one). The body can then use WGSL's `subgroupBroadcast`, `subgroupShuffle`,
+    /// `subgroupBallot`, `subgroupAdd` and so on.
+    ///
+    /// It needs [`Capabilities::sub_groups`](crate::Capabilities::sub_groups), or the error is
+    /// [`Error::SubGroupsUnsupported`].
+    pub fn sub_groups(&mut self) {
+        if !std::mem::replace(&mut self.has_sub_groups, true) {
+            self.attempt(|environment| {
+                SUB_GROUP_NAMES.iter().try_for_each(|name| environment.claim(name, &[]))
+            });
+        }
+    }
+
+    /// Makes each `f64` that the kernel takes or gives WGSL's own `f64`, and not a `wycl_f64`. That needs
+    /// an adapter with f64 arithmetic.
+    pub fn native_f64(&mut self) {
+        self.environment.has_native_f64 = true;
     }
 
     /// Declares a value for the kernel's body. Another value compiles nothing.
@@ -80,6 +151,10 @@ impl Handler {
         Launch::new(range, Some(local_range), body)
     }
 
+    fn accessor(&mut self, name: &str, memory: Memory, access: Access) {
+        self.attempt(|environment| environment.accessor(name, memory, access));
+    }
+
     fn attempt<T>(&mut self, change: impl FnOnce(&mut Environment) -> Result<T>) -> Option<T> {
         if self.error.is_some() {
             return None;
@@ -87,6 +162,25 @@ impl Handler {
         change(&mut self.environment).map_err(|error| self.error = Some(error)).ok()
     }
 }
+
+/// What an atomic accessor can hold: `u32`, `i32` or `f32`.
+#[diagnostic::on_unimplemented(
+    message = "WebGPU has no atomics on `{Self}`; use `u32`, `i32` or `f32`"
+)]
+pub trait Atomic: Element + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! atomic {
+    ($($ty:ty),*) => {$(
+        impl sealed::Sealed for $ty {}
+        impl Atomic for $ty {}
+    )*};
+}
+
+atomic!(u32, i32, f32);
 
 /// Adds the extension that `make` returns.
 pub fn extend(

@@ -1,27 +1,24 @@
-//! Cuts a kernel's range into dispatches, and assembles its shader.
+//! Cuts a kernel's range into dispatches.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use wycl_shaders::runtime::{ND_RANGE_KERNEL, RANGE_KERNEL};
+use wycl_shaders::runtime::{ND_RANGE_KERNEL, RANGE_KERNEL, SUB_GROUP_KERNEL};
 
 use super::{Handler, Site};
 use crate::cut::Cut;
 use crate::error::check_limit;
-use crate::gpu::{Arguments, Job, Params};
-use crate::raw::Runtime;
-use crate::wgsl::{Scope, Shader};
-use crate::{Error, Result};
-
-/// What the runtime gives a kernel's body.
-pub(super) const ITEM_NAMES: [&str; 6] =
-    ["id", "local_id", "local_linear_id", "group_id", "local_range", "group_range"];
+use crate::gpu::{Arguments, Binding, Job, Params};
+use crate::raw::{Internal, Runtime};
+use crate::{Buffer, Error, Result};
 
 const GROUP_SIZE: u32 = 256;
 /// Items an invocation takes when the group has work of its own at the end.
 const LONG_LIVED_ROUNDS: u32 = 64;
 /// Keeps 32-bit item numbers from wrapping.
 const MAX_UNITS_IN_DISPATCH: u64 = 1 << 30;
+/// With a range from the device, so many workgroups take turns. Those with nothing to do cost little.
+const DEVICE_RANGE_GROUPS: u64 = 4096;
 const MAX_ITEMS: u64 = 1 << 40;
 const MAX_DISPATCHES: u64 = 1 << 18;
 
@@ -29,17 +26,19 @@ const MAX_DISPATCHES: u64 = 1 << 18;
 #[derive(Debug)]
 #[must_use = "a kernel runs only if the command group returns it"]
 pub struct Launch {
-    dimensions: u32,
+    pub(super) dimensions: u32,
     range: [u64; 3],
-    local_range: Option<[u32; 3]>,
-    body: String,
+    pub(super) local_range: Option<[u32; 3]>,
+    /// What replaces `range`, which is then its capacity.
+    pub(super) device_range: Option<Buffer<u32>>,
+    pub(super) body: String,
 }
 
 /// How invocations are grouped.
 #[derive(Clone, Copy, Hash)]
-struct Grouping {
-    size: u32,
-    rounds: u32,
+pub(super) struct Grouping {
+    pub(super) size: u32,
+    pub(super) rounds: u32,
 }
 
 impl Launch {
@@ -53,7 +52,35 @@ impl Launch {
             std::array::from_fn(|axis| values.get(axis).copied().unwrap_or(1.into()))
         }
         let local_range = local_range.map(|local| padded(&local));
-        Self { dimensions: N as u32, range: padded(&range), local_range, body: body.into() }
+        Self {
+            dimensions: N as u32,
+            range: padded(&range),
+            local_range,
+            device_range: None,
+            body: body.into(),
+        }
+    }
+
+    /// Reads the range from the device when the kernel starts, and so with no read-back. `range` has one
+    /// length for each dimension, and if any is zero no item runs. An `nd_range` is rounded up to whole
+    /// workgroups.
+    ///
+    /// The range given before is the capacity, of at most 2³⁰ items, or workgroups of an `nd_range`. A length
+    /// past it is cut to it, and sticks [`Error::LengthPastCapacity`] to all that the kernel writes.
+    ///
+    /// ```
+    /// # use wycl_runtime::*;
+    /// # let queue = Queue::new().wait()?;
+    /// let (x, count) = (queue.zeros::<u32>(4)?, queue.upload(&[3u32])?);
+    /// queue.submit(|h| {
+    ///     h.write("x", &x);
+    ///     h.parallel_for([x.len()], "x[id.x] = 7u;").range_from(&count)
+    /// })?;
+    /// assert_eq!(x.download().wait()?, [7, 7, 7, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn range_from(self, range: &Buffer<u32>) -> Self {
+        Self { device_range: Some(range.clone()), ..self }
     }
 
     /// The range in what a dispatch counts: groups for an `nd_range`, and otherwise items.
@@ -91,6 +118,8 @@ impl Hash for Key<'_> {
             &launch.body,
             launch.dimensions,
             launch.local_range,
+            launch.device_range.is_some(),
+            handler.has_sub_groups,
             grouping,
         )
             .hash(state);
@@ -115,9 +144,22 @@ impl Handler {
         let lens = if units.contains(&0) { [0; 3] } else { [units[2], units[1], units[0]] };
         let cut = Cut::in_order(lens.into(), capacity);
         check_limit("dispatches in a launch", cut.count(), MAX_DISPATCHES)?;
+        let mut most_groups = u64::MAX;
+        if launch.device_range.is_some() {
+            check_limit(
+                "the capacity of a range from the device",
+                lens.iter().product(),
+                capacity,
+            )?;
+            most_groups = if launch.local_range.is_some() { u64::MAX } else { DEVICE_RANGE_GROUPS };
+        }
         let units_in =
             |part: &[Range<u64>]| part.iter().map(|range| range.end - range.start).product();
-        let groups_in = |part: &[Range<u64>]| u64::div_ceil(units_in(part), per_group);
+        let groups_in = |part: &[Range<u64>]| {
+            let groups = u64::div_ceil(units_in(part), per_group).min(most_groups);
+            // One workgroup must be there to check a range from the device.
+            groups.max(launch.device_range.is_some().into())
+        };
         let groups = cut.boxes().map(|part| groups_in(&part)).sum();
         let site = Site { group_size: grouping.size, groups };
 
@@ -126,11 +168,22 @@ impl Handler {
         for extension in &mut self.extensions {
             extension.bind(&mut job, site, &mut arguments)?;
         }
-        let files = if launch.local_range.is_some() { ND_RANGE_KERNEL } else { RANGE_KERNEL };
+        let files = match launch.local_range {
+            None => RANGE_KERNEL,
+            Some(_) if self.has_sub_groups => SUB_GROUP_KERNEL,
+            Some(_) => ND_RANGE_KERNEL,
+        };
         let pipeline =
             self.queue.pipeline(Key(&self, launch, grouping), files, &|shader, kernel| {
                 self.assemble(shader, kernel, launch, grouping)
             })?;
+
+        if let Some(range) = &launch.device_range {
+            self.bind_range(&mut job, range, launch.dimensions, &mut arguments)?;
+        }
+        if pipeline.has_buffer("status") {
+            arguments.bind("status", job.status()?);
+        }
 
         let (mut first_group, mut first_item) = (0, 0);
         for part in cut.boxes() {
@@ -150,16 +203,46 @@ impl Handler {
         Ok(job)
     }
 
+    fn bind_range(
+        &self,
+        job: &mut Job,
+        range: &Buffer<u32>,
+        dimensions: u32,
+        arguments: &mut Arguments,
+    ) -> Result<()> {
+        self.queue.check_owns(range.queue())?;
+        if range.len() != dimensions.into() {
+            let (expected, found) = (vec![dimensions.into()], vec![range.len()]);
+            return Err(Error::InvalidShape {
+                input: "the range from the device".into(),
+                expected,
+                found,
+            });
+        }
+        let mut range = range.raw().clone();
+        // The kernel may write to it, and all workgroups must see the same.
+        if self.environment.uses(&range.storage) || !range.is_dense() {
+            let copy = job.scratch(range.element.clone(), range.len)?;
+            job.copy(&std::mem::replace(&mut range, copy.clone()), &copy)?;
+        }
+        let binding = Binding::tight(&range);
+        arguments.push_words(&[binding.local(range.offset) / 4]);
+        arguments.bind("range", binding);
+        Ok(())
+    }
+
+    /// The workgroup memory of its accessors and extensions.
+    pub(super) fn local_bytes(&self, group_size: u32) -> u64 {
+        let extensions = self
+            .extensions
+            .iter()
+            .map(|extension| extension.local_bytes(group_size).next_multiple_of(16));
+        self.environment.local_bytes() + extensions.sum::<u64>()
+    }
+
     fn grouping(&self, launch: &Launch) -> Result<Grouping> {
         let capabilities = self.queue.capabilities();
         let memory_limit = u64::from(capabilities.max_local_memory_bytes);
-        let memory = |size| {
-            let extensions = self
-                .extensions
-                .iter()
-                .map(|extension| extension.local_bytes(size).next_multiple_of(16));
-            self.environment.local_bytes() + extensions.sum::<u64>()
-        };
         let grouping = if let Some(local) = launch.local_range {
             let size = local.into_iter().map(u64::from).fold(1, u64::saturating_mul);
             check_limit("invocations in a workgroup", size, capabilities.max_group_size.into())?;
@@ -168,14 +251,15 @@ impl Handler {
             check_limit("the local size in z", local[2].into(), max_z.into())?;
             Grouping { size: size as u32, rounds: 1 }
         } else if self.environment.local_bytes() > 0
+            || self.has_sub_groups
             || self.extensions.iter().any(|e| e.needs_nd_range())
         {
             return Err(Error::InvalidRange {
-                cause: "local accessors and group algorithms need an nd_range".into(),
+                cause: "local accessors, sub-groups and group algorithms need an nd_range".into(),
             });
         } else {
             let mut size = GROUP_SIZE.min(capabilities.max_group_size);
-            while size > 1 && memory(size) > memory_limit {
+            while size > 1 && self.local_bytes(size) > memory_limit {
                 size /= 2;
             }
             Grouping {
@@ -183,44 +267,7 @@ impl Handler {
                 rounds: if self.extensions.is_empty() { 1 } else { LONG_LIVED_ROUNDS },
             }
         };
-        check_limit("bytes of workgroup memory", memory(grouping.size), memory_limit)?;
+        check_limit("bytes of workgroup memory", self.local_bytes(grouping.size), memory_limit)?;
         Ok(grouping)
-    }
-
-    fn assemble(
-        &self,
-        shader: &mut Shader,
-        kernel: &mut Scope<'_>,
-        launch: &Launch,
-        grouping: Grouping,
-    ) -> Result<()> {
-        let mut user = Scope::default();
-        let mut prologue = self.environment.declare(shader, &mut user, ("kernel", &launch.body))?;
-        let (mut begin, mut end) = (String::new(), String::new());
-        for extension in &self.extensions {
-            let hooks = extension.declare(shader, &mut user, grouping.size)?;
-            begin.extend(hooks.begin.map(|hook| hook + "(local); "));
-            end.extend(hooks.end.map(|hook| hook + "(local, group); "));
-        }
-
-        kernel.push(format!(
-            "fn begin(local: u32) {{ {begin}}} fn end(local: u32, group: u32) {{ {end}}}"
-        ));
-        let mut header = "fn wycl_private_run_item(id: vec3<u32>)";
-        if let Some([x, y, z]) = launch.local_range {
-            header = "fn wycl_private_run_nd_item(id: vec3<u32>, local_id: vec3<u32>, \
-                      local_linear_id: u32, group_id: vec3<u32>)";
-            prologue += &format!("const local_range = vec3({x}u, {y}u, {z}u); ");
-            prologue += "let group_range = wycl_params.range / local_range;";
-            kernel.set("LOCAL_X", x);
-            kernel.set("LOCAL_Y", y);
-            kernel.set("LOCAL_Z", z);
-        } else {
-            kernel.set("GROUP_SIZE", grouping.size);
-            kernel.set("ROUNDS", grouping.rounds);
-            kernel.set("DIMENSIONS", launch.dimensions);
-        }
-        user.push_function("kernel", header, &prologue, &launch.body);
-        shader.add(user).map(drop)
     }
 }

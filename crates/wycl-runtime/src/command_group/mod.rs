@@ -1,6 +1,7 @@
 //! SYCL's command group: accessors and constants around one kernel of the user's.
 
 mod accessor;
+mod assemble;
 mod environment;
 mod extension;
 mod handler;
@@ -8,5 +9,5 @@ mod launch;
 
 pub use environment::Environment;
 pub use extension::{Extension, Hooks, Site};
-pub use handler::{Handler, extend};
+pub use handler::{Atomic, Handler, extend};
 pub use launch::Launch;

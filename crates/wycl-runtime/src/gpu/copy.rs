@@ -58,7 +58,7 @@ impl Job {
         self.move_elements(Origin::Value(value), to)
     }
 
-    pub(super) fn copy(&mut self, from: &RawBuffer, to: &RawBuffer) -> Result<()> {
+    pub(crate) fn copy(&mut self, from: &RawBuffer, to: &RawBuffer) -> Result<()> {
         self.move_elements(Origin::Buffer(from), to)
     }
 

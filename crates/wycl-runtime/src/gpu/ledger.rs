@@ -21,6 +21,7 @@ use crate::backend::{Command, Handle, Role};
 use crate::error::{OffsetFault, check_limit};
 use crate::pending::pending;
 use crate::raw::Runtime;
+use crate::wgsl::MISSED_BARRIER;
 use crate::{Error, Queue, Result};
 
 const MAX_WORDS: u64 = 8192;
@@ -54,10 +55,12 @@ impl Drop for Word {
     }
 }
 
-/// The error in a word that `segments_partition.wgsl` wrote.
+/// The error in a word that `segments_partition.wgsl`, `range.wgsl` or `nd_range.wgsl` wrote.
 fn interpret(status: u32) -> Result<()> {
     let fault = match !status % 4 {
         _ if status == 0 => return Ok(()),
+        _ if status == 3 => return Err(Error::LengthPastCapacity),
+        0 => return Err(Error::Shader { message: MISSED_BARRIER.into(), location: None }),
         1 => OffsetFault::Decreases,
         2 => OffsetFault::PastEnd,
         _ => OffsetFault::Negative,

@@ -6,6 +6,12 @@ use crate::error::check_limit;
 use crate::wgsl::{Interface, Shader};
 use crate::{Error, Result};
 
+/// Compilers recurse into WGSL. Deeper text gets a thread of its own, since the caller's stack may be small.
+#[cfg(not(target_family = "wasm"))]
+const SHALLOW: u64 = 64;
+#[cfg(not(target_family = "wasm"))]
+const DEEP_STACK_BYTES: usize = 256 << 20;
+
 /// A compiled kernel.
 pub struct Pipeline {
     pub(super) handle: Handle,
@@ -14,10 +20,37 @@ pub struct Pipeline {
     pub(super) verdict: Verdict,
 }
 
+impl Pipeline {
+    pub(crate) fn has_buffer(&self, name: &str) -> bool {
+        self.interface.buffers.iter().any(|slot| slot.name == name)
+    }
+}
+
 impl Context {
-    pub(crate) fn compile(&self, mut shader: Shader) -> Result<Pipeline> {
+    pub(crate) fn compile(&self, shader: Shader) -> Result<Pipeline> {
+        #[cfg(not(target_family = "wasm"))]
+        if shader.depth > SHALLOW {
+            return std::thread::scope(|scope| {
+                let thread = std::thread::Builder::new()
+                    .name("wycl-compile".into())
+                    .stack_size(DEEP_STACK_BYTES);
+                let thread = thread
+                    .spawn_scoped(scope, || self.compile_here(shader))
+                    .map_err(|_| Error::OutOfMemory)?;
+                thread.join().map_err(|panic| Error::Backend {
+                    cause: super::context::panic_message(&*panic),
+                })?
+            });
+        }
+        self.compile_here(shader)
+    }
+
+    fn compile_here(&self, mut shader: Shader) -> Result<Pipeline> {
         if shader.uses_f64 && !self.capabilities.f64 {
             return Err(Error::F64Unsupported);
+        }
+        if shader.uses_sub_groups && !self.capabilities.sub_groups {
+            return Err(Error::SubGroupsUnsupported);
         }
         let buffers = shader.interface.buffers.iter().filter(|slot| slot.texture.is_none());
         let (buffers, limit) = (buffers.count() as u64, self.capabilities.max_storage_buffers);
@@ -50,9 +83,15 @@ impl Context {
         });
 
         // The compiler's own report comes first: the back end's error quotes the generated source.
+        #[cfg(not(target_family = "wasm"))]
+        let backend = std::sync::Arc::clone(&self.backend);
         let mut verdict = Verdict::of(async move {
             let Some(complaint) = complaint else { return Ok(()) };
             complaint.await.map_or(Ok(()), |(message, offset)| {
+                #[cfg(not(target_family = "wasm"))]
+                let (message, offset) = backend
+                    .diagnose(&source, &|offset| source_map.is_users(offset))
+                    .unwrap_or((message, offset));
                 Err(source_map.explain(&source, &message, offset))
             })
         })?;

@@ -169,6 +169,22 @@ impl Shader {
         scope.import(name, adapted);
     }
 
+    /// The reverse: gives wycl's `scope` as `name` the function that the `user`'s scope knows as `there`.
+    pub fn import_back(
+        &mut self,
+        scope: &mut Scope<'_>,
+        name: &str,
+        user: &Scope<'_>,
+        there: &str,
+        signature: Signature<'_>,
+    ) {
+        scope.import_from(user, name, there);
+        if let Some((_, global)) = scope.imports.last_mut().filter(|_| user.has_native_f64) {
+            let inner = std::mem::replace(global, self.fresh_prefix() + name);
+            self.adapt_f64(global, &inner, signature, false);
+        }
+    }
+
     /// An expression that turns `value` into a type of the same shape.
     fn convert(&mut self, value: &str, from: &ElementType, to: &ElementType) -> String {
         let members: Vec<_> = match (&from.kind, &to.kind) {

@@ -14,8 +14,13 @@ pub(super) struct Token<'a> {
 /// What is left of a comment that never ends.
 const OPEN_COMMENT: &str = "/*";
 
+/// WGSL also takes the marks of writing direction for blanks.
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200e}' | '\u{200f}')
+}
+
 fn is_word_part(c: char) -> bool {
-    c == '_' || c.is_ascii_alphanumeric() || !(c.is_ascii() || c.is_whitespace())
+    c == '_' || c.is_ascii_alphanumeric() || !(c.is_ascii() || is_blank(c))
 }
 
 fn is_line_break(c: char) -> bool {
@@ -40,7 +45,7 @@ fn split(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut rest = text;
     std::iter::from_fn(move || {
         loop {
-            rest = rest.trim_start();
+            rest = rest.trim_start_matches(is_blank);
             let (offset, first) = (text.len() - rest.len(), rest.chars().next()?);
             let until = |stop: fn(char) -> bool| rest.find(stop).unwrap_or(rest.len());
             if rest.starts_with("//") {
@@ -93,8 +98,8 @@ pub fn mentions(text: &str, name: &str) -> bool {
 pub(crate) fn find_indexing(text: &str, name: &str) -> Option<usize> {
     // Calls are repeated, and this spares most of them the lexer.
     let may_index = |(at, _): (usize, _)| {
-        text[at + name.len()..].trim_start().starts_with(['[', '/'])
-            || text[..at].trim_end().ends_with(['&', '/'])
+        text[at + name.len()..].trim_start_matches(is_blank).starts_with(['[', '/'])
+            || text[..at].trim_end_matches(is_blank).ends_with(['&', '/'])
             || text[..at].contains("//")
     };
     if !text.match_indices(name).any(may_index) {

@@ -1,7 +1,9 @@
 //! Joins wycl's files, generated code and users' text into one shader, without a compiler.
 
 mod aliases;
+mod checks;
 mod codec;
+mod collectives;
 mod interface;
 mod lexer;
 mod runs;
@@ -12,6 +14,7 @@ mod specialise;
 mod texture;
 
 pub use codec::{Signature, Words};
+pub(crate) use collectives::{Collectives, MISSED_BARRIER};
 pub(crate) use interface::{Interface, Slot};
 pub(crate) use lexer::find_indexing;
 #[cfg(not(target_family = "wasm"))]

@@ -24,6 +24,8 @@ pub struct Scope<'a> {
     pub(super) imported_scopes: Vec<(String, String)>,
     /// Type names that other scopes can import, and what they stand for.
     pub(super) aliases: Vec<(&'static str, String)>,
+    /// Whether all invocations of a workgroup run its users' text together.
+    pub(crate) takes_barriers: bool,
     /// Whether its text takes an `f64` for WGSL's own.
     pub has_native_f64: bool,
 }
@@ -34,6 +36,12 @@ pub(super) struct Part<'a> {
     pub(super) label: Option<&'a str>,
     /// Generated text on either side, whose errors are blamed on `text`.
     pub(super) wrapper: Option<(String, &'static str)>,
+}
+
+impl Part<'_> {
+    pub(super) fn is_expression(&self) -> bool {
+        self.wrapper.as_ref().is_some_and(|(_, tail)| tail.contains(')'))
+    }
 }
 
 impl<'a> Scope<'a> {

@@ -6,9 +6,10 @@ use foldhash::fast::FixedState;
 use wycl_shaders::Files;
 
 use super::aliases::spell_out;
-use super::lexer::{Token, find_unbalanced, tokens};
-use super::scope::{Part, RESERVED_PREFIX, Scope};
-use super::source_map::{SourceMap, error_at};
+use super::checks::{check_barriers, check_user_text};
+use super::lexer::{Token, tokens};
+use super::scope::{RESERVED_PREFIX, Scope};
+use super::source_map::SourceMap;
 use super::specialise::specialise;
 use super::{Interface, Slot};
 use crate::Result;
@@ -28,6 +29,11 @@ pub struct Shader {
     pub(crate) source_map: SourceMap,
     pub(crate) interface: Interface,
     pub(crate) uses_f64: bool,
+    pub(crate) uses_sub_groups: bool,
+    /// Whether each invocation counts the barriers that it reaches.
+    pub(crate) counts_barriers: bool,
+    /// How deeply a compiler will recurse into users' text.
+    pub(crate) depth: u64,
     pub(crate) constant_words: u32,
     /// Each struct's Rust name, WGSL members and global name.
     structs: Vec<(&'static str, String, String)>,
@@ -53,6 +59,16 @@ impl Shader {
     /// The global name of what the kernel's file declares as `name`.
     pub fn in_kernel(name: &str) -> String {
         [KERNEL_PREFIX, name].concat()
+    }
+
+    /// Adds `advice` to any error message that has these `words`.
+    pub fn hint(&mut self, words: &str, advice: &str) {
+        self.source_map.hint(words.into(), advice.into());
+    }
+
+    /// Adds declarations whose names are global already.
+    pub(crate) fn push(&mut self, text: &str) {
+        self.text += text;
     }
 
     /// A start for names that nothing else has.
@@ -157,9 +173,10 @@ impl Shader {
             let names = tokens(own_text).into_iter().filter(|token| token.declares);
             declared.extend(names.map(|token| token.text));
             if let Some(label) = part.label {
-                check_user_text(label, part, &scope)?;
+                self.depth = self.depth.max(check_user_text(label, part, &scope)?);
             }
         }
+        check_barriers(&scope)?;
         declared.retain(|name| !name.starts_with(RESERVED_PREFIX));
 
         let mut aliases = std::mem::take(&mut self.aliases);
@@ -212,6 +229,9 @@ impl Shader {
         for token in tokens(text).into_iter().filter(|token| token.is_name) {
             self.uses_f64 |=
                 matches!(token.text, "f64" | "wycl_f64_to_native" | "wycl_f64_from_native");
+            self.uses_sub_groups |= is_sub_group_function(token.text)
+                && rename(&token).is_none()
+                && text[token.offset + token.text.len()..].trim_start().starts_with('(');
             if let Some(global) = rename(&token) {
                 self.text += &text[copied..token.offset];
                 self.text += &global;
@@ -225,10 +245,19 @@ impl Shader {
 
     /// The whole source.
     pub(crate) fn finish(&mut self, compiler: Compiler, enable_f64: &str) -> String {
-        let (enable, native) = match self.uses_f64 {
-            true => (enable_f64, wycl_shaders::runtime::NATIVE_F64),
-            false => ("", ""),
+        let (mut enable, native) = match self.uses_f64 {
+            true => (enable_f64.to_owned(), wycl_shaders::runtime::NATIVE_F64),
+            false => Default::default(),
         };
+        // naga refuses these, and a browser needs them. Its analysis cannot see that a sub-group is uniform.
+        if self.uses_sub_groups && cfg!(target_family = "wasm") {
+            enable += "enable subgroups; diagnostic(off, subgroup_uniformity);\n";
+        }
+        if self.counts_barriers && !cfg!(target_family = "wasm") {
+            // The names have one length, so no offset moves.
+            self.text = self.text.replace("workgroupBarrier", "wycl_private_bar");
+            self.text += "fn wycl_private_bar() { wycl_private_barriers++; workgroupBarrier(); }\n";
+        }
         self.source_map.preamble_len = enable.len();
         let vectors = self.constant_words.div_ceil(4).max(1);
         let constants = format!(
@@ -236,25 +265,27 @@ impl Shader {
         );
         let zero = ["fn wycl_private_zero() -> u32 { return ", compiler.zero(), "; }\n"].concat();
         let library = wycl_shaders::runtime::LIBRARY.concat();
-        [enable, &self.text, &constants, &zero, &library, native].concat()
+        [&enable, &self.text, &constants, &zero, &library, native].concat()
     }
 }
 
-fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -> Result<()> {
-    let tokens = tokens(&part.text);
-    let refuse = |token: &Token<'_>, cause: &str| {
-        Err(error_at(label, &part.text, token.offset, format!("`{}` {cause}", token.text)))
-    };
-    if let Some(token) = find_unbalanced(&tokens) {
-        return refuse(&token, "has no partner");
-    }
-    for token in tokens.iter().filter(|token| token.declares && part.wrapper.is_none()) {
-        if token.text.starts_with(RESERVED_PREFIX) {
-            return refuse(token, "is reserved: names that start with `wycl_` are wycl's");
-        }
-        if scope.has_import(token.text) {
-            return refuse(token, "is already in use");
-        }
-    }
-    Ok(())
+fn is_sub_group_function(name: &str) -> bool {
+    let rest = name.strip_prefix("subgroup");
+    let starts = [
+        "Add",
+        "All",
+        "An",
+        "Ba",
+        "Broadcast",
+        "Elect",
+        "Exclusive",
+        "Inclusive",
+        "Max",
+        "Min",
+        "Mul",
+        "Or",
+        "Shuffle",
+        "Xor",
+    ];
+    rest.is_some_and(|rest| starts.iter().any(|start| rest.starts_with(start)))
 }

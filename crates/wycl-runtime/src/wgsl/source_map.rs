@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::mentions;
 use super::scope::RESERVED_PREFIX;
+use crate::element::{ElementType, ScalarType};
 use crate::{Error, SourceLocation};
 
 #[derive(Default)]
@@ -10,6 +12,10 @@ pub(crate) struct SourceMap {
     fragments: Vec<Fragment>,
     /// Users' names, and the global names that replaced them.
     names: Vec<(String, String)>,
+    /// Words that may stand in a message, and advice for each.
+    hints: Vec<(String, String)>,
+    /// Constants of 64 bits, which Rust's literals and lengths are by default, and their types.
+    wide_constants: Vec<(String, ScalarType)>,
     /// Bytes that were put before the text after these offsets were taken.
     pub(super) preamble_len: usize,
 }
@@ -43,6 +49,19 @@ impl SourceMap {
         self.names.extend(names.into_iter().filter(|(_, global)| numbered(global).is_some()));
     }
 
+    pub(crate) fn hint(&mut self, words: String, advice: String) {
+        self.hints.push((words, advice));
+    }
+
+    pub(crate) fn note_constant(&mut self, name: &str, element: &ElementType) {
+        self.wide_constants.extend(
+            element
+                .scalar()
+                .filter(|scalar| scalar.size() == 8)
+                .map(|scalar| (name.to_owned(), scalar)),
+        );
+    }
+
     /// Whether this offset of the whole shader lies in an operator's or a user's text.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn is_users(&self, offset: usize) -> bool {
@@ -59,10 +78,44 @@ impl SourceMap {
             let fragment = self.fragments.iter().find(|f| f.generated.contains(&offset))?;
             Some((fragment, fragment.original_offset(offset)))
         });
-        match found {
+        let mut error = match found {
             Some((fragment, offset)) => error_at(&fragment.label, &fragment.text, offset, message),
             None => Error::Shader { message, location: None },
+        };
+        if let Error::Shader { message, location } = &mut error {
+            let line = location.as_ref().map_or("", |location| &location.source_line);
+            self.advise(message, line);
         }
+        error
+    }
+
+    /// Adds to `message` what to write, for the slips that are known.
+    fn advise(&self, message: &mut String, line: &str) {
+        let is_about_types = !message.contains("no definition") && !message.contains("unresolved");
+        let hint = self.hints.iter().find(|(words, _)| message.contains(words));
+        let mut advice = hint.map(|(_, advice)| advice.clone());
+        let is_in_message =
+            |scalar: ScalarType| message.contains(&format!("wycl_{}", ElementType::from(scalar)));
+        let constant = self
+            .wide_constants
+            .iter()
+            .find(|(name, scalar)| mentions(line, name) && is_in_message(*scalar));
+        if let Some((name, scalar)) = constant.filter(|_| is_about_types) {
+            let (wide, narrow) = (
+                ElementType::from(*scalar),
+                ElementType::from(*scalar).to_string().replace("64", "32"),
+            );
+            advice = Some(format!(
+                "the constant `{name}` is a Rust {wide}; give it as {narrow} for WGSL's own arithmetic"
+            ));
+        } else if is_in_message(ScalarType::F64) {
+            advice = Some(
+                "an f64 is a `wycl_f64` of two words, unless you ask for `native_f64()`".into(),
+            );
+        } else if is_in_message(ScalarType::U64) || is_in_message(ScalarType::I64) {
+            advice = Some("a 64-bit integer is two words: use its `.lo`, or a function such as `wycl_u64_add`".into());
+        }
+        message.extend(advice.map(|advice| format!("; {advice}")));
     }
 
     fn restore_names(&self, message: &str) -> String {
@@ -97,7 +150,12 @@ fn summarise(report: &str) -> String {
     let mut lines = report.lines().map(str::trim).filter(|line| !line.is_empty());
     let heading = lines.next().unwrap_or("the shader does not compile");
     let heading = heading.split_once(" error: ").map_or(heading, |(_, cause)| cause);
-    let notes = lines.filter_map(|line| line.strip_prefix("= "));
+    let is_listing = |note: &&str| {
+        note.contains("allowed type")
+            || note.contains("following types")
+            || note.contains("(or types")
+    };
+    let notes = lines.filter_map(|line| line.strip_prefix("= ")).filter(|note| !is_listing(note));
     std::iter::once(heading).chain(notes).collect::<Vec<_>>().join(": ")
 }
 

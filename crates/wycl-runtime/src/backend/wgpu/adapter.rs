@@ -54,6 +54,7 @@ impl backend::Adapter for Adapter {
             };
             let mut features = wgpu::Features::empty();
             features.set(F64, wanted.f64);
+            features.set(wgpu::Features::SUBGROUP, wanted.sub_groups);
             features.set(wgpu::Features::TIMESTAMP_QUERY, wanted.timestamps);
             let descriptor = wgpu::DeviceDescriptor {
                 label: Some("wycl"),
@@ -129,6 +130,7 @@ fn capabilities(limits: &wgpu::Limits, features: wgpu::Features) -> Capabilities
         max_groups: limits.max_compute_workgroups_per_dimension,
         max_local_memory_bytes: limits.max_compute_workgroup_storage_size,
         f64: features.contains(F64),
+        sub_groups: features.contains(wgpu::Features::SUBGROUP),
         timestamps: features.contains(wgpu::Features::TIMESTAMP_QUERY),
     }
 }

@@ -141,6 +141,11 @@ impl Backend for Wgpu {
         super::mend::mend(compiler, source, is_users)
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    fn diagnose(&self, source: &str, is_users: IsUsers<'_>) -> Complaint {
+        super::diagnose::diagnose(source, is_users)
+    }
+
     fn create_pipeline(
         &self,
         source: &str,

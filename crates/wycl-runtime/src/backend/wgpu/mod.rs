@@ -3,6 +3,8 @@
 
 mod adapter;
 mod device;
+#[cfg(not(target_family = "wasm"))]
+mod diagnose;
 mod embed;
 mod encode;
 #[cfg(not(target_family = "wasm"))]

@@ -1,0 +1,99 @@
+//! Assembles the shader of a user's kernel.
+
+use super::launch::Grouping;
+use super::{Handler, Launch};
+use crate::wgsl::{Collectives, Scope, Shader, Words};
+use crate::{Element, Result};
+
+/// What the runtime gives a kernel's body, and what [`Handler::sub_groups`] adds.
+pub(super) const ITEM_NAMES: [&str; 6] =
+    ["id", "local_id", "local_linear_id", "group_id", "local_range", "group_range"];
+pub(super) const SUB_GROUP_NAMES: [&str; 4] =
+    ["sub_group_id", "sub_group_range", "sub_group_local_id", "sub_group_local_range"];
+
+/// What the check of barriers takes of workgroup memory.
+const CHECK_BYTES: u64 = 16;
+
+impl Handler {
+    pub(super) fn assemble(
+        &self,
+        shader: &mut Shader,
+        kernel: &mut Scope<'_>,
+        launch: &Launch,
+        grouping: Grouping,
+    ) -> Result<()> {
+        shader.push(wycl_shaders::runtime::KERNEL);
+        let mut user = self.environment.scope();
+        let mut prologue = self.environment.declare(shader, &mut user, ("kernel", &launch.body))?;
+        let (mut begin, mut end) = (String::new(), String::new());
+        for extension in &self.extensions {
+            let hooks = extension.declare(shader, &mut user, &prologue, grouping.size)?;
+            begin.extend(hooks.begin.map(|hook| hook + "(local); "));
+            end.extend(hooks.end.map(|hook| hook + "(local, group); "));
+        }
+        kernel.push(format!(
+            "fn begin(local: u32) {{ {begin}}} fn end(local: u32, group: u32) {{ {end}}}"
+        ));
+        kernel.set("DIMENSIONS", launch.dimensions);
+        kernel.set("READS_RANGE", launch.device_range.is_some());
+        if launch.device_range.is_some() {
+            kernel.import("range_start", shader.constant(&u32::element_type()));
+            kernel.import("range_words", shader.bind("range".into(), Words::Plain.item(), false));
+        }
+
+        let mut header = "fn wycl_private_run_item(id: vec3<u32>)";
+        if let Some([x, y, z]) = launch.local_range {
+            header = "fn wycl_private_run_nd_item(id: vec3<u32>, local_id: vec3<u32>, \
+                      local_linear_id: u32, group_id: vec3<u32>, group_range: vec3<u32>)";
+            prologue += &format!("const local_range = vec3({x}u, {y}u, {z}u); ");
+            for name in SUB_GROUP_NAMES.iter().filter(|_| self.has_sub_groups) {
+                prologue += &format!(
+                    "let {name} = wycl_private_sub_group.{}; ",
+                    &name["sub_group_".len()..]
+                );
+            }
+            kernel.set("LOCAL_X", x);
+            kernel.set("LOCAL_Y", y);
+            kernel.set("LOCAL_Z", z);
+            shader.counts_barriers = self.may_diverge(launch, [x, y, z])?
+                && self.has_room_to_check(shader, launch, grouping);
+            kernel.set("CHECKS_BARRIERS", shader.counts_barriers);
+            shader.uses_sub_groups |= self.has_sub_groups;
+            user.takes_barriers = true;
+        } else {
+            kernel.set("GROUP_SIZE", grouping.size);
+            kernel.set("ROUNDS", grouping.rounds);
+            for name in &ITEM_NAMES[1..] {
+                shader
+                    .source_map
+                    .hint(format!("`{name}`"), "only `parallel_for_nd_range` has it".into());
+            }
+        }
+        if launch.device_range.is_some() || shader.counts_barriers {
+            kernel.import("status", shader.bind("status".into(), Words::Atomic.item(), true));
+        }
+        user.push_function("kernel", header, &prologue, &launch.body);
+        shader.add(user).map(drop)
+    }
+
+    /// Whether some invocations might miss a barrier. It is an error if they are sure to.
+    fn may_diverge(&self, launch: &Launch, local_range: [u32; 3]) -> Result<bool> {
+        let algorithms = self.extensions.iter().filter_map(|extension| extension.collective_name());
+        let functions: Vec<_> = self.environment.function_texts().collect();
+        let may =
+            Collectives::among(&functions, algorithms).may_diverge(&launch.body, local_range)?;
+        // A browser refuses such a kernel by itself.
+        Ok(may && !cfg!(target_family = "wasm"))
+    }
+
+    /// A kernel that just fits the device must still run, though unchecked.
+    fn has_room_to_check(&self, shader: &Shader, launch: &Launch, grouping: Grouping) -> bool {
+        let limits = self.queue.capabilities();
+        let has_own_memory =
+            self.environment.function_texts().any(|text| text.contains("workgroup>"));
+        (launch.device_range.is_some()
+            || shader.interface.buffers.len() < limits.max_storage_buffers as usize)
+            && self.local_bytes(grouping.size) + CHECK_BYTES <= limits.max_local_memory_bytes.into()
+            && !has_own_memory
+    }
+}
