@@ -15,7 +15,7 @@ if [[ $* =~ calls|whole|axes|users|exact|segments|host ]]; then
     nvcc -O3 -std=c++17 -arch=native ${CCCL_INCLUDE:+-I"$CCCL_INCLUDE"} rivals/cub.cu -o "$work/cub"
     "$work/cub" >>"$work/rivals.tsv"
 fi
-if [[ $* =~ calls|axes|sweep ]]; then
+if [[ $* =~ calls|axes|sweep|composed ]]; then
     python3 rivals/pytorch.py "$@" >>"$work/rivals.tsv"
 fi
 bench=${WYCL_BENCH:-cargo run --release -p wycl-bench --}

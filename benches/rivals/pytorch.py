@@ -120,6 +120,13 @@ def report_calls(data: torch.Tensor) -> None:
     line("solver steps a millisecond", 500e6, partial(solve, 256, 500), 1)
 
 
+def report_softmax(data: torch.Tensor) -> None:
+    for name, shape in (("f32", [4096, 50257]), ("bf16", [65536, 4096])):
+        x = data[: math.prod(shape)].view(shape).to(TYPES[name])
+        seconds = median_seconds(partial(torch.softmax, x, 1), repeats=32)
+        print(f"PyTorch\tsoftmax {name} {shape}\t{x.nbytes / seconds / 1e9:.2f}")
+
+
 def main() -> None:
     print(f"PyTorch {torch.__version__}", file=sys.stderr)
     if sys.argv[1:] == ["-"]:
@@ -129,6 +136,8 @@ def main() -> None:
     data = torch.rand(LEN, device="cuda")
     if "calls" in sys.argv:
         report_calls(data)
+    if "composed" in sys.argv:
+        report_softmax(data)
     for shape, axes in SHAPES if "axes" in sys.argv else []:
         for name in ("sum", "argmax", "var", "logsumexp"):
             if name != "argmax" or len(axes) == 1:

@@ -6,6 +6,7 @@ mod axes;
 mod bare;
 mod calls;
 mod cases;
+mod composed;
 mod data;
 mod exact;
 mod first;
@@ -50,6 +51,8 @@ enum Suite {
     First,
     /// Users' operators, fused sources and kernels
     Users,
+    /// Stored expressions, softmax, masks, operators by component and 32-bit indices
+    Composed,
     /// The exact sum, against CUB's reproducible one
     Exact,
     /// Segments, against CUB
@@ -124,6 +127,7 @@ fn main() -> Result<()> {
             Suite::Random => mixed::run(&queue, &random, arguments.mebibytes << 20, &report),
             Suite::First => first::run(&queue),
             Suite::Users => users::run(&*data()?, &report),
+            Suite::Composed => composed::run(&*data()?, &report),
             Suite::Exact => exact::run(&*data()?, &report),
             Suite::Segments => segments::run(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),

@@ -23,7 +23,23 @@ struct wycl_Params {
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 
-var<workgroup> latest_count: atomic<u32>;
+// The barriers that this invocation has reached.
+var<private> barriers: u32;
+// Twice the most that any has reached, plus one if one that reached so many has ended.
+var<workgroup> progress: atomic<u32>;
+
+// The runtime puts this before each barrier. It is wrong to arrive at one after another invocation has
+// ended. The first barrier only waits for `progress` to be cleared.
+fn note_barrier() {
+    barriers++;
+    if barriers > 1u {
+        if atomicMax(&progress, 2u * barriers) % 2u == 1u { atomicMax(&status[0], BARRIER_MISSED); }
+    }
+}
+
+fn note_end() {
+    if atomicMax(&progress, 2u * barriers + 1u) / 2u > barriers { atomicMax(&status[0], BARRIER_MISSED); }
+}
 
 fn run_item(local_id: vec3<u32>, local: u32, group_id: vec3<u32>, groups: vec3<u32>) {
     let id = group_id * LOCAL_RANGE + local_id;
@@ -36,11 +52,11 @@ fn run_item(local_id: vec3<u32>, local: u32, group_id: vec3<u32>, groups: vec3<u
 fn run_group(local_id: vec3<u32>, local: u32, group: u32) {
     let size = max(wycl_params.size, vec3(1u));
     let group_id = wycl_params.origin + vec3(group % size.x, group / size.x % size.y, group / size.x / size.y);
-    begin(local);
     if CHECKS_BARRIERS {
-        if local == 0u { atomicStore(&latest_count, 0u); }
+        if local == 0u { atomicStore(&progress, 0u); }
         workgroupBarrier();
     }
+    begin(local);
     if READS_RANGE {
         let range = read_range(local, group);
         let groups = range / LOCAL_RANGE + vec3<u32>(range % LOCAL_RANGE != vec3(0u));
@@ -48,10 +64,6 @@ fn run_group(local_id: vec3<u32>, local: u32, group: u32) {
     } else {
         run_item(local_id, local, group_id, wycl_params.range / LOCAL_RANGE);
     }
-    // This takes no barrier, which might pair with one of the kernel's.
-    if CHECKS_BARRIERS {
-        let other = atomicExchange(&latest_count, wycl_private_barriers);
-        if other != 0u && other != wycl_private_barriers { atomicMax(&status[0], BARRIER_MISSED); }
-    }
     end(local, wycl_params.first_group + group);
+    if CHECKS_BARRIERS { note_end(); }
 }

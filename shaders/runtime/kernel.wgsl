@@ -6,6 +6,3 @@ var<private> wycl_private_item: wycl_u64;
 // Its place among sub-groups. All but the last have `width` invocations.
 struct wycl_SubGroup { id: u32, range: u32, local_id: u32, local_range: u32, width: u32 }
 var<private> wycl_private_sub_group: wycl_SubGroup;
-
-// If the kernel checks its barriers, those that this invocation has reached.
-var<private> wycl_private_barriers: u32;

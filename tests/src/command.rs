@@ -205,3 +205,79 @@ fn printed_floats_read_back_to_the_same_bits() {
         .map(|text| text.parse::<f64>().unwrap());
     assert!(read.map(f64::to_bits).eq(bits));
 }
+
+fn write_npy<T: npyz::AutoSerialize>(
+    path: &Path,
+    shape: &[u64],
+    order: npyz::Order,
+    values: impl Iterator<Item = T>,
+) {
+    use npyz::WriterBuilder;
+
+    let file = std::io::BufWriter::new(std::fs::File::create(path).unwrap());
+    let options = npyz::WriteOptions::new().default_dtype().shape(shape).order(order);
+    let mut writer = options.writer(file).begin_nd().unwrap();
+    writer.extend(values).unwrap();
+    writer.finish().unwrap();
+}
+
+#[test]
+fn masks_in_any_order_and_initial_values() {
+    use npyz::Order::{C, Fortran};
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    // The data is [[1, 2, 4], [8, 16, 32]], and the whole mask keeps 1, 4 and 16.
+    write_npy(&path("rows.npy"), &[2, 3], C, [1i16, 2, 4, 8, 16, 32].into_iter());
+    write_npy(&path("columns.npy"), &[2, 3], Fortran, [1i16, 8, 2, 16, 4, 32].into_iter());
+    write_npy(&path("c.npy"), &[2, 3], C, [true, false, true, false, true, false].into_iter());
+    write_npy(
+        &path("f.npy"),
+        &[2, 3],
+        Fortran,
+        [true, false, false, true, true, false].into_iter(),
+    );
+    write_npy(&path("row.npy"), &[3], C, [false, true, true].into_iter());
+    write_npy(&path("column.npy"), &[2, 1], C, [false, true].into_iter());
+    let run = |arguments: &str| {
+        let mut command = wycl(&format!("reduce {arguments}"));
+        command.current_dir(folder.path());
+        command
+    };
+    for data in ["rows.npy", "columns.npy"] {
+        for (arguments, expected) in [
+            ("sum # --where c.npy", "21"),
+            ("sum # --where f.npy --axis 0", "[1, 16, 4]"),
+            ("argmin # --where row.npy --axis 1", "[1, 1]"),
+            ("max # --where column.npy --axis 1 --initial -5", "[-5, 32]"),
+            ("any # --where column.npy --axis 1 --initial False", "[false, true]"),
+            ("prod # --initial 3", "98304"),
+        ] {
+            assert_eq!(
+                succeed(&mut run(&arguments.replace('#', data))).trim(),
+                expected,
+                "{arguments} of {data}"
+            );
+        }
+    }
+    assert_refused(
+        &mut run("sum rows.npy --where rows.npy"),
+        1,
+        "takes bools, and the mask holds i16",
+    );
+    assert_refused(&mut run("sum row.npy --where c.npy"), 1, "does not broadcast");
+    assert_refused(&mut run("max rows.npy --initial 0.5"), 1, "the result's type i16");
+    assert_refused(&mut run("mean rows.npy --initial 1"), 2, "--initial applies only to");
+
+    // Several blocks, and a segment of its own among short ones.
+    let len = 5_000_000;
+    write_npy(&path("long.npy"), &[len], C, (0..len).map(|n| n as u32));
+    write_npy(&path("odd.npy"), &[len], C, (0..len).map(|n| n % 2 == 1));
+    write_npy(&path("offsets.npy"), &[3], C, [2, 10, len].into_iter());
+    assert_eq!(
+        succeed(&mut run("sum long.npy --where odd.npy")).trim(),
+        (len * len / 4).to_string()
+    );
+    let sums = succeed(&mut run("sum long.npy --where odd.npy --segments offsets.npy"));
+    assert_eq!(sums.trim(), format!("[24, {}]", len * len / 4 - 25));
+}

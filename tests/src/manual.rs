@@ -9,6 +9,8 @@ mod readme {}
 mod package_readme {}
 #[doc = include_str!("../../docs/reductions.md")]
 mod reductions {}
+#[doc = include_str!("../../docs/expressions.md")]
+mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]
 mod operators {}
 #[doc = include_str!("../../docs/kernels.md")]
@@ -32,5 +34,13 @@ mod large_data {}
 /// An exact sum of integers:
 /// ```compile_fail,E0277
 /// fn total(x: wycl::Buffer<u32>) { let _ = wycl::Reduce::reduce(&x, wycl::ExactSum); }
+/// ```
+/// A sum of `u32`, which is a `u64`, into a buffer of `u32`:
+/// ```compile_fail,E0277
+/// fn total(x: wycl::Buffer<u32>) { let _ = wycl::Reduce::reduce(&x, wycl::Sum).write_to(&x); }
+/// ```
+/// Atomics on 64 bits:
+/// ```compile_fail,E0277
+/// fn count(h: &mut wycl::Handler, x: wycl::Buffer<u64>) { h.atomic("x", &x); }
 /// ```
 mod mistakes {}

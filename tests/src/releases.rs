@@ -4,10 +4,8 @@
 use std::collections::HashSet;
 
 /// Each program, and the checksum of its text without blanks.
-const PROGRAMS: [(&str, u32); 2] = [
-    (include_str!("release_0_1.rs"), 3_495_667_258),
-    (include_str!("release_0_2.rs"), 972_575_787),
-];
+const PROGRAMS: [(&str, u32); 2] =
+    [(include_str!("release_0_1.rs"), 3_495_667_258), (include_str!("release_0_2.rs"), 7_977_465)];
 
 /// The listing's own words, and methods of standard traits, which programs use without naming them.
 const UNNAMED: &str = "pub mod const enum trait __H i16 u16 i64 proc macro non_exhaustive repr fmt eq hash poll IntoFuture \

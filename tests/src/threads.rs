@@ -54,3 +54,20 @@ fn futures_run_under_any_executor_and_may_be_dropped() {
     let tokio = tokio::runtime::Runtime::new().unwrap();
     assert_eq!(tokio.block_on(tokio.spawn(work())).unwrap(), Ok(3000));
 }
+
+/// The deepest WGSL within the limit compiles, however small the caller's stack is.
+#[test]
+fn deep_wgsl_on_a_small_stack() {
+    let work = || {
+        let queue = Queue::new().wait()?;
+        let x = queue.upload(&[1u32, 700])?;
+        let long_sum = x.map::<u32>(&format!("x{}", " + 1u".repeat(4000))).reduce(Max).wait()?;
+        let branches: String =
+            (1..1000).map(|n| format!(" else if x == {n}u {{ y = {}u; }}", 2 * n)).collect();
+        let doubled =
+            x.map::<u32>(&format!("var y = 0u; if x == 0u {{}}{branches} return y;")).wait()?;
+        Ok::<_, wycl::Error>((long_sum, doubled.into_vec()))
+    };
+    let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap();
+    assert_eq!(thread.join().unwrap(), Ok((4700, vec![2, 1400])));
+}

@@ -8,6 +8,7 @@ Examples:
   wycl reduce argmax data.npy
   wycl reduce mean image.npy --axis 0,1 -o channel_means.npy
   wycl reduce std samples.npz --name heights --ddof 1 --skip-nan
+  wycl reduce max depths.npy --where valid.npy --initial 0
   wycl reduce sum values.npy --segments offsets.npy
 
 Exit status: 0, 1 for a failure, 2 for wrong usage.";
@@ -59,6 +60,12 @@ pub(crate) struct Reduce {
     /// Leave out NaN, from counts too
     #[arg(long)]
     pub(crate) skip_nan: bool,
+    /// Leave out the elements for which this array of bools, broadcast to the data, is false
+    #[arg(long = "where", value_name = "MASK.npy")]
+    pub(crate) mask: Option<PathBuf>,
+    /// For sum, exact-sum, prod, min, max, any and all: start each result from V
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
+    pub(crate) initial: Option<String>,
     /// For argmax and argmin: give a tie to the highest index
     #[arg(long)]
     pub(crate) last: bool,
@@ -78,19 +85,22 @@ pub(crate) struct Reduce {
 /// Exits with status 2 on wrong usage.
 pub(crate) fn parse() -> Command {
     let command = Command::parse();
-    if let Command::Reduce(Reduce { operator, last, ddof, .. }) = &command {
-        let options =
-            [(*last, "--last", ["argmax", "argmin"]), (ddof.is_some(), "--ddof", ["var", "std"])];
+    if let Command::Reduce(Reduce { operator, last, ddof, initial, .. }) = &command {
+        let options: [(_, _, &[_]); 3] = [
+            (*last, "--last", &["argmax", "argmin"]),
+            (ddof.is_some(), "--ddof", &["var", "std"]),
+            (
+                initial.is_some(),
+                "--initial",
+                &["sum", "exact-sum", "prod", "min", "max", "any", "all"],
+            ),
+        ];
         let misplaced = options
             .iter()
             .find(|(given, _, takers)| *given && !takers.contains(&operator.as_str()));
-        if let Some((_, option, [first, second])) = misplaced {
-            Command::command()
-                .error(
-                    ErrorKind::ArgumentConflict,
-                    format!("{option} applies only to {first} and {second}"),
-                )
-                .exit();
+        if let Some((_, option, [others @ .., last])) = misplaced {
+            let message = format!("{option} applies only to {} and {last}", others.join(", "));
+            Command::command().error(ErrorKind::ArgumentConflict, message).exit();
         }
     }
     command

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod input;
+mod mask;
 mod output;
 mod reduce;
 mod segments;

@@ -1,40 +1,60 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wycl::Queue;
-use wycl_dyn::Operation;
+use wycl_dyn::{Operation, ScalarType, with_type};
 use wycl_npy::Values;
-use wycl_reduce::internal::{Grouping, StreamRequest};
-use wycl_runtime::internal::block_on;
+use wycl_reduce::internal::{Feed, Grouping, StreamRequest};
+use wycl_runtime::internal::{ElementType, block_on, encode};
 
 use crate::arguments::Reduce;
 use crate::input::{Input, with_array};
+use crate::mask::{Masked, pair_type};
 use crate::output::Output;
 use crate::{segments, select_device};
 
 pub(crate) fn run(arguments: &Reduce) -> Result<()> {
     let output = Output::open(arguments.output.as_deref())?;
     let result =
-        with_array(&arguments.file, arguments.name.as_deref(), |input| reduce(arguments, input))?;
+        with_array(&arguments.file, arguments.name.as_deref(), |input| match &arguments.mask {
+            Some(path) => with_array(path, None, |mask| reduce(arguments, input, Some(mask))),
+            None => reduce(arguments, input, None),
+        })?;
     output.write(&result)
 }
 
-fn reduce(arguments: &Reduce, input: &mut Input<'_>) -> Result<Values> {
+fn reduce(
+    arguments: &Reduce,
+    input: &mut Input<'_>,
+    mask: Option<&mut Input<'_>>,
+) -> Result<Values> {
     let Reduce { skip_nan, last, keepdims, .. } = *arguments;
     let operation =
         Operation { name: &arguments.operator, skip_nan, last, ddof: arguments.ddof.unwrap_or(0) };
-    let operator = operation.describe(input.scalar)?;
+    let mut operator = operation.describe(input.scalar)?;
+    if let Some((text, scalar)) = arguments.initial.as_ref().zip(operator.output.scalar()) {
+        operator = operator.starting_from(parse_initial(text, scalar)?)?;
+    }
+    let (data_shape, order, count, scalar) =
+        (input.shape.clone(), input.order, input.count(), input.scalar);
+    let mut masked;
+    let input: &mut dyn Feed = match mask {
+        Some(mask) => {
+            (operator, masked) = (operator.masked(pair_type(scalar)), Masked::new(input, mask)?);
+            &mut masked
+        }
+        None => input,
+    };
     let offsets = arguments
         .segments
         .as_deref()
-        .map(|path| segments::read_offsets(path, &input.shape))
+        .map(|path| segments::read_offsets(path, &data_shape))
         .transpose()?;
     let queue = Queue::on(&select_device(arguments.device.name.as_deref())?).wait()?;
 
-    let size = u64::from(operator.value.size);
+    let size = u64::from(scalar.size());
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")?;
-    let bar = ProgressBar::new(input.count() * size)
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear);
+    let bar =
+        ProgressBar::new(count * size).with_style(style).with_finish(ProgressFinish::AndClear);
     let mut progress = |elements: u64| bar.set_position(elements * size);
 
     let request = StreamRequest::new(&queue, operator.clone());
@@ -45,15 +65,23 @@ fn reduce(arguments: &Reduce, input: &mut Input<'_>) -> Result<Values> {
         )
     } else {
         let grouping = arguments.axis.clone().map_or(Grouping::Whole, Grouping::Axes);
-        let request = StreamRequest {
-            shape: Some(input.shape.clone()),
-            order: input.order,
-            grouping,
-            keepdims,
-            ..request
-        };
+        let request =
+            StreamRequest { shape: Some(data_shape), order, grouping, keepdims, ..request };
         let (shape, bytes, _) = block_on(request.run(input, &mut progress))?;
         (shape, bytes)
     };
     Ok(Values::new(&operator.output, shape, bytes))
+}
+
+/// The bytes of `text` as a result of this type.
+fn parse_initial(text: &str, scalar: ScalarType) -> Result<Vec<u8>> {
+    // Python writes `True`.
+    let lowered = text.trim().to_lowercase();
+    let bytes = with_type!(scalar, T => lowered.parse::<T>().ok().map(|value| encode(&[value]).into_owned()));
+    bytes.with_context(|| {
+        format!(
+            "--initial must be of the result's type {}, and {text:?} is not",
+            ElementType::from(scalar)
+        )
+    })
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use wycl_reduce::internal::{Feed, Grouping, Offsets, Request, StreamRequest, check_offsets};
 use wycl_runtime::internal::{RawBuffer, block_on};
 
-use crate::input::{Input, with_array};
+use crate::input::with_array;
 
 /// The most elements, and the most segments, in a batch.
 const BATCH_LEN: u64 = 1 << 21;
@@ -36,7 +36,7 @@ pub(crate) fn read_offsets(path: &Path, data_shape: &[u64]) -> Result<Vec<u64>> 
 
 pub(crate) fn reduce(
     request: &StreamRequest,
-    input: &mut Input<'_>,
+    input: &mut dyn Feed,
     offsets: &[u64],
     progress: &mut impl FnMut(u64),
 ) -> Result<Vec<u8>> {

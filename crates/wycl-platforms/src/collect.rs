@@ -10,12 +10,16 @@ use wycl_runtime::internal::wgpu31::{HostKernel, StandIn, stand_in_device};
 use wycl_runtime::internal::{Compiler, as_if_compiled_by, block_on};
 
 /// A GPU with WebGPU's default limits and, like Metal and DX12, without f64.
-pub(crate) fn absent_gpu(compiler: Compiler, stand_in: Arc<dyn StandIn>) -> Result<Device> {
+pub(crate) fn absent_gpu(
+    compiler: Compiler,
+    features: wgpu::Features,
+    stand_in: Arc<dyn StandIn>,
+) -> Result<Device> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.backends = wgpu::Backends::NOOP;
     descriptor.backend_options.noop = wgpu::NoopBackendOptions {
         limits: Some(wgpu::Limits::defaults()),
-        features: Some(wgpu::Features::empty()),
+        features: Some(features),
         ..wgpu::NoopBackendOptions::enabled()
     };
     let adapter = block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default()))?;
@@ -54,7 +58,7 @@ pub(crate) fn print_remark(name: &str, outcome: &Outcome, _total: usize) {
 /// slow cases add each operator on each type, and each width of element in each kernel.
 pub(crate) fn shaders(compiler: Compiler, full: bool) -> Result<Vec<String>> {
     let collector = Arc::new(Collector::default());
-    let device = absent_gpu(compiler, collector.clone())?;
+    let device = absent_gpu(compiler, wgpu::Features::SUBGROUP, collector.clone())?;
     let only = [
         "whole, native",
         "native limits: u8 argmax",

@@ -43,7 +43,7 @@ pub(crate) fn write_all(folder: &Path, full: bool) -> Result<()> {
 /// The files of one reduction have the same name, up to its first full stop.
 pub(crate) fn write_reductions(folder: &Path, names: &[String]) -> Result<()> {
     let collector = Arc::new(Collector::default());
-    let device = absent_gpu(Compiler::Fxc, collector.clone())?;
+    let device = absent_gpu(Compiler::Fxc, wgpu::Features::empty(), collector.clone())?;
     let mut operators = wycl_conformance::operators()?;
     operators.retain(|(name, _)| names.contains(name));
     ensure!(operators.len() == names.len(), "the suite lacks one of these operators: {names:?}");

@@ -86,7 +86,7 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
     let folder = workshop()?;
     clang(folder.path(), &["-O2", "-c", "dispatch.cpp"])?;
     let host = Arc::new(Host { folder, started: AtomicUsize::new(0), programs: Mutex::default() });
-    let device = absent_gpu(Compiler::Metal, host.clone())?;
+    let device = absent_gpu(Compiler::Metal, wgpu::Features::empty(), host.clone())?;
     let tally = wycl_conformance::run_on_threads(&device, selection, print_remark)?;
     println!("{tally}, on {} kernels", host.started.load(Ordering::Relaxed));
     ensure!(tally.failed == 0, "the MSL is wrong under fast math");

@@ -4,12 +4,6 @@ use wycl::prelude::*;
 use wycl::wgpu31::wgpu::util::DeviceExt;
 use wycl::wgpu31::{self, Layout, wgpu};
 
-#[derive(Clone, Copy, Debug, PartialEq, Element)]
-struct Bounds {
-    low: [f32; 3],
-    high: [f32; 3],
-}
-
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The program's own device, and its vertices: position, normal and texture coordinates.
     let instance =
@@ -25,12 +19,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let queue = wgpu31::adopt(&device, &their_queue)?;
     let points = wgpu31::wrap::<[f32; 3]>(&queue, &vertices, Layout::new(1000).stride(32))?;
-    let bounding_box = Custom::<[f32; 3], Bounds>::new("bounding box")
-        .lift("Bounds(value, value)")
-        .combine("Bounds(min(a.low, b.low), max(a.high, b.high))")
-        .commutative();
-    let bounds = queue.zeros::<Bounds>(1)?;
-    let plan = points.reduce(bounding_box).prepare(&bounds)?;
+    let bounds = queue.zeros(1)?;
+    let plan = points.reduce((Min, Max)).prepare(&bounds)?;
 
     for _frame in 0..3 {
         let mut encoder = device.create_command_encoder(&Default::default());
@@ -40,6 +30,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let bounds = bounds.download().wait()?[0];
     println!("{bounds:?}");
-    assert_eq!(bounds, Bounds { low: [0.0, 0.0, -999.0], high: [999.0, 6.0, 0.0] });
+    assert_eq!(bounds, ([0.0, 0.0, -999.0], [999.0, 6.0, 0.0]));
     Ok(())
 }

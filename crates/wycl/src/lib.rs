@@ -11,7 +11,7 @@
 //! # Ok::<(), wycl::Error>(())
 //! ```
 //!
-//! Start with [`Queue`], [`Buffer`] and [`Reduce`]. [`Custom`] and [`Expression`] take your own
+//! Start with [`Queue`], [`Buffer`] and [`Reduce`]. [`Custom`] and [`Source::map`] take your own
 //! WGSL, [`Queue::submit`] runs your own kernels, [`Stream`] takes data larger than the device,
 //! and [`wgpu31`] works on the buffers and textures of an existing wgpu program. The feature
 //! `wgpu30` adds the same for wgpu 30, and the crate `wycl-core` gives that without building

@@ -13,7 +13,10 @@ const STEPS: [&str; 5] = ["dx12", "dxc", "metal-types", "metal-run", "firefox"];
 const BRIEF_STEPS: [&str; 3] = ["dx12", "metal-types", "metal-run"];
 
 /// Cases for each operator, for each kernel, and for users' WGSL.
-const BRIEF_CASES: [&str; 10] = [
+const BRIEF_CASES: [&str; 13] = [
+    "atomics: floats",
+    "groups: votes",
+    "stored: in place",
     "whole, native limits: f32",
     "whole, native limits: i8 bitwise",
     "whole, native limits: i8 wrapping",
@@ -30,7 +33,12 @@ const BRIEF_TEXTURE_CASES: [&str; 2] = ["textures: levels", "textures: rendered"
 /// What the default suite lacks, and FXC has got wrong: special floats, and chains of bools.
 const SLOW_DX12_CASES: [&str; 2] = ["specials, native limits: f32", "native limits: bool a"];
 /// Each dispatch starts a program, so the cases with thousands of them are left out.
-const METAL_CASES: [&str; 10] = [
+const METAL_CASES: [&str; 15] = [
+    "atomics:",
+    "statistics: without",
+    "statistics: far",
+    "masks: hide",
+    "components: nan",
     "specials, native limits",
     "whole, native limits: f32",
     "native limits: u32 hash in order",

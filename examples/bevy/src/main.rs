@@ -16,17 +16,11 @@ use scene::{POINTS, Stage};
 use wycl::prelude::*;
 use wycl::wgpu30::{self, Layout};
 
-#[derive(Clone, Copy, Debug, PartialEq, Element)]
-struct Bounds {
-    low: [f32; 3],
-    high: [f32; 3],
-}
-
 /// The work of one frame, and where its results go.
 #[derive(Resource)]
 struct Statistics {
     plan: wycl::Plan,
-    bounds: Buffer<Bounds>,
+    bounds: Buffer<([f32; 3], [f32; 3])>,
     log_luminance: Buffer<f32>,
 }
 
@@ -44,12 +38,8 @@ fn prepare(
     let queue = wgpu30::adopt(device.wgpu_device(), &their_queue)?;
     let (bounds, log_luminance) = (queue.zeros(1)?, queue.zeros(1)?);
 
-    let bounding_box = Custom::<[f32; 3], Bounds>::new("bounding box")
-        .lift("Bounds(value, value)")
-        .combine("Bounds(min(a.low, b.low), max(a.high, b.high))")
-        .commutative();
     let find_bounds = wgpu30::wrap::<[f32; 3]>(&queue, &points.buffer, Layout::new(POINTS))?
-        .reduce(bounding_box)
+        .reduce((Min, Max))
         .prepare(&bounds)?;
     let measure_light = wgpu30::texture::<[f32; 4]>(&queue, &target.texture)?
         .map::<f32>("log2(exposure * max(dot(x.rgb, vec3(0.2126, 0.7152, 0.0722)), 1e-4))")
@@ -92,7 +82,7 @@ fn main() -> Result {
         // A renderer would hand these buffers to its next pass. Here they are read, to be checked.
         let world = app.sub_app(RenderApp).world();
         let (statistics, stage) = (world.resource::<Statistics>(), world.resource::<Stage>());
-        let Bounds { low, high } = statistics.bounds.download().wait()?[0];
+        let (low, high) = statistics.bounds.download().wait()?[0];
         let log_luminance = statistics.log_luminance.download().wait()?[0];
         println!("frame {frame}: {low:.2?} to {high:.2?}, log-luminance {log_luminance:.4}");
         assert_eq!([low, high], stage.bounds_on_host());

@@ -119,9 +119,10 @@ async fn maps_of_maps(bench: &Bench) -> Checked {
             let expected: Vec<u64> = groups.iter().map(|group| group.iter().sum()).collect();
             ensure_eq!(table.reduce(Sum).axes(axes).await?.into_vec(), expected);
         }
-        ensure_error!(
-            table.map::<u32>("x + index.lo").reduce(Sum).await,
-            Error::InvalidView { .. }
+        let numbered = table.map::<u32>("x ^ index.lo").await?.into_vec();
+        ensure_eq!(
+            numbered,
+            iota(9000, |n| value(&[(n / 3000).into(), (n % 3000).into()]) as u32 ^ n)
         );
     }
 
@@ -134,7 +135,7 @@ async fn maps_of_maps(bench: &Bench) -> Checked {
     ensure_eq!(twice.reduce(Sum).await?, 300);
     let chain = |len| (0..len).fold(x.map::<u32>("x"), |source, _| source.map("3u * x + index.lo"));
     ensure_eq!(chain(16).reduce(Sum).await?, 3 * 3u64.pow(16) + (3u64.pow(16) - 1) / 2);
-    ensure_error!(chain(17).reduce(Sum).await, Error::LimitExceeded { .. });
+    ensure_error!(chain(33).reduce(Sum).await, Error::LimitExceeded { .. });
     ensure_error!(chain(1).input("x", &x).reduce(Sum).await, Error::InvalidName { .. });
     let misnamed = chain(0).constant("if", 1u32).map::<u32>("x");
     ensure_error!(misnamed.reduce(Sum).await, Error::InvalidName { name, .. } if name == "if");

@@ -1,17 +1,25 @@
+mod atomics;
 mod axes;
 mod buffers;
 mod calls;
+mod components;
 mod exact;
 mod expressions;
 mod groups;
 mod kernels;
+mod masks;
+mod messages;
 mod operators;
 mod partials;
 mod portability;
 mod properties;
+mod ranges;
 mod runs;
 mod segments;
 mod specials;
+mod statistics;
+mod stored;
+mod sub_groups;
 mod versions;
 mod whole;
 
@@ -29,6 +37,14 @@ pub(crate) fn all() -> Vec<Case> {
         expressions::cases,
         kernels::cases,
         groups::cases,
+        atomics::cases,
+        components::cases,
+        masks::cases,
+        messages::cases,
+        ranges::cases,
+        statistics::cases,
+        stored::cases,
+        sub_groups::cases,
         portability::cases,
         exact::cases,
         segments::cases,
@@ -41,4 +57,16 @@ pub(crate) fn all() -> Vec<Case> {
 /// 0, 1, 2… as any type.
 fn iota<T>(len: u32, convert: impl Fn(u32) -> T) -> Vec<T> {
     (0..len).map(convert).collect()
+}
+
+/// Bits that differ by position.
+fn scrambled(n: u32) -> u32 {
+    (n + 1).wrapping_mul(2_654_435_761)
+}
+
+/// Composes affine maps, which does not commute.
+const COMPOSE: &str = "vec2(a.x * b.x, a.y * b.x + b.y)";
+
+fn compose(f: [u32; 2], g: &[u32; 2]) -> [u32; 2] {
+    [f[0].wrapping_mul(g[0]), f[1].wrapping_mul(g[0]).wrapping_add(g[1])]
 }

@@ -179,7 +179,7 @@ pub(super) fn random_shape(rng: &mut Rng, budget: u64) -> (Vec<u64>, Vec<i32>) {
 }
 
 /// Strides in elements, with steps, reversals and broadcasts, then the offset and buffer length.
-fn random_strides(shape: &[u64], rng: &mut Rng) -> (Vec<i64>, i64, usize) {
+pub(super) fn random_strides(shape: &[u64], rng: &mut Rng) -> (Vec<i64>, i64, usize) {
     let (mut order, mut strides): (Vec<_>, _) = ((0..shape.len()).collect(), vec![0; shape.len()]);
     rng.shuffle(&mut order);
     let (mut span, mut offset) = (1, rng.i64(0..5));

@@ -107,6 +107,7 @@ pub(super) fn wrapped(value: i128, bits: u32, signed: bool) -> i128 {
 /// The scalars of one element, in the order of its fields.
 pub(crate) fn decode(element: &ElementType, bytes: &[u8]) -> Vec<Number> {
     match &element.kind {
+        Kind::NativeF64 => unreachable!("only shaders have this form"),
         Kind::Scalar(scalar) => {
             let (size, mut bits) = (element.size as usize, [0; 8]);
             bits[..size].copy_from_slice(&bytes[..size]);

@@ -229,16 +229,27 @@ impl Parts {
     ) -> Result<String> {
         let Self { value, accumulator: acc, output, bodies, .. } = self;
         let (index, step) = (&ScalarType::U64.into(), &ScalarType::U32.into());
-        let (four, tallies) =
-            (&ElementType::array(value.clone(), 4), has_bins && bodies.tally.is_some());
-        let mut scope = Scope::default();
+        let tallies = has_bins && bodies.tally.is_some();
+        // An element type has no array of four scalars that is not a vector, so they go one by one.
+        let (mut native, mut scope) = (self.environment.scope(), Scope::default());
+        native.import_scope("inner_", inner);
+        native.push(
+            "fn four(a: inner_Value, b: inner_Value, c: inner_Value, d: inner_Value, index: wycl_u64, step: u32) \
+             -> inner_Acc { return inner_lift_four(array(a, b, c, d), index, step); }",
+        );
+        let four = shader.add(native)? + "four";
+        let signature: Signature<'_> = (&[value, value, value, value, index, step], Some(acc));
+        shader.adapt_f64(&format!("{four}_adapted"), &four, signature, false);
+        scope.push(format!(
+            "fn lift_four(values: array<Value, 4>, index: wycl_u64, step: u32) -> Acc \
+             {{ return {four}_adapted(values[0], values[1], values[2], values[3], index, step); }}"
+        ));
         for (name, element) in [("Value", value), ("Acc", acc), ("Output", output)] {
             shader.alias(&mut scope, name, element);
         }
         let prefix = shader.add(scope)?;
-        let functions: [(_, Signature<'_>, _); 8] = [
+        let functions: [(_, Signature<'_>, _); 7] = [
             ("lift", (&[value, index], Some(acc)), true),
-            ("lift_four", (&[four, index, step], Some(acc)), true),
             ("combine", (&[acc, acc], Some(acc)), true),
             ("identity", (&[], Some(acc)), bodies.identity.is_some()),
             ("finish", (&[acc], Some(output)), true),

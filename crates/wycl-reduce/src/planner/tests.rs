@@ -10,6 +10,7 @@ use super::kernel::MAX_CHAIN;
 use super::load::Bins;
 use super::rows::MAX_BINNED_PIECE;
 use super::*;
+use wycl_engine::internal::INDEX;
 
 struct Trial {
     limits: Limits,

@@ -58,6 +58,9 @@ impl Handler {
             shader.counts_barriers = self.may_diverge(launch, [x, y, z])?
                 && self.has_room_to_check(shader, launch, grouping);
             kernel.set("CHECKS_BARRIERS", shader.counts_barriers);
+            if shader.counts_barriers {
+                kernel.export("note_barrier");
+            }
             shader.uses_sub_groups |= self.has_sub_groups;
             user.takes_barriers = true;
         } else {

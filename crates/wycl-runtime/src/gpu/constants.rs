@@ -109,7 +109,11 @@ impl Constants {
     pub(crate) fn apply(&self, context: &Arc<Context>, prepared: &Work) -> Result<Work> {
         let slot_bytes = (self.values.len() as u64).next_multiple_of(BINDING_ALIGNMENT);
         #[cfg(not(target_family = "wasm"))]
-        if context.constant_writes.fetch_add(1, Ordering::Relaxed) % WRITES_PER_SUBMISSION == 0 {
+        if context
+            .constant_writes
+            .fetch_add(1, Ordering::Relaxed)
+            .is_multiple_of(WRITES_PER_SUBMISSION)
+        {
             context.submit_even_nothing()?;
         }
         // No lock is held in calls of the back end, which may run callbacks that call wycl.

@@ -256,7 +256,7 @@ impl Shader {
         if self.counts_barriers && !cfg!(target_family = "wasm") {
             // The names have one length, so no offset moves.
             self.text = self.text.replace("workgroupBarrier", "wycl_private_bar");
-            self.text += "fn wycl_private_bar() { wycl_private_barriers++; workgroupBarrier(); }\n";
+            self.text += "fn wycl_private_bar() { wycl_0_note_barrier(); workgroupBarrier(); }\n";
         }
         self.source_map.preamble_len = enable.len();
         let vectors = self.constant_words.div_ceil(4).max(1);

@@ -11,8 +11,8 @@ use super::version::wgpu::util::{DeviceExt, TextureDataOrder};
 use super::version::wgpu::{TextureFormat as Format, TextureUsages as Usages};
 use super::version::{self, wgpu};
 use super::{TEXTURE, handles};
-use crate::cases::iota;
 use crate::cases::properties::group_along;
+use crate::cases::{iota, scrambled};
 use crate::harness::{Bench, Checked, Limits};
 use crate::matrix::hash;
 
@@ -23,6 +23,7 @@ cases!(
     levels_and_layers,
     views_match_the_host,
     beside_narrow_buffers,
+    read_by_a_kernel,
     bad_textures
 );
 
@@ -68,10 +69,6 @@ impl<'a> Renderer<'a> {
         ensure_eq!((format, found.shape(), found.as_slice()), (format, &[5, 7][..], &expected[..]));
         Ok(())
     }
-}
-
-fn scrambled(n: u32) -> u32 {
-    (n + 1).wrapping_mul(2_654_435_761)
 }
 
 async fn integer_and_float_formats(bench: &Bench) -> Checked {
@@ -303,6 +300,22 @@ async fn beside_narrow_buffers(bench: &Bench) -> Checked {
         let expected: Vec<_> = groups.iter().map(|group| group.iter().fold(0, |all, byte| all ^ byte)).collect();
         ensure_eq!(narrow.reduce(BitXor).axes(axes).await?.into_vec(), expected);
     }
+    Ok(())
+}
+
+async fn read_by_a_kernel(bench: &Bench) -> Checked {
+    let gpu = Renderer::on(&bench.native)?;
+    let texels = iota(6 * 9, scrambled);
+    let crop = gpu.view::<u32>(Format::R32Uint, [6, 9], &texels)?.slice(0, 2..)?.slice(1, 1..4)?;
+    let copy = gpu.queue.zeros::<u32>(12)?;
+    gpu.queue.submit(|h| {
+        h.read_view("crop", &crop);
+        h.write("copy", &copy);
+        h.parallel_for([3, 4], "copy[id.y * crop_shape(1u) + id.x] = crop_load(id.y, id.x);")
+    })?;
+    let expected = iota(12, |n| texels[((2 + n / 3) * 9 + 1 + n % 3) as usize]);
+    ensure_eq!(copy.download().await?, expected);
+    ensure_eq!(crop.map::<u32>("x").await?.into_vec(), expected);
     Ok(())
 }
 

@@ -29,7 +29,17 @@ pub(super) fn diagnose(source: &str, is_users: IsUsers<'_>) -> Complaint {
             let found = divided.ok().and_then(|module| invalid(&module, Some(source)));
             found.or(Some(("`*` cannot take values of these types".into(), None)))
         }
-        Err(_) => None,
+        // Only the labels tell the types of a built-in function's arguments.
+        Err(error) => {
+            let types: Vec<_> = error
+                .labels()
+                .map(|(_, label)| label)
+                .filter(|label| label.contains("has type"))
+                .collect();
+            let offset = error.location(source).map(|location| location.offset as usize);
+            (!types.is_empty())
+                .then(|| (format!("{}: {}", error.message(), types.join(", and ")), offset))
+        }
     }
 }
 
@@ -72,7 +82,7 @@ fn invalid(module: &Module, original: Option<&str>) -> Complaint {
         FunctionError::InvalidCall {
             error: CallError::ArgumentCount { required, seen }, ..
         } => {
-            format!("the function takes {required} arguments, and is given {seen}")
+            format!("the number of arguments must be {required}, and is {seen}")
         }
         FunctionError::InvalidCall {
             error: CallError::ArgumentType { index, required, seen_expression },

@@ -1,0 +1,83 @@
+//! Pairs each element of a file with its bool from a mask's file.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, ensure};
+use wycl::{Element, Order};
+use wycl_dyn::{ScalarType, with_type};
+use wycl_reduce::internal::Feed;
+use wycl_runtime::internal::{ElementType, Layout};
+
+use crate::input::Input;
+
+/// Yields pairs of the type that [`pair_type`] gives.
+pub(crate) struct Masked<'a, 'b, 'c> {
+    data: &'a mut Input<'b>,
+    mask: Mask<'a, 'c>,
+}
+
+enum Mask<'a, 'c> {
+    /// It lies in its file as the data does, so it is read in step.
+    Streamed(&'a mut Input<'c>),
+    /// `layout` has the data's axes in the order of the data's file.
+    Held { bools: Vec<u8>, layout: Layout, next: u64 },
+}
+
+pub(crate) fn pair_type(scalar: ScalarType) -> ElementType {
+    with_type!(scalar, T => <(T, bool)>::element_type())
+}
+
+impl<'a, 'b, 'c> Masked<'a, 'b, 'c> {
+    pub(crate) fn new(data: &'a mut Input<'b>, mask: &'a mut Input<'c>) -> Result<Self> {
+        ensure!(
+            mask.scalar == ScalarType::Bool,
+            "--where takes bools, and the mask holds {}",
+            ElementType::from(mask.scalar)
+        );
+        if mask.shape == data.shape && (mask.order == data.order || mask.shape.len() < 2) {
+            return Ok(Self { data, mask: Mask::Streamed(mask) });
+        }
+        let layout = Layout::dense(&mask.shape, mask.order, 1).broadcast(&data.shape);
+        let mut layout = layout.map_err(|_| {
+            anyhow::anyhow!(
+                "the mask's shape {:?} does not broadcast to the data's {:?}",
+                mask.shape,
+                data.shape
+            )
+        })?;
+        if data.order == Order::ColumnMajor {
+            layout.shape.reverse();
+            layout.strides.reverse();
+        }
+        Ok(Self { data, mask: Mask::Held { bools: mask.read_all()?.bytes, layout, next: 0 } })
+    }
+}
+
+impl Feed for Masked<'_, '_, '_> {
+    fn next(&mut self, count: usize) -> wycl::Result<Cow<'_, [u8]>> {
+        let scalar = self.data.scalar;
+        let values = self.data.next(count)?;
+        let count = values.len() / scalar.size() as usize;
+        let bools = match &mut self.mask {
+            Mask::Streamed(mask) => mask.next(count)?,
+            Mask::Held { bools, layout, next } => {
+                let first = std::mem::replace(next, *next + count as u64);
+                (first..*next).map(|n| bools[layout.address(n) as usize]).collect()
+            }
+        };
+        Ok(Cow::Owned(with_type!(scalar, T => pairs::<T>(&values, &bools))))
+    }
+
+    fn has_more(&mut self) -> bool {
+        false
+    }
+}
+
+fn pairs<T: Element>(values: &[u8], bools: &[u8]) -> Vec<u8> {
+    let mut pairs = vec![0; bools.len() * size_of::<(T, bool)>()];
+    let given = values.chunks_exact(size_of::<T>()).zip(bools);
+    for (pair, (value, &keeps)) in pairs.chunks_exact_mut(size_of::<(T, bool)>()).zip(given) {
+        (T::read_bytes(value), keeps != 0).write_bytes(pair);
+    }
+    pairs
+}
