@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use wycl::prelude::*;
-use wycl::{Float, bf16};
+use wycl::{Covariance, Float, bf16};
 
 use crate::data::{BYTES, LEN, Uniform, argmax, check_near, sum};
 use crate::report::Report;

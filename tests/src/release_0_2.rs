@@ -80,7 +80,10 @@ fn inside_a_program_on_wgpu_30() -> Result<()> {
 
 #[test]
 fn sources_that_compose() -> Result<()> {
-    use wycl::{Array, AsU32, Components, OperatorSpec, Place, Scalar, Source, WithU32};
+    use wycl::{
+        Array, AsU32, Components, Correlation, CountNonZero, Covariance, OperatorSpec, Place,
+        Scalar, Source, WeightedMean, WithU32,
+    };
 
     fn store<T: Element>(source: impl Source<T>, place: impl Place<T>) -> Result<wycl::Event> {
         source.map::<T>("x").write_to(place)
@@ -93,13 +96,15 @@ fn sources_that_compose() -> Result<()> {
             T::describe_each(&Custom::<T::Scalar>::binary("b"))
         }
 
-        fn check_init(&self, init: &Self::Output) -> Result<()> {
-            assert!(T::each_of::<T::Scalar>(init).count() > 0);
-            Ok(())
+        fn check_init(&self, _: &Self::Output) -> Result<()> {
+            Err(Error::OutOfMemory)
         }
     }
 
+    impl WithInit for Last {}
+
     let queue = Queue::new().wait()?;
+    assert_eq!(queue.upload(&[1u8])?.reduce(Last.init(0)).wait(), Err(Error::OutOfMemory));
     let (numbers, x) = (Expression::<f32>::iota(&queue, [6]), queue.zeros::<f32>(6)?);
     store(&numbers, &x)?;
     let pairs: Buffer<[f32; 2]> = x.as_arrays::<2>()?;

@@ -4,8 +4,10 @@
 use std::collections::HashSet;
 
 /// Each program, and the checksum of its text without blanks.
-const PROGRAMS: [(&str, u32); 2] =
-    [(include_str!("release_0_1.rs"), 3_495_667_258), (include_str!("release_0_2.rs"), 7_977_465)];
+const PROGRAMS: [(&str, u32); 2] = [
+    (include_str!("release_0_1.rs"), 3_495_667_258),
+    (include_str!("release_0_2.rs"), 139_474_975),
+];
 
 /// The listing's own words, and methods of standard traits, which programs use without naming them.
 const UNNAMED: &str = "pub mod const enum trait __H i16 u16 i64 proc macro non_exhaustive repr fmt eq hash poll IntoFuture \
@@ -38,4 +40,39 @@ fn the_programs_name_every_listed_item() {
     assert!(names.len() > 400, "{}", names.len());
     names.retain(|name| !used.contains(name));
     assert_eq!(names, [""; 0]);
+}
+
+/// What the first release let a program write, which wider impls could take away.
+#[test]
+fn types_are_inferred_and_impls_stay_free() -> wycl::Result<()> {
+    use wycl::prelude::*;
+    use wycl::{Extremum, OperatorSpec, Partial, SkipNan};
+
+    #[derive(Clone, Copy, Element)]
+    struct Reading(f32);
+    struct Latest;
+    impl WithSkipNan for Latest {}
+    impl Operator<Reading> for Latest {
+        type Output = Reading;
+
+        fn describe(&self) -> wycl::Result<OperatorSpec> {
+            Custom::<Reading>::binary("b").describe()
+        }
+    }
+    impl Operator<Reading> for SkipNan<Latest> {
+        type Output = Reading;
+
+        fn describe(&self) -> wycl::Result<OperatorSpec> {
+            Custom::<Reading>::binary("if wycl_f32_is_nan(b._0) { return a; } return b;").describe()
+        }
+    }
+
+    let queue = Queue::new().wait()?;
+    let readings = queue.upload(&[2.0, f32::NAN].map(Reading))?;
+    assert_eq!(readings.reduce(Latest.skip_nan()).wait()?.0, 2.0);
+    let stored = queue.upload(&[1.0f32, 7.0])?.reduce(ArgMax).partial(0).wait()?.to_bytes();
+    let best: Extremum<f32> = Partial::from_bytes(&stored)?.finish(&queue, ArgMax).wait()?;
+    let least: i16 = queue.zeros(3)?.reduce(Min).wait()?;
+    assert_eq!((best.index(), least), (Some(1), 0));
+    Ok(())
 }

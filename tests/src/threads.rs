@@ -66,6 +66,9 @@ fn deep_wgsl_on_a_small_stack() {
             (1..1000).map(|n| format!(" else if x == {n}u {{ y = {}u; }}", 2 * n)).collect();
         let doubled =
             x.map::<u32>(&format!("var y = 0u; if x == 0u {{}}{branches} return y;")).wait()?;
+        let chain: String = (0..4000).map(|n| format!("const c{n} = c{} + 1u;", n + 1)).collect();
+        let chained = x.map::<u32>("x + c0").functions(&(chain + "const c4000 = 0u;"));
+        assert_eq!(chained.reduce(Max).wait()?, 4700);
         Ok::<_, wycl::Error>((long_sum, doubled.into_vec()))
     };
     let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap();

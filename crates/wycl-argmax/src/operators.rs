@@ -92,7 +92,7 @@ macro_rules! operators {
                 Self { last: true }
             }
 
-            /// Leaves the value out of the result.
+            /// Leaves the value out of the result. This form takes arrays too, by component.
             pub fn index_only(self) -> IndexOnly<Self> {
                 IndexOnly(self)
             }
@@ -101,20 +101,20 @@ macro_rules! operators {
         impl WithInit for $operator {}
         impl WithSkipNan for $operator {}
 
-        impl<T: Components> Operator<T> for $operator {
-            type Output = T::Each<Extremum<T::Scalar>>;
+        impl<T: Scalar> Operator<T> for $operator {
+            type Output = Extremum<T>;
 
             fn describe(&self) -> Result<OperatorSpec> {
                 remembered::<T, Self>(self.last, || {
-                    let search = search::<T::Scalar, Extremum<T::Scalar>>($name, $largest, self.last, true)
+                    search::<T, Extremum<T>>($name, $largest, self.last, true)
                         .finish("Output(index_of(acc), value_of(acc))")
-                        .seed("lift(init.value, init.index)");
-                    T::describe_each(&search)
+                        .seed("lift(init.value, init.index)")
+                        .describe()
                 })
             }
 
-            fn check_init(&self, init: &Self::Output) -> Result<()> {
-                T::each_of::<Extremum<T::Scalar>>(init).try_for_each(|init| check_index(init.index()))
+            fn check_init(&self, init: &Extremum<T>) -> Result<()> {
+                check_index(init.index())
             }
         }
 

@@ -31,14 +31,15 @@ pub use wycl_runtime::{
     Usage, View, bf16, f16, unravel_index,
 };
 
-/// The traits, handles and operators that most programs use.
+/// The traits, handles and operators that most programs use. It gains no names, since those could hide
+/// a program's own: import newer items, such as [`Covariance`](struct@Covariance), from the crate.
 pub mod prelude {
     // Without their names, which programs may take from elsewhere.
     pub use crate::{
-        All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Correlation, CountNonZero,
-        Covariance, Custom, Element, ExactMean, ExactSum, Expression, HandlerExt, LogSumExp, Max,
-        Mean, Min, Norm1, Norm2, Operator, Product, Queue, Reduce, StandardDeviation, Stream, Sum,
-        Variance, View, WeightedMean, WithInit, WithSkipNan, WrappingSum,
+        All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Custom, Element, ExactMean,
+        ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator,
+        Product, Queue, Reduce, StandardDeviation, Stream, Sum, Variance, View, WithInit,
+        WithSkipNan, WrappingSum,
     };
     pub use crate::{Source as _, WithU32 as _};
 }

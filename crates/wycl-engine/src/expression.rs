@@ -236,7 +236,7 @@ pub trait Source<T: Element>: AsSource<T> {
     /// the error is [`Error::InvalidShape`]. A map of the pairs sees `x._0` and `x._1`.
     ///
     /// ```
-    /// # use wycl::{prelude::*, Error};
+    /// # use wycl::{prelude::*, Error, WeightedMean};
     /// # let queue = Queue::new().wait()?;
     /// let (prices, amounts) = (queue.upload(&[2.0f32, 6.0])?, queue.upload(&[3u32, 1])?);
     /// assert_eq!(prices.zip(&amounts).reduce(WeightedMean).wait()?, 3.0);

@@ -4,7 +4,7 @@ use wycl_runtime::{Element, bf16, f16};
 /// `bool`, an integer or a float: what the built-in operators take.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a scalar",
-    note = "the built-in operators take scalars and arrays of them; `map` the elements to one of those, or write a `Custom`"
+    note = "`map` the elements to scalars, or write a `Custom`; on arrays, `ArgMax` needs `.index_only()`"
 )]
 pub trait Scalar: Element + std::fmt::Debug + Default + PartialOrd + sealed::Sealed {
     /// The type's name in Rust.

@@ -12,15 +12,18 @@ pub enum Compiler {
     Metal,
     /// A Vulkan or GL driver's own, which leaves tests of a float's bits alone.
     Driver,
+    /// Mesa's for its software adapters, which is such a driver's too.
+    Llvmpipe,
     /// DXC, a browser's, or a layer's over Metal. It may use fast math.
     Other,
 }
 
 impl Compiler {
-    pub(crate) fn of(api: Api, has_dxc: bool) -> Self {
+    pub(crate) fn of(api: Api, adapter: &str, has_dxc: bool) -> Self {
         match api {
             Api::Metal => Self::Metal,
             Api::Dx12 if !has_dxc => Self::Fxc,
+            Api::Vulkan | Api::Gl if adapter.starts_with("llvmpipe") => Self::Llvmpipe,
             Api::Vulkan | Api::Gl if !cfg!(target_vendor = "apple") => Self::Driver,
             _ => Self::Other,
         }
@@ -29,7 +32,7 @@ impl Compiler {
     /// The WGSL for the zero of `floats.wgsl`. Where nothing must be hidden it is a constant, which
     /// makes a maximum of 16-bit floats up to 10% faster on an H200.
     pub(crate) fn zero(self) -> &'static str {
-        if self == Self::Driver { "0u" } else { "wycl_params.grid.zero" }
+        if matches!(self, Self::Driver | Self::Llvmpipe) { "0u" } else { "wycl_params.grid.zero" }
     }
 }
 
@@ -72,7 +75,7 @@ impl Compiler {
             _ if cfg!(target_family = "wasm") => return error,
             Self::Fxc => &FXC_ADVICE,
             Self::Metal => &METAL_ADVICE,
-            Self::Driver | Self::Other => &[],
+            Self::Driver | Self::Llvmpipe | Self::Other => &[],
         };
         match known.iter().find(|(signs, _)| signs.iter().any(|sign| cause.contains(sign))) {
             Some((_, advice)) => Error::Backend { cause: format!("{advice}\n{cause}") },

@@ -1,7 +1,7 @@
 //! The built-in operators on arrays, counts, and indices of 32 bits.
 
 use wycl::prelude::*;
-use wycl::{Error, Extremum, Stream};
+use wycl::{CountNonZero, Error, Extremum, Stream};
 
 use super::{iota, scrambled};
 use crate::harness::{Bench, Checked, Limits};
@@ -32,7 +32,10 @@ async fn each_by_itself(bench: &Bench) -> Checked {
     }
     let x = bench.native.upload(&pixels)?;
     ensure_eq!(x.reduce(Mean).await?, totals.map(|total| total as f64 / 3000.0));
-    ensure_eq!(x.reduce(ArgMax).await?.map(|best| best.value()), highest);
+    ensure_eq!(
+        x.reduce(ArgMax.index_only()).await?.map(|index| index.get()),
+        firsts.map(|at| Some(at.into()))
+    );
     ensure_eq!(
         x.slice(..2)?.reduce(Min.init([0, 255, 0])).await?,
         [0, pixels[0][1].min(pixels[1][1]), 0]

@@ -184,6 +184,7 @@ struct Particle {
 async fn votes(bench: &Bench) -> Checked {
     let queue = &bench.native;
     // No particle of the first group lives, one of the second, and all of the third.
+    let limits = queue.upload(&[0.0f32, 1.5])?;
     let life = |n| if n == 39 || n >= 40 { 2.0 } else { 1.0 };
     let (particles, out) = (
         queue.upload(&iota(60, |n| Particle { life: life(n), kind: 0 }))?,
@@ -192,6 +193,8 @@ async fn votes(bench: &Bench) -> Checked {
     queue.submit(|h| {
         h.read("particles", &particles);
         h.write("out", &out);
+        h.read("limits", &limits);
+        h.constant("x", 0u32);
         h.constant("least", 1.5f32);
         h.functions("fn outlives(particle: Particle, life: f32) -> bool { return particle.life > life; }");
         h.any_of_group("some");
@@ -199,7 +202,7 @@ async fn votes(bench: &Bench) -> Checked {
         h.none_of_group("none");
         h.joint_any_of("some_of", "particles", "outlives(x, least)");
         h.joint_all_of("all_of", "particles", "outlives(x, least)");
-        h.joint_none_of("none_of", "particles", "return x.life > least;");
+        h.joint_none_of("none_of", "particles", "return x.life > limits[1];");
         let body = "let lives = outlives(particles_load(id.x), least);
             let first = 20u * group_id.x;
             let last = first + 20u;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use wycl::prelude::*;
-use wycl::{Error, Partial};
+use wycl::{CountNonZero, Error, Partial};
 
 use super::properties::{group_along, random_shape};
 use super::{iota, scrambled};

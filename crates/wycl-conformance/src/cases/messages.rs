@@ -10,6 +10,7 @@ cases!(
     barriers_where_none_may_be,
     barriers_that_some_miss,
     blanks_that_wgsl_knows,
+    a_quotient_by_zero_is_stored,
     limits_come_at_once,
     name_types_and_lines
 );
@@ -36,6 +37,8 @@ async fn barriers_that_some_miss(bench: &Bench) -> Checked {
             h.constant("n", n);
             h.reduce_over_group::<u32>("total", WrappingSum);
             h.functions("fn total_below(own: u32, end: u32) -> u32 { if own >= end { return 0u; } return total(1u); }");
+            h.functions("var<private> own: u32; fn is_below(end: u32) -> bool { return own < end; }");
+            h.functions("fn halve(total: u32) -> u32 { return total / 2u; }");
             h.parallel_for_nd_range([128], [64], body)
         })?;
         out.download().await
@@ -45,6 +48,10 @@ async fn barriers_that_some_miss(bench: &Bench) -> Checked {
         run("if group_id.x < n { out[id.x] = total(1u); }", 1).await?,
         [[64; 64], [0; 64]].concat()
     );
+
+    // A variable may have an algorithm's name.
+    let named_alike = "let total = total(1u); let total_init = 2u; if id.x == 0u { out[0] = halve(total) + total_init; }";
+    ensure_eq!(run(named_alike, 0).await?[..2], [34, 0]);
 
     // Browsers and FXC refuse these whatever `n` is. A GPU need not come back from a barrier that some miss.
     if queue.device().kind() != wycl::DeviceKind::Cpu || queue.device().backend() != "vulkan" {
@@ -57,6 +64,10 @@ async fn barriers_that_some_miss(bench: &Bench) -> Checked {
         "for (var k = id.x; k < n; k += 128u) { out[k] = total(1u); }",
         "var k = id.x; loop { if k >= n { break; } out[k] = total(1u); k += 128u; }",
         "out[id.x] = total_below(id.x, n);",
+        "out[id.x] = 64u * u32(id.x < n && total(1u) > 0u);",
+        "own = id.x; if is_below(n) { out[id.x] = total(1u); }",
+        "var k = 0u; loop { out[id.x] = total(1u) * u32(id.x < n); continuing { k++; break if k > u32(id.x < n); } }",
+        "if id.x < n { storageBarrier(); out[id.x] = 64u; }",
     ] {
         ensure_eq!(run(body, 64).await?, [[64; 64], [0; 64]].concat());
         let error = run(body, 70).await.err();
@@ -80,6 +91,22 @@ async fn blanks_that_wgsl_knows(bench: &Bench) -> Checked {
     Ok(())
 }
 
+/// WGSL leaves its value open, but the output must not keep an earlier one.
+async fn a_quotient_by_zero_is_stored(bench: &Bench) -> Checked {
+    let (x, out) = (bench.native.upload(&[1.0f32, 2.0])?, bench.native.zeros::<f32>(2)?);
+    for body in [
+        "x / (x - x)",
+        "let zero = 0.0; return x / zero;",
+        "var y = vec2(x); let zero = 0.0; y /= zero; return y.y;",
+    ] {
+        out.fill(77.0)?;
+        x.map::<f32>(body).write_to(&out)?;
+        let found = out.download().await?;
+        ensure!(!found.contains(&77.0), "{body} gives {found:?}");
+    }
+    Ok(())
+}
+
 async fn limits_come_at_once(bench: &Bench) -> Checked {
     let (queue, x) = (&bench.native, bench.native.upload(&[1u32, 2])?);
     let compiled = queue.usage().pipelines_compiled;
@@ -90,6 +117,11 @@ async fn limits_come_at_once(bench: &Bench) -> Checked {
         queue.submit(|h| h.parallel_for([1], &many_branches)),
         Error::LimitExceeded { .. }
     );
+    let many_shifts = format!("(a + b){}", " << 0u".repeat(5000));
+    ensure_error!(x.reduce(Custom::binary(many_shifts)).await, Error::LimitExceeded { .. });
+    let many_functions: String =
+        (0..5000).map(|n| format!("fn f{n}() {{ f{}(); }}", n + 1)).collect();
+    ensure_error!(x.map::<u32>("x").functions(&many_functions).await, Error::LimitExceeded { .. });
     let many_constants = queue.submit(|h| {
         (0..5000).for_each(|n| h.constant(&format!("c{n}"), n));
         h.single_task("")
@@ -133,6 +165,10 @@ async fn name_types_and_lines(bench: &Bench) -> Checked {
     }
     let wide = queue.zeros::<f64>(1)?;
     check(wide.map::<f64>("x * x").await.map(drop), "x * x", &["`*`", "`native_f64()`"])?;
+    check(wide.map::<f64>("x * 2.0").await.map(drop), "x * 2.0", &["a number", "`native_f64()`"])?;
+    check(x.map::<bool>("index % 2 == 0").await.map(drop), "index % 2 == 0", &["`==`", "`.lo`"])?;
+    check(x.map::<f32>("f16(x)").await.map(drop), "f16(x)", &["is an `f32`"])?;
+    check(x.zip(&y).map::<f32>("x.0").await.map(drop), "x.0", &["`._0`"])?;
     check(x.map::<f32>("let d = x; d * d").await.map(drop), "let d = x; d * d", &["`return"])?;
     check(x.map::<f32>("vec2(x)").await.map(drop), "vec2(x)", &["`f32`", "`vec2<f32>`"])
 }

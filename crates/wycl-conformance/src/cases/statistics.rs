@@ -1,7 +1,7 @@
 //! Covariance, correlation and the weighted mean.
 
-use wycl::Scalar;
 use wycl::prelude::*;
+use wycl::{Correlation, Covariance, Scalar, WeightedMean};
 
 use super::{iota, scrambled};
 use crate::harness::{Bench, Checked, Limits};

@@ -84,7 +84,10 @@ async fn are_refused_where_there_are_none(bench: &Bench) -> Checked {
     ensure_error!(declared, Error::SubGroupsUnsupported);
     let called =
         bench.portable.submit(|h| h.parallel_for_nd_range([8], [8], "_ = subgroupAdd(id.x);"));
-    ensure_error!(called, Error::SubGroupsUnsupported);
+    ensure_error!(called, Error::Shader { message, .. } if message.contains("`sub_groups()`"));
+    let in_operator =
+        bench.native.upload(&[1u32; 64])?.reduce(Custom::binary("subgroupAdd(a) + b"));
+    ensure_error!(in_operator.await, Error::Shader { .. });
     let without_groups = bench.native.submit(|h| {
         h.sub_groups();
         h.parallel_for([8], "")

@@ -3,7 +3,7 @@ use wycl_runtime::{Element, Result};
 
 use super::spec::{Parts, Spec, WhenEmpty};
 use super::{Operator, OperatorSpec, describe};
-use crate::Components;
+use crate::{Components, Scalar};
 
 /// Operators that can start from a value. Implement it, empty, for one of your own.
 ///
@@ -24,7 +24,7 @@ pub trait WithSkipNan: Sized {
     /// Treats NaN elements as absent, in counts too. Integers have none, and are unaffected.
     ///
     /// A built-in operator on arrays leaves out each NaN component by itself. Any other leaves out
-    /// the whole of an array, pair or struct that has a NaN in it.
+    /// the whole of an array or a pair that has a NaN in it.
     fn skip_nan(self) -> SkipNan<Self> {
         SkipNan(self)
     }
@@ -75,7 +75,15 @@ impl<T: Element, V: Element, Op: Operator<T, Output = V>> Operator<T> for Init<O
     }
 }
 
-impl<T: Element, Op: Operator<T>> Operator<T> for SkipNan<Op> {
+impl<T: Scalar, U: Scalar, Op: Operator<(T, U)>> Operator<(T, U)> for SkipNan<Op> {
+    type Output = Op::Output;
+
+    fn describe(&self) -> Result<OperatorSpec> {
+        Ok(OperatorSpec(describe(&self.0)?.skipping_nan()))
+    }
+}
+
+impl<T: Components, Op: Operator<T>> Operator<T> for SkipNan<Op> {
     type Output = Op::Output;
 
     fn describe(&self) -> Result<OperatorSpec> {

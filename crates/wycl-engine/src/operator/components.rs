@@ -21,7 +21,7 @@ use crate::Scalar;
     message = "the built-in operators take scalars and arrays of them, and not `{Self}`",
     note = "`map` the elements to one of those, or write an operator with `Custom`"
 )]
-pub trait Components: Element {
+pub trait Components: Element + sealed::Sealed {
     /// The type of a component.
     type Scalar: Scalar;
     /// One `U` for each component.
@@ -32,9 +32,12 @@ pub trait Components: Element {
     /// # Errors
     /// Those of [`Operator::describe`].
     fn describe_each(operator: &impl Operator<Self::Scalar>) -> Result<OperatorSpec>;
+}
 
-    /// The `U` of each component, in order.
-    fn each_of<U: Element>(each: &Self::Each<U>) -> impl Iterator<Item = &U>;
+mod sealed {
+    pub trait Sealed {}
+    impl<T: crate::Scalar> Sealed for T {}
+    impl<T: Sealed, const N: usize> Sealed for [T; N] {}
 }
 
 impl<T: Scalar> Components for T {
@@ -43,10 +46,6 @@ impl<T: Scalar> Components for T {
 
     fn describe_each(operator: &impl Operator<T>) -> Result<OperatorSpec> {
         describe(operator).map(OperatorSpec)
-    }
-
-    fn each_of<U: Element>(each: &U) -> impl Iterator<Item = &U> {
-        std::iter::once(each)
     }
 }
 
@@ -57,10 +56,6 @@ impl<T: Components, const N: usize> Components for [T; N] {
     fn describe_each(operator: &impl Operator<T::Scalar>) -> Result<OperatorSpec> {
         Self::element_type().check_size()?;
         Ok(OperatorSpec(T::describe_each(operator)?.0.by_component(N as u32)))
-    }
-
-    fn each_of<U: Element>(each: &Self::Each<U>) -> impl Iterator<Item = &U> {
-        each.iter().flat_map(T::each_of)
     }
 }
 

@@ -115,7 +115,15 @@ impl GroupFunction {
                     format!("fn {test}(wycl_index: u32) -> bool"),
                     format!("let x = {from}_load(wycl_index);"),
                 );
-                user.push_function("predicate", &header, &[prologue, &element].concat(), predicate);
+                // The element hides a constant of its name.
+                let constants =
+                    prologue.split_inclusive("; ").filter(|line| !line.starts_with("let x ="));
+                user.push_function(
+                    "predicate",
+                    &header,
+                    &(constants.collect::<String>() + &element),
+                    predicate,
+                );
                 scope.import("accessor_load", test);
             } else {
                 take("accessor_load", format!("{from}_load"), (&[index], Some(value)));

@@ -259,6 +259,9 @@ fn fold(handler: &mut Handler, name: &str, operator: Result<Spec>, verb: Verb, o
             to.iter()
                 .try_for_each(|to| check_accessor(environment, to, Some(&operator.output), true))?;
         }
+        if let Over::Accessor { predicate: Some(predicate), .. } = &over {
+            environment.note_predicate(predicate);
+        }
         GroupFunction::claim(environment, name, Algorithm::Fold(operator, verb, over))
     });
 }

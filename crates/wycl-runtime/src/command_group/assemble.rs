@@ -62,7 +62,10 @@ impl Handler {
                 kernel.export("note_barrier");
             }
             shader.uses_sub_groups |= self.has_sub_groups;
-            user.takes_barriers = true;
+            (user.takes_barriers, user.takes_sub_groups) = (true, self.has_sub_groups);
+            for name in SUB_GROUP_NAMES.iter().filter(|_| !self.has_sub_groups) {
+                shader.hint(&format!("`{name}`"), "call `sub_groups()` on the handler to get it");
+            }
         } else {
             kernel.set("GROUP_SIZE", grouping.size);
             kernel.set("ROUNDS", grouping.rounds);

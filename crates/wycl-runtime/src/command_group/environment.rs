@@ -17,6 +17,8 @@ pub struct Environment {
     accessors: Vec<Accessor>,
     constants: Vec<Arc<Constant>>,
     functions: Vec<Arc<str>>,
+    /// Other WGSL in its scope, which something else declares and hashes.
+    predicates: Vec<Arc<str>>,
     built_in: &'static [&'static str],
     names: Vec<String>,
     constant_bytes: u64,
@@ -92,6 +94,11 @@ impl Environment {
         self.functions.push(wgsl.into());
     }
 
+    /// Lets the `predicate` of a group algorithm index the accessors too.
+    pub fn note_predicate(&mut self, predicate: &str) {
+        self.predicates.push(predicate.into());
+    }
+
     /// What [`Environment::functions`] added.
     pub fn function_texts(&self) -> impl Iterator<Item = &str> {
         self.functions.iter().map(|text| &**text)
@@ -156,8 +163,9 @@ impl Environment {
         accessor: &Accessor,
         body: (&'a str, &'a str),
     ) -> Option<(&'a str, &'a str, usize)> {
-        let mut texts =
-            [body].into_iter().chain(self.functions.iter().map(|text| ("functions", &**text)));
+        let functions = self.functions.iter().map(|text| ("functions", &**text));
+        let predicates = self.predicates.iter().map(|text| ("predicate", &**text));
+        let mut texts = [body].into_iter().chain(functions).chain(predicates);
         texts.find_map(|(label, text)| Some((label, text, find_indexing(text, &accessor.name)?)))
     }
 

@@ -49,6 +49,11 @@ impl Context {
         if shader.uses_f64 && !self.capabilities.f64 {
             return Err(Error::F64Unsupported);
         }
+        if let Some(error) = shader.stray_sub_group_call.take()
+            && !(self.is_adopted() && self.capabilities.sub_groups)
+        {
+            return Err(error);
+        }
         if shader.uses_sub_groups && !self.capabilities.sub_groups {
             return Err(Error::SubGroupsUnsupported);
         }

@@ -4,8 +4,8 @@ use super::Collectives;
 use super::lexer::{Token, find_unbalanced, tokens};
 use super::scope::{Part, RESERVED_PREFIX, Scope};
 use super::source_map::error_at;
-use crate::Result;
 use crate::error::check_limit;
+use crate::{Error, Result};
 
 const MAX_DEPTH: u64 = 4096;
 /// A compiler's frames for a branch are so much larger than those for an operator.
@@ -37,6 +37,9 @@ pub(super) fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -
             "belongs to a statement: write one expression, or statements that end in `return …;`",
         );
     }
+    if let Some(token) = tokens.iter().find(|token| token.text == "?") {
+        return refuse(token, "is not WGSL: write `select(if_false, if_true, condition)`");
+    }
     let depth = depth(&tokens);
     check_limit("the depth of WGSL, in operators and `else` branches", depth, MAX_DEPTH)
         .map(|()| depth)
@@ -44,29 +47,63 @@ pub(super) fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -
 
 /// A bound on the depth of the syntax tree.
 fn depth(tokens: &[Token<'_>]) -> u64 {
-    // For each open bracket: the links of the chain so far, its deepest operand, and the deepest chain before it.
-    let (mut open, mut own) = (Vec::new(), [0; 3]);
-    let total = |[links, operand, earlier]: [u64; 3]| earlier.max(links + operand);
+    /// What has been seen within one bracket.
+    #[derive(Clone, Copy, Default)]
+    struct Level {
+        /// The `else`s of the present statement, the operators of its present expression, and that one's deepest operand.
+        branches: u64,
+        links: u64,
+        operand: u64,
+        deepest: u64,
+    }
+    let (mut open, mut own) = (Vec::new(), Level::default());
     for (n, token) in tokens.iter().enumerate() {
-        let goes_on = tokens.get(n + 1).is_some_and(|next| next.text == "else");
+        let is_ahead = |by: usize, text| tokens.get(n + by).is_some_and(|later| later.text == text);
         match token.text {
             "(" | "[" | "{" => open.push(std::mem::take(&mut own)),
             ")" | "]" | "}" => {
-                let inner = total(std::mem::replace(&mut own, open.pop().unwrap_or_default()));
-                own = [own[0] + u64::from(token.text == "]"), own[1].max(inner + 1), own[2]];
-                if token.text == "}" && !goes_on {
-                    own = [0, 0, total(own)];
-                }
+                let inner = std::mem::replace(&mut own, open.pop().unwrap_or_default());
+                own.operand = own.operand.max(inner.deepest + 1);
+                own.links += u64::from(token.text == "]");
             }
-            "," | ";" => own = [0, 0, total(own)],
-            "else" => own[0] += ELSE_DEPTH,
-            // Only a chain of members is deep.
-            "." if tokens.get(n + 2).is_some_and(|after| after.text == ".") => own[0] += 1,
-            "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "!" | "~" => own[0] += 1,
+            "else" => own.branches += ELSE_DEPTH,
+            // Only a chain of members is deep, and a symbol of two characters counts once.
+            "." => own.links += u64::from(is_ahead(2, ".")),
+            "<" | ">" | "=" | "&" | "|" => own.links += u64::from(!is_ahead(1, token.text)),
+            "+" | "-" | "*" | "/" | "%" | "^" | "!" | "~" => own.links += 1,
             _ => {}
         }
+        own.deepest = own.deepest.max(own.branches + own.links + own.operand);
+        if matches!(token.text, "," | ";" | "}") {
+            let branches = if is_ahead(1, "else") { own.branches } else { 0 };
+            own = Level { branches, deepest: own.deepest, ..Level::default() };
+        }
     }
-    total(own)
+    own.deepest
+}
+
+/// Refuses so many declarations that a chain of them could overflow a compiler. Returns them as a [`depth`].
+pub(super) fn check_declarations(count: usize) -> Result<u64> {
+    check_limit("declarations in WGSL functions", count as u64, MAX_DEPTH)
+        .map(|()| count as u64 / 4)
+}
+
+/// The error for the first call of one of WGSL's functions for sub-groups.
+pub(super) fn sub_group_call(part: &Part<'_>, is_declared: &dyn Fn(&str) -> bool) -> Option<Error> {
+    let label =
+        part.label.filter(|_| part.text.contains("subgroup") || part.text.contains("quad"))?;
+    let is_built_in = |name: &str| {
+        ["subgroup", "quadBroadcast", "quadSwap"].iter().any(|start| name.starts_with(start))
+    };
+    let call = tokens(&part.text)
+        .into_iter()
+        .find(|token| token.is_called && is_built_in(token.text) && !is_declared(token.text))?;
+    Some(error_at(
+        label,
+        &part.text,
+        call.offset,
+        format!("`{}` needs a kernel that has called `sub_groups()`", call.text),
+    ))
 }
 
 /// Refuses a barrier in a function that only some invocations of a workgroup may run.

@@ -7,7 +7,7 @@ use super::lexer::{Token, tokens};
 use super::source_map::error_at;
 use crate::Result;
 
-pub(crate) const MISSED_BARRIER: &str = "only some invocations of a workgroup reach a barrier or a group algorithm; move it out of the `if` or loop";
+pub(crate) const MISSED_BARRIER: &str = "only some invocations of a workgroup reach a barrier or a group algorithm; move it out of the `if` or loop, and do not `return` before it";
 
 const BARRIERS: [&str; 4] =
     ["workgroupBarrier", "storageBarrier", "textureBarrier", "workgroupUniformLoad"];
@@ -24,157 +24,230 @@ pub(crate) struct Collectives<'a> {
     names: Vec<&'a str>,
     /// The tokens of each function that is one of them.
     bodies: Vec<Vec<Token<'a>>>,
+    /// Users' global variables, and the functions that use those.
+    stateful: Vec<&'a str>,
 }
 
 impl<'a> Collectives<'a> {
     /// The barriers, the group `algorithms`, and those of users' `functions` that call any of them.
     pub(crate) fn among(functions: &[&'a str], algorithms: impl Iterator<Item = &'a str>) -> Self {
-        let mut found =
-            Self { names: BARRIERS.into_iter().chain(algorithms).collect(), bodies: Vec::new() };
+        let names = BARRIERS.into_iter().chain(algorithms).collect();
+        let mut found = Self { names, bodies: Vec::new(), stateful: Vec::new() };
         let lexed: Vec<_> = functions.iter().map(|text| tokens(text)).collect();
-        let mut rest: Vec<_> =
+        let all: Vec<_> =
             lexed.iter().flat_map(|tokens| tokens.chunk_by(|_, next| !next.declares)).collect();
-        while let Some(n) =
-            rest.iter().position(|body| body[1..].iter().any(|token| found.has(token)))
-        {
+        let mut rest = all.clone();
+        while let Some(n) = rest.iter().position(|body| body.iter().any(|token| found.has(token))) {
             let body = rest.swap_remove(n);
             found.names.push(body[0].text);
             found.bodies.push(body[1..].to_vec());
+        }
+        let is_variable =
+            |pair: &&[Token<'_>]| pair[1].declares && matches!(pair[0].text, ">" | "var");
+        found.stateful.extend(
+            lexed
+                .iter()
+                .flat_map(|tokens| tokens.windows(2))
+                .filter(is_variable)
+                .map(|pair| pair[1].text),
+        );
+        rest = all;
+        while let Some(n) =
+            rest.iter().position(|body| body.iter().any(|token| found.has_own_value(token)))
+        {
+            found.stateful.push(rest.swap_remove(n)[0].text);
         }
         found
     }
 
     pub(super) fn has(&self, token: &Token<'_>) -> bool {
         let name = token.text.strip_suffix("_init").unwrap_or(token.text);
-        token.is_name
+        token.is_called
             && (self.names.contains(&token.text) || self.names[BARRIERS.len()..].contains(&name))
+    }
+
+    /// Whether it may differ among invocations whatever it is given.
+    fn has_own_value(&self, token: &Token<'_>) -> bool {
+        let is_special = ["_fetch_", "_exchange", "atomic", "subgroup"]
+            .iter()
+            .any(|sign| token.text.contains(sign));
+        (token.is_called && is_special) || (token.is_name && self.stateful.contains(&token.text))
     }
 
     /// Whether some invocations might miss one of these calls. It is an error if they are sure to.
     pub(crate) fn may_diverge(&self, body: &str, local_range: [u32; 3]) -> Result<bool> {
         let tokens = tokens(body);
-        let is_shadowed = |name: &str| {
-            tokens
-                .windows(2)
-                .any(|pair| matches!(pair[0].text, "let" | "var" | "const") && pair[1].text == name)
-        };
-        let mut may = false;
-        for (call, conditions) in self.calls(&tokens, OWN_IDS.into()) {
-            // Within another condition, even a sure one may never be reached.
-            if let [(condition, true)] = conditions[..]
-                && !is_shadowed(condition[0].text)
-                && surely_differs(condition, local_range)
-            {
-                return Err(error_at("kernel", body, call.offset, MISSED_BARRIER.into()));
-            }
-            may = true;
+        let doubts = self.doubtful_calls(&tokens, &OWN_IDS);
+        match doubts.iter().find(|(_, condition)| surely_differs(condition, local_range)) {
+            Some((call, _)) => Err(error_at("kernel", body, call.offset, MISSED_BARRIER.into())),
+            // A function's parameters may be anything.
+            None => Ok(!doubts.is_empty()
+                || self.bodies.iter().any(|body| {
+                    let header =
+                        &body[..body.iter().position(|token| token.text == "{").unwrap_or(0)];
+                    let parameters = header
+                        .windows(2)
+                        .filter(|pair| pair[1].text == ":")
+                        .map(|pair| pair[0].text);
+                    !self.doubtful_calls(body, &parameters.collect::<Vec<_>>()).is_empty()
+                })),
         }
-        // A function's parameters may be anything.
-        Ok(may
-            || self.bodies.iter().any(|body| {
-                let parameters =
-                    body.iter().take_while(|token| token.text != "{").filter(|token| token.is_name);
-                !self
-                    .calls(
-                        body,
-                        parameters
-                            .map(|token| token.text)
-                            .filter(|name| !name.ends_with("32"))
-                            .collect(),
-                    )
-                    .is_empty()
-            }))
     }
 
-    /// The calls whose control may depend on the `varying` names. Each has the conditions around it, and
-    /// those of earlier jumps, with whether a condition is around it.
-    fn calls<'t>(
+    /// The calls whose control may depend on the `given` names. If that is only through one plain `if`
+    /// on those very names, a call comes with its condition.
+    fn doubtful_calls<'t>(
         &self,
         tokens: &'t [Token<'t>],
-        mut varying: Vec<&'t str>,
-    ) -> Vec<(Token<'t>, Vec<Condition<'t>>)> {
+        given: &[&str],
+    ) -> Vec<(Token<'t>, &'t [Token<'t>])> {
+        // A loop's later statements can make its earlier ones vary, so this goes round until nothing is new.
+        let mut varying = Vec::new();
         loop {
-            let (known, mut calls) = (varying.len(), Vec::new());
-            let (mut open, mut jumps) =
-                (Vec::<Condition<'t>>::new(), Vec::<(Condition<'t>, usize)>::new());
-            let mut closed: Condition<'t> = (&[], false);
+            let known = varying.len();
+            let mut walk = Walk {
+                collectives: self,
+                given,
+                varying,
+                locals: vec![],
+                open: vec![Block::default()],
+                calls: vec![],
+            };
+            let mut closed = Block::default();
             for statement in statements(tokens) {
-                let varies = |varying: &[&str], tokens: &[Token<'_>]| {
-                    tokens.iter().any(|token| token.is_name && varying.contains(&token.text))
-                };
-                let mut around: Vec<_> = open
-                    .iter()
-                    .chain(jumps.iter().map(|(condition, _)| condition))
-                    .copied()
-                    .collect();
-                let (words, last) =
-                    (&statement[..statement.len() - 1], statement[statement.len() - 1].text);
-                let first = words.first().map_or("", |token| token.text);
-                if first == "else" {
-                    around.push((closed.0, false));
-                } else if matches!(first, "for" | "while") {
-                    around.push((words, false));
-                }
-                around.retain(|(condition, _)| !condition.is_empty());
-                let is_divergent = around.iter().any(|(condition, _)| varies(&varying, condition));
-                if let Some(call) =
-                    words.iter().find(|token| self.has(token)).filter(|_| is_divergent)
-                {
-                    calls.push((*call, around.clone()));
-                }
-                if is_divergent || varies(&varying, words) {
-                    let assigned = assigned(words).filter(|name| !varying.contains(name));
-                    varying.extend(assigned);
-                }
-                if is_divergent && matches!(first, "return" | "break" | "continue") {
-                    // A `return` leaves everything, and the others the innermost loop or `switch`.
-                    let is_left = |(words, _): &Condition<'_>| {
-                        words.first().is_some_and(|word| {
-                            matches!(word.text, "for" | "while" | "loop" | "switch")
-                        })
-                    };
-                    let depth = open
-                        .iter()
-                        .rposition(is_left)
-                        .filter(|_| first != "return")
-                        .map_or(0, |n| n + 1);
-                    jumps.extend(
-                        around
-                            .iter()
-                            .map(|(condition, _)| ((*condition, false), depth))
-                            .filter(|(own, _)| varies(&varying, own.0))
-                            .take(1),
-                    );
-                    // The loop's earlier statements come round again.
-                    if let Some((header, _)) = open.iter().rfind(|condition| is_left(condition)) {
-                        varying.extend(
-                            Some(header[0].text)
-                                .filter(|word| *word != "switch" && !varying.contains(word)),
-                        );
-                    }
-                }
-                match last {
-                    "{" if first == "if" => open.push((&words[1..], true)),
-                    "{" if first == "else" && varies(&varying, closed.0) => {
-                        open.push((closed.0, false))
-                    }
-                    "{" => open.push((words, false)),
-                    "}" => {
-                        closed = open.pop().unwrap_or((&[], false));
-                        jumps.retain(|(_, depth)| *depth <= open.len());
-                    }
-                    _ => {}
-                }
+                walk.step(statement, &mut closed);
             }
-            if varying.len() == known {
-                return calls;
+            if walk.varying.len() == known {
+                return walk.calls;
             }
+            varying = walk.varying;
         }
     }
 }
 
-/// Its tokens, and whether it is that of a plain `if`.
-type Condition<'t> = (&'t [Token<'t>], bool);
+/// One pass over a function's statements.
+struct Walk<'w, 't> {
+    collectives: &'w Collectives<'w>,
+    given: &'w [&'w str],
+    /// The offsets of the variables that vary, and of the loops that some invocations leave early.
+    varying: Vec<usize>,
+    /// The variables in scope.
+    locals: Vec<Token<'t>>,
+    open: Vec<Block<'t>>,
+    calls: Vec<(Token<'t>, &'t [Token<'t>])>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Block<'t> {
+    header: &'t [Token<'t>],
+    /// Whether only some invocations may enter it, and whether some may have left it by now.
+    varies: bool,
+    is_left: bool,
+    outer_locals: usize,
+}
+
+impl<'t> Walk<'_, 't> {
+    fn local(&self, name: &str) -> Option<usize> {
+        self.locals.iter().rfind(|local| local.text == name).map(|local| local.offset)
+    }
+
+    fn varies(&self, words: &[Token<'_>]) -> bool {
+        words.iter().filter(|word| word.is_name).any(|word| match self.local(word.text) {
+            Some(offset) => self.varying.contains(&offset),
+            None => self.given.contains(&word.text) || self.collectives.has_own_value(word),
+        })
+    }
+
+    fn mark(&mut self, offset: Option<usize>) {
+        self.varying.extend(offset.filter(|offset| !self.varying.contains(offset)));
+    }
+
+    /// `closed` is the block that ended last, for an `else`.
+    fn step(&mut self, statement: &'t [Token<'t>], closed: &mut Block<'t>) {
+        let Some((last, words)) = statement.split_last() else { return };
+        let (first, outer_locals) = (words.first().map_or("", |word| word.text), self.locals.len());
+        let is_loop = matches!(first, "for" | "while" | "loop");
+        let (variable, is_new) = target(words);
+        // A declaration's own value is computed before its name is in scope.
+        let clause = words.split(|word| word.text == ";").next().unwrap_or_default();
+        let value = clause
+            .iter()
+            .position(|word| word.text == "=")
+            .filter(|_| is_new)
+            .map_or(clause, |at| &clause[at..]);
+        let value_varies = self.varies(value);
+        self.locals.extend(variable.filter(|_| is_new));
+        let enters_some = match first {
+            "else" => closed.varies,
+            _ => is_loop && (self.varies(words) || self.varying.contains(&words[0].offset)),
+        };
+        let is_divergent =
+            enters_some || self.open.iter().any(|block| block.varies || block.is_left);
+        if value_varies || is_divergent || (is_loop && self.varies(words)) {
+            self.mark(variable.and_then(|variable| self.local(variable.text)));
+        }
+
+        for (n, call) in words.iter().enumerate().filter(|(_, word)| self.collectives.has(word)) {
+            let is_skipped = words[..n]
+                .windows(2)
+                .any(|pair| matches!([pair[0].text, pair[1].text], ["&", "&"] | ["|", "|"]));
+            if is_divergent || (is_skipped && self.varies(&words[..n])) {
+                self.calls.push((*call, self.only_condition()));
+            }
+        }
+        if matches!(first, "return" | "break" | "continue")
+            && (is_divergent || (first == "break" && self.varies(words)))
+        {
+            self.jump(first);
+        }
+        match last.text {
+            "{" => self.open.push(Block {
+                header: words,
+                varies: enters_some || self.varies(words),
+                is_left: false,
+                outer_locals,
+            }),
+            "}" if self.open.len() > 1 => {
+                *closed = self.open.pop().unwrap_or_default();
+                self.locals.truncate(closed.outer_locals);
+            }
+            _ => {}
+        }
+    }
+
+    /// Notes that some invocations leave the function, or the innermost loop or `switch`.
+    fn jump(&mut self, kind: &str) {
+        let starts_with = |block: &Block<'_>, words: &[&str]| {
+            block.header.first().is_some_and(|word| words.contains(&word.text))
+        };
+        let targets: &[_] = match kind {
+            "return" => &[],
+            "break" => &["for", "while", "loop", "switch"],
+            _ => &["for", "while", "loop"],
+        };
+        let left = self.open.iter().rposition(|block| starts_with(block, targets)).unwrap_or(0);
+        self.open[left].is_left = true;
+        // Those that `continue` meet the others again in the next round.
+        for n in (left..self.open.len()).filter(|_| kind != "continue") {
+            self.mark(self.open[n].header.first().map(|word| word.offset));
+        }
+    }
+
+    /// Within any other condition, or after a jump, even one that is sure to differ may never be reached.
+    fn only_condition(&self) -> &'t [Token<'t>] {
+        match self.open[..] {
+            [
+                Block { is_left: false, .. },
+                Block { header: [keyword, condition @ ..], is_left: false, .. },
+            ] if keyword.text == "if"
+                && condition.iter().all(|word| self.local(word.text).is_none()) =>
+            {
+                condition
+            }
+            _ => &[],
+        }
+    }
+}
 
 /// Cuts after each brace, and each semicolon outside a loop's header.
 fn statements<'t>(tokens: &'t [Token<'t>]) -> impl Iterator<Item = &'t [Token<'t>]> {
@@ -185,15 +258,23 @@ fn statements<'t>(tokens: &'t [Token<'t>]) -> impl Iterator<Item = &'t [Token<'t
     })
 }
 
-/// The name that a statement, or a loop's header, declares or changes.
-fn assigned<'t>(words: &[Token<'t>]) -> Option<&'t str> {
-    let is_plain = !matches!(words.first()?.text, "if" | "else" | "while" | "switch" | "return");
-    let changes = words.windows(2).any(|pair| {
-        pair[1].text == "=" || (matches!(pair[0].text, "+" | "-") && pair[0].text == pair[1].text)
-    });
-    let mut names =
-        words.iter().filter(|token| token.is_name && !matches!(token.text, "for" | "let" | "var"));
-    names.next().map(|token| token.text).filter(|_| is_plain && changes)
+/// The variable that a statement, or a loop's header, declares or changes, and whether it declares it.
+fn target<'t>(words: &[Token<'t>]) -> (Option<Token<'t>>, bool) {
+    let words = if words.first().is_some_and(|word| word.text == "for") {
+        words.get(2..).unwrap_or_default()
+    } else {
+        words
+    };
+    let changes = |pair: &[Token<'_>]| {
+        matches!([pair[0].text, pair[1].text], [_, "="] | ["+", "+"] | ["-", "-"])
+    };
+    match words {
+        [keyword, name, ..] if matches!(keyword.text, "let" | "var" | "const") => {
+            (Some(*name), true)
+        }
+        [name, ..] if words.windows(2).any(changes) => (Some(*name), false),
+        _ => (None, false),
+    }
 }
 
 /// Whether a comparison of an id with a number has both outcomes in the first workgroup.
@@ -216,5 +297,20 @@ fn surely_differs(condition: &[Token<'_>], [x, y, z]: [u32; 3]) -> bool {
         "<=" | ">" => number < len - 1,
         "==" | "!=" => number < len && len > 1,
         _ => false,
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_usual_kernels_need_no_check() {
+    for body in [
+        "for (var i = id.x; i < n; i += 64u) { own += x[i]; }
+         for (var i = 32u; i > 0u; i /= 2u) { if local_id.x < i { t[local_id.x] += t[local_id.x + i]; } workgroupBarrier(); }",
+        "if group_id.x >= rows { return; } let own = x[id.x]; workgroupBarrier(); if id.x > n { return; } y[id.x] = own;",
+        "for (var k = 0u; k < n; k++) { for (var j = 0u; j < 9u; j++) { if j > id.x { break; } } workgroupBarrier(); }",
+        "for (var k = 0u; k < n; k++) { workgroupBarrier(); if k == id.x { continue; } y[id.x] += 1u; }",
+    ] {
+        let collectives = Collectives::among(&[], std::iter::empty());
+        assert_eq!(collectives.may_diverge(body, [64, 1, 1]), Ok(false), "{body}");
     }
 }

@@ -9,6 +9,8 @@ pub(super) struct Token<'a> {
     pub(super) is_name: bool,
     /// Whether this is the name in a module-scope declaration.
     pub(super) declares: bool,
+    /// Whether this names the function of a call.
+    pub(super) is_called: bool,
 }
 
 /// What is left of a comment that never ends.
@@ -74,7 +76,9 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
         let is_member = tokens.last().is_some_and(|last| matches!(last.text, "." | "@"))
             || (in_struct && depth > 0 && pieces.peek().is_some_and(|next| next.1 == ":"));
         let declares = is_word && awaits_name && !in_template;
-        tokens.push(Token { text, offset, is_name: is_word && !is_member, declares });
+        let is_name = is_word && !is_member;
+        let is_called = is_name && !declares && pieces.peek().is_some_and(|next| next.1 == "(");
+        tokens.push(Token { text, offset, is_name, declares, is_called });
         awaits_name &= !declares;
         match text {
             "{" => depth += 1,

@@ -26,6 +26,7 @@ pub struct Scope<'a> {
     pub(super) aliases: Vec<(&'static str, String)>,
     /// Whether all invocations of a workgroup run its users' text together.
     pub(crate) takes_barriers: bool,
+    pub(crate) takes_sub_groups: bool,
     /// Whether its text takes an `f64` for WGSL's own.
     pub has_native_f64: bool,
 }

@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 use wycl_shaders::Files;
 
 use super::aliases::spell_out;
-use super::checks::{check_barriers, check_user_text};
+use super::checks::{check_barriers, check_declarations, check_user_text, sub_group_call};
 use super::lexer::{Token, tokens};
 use super::scope::{RESERVED_PREFIX, Scope};
 use super::source_map::SourceMap;
@@ -30,6 +30,8 @@ pub struct Shader {
     pub(crate) interface: Interface,
     pub(crate) uses_f64: bool,
     pub(crate) uses_sub_groups: bool,
+    /// The error for a call that only an adopted device with sub-groups takes.
+    pub(crate) stray_sub_group_call: Option<crate::Error>,
     /// Whether each invocation counts the barriers that it reaches.
     pub(crate) counts_barriers: bool,
     /// How deeply a compiler will recurse into users' text.
@@ -177,6 +179,12 @@ impl Shader {
             }
         }
         check_barriers(&scope)?;
+        self.depth = self.depth.max(check_declarations(declared.len())?);
+        if !scope.takes_sub_groups && self.stray_sub_group_call.is_none() {
+            let is_declared = |name: &str| declared.contains(name) || scope.has_import(name);
+            self.stray_sub_group_call =
+                scope.parts.iter().find_map(|part| sub_group_call(part, &is_declared));
+        }
         declared.retain(|name| !name.starts_with(RESERVED_PREFIX));
 
         let mut aliases = std::mem::take(&mut self.aliases);
@@ -229,9 +237,6 @@ impl Shader {
         for token in tokens(text).into_iter().filter(|token| token.is_name) {
             self.uses_f64 |=
                 matches!(token.text, "f64" | "wycl_f64_to_native" | "wycl_f64_from_native");
-            self.uses_sub_groups |= is_sub_group_function(token.text)
-                && rename(&token).is_none()
-                && text[token.offset + token.text.len()..].trim_start().starts_with('(');
             if let Some(global) = rename(&token) {
                 self.text += &text[copied..token.offset];
                 self.text += &global;
@@ -254,9 +259,13 @@ impl Shader {
             enable += "enable subgroups; diagnostic(off, subgroup_uniformity);\n";
         }
         if self.counts_barriers && !cfg!(target_family = "wasm") {
-            // The names have one length, so no offset moves.
-            self.text = self.text.replace("workgroupBarrier", "wycl_private_bar");
-            self.text += "fn wycl_private_bar() { wycl_0_note_barrier(); workgroupBarrier(); }\n";
+            // The names keep their lengths, so no offset moves.
+            for (barrier, own) in
+                [("workgroupBarrier", "wycl_private_bar"), ("storageBarrier", "wycl_private_s")]
+            {
+                self.text = self.text.replace(barrier, own);
+                self.text += &format!("fn {own}() {{ wycl_0_note_barrier(); {barrier}(); }}\n");
+            }
         }
         self.source_map.preamble_len = enable.len();
         let vectors = self.constant_words.div_ceil(4).max(1);
@@ -267,25 +276,4 @@ impl Shader {
         let library = wycl_shaders::runtime::LIBRARY.concat();
         [&enable, &self.text, &constants, &zero, &library, native].concat()
     }
-}
-
-fn is_sub_group_function(name: &str) -> bool {
-    let rest = name.strip_prefix("subgroup");
-    let starts = [
-        "Add",
-        "All",
-        "An",
-        "Ba",
-        "Broadcast",
-        "Elect",
-        "Exclusive",
-        "Inclusive",
-        "Max",
-        "Min",
-        "Mul",
-        "Or",
-        "Shuffle",
-        "Xor",
-    ];
-    rest.is_some_and(|rest| starts.iter().any(|start| rest.starts_with(start)))
 }

@@ -7,6 +7,14 @@ use super::scope::RESERVED_PREFIX;
 use crate::element::{ElementType, ScalarType};
 use crate::{Error, SourceLocation};
 
+/// Words that may stand in any message, and advice for each.
+const USUAL_HINTS: [(&str, &str); 4] = [
+    ("`f16` enable", "in a body an f16 is an `f32`, which is rounded when it is stored"),
+    ("`isnan`", "write `wycl_f32_is_nan(x)`"),
+    ("`inf`", "pass it as a constant, or write `wycl_f32_from_bits(0x7f800000u)`"),
+    ("found \".0\"", "the members of a pair are `._0` and `._1`"),
+];
+
 #[derive(Default)]
 pub(crate) struct SourceMap {
     fragments: Vec<Fragment>,
@@ -93,7 +101,13 @@ impl SourceMap {
     fn advise(&self, message: &mut String, line: &str) {
         let is_about_types = !message.contains("no definition") && !message.contains("unresolved");
         let hint = self.hints.iter().find(|(words, _)| message.contains(words));
-        let mut advice = hint.map(|(_, advice)| advice.clone());
+        let usual = || {
+            USUAL_HINTS
+                .into_iter()
+                .find(|(words, _)| message.contains(words))
+                .map(|(_, advice)| advice)
+        };
+        let mut advice = hint.map(|(_, advice)| &**advice).or_else(usual).map(String::from);
         let is_in_message =
             |scalar: ScalarType| message.contains(&format!("wycl_{}", ElementType::from(scalar)));
         let constant = self
@@ -110,10 +124,10 @@ impl SourceMap {
             ));
         } else if is_in_message(ScalarType::F64) {
             advice = Some(
-                "an f64 is a `wycl_f64` of two words, unless you ask for `native_f64()`".into(),
+                "an f64 is a `wycl_f64` of two words, and with `native_f64()` a plain number; `wycl_f64_to_native` and `wycl_f64_from_native` convert".into(),
             );
         } else if is_in_message(ScalarType::U64) || is_in_message(ScalarType::I64) {
-            advice = Some("a 64-bit integer is two words: use its `.lo`, or a function such as `wycl_u64_add`".into());
+            advice = Some("a 64-bit integer is two words: use its `.lo`, `wycl_u64_to_f32`, `wycl_u64_add` or their like. `WrappingSum` gives 32 bits where `Sum` gives 64".into());
         }
         message.extend(advice.map(|advice| format!("; {advice}")));
     }

@@ -98,6 +98,7 @@ pub(super) fn describe(
     Device {
         adapter: None,
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+        compiler: Compiler::of(api, &info.name, has_dxc),
         name: info.name,
         backend: info.backend.to_str(),
         api,
@@ -110,7 +111,6 @@ pub(super) fn describe(
         capabilities: capabilities(limits, features),
         max_local_size: [limits.max_compute_workgroup_size_y, limits.max_compute_workgroup_size_z],
         simd_width: info.subgroup_max_size,
-        compiler: Compiler::of(api, has_dxc),
     }
 }
 

@@ -7,27 +7,17 @@ use super::wgpu::naga::valid::{
     CallError, Capabilities, ExpressionError, FunctionError, ValidationError, ValidationFlags,
     Validator,
 };
-use super::wgpu::naga::{self, Expression, Function, Handle, Module, TypeInner};
+use super::wgpu::naga::{self, Expression, Function, Handle, Module};
 use crate::backend::Complaint;
 use crate::compiler::IsUsers;
 
+const INCOMPATIBLE: &str = "Incompatible operands";
+
 pub(super) fn diagnose(source: &str, is_users: IsUsers<'_>) -> Complaint {
     match naga::front::wgsl::parse_str(source) {
-        Ok(module) => invalid(&module, None),
-        // The parser has no place for a product of wrong types, and leaves a quotient to the validator.
-        Err(error) if error.message().starts_with("Incompatible operands") => {
-            let follows_operand = |at: usize| {
-                source[..at]
-                    .trim_end()
-                    .ends_with(|c: char| c.is_alphanumeric() || "_)].".contains(c))
-            };
-            let divide =
-                |(at, c)| if c == '*' && is_users(at) && follows_operand(at) { '/' } else { c };
-            let divided = naga::front::wgsl::parse_str(
-                &source.char_indices().map(divide).collect::<String>(),
-            );
-            let found = divided.ok().and_then(|module| invalid(&module, Some(source)));
-            found.or(Some(("`*` cannot take values of these types".into(), None)))
+        Ok(module) => invalid(&module),
+        Err(error) if error.message().starts_with(INCOMPATIBLE) => {
+            misapplied_operator(source, error.message().contains("Some(\"lo\")"), is_users)
         }
         // Only the labels tell the types of a built-in function's arguments.
         Err(error) => {
@@ -43,8 +33,42 @@ pub(super) fn diagnose(source: &str, is_users: IsUsers<'_>) -> Complaint {
     }
 }
 
-/// The `original` source has products where the module has quotients.
-fn invalid(module: &Module, original: Option<&str>) -> Complaint {
+/// The parser gives no place for a product or a comparison of wrong types. It reads in order, so an
+/// unknown name after an operator is its first complaint only up to that one.
+fn misapplied_operator(source: &str, has_64_bits: bool, is_users: IsUsers<'_>) -> Complaint {
+    let is_binary = |&(at, _): &(usize, _)| {
+        is_users(at)
+            && source[..at]
+                .trim_end()
+                .ends_with(|c: char| c.is_alphanumeric() || "_)].".contains(c))
+    };
+    let symbols = ["*", "==", "!=", "<=", ">=", " < ", " > "].into_iter();
+    let mut places: Vec<_> =
+        symbols.flat_map(|symbol| source.match_indices(symbol)).filter(is_binary).collect();
+    places.sort_unstable();
+    let reached = places.partition_point(|(at, symbol)| {
+        let (front, back) =
+            source.split_at(at + symbol.len() + usize::from(source[*at..].starts_with("*=")));
+        let probed = naga::front::wgsl::parse_str(&[front, " wycl_unknown + ", back].concat());
+        !probed.is_err_and(|error| error.message().starts_with(INCOMPATIBLE))
+    });
+    let Some(&(at, symbol)) = places[..reached].last() else {
+        return Some(("an operator is given a struct or an array".into(), None));
+    };
+    // It leaves quotients to the validator, which tells their types.
+    let divide = |(n, c)| {
+        if c == '*' && places.binary_search(&(n, "*")).is_ok() && n >= at { '/' } else { c }
+    };
+    let divided =
+        naga::front::wgsl::parse_str(&source.char_indices().map(divide).collect::<String>());
+    let typed = divided.ok().filter(|_| symbol == "*").and_then(|module| invalid(&module));
+    let wide = if has_64_bits { ", such as a `wycl_u64`" } else { "" };
+    let plain = format!("`{}` cannot take a struct or an array{wide}", symbol.trim());
+    let typed = typed.filter(|(message, _)| message.contains("cannot take"));
+    Some((typed.map_or(plain, |(message, _)| message.replacen("`/`", "`*`", 1)), Some(at)))
+}
+
+fn invalid(module: &Module) -> Complaint {
     let error =
         Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).err()?;
     let ValidationError::Function { handle, source: fault, .. } = error.as_inner() else {
@@ -54,8 +78,7 @@ fn invalid(module: &Module, original: Option<&str>) -> Complaint {
     let offset =
         error.spans().last().and_then(|(span, _)| span.to_range()).map(|range| range.start);
     let message = match fault {
-        FunctionError::Expression { handle, source } => site.explain(*handle, source, original)?,
-        _ if original.is_some() => return None,
+        FunctionError::Expression { handle, source } => site.explain(*handle, source)?,
         FunctionError::InvalidIfType(condition) => {
             format!("a condition must be a `bool`, and this is `{}`", site.type_of(*condition)?)
         }
@@ -119,36 +142,25 @@ impl Site<'_> {
         Some(self.module.to_ctx().type_resolution_to_string(&types[expression]))
     }
 
-    fn explain(
-        &self,
-        at: Handle<Expression>,
-        fault: &ExpressionError,
-        original: Option<&str>,
-    ) -> Option<String> {
+    fn explain(&self, at: Handle<Expression>, fault: &ExpressionError) -> Option<String> {
         let expressions = &self.function.expressions;
-        Some(match (fault, &expressions[at]) {
-            (
-                ExpressionError::InvalidBinaryOperandTypes { lhs_type, rhs_type, .. },
-                &Expression::Binary { op, left, right },
-            ) => {
-                let mut symbol = naga::back::binary_operation_str(op);
-                if let Some(text) = original
-                    .zip(expressions.get_span(at).to_range())
-                    .map(|(source, range)| &source[range])
-                {
-                    if [lhs_type, rhs_type].iter().any(|ty| matches!(ty, TypeInner::Matrix { .. }))
-                    {
-                        return None;
-                    }
-                    symbol = if symbol == "/" && text.contains('*') { "*" } else { symbol };
-                }
-                format!(
-                    "`{symbol}` cannot take `{}` and `{}`",
-                    self.type_of(left)?,
-                    self.type_of(right)?
-                )
+        // A number beside a struct stays abstract, and naga complains of that.
+        let is_operand = |(_, user): &(_, &Expression)| matches!(**user, Expression::Binary { left, right, .. } if left == at || right == at);
+        let binary = match fault {
+            ExpressionError::InvalidBinaryOperandTypes { .. } => Some(&expressions[at]),
+            _ if matches!(expressions[at], Expression::Literal(_)) => {
+                expressions.iter().find(is_operand).map(|(_, user)| user)
             }
-            _ if original.is_some() => return None,
+            _ => None,
+        };
+        if let Some(&Expression::Binary { op, left, right }) = binary {
+            let (symbol, types) =
+                (naga::back::binary_operation_str(op), [self.type_of(left)?, self.type_of(right)?]);
+            let [left, right] = types
+                .map(|ty| if ty.starts_with('{') { "a number".into() } else { format!("`{ty}`") });
+            return Some(format!("`{symbol}` cannot take {left} and {right}"));
+        }
+        Some(match (fault, &expressions[at]) {
             (ExpressionError::InvalidIndexType(_), &Expression::Access { index, .. }) => {
                 let found = self.type_of(index)?;
                 let advice =

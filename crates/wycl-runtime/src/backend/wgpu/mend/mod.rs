@@ -1,6 +1,7 @@
 //! Rewrites what a compiler behind wgpu gets wrong, with that wgpu's own naga.
 
 mod fxc;
+mod llvmpipe;
 mod metal;
 mod rewrite;
 #[cfg(test)]
@@ -14,6 +15,9 @@ pub(super) fn mend(compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> O
     match compiler {
         Compiler::Fxc => rewrite::rewrite(source, &fxc::RULES, is_users),
         Compiler::Metal => rewrite::rewrite(source, &metal::RULES, is_users),
-        Compiler::Driver | Compiler::Other => None,
+        Compiler::Llvmpipe if llvmpipe::may_divide(source, is_users) => {
+            rewrite::rewrite(source, &llvmpipe::RULES, is_users)
+        }
+        Compiler::Driver | Compiler::Llvmpipe | Compiler::Other => None,
     }
 }
