@@ -175,6 +175,7 @@ fn the_rest_of_sycl() -> Result<()> {
     range.fill(5)?;
     assert!(matches!(plan.run()?.wait(), Err(Error::LengthPastCapacity)));
 
+    y.fill(0)?;
     let outcome = queue.submit(|h| {
         h.write("y", &y);
         h.sub_groups();

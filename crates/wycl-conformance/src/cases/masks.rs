@@ -18,10 +18,8 @@ cases!(
 
 async fn match_the_host_along_random_axes(bench: &Bench) -> Checked {
     let mut rng = Rng::with_seed(21);
-    for (queue, trials) in
-        [(&bench.native, 15), (&bench.cramped, 15), (bench.queue(Limits::Portable), 3)]
-    {
-        for _ in 0..trials {
+    for queue in [&bench.native, &bench.cramped] {
+        for _ in 0..15 {
             let (shape, axes) = random_shape(&mut rng, 5000);
             let narrow: Vec<u64> =
                 shape.iter().map(|&len| if rng.u8(..3) > 0 { len } else { 1 }).collect();
@@ -62,6 +60,10 @@ async fn hide_nan_from_every_statistic(bench: &Bench) -> Checked {
     ensure_eq!((total, mean, exact, count), (9000.0, 1.5, 9000.0, 4500));
     ensure!((variance - 1.25).abs() < 1e-5, "{variance}");
     ensure_eq!(x.reduce(Sum.init(1.0)).mask(&valid).mask(x.map("x > 2.0")).await?, 4501.0);
+
+    let as_gpu = bench.queue(Limits::Portable);
+    let keeps = as_gpu.upload(&iota(9000, |n| n % 3 != 0))?;
+    ensure_eq!(as_gpu.upload(&values)?.reduce(Mean).mask(keeps).await?, 1.5);
 
     let nothing = queue.upload(&[false])?;
     let (mean, peak, index) =

@@ -41,7 +41,10 @@ pub(crate) type Untyped = Custom<bool>;
 
 /// [`Custom::binary`], for a type that is known only at run time.
 pub fn binary(value: ElementType, combine: &str) -> Result<Spec> {
-    Untyped::of_types(combine, value.clone(), value.clone(), value).combine(combine).spec()
+    Untyped::of_types(combine, value.clone(), value.clone(), value)
+        .for_users()
+        .combine(combine)
+        .spec()
 }
 
 /// Bins live in workgroup memory, in several copies.
@@ -58,7 +61,12 @@ impl<T: Element> Custom<T> {
 impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
     /// Starts an operator. Errors and stored partial results carry its `name`.
     pub fn new(name: impl Into<String>) -> Self {
-        Self::of_types(name, T::element_type(), A::element_type(), O::element_type())
+        Self::of_types(name, T::element_type(), A::element_type(), O::element_type()).for_users()
+    }
+
+    fn for_users(mut self) -> Self {
+        self.parts.environment = Environment::new(&TAKEN_NAMES);
+        self
     }
 
     pub(crate) fn of_types(
@@ -72,7 +80,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             value,
             accumulator: accumulator.widened(),
             output,
-            environment: Environment::new(&TAKEN_NAMES),
+            environment: Environment::default(),
             bodies: Bodies::default(),
             members: Vec::new(),
             bins: 0,

@@ -6,7 +6,7 @@ use crate::element::{ElementType, encode};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Constant, MAX_CONSTANT_BYTES, Storage};
 use crate::raw::{RawBuffer, Runtime};
-use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing};
+use crate::wgsl::{Check, Scope, Shader, check_name, check_scope, error_at, find_indexing};
 use crate::{Element, Error, Queue, Result};
 
 /// The named things that a piece of a user's WGSL can use: accessors, constants and functions.
@@ -22,6 +22,7 @@ pub struct Environment {
     built_in: &'static [&'static str],
     names: Vec<String>,
     constant_bytes: u64,
+    check: Option<Check>,
     /// Whether the WGSL takes an `f64` for its own `f64`.
     pub has_native_f64: bool,
 }
@@ -34,15 +35,16 @@ impl Hash for Environment {
 }
 
 impl Environment {
-    /// An environment in which the `built_in` names are taken.
+    /// An environment for a user's WGSL, in which the `built_in` names are taken. The default one is for
+    /// wycl's own, which is not checked.
     pub fn new(built_in: &'static [&'static str]) -> Self {
-        Self { built_in, ..Self::default() }
+        Self { built_in, check: Some(check_scope), ..Self::default() }
     }
 
     /// The scope for its WGSL.
     pub fn scope<'a>(&self) -> Scope<'a> {
         let mut scope = Scope::default();
-        scope.has_native_f64 = self.has_native_f64;
+        (scope.has_native_f64, scope.check) = (self.has_native_f64, self.check);
         scope
     }
 

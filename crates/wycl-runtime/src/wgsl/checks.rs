@@ -1,9 +1,13 @@
 //! Refuses users' text that would reach into wycl's own, stall a workgroup or overflow a compiler.
 
-use super::Collectives;
+use std::collections::HashSet;
+
+use foldhash::fast::FixedState;
+
 use super::lexer::{Token, find_unbalanced, tokens};
 use super::scope::{Part, RESERVED_PREFIX, Scope};
 use super::source_map::error_at;
+use super::{Collectives, Shader};
 use crate::error::check_limit;
 use crate::{Error, Result};
 
@@ -11,8 +15,31 @@ const MAX_DEPTH: u64 = 4096;
 /// A compiler's frames for a branch are so much larger than those for an operator.
 const ELSE_DEPTH: u64 = 4;
 
+/// Takes a scope and the names that it declares. A program with no WGSL of its own links no such function.
+pub(crate) type Check = fn(&mut Shader, &Scope<'_>, &HashSet<&str, FixedState>) -> Result<()>;
+
+pub(crate) fn check_scope(
+    shader: &mut Shader,
+    scope: &Scope<'_>,
+    declared: &HashSet<&str, FixedState>,
+) -> Result<()> {
+    shader.source_map.start_explaining();
+    for (label, part) in scope.parts.iter().filter_map(|part| Some((part.label?, part))) {
+        shader.depth = shader.depth.max(check_user_text(label, part, scope)?);
+    }
+    // A compiler follows a chain of declarations by recursion too, in smaller steps.
+    check_limit("declarations in WGSL functions", declared.len() as u64, MAX_DEPTH)?;
+    shader.depth = shader.depth.max(declared.len() as u64 / 4);
+    if !scope.takes_sub_groups && shader.stray_sub_group_call.is_none() {
+        let is_declared = |name: &str| declared.contains(name) || scope.has_import(name);
+        shader.stray_sub_group_call =
+            scope.parts.iter().find_map(|part| sub_group_call(part, &is_declared));
+    }
+    check_barriers(scope)
+}
+
 /// Returns the text's [`depth`].
-pub(super) fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -> Result<u64> {
+fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -> Result<u64> {
     let tokens = tokens(&part.text);
     let refuse = |token: &Token<'_>, cause: &str| {
         Err(error_at(label, &part.text, token.offset, format!("`{}` {cause}", token.text)))
@@ -82,14 +109,8 @@ fn depth(tokens: &[Token<'_>]) -> u64 {
     own.deepest
 }
 
-/// Refuses so many declarations that a chain of them could overflow a compiler. Returns them as a [`depth`].
-pub(super) fn check_declarations(count: usize) -> Result<u64> {
-    check_limit("declarations in WGSL functions", count as u64, MAX_DEPTH)
-        .map(|()| count as u64 / 4)
-}
-
 /// The error for the first call of one of WGSL's functions for sub-groups.
-pub(super) fn sub_group_call(part: &Part<'_>, is_declared: &dyn Fn(&str) -> bool) -> Option<Error> {
+fn sub_group_call(part: &Part<'_>, is_declared: &dyn Fn(&str) -> bool) -> Option<Error> {
     let label =
         part.label.filter(|_| part.text.contains("subgroup") || part.text.contains("quad"))?;
     let is_built_in = |name: &str| {
@@ -107,7 +128,7 @@ pub(super) fn sub_group_call(part: &Part<'_>, is_declared: &dyn Fn(&str) -> bool
 }
 
 /// Refuses a barrier in a function that only some invocations of a workgroup may run.
-pub(super) fn check_barriers(scope: &Scope<'_>) -> Result<()> {
+fn check_barriers(scope: &Scope<'_>) -> Result<()> {
     let users = || scope.parts.iter().filter(|part| part.label.is_some());
     if scope.takes_barriers
         || !users().any(|part| part.text.contains("Barrier") || part.text.contains("UniformLoad"))

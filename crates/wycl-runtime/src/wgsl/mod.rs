@@ -13,6 +13,7 @@ mod source_map;
 mod specialise;
 mod texture;
 
+pub(crate) use checks::{Check, check_scope};
 pub use codec::{Signature, Words};
 pub(crate) use collectives::{Collectives, MISSED_BARRIER};
 pub(crate) use interface::{Interface, Slot};

@@ -6,7 +6,6 @@ use foldhash::fast::FixedState;
 use wycl_shaders::Files;
 
 use super::aliases::spell_out;
-use super::checks::{check_barriers, check_declarations, check_user_text, sub_group_call};
 use super::lexer::{Token, tokens};
 use super::scope::{RESERVED_PREFIX, Scope};
 use super::source_map::SourceMap;
@@ -174,16 +173,9 @@ impl Shader {
             let own_text = part.wrapper.as_ref().map_or(&*part.text, |(head, _)| head);
             let names = tokens(own_text).into_iter().filter(|token| token.declares);
             declared.extend(names.map(|token| token.text));
-            if let Some(label) = part.label {
-                self.depth = self.depth.max(check_user_text(label, part, &scope)?);
-            }
         }
-        check_barriers(&scope)?;
-        self.depth = self.depth.max(check_declarations(declared.len())?);
-        if !scope.takes_sub_groups && self.stray_sub_group_call.is_none() {
-            let is_declared = |name: &str| declared.contains(name) || scope.has_import(name);
-            self.stray_sub_group_call =
-                scope.parts.iter().find_map(|part| sub_group_call(part, &is_declared));
+        if let Some(check) = scope.check {
+            check(self, &scope, &declared)?;
         }
         declared.retain(|name| !name.starts_with(RESERVED_PREFIX));
 

@@ -24,9 +24,12 @@ pub(crate) struct SourceMap {
     hints: Vec<(String, String)>,
     /// Constants of 64 bits, which Rust's literals and lengths are by default, and their types.
     wide_constants: Vec<(String, ScalarType)>,
+    explainer: Option<Explainer>,
     /// Bytes that were put before the text after these offsets were taken.
     pub(super) preamble_len: usize,
 }
+
+type Explainer = fn(&SourceMap, &str, &str, Option<usize>) -> Error;
 
 struct Fragment {
     label: String,
@@ -77,8 +80,20 @@ impl SourceMap {
         self.fragments.iter().any(|fragment| fragment.generated.contains(&offset))
     }
 
+    /// Notes that the shader has a user's text. A program without any does not link the explanations.
+    pub(super) fn start_explaining(&mut self) {
+        self.explainer = Some(Self::explain_to_user);
+    }
+
     /// The error for a compiler's `report` on `source`, which it located at `offset`.
     pub(crate) fn explain(&self, source: &str, report: &str, offset: Option<usize>) -> Error {
+        match self.explainer {
+            Some(explain) => explain(self, source, report, offset),
+            None => Error::Shader { message: report.into(), location: None },
+        }
+    }
+
+    fn explain_to_user(&self, source: &str, report: &str, offset: Option<usize>) -> Error {
         let message = self.restore_names(&summarise(report));
         let candidates = underlined(source, report).into_iter().chain(offset);
         let mut offsets = candidates.map(|offset| offset.saturating_sub(self.preamble_len));
