@@ -60,7 +60,9 @@ impl Shader {
             zero_initialize_workgroup_memory: false,
             ..Default::default()
         };
-        Ok(msl::write_string(&self.module, &self.info, &options, &Default::default())?.0)
+        let text = msl::write_string(&self.module, &self.info, &options, &Default::default())?.0;
+        // Two overloads differ only in their address space, which C++ lacks.
+        Ok(text.replace("threadgroup A *atomic_ptr", "volatile A *atomic_ptr"))
     }
 
     pub(crate) fn hlsl(&self, shader_model: hlsl::ShaderModel) -> Result<String> {

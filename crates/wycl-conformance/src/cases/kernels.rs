@@ -10,6 +10,7 @@ use crate::harness::{Bench, Checked};
 cases!(
     each_item_runs_once,
     constants_and_lengths_compile_nothing,
+    tables_in_constants,
     narrow_stores_do_not_race,
     barriers_and_local_memory,
     reduction_variables,
@@ -35,6 +36,26 @@ async fn each_item_runs_once(bench: &Bench) -> Checked {
             );
         }
     }
+    Ok(())
+}
+
+async fn tables_in_constants(bench: &Bench) -> Checked {
+    let words: [u32; 256] = std::array::from_fn(|n| super::scrambled(n as u32));
+    let pairs: [[u8; 3]; 50] = std::array::from_fn(|n| [n as u8, 255 - n as u8, 7]);
+    let out = bench.native.zeros::<u32>(256)?;
+    let mut plan = bench.native.prepare(|h| {
+        h.write("out", &out);
+        h.constant("before", 3u8);
+        h.constant("pairs", pairs);
+        h.constant("words", [0u32; 256]);
+        h.constant("whole", [5u32; 20]);
+        let body = "let copy = whole; out[id.x] = words[pairs[i32(id.x) % 50][1]] ^ (words[id.x] + before + copy[19]);";
+        h.parallel_for([256], body)
+    })?;
+    plan.set_constant("words", words)?;
+    plan.run()?;
+    let expected = iota(256, |n| words[255 - n as usize % 50] ^ words[n as usize].wrapping_add(8));
+    ensure_eq!(out.download().await?, expected);
     Ok(())
 }
 

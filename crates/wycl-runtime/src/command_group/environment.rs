@@ -2,12 +2,17 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::accessor::{Access, Accessor, Memory};
-use crate::element::{ElementType, encode};
+use crate::element::{ElementType, Kind, encode};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Constant, MAX_CONSTANT_BYTES, Storage};
 use crate::raw::{RawBuffer, Runtime};
-use crate::wgsl::{Check, Scope, Shader, check_name, check_scope, error_at, find_indexing};
+use crate::wgsl::{
+    Check, Scope, Shader, check_name, check_scope, error_at, find_indexing, is_only_indexed,
+    mentions,
+};
 use crate::{Element, Error, Queue, Result};
+
+const MAX_COPIED_BYTES: u32 = 64;
 
 /// The named things that a piece of a user's WGSL can use: accessors, constants and functions.
 ///
@@ -190,7 +195,15 @@ impl Environment {
                 format!("`{name}` is declared with `read`, and cannot be written"),
             );
         }
-        Ok(self.declare_without_accessors(shader, scope))
+        self.functions.iter().for_each(|text| scope.push_user("functions", text));
+        let declare = |constant: &Arc<Constant>| match self.as_table(constant, body.1) {
+            Some(array) => {
+                shader.table(scope, &constant.name, &array);
+                String::new()
+            }
+            None => self.declare_constant(shader, scope, constant),
+        };
+        Ok(self.constants.iter().map(declare).collect())
     }
 
     /// The same for an operator's environment, which has none.
@@ -200,14 +213,36 @@ impl Environment {
         scope: &mut Scope<'a>,
     ) -> String {
         self.functions.iter().for_each(|text| scope.push_user("functions", text));
-        let mut prologue = String::new();
-        for Constant { name, element, .. } in self.constants.iter().map(Arc::as_ref) {
-            shader.expose(scope, element);
-            shader.source_map.note_constant(name, element);
-            let value = shader.constant(&element.with_native_f64(self.has_native_f64));
-            prologue += &format!("let {name} = {value}(); ");
-        }
-        prologue
+        self.constants
+            .iter()
+            .map(|constant| self.declare_constant(shader, scope, constant))
+            .collect()
+    }
+
+    fn declare_constant(
+        &self,
+        shader: &mut Shader,
+        scope: &mut Scope<'_>,
+        constant: &Constant,
+    ) -> String {
+        let Constant { name, element, .. } = constant;
+        shader.expose(scope, element);
+        shader.source_map.note_constant(name, element);
+        format!(
+            "let {name} = {}(); ",
+            shader.constant(&element.with_native_f64(self.has_native_f64))
+        )
+    }
+
+    /// The type of a large array that only `body` uses, and only by index. Its items are then read where
+    /// they lie: a copy for each invocation is slow to run, and slower to compile.
+    fn as_table(&self, constant: &Constant, body: &str) -> Option<ElementType> {
+        let Constant { name, element, .. } = constant;
+        let is_large = matches!(element.kind, Kind::Array(..)) && element.size > MAX_COPIED_BYTES;
+        let is_elsewhere =
+            || self.functions.iter().chain(&self.predicates).any(|text| mentions(text, name));
+        (is_large && !is_elsewhere() && is_only_indexed(body, name))
+            .then(|| element.with_native_f64(self.has_native_f64))
     }
 
     /// Adds the bindings and constants that [`Environment::declare`] declared.

@@ -79,6 +79,19 @@ impl Shader {
         self.function("", element, &format!("return {value};"))
     }
 
+    /// Takes the next constant, an `array`, and lets `scope` read its items as `name[i]`.
+    pub(crate) fn table(&mut self, scope: &mut Scope<'_>, name: &str, array: &ElementType) {
+        let Kind::Array(item, len) = &array.kind else { return };
+        let first = 4 * self.constant_words;
+        self.constant_words += array.size.div_ceil(4);
+        let load = self.loader("wycl_constants", Words::Vectors, item);
+        let address = format!("{first}u + min(index, {}u) * {}u", len - 1, item.size);
+        scope
+            .import(name, self.function("index: u32", item, &format!("return {load}({address});")));
+        scope.tables.push(name.into());
+        self.expose(scope, item);
+    }
+
     /// Declares `fn(address: u32, value: T)` over `buffer`, and returns its name.
     pub fn storer(&mut self, buffer: &str, words: Words, element: &ElementType) -> String {
         let mut body = String::new();

@@ -98,6 +98,13 @@ pub fn mentions(text: &str, name: &str) -> bool {
     text.contains(name) && tokens(text).iter().any(|token| token.is_name && token.text == name)
 }
 
+/// Whether each `name` in `text` is followed by an index.
+pub(crate) fn is_only_indexed(text: &str, name: &str) -> bool {
+    let tokens = tokens(text);
+    let mut uses = (0..tokens.len()).filter(|&n| tokens[n].is_name && tokens[n].text == name);
+    uses.all(|n| tokens.get(n + 1).is_some_and(|next| next.text == "["))
+}
+
 /// The offset of the first `name[` or `&name` in `text`.
 pub(crate) fn find_indexing(text: &str, name: &str) -> Option<usize> {
     // Calls are repeated, and this spares most of them the lexer.

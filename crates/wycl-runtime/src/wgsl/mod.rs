@@ -17,10 +17,10 @@ pub(crate) use checks::{Check, check_scope};
 pub use codec::{Signature, Words};
 pub(crate) use collectives::{Collectives, MISSED_BARRIER};
 pub(crate) use interface::{Interface, Slot};
-pub(crate) use lexer::find_indexing;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use lexer::last_outside_brackets;
 pub use lexer::mentions;
+pub(crate) use lexer::{find_indexing, is_only_indexed};
 pub use runs::Alignment;
 pub use scope::{Scope, check_name};
 pub use shader::Shader;

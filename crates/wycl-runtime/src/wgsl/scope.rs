@@ -24,6 +24,8 @@ pub struct Scope<'a> {
     pub(super) imported_scopes: Vec<(String, String)>,
     /// Type names that other scopes can import, and what they stand for.
     pub(super) aliases: Vec<(&'static str, String)>,
+    /// The imports that are functions of an index, and are written as arrays.
+    pub(super) tables: Vec<String>,
     /// Set if any of its text is a user's, and not a built-in operator's.
     pub(crate) check: Option<super::Check>,
     /// Whether all invocations of a workgroup run its users' text together.

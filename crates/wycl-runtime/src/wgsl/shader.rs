@@ -203,8 +203,8 @@ impl Shader {
             // A user's unfinished declaration must fail here, and not swallow the next part.
             let alone = ("", if part.label.is_some() { "\nconst_assert true;" } else { "" });
             let (head, tail) = part.wrapper.as_ref().map_or(alone, |(head, tail)| (head, tail));
-            self.append(head, &rename);
-            let anchors = self.append(&part.text, &rename);
+            self.append(head, &rename, &[]);
+            let anchors = self.append(&part.text, &rename, &scope.tables);
             self.text += tail;
             self.text.push('\n');
             if let Some(label) = part.label {
@@ -223,13 +223,22 @@ impl Shader {
         &mut self,
         text: &str,
         rename: &dyn Fn(&Token<'_>) -> Option<String>,
+        tables: &[String],
     ) -> Vec<(usize, usize)> {
         let mut anchors = vec![(self.text.len(), 0)];
-        let mut copied = 0;
-        for token in tokens(text).into_iter().filter(|token| token.is_name) {
-            self.uses_f64 |=
-                matches!(token.text, "f64" | "wycl_f64_to_native" | "wycl_f64_from_native");
-            if let Some(global) = rename(&token) {
+        // Whether the last token names a table, and whether each open bracket follows such a name.
+        let (mut copied, mut is_table, mut brackets) = (0, false, Vec::new());
+        for token in tokens(text) {
+            self.uses_f64 |= token.is_name
+                && matches!(token.text, "f64" | "wycl_f64_to_native" | "wycl_f64_from_native");
+            let replacement = match token.text {
+                "[" => brackets.push_mut(is_table).then(|| "(u32(".into()),
+                "]" => brackets.pop().unwrap_or_default().then(|| "))".into()),
+                _ if token.is_name => rename(&token),
+                _ => None,
+            };
+            is_table = token.is_name && tables.iter().any(|table| table == token.text);
+            if let Some(global) = replacement {
                 self.text += &text[copied..token.offset];
                 self.text += &global;
                 copied = token.offset + token.text.len();
