@@ -38,8 +38,10 @@ fn maps_and_plans_that_change() -> Result<()> {
 
 #[test]
 fn inside_a_program_on_wgpu_30() -> Result<()> {
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    // Dropping an instance with GL would close the display that other tests use through wgpu 31.
+    descriptor.backends.remove(wgpu::Backends::GL);
+    let instance = wgpu::Instance::new(descriptor);
     let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
     let (device, their_queue) =
         pollster::block_on(adapter.request_device(&Default::default())).unwrap();

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 /// Each program, and the checksum of its text without blanks.
 const PROGRAMS: [(&str, u32); 2] = [
     (include_str!("release_0_1.rs"), 3_495_667_258),
-    (include_str!("release_0_2.rs"), 3_189_369_140),
+    (include_str!("release_0_2.rs"), 4_155_925_029),
 ];
 
 /// The listing's own words, and methods of standard traits, which programs use without naming them.
