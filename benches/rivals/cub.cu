@@ -52,7 +52,7 @@ template <class T> T fetch(const T* from) {
 
 // `verify` sees the result of a first call, before any is timed.
 template <class Work, class Verify>
-void report(const std::string& name, double bytes, int repeats, Work work, Verify verify) {
+void report(const std::string& name, double bytes, int repeats, Work work, Verify verify, const char* rival = "CUB") {
     work(0);
     verify();
     std::vector<double> seconds;
@@ -63,7 +63,7 @@ void report(const std::string& name, double bytes, int repeats, Work work, Verif
         seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
     std::sort(seconds.begin(), seconds.end());
-    std::printf("CUB\t%s\t%.2f\n", name.c_str(), bytes * repeats / seconds[seconds.size() / 2] / 1e9);
+    std::printf("%s\t%s\t%.4f\n", rival, name.c_str(), bytes * repeats / seconds[seconds.size() / 2] / 1e9);
 }
 
 struct Bounds { float3 low, high; };
@@ -87,7 +87,7 @@ int main() {
     char* scratch = allocate<char>(room);
     upload(x, host.data(), LEN);
 
-    for (int power : {28, 24, 20, 16, 12}) {
+    for (int power = 28; power >= 12; power -= 2) {
         int len = 1 << power, repeats = power == 28 ? 64 : 256;
         auto part = [&](int n) { return x + size_t(n % std::min(LEN / len, 16)) * len; };
         report("sum 2^" + std::to_string(power), 4.0 * len, repeats,
@@ -137,6 +137,10 @@ int main() {
     for (int n = 0; n < 8; n++) large.insert(large.end(), host.begin(), host.end());
     float* copy = allocate<float>(large.size());
     report("upload 1 GiB", BYTES, 1, [&](int) { upload(copy, host.data(), LEN); }, [] {});
+    float* pinned;
+    check(cudaMallocHost(&pinned, BYTES));
+    std::copy(host.begin(), host.end(), pinned);
+    report("upload 1 GiB", BYTES, 1, [&](int) { upload(copy, pinned, LEN); }, [] {}, "pinned");
     report("streamed sum 8 GiB", 8 * BYTES, 1,
            [&](int) {
                upload(copy, large.data(), large.size());

@@ -49,7 +49,7 @@ TYPES: dict[str, torch.dtype] = {
 }
 
 
-def median_seconds(work: Callable[[], torch.Tensor], repeats: int) -> float:
+def median_seconds(work: Callable[[], object], repeats: int) -> float:
     work()
     rounds = []
     for _ in range(5):
@@ -108,11 +108,17 @@ def report_calls(data: torch.Tensor) -> None:
     def line(work: str, amount: float, call: Callable[[], torch.Tensor], repeats: int) -> None:
         print(f"PyTorch\t{work}\t{amount / median_seconds(call, repeats) / 1e9:.4f}")
 
-    for power in range(12, 29, 4):
+    for power in range(12, 29, 2):
         parts = itertools.cycle(data[: 16 << power].split(1 << power))
+        repeats = 64 if power == 28 else 256
         for name, work in (("sum", torch.sum), ("argmax", torch.argmax)):
-            repeats = 64 if power == 28 else 256
             line(f"{name} 2^{power}", 4 << power, partial(on_next, work, parts), repeats)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            for part in itertools.islice(parts, repeats):
+                part.sum()
+        rate = repeats * (4 << power) / median_seconds(graph.replay, 1) / 1e9
+        print(f"CUDA graph\tplanned sum 2^{power}\t{rate:.4f}")
     for name in ("f32", "u8"):
         x, y = (torch.empty_like(data).view(TYPES[name]) for _ in range(2))
         line(f"fill {name}", x.nbytes, partial(x.fill_, 3), 64)
@@ -127,6 +133,14 @@ def report_softmax(data: torch.Tensor) -> None:
         print(f"PyTorch\tsoftmax {name} {shape}\t{x.nbytes / seconds / 1e9:.2f}")
 
 
+def report_compiled(data: torch.Tensor) -> None:
+    """By itself PyTorch makes several passes for a logsumexp, and its compiler joins them."""
+    shape = [4096, 50257]
+    x = data[: math.prod(shape)].view(shape)
+    seconds = median_seconds(partial(torch.compile(OPERATORS["logsumexp"]), x, [1]), repeats=64)
+    print(f"torch.compile\tlogsumexp {shape} [1]\t{x.nbytes / seconds / 1e9:.2f}")
+
+
 def main() -> None:
     print(f"PyTorch {torch.__version__}", file=sys.stderr)
     if sys.argv[1:] == ["-"]:
@@ -138,6 +152,8 @@ def main() -> None:
         report_calls(data)
     if "composed" in sys.argv:
         report_softmax(data)
+    if "axes" in sys.argv:
+        report_compiled(data)
     for shape, axes in SHAPES if "axes" in sys.argv else []:
         for name in ("sum", "argmax", "var", "logsumexp"):
             if name != "argmax" or len(axes) == 1:

@@ -32,7 +32,7 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
 }
 
 fn by_size(data: &Uniform, report: &Report) -> Result<()> {
-    for power in (12..=28).step_by(4) {
+    for power in (12..=28).step_by(2) {
         // Up to 16 inputs take turns, so that a middling one is not still in the cache.
         let (len, queue) = (1 << power, &data.queue);
         let parts = (0..(LEN / len).min(16)).map(|n| data.device.slice(n * len..(n + 1) * len));
@@ -45,6 +45,13 @@ fn by_size(data: &Uniform, report: &Report) -> Result<()> {
         report.line(&format!("sum 2^{power}"), sums, &[], "");
         let argmaxes = rate(queue, 4 * len, |n| part(n).reduce(ArgMax).to_device())?;
         report.line(&format!("argmax 2^{power}"), argmaxes, &[], "");
+
+        // The plans share their output, so that they do not overlap.
+        let (total, count) = (queue.zeros(1)?, timing::repeats(4 * len) as u64);
+        let plans = (0..count).map(|n| part(n).reduce(Sum).prepare(&total));
+        let plan = queue.join(&plans.collect::<wycl::Result<Vec<_>>>()?)?;
+        let planned = timing::rate(4 * len * count, || Ok(plan.run()?.wait()?))?;
+        report.line(&format!("planned sum 2^{power}"), planned, &[], "");
     }
     for len in [4, 64] {
         let rows =

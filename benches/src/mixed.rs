@@ -1,12 +1,13 @@
 //! Checks and times the reductions of `cases.rs`.
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use wycl::prelude::*;
 use wycl::{Error, Order, bf16, f16};
 use wycl_dyn::{Operation, ScalarType};
 use wycl_npy::Values;
 use wycl_reduce::internal::{Grouping, Request};
-use wycl_runtime::internal::{Layout, RawBuffer};
+use wycl_runtime::internal::{Layout, RawBuffer, RawView};
 
 use crate::cases::Case;
 use crate::data::random_bits;
@@ -36,10 +37,9 @@ fn upload(queue: &Queue, scalar: ScalarType, levels: &[u8]) -> Result<RawBuffer>
     };
     let table: Vec<_> = (0..=255).map(|level| bits(value(scalar, level)).to_le_bytes()).collect();
     let size = scalar.size() as usize;
-    let mut bytes = Vec::with_capacity(levels.len());
-    for &level in &levels[..levels.len() / size] {
-        bytes.extend_from_slice(&table[usize::from(level)][..size]);
-    }
+    let mut bytes = vec![0; levels.len()];
+    (bytes.par_chunks_exact_mut(size).zip(levels))
+        .for_each(|(element, &level)| element.copy_from_slice(&table[usize::from(level)][..size]));
     let buffer = RawBuffer::zeros(queue, scalar.into(), (levels.len() / size) as u64)?;
     buffer.write(&bytes)?;
     Ok(buffer)
@@ -82,16 +82,38 @@ fn expected(case: &Case, levels: &[u8]) -> f64 {
     }
 }
 
-fn check(case: &Case, results: &RawBuffer, levels: &[u8]) -> Result<()> {
-    let bytes = results.slice(results.len - 1..)?.download(<[u8]>::to_vec).wait()?;
-    let text = Values::new(&results.element, vec![], bytes).texts().next().context("no result")?;
-    let (found, expected) =
-        (text.parse().unwrap_or(f64::from(text == "true")), expected(case, levels));
-    let tolerance =
-        if results.element.scalar().is_some_and(ScalarType::is_float) { 1e-5 } else { 0.0 };
-    let is_near = approx::relative_eq!(found, expected, max_relative = tolerance);
-    ensure!(is_near, "{case}: expected {expected}, found {found}");
-    Ok(())
+struct Call {
+    request: Request,
+    output: RawView,
+    results: RawBuffer,
+}
+
+impl Call {
+    fn new(case: &Case, data: &RawBuffer) -> Result<Self> {
+        let operation = Operation { name: case.operator, ..Operation::default() };
+        let elements = data.slice(..case.shape.iter().product::<u64>())?;
+        let view = elements.view(&case.shape, Order::RowMajor)?;
+        let mut request = Request::new(view, operation.describe(case.scalar)?);
+        request.grouping = Grouping::Axes(case.axes.clone());
+        let (shape, element) = (request.output_shape()?, request.operator.output.clone());
+        let results = RawBuffer::zeros(&data.queue, element, shape.iter().product())?;
+        Ok(Self { request, output: results.view(&shape, Order::RowMajor)?, results })
+    }
+
+    fn check(&self, case: &Case, levels: &[u8]) -> Result<()> {
+        let Self { request, output, results } = self;
+        request.job(output)?.run()?;
+        let bytes = results.slice(results.len - 1..)?.download(<[u8]>::to_vec).wait()?;
+        let text =
+            Values::new(&results.element, vec![], bytes).texts().next().context("no result")?;
+        let (found, expected) =
+            (text.parse().unwrap_or(f64::from(text == "true")), expected(case, levels));
+        let tolerance =
+            if results.element.scalar().is_some_and(ScalarType::is_float) { 1e-5 } else { 0.0 };
+        let is_near = approx::relative_eq!(found, expected, max_relative = tolerance);
+        ensure!(is_near, "{case}: expected {expected}, found {found}");
+        Ok(())
+    }
 }
 
 pub(crate) fn run(queue: &Queue, cases: &[Case], max_bytes: u64, report: &Report) -> Result<()> {
@@ -106,24 +128,15 @@ pub(crate) fn run(queue: &Queue, cases: &[Case], max_bytes: u64, report: &Report
     let (mut of_rival, mut of_cheap, mut of_dear) = (Vec::new(), Vec::new(), Vec::new());
     for cases in cases.chunk_by(|a, b| a.scalar == b.scalar) {
         let data = upload(queue, cases[0].scalar, &levels)?;
-        for case in cases {
-            let operation = Operation { name: case.operator, ..Operation::default() };
-            let view = data
-                .slice(..case.shape.iter().product::<u64>())?
-                .view(&case.shape, Order::RowMajor)?;
-            let mut request = Request::new(view.clone(), operation.describe(case.scalar)?);
-            request.grouping = Grouping::Axes(case.axes.clone());
-            let shape = request.output_shape()?;
-            let results =
-                RawBuffer::zeros(queue, request.operator.output.clone(), shape.iter().product())?;
-            let output = results.view(&shape, Order::RowMajor)?;
-            match request.job(&output) {
-                Err(Error::F64Unsupported) => continue,
-                job => job?.run()?,
-            };
-            check(case, &results, &levels)?;
-
-            let read = view.layout.count() * u64::from(case.scalar.size());
+        let applies = |case: &Case| match Call::new(case, &data)?.check(case, &levels) {
+            Err(error) if matches!(error.downcast_ref(), Some(Error::F64Unsupported)) => Ok(false),
+            checked => checked.map(|()| true),
+        };
+        // Compiling and the host's reference take far longer than the timing, so all cores share them.
+        let applying = cases.par_iter().map(applies).collect::<Result<Vec<_>>>()?;
+        for (case, _) in cases.iter().zip(applying).filter(|(_, applies)| *applies) {
+            let Call { request, output, results } = Call::new(case, &data)?;
+            let read = case.shape.iter().product::<u64>() * u64::from(case.scalar.size());
             let rates = timing::both_ways(
                 queue,
                 read,
