@@ -62,13 +62,30 @@ fn take_axis(search: Search, n: u32) -> Search {
     return Search(advance(search.at, n, search.rest - rest * axis(n).len), rest);
 }
 
+fn end_search(search: Search) -> Cursor { return advance(search.at, SLOWEST_OUTER, search.rest); }
+
 // The first element of result `n`.
 fn locate_result(n: u32) -> Cursor {
     var search = Search(axis(ORIGIN), n);
     for (var outer = wycl_params.walk.inner_end; outer < wycl_params.walk.outer_end; outer++) {
         search = take_axis(search, outer);
     }
-    return advance(search.at, SLOWEST_OUTER, search.rest);
+    return end_search(search);
+}
+
+// The same for four results, which share the loop and most of the work of each division.
+fn locate_four(n: vec4<u32>) -> array<Cursor, 4> {
+    var a = Search(axis(ORIGIN), n.x);
+    var b = Search(axis(ORIGIN), n.y);
+    var c = Search(axis(ORIGIN), n.z);
+    var d = Search(axis(ORIGIN), n.w);
+    for (var outer = wycl_params.walk.inner_end; outer < wycl_params.walk.outer_end; outer++) {
+        a = take_axis(a, outer);
+        b = take_axis(b, outer);
+        c = take_axis(c, outer);
+        d = take_axis(d, outer);
+    }
+    return array(end_search(a), end_search(b), end_search(c), end_search(d));
 }
 
 // Element `k` of the result that starts at `start`. With no loop, a compiler can share the

@@ -13,6 +13,18 @@ struct Writing {
     results: u32,
     // The elements of each result.
     len: u32,
+    // The pieces into which those are cut, and the elements in a piece.
+    pieces: u32,
+    piece_len: u32,
+    // The address of the first result, and the bytes from each to the next: 0 if those vary.
+    first_place: u32,
+    result_stride: u32,
+}
+
+// The address of result `n`.
+fn place_of(n: u32) -> u32 {
+    if wycl_params.writing.result_stride == 0u { return locate_result(n).output; }
+    return wycl_params.writing.first_place + n * wycl_params.writing.result_stride;
 }
 
 fn write(address: u32, piece: u32, acc: op_Acc) {
@@ -25,16 +37,19 @@ fn write(address: u32, piece: u32, acc: op_Acc) {
 
 // Writes one to four results from number `first` on, as whole words if they fill those.
 fn write_four(first: u32, count: u32, piece: u32, accs: array<op_Acc, 4>) {
-    let n = first + min(vec4(0u, 1u, 2u, 3u), vec4(count - 1u));
-    var addresses = vec4(locate_result(n.x).output, locate_result(n.y).output, locate_result(n.z).output, locate_result(n.w).output);
-    let fills_words = all(addresses == (addresses.x & ~3u) + vec4(0u, 1u, 2u, 3u) * OUTPUT_BYTES);
-    if fills_words && wycl_params.writing.finishes != 0u {
-        store_run(addresses.x, array(op_finish(accs[0]), op_finish(accs[1]), op_finish(accs[2]), op_finish(accs[3])));
+    let address = place_of(first);
+    var are_adjacent = wycl_params.writing.result_stride == OUTPUT_BYTES;
+    if wycl_params.writing.result_stride == 0u {
+        let starts = locate_four(first + vec4(0u, 1u, 2u, 3u));
+        let gaps = vec3(starts[1].output, starts[2].output, starts[3].output) - address;
+        are_adjacent = all(gaps == vec3(1u, 2u, 3u) * OUTPUT_BYTES);
+    }
+    if are_adjacent & (count == 4u) & (address % 4u == 0u) & (wycl_params.writing.finishes != 0u) {
+        store_run(address, array(op_finish(accs[0]), op_finish(accs[1]), op_finish(accs[2]), op_finish(accs[3])));
     } else {
         var rest = accs;
         for (var written = 0u; written < count; written++) {
-            write(addresses.x, piece, rest[0]);
-            addresses = addresses.yzww;
+            write(place_of(first + written), piece, rest[0]);
             rest = array(rest[1], rest[2], rest[3], rest[3]);
         }
     }

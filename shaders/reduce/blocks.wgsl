@@ -6,7 +6,7 @@
 // takes some runs of each. A run is adjacent elements of one result, and a bundle is four runs that
 // are loaded together. WRITES_RUNS says that results are narrower than a word.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/results, stubs/operator, stubs/source, stubs/store
+// Uses: lib/cursor, lib/runs, lib/tree, lib/results, lib/block, stubs/operator, stubs/source, stubs/store
 
 const GROUP_SIZE: u32 = 256;
 // The results of a team: 1, 2 or 4.
@@ -16,42 +16,27 @@ struct wycl_Params {
     grid: wycl_Grid,
     walk: Walk,
     writing: Writing,
-    // The blocks of results, and the elements in a piece.
-    blocks: u32,
-    piece_len: u32,
-    // The teams of a workgroup, and the lanes of a team, a power of two. They fit in GROUP_SIZE.
-    teams: u32,
-    lanes: u32,
-    // 1 if neighbouring invocations are lanes of one team, and 0 if they are of neighbouring teams.
-    // It is chosen so that they load adjacent memory.
-    lanes_first: u32,
+    teams: Teams,
     // In results: from one team's first to the next team's, and from one of a batch to the next.
-    // They are 1 and `teams`, or BATCH and 1 where a team's results should be adjacent.
+    // They are 1 and `teams.count`, or BATCH and 1 where a team's results should be adjacent.
     team_gap: u32,
     batch_gap: u32,
-    // In elements: from one lane's first run to the next lane's, from one of a lane's runs to its
-    // next, and from its first to its end. Lanes take turns, with RUN, `lanes * RUN` and `piece_len`;
-    // or in order each has one stretch of n elements, with n, RUN and n. A piece has equally many
-    // runs for each lane.
-    lane_gap: u32,
-    run_gap: u32,
-    lane_reach: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 @group(0) @binding(2) var<storage, read_write> output: array<OutputWord>;
 
-// Past the last result a team repeats it, which keeps its loop free of branches.
-fn locate_clamped(result: u32) -> Cursor { return locate_result(min(result, wycl_params.writing.results - 1u)); }
-
 // Folds the runs from `begin` up to `end` of each result of a batch, and puts each fold in a slot.
 // It is `fold_lane` for several results at once, with a bundle of each in flight.
 fn fold_batch(result: u32, begin: u32, end: u32, slot: u32) {
-    let gap = wycl_params.run_gap;
-    let a = locate_clamped(result);
-    let b = locate_clamped(result + wycl_params.batch_gap);
-    let c = locate_clamped(result + 2u * wycl_params.batch_gap);
-    let d = locate_clamped(result + 3u * wycl_params.batch_gap);
+    // Past the last result a team repeats it, which keeps its loop free of branches.
+    let results = result + vec4(0u, 1u, 2u, 3u) * wycl_params.batch_gap;
+    let starts = locate_four(min(results, vec4(wycl_params.writing.results - 1u)));
+    let a = starts[0];
+    let b = starts[1];
+    let c = starts[2];
+    let d = starts[3];
+    let gap = wycl_params.teams.run_gap;
     var acc_a = op_identity();
     var acc_b = op_identity();
     var acc_c = op_identity();
@@ -112,7 +97,7 @@ fn fold_batch(result: u32, begin: u32, end: u32, slot: u32) {
         }
     }
 
-    let spacing = wycl_params.batch_gap * wycl_params.lanes;
+    let spacing = wycl_params.batch_gap * wycl_params.teams.lanes;
     set_slot(slot, acc_a);
     set_slot(slot + spacing, acc_b);
     if BATCH > 2u {
@@ -127,45 +112,20 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     if group >= wycl_params.grid.groups { return; }
     begin_walk();
 
-    // Find the block and the piece.
-    let teams = wycl_params.teams;
-    let lanes = wycl_params.lanes;
-    let piece = group / wycl_params.blocks;
-    let first_result = (group - piece * wycl_params.blocks) * teams * BATCH;
-    let results = min(teams * BATCH, wycl_params.writing.results - first_result);
+    let seat = seat_of(group, local);
+    let block_len = wycl_params.teams.count * BATCH;
+    let first = seat.block * block_len;
 
     // Fold this lane's runs. Result n of the block has the slots from n * lanes, one for each lane.
-    if local < teams * lanes {
-        let lanes_first = wycl_params.lanes_first != 0u;
-        let fast_len = select(teams, lanes, lanes_first);
-        let slow = local / fast_len;
-        let fast = local - slow * fast_len;
-        let lane = select(slow, fast, lanes_first);
-        let n = select(fast, slow, lanes_first) * wycl_params.team_gap;
-        let begin = piece * wycl_params.piece_len + lane * wycl_params.lane_gap;
-        let end = min(begin + wycl_params.lane_reach, wycl_params.writing.len);
+    if seat.is_taken {
+        let n = seat.team * wycl_params.team_gap;
+        let slot = n * wycl_params.teams.lanes + seat.lane;
         if BATCH > 1u {
-            fold_batch(first_result + n, begin, end, n * lanes + lane);
+            fold_batch(first + n, seat.begin, seat.end, slot);
         } else {
-            let start = locate_clamped(first_result + n);
-            set_slot(n * lanes + lane, fold_lane(op_identity(), start, begin, wycl_params.run_gap, end));
+            let start = locate_result(min(first + n, wycl_params.writing.results - 1u));
+            set_slot(slot, fold_lane(op_identity(), start, seat.begin, wycl_params.teams.run_gap, seat.end));
         }
     }
-
-    // Join each result's lanes into its first slot.
-    join_lanes(local, results * lanes, lanes);
-
-    // Neighbouring invocations write neighbouring results, one each, or four if they are narrow.
-    if WRITES_RUNS {
-        let n = 4u * local;
-        if n < results {
-            let slot = min(n + vec4(0u, 1u, 2u, 3u), vec4(results - 1u)) * lanes;
-            let accs = array(get_slot(slot.x), get_slot(slot.y), get_slot(slot.z), get_slot(slot.w));
-            write_four(first_result + n, min(results - n, 4u), piece, accs);
-        }
-    } else {
-        for (var n = local; n < results; n += GROUP_SIZE) {
-            write(locate_result(first_result + n).output, piece, get_slot(n * lanes));
-        }
-    }
+    write_block(local, first, min(block_len, wycl_params.writing.results - first), seat.piece);
 }

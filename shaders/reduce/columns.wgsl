@@ -10,28 +10,20 @@
 // A lane loads a bundle of four runs together, and a turn of DEPTH bundles at once. WRITES_RUNS
 // says that results are narrower than a word too.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/results, stubs/operator, stubs/source, stubs/store
+// Uses: lib/cursor, lib/runs, lib/tree, lib/results, lib/block, stubs/operator, stubs/source, stubs/store
 
 const GROUP_SIZE: u32 = 256;
+// Whether a lane may have a whole turn. Without that loop, more invocations fit a processor.
+const HAS_TURNS: bool = true;
 
 struct wycl_Params {
     grid: wycl_Grid,
     walk: Walk,
     writing: Writing,
+    // Here neighbouring invocations are of neighbouring teams, and a step is one row.
+    teams: Teams,
     // The results in a band.
     band_len: u32,
-    // The blocks of teams, and the rows in a piece.
-    blocks: u32,
-    piece_len: u32,
-    // The teams of a workgroup, and the lanes of a team, a power of two. They fit in GROUP_SIZE.
-    teams: u32,
-    lanes: u32,
-    // In rows: from one lane's first run to the next lane's, from one of a lane's runs to its next,
-    // and from its first to its end. Lanes take turns, with 1, `lanes` and `piece_len`; or in order
-    // each has one stretch of n rows, with n, 1 and n. A piece has equally many rows for each lane.
-    lane_gap: u32,
-    run_gap: u32,
-    lane_reach: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -41,15 +33,12 @@ struct wycl_Params {
 alias Accs = array<op_Acc, 4>;
 alias Tops = array<Cursor, 4>;
 
-// A team's first result, and how many it has. Past the last team there are none.
-struct Quartet { first: u32, count: u32 }
-
-fn results_of(team: u32) -> Quartet {
-    let teams_in_band = (wycl_params.band_len + 3u) / 4u;
-    let band = team / teams_in_band;
-    let within = 4u * (team - band * teams_in_band);
-    let first = band * wycl_params.band_len + within;
-    return Quartet(first, select(0u, min(wycl_params.band_len - within, 4u), first < wycl_params.writing.results));
+// The first result of a team, counted over all blocks. Past the last team it is the number of results.
+fn first_result(team: u32) -> u32 {
+    var first = 4u * team;
+    let spare = (0u - wycl_params.band_len) % 4u;
+    if spare > 0u { first -= spare * (first / (wycl_params.band_len + spare)); }
+    return min(first, wycl_params.writing.results);
 }
 
 // Adds four rows, `gap` apart, to each of the four columns.
@@ -79,38 +68,51 @@ fn add_run(accs: Accs, run: Run, tops: Tops, k: u32) -> Accs {
 // Folds the rows `begin`, `begin + run_gap` and so on, up to `end`. At the end of a band a run
 // reaches up to three elements too far, and those go to accumulators that are never output.
 fn fold_columns(first: u32, begin: u32, end: u32) -> Accs {
-    let gap = wycl_params.run_gap;
-    let tops = Tops(locate_result(first), locate_result(first + 1u), locate_result(first + 2u), locate_result(first + 3u));
+    let gap = wycl_params.teams.run_gap;
+    let tops = locate_four(first + vec4(0u, 1u, 2u, 3u));
     var accs = Accs(op_identity(), op_identity(), op_identity(), op_identity());
     var k = begin;
 
     // A turn of 4 * DEPTH rows is folded one trip after it is loaded, which keeps all its loads in flight.
-    var held: Turn;
-    loop {
-        if k > begin {
-            let at = k - 4u * DEPTH * gap;
-            accs = add_bundle(accs, held[0], tops, at, gap);
-            if DEPTH > 1u { accs = add_bundle(accs, held[1], tops, at + 4u * gap, gap); }
-            if DEPTH > 2u {
-                accs = add_bundle(accs, held[2], tops, at + 8u * gap, gap);
-                accs = add_bundle(accs, held[3], tops, at + 12u * gap, gap);
+    if HAS_TURNS {
+        var held: Turn;
+        loop {
+            if k > begin {
+                let at = k - 4u * DEPTH * gap;
+                accs = add_bundle(accs, held[0], tops, at, gap);
+                if DEPTH > 1u { accs = add_bundle(accs, held[1], tops, at + 4u * gap, gap); }
+                if DEPTH > 2u {
+                    accs = add_bundle(accs, held[2], tops, at + 8u * gap, gap);
+                    accs = add_bundle(accs, held[3], tops, at + 12u * gap, gap);
+                }
             }
+            if k + (4u * DEPTH - 1u) * gap >= end { break; }
+            held = load_turn(tops[0], k, gap);
+            k += 4u * DEPTH * gap;
         }
-        if k + (4u * DEPTH - 1u) * gap >= end { break; }
-        held = load_turn(tops[0], k, gap);
-        k += 4u * DEPTH * gap;
     }
 
-    // The rows that are left go four at a time, and then one by one.
+    // Less than a turn is left: up to three bundles, and up to three rows. All are loaded before any is folded.
+    var bundles: array<Bundle, 3>;
+    var rest_at = k;
     if DEPTH > 1u {
-        for (; k + 3u * gap < end; k += 4u * gap) { accs = add_bundle(accs, load_bundle(tops[0], k, gap), tops, k, gap); }
+        if rest_at + 3u * gap < end { bundles[0] = load_bundle(tops[0], rest_at, gap); rest_at += 4u * gap; }
     }
-    if k < end {
-        var rest = load_rest(tops[0], k, gap, end - 1u);
-        for (; k < end; k += gap) {
-            accs = add_run(accs, rest[0], tops, k);
-            rest = without_front(rest);
+    if DEPTH > 2u {
+        if rest_at + 3u * gap < end { bundles[1] = load_bundle(tops[0], rest_at, gap); rest_at += 4u * gap; }
+        if rest_at + 3u * gap < end { bundles[2] = load_bundle(tops[0], rest_at, gap); rest_at += 4u * gap; }
+    }
+    var rest: array<Run, 3>;
+    if rest_at < end { rest = load_rest(tops[0], rest_at, gap, end - 1u); }
+    if DEPTH > 1u {
+        for (; k < rest_at; k += 4u * gap) {
+            accs = add_bundle(accs, bundles[0], tops, k, gap);
+            if DEPTH > 2u { bundles = array(bundles[1], bundles[2], bundles[2]); }
         }
+    }
+    for (; k < end; k += gap) {
+        accs = add_run(accs, rest[0], tops, k);
+        rest = without_front(rest);
     }
     return accs;
 }
@@ -121,42 +123,21 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     if group >= wycl_params.grid.groups { return; }
     begin_walk();
 
-    // Find the block and the piece. Neighbouring invocations are of neighbouring teams, so that
-    // they load adjacent memory.
-    let teams = wycl_params.teams;
-    let lanes = wycl_params.lanes;
-    let piece = group / wycl_params.blocks;
-    let first_team = (group - piece * wycl_params.blocks) * teams;
-    let lane = local / teams;
-    let team = local - lane * teams;
-    let own = results_of(first_team + team);
+    let seat = seat_of(group, local);
+    let first_team = seat.block * wycl_params.teams.count;
+    let first = first_result(first_team);
+    let own = first_result(first_team + seat.team);
+    let count = first_result(first_team + seat.team + 1u) - own;
 
-    // Fold this lane's rows. Result n of team t has the slots from (4 t + n) * lanes, one for each lane.
-    if lane < lanes {
-        let begin = piece * wycl_params.piece_len + lane * wycl_params.lane_gap;
-        let end = select(0u, min(begin + wycl_params.lane_reach, wycl_params.writing.len), own.count > 0u);
-        let accs = fold_columns(own.first, begin, end);
-        let slot = 4u * team * lanes + lane;
+    // Fold this lane's rows. Result n of the block has the slots from n * lanes, one for each lane.
+    if seat.is_taken & (count > 0u) {
+        let accs = fold_columns(own, seat.begin, seat.end);
+        let lanes = wycl_params.teams.lanes;
+        let slot = (own - first) * lanes + seat.lane;
         set_slot(slot, accs[0]);
-        set_slot(slot + lanes, accs[1]);
-        set_slot(slot + 2u * lanes, accs[2]);
-        set_slot(slot + 3u * lanes, accs[3]);
+        if count > 1u { set_slot(slot + lanes, accs[1]); }
+        if count > 2u { set_slot(slot + 2u * lanes, accs[2]); }
+        if count > 3u { set_slot(slot + 3u * lanes, accs[3]); }
     }
-
-    // Join each result's lanes into its first slot.
-    join_lanes(local, 4u * teams * lanes, lanes);
-
-    // Narrow results are written together, by their team's first lane. Otherwise neighbouring
-    // invocations write neighbouring results.
-    if WRITES_RUNS {
-        if lane == 0u && own.count > 0u {
-            let slot = (4u * team + vec4(0u, 1u, 2u, 3u)) * lanes;
-            write_four(own.first, own.count, piece, array(get_slot(slot.x), get_slot(slot.y), get_slot(slot.z), get_slot(slot.w)));
-        }
-    } else {
-        for (var n = local; n < 4u * teams; n += GROUP_SIZE) {
-            let quartet = results_of(first_team + n / 4u);
-            if n % 4u < quartet.count { write(locate_result(quartet.first + n % 4u).output, piece, get_slot(n * lanes)); }
-        }
-    }
+    write_block(local, first, first_result(first_team + wycl_params.teams.count) - first, seat.piece);
 }

@@ -19,9 +19,6 @@ struct wycl_Params {
     grid: wycl_Grid,
     walk: Walk,
     writing: Writing,
-    // The pieces of each row, and the elements in a piece.
-    pieces: u32,
-    piece_len: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -48,14 +45,14 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     // Find the piece. Places count from the 16-byte boundary before the row, which is `lead`
     // elements before its first, so that runs are aligned wherever the row starts.
-    let piece = group % wycl_params.pieces;
-    let start = locate_result(group / wycl_params.pieces);
+    let piece = group % wycl_params.writing.pieces;
+    let start = locate_result(group / wycl_params.writing.pieces);
     var lead = 0u;
     if ALIGNS_RUNS { lead = start.inputs.x / (16u / RUN) % RUN; }
     let row = advance(start, SLOWEST_INNER, 0u - lead);
-    let begin = piece * wycl_params.piece_len;
-    let is_last = piece + 1u == wycl_params.pieces;
-    let end = select(begin + wycl_params.piece_len, lead + wycl_params.writing.len, is_last);
+    let begin = piece * wycl_params.writing.piece_len;
+    let is_last = piece + 1u == wycl_params.writing.pieces;
+    let end = select(begin + wycl_params.writing.piece_len, lead + wycl_params.writing.len, is_last);
 
     // Fold it. The total ends up with invocation 0.
     if BINS > 0u { clear_bins(local); }

@@ -47,19 +47,16 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     // Load all four before any is folded. Past the last result, that one is repeated.
     let last = wycl_params.writing.results - 1u;
-    let a = locate_result(min(results.x, last));
-    let b = locate_result(min(results.y, last));
-    let c = locate_result(min(results.z, last));
-    let d = locate_result(min(results.w, last));
-    let runs = array(load_result(a), load_result(b), load_result(c), load_result(d));
-    let accs = array(fold_result(runs[0], a), fold_result(runs[1], b), fold_result(runs[2], c), fold_result(runs[3], d));
+    let at = locate_four(min(results, vec4(last)));
+    let runs = array(load_result(at[0]), load_result(at[1]), load_result(at[2]), load_result(at[3]));
+    let accs = array(fold_result(runs[0], at[0]), fold_result(runs[1], at[1]), fold_result(runs[2], at[2]), fold_result(runs[3], at[3]));
 
     if WRITES_RUNS {
         if results.x <= last { write_four(results.x, min(last - results.x + 1u, 4u), 0u, accs); }
     } else {
-        if results.x <= last { write(a.output, 0u, accs[0]); }
-        if results.y <= last { write(b.output, 0u, accs[1]); }
-        if results.z <= last { write(c.output, 0u, accs[2]); }
-        if results.w <= last { write(d.output, 0u, accs[3]); }
+        if results.x <= last { write(at[0].output, 0u, accs[0]); }
+        if results.y <= last { write(at[1].output, 0u, accs[1]); }
+        if results.z <= last { write(at[2].output, 0u, accs[2]); }
+        if results.w <= last { write(at[3].output, 0u, accs[3]); }
     }
 }

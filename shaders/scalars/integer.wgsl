@@ -13,6 +13,7 @@ fn value_from_rank(rank: Rank) -> Value { return value_from_bits(wycl_u64_sub(ra
 
 // Subtracts as integers, where the distance always fits, and only then rounds.
 fn value_difference(a: Value, b: Value) -> f32 {
+    if RANK_BITS <= 16u { return f32(bitcast<i32>(value_to_bits(a).lo - value_to_bits(b).lo)); }
     let is_negative = rank_less(value_rank(a), value_rank(b));
     let larger = rank_to_bits(rank_select(value_rank(a), value_rank(b), is_negative));
     let smaller = rank_to_bits(rank_select(value_rank(b), value_rank(a), is_negative));

@@ -47,6 +47,7 @@ const ATOMIC: &str = wgsl!("lib/atomic");
 const ND_RANGE: &str = wgsl!("lib/nd_range");
 const RANGE: &str = wgsl!("lib/range");
 const BINS: &str = wgsl!("lib/bins");
+const BLOCK: &str = wgsl!("lib/block");
 const CURSOR: &str = wgsl!("lib/cursor");
 const PATH: &str = wgsl!("lib/path");
 const RANGES: &str = wgsl!("lib/ranges");
@@ -75,11 +76,11 @@ pub mod runtime {
 }
 
 pub mod reduce {
-    use super::{BINS, CURSOR, Files, PATH, RANGES, RESULTS, RUNS, TREE};
+    use super::{BINS, BLOCK, CURSOR, Files, PATH, RANGES, RESULTS, RUNS, TREE};
 
     pub const ROWS: Files = &[wgsl!("reduce/rows"), CURSOR, RUNS, TREE, BINS, RESULTS];
-    pub const BLOCKS: Files = &[wgsl!("reduce/blocks"), CURSOR, RUNS, TREE, RESULTS];
-    pub const COLUMNS: Files = &[wgsl!("reduce/columns"), CURSOR, RUNS, TREE, RESULTS];
+    pub const BLOCKS: Files = &[wgsl!("reduce/blocks"), CURSOR, RUNS, TREE, RESULTS, BLOCK];
+    pub const COLUMNS: Files = &[wgsl!("reduce/columns"), CURSOR, RUNS, TREE, RESULTS, BLOCK];
     pub const TINY: Files = &[wgsl!("reduce/tiny"), CURSOR, RUNS, RESULTS];
     pub const SEGMENTS_PARTITION: Files = &[wgsl!("reduce/segments_partition"), PATH];
     pub const SEGMENTS_TILES: Files =

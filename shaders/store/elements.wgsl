@@ -10,6 +10,8 @@ const RUN: u32 = 4;
 // The runs that an invocation loads before it stores one: 1, 4 or 8.
 const DEPTH: u32 = 8;
 const OUTPUT_BYTES: u32 = 1;
+// Whether a row may start or end within a run.
+const HAS_EDGES: bool = true;
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -28,7 +30,7 @@ struct wycl_Params {
 // The elements from `address` to the first that starts on a word.
 fn lead_of(address: u32) -> u32 {
     let lead = select((0u - address * OUTPUT_BYTES) & 3u, (address >> 1u) & 1u, OUTPUT_BYTES % 2u == 0u);
-    return select(lead, 0u, RUN == 1u || OUTPUT_BYTES % 4u == 0u);
+    return select(lead, 0u, !HAS_EDGES || RUN == 1u || OUTPUT_BYTES % 4u == 0u);
 }
 
 fn put(row: Cursor, n: u32, last: u32, run: Run) {
@@ -83,8 +85,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     }
 
     // One lane stores the few elements before and after the runs.
-    if RUN > 1u {
-        if first == 0u {
+    if HAS_EDGES {
+        if RUN > 1u && first == 0u {
             for (var k = 0u; k < wycl_params.len - runs * RUN; k++) {
                 let at = step_to(start, select(k + runs * RUN, k, k < lead));
                 store_element(at.output, load(at));

@@ -30,6 +30,14 @@ impl Runs {
         Self { len: 16 / size, inputs: [Some(Alignment::Vector), None, None, None] }
     }
 
+    /// Four elements along `axis`, loaded one by one, unless those are too many bytes.
+    pub fn scattered(axis: &Axis, input_bytes: [u32; MAX_INPUTS]) -> Self {
+        let inputs =
+            std::array::from_fn(|n| (axis.strides[n] != 0).then_some(Alignment::Scattered));
+        let runs = Self { len: 4, inputs };
+        if runs.bytes(input_bytes) <= MAX_RUN_BYTES { runs } else { Self::SINGLE }
+    }
+
     /// Whether these are [`Runs::vectors`].
     pub fn are_vectors(self) -> bool {
         self.inputs[0] == Some(Alignment::Vector)

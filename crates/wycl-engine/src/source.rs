@@ -148,6 +148,12 @@ impl RawSource {
             && storage.capacity().is_multiple_of(16)
     }
 
+    /// The texels in a row, if its first input is a texture.
+    pub fn texture_width(&self) -> Option<u64> {
+        let view = self.views.first()?;
+        Some(view.storage.row_bytes()? / u64::from(view.element.size))
+    }
+
     /// Declares in `kernel` what `stubs/source.wgsl` stands for.
     pub(crate) fn declare(
         &self,

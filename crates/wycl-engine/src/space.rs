@@ -78,6 +78,16 @@ impl Space {
         volume(&self.reduced)
     }
 
+    /// The bytes from each output to the next, if they are evenly spaced.
+    pub fn result_stride(&self) -> Option<i64> {
+        let mut axes = self.kept.iter().rev().filter(|axis| axis.len > 1).peekable();
+        let first = axes.peek()?.strides[OUTPUT];
+        let follows = |stride: i64, axis: &Axis| {
+            (axis.strides[OUTPUT] == stride).then(|| stride.saturating_mul(axis.len as i64))
+        };
+        axes.try_fold(first, follows).map(|_| first)
+    }
+
     /// The distance from an operand's lowest place to its highest.
     pub fn reach(&self, operand: usize) -> u64 {
         self.kept.iter().chain(&self.reduced).map(|axis| axis.reach(operand)).sum()

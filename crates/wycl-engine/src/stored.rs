@@ -93,6 +93,8 @@ struct Kernel {
     group_size: u32,
     runs: Runs,
     depth: u32,
+    /// Whether a row may start or end within a run, or has none.
+    has_edges: bool,
 }
 
 /// How a box's rows are shared out, in the words of `store/elements.wgsl`.
@@ -154,8 +156,10 @@ impl RawSource {
                 ("store", kernel, self, element),
                 wycl_shaders::STORE,
                 &|shader, scope| {
-                    let (words, buffer) =
-                        (Words::for_storing(element), Shader::in_kernel("output"));
+                    let words =
+                        if kernel.has_edges { Words::for_storing(element) } else { Words::Plain };
+                    let buffer = Shader::in_kernel("output");
+                    scope.set("HAS_EDGES", kernel.has_edges);
                     scope.set("GROUP_SIZE", kernel.group_size);
                     scope.set("INNER_AXES", 1u32);
                     scope.set("RUN", kernel.runs.len);
@@ -163,7 +167,9 @@ impl RawSource {
                     scope.set("OUTPUT_BYTES", element.size);
                     scope.import("op_Value", shader.type_name(element));
                     scope.import("OutputWord", words.item());
-                    scope.import("store_element", shader.storer(&buffer, words, element));
+                    if kernel.has_edges {
+                        scope.import("store_element", shader.storer(&buffer, words, element));
+                    }
                     if kernel.runs.len > 1 {
                         scope.import(
                             "store_run",
@@ -232,7 +238,11 @@ impl RawSource {
             Unrolling::Everywhere if 8 * bytes <= 2 * TURN_BYTES => 8,
             _ => 4,
         };
-        Kernel { group_size: 1 << tuning.group_size.min(limits.group_size).ilog2(), runs, depth }
+        let starts = (space.kept.iter())
+            .fold(space.origin[OUTPUT], |starts, axis| starts | axis.strides[OUTPUT] as u64);
+        let has_edges = runs.len == 1 || starts % 4 > 0 || row.len % u64::from(runs.len) > 0;
+        let group_size = 1 << tuning.group_size.min(limits.group_size).ilog2();
+        Kernel { group_size, runs, depth, has_edges }
     }
 }
 

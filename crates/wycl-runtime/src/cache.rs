@@ -26,6 +26,7 @@ struct State<T> {
 pub(crate) fn key_bytes(key: impl Hash) -> Vec<u8> {
     struct Recorder(Vec<u8>);
     impl Hasher for Recorder {
+        #[inline]
         fn write(&mut self, bytes: &[u8]) {
             self.0.extend_from_slice(bytes);
         }

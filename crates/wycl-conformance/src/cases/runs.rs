@@ -25,7 +25,7 @@ cases!(
 type Place = (&'static [u64], &'static [i32], u64);
 
 /// For each kernel, runs that start on words, and runs that do not and end ragged.
-const PLACES: [Place; 12] = [
+const PLACES: [Place; 16] = [
     (&[75, 136], &[1], 0),
     (&[75, 139], &[1], 1),
     (&[1101, 4], &[1], 0),
@@ -38,6 +38,10 @@ const PLACES: [Place; 12] = [
     (&[5, 9, 12], &[0, 2], 1),
     (&[6, 5, 7, 8], &[0, 2], 0),
     (&[2, 17_000], &[1], 3),
+    (&[75, 144], &[1], 16),
+    (&[3, 20, 48], &[0, 2], 0),
+    (&[2, 15, 1203], &[1], 0),
+    (&[130, 6, 9], &[1], 0),
 ];
 
 fn flat(at: &[u64], shape: &[u64]) -> usize {

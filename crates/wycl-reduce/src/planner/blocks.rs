@@ -38,7 +38,8 @@ impl Planner<'_> {
 
     pub(super) fn divide_blocks(&self, work: &Work<'_>) -> Division {
         let (load, is_rows, is_unrolled) = (work.load, work.is_rows(), self.unrolls_blocks(work));
-        let runs = Some(work.row_runs())
+        let vectors = work.row_vectors().filter(|_| self.unrolls_everywhere(load));
+        let runs = Some(vectors.unwrap_or_else(|| work.row_runs()))
             .filter(|runs| is_unrolled && is_rows && work.len() >= runs.len.into());
         let mut reading = self.reading(work, runs.unwrap_or(Runs::SINGLE));
         let max_batch = if self.tuning.unrolling == Unrolling::Sparing { 2 } else { 4 };
@@ -87,10 +88,11 @@ impl Planner<'_> {
         {
             return None;
         }
+        let reading = self.reading(work, Runs { len: 4, ..runs });
         let kernel = Kernel {
-            form: Form::Columns,
+            form: Form::Columns { has_turns: work.len() >= (4 * reading.depth).into() },
             group_size: self.tree_group_size(work.load, 4, false),
-            reading: self.reading(work, Runs { len: 4, ..runs }),
+            reading,
             writes_runs: self.writes_runs(work.load),
         };
         let teams_in_band = band.len.div_ceil(4);
@@ -131,7 +133,8 @@ impl Planner<'_> {
         let wanted = (steps * blocks).div_ceil(self.tuning.block_groups).max(min_steps);
         let even_steps = steps.div_ceil(steps.div_ceil(wanted.min(max_steps)));
         // A whole number of turns, in which all of a lane's loads are in flight.
-        let turn = if kernel.form == Form::Columns { 4 * kernel.reading.depth } else { 4 };
+        let turn =
+            if matches!(kernel.form, Form::Columns { .. }) { 4 * kernel.reading.depth } else { 4 };
         let steps_each = even_steps.next_multiple_of(turn.into()).min(max_steps);
         let pieces = steps.div_ceil(steps_each);
 

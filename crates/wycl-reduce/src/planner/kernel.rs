@@ -46,7 +46,7 @@ pub(crate) struct Kernel {
 pub(crate) enum Form {
     Rows { share: u32, bin_copies: u32 },
     Blocks { batch: u32 },
-    Columns,
+    Columns { has_turns: bool },
     Tiny { len: u32 },
 }
 
@@ -64,7 +64,7 @@ pub(crate) struct Division {
     pub(crate) teams: Teams,
 }
 
-/// The parameters of these names in `blocks.wgsl`.
+/// The parameters of these names in `lib/block.wgsl` and `blocks.wgsl`.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Teams {
     pub(crate) count: u64,
@@ -98,7 +98,7 @@ impl Division {
         match self.kernel.form {
             Form::Rows { .. } => Pattern::LongRows,
             Form::Tiny { .. } => Pattern::Tiny,
-            Form::Columns => Pattern::NarrowColumns,
+            Form::Columns { .. } => Pattern::NarrowColumns,
             Form::Blocks { .. } if self.kernel.reading.inner_axes > 1 => Pattern::Strided,
             Form::Blocks { .. } if self.teams.lanes_first => Pattern::ShortRows,
             Form::Blocks { .. } => Pattern::Columns,
@@ -135,12 +135,25 @@ impl Work<'_> {
     pub(super) fn row_runs(&self) -> Runs {
         let (row, slower) = (self.row(), &self.inner[..self.inner.len().saturating_sub(1)]);
         let others = self.outer.iter().chain(slower);
-        let runs = Runs::along(&row, others, &self.space.origin, self.load.input_bytes);
+        let mut runs = Runs::along(&row, others, &self.space.origin, self.load.input_bytes);
+        if self.load.texture_width.is_some() && !slower.is_empty() {
+            runs = Runs::scattered(&row, self.load.input_bytes);
+        }
         if slower.is_empty() || row.len.is_multiple_of(runs.len.into()) {
             runs
         } else {
             Runs::SINGLE
         }
+    }
+
+    /// Runs of 16 bytes along [`Work::row`], if every row is whole ones and starts on such a boundary.
+    pub(super) fn row_vectors(&self) -> Option<Runs> {
+        let (row, size) = (self.row(), self.load.input_bytes[0]);
+        let slower = self.outer.iter().chain(self.inner.iter().rev().skip(1));
+        let starts = slower.fold(self.space.origin[0], |all, axis| all | axis.strides[0] as u64);
+        let are_whole = (starts | (row.len * u64::from(size))).is_multiple_of(16);
+        (self.load.is_packed && row.strides[0] == size.into() && are_whole)
+            .then(|| Runs::vectors(size))
     }
 
     /// As one axis, the fastest outer axes along which results' elements follow each other evenly,

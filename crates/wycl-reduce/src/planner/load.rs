@@ -25,6 +25,7 @@ pub(crate) struct Load {
     pub(super) takes_any_bytes: bool,
     /// Whether the elements are an earlier pass's partials.
     pub(super) is_merging: bool,
+    pub(super) texture_width: Option<u64>,
     pub(super) bins: Option<Bins>,
 }
 
@@ -52,6 +53,7 @@ impl Load {
             is_packed: source.is_packed(),
             takes_any_bytes: !source.is_fused() && !operator.has_loops,
             is_merging: false,
+            texture_width: source.texture_width(),
             bins: (operator.bins > 0).then(bins),
         }
     }
@@ -65,6 +67,7 @@ impl Load {
             value_bytes: self.accumulator_bytes,
             is_packed: false,
             is_merging: true,
+            texture_width: None,
             bins: None,
             ..*self
         }

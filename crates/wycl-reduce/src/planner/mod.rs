@@ -70,6 +70,16 @@ impl Planner<'_> {
         schedule: &mut Schedule,
     ) -> Result<()> {
         space.simplify(load.commutes);
+        if let Ok(parts) = self.parts_of_box(&space, load, 1) {
+            return self.plan_outputs(
+                space.origin[OUTPUT],
+                &space.kept,
+                parts,
+                load,
+                level,
+                schedule,
+            );
+        }
         let largest = self.largest_box(&space, load)?;
         let kept_cut = cut_like(&space.kept, &largest.kept);
         let reduced_cut = cut_like(&space.reduced, &largest.reduced);
@@ -81,51 +91,51 @@ impl Planner<'_> {
         )?;
 
         for (origin, kept) in boxes(space.origin, &space.kept, &kept_cut) {
-            let mut parts: Vec<_> = boxes(origin, &space.reduced, &reduced_cut)
-                .flat_map(|(origin, reduced)| {
+            let parts =
+                boxes(origin, &space.reduced, &reduced_cut).flat_map(|(origin, reduced)| {
                     self.parts(Space { origin, kept: kept.clone(), reduced }, load)
-                })
-                .collect();
-            if !need_merging(&parts)
-                && let Some(Part { space, division, .. }) = parts.pop()
-            {
-                schedule.passes.push(Pass {
-                    level,
-                    finishes: true,
-                    space,
-                    division,
-                    piece_stride: 0,
                 });
-                continue;
-            }
-
-            // Partial results lie in scratch memory as [slot][output], slots in index order.
-            let accumulator_bytes = u64::from(load.accumulator_bytes);
-            let outputs = volume(&kept);
-            let (piece_stride, mut slots) = (outputs * accumulator_bytes, 0);
-            for part in parts {
-                let (own_slots, Part { space, inner, division }) = (part.slots(), part);
-                let space = space.writing_partials(
-                    &inner,
-                    slots * piece_stride,
-                    accumulator_bytes,
-                    division.pieces,
-                );
-                schedule.passes.push(Pass {
-                    level,
-                    finishes: false,
-                    space,
-                    division,
-                    piece_stride,
-                });
-                slots += own_slots;
-            }
-            schedule.scratch_lens.resize(schedule.scratch_lens.len().max(level + 1), 0);
-            schedule.scratch_lens[level] = schedule.scratch_lens[level].max(slots * outputs);
-            let partials = Space::of_partials(origin[OUTPUT], &kept, slots, accumulator_bytes);
-            self.plan_level(partials, &load.merging(), level + 1, schedule)?;
+            self.plan_outputs(origin[OUTPUT], &kept, parts.collect(), load, level, schedule)?;
         }
         Ok(())
+    }
+
+    /// Adds the passes of `parts`, which share the outputs on the `kept` axes, and those that merge them.
+    fn plan_outputs(
+        &self,
+        first_output: u64,
+        kept: &[Axis],
+        mut parts: Vec<Part>,
+        load: &Load,
+        level: usize,
+        schedule: &mut Schedule,
+    ) -> Result<()> {
+        if !need_merging(&parts)
+            && let Some(Part { space, division, .. }) = parts.pop()
+        {
+            schedule.passes.push(Pass { level, finishes: true, space, division, piece_stride: 0 });
+            return Ok(());
+        }
+
+        // Partial results lie in scratch memory as [slot][output], slots in index order.
+        let accumulator_bytes = u64::from(load.accumulator_bytes);
+        let outputs = volume(kept);
+        let (piece_stride, mut slots) = (outputs * accumulator_bytes, 0);
+        for part in parts {
+            let (own_slots, Part { space, inner, division }) = (part.slots(), part);
+            let space = space.writing_partials(
+                &inner,
+                slots * piece_stride,
+                accumulator_bytes,
+                division.pieces,
+            );
+            schedule.passes.push(Pass { level, finishes: false, space, division, piece_stride });
+            slots += own_slots;
+        }
+        schedule.scratch_lens.resize(schedule.scratch_lens.len().max(level + 1), 0);
+        schedule.scratch_lens[level] = schedule.scratch_lens[level].max(slots * outputs);
+        let partials = Space::of_partials(first_output, kept, slots, accumulator_bytes);
+        self.plan_level(partials, &load.merging(), level + 1, schedule)
     }
 
     /// Halves axes until a dispatch can handle the box, and any smaller one at its edges.
@@ -136,7 +146,7 @@ impl Planner<'_> {
             // A smaller box at an edge can be divided into more pieces than the largest.
             let obstacle = part
                 .with_edges_of(space)
-                .find_map(|part| self.obstacle(&part, load, reduced_boxes));
+                .find_map(|part| self.parts_of_box(&part, load, reduced_boxes).err());
             let Some(obstacle) = obstacle else { return Ok(part) };
             let weight = |axis: &Axis, is_reduced: bool| match obstacle {
                 _ if axis.len <= 1 => 0,
@@ -168,12 +178,18 @@ impl Planner<'_> {
         }
     }
 
-    fn obstacle(&self, part: &Space, load: &Load, reduced_boxes: u64) -> Option<Obstacle> {
+    /// The parts of one of `reduced_boxes` boxes that share their outputs, unless it is too large.
+    fn parts_of_box(
+        &self,
+        part: &Space,
+        load: &Load,
+        reduced_boxes: u64,
+    ) -> Result<Vec<Part>, Obstacle> {
         if let Some(operand) = part.overreach(self.limits, load.input_bytes, load.output_bytes) {
-            return Some(Obstacle::Reach(operand));
+            return Err(Obstacle::Reach(operand));
         }
         if part.outputs().saturating_mul(part.elements_each().max(1)) > MAX_IN_DISPATCH {
-            return Some(Obstacle::Size);
+            return Err(Obstacle::Size);
         }
         let parts = self.parts(part.clone(), load);
         let slots: u64 = parts.iter().map(Part::slots).sum();
@@ -182,14 +198,18 @@ impl Planner<'_> {
         if parts.iter().any(|part| part.division.groups > self.limits.groups)
             || (needs_scratch && partial_bytes > self.limits.binding_bytes)
         {
-            return Some(Obstacle::Size);
+            return Err(Obstacle::Size);
         }
         // The next level must see several slots of each output in one binding, or it gains nothing.
         let is_too_wide =
             part.outputs() > 1 && MIN_FAN_IN * partial_bytes / slots > self.limits.binding_bytes;
         let is_too_long =
             partial_bytes.saturating_mul(reduced_boxes) > self.limits.buffer_bytes / 2;
-        (needs_scratch && (is_too_wide || is_too_long)).then_some(Obstacle::Scratch)
+        if needs_scratch && (is_too_wide || is_too_long) {
+            Err(Obstacle::Scratch)
+        } else {
+            Ok(parts)
+        }
     }
 }
 

@@ -15,6 +15,8 @@ const MIN_SHRINKAGE: u64 = 64;
 const MIN_BYTES_FOR_A_PASS: u64 = 4 << 20;
 /// Longer rows straddle too few cache lines for it to matter.
 const MAX_JOINED_ROW_BYTES: u64 = 16 << 10;
+/// The rows of a texture that an invocation reads as one run.
+const STRIP_ROWS: u64 = 4;
 
 /// The share of a box that one dispatch takes.
 pub(super) struct Part {
@@ -43,18 +45,44 @@ impl Planner<'_> {
             let division = self.divide(&space, &inner, load);
             Part { space, inner, division }
         };
-        let Some(joined) = self.rows_to_join(&space, load) else {
-            let inner = inner_axes(&space, load);
-            return vec![part(space, inner)];
+        let whole_and_rest = |space: Space, [whole, rest]: [Vec<Axis>; 2], inner: Range<usize>| {
+            let mut origin = space.origin;
+            whole[0].advance(&mut origin, whole[0].len);
+            let rest = Space { origin, kept: space.kept.clone(), reduced: rest };
+            let rest =
+                (rest.elements_each() > 0).then(|| part(rest.clone(), 0..rest.reduced.len()));
+            [part(Space { reduced: whole, ..space }, inner)].into_iter().chain(rest).collect()
         };
-        let rows = space.reduced[0];
-        let strides = rows.strides.map(|stride| stride * joined as i64);
-        let reduced = vec![Axis { len: rows.len / joined, strides }, Axis { len: joined, ..rows }];
-        let mut rest =
-            Space { reduced: vec![Axis { len: rows.len % joined, ..rows }], ..space.clone() };
-        rows.advance(&mut rest.origin, rows.len / joined * joined);
-        let spaces = [Space { reduced, ..space }, rest].into_iter();
-        spaces.filter(|space| space.elements_each() > 0).map(|space| part(space, 0..1)).collect()
+        if let Some(strips) = self.strips_of_texture(&space, load) {
+            return whole_and_rest(space, strips, 0..3);
+        }
+        if let Some(joined) = self.rows_to_join(&space, load) {
+            let [slow, fast, rest] = split(space.reduced[0], joined);
+            return whole_and_rest(space, [vec![slow, fast], vec![rest]], 0..1);
+        }
+        let inner = inner_axes(&space, load);
+        vec![part(space, inner)]
+    }
+
+    /// A GPU keeps a texture in small squares, so it is read in strips of rows, down and then across.
+    /// These are the axes of the whole strips, and of what is left.
+    fn strips_of_texture(&self, space: &Space, load: &Load) -> Option<[Vec<Axis>; 2]> {
+        let width =
+            load.texture_width.filter(|_| load.commutes && self.unrolls_everywhere(load))?;
+        let (whole, rest) = match space.reduced[..] {
+            [rows, across] => {
+                let [strips, down, rest] = split(rows, STRIP_ROWS);
+                (vec![strips, across, down], vec![rest, across])
+            }
+            [texels] => {
+                let [strips, strip, rest] = split(texels, STRIP_ROWS * width);
+                let [down, across, _] = split(strip, width);
+                (vec![strips, across, down], vec![rest])
+            }
+            _ => return None,
+        };
+        let is_upright = whole[1].strides[0].unsigned_abs() == load.input_bytes[0].into();
+        (space.kept.is_empty() && is_upright && whole[0].len > 0).then_some([whole, rest])
     }
 
     /// For columns whose rows straddle cache lines, or words: how many rows, read as one, do not.
@@ -69,6 +97,7 @@ impl Planner<'_> {
         let joined = (unit >> row_bytes.trailing_zeros().min(63)).max(1);
         let partial_bytes = joined * u64::from(load.accumulator_bytes);
         let gains = load.commutes
+            && !load.is_merging
             && joined > 1
             && row_bytes < MAX_JOINED_ROW_BYTES
             && !row_bytes.is_multiple_of(CACHE_LINE_BYTES)
@@ -77,6 +106,16 @@ impl Planner<'_> {
                 >= MIN_SHRINKAGE * partial_bytes.div_ceil(load.value_bytes.into()).max(joined);
         gains.then_some(joined)
     }
+}
+
+/// `axis` as steps of `len` points, the points within a step, and those that are left over.
+fn split(axis: Axis, len: u64) -> [Axis; 3] {
+    let strides = axis.strides.map(|stride| stride * len as i64);
+    [
+        Axis { len: axis.len / len, strides },
+        Axis { len, ..axis },
+        Axis { len: axis.len % len, ..axis },
+    ]
 }
 
 /// One long axis if there is one, or else all. To walk several takes divisions for each element.

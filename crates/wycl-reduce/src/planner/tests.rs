@@ -29,6 +29,7 @@ const SUM: Load = Load {
     is_packed: true,
     takes_any_bytes: true,
     is_merging: false,
+    texture_width: None,
     bins: None,
 };
 
@@ -51,6 +52,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
         is_packed: size % 3 != 0 && rng.bool(),
         takes_any_bytes: true,
         is_merging: false,
+        texture_width: None,
         bins: (rng.u8(..6) == 0).then(|| Bins {
             count: pick(rng, &[38, 136, 6000]),
             slot_bytes: pick(rng, &[0, 0, 4, accumulator_bytes]),
@@ -154,7 +156,7 @@ impl Trial {
         let (Pass { space, division, .. }, size) = (pass, u64::from(self.load.input_bytes[0]));
         let runs = division.kernel.reading.runs;
         let addresses = |origin, axes| points(origin, axes).map(|at| at[0]).collect::<Vec<_>>();
-        let lines: Vec<Vec<u64>> = if division.kernel.form == Form::Columns {
+        let lines: Vec<Vec<u64>> = if division.pattern() == Pattern::NarrowColumns {
             let rows = points(space.origin, &space.reduced).map(|row| addresses(row, &space.kept));
             let bands = |row: Vec<u64>| {
                 row.chunks(division.run_axis.len as usize).map(Vec::from).collect::<Vec<_>>()
@@ -165,7 +167,8 @@ impl Trial {
         };
         for run in lines.iter().flat_map(|line| line.chunks(runs.len as usize)) {
             assert!(run.windows(2).all(|pair| pair[1] == pair[0] + size), "{pass:?}");
-            let is_loaded = run.len() == runs.len as usize || division.kernel.form == Form::Columns;
+            let is_loaded =
+                run.len() == runs.len as usize || division.pattern() == Pattern::NarrowColumns;
             assert!(
                 runs.inputs[0] != Some(Alignment::Word) || !is_loaded || run[0] % 4 == 0,
                 "{pass:?}"
@@ -235,7 +238,7 @@ impl Trial {
                 Form::Blocks { batch } => {
                     in_teams(batch, run_len, space.outputs().div_ceil(batch.into()))
                 }
-                Form::Columns => {
+                Form::Columns { .. } => {
                     let band = division.run_axis.len;
                     in_teams(4, 1, space.outputs() / band * band.div_ceil(4))
                 }

@@ -64,25 +64,21 @@ impl Request {
             .iter()
             .map(|&len| job.scratch(self.operator.accumulator.clone(), len));
         let scratch: Vec<RawBuffer> = scratch.collect::<Result<_>>()?;
-        let merging = (!scratch.is_empty()).then(|| self.operator.merging());
         for pass in &schedule.passes {
             let target = if pass.finishes { &output.storage } else { &scratch[pass.level].storage };
             let partials =
                 pass.level.checked_sub(1).map(|level| RawSource::from(scratch[level].flat()));
-            let (source, operator) =
-                partials.as_ref().zip(merging.as_ref()).unwrap_or((&self.source, &self.operator));
+            let (source, operator) = (partials.as_ref().unwrap_or(&self.source), &self.operator);
             let kernel = pass.division.kernel;
-            let tallying = kernel.has_bins().then(|| operator.tallying());
-            let folding = tallying.as_ref().unwrap_or(operator);
 
             // A longer buffer would need the merging pass, and no new length should compile.
             let is_whole = pass.level == 0 && pass.space.kept.is_empty();
-            let pipeline = pipeline(kernel, source, folding, &|| {
+            let pipeline = pipeline(kernel, source, operator, pass.level > 0, &|| {
                 if is_whole && matches!(kernel.form, Form::Rows { .. }) {
                     let partials =
                         RawView { element: operator.accumulator.clone(), ..output.clone() };
                     let kernel = planner.merging_kernel(&load);
-                    pipeline(kernel, &partials.into(), &operator.merging(), &|| Ok(()))?;
+                    pipeline(kernel, &partials.into(), operator, true, &|| Ok(()))?;
                 }
                 Ok(())
             })?;
@@ -93,7 +89,8 @@ impl Request {
             let written = Binding::covering(target, lowest..end);
             let params = params(pass, source, &written);
             let mut arguments = source.arguments(&pass.space)?;
-            folding.append_constants(&mut arguments);
+            let tallying = kernel.has_bins().then(|| operator.tallying());
+            tallying.as_ref().unwrap_or(operator).append_constants(&mut arguments);
             arguments.bind("output", written);
             job.dispatch(pipeline, &params, arguments)?;
         }
@@ -101,20 +98,27 @@ impl Request {
     }
 }
 
-/// The pipeline of `kernel`. If that is new, `also` runs too.
+/// The pipeline of `kernel`, which folds `operator`'s partials if it `is_merging`. If the pipeline is
+/// new, `also` runs too.
 fn pipeline(
     kernel: Kernel,
     source: &RawSource,
     operator: &Spec,
+    is_merging: bool,
     also: &dyn Fn() -> Result<()>,
 ) -> Result<Arc<Pipeline>> {
     let files = match kernel.form {
         Form::Rows { .. } => wgsl::ROWS,
         Form::Blocks { .. } => wgsl::BLOCKS,
-        Form::Columns => wgsl::COLUMNS,
+        Form::Columns { .. } => wgsl::COLUMNS,
         Form::Tiny { .. } => wgsl::TINY,
     };
-    source.queue.pipeline((kernel, source, operator), files, &|shader, scope| {
+    source.queue.pipeline((kernel, source, operator, is_merging), files, &|shader, scope| {
+        let operator = &match (is_merging, kernel.has_bins()) {
+            (true, _) => operator.merging(),
+            (_, true) => operator.tallying(),
+            _ => operator.clone(),
+        };
         declare_walk(shader, scope, source, operator, kernel.reading)?;
         operator.declare(shader, scope, kernel.has_bins())?;
         declare_store(shader, scope, operator, "output");
@@ -137,7 +141,10 @@ fn pipeline(
                 declare_tree(shader, scope, operator, batch);
                 scope.set("BATCH", batch);
             }
-            Form::Columns => declare_tree(shader, scope, operator, 4),
+            Form::Columns { has_turns } => {
+                declare_tree(shader, scope, operator, 4);
+                scope.set("HAS_TURNS", has_turns);
+            }
             Form::Tiny { len } => scope.set("LEN", len),
         }
         also()
@@ -156,14 +163,17 @@ fn params(pass: &Pass, source: &RawSource, output: &Binding) -> Params {
         .word("len", space.elements_each())
         .word("pieces", division.pieces)
         .word("piece_len", division.piece_len)
+        .word("first_place", output.local(space.origin[OUTPUT]))
+        .word("result_stride", space.result_stride().unwrap_or(0) as u64)
         .word("blocks", division.groups / division.pieces)
-        .word("band_len", division.run_axis.len)
-        .word("teams", teams.count)
+        .word("count", teams.count)
         .word("lanes", teams.lanes)
+        .word("count_inverse", (1 << 16) / teams.count.max(1) + 1)
         .word("lanes_first", teams.lanes_first)
-        .word("team_gap", teams.team_gap)
-        .word("batch_gap", teams.batch_gap)
         .word("lane_gap", teams.lane_gap)
         .word("run_gap", teams.run_gap)
         .word("lane_reach", teams.lane_reach)
+        .word("team_gap", teams.team_gap)
+        .word("batch_gap", teams.batch_gap)
+        .word("band_len", division.run_axis.len)
 }

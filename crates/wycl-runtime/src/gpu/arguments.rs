@@ -34,16 +34,19 @@ impl Params {
     }
 
     /// Sets a `u32` to the low word of `value`.
+    #[inline]
     pub fn word(self, name: &'static str, value: impl Into<u64>) -> Self {
         self.words(name, &[value.into() as u32])
     }
 
     /// Sets a `vec2<u32>` to the low and the high word of `value`.
+    #[inline]
     pub fn wide(self, name: &'static str, value: u64) -> Self {
         self.words(name, &[value as u32, (value >> 32) as u32])
     }
 
     /// Sets a vector or an array.
+    #[inline]
     pub fn words(mut self, name: &'static str, words: &[u32]) -> Self {
         self.names.push((name, self.values.len()..self.values.len() + words.len()));
         self.values.extend(words);
@@ -52,12 +55,17 @@ impl Params {
 
     /// The bytes of the kernel's `wycl_params`.
     pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(4 * self.values.len() + 32);
+        let len = interface.params.last().map_or(0, |(_, place)| 4 * place.end);
+        let (mut bytes, mut next) = (vec![0; len.next_multiple_of(16)], 0);
         for (name, place) in &interface.params {
-            let given = self.names.iter().find(|(set, at)| set == name && at.len() == place.len());
-            let (_, at) = given.ok_or_else(|| mismatch("is given no parameter", name))?;
-            bytes.resize(4 * place.start, 0);
-            bytes.extend_from_slice(bytemuck::cast_slice(&self.values[at.clone()]));
+            // They are mostly given in the kernel's order, so each search starts after the last.
+            let is_it =
+                |&n: &usize| self.names[n].0 == *name && self.names[n].1.len() == place.len();
+            let given = (next..self.names.len()).chain(0..next).find(is_it);
+            let n = given.ok_or_else(|| mismatch("is given no parameter", name))?;
+            let words = &self.values[self.names[n].1.clone()];
+            bytes[4 * place.start..4 * place.end].copy_from_slice(bytemuck::cast_slice(words));
+            next = n + 1;
         }
         Ok(bytes)
     }

@@ -95,7 +95,13 @@ impl Context {
             // The batch's own ticket and outputs get any error.
             Task::FlushWhenDry => {
                 if self.has_open_batch() {
-                    let _ = self.wait_for(self.latest_submission().as_ref());
+                    let backlog = lock(&self.poller.backlog);
+                    let before_last = backlog.submissions.iter().nth_back(1).cloned();
+                    drop(backlog);
+                    // The batch is encoded while the last one runs.
+                    if let Some((submission, _)) = before_last {
+                        let _ = self.wait_for(submission.as_ref());
+                    }
                     let _ = self.flush();
                 }
             }

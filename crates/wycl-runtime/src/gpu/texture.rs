@@ -54,7 +54,7 @@ impl Storage {
     }
 
     /// The bytes in a row of a texture. A binding of one starts where a row does.
-    pub(super) fn row_bytes(&self) -> Option<u64> {
+    pub fn row_bytes(&self) -> Option<u64> {
         self.texels.map(|texels| self.len / u64::from(texels.height))
     }
 }
