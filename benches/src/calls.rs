@@ -64,15 +64,24 @@ fn by_size(data: &Uniform, report: &Report) -> Result<()> {
     Ok(())
 }
 
+/// The medians of two rates that depend on the host, whose speed drifts.
+fn in_turns(first: impl Fn() -> Result<f64>, second: impl Fn() -> Result<f64>) -> Result<[f64; 2]> {
+    let turns = (0..5).map(|_| Ok((first()?, second()?)));
+    let (firsts, seconds) = turns.collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    Ok([firsts, seconds].map(timing::median))
+}
+
 /// No length or constant comes twice.
 fn new_values(data: &Uniform, report: &Report) -> Result<()> {
     let (queue, x, calls) = (&data.queue, &data.device, std::cell::Cell::new(0));
     let next = || calls.replace(calls.get() + 1) % 30_000;
     for power in [16, 20, 24] {
         let len = 1 << power;
-        let same = rate(queue, 4 * len, |_| x.slice(..len)?.reduce(Sum).to_device())?;
-        let new =
-            rate(queue, 4 * len, |_| x.slice(..len - 15_000 + next())?.reduce(Sum).to_device())?;
+        let sums = |len| x.slice(..len)?.reduce(Sum).to_device();
+        let [same, new] = in_turns(
+            || rate(queue, 4 * len, |_| sums(len)),
+            || rate(queue, 4 * len, |_| sums(len - 15_000 + next())),
+        )?;
         report.line(&format!("sum of new lengths near 2^{power}"), new, &[("repeated", same)], "");
     }
     let y = queue.zeros::<f32>(4096)?;
@@ -83,7 +92,8 @@ fn new_values(data: &Uniform, report: &Report) -> Result<()> {
             h.parallel_for([y.len()], "y[id.x] = value;")
         })
     };
-    let (same, new) = (rate(queue, 4 * 4096, |_| set(1))?, rate(queue, 4 * 4096, |_| set(next()))?);
+    let [same, new] =
+        in_turns(|| rate(queue, 4 * 4096, |_| set(1)), || rate(queue, 4 * 4096, |_| set(next())))?;
     report.line("a kernel with new constants", new, &[("repeated", same)], "");
     Ok(())
 }

@@ -9,7 +9,7 @@
 // Uses: lib/cursor, lib/runs, lib/tree, lib/results, lib/block, stubs/operator, stubs/source, stubs/store
 
 const GROUP_SIZE: u32 = 256;
-// The results of a team: 1, 2 or 4.
+// The results of a team: 1, 2 or 4. They are as far apart as there are teams.
 const BATCH: u32 = 4;
 
 struct wycl_Params {
@@ -17,10 +17,6 @@ struct wycl_Params {
     walk: Walk,
     writing: Writing,
     teams: Teams,
-    // In results: from one team's first to the next team's, and from one of a batch to the next.
-    // They are 1 and `teams.count`, or BATCH and 1 where a team's results should be adjacent.
-    team_gap: u32,
-    batch_gap: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -30,7 +26,7 @@ struct wycl_Params {
 // It is `fold_lane` for several results at once, with a bundle of each in flight.
 fn fold_batch(result: u32, begin: u32, end: u32, slot: u32) {
     // Past the last result a team repeats it, which keeps its loop free of branches.
-    let results = result + vec4(0u, 1u, 2u, 3u) * wycl_params.batch_gap;
+    let results = result + vec4(0u, 1u, 2u, 3u) * wycl_params.teams.count;
     let starts = locate_four(min(results, vec4(wycl_params.writing.results - 1u)));
     let a = starts[0];
     let b = starts[1];
@@ -97,7 +93,7 @@ fn fold_batch(result: u32, begin: u32, end: u32, slot: u32) {
         }
     }
 
-    let spacing = wycl_params.batch_gap * wycl_params.teams.lanes;
+    let spacing = wycl_params.teams.count * wycl_params.teams.lanes;
     set_slot(slot, acc_a);
     set_slot(slot + spacing, acc_b);
     if BATCH > 2u {
@@ -118,12 +114,11 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     // Fold this lane's runs. Result n of the block has the slots from n * lanes, one for each lane.
     if seat.is_taken {
-        let n = seat.team * wycl_params.team_gap;
-        let slot = n * wycl_params.teams.lanes + seat.lane;
+        let slot = seat.team * wycl_params.teams.lanes + seat.lane;
         if BATCH > 1u {
-            fold_batch(first + n, seat.begin, seat.end, slot);
+            fold_batch(first + seat.team, seat.begin, seat.end, slot);
         } else {
-            let start = locate_result(min(first + n, wycl_params.writing.results - 1u));
+            let start = locate_result(min(first + seat.team, wycl_params.writing.results - 1u));
             set_slot(slot, fold_lane(op_identity(), start, seat.begin, wycl_params.teams.run_gap, seat.end));
         }
     }

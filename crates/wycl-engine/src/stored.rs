@@ -235,7 +235,8 @@ impl RawSource {
         let bytes = runs.bytes(input_bytes).max(runs.len * output_bytes);
         let depth = match tuning.unrolling {
             _ if bytes > TURN_BYTES => 1,
-            Unrolling::Everywhere if 8 * bytes <= 2 * TURN_BYTES => 8,
+            // Narrow elements take more instructions, which longer turns spread further.
+            Unrolling::Everywhere if runs.len > 1 && 8 * bytes <= 2 * TURN_BYTES => 8,
             _ => 4,
         };
         let starts = (space.kept.iter())

@@ -68,9 +68,6 @@ pub struct Tuning {
     pub min_share: u64,
     /// Rows of fewer runs for each invocation of a workgroup are short.
     pub long_row_share: u64,
-    /// The runs of a short row that one invocation takes; twice as many if the accumulator
-    /// has several words, which makes the tree dearer.
-    pub short_row_share: u64,
     /// The most invocations that share a short row.
     pub row_lanes: u64,
     /// The most invocations that share a long column.
@@ -97,10 +94,8 @@ impl Tuning {
         block_groups: 1024,
         // Lets one workgroup fold the 4,096 partials of a whole buffer.
         min_share: 64,
-        // One tile. Rows of 4,095 and 4,097 run within 12% of each other.
+        // One tile. With 4, rows of 1,025 are less than half as fast.
         long_row_share: 16,
-        // Twice this slows sums of rows of 63 by 19%; half of it, argmax of rows of 64 by 24%.
-        short_row_share: 4,
         // Keeps the tree shallow, and several rows in a workgroup.
         row_lanes: 64,
         // 16 halves the memory that neighbours read together, and sums 22% slower.
@@ -131,7 +126,6 @@ impl Tuning {
         block_groups: 64,
         min_share: 1024,
         long_row_share: 16,
-        short_row_share: 64,
         row_lanes: 1,
         column_lanes: 1,
         joined_row_bytes: 1,

@@ -94,7 +94,7 @@ async fn loops_see_only_the_view(bench: &Bench) -> Checked {
         .slice(1, ..3)?;
     let mut request = Request::new(colours.raw().clone(), describe(&twos)?);
     request.grouping = Grouping::Axes(vec![0]);
-    ensure_eq!(request.passes()?[0].0, Pattern::Columns);
+    ensure!(request.passes()?[0].0 != Pattern::NarrowColumns, "runs would reach the alpha channel");
     ensure_eq!(colours.reduce(twos).axes([0]).await?.as_slice(), [250, 1000, 0]);
     Ok(())
 }

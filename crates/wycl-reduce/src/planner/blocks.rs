@@ -1,9 +1,17 @@
 //! Divides short rows and columns among teams, for `blocks.wgsl` and `columns.wgsl`.
 
 use wycl_engine::internal::{Axis, Reading, Runs, Unrolling};
+use wycl_runtime::internal::Alignment;
 
 use super::kernel::{CACHE_LINE_BYTES, MAX_CHAIN, Teams, Work, power_of_two_below};
 use super::{Division, Form, Kernel, Planner};
+
+/// A lane with fewer runs than this takes several results, to have enough loads in flight.
+const FEW_RUNS: u64 = 16;
+/// Rows of a table that are this short lie so close that its columns are folded as rows would be.
+const THIN_ROW_BYTES: u64 = 16;
+/// Less work than this many steps cannot fill a GPU, so short chains matter more than wide loads.
+const FEW_STEPS: u64 = 1 << 22;
 
 /// How many teams there are, and what each does.
 struct Crew {
@@ -13,6 +21,7 @@ struct Crew {
     /// The elements of one result that a lane takes in a step.
     step_len: u64,
     wanted_lanes: u64,
+    lanes_first: bool,
 }
 
 impl Planner<'_> {
@@ -28,24 +37,35 @@ impl Planner<'_> {
     fn reading(&self, work: &Work<'_>, runs: Runs) -> Reading {
         let is_sparing = self.tuning.unrolling == Unrolling::Sparing;
         let depth = if is_sparing { 1 } else { runs.depth(work.load.input_bytes) };
-        Reading {
-            runs,
-            depth,
-            loads_ahead: !is_sparing,
-            inner_axes: work.inner.len().clamp(1, 4) as u32,
-        }
+        let inner_axes = work.inner.len().clamp(1, 4) as u32;
+        Reading { runs, depth, loads_ahead: !is_sparing && !runs.are_vectors(), inner_axes }
     }
 
     pub(super) fn divide_blocks(&self, work: &Work<'_>) -> Division {
         let (load, is_rows, is_unrolled) = (work.load, work.is_rows(), self.unrolls_blocks(work));
         let vectors = work.row_vectors().filter(|_| self.unrolls_everywhere(load));
         let runs = Some(vectors.unwrap_or_else(|| work.row_runs()))
-            .filter(|runs| is_unrolled && is_rows && work.len() >= runs.len.into());
-        let mut reading = self.reading(work, runs.unwrap_or(Runs::SINGLE));
-        let max_batch = if self.tuning.unrolling == Unrolling::Sparing { 2 } else { 4 };
-        let mut batch = work.results().min(max_batch).next_power_of_two();
+            .filter(|runs| is_unrolled && is_rows && work.len() >= runs.len.into())
+            .unwrap_or(Runs::SINGLE);
+        let step_len = u64::from(runs.len);
+        let (wanted_lanes, lanes_first) = match is_rows {
+            true => (self.row_lanes(work, runs), true),
+            false => self.column_lanes(work, work.band().0.len, work.results()),
+        };
+
+        let (mut reading, mut batch) = (self.reading(work, runs), 1);
         if !is_unrolled {
-            (reading.depth, batch) = (self.least_depth(load), 1);
+            reading.depth = self.least_depth(load);
+        } else if work.len() / step_len / power_of_two_below(wanted_lanes) < FEW_RUNS {
+            // Each result of a batch takes registers, for its accumulator and for a bundle.
+            batch = match load.slot_bytes {
+                _ if runs.are_vectors() => 1,
+                ..=4 if self.tuning.unrolling == Unrolling::Everywhere => 4,
+                ..=16 => 2,
+                _ => 1,
+            };
+            batch = work.results().min(batch).next_power_of_two();
+            (reading.depth, reading.loads_ahead) = (1, false);
         }
         let leaves_few = load.is_merging || work.len() <= self.max_share(load);
         let kernel = Kernel {
@@ -54,25 +74,21 @@ impl Planner<'_> {
             reading,
             writes_runs: self.writes_runs(load),
         };
+        let teams = work.results().div_ceil(batch);
+        let crew = Crew { teams, batch, step_len, wanted_lanes, lanes_first };
+        self.share_out(work, kernel, &crew, work.row())
+    }
 
-        let step_len = u64::from(reading.runs.len);
-        let wanted_lanes = if is_rows {
-            let runs = work.len() / step_len;
-            let share = self.tuning.short_row_share * if load.slot_bytes > 4 { 2 } else { 1 };
-            // From eight runs, one lane would spread a load over too many cache lines.
-            (runs / share).max((runs / 4).min(2)).max((runs / 6).min(4)).min(self.tuning.row_lanes)
-        } else {
-            self.column_lanes(work, kernel, work.band().0.len.div_ceil(batch))
+    /// More lanes load more of a row together, and make the tree dearer. The square root is between.
+    fn row_lanes(&self, work: &Work<'_>, runs: Runs) -> u64 {
+        let count = work.len() / u64::from(runs.len);
+        let least_share = match runs.inputs[0] {
+            _ if !work.load.is_light() => work.load.slot_bytes.into(),
+            Some(Alignment::Vector) => 4,
+            Some(Alignment::Byte) => 14,
+            _ => 7,
         };
-        let crew = Crew { teams: work.results().div_ceil(batch), batch, step_len, wanted_lanes };
-        let mut division = self.share_out(work, kernel, &crew, work.row());
-
-        // Where rows straddle cache lines, a team's loads should share theirs: it takes adjacent columns.
-        let straddles = !is_rows && !work.row().coarseness().is_multiple_of(CACHE_LINE_BYTES);
-        let teams = &mut division.teams;
-        (teams.team_gap, teams.batch_gap) = if straddles { (batch, 1) } else { (1, teams.count) };
-        teams.lanes_first = is_rows;
-        division
+        count.isqrt().min(count / least_share).min(self.tuning.row_lanes)
     }
 
     /// The division for columns that are narrower than a word, if these are such.
@@ -96,21 +112,28 @@ impl Planner<'_> {
             writes_runs: self.writes_runs(work.load),
         };
         let teams_in_band = band.len.div_ceil(4);
-        let crew = Crew {
-            teams: work.results() / band.len * teams_in_band,
-            batch: 4,
-            step_len: 1,
-            wanted_lanes: self.column_lanes(work, kernel, teams_in_band),
-        };
+        let teams = work.results() / band.len * teams_in_band;
+        let (wanted_lanes, lanes_first) = self.column_lanes(work, teams_in_band, teams);
+        let crew = Crew { teams, batch: 4, step_len: 1, wanted_lanes, lanes_first };
         Some(self.share_out(work, kernel, &crew, band))
     }
 
-    fn column_lanes(&self, work: &Work<'_>, kernel: Kernel, teams_in_band: u64) -> u64 {
+    /// The lanes of a team that folds columns, and whether they are neighbouring invocations.
+    fn column_lanes(&self, work: &Work<'_>, teams_in_band: u64, teams: u64) -> (u64, bool) {
+        let (len, row_bytes) = (work.len(), work.row().coarseness());
+        if self.least_depth(work.load) == 0 {
+            return ((len / 32).min(self.tuning.column_lanes), false);
+        }
+        if row_bytes <= THIN_ROW_BYTES && len < 1024 {
+            return (self.row_lanes(work, Runs::SINGLE), true);
+        }
         // Where rows share cache lines, so should the lanes of a workgroup: it takes one band.
-        let shares_lines = work.row().coarseness() < CACHE_LINE_BYTES && kernel.reading.depth > 0;
-        let for_one_band =
-            if shares_lines { u64::from(kernel.group_size) / teams_in_band } else { 1 };
-        (work.len() / 32).min(self.tuning.column_lanes.max(for_one_band))
+        let invocations = u64::from(self.tuning.group_size);
+        if row_bytes < CACHE_LINE_BYTES && len >= 32 * invocations / teams_in_band {
+            return (invocations / teams_in_band, false);
+        }
+        let to_fill_the_device = (self.tuning.block_groups * invocations / teams).min(len / 16);
+        ((len / 128).max(to_fill_the_device).min(self.tuning.column_lanes), false)
     }
 
     /// Gives the teams their lanes, and cuts the results into blocks and their elements into pieces.
@@ -118,8 +141,10 @@ impl Planner<'_> {
         let (invocations, all_steps) =
             (u64::from(kernel.group_size), work.len().div_ceil(crew.step_len));
         // With few results, more lanes keep the invocations busy and the chains short.
-        let spare_lanes =
-            (invocations / crew.teams).max((invocations * 64 / crew.teams).min(invocations / 8));
+        let mut spare_lanes = invocations / crew.teams;
+        if crew.teams * all_steps <= FEW_STEPS {
+            spare_lanes = spare_lanes.max((invocations * 64 / crew.teams).min(invocations / 8));
+        }
         let lanes = crew.wanted_lanes.max(spare_lanes.min(all_steps / 4)).min(invocations);
         let lanes = power_of_two_below(lanes);
         let blocks = crew.teams.div_ceil(invocations / lanes);
@@ -128,7 +153,8 @@ impl Planner<'_> {
 
         let max_steps =
             (self.max_share(work.load) / crew.batch / crew.step_len).clamp(2, MAX_CHAIN);
-        let min_steps = (self.tuning.min_share / crew.batch).max(512 / lanes);
+        let min_steps =
+            (self.tuning.min_share / crew.batch / crew.step_len.min(2)).max(512 / lanes);
         let steps = all_steps.div_ceil(lanes).max(1);
         let wanted = (steps * blocks).div_ceil(self.tuning.block_groups).max(min_steps);
         let even_steps = steps.div_ceil(steps.div_ceil(wanted.min(max_steps)));
@@ -144,7 +170,8 @@ impl Planner<'_> {
             true => (crew.step_len, lanes * crew.step_len, piece_len),
             false => (stretch, crew.step_len, stretch),
         };
-        let teams = Teams { count, lanes, lane_gap, run_gap, lane_reach, ..Teams::default() };
+        let lanes_first = crew.lanes_first;
+        let teams = Teams { count, lanes, lanes_first, lane_gap, run_gap, lane_reach };
         Division { kernel, groups: blocks * pieces, pieces, piece_len, run_axis, teams }
     }
 }

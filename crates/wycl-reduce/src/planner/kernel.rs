@@ -64,14 +64,12 @@ pub(crate) struct Division {
     pub(crate) teams: Teams,
 }
 
-/// The parameters of these names in `lib/block.wgsl` and `blocks.wgsl`.
+/// The parameters of these names in `lib/block.wgsl`.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Teams {
     pub(crate) count: u64,
     pub(crate) lanes: u64,
     pub(crate) lanes_first: bool,
-    pub(crate) team_gap: u64,
-    pub(crate) batch_gap: u64,
     pub(crate) lane_gap: u64,
     pub(crate) run_gap: u64,
     pub(crate) lane_reach: u64,
@@ -223,8 +221,13 @@ impl Planner<'_> {
             Work { load, space, outer: space.outer(inner), inner: &space.reduced[inner.clone()] };
         let (results, len) = (work.results(), work.len());
         let run_len = if self.unrolls_blocks(&work) { work.row_runs().len } else { 1 };
-        let is_long =
-            len >= self.tuning.long_row_share * u64::from(self.group_size(|_| 0) * run_len);
+        let mut long_len = self.tuning.long_row_share * u64::from(self.group_size(|_| 0) * run_len);
+        // Enough rows fill the device without a whole workgroup, and its tree, for each.
+        if results >= self.tuning.row_groups && self.unrolls_everywhere(load) && load.bins.is_none()
+        {
+            long_len *= 4;
+        }
+        let is_long = len >= long_len;
         if work.inner.len() <= 1 && work.is_rows() && (is_long || results == 1) {
             return self.divide_rows(&work);
         }

@@ -9,7 +9,9 @@ use super::{Division, Load, Planner};
 
 /// Among reduced axes at least this long, the fastest is the best to walk.
 const AMPLE_AXIS: u64 = 2048;
-/// Reduced axes wait for a later pass only if the partial results are this many times smaller than the input.
+/// Reduced axes wait for a later pass only if this many elements share each byte of partial results.
+const ELEMENTS_FOR_A_BYTE: u64 = 16;
+/// Rows are joined only if the partial results are this many times smaller than the input.
 const MIN_SHRINKAGE: u64 = 64;
 /// Smaller inputs are folded in less time than a further pass takes to start.
 const MIN_BYTES_FOR_A_PASS: u64 = 4 << 20;
@@ -124,10 +126,12 @@ fn inner_axes(space: &Space, load: &Load) -> Range<usize> {
     // Where inputs are broadcast, there are more elements than memory to hold them.
     let input_bytes: u64 = (0..MAX_INPUTS).map(|n| space.reach(n)).sum();
     let elements = space.outputs() * space.elements_each();
+    let stored = input_bytes / u64::from(load.input_bytes[0].max(1));
     let gains = |len: u64| {
         let partial_bytes = elements / len.max(1) * u64::from(load.accumulator_bytes);
         len >= AMPLE_AXIS
-            || input_bytes >= (MIN_SHRINKAGE * partial_bytes).max(MIN_BYTES_FOR_A_PASS)
+            || (input_bytes >= MIN_BYTES_FOR_A_PASS
+                && stored >= ELEMENTS_FOR_A_BYTE * partial_bytes)
     };
     let candidates = all.clone().skip(if load.commutes { 0 } else { all.len().saturating_sub(1) });
     let lens = candidates.map(|n| (space.reduced[n].len.min(AMPLE_AXIS), n));

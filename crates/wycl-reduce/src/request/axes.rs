@@ -173,7 +173,5 @@ fn params(pass: &Pass, source: &RawSource, output: &Binding) -> Params {
         .word("lane_gap", teams.lane_gap)
         .word("run_gap", teams.run_gap)
         .word("lane_reach", teams.lane_reach)
-        .word("team_gap", teams.team_gap)
-        .word("batch_gap", teams.batch_gap)
         .word("band_len", division.run_axis.len)
 }

@@ -20,6 +20,8 @@ const SPIN: Duration = Duration::from_micros(200);
 /// A core that sleeps longer drops into a deep idle state, from which waking and the next
 /// submission cost up to 0.6 ms on an H100's host. A blocking wait goes on with such naps.
 const NAP: Duration = Duration::from_micros(100);
+/// The last submission gets this long to end, which lets more calls join the next.
+const LINGER: Duration = Duration::from_micros(50);
 /// GL holds its context during a wait, and wgpu panics in threads that lack it for long.
 const WAIT_SLICE: Duration = Duration::from_millis(50);
 /// How far the host may run ahead of the device, which bounds the memory in flight.
@@ -95,17 +97,18 @@ impl Context {
             // The batch's own ticket and outputs get any error.
             Task::FlushWhenDry => {
                 if self.has_open_batch() {
-                    let backlog = lock(&self.poller.backlog);
-                    let before_last = backlog.submissions.iter().nth_back(1).cloned();
-                    drop(backlog);
-                    // The batch is encoded while the last one runs.
-                    if let Some((submission, _)) = before_last {
-                        let _ = self.wait_for(submission.as_ref());
-                    }
+                    let _ = self.run_nearly_dry();
                     let _ = self.flush();
                 }
             }
         }
+    }
+
+    /// Waits until only the last submission still runs, so that the next is encoded meanwhile.
+    fn run_nearly_dry(&self) -> Result<()> {
+        let before_last = lock(&self.poller.backlog).submissions.iter().nth_back(1).cloned();
+        before_last.map_or(Ok(()), |(submission, _)| self.wait_for(submission.as_ref()))?;
+        self.poll(self.latest_submission().as_ref(), LINGER).map(drop)
     }
 
     /// Notes a submission that holds `bytes` of memory, and waits if too much is in flight.
