@@ -1,5 +1,7 @@
 //! Divides short rows and columns among teams, for `blocks.wgsl` and `columns.wgsl`.
 
+use std::ops::Range;
+
 use wycl_engine::internal::{Axis, Reading, Runs, Unrolling};
 use wycl_runtime::internal::Alignment;
 
@@ -7,9 +9,10 @@ use super::kernel::{CACHE_LINE_BYTES, MAX_CHAIN, Teams, Work, power_of_two_below
 use super::{Division, Form, Kernel, Planner};
 
 /// A lane with fewer runs than this takes several results, to have enough loads in flight.
-const FEW_RUNS: u64 = 16;
-/// Rows of a table that are this short lie so close that its columns are folded as rows would be.
-const THIN_ROW_BYTES: u64 = 16;
+const FEW_RUNS: u64 = 20;
+/// A table this narrow, and of such a height, is folded as rows are: neighbours take its next rows.
+const THIN_COLUMNS: u64 = 6;
+const THIN_ROWS: Range<u64> = 128..1024;
 /// Less work than this many steps cannot fill a GPU, so short chains matter more than wide loads.
 const FEW_STEPS: u64 = 1 << 22;
 
@@ -47,24 +50,25 @@ impl Planner<'_> {
         let runs = Some(vectors.unwrap_or_else(|| work.row_runs()))
             .filter(|runs| is_unrolled && is_rows && work.len() >= runs.len.into())
             .unwrap_or(Runs::SINGLE);
-        let step_len = u64::from(runs.len);
-        let (wanted_lanes, lanes_first) = match is_rows {
-            true => (self.row_lanes(work, runs), true),
-            false => self.column_lanes(work, work.band().0.len, work.results()),
+        let (step_len, row_lanes) = (u64::from(runs.len), self.row_lanes(work, runs));
+        let is_short = match is_rows {
+            true => work.len() / step_len / power_of_two_below(row_lanes) < FEW_RUNS,
+            false => work.len() < 4 * FEW_RUNS,
         };
-
-        let (mut reading, mut batch) = (self.reading(work, runs), 1);
+        // Results of a batch also share the divisions of several axes, and the cache lines of columns.
+        // Each takes registers, for its accumulator and for a bundle.
+        let gains = is_short || work.inner.len() > 1 || (!is_rows && load.slot_bytes < 16);
+        let batch = match load.slot_bytes {
+            _ if !is_unrolled || !gains || runs.are_vectors() => 1,
+            ..=4 if self.tuning.unrolling == Unrolling::Everywhere => 4,
+            ..=16 => 2,
+            _ => 1,
+        };
+        let batch = work.results().min(batch).next_power_of_two();
+        let mut reading = self.reading(work, runs);
         if !is_unrolled {
             reading.depth = self.least_depth(load);
-        } else if work.len() / step_len / power_of_two_below(wanted_lanes) < FEW_RUNS {
-            // Each result of a batch takes registers, for its accumulator and for a bundle.
-            batch = match load.slot_bytes {
-                _ if runs.are_vectors() => 1,
-                ..=4 if self.tuning.unrolling == Unrolling::Everywhere => 4,
-                ..=16 => 2,
-                _ => 1,
-            };
-            batch = work.results().min(batch).next_power_of_two();
+        } else if batch > 1 || is_short {
             (reading.depth, reading.loads_ahead) = (1, false);
         }
         let leaves_few = load.is_merging || work.len() <= self.max_share(load);
@@ -75,6 +79,10 @@ impl Planner<'_> {
             writes_runs: self.writes_runs(load),
         };
         let teams = work.results().div_ceil(batch);
+        let (wanted_lanes, lanes_first) = match is_rows {
+            true => (row_lanes, true),
+            false => self.column_lanes(work, work.band().0.len.div_ceil(batch), teams),
+        };
         let crew = Crew { teams, batch, step_len, wanted_lanes, lanes_first };
         self.share_out(work, kernel, &crew, work.row())
     }
@@ -88,7 +96,16 @@ impl Planner<'_> {
             Some(Alignment::Byte) => 14,
             _ => 7,
         };
-        count.isqrt().min(count / least_share).min(self.tuning.row_lanes)
+        let lanes = (count + count / 4).isqrt().max(count / (4 * least_share));
+        let lanes = lanes.min(count / least_share).min(self.tuning.row_lanes);
+        lanes
+            .max((self.lanes_to_fill_the_device(work, work.results()) / 2).min(count / least_share))
+    }
+
+    /// With fewer lanes than this, `teams` would leave part of a GPU idle.
+    fn lanes_to_fill_the_device(&self, work: &Work<'_>, teams: u64) -> u64 {
+        let invocations = self.tuning.block_groups * u64::from(self.tuning.group_size);
+        if self.least_depth(work.load) == 0 { 1 } else { invocations / teams }
     }
 
     /// The division for columns that are narrower than a word, if these are such.
@@ -124,7 +141,8 @@ impl Planner<'_> {
         if self.least_depth(work.load) == 0 {
             return ((len / 32).min(self.tuning.column_lanes), false);
         }
-        if row_bytes <= THIN_ROW_BYTES && len < 1024 {
+        if row_bytes <= THIN_COLUMNS * u64::from(work.load.value_bytes) && THIN_ROWS.contains(&len)
+        {
             return (self.row_lanes(work, Runs::SINGLE), true);
         }
         // Where rows share cache lines, so should the lanes of a workgroup: it takes one band.
@@ -132,8 +150,8 @@ impl Planner<'_> {
         if row_bytes < CACHE_LINE_BYTES && len >= 32 * invocations / teams_in_band {
             return (invocations / teams_in_band, false);
         }
-        let to_fill_the_device = (self.tuning.block_groups * invocations / teams).min(len / 16);
-        ((len / 128).max(to_fill_the_device).min(self.tuning.column_lanes), false)
+        let filling = self.lanes_to_fill_the_device(work, teams).min(len / 16);
+        ((len / 128).max(filling).min(self.tuning.column_lanes), false)
     }
 
     /// Gives the teams their lanes, and cuts the results into blocks and their elements into pieces.
@@ -153,8 +171,7 @@ impl Planner<'_> {
 
         let max_steps =
             (self.max_share(work.load) / crew.batch / crew.step_len).clamp(2, MAX_CHAIN);
-        let min_steps =
-            (self.tuning.min_share / crew.batch / crew.step_len.min(2)).max(512 / lanes);
+        let min_steps = (self.tuning.min_share / 2 / crew.batch).max(512 / lanes);
         let steps = all_steps.div_ceil(lanes).max(1);
         let wanted = (steps * blocks).div_ceil(self.tuning.block_groups).max(min_steps);
         let even_steps = steps.div_ceil(steps.div_ceil(wanted.min(max_steps)));

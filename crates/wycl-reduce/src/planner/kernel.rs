@@ -222,10 +222,11 @@ impl Planner<'_> {
         let (results, len) = (work.results(), work.len());
         let run_len = if self.unrolls_blocks(&work) { work.row_runs().len } else { 1 };
         let mut long_len = self.tuning.long_row_share * u64::from(self.group_size(|_| 0) * run_len);
-        // Enough rows fill the device without a whole workgroup, and its tree, for each.
-        if results >= self.tuning.row_groups && self.unrolls_everywhere(load) && load.bins.is_none()
-        {
-            long_len *= 4;
+        // Enough rows fill the device without a whole workgroup, and its tree, for each. Only a
+        // workgroup loads narrow elements 16 bytes at a time wherever they start.
+        let is_light = self.unrolls_everywhere(load) && load.bins.is_none();
+        if results >= self.tuning.row_groups && is_light && run_len == 1 {
+            long_len *= 2;
         }
         let is_long = len >= long_len;
         if work.inner.len() <= 1 && work.is_rows() && (is_long || results == 1) {
@@ -236,8 +237,9 @@ impl Planner<'_> {
             && results >= MIN_TINY_RESULTS
             && self.tuning.unrolling >= Unrolling::Sparing
             && load.is_light();
-        // With so few rows, runs across the results gain only if they are written as runs too.
-        let columns = self.divide_columns(&work).filter(|_| !is_tiny || self.writes_runs(load));
+        // With so few rows, runs across the results gain only for bytes that are written as runs too.
+        let gains = !is_tiny || (self.writes_runs(load) && load.value_bytes == 1);
+        let columns = self.divide_columns(&work).filter(|_| gains);
         match columns {
             Some(division) => division,
             None if is_tiny => self.divide_tiny(&work),

@@ -10,7 +10,7 @@ use super::{Division, Load, Planner};
 /// Among reduced axes at least this long, the fastest is the best to walk.
 const AMPLE_AXIS: u64 = 2048;
 /// Reduced axes wait for a later pass only if this many elements share each byte of partial results.
-const ELEMENTS_FOR_A_BYTE: u64 = 16;
+const ELEMENTS_FOR_A_BYTE: u64 = 8;
 /// Rows are joined only if the partial results are this many times smaller than the input.
 const MIN_SHRINKAGE: u64 = 64;
 /// Smaller inputs are folded in less time than a further pass takes to start.

@@ -1,7 +1,7 @@
 //! Lets calls share submissions, each of which costs more than a small kernel does.
 //!
 //! A call starts at once if the device is idle, and otherwise joins the open batch. That is sent
-//! when it is full, when the device runs dry, and when a result is waited for.
+//! when it is full, when the device is about to run dry, and when a result is waited for.
 
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
@@ -354,14 +354,10 @@ impl Context {
         lock(&self.batcher.open).batch.is_some()
     }
 
-    pub(super) fn latest_submission(&self) -> Option<Handle> {
-        lock(&self.batcher.latest).clone()
-    }
-
     fn is_idle(&self) -> bool {
         // Another thread that is sending a batch keeps the device busy.
-        !self.batcher.sending.is_taken()
-            && self.latest_submission().is_none_or(|latest| self.has_ended(&latest))
+        let latest = || lock(&self.batcher.latest).clone();
+        !self.batcher.sending.is_taken() && latest().is_none_or(|latest| self.has_ended(&latest))
     }
 
     fn follow(&self, submission: Option<Handle>) -> Result<()> {

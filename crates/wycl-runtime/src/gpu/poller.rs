@@ -20,8 +20,6 @@ const SPIN: Duration = Duration::from_micros(200);
 /// A core that sleeps longer drops into a deep idle state, from which waking and the next
 /// submission cost up to 0.6 ms on an H100's host. A blocking wait goes on with such naps.
 const NAP: Duration = Duration::from_micros(100);
-/// The last submission gets this long to end, which lets more calls join the next.
-const LINGER: Duration = Duration::from_micros(50);
 /// GL holds its context during a wait, and wgpu panics in threads that lack it for long.
 const WAIT_SLICE: Duration = Duration::from_millis(50);
 /// How far the host may run ahead of the device, which bounds the memory in flight.
@@ -74,7 +72,7 @@ impl Context {
         self.wait_for(submission.as_ref())
     }
 
-    /// Whether the open batch will be sent once the work before it has ended.
+    /// Whether the open batch will be sent before the device has run dry.
     pub(super) fn flush_when_dry(self: &Arc<Self>) -> bool {
         self.delegate(Task::FlushWhenDry)
     }
@@ -107,8 +105,7 @@ impl Context {
     /// Waits until only the last submission still runs, so that the next is encoded meanwhile.
     fn run_nearly_dry(&self) -> Result<()> {
         let before_last = lock(&self.poller.backlog).submissions.iter().nth_back(1).cloned();
-        before_last.map_or(Ok(()), |(submission, _)| self.wait_for(submission.as_ref()))?;
-        self.poll(self.latest_submission().as_ref(), LINGER).map(drop)
+        before_last.map_or(Ok(()), |(submission, _)| self.wait_for(submission.as_ref()))
     }
 
     /// Notes a submission that holds `bytes` of memory, and waits if too much is in flight.
