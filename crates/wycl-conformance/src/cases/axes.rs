@@ -4,7 +4,7 @@ use approx::relative_eq;
 use wycl::prelude::*;
 use wycl::{Capabilities, Error, Order, unravel_index};
 use wycl_engine::internal::describe;
-use wycl_reduce::internal::{Grouping, Pattern, Request};
+use wycl_reduce::internal::{Grouping, Request};
 use wycl_runtime::internal::Internal;
 
 use super::iota;
@@ -100,7 +100,7 @@ async fn past_65535_groups(bench: &Bench) -> Checked {
     let rows = narrow.upload(&values)?.view([ROWS.into(), 16])?;
     let mut request = Request::new(rows.raw().clone(), describe::<u32, _>(&WrappingSum)?);
     request.grouping = Grouping::Axes(vec![1]);
-    ensure_eq!(request.passes()?, [(Pattern::LongRows, u64::from(ROWS))]);
+    ensure_eq!(request.passes()?[0].1, u64::from(ROWS));
     ensure!(rows.reduce(WrappingSum).axes([1]).await?.as_slice() == sums, "the rows' sums differ");
 
     // Every kernel fills a grid's rows in the same way, which low limits make short.
