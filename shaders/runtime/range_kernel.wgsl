@@ -3,8 +3,8 @@
 // Uses: lib/range, stubs/user
 
 const GROUP_SIZE: u32 = 256;
-// The items of one invocation: 1, or 4 and more.
-const ROUNDS: u32 = 4;
+// Whether an invocation has several items, which makes up for work at the end of a workgroup.
+const HAS_ROUNDS: bool = true;
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -16,6 +16,8 @@ struct wycl_Params {
     // The items and the workgroups of the boxes before this one.
     first_item: vec2<u32>,
     first_group: u32,
+    // The items of one invocation.
+    rounds: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -37,8 +39,9 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     begin(local);
 
     // An invocation's items lie a group's width apart; four at a time keep their loads in flight.
-    var item = group * GROUP_SIZE * ROUNDS + local;
-    let limit = min((group + 1u) * GROUP_SIZE * ROUNDS, wycl_params.items);
+    let group_items = GROUP_SIZE * select(1u, wycl_params.rounds, HAS_ROUNDS);
+    var item = group * group_items + local;
+    let limit = min((group + 1u) * group_items, wycl_params.items);
     let size = wycl_params.size;
     if READS_RANGE {
         // There is one box, and the workgroups take turns at what there is of it.
@@ -46,7 +49,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         for (var n = group * GROUP_SIZE + local; n < range.x * range.y * range.z; n += wycl_params.grid.groups * GROUP_SIZE) {
             visit(n, range);
         }
-    } else if ROUNDS > 1u {
+    } else if HAS_ROUNDS {
         for (; item + 3u * GROUP_SIZE < limit; item += 4u * GROUP_SIZE) {
             visit(item, size);
             visit(item + GROUP_SIZE, size);

@@ -68,7 +68,7 @@ impl Handler {
             }
         } else {
             kernel.set("GROUP_SIZE", grouping.size);
-            kernel.set("ROUNDS", grouping.rounds);
+            kernel.set("HAS_ROUNDS", grouping.has_rounds);
             for name in &ITEM_NAMES[1..] {
                 shader
                     .source_map

@@ -1,7 +1,7 @@
 //! Cuts a kernel's range into dispatches.
 
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use wycl_shaders::runtime::{ND_RANGE_KERNEL, RANGE_KERNEL, SUB_GROUP_KERNEL};
 
@@ -10,11 +10,13 @@ use crate::cut::Cut;
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Binding, Job, Params};
 use crate::raw::{Internal, Runtime};
-use crate::{Buffer, Error, Result};
+use crate::{Buffer, DeviceKind, Error, Result};
 
 const GROUP_SIZE: u32 = 256;
-/// Items an invocation takes when the group has work of its own at the end.
-const LONG_LIVED_ROUNDS: u32 = 64;
+/// Where a workgroup has work of its own at the end, an invocation takes this many items: the fewest that
+/// leave no more workgroups than fill a GPU.
+const ROUNDS: RangeInclusive<u64> = 4..=64;
+const FILLING_GROUPS: u64 = 256;
 /// Keeps 32-bit item numbers from wrapping.
 const MAX_UNITS_IN_DISPATCH: u64 = 1 << 30;
 /// With a range from the device, so many workgroups take turns. Those with nothing to do cost little.
@@ -38,7 +40,7 @@ pub struct Launch {
 #[derive(Clone, Copy, Hash)]
 pub(super) struct Grouping {
     pub(super) size: u32,
-    pub(super) rounds: u32,
+    pub(super) has_rounds: bool,
 }
 
 impl Launch {
@@ -132,11 +134,15 @@ impl Handler {
         self.error.take().map_or(Ok(()), Err)?;
         self.environment.check_owner(&self.queue)?;
         let (grouping, units) = (self.grouping(launch)?, launch.units()?);
-        let per_group = if launch.local_range.is_some() {
-            1
-        } else {
-            u64::from(grouping.size * grouping.rounds)
-        };
+        let (size, mut rounds) = (u64::from(grouping.size), 1);
+        if grouping.has_rounds {
+            // A software adapter has few cores to fill, and pays for each barrier.
+            let filling =
+                if self.queue.tuned_for() == DeviceKind::Cpu { 1 } else { FILLING_GROUPS };
+            let wanted = units.iter().product::<u64>().div_ceil(size * filling).next_multiple_of(4);
+            rounds = wanted.clamp(*ROUNDS.start(), *ROUNDS.end());
+        }
+        let per_group = if launch.local_range.is_some() { 1 } else { size * rounds };
         let max_groups = self.queue.capabilities().max_groups;
         let capacity =
             u64::from(max_groups).pow(2).saturating_mul(per_group).min(MAX_UNITS_IN_DISPATCH);
@@ -144,21 +150,22 @@ impl Handler {
         let lens = if units.contains(&0) { [0; 3] } else { [units[2], units[1], units[0]] };
         let cut = Cut::in_order(lens.into(), capacity);
         check_limit("dispatches in a launch", cut.count(), MAX_DISPATCHES)?;
-        let mut most_groups = u64::MAX;
+        let mut group_bounds = 0..=u64::MAX;
         if launch.device_range.is_some() {
             check_limit(
                 "the capacity of a range from the device",
                 lens.iter().product(),
                 capacity,
             )?;
-            most_groups = if launch.local_range.is_some() { u64::MAX } else { DEVICE_RANGE_GROUPS };
+            // One workgroup must be there to check that range.
+            group_bounds =
+                1..=if launch.local_range.is_some() { u64::MAX } else { DEVICE_RANGE_GROUPS };
         }
         let units_in =
             |part: &[Range<u64>]| part.iter().map(|range| range.end - range.start).product();
         let groups_in = |part: &[Range<u64>]| {
-            let groups = u64::div_ceil(units_in(part), per_group).min(most_groups);
-            // One workgroup must be there to check a range from the device.
-            groups.max(launch.device_range.is_some().into())
+            u64::div_ceil(units_in(part), per_group)
+                .clamp(*group_bounds.start(), *group_bounds.end())
         };
         let groups = cut.boxes().map(|part| groups_in(&part)).sum();
         let site = Site { group_size: grouping.size, groups };
@@ -194,7 +201,8 @@ impl Handler {
                 .words("size", &xyz.map(|range| (range.end - range.start) as u32))
                 .word("items", units_in(&part))
                 .wide("first_item", first_item)
-                .word("first_group", first_group);
+                .word("first_group", first_group)
+                .word("rounds", rounds);
             job.dispatch(pipeline.clone(), &params, arguments.clone())?;
             (first_group, first_item) =
                 (first_group + groups_in(&part), first_item + units_in(&part));
@@ -249,7 +257,7 @@ impl Handler {
             let [max_y, max_z] = self.queue.device().max_local_size;
             check_limit("the local size in y", local[1].into(), max_y.into())?;
             check_limit("the local size in z", local[2].into(), max_z.into())?;
-            Grouping { size: size as u32, rounds: 1 }
+            Grouping { size: size as u32, has_rounds: false }
         } else if self.environment.local_bytes() > 0
             || self.has_sub_groups
             || self.extensions.iter().any(|e| e.needs_nd_range())
@@ -262,10 +270,7 @@ impl Handler {
             while size > 1 && self.local_bytes(size) > memory_limit {
                 size /= 2;
             }
-            Grouping {
-                size,
-                rounds: if self.extensions.is_empty() { 1 } else { LONG_LIVED_ROUNDS },
-            }
+            Grouping { size, has_rounds: !self.extensions.is_empty() }
         };
         check_limit("bytes of workgroup memory", self.local_bytes(grouping.size), memory_limit)?;
         Ok(grouping)
