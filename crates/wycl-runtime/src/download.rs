@@ -1,14 +1,16 @@
 use std::fmt;
 use std::pin::Pin;
+use std::sync::Mutex;
 use std::task::{Context, Poll};
 
-use crate::gpu::{Incoming, Job};
+use crate::gpu::{Incoming, Job, lock};
 use crate::pending::BoxFuture;
 use crate::raw::RawBuffer;
 use crate::{Element, Result};
 
 /// The host copies one chunk out of its staging buffer while the device fills the next.
 const CHUNK_BYTES: usize = 16 << 20;
+const BYTES_FOR_A_THREAD: usize = 2 << 20;
 
 /// A download into the caller's slice: `.await` it under any executor, or off the web `.wait()`.
 ///
@@ -31,12 +33,8 @@ impl<'a> Download<'a> {
             let mut parts = values.chunks_mut(chunk_len);
             for mut chunk in chunks {
                 chunk.arrive().await?;
-                let values = parts.next().unwrap_or_default().iter_mut();
-                chunk.read(|bytes| {
-                    values
-                        .zip(bytes.chunks_exact(size_of::<T>()))
-                        .for_each(|(value, bytes)| *value = T::read_bytes(bytes));
-                })?;
+                let values = parts.next().unwrap_or_default();
+                chunk.read(|bytes| decode_on_threads(bytes, values))?;
             }
             Ok(())
         }))
@@ -50,6 +48,30 @@ impl<'a> Download<'a> {
     pub fn wait(self) -> Result<()> {
         crate::pending::block_on(self)
     }
+}
+
+fn decode_into<T: Element>(bytes: &[u8], values: &mut [T]) {
+    let pairs = values.iter_mut().zip(bytes.chunks_exact(size_of::<T>()));
+    pairs.for_each(|(value, bytes)| *value = T::read_bytes(bytes));
+}
+
+/// One thread copies about 4 GB/s out of staging memory, far less than the bus carries.
+fn decode_on_threads<T: Element>(bytes: &[u8], values: &mut [T]) {
+    let len = BYTES_FOR_A_THREAD.div_ceil(size_of::<T>());
+    if cfg!(target_family = "wasm") || values.len() <= len {
+        return decode_into(bytes, values);
+    }
+    let helpers = values.len().div_ceil(len) - 1;
+    let parts = Mutex::new(bytes.chunks(len * size_of::<T>()).zip(values.chunks_mut(len)));
+    let work = || {
+        let parts = std::iter::from_fn(|| lock(&parts).next());
+        parts.for_each(|(bytes, values)| decode_into(bytes, values));
+    };
+    std::thread::scope(|scope| {
+        // The others take the part of a thread that does not start.
+        (0..helpers).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
 }
 
 /// Submits every chunk now, so that this thread's later work cannot show in any of them.
