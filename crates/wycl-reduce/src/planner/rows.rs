@@ -35,7 +35,8 @@ impl Planner<'_> {
         let mut group_size = self.tree_group_size(load, 1, load.is_merging);
         let (mut reading, mut share) = (Reading::PLAIN, 16);
         if is_unrolled {
-            let depth = runs.depth(load.input_bytes);
+            // Partials are few, and a deeper turn would only make a first call compile for longer.
+            let depth = if load.is_merging { 1 } else { runs.depth(load.input_bytes) };
             reading = Reading { runs, depth, loads_ahead: bin_copies > 0, inner_axes: 1 };
             share = 4 * depth * runs.len;
             if runs.are_vectors() && load.commutes && bin_copies == 0 {
