@@ -7,11 +7,12 @@ use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 /// `wycl` re-exports `wycl_core`, which shows only the names that it re-exports from the others.
-const CRATES: [&str; 8] = [
+const CRATES: [&str; 9] = [
     "wycl",
     "wycl_core",
     "wycl_runtime",
     "wycl_engine",
+    "wycl_scan",
     "wycl_reduce",
     "wycl_argmax",
     "wycl_derive",

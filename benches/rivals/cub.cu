@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cub/cub.cuh>
 #include <cuda/execution>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -76,7 +77,15 @@ struct Enclose {
     }
 };
 
-int main() {
+struct IsLow {
+    __host__ __device__ bool operator()(float x) const { return x < 0.5f; }
+};
+
+// The arguments are those of wycl-bench, and so name its suites.
+int main(int count, char** arguments) {
+    auto wants = [&](std::vector<std::string> suites) {
+        return std::find_first_of(arguments, arguments + count, suites.begin(), suites.end()) < arguments + count;
+    };
     std::fprintf(stderr, "CUB %d.%d\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION);
     std::vector<float> host(LEN);
     for (int n = 0; n < LEN; n++) host[n] = (random_bits(n) >> 40) / 16777216.0f;
@@ -87,84 +96,113 @@ int main() {
     char* scratch = allocate<char>(room);
     upload(x, host.data(), LEN);
 
-    for (int power = 28; power >= 12; power -= 2) {
-        int len = 1 << power, repeats = power == 28 ? 64 : 256;
-        auto part = [&](int n) { return x + size_t(n % std::min(LEN / len, 16)) * len; };
-        report("sum 2^" + std::to_string(power), 4.0 * len, repeats,
-               [&](int n) { check(cub::DeviceReduce::Sum(scratch, room, part(n), out, len)); },
-               [&] { check_near(fetch(out), total(len)); });
-        report("argmax 2^" + std::to_string(power), 4.0 * len, repeats,
-               [&](int n) { check(cub::DeviceReduce::ArgMax(scratch, room, part(n), out, index, len)); },
-               [&] { require(fetch(index) == std::max_element(&host[0], &host[0] + len) - &host[0], "argmax is wrong"); });
+    if (wants({"calls", "whole"})) {
+        for (int power = 28; power >= 12; power -= 2) {
+            int len = 1 << power, repeats = power == 28 ? 64 : 256;
+            auto part = [&](int n) { return x + size_t(n % std::min(LEN / len, 16)) * len; };
+            report("sum 2^" + std::to_string(power), 4.0 * len, repeats,
+                   [&](int n) { check(cub::DeviceReduce::Sum(scratch, room, part(n), out, len)); },
+                   [&] { check_near(fetch(out), total(len)); });
+            report("argmax 2^" + std::to_string(power), 4.0 * len, repeats,
+                   [&](int n) { check(cub::DeviceReduce::ArgMax(scratch, room, part(n), out, index, len)); },
+                   [&] { require(fetch(index) == std::max_element(&host[0], &host[0] + len) - &host[0], "argmax is wrong"); });
+        }
+
+        double small_total = total(1024);
+        auto round_trip = [&](int) {
+            check(cub::DeviceReduce::Sum(scratch, room, x, out, 1024));
+            check_near(fetch(out), small_total);
+        };
+        report("round trips a millisecond", 1e6, 401, round_trip, [] {});
+
+        std::vector<float> fetched(LEN / 4, 1.0f);
+        report("download 256 MiB", BYTES / 4, 1,
+               [&](int) { check(cudaMemcpy(fetched.data(), x, LEN, cudaMemcpyDeviceToHost)); },
+               [&] { require(fetched.back() == host[LEN / 4 - 1], "the download is wrong"); });
     }
 
-    Bounds nothing{{3e38f, 3e38f, 3e38f}, {-3e38f, -3e38f, -3e38f}};
-    report("bounding box", 12.0 * (LEN / 3), 64,
-           [&](int) { check(cub::DeviceReduce::TransformReduce(scratch, room, (float3*)x, (Bounds*)out, LEN / 3, Enclose{}, Enclose{}, nothing)); },
-           [&] { check_near(fetch((Bounds*)out).high.z, 1.0); });
-
-    int* offsets = allocate<int>(LEN / 4 + 1);
-    for (auto [name, len] : {std::pair{"4", 4}, {"64", 64}, {"4096", 4096}, {"2^26", 1 << 26}}) {
-        std::vector<int> ends(LEN / len + 1);
-        for (size_t n = 0; n < ends.size(); n++) ends[n] = n * len;
-        upload(offsets, ends.data(), ends.size());
-        int segment_len = len;
-        report(std::string("segments of ") + name, BYTES, len == 4096 ? 64 : 2,
-               [&](int) { check(cub::DeviceSegmentedReduce::Sum(scratch, room, x, out, LEN / segment_len, offsets, offsets + 1)); },
-               [&] { check_near(fetch(out), total(segment_len)); });
+    if (wants({"users"})) {
+        Bounds nothing{{3e38f, 3e38f, 3e38f}, {-3e38f, -3e38f, -3e38f}};
+        report("bounding box", 12.0 * (LEN / 3), 64,
+               [&](int) { check(cub::DeviceReduce::TransformReduce(scratch, room, (float3*)x, (Bounds*)out, LEN / 3, Enclose{}, Enclose{}, nothing)); },
+               [&] { check_near(fetch((Bounds*)out).high.z, 1.0); });
     }
 
-    // Equal segments need no offsets, and have a kernel of their own.
-    for (int len : {4, 64, 16384}) {
-        report("sum [" + std::to_string(LEN / len) + ", " + std::to_string(len) + "] [1]", BYTES, 64,
-               [&](int) { check(cub::DeviceSegmentedReduce::Sum(scratch, room, x, out, LEN / len, len)); },
-               [&] { check_near(fetch(out), total(len)); });
+    if (wants({"segments"})) {
+        int* offsets = allocate<int>(LEN / 4 + 1);
+        for (auto [name, len] : {std::pair{"4", 4}, {"64", 64}, {"4096", 4096}, {"2^26", 1 << 26}}) {
+            std::vector<int> ends(LEN / len + 1);
+            for (size_t n = 0; n < ends.size(); n++) ends[n] = n * len;
+            upload(offsets, ends.data(), ends.size());
+            int segment_len = len;
+            report(std::string("segments of ") + name, BYTES, len == 4096 ? 64 : 2,
+                   [&](int) { check(cub::DeviceSegmentedReduce::Sum(scratch, room, x, out, LEN / segment_len, offsets, offsets + 1)); },
+                   [&] { check_near(fetch(out), total(segment_len)); });
+        }
     }
 
-    double small_total = total(1024);
-    auto round_trip = [&](int) {
-        check(cub::DeviceReduce::Sum(scratch, room, x, out, 1024));
-        check_near(fetch(out), small_total);
-    };
-    report("round trips a millisecond", 1e6, 401, round_trip, [] {});
-
-    std::vector<float> fetched(LEN / 4, 1.0f);
-    report("download 256 MiB", BYTES / 4, 1,
-           [&](int) { check(cudaMemcpy(fetched.data(), x, LEN, cudaMemcpyDeviceToHost)); },
-           [&] { require(fetched.back() == host[LEN / 4 - 1], "the download is wrong"); });
-
-    std::vector<float> large;
-    for (int n = 0; n < 8; n++) large.insert(large.end(), host.begin(), host.end());
-    float* copy = allocate<float>(large.size());
-    report("upload 1 GiB", BYTES, 1, [&](int) { upload(copy, host.data(), LEN); }, [] {});
-    float* pinned;
-    check(cudaMallocHost(&pinned, BYTES));
-    std::copy(host.begin(), host.end(), pinned);
-    report("upload 1 GiB", BYTES, 1, [&](int) { upload(copy, pinned, LEN); }, [] {}, "pinned");
-    report("streamed sum 8 GiB", 8 * BYTES, 1,
-           [&](int) {
-               upload(copy, large.data(), large.size());
-               check(cub::DeviceReduce::Sum(scratch, room, copy, out, large.size()));
-           },
-           [&] { check_near(fetch(out), 8 * total(LEN)); });
-
-    // This form allocates its scratch from the stream's pool, which is told to keep it.
-    cudaMemPool_t pool;
-    uint64_t keep = UINT64_MAX;
-    check(cudaDeviceGetDefaultMemPool(&pool, 0));
-    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
-    auto reproducible = [&](int) {
-        check(cub::DeviceReduce::Sum(x, out, LEN, cuda::execution::require(cuda::execution::determinism::gpu_to_gpu)));
-    };
-    report("exact sum, uniform", BYTES, 64, reproducible, [&] { check_near(fetch(out), total(LEN)); });
-    std::fill(host.begin(), host.end(), 0.3f);
-    upload(x, host.data(), LEN);
-    report("exact sum, equal", BYTES, 64, reproducible, [&] { check_near(fetch(out), total(LEN)); });
-    for (int n = 0, half = LEN / 2 - 1; n < 2 * half; n++) {
-        uint32_t bits = random_bits(n % half) % 0x7f800000 | uint32_t(n / half) << 31;
-        std::memcpy(&host[n], &bits, 4);
+    if (wants({"axes"})) {
+        // Equal segments need no offsets, and have a kernel of their own.
+        for (int len : {4, 64, 16384}) {
+            report("sum [" + std::to_string(LEN / len) + ", " + std::to_string(len) + "] [1]", BYTES, 64,
+                   [&](int) { check(cub::DeviceSegmentedReduce::Sum(scratch, room, x, out, LEN / len, len)); },
+                   [&] { check_near(fetch(out), total(len)); });
+        }
     }
-    upload(x, host.data(), LEN);
-    // CUB's sum is not exact, and on this input has no right answer to check.
-    report("exact sum, spread", BYTES, 64, reproducible, [] {});
+
+    if (wants({"scans"})) {
+        float* results = allocate<float>(LEN);
+        for (int power : {28, 24, 20}) {
+            int len = 1 << power;
+            report("scan 2^" + std::to_string(power), 4.0 * len, power == 28 ? 16 : 128,
+                   [&](int) { check(cub::DeviceScan::InclusiveSum(scratch, room, x, results, len)); },
+                   [&] { check_near(fetch(results + len - 1), total(len)); });
+        }
+        report("scan of wrapping u32", BYTES, 16,
+               [&](int) { check(cub::DeviceScan::InclusiveSum(scratch, room, (unsigned*)x, (unsigned*)results, LEN)); },
+               [&] { require(fetch((unsigned*)results + LEN - 1) == std::accumulate((unsigned*)&host[0], (unsigned*)&host[0] + LEN, 0u), "the scan is wrong"); });
+        report("select half", BYTES, 16,
+               [&](int) { check(cub::DeviceSelect::If(scratch, room, x, results, index, LEN, IsLow{})); },
+               [&] { require(fetch(index) == std::count_if(host.begin(), host.end(), IsLow{}), "the selection is wrong"); });
+    }
+
+    if (wants({"host"})) {
+        std::vector<float> large;
+        for (int n = 0; n < 8; n++) large.insert(large.end(), host.begin(), host.end());
+        float* copy = allocate<float>(large.size());
+        report("upload 1 GiB", BYTES, 1, [&](int) { upload(copy, host.data(), LEN); }, [] {});
+        float* pinned;
+        check(cudaMallocHost(&pinned, BYTES));
+        std::copy(host.begin(), host.end(), pinned);
+        report("upload 1 GiB", BYTES, 1, [&](int) { upload(copy, pinned, LEN); }, [] {}, "pinned");
+        report("streamed sum 8 GiB", 8 * BYTES, 1,
+               [&](int) {
+                   upload(copy, large.data(), large.size());
+                   check(cub::DeviceReduce::Sum(scratch, room, copy, out, large.size()));
+               },
+               [&] { check_near(fetch(out), 8 * total(LEN)); });
+    }
+
+    // This comes last, because it overwrites the data.
+    if (wants({"exact"})) {
+        // This form allocates its scratch from the stream's pool, which is told to keep it.
+        cudaMemPool_t pool;
+        uint64_t keep = UINT64_MAX;
+        check(cudaDeviceGetDefaultMemPool(&pool, 0));
+        check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+        auto reproducible = [&](int) {
+            check(cub::DeviceReduce::Sum(x, out, LEN, cuda::execution::require(cuda::execution::determinism::gpu_to_gpu)));
+        };
+        report("exact sum, uniform", BYTES, 64, reproducible, [&] { check_near(fetch(out), total(LEN)); });
+        std::fill(host.begin(), host.end(), 0.3f);
+        upload(x, host.data(), LEN);
+        report("exact sum, equal", BYTES, 64, reproducible, [&] { check_near(fetch(out), total(LEN)); });
+        for (int n = 0, half = LEN / 2 - 1; n < 2 * half; n++) {
+            uint32_t bits = random_bits(n % half) % 0x7f800000 | uint32_t(n / half) << 31;
+            std::memcpy(&host[n], &bits, 4);
+        }
+        upload(x, host.data(), LEN);
+        // CUB's sum is not exact, and on this input has no right answer to check.
+        report("exact sum, spread", BYTES, 64, reproducible, [] {});
+    }
 }

@@ -27,6 +27,11 @@ SHAPES: list[tuple[list[int], list[int]]] = [
     ([256, 1024, 1024], [1]),
     ([64, 256, 128, 128], [0, 2, 3]),
 ]
+SCANS: list[tuple[list[int], int]] = [
+    *[([16384, 16384], axis) for axis in (1, 0)],
+    *[(shape, 1) for shape in ([4096, 50257], [1 << 22, 64], [1 << 26, 4], [4, 1 << 26])],
+    *[(shape, 0) for shape in ([1 << 22, 4], [2160, 3840])],
+]
 OPERATORS: dict[str, Callable[[torch.Tensor, list[int]], torch.Tensor]] = {
     "sum": lambda x, axes: x.sum(axes),
     "max": lambda x, axes: x.amax(axes),
@@ -133,6 +138,15 @@ def report_softmax(data: torch.Tensor) -> None:
         print(f"PyTorch\tsoftmax {name} {shape}\t{x.nbytes / seconds / 1e9:.2f}")
 
 
+def report_scans(data: torch.Tensor) -> None:
+    for shape, axis in SCANS:
+        x = data[: math.prod(shape)].view(shape)
+        # Some take most of a second, and those are timed one by one.
+        repeats = 1 if 4 in shape else 16
+        seconds = median_seconds(partial(torch.cumsum, x, axis), repeats)
+        print(f"PyTorch\tcumsum {shape} {axis}\t{x.nbytes / seconds / 1e9:.2f}")
+
+
 def report_compiled(data: torch.Tensor) -> None:
     """By itself PyTorch makes several passes for a logsumexp, and its compiler joins them."""
     shape = [4096, 50257]
@@ -152,6 +166,8 @@ def main() -> None:
         report_calls(data)
     if "composed" in sys.argv:
         report_softmax(data)
+    if "scans" in sys.argv:
+        report_scans(data)
     if "axes" in sys.argv:
         report_compiled(data)
     for shape, axes in SHAPES if "axes" in sys.argv else []:

@@ -14,6 +14,7 @@ mod frames;
 mod host;
 mod mixed;
 mod report;
+mod scans;
 mod segments;
 mod soak;
 mod software;
@@ -57,6 +58,8 @@ enum Suite {
     Exact,
     /// Segments, against CUB
     Segments,
+    /// Scans, selections and lengths on the device, against CUB and PyTorch
+    Scans,
     /// Uploads and streams, against CUDA's copy and the CPU
     Host,
     /// The host's time to record a frame, against bare wgpu; and wgpu 30 against 31
@@ -130,6 +133,7 @@ fn main() -> Result<()> {
             Suite::Composed => composed::run(&*data()?, &report),
             Suite::Exact => exact::run(&*data()?, &report),
             Suite::Segments => segments::run(&*data()?, &report),
+            Suite::Scans => scans::run(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),
             Suite::Frames => frames::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Textures => textures::run(&queue, &report),

@@ -55,6 +55,8 @@ fn write_block(local: u32, first: u32, count: u32, piece: u32) {
             write_four(first + n, end - n, piece, array(get_slot(slot.x), get_slot(slot.y), get_slot(slot.z), get_slot(slot.w)));
         }
     } else {
-        for (var n = local; n < count; n += GROUP_SIZE) { write(place_of(first + n), piece, get_slot(n * lanes)); }
+        for (var n = local; n < count; n += GROUP_SIZE) {
+            if is_written(first + n) { write(place_of(first + n), piece, get_slot(n * lanes)); }
+        }
     }
 }

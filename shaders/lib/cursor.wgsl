@@ -3,6 +3,8 @@
 
 // The number of inner axes, where 4 stands for four or more.
 const INNER_AXES: u32 = 4;
+// Whether one axis, the limited one, has a length on the device.
+const HAS_LENGTH: bool = true;
 
 // A place in the data. For an axis, the same fields hold its strides, of which negative ones wrap.
 struct Cursor {
@@ -13,7 +15,7 @@ struct Cursor {
     position: u32,
     // The byte address of the result that the element belongs to.
     output: u32,
-    // Only for an axis.
+    // For an axis, its length. For a place, its coordinate along the limited axis.
     len: u32,
 }
 
@@ -23,6 +25,8 @@ struct Walk {
     // Where the faster inner axes end in `axes`, and where the faster outer ones do.
     inner_end: u32,
     outer_end: u32,
+    // Twice the limited axis's place in `axes`, plus 1 if it is walked backwards; 0 if none is walked.
+    limited: u32,
     // The strides of `position` and of the inputs within a run.
     position_step: u32,
     input_steps: vec4<u32>,
@@ -45,14 +49,37 @@ fn run_step() -> vec4<u32> { return wycl_params.walk.input_steps; }
 
 fn advance(at: Cursor, along: u32, steps: u32) -> Cursor {
     let stride = axis(along);
+    var coordinate = 0u;
+    if HAS_LENGTH {
+        let limited = wycl_params.walk.limited;
+        coordinate = at.len + select(0u, steps * (1u - 2u * (limited % 2u)), along == limited / 2u);
+    }
     return Cursor(
         at.inputs + stride.inputs * steps,
         at.index + stride.index * steps,
         at.position + stride.position * steps,
         at.output + stride.output * steps,
-        0u,
+        coordinate,
     );
 }
+
+// Whether a place lies before the length on the device.
+fn is_live(at: Cursor) -> bool {
+    if HAS_LENGTH { return at.len < device_length(); } else { return true; }
+}
+
+// How many of a result's `len` elements are left, if the limited axis is the slowest inner one.
+fn cut_to_length(len: u32) -> u32 {
+    if HAS_LENGTH {
+        let slowest = axis(SLOWEST_INNER).len;
+        let live = min(max(device_length(), axis(ORIGIN).len) - axis(ORIGIN).len, slowest);
+        if wycl_params.walk.limited == 2u * SLOWEST_INNER { return live * (len / slowest); }
+    }
+    return len;
+}
+
+// The same for the result at `start`, where the limited axis may also be an outer one.
+fn live_len(start: Cursor, len: u32) -> u32 { return select(0u, cut_to_length(len), is_live(start)); }
 
 // A cursor on its way, and the part of a row-major number that the slower axes have yet to take.
 struct Search { at: Cursor, rest: u32 }

@@ -1,7 +1,7 @@
 // Segments are balanced along a path that visits each element of a window of the data and, after
 // a segment's last element, a marker for its end. Equal tiles of that path are equal work.
 //
-// A kernel has a `Path` among its parameters, as `path`, and the bindings `offsets` and `table`.
+// A kernel has a `Path` among its parameters, as `path`, and the binding `table`.
 
 struct Path {
     // The window's first element, within all the data.
@@ -14,21 +14,8 @@ struct Path {
     tile_len: u32,
     // The word of `table` from which it holds the first segment of each tile.
     table_start: u32,
-    // In bytes: where the first offset lies, and how far apart the offsets are.
-    offsets_start: u32,
-    offsets_stride: u32,
-    // Each is 1 or 0.
-    offsets_are_wide: u32,
-    offsets_are_signed: u32,
     // 1 if the data takes several windows, so that a segment can go on from one to the next.
     is_windowed: u32,
-}
-
-fn offset_at(n: u32) -> wycl_u64 {
-    let word = (wycl_params.path.offsets_start + n * wycl_params.path.offsets_stride) / 4u;
-    let lo = offsets[word];
-    if wycl_params.path.offsets_are_wide != 0u { return wycl_u64(lo, offsets[word + 1u]); }
-    return wycl_u64(lo, (0u - (lo >> 31u)) * wycl_params.path.offsets_are_signed);
 }
 
 fn window_start() -> wycl_u64 { return wycl_u64(wycl_params.path.window_start.x, wycl_params.path.window_start.y); }

@@ -3,6 +3,8 @@
 // Whether results are narrower than a word, so that it pays to write four together.
 const WRITES_RUNS: bool = true;
 const OUTPUT_BYTES: u32 = 1;
+// Whether the limited axis is kept, so that results past the length are not written.
+const SKIPS_RESULTS: bool = true;
 
 struct Writing {
     // 1 if the dispatch finishes its results, and 0 if it leaves a partial for each piece.
@@ -19,6 +21,10 @@ struct Writing {
     // The address of the first result, and the bytes from each to the next: 0 if those vary.
     first_place: u32,
     result_stride: u32,
+}
+
+fn is_written(n: u32) -> bool {
+    if SKIPS_RESULTS { return is_live(locate_result(n)); } else { return true; }
 }
 
 // The address of result `n`.

@@ -6,7 +6,7 @@
 // takes some runs of each. A run is adjacent elements of one result, and a bundle is four runs that
 // are loaded together. WRITES_RUNS says that results are narrower than a word.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/results, lib/block, stubs/operator, stubs/source, stubs/store
+// Uses: lib/cursor, lib/runs, lib/tree, lib/results, lib/block, stubs/operator, stubs/source, stubs/length, stubs/store
 
 const GROUP_SIZE: u32 = 256;
 // The results of a team: 1, 2 or 4. They are as far apart as there are teams.
@@ -119,7 +119,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
             fold_batch(first + seat.team, seat.begin, seat.end, slot);
         } else {
             let start = locate_result(min(first + seat.team, wycl_params.writing.results - 1u));
-            set_slot(slot, fold_lane(op_identity(), start, seat.begin, wycl_params.teams.run_gap, seat.end));
+            let end = min(seat.end, live_len(start, wycl_params.writing.len));
+            set_slot(slot, fold_lane(op_identity(), start, seat.begin, wycl_params.teams.run_gap, end));
         }
     }
     write_block(local, first, min(block_len, wycl_params.writing.results - first), seat.piece);

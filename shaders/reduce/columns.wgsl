@@ -10,7 +10,7 @@
 // A lane loads a bundle of four runs together, and a turn of DEPTH bundles at once. WRITES_RUNS
 // says that results are narrower than a word too.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/results, lib/block, stubs/operator, stubs/source, stubs/store
+// Uses: lib/cursor, lib/runs, lib/tree, lib/results, lib/block, stubs/operator, stubs/source, stubs/length, stubs/store
 
 const GROUP_SIZE: u32 = 256;
 // Whether a lane may have a whole turn. Without that loop, more invocations fit a processor.

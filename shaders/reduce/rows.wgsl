@@ -2,9 +2,10 @@
 // workgroup folds one piece and writes one value: the result, or a partial for the next pass.
 //
 // IN_ORDER says that the operator does not commute, and BINS how many counters it has in workgroup
-// memory. With DEPTH 0 elements are loaded one at a time, and otherwise in runs of RUN.
+// memory. A length on the device is shared out among all pieces anew. With DEPTH 0 elements are
+// loaded one at a time, and otherwise in runs of RUN.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/bins, lib/results, stubs/operator, stubs/source, stubs/store
+// Uses: lib/cursor, lib/runs, lib/tree, lib/bins, lib/results, stubs/operator, stubs/source, stubs/length, stubs/store
 
 const GROUP_SIZE: u32 = 256;
 // A piece is a whole number of tiles, and of each tile an invocation has this many elements.
@@ -45,14 +46,17 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     // Find the piece. Places count from the 16-byte boundary before the row, which is `lead`
     // elements before its first, so that runs are aligned wherever the row starts.
-    let piece = group % wycl_params.writing.pieces;
-    let start = locate_result(group / wycl_params.writing.pieces);
+    let pieces = wycl_params.writing.pieces;
+    let piece = group % pieces;
+    let start = locate_result(group / pieces);
+    let len = live_len(start, wycl_params.writing.len);
+    var piece_len = wycl_params.writing.piece_len;
+    if HAS_LENGTH { piece_len = (len + pieces * TILE - 1u) / (pieces * TILE) * TILE; }
     var lead = 0u;
     if ALIGNS_RUNS { lead = start.inputs.x / (16u / RUN) % RUN; }
     let row = advance(start, SLOWEST_INNER, 0u - lead);
-    let begin = piece * wycl_params.writing.piece_len;
-    let is_last = piece + 1u == wycl_params.writing.pieces;
-    let end = select(begin + wycl_params.writing.piece_len, lead + wycl_params.writing.len, is_last);
+    let begin = piece * piece_len;
+    let end = select(min(begin + piece_len, lead + len), lead + len, piece + 1u == pieces);
 
     // Fold it. The total ends up with invocation 0.
     if BINS > 0u { clear_bins(local); }
@@ -81,10 +85,12 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     }
 
     // Write it. With bins, the operator is one whose result is the real operator's partial.
-    if BINS > 0u {
-        total_bins(local);
-        if local == 0u { store_result(start.output + piece * wycl_params.writing.piece_stride, op_finish(total)); }
-    } else if local == 0u {
-        write(start.output, piece, total);
+    if BINS > 0u { total_bins(local); }
+    if local == 0u && is_written(group / pieces) {
+        if BINS > 0u {
+            store_result(start.output + piece * wycl_params.writing.piece_stride, op_finish(total));
+        } else {
+            write(start.output, piece, total);
+        }
     }
 }

@@ -5,13 +5,14 @@
 // A workgroup has GROUP_SIZE tiles as its items. `fold_ranges` gives an item with few partials to
 // one invocation, and one with more to a team whose lanes take them in turn.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/store, stubs/carry
+// Uses: lib/cursor, lib/runs, lib/tree, lib/offsets, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/length, stubs/store, stubs/carry
 
 const GROUP_SIZE: u32 = 256;
 
 struct wycl_Params {
     grid: wycl_Grid,
     walk: Walk,
+    offsets: Offsets,
     path: Path,
     // Where `table` holds the accumulator from the window before, and the one for the next.
     carried_in: u32,

@@ -3,12 +3,15 @@
 // offsets for the segment in which tile n starts, and writes it to `table`. All invocations also
 // check the offsets.
 //
-// Uses: lib/path
+// Uses: lib/offsets, lib/path, stubs/length
 
 const GROUP_SIZE: u32 = 256;
+// Whether the data has a length on the device.
+const HAS_LENGTH: bool = true;
 
 struct wycl_Params {
     grid: wycl_Grid,
+    offsets: Offsets,
     path: Path,
     // The length of all the data.
     data_len: vec2<u32>,
@@ -22,14 +25,11 @@ struct wycl_Params {
 // One word, which starts as zero and stays so if the offsets are good.
 @group(0) @binding(4) var<storage, read_write> status: array<atomic<u32>>;
 
-// The first bad position wins, as the largest complement. The low bits say what is wrong.
 fn check_offset(n: u32) {
-    let offset = offset_at(n);
-    var fault = u32(wycl_u64_less(offset, offset_at(max(n, 1u) - 1u)));
-    if wycl_u64_less(wycl_u64(wycl_params.data_len.x, wycl_params.data_len.y), offset) {
-        fault = 2u + ((offset.hi >> 31u) & wycl_params.path.offsets_are_signed);
-    }
-    if fault != 0u { atomicMax(&status[0], ~((wycl_params.first_offset + n) * 4u + fault)); }
+    var data_len = wycl_u64(wycl_params.data_len.x, wycl_params.data_len.y);
+    if HAS_LENGTH { data_len = wycl_u64(device_length(), 0u); }
+    let fault = status_of_offset(n, wycl_params.first_offset + n, data_len);
+    if fault != 0u { atomicMax(&status[0], fault); }
 }
 
 @compute @workgroup_size(GROUP_SIZE)

@@ -10,7 +10,7 @@
 // to 16 elements. A longer one goes to a team of 8 to GROUP_SIZE lanes. Those load its runs in
 // turn, or in order one stretch each, and the first lane writes it.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/store, stubs/carry
+// Uses: lib/cursor, lib/runs, lib/tree, lib/offsets, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/length, stubs/store, stubs/carry
 
 const GROUP_SIZE: u32 = 256;
 const PARTIAL_BYTES: u32 = 4;
@@ -18,6 +18,7 @@ const PARTIAL_BYTES: u32 = 4;
 struct wycl_Params {
     grid: wycl_Grid,
     walk: Walk,
+    offsets: Offsets,
     path: Path,
     // Where `table` holds the accumulator from the window before, and the one for the next.
     carried_in: u32,

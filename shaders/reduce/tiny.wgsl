@@ -1,7 +1,7 @@
 // Results of one to four elements. An invocation folds four whole results and writes them itself,
 // with no workgroup memory. With the length a constant, counts and weights fold away.
 //
-// Uses: lib/cursor, lib/runs, lib/results, stubs/operator, stubs/source, stubs/store
+// Uses: lib/cursor, lib/runs, lib/results, stubs/operator, stubs/source, stubs/length, stubs/store
 
 const GROUP_SIZE: u32 = 256;
 // The elements of a result. RUN is this too if they are one run, and otherwise it is 1.

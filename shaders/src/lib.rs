@@ -49,6 +49,8 @@ const RANGE: &str = wgsl!("lib/range");
 const BINS: &str = wgsl!("lib/bins");
 const BLOCK: &str = wgsl!("lib/block");
 const CURSOR: &str = wgsl!("lib/cursor");
+const HEADS: &str = wgsl!("lib/heads");
+const OFFSETS: &str = wgsl!("lib/offsets");
 const PATH: &str = wgsl!("lib/path");
 const RANGES: &str = wgsl!("lib/ranges");
 const RESULTS: &str = wgsl!("lib/results");
@@ -67,6 +69,7 @@ pub mod runtime {
     pub const COPY_VECTORS: Files = &[wgsl!("runtime/copy_vectors")];
     pub const COPY_TEXELS: Files = &[wgsl!("runtime/copy_texels")];
     pub const LEDGER: Files = &[wgsl!("runtime/ledger")];
+    pub const LENGTH: Files = &[wgsl!("runtime/length")];
     pub const RANGE_KERNEL: Files = &[wgsl!("runtime/range_kernel"), RANGE];
     pub const ND_RANGE_KERNEL: Files = &[wgsl!("runtime/nd_range_kernel"), ND_RANGE, RANGE];
     pub const SUB_GROUP_KERNEL: Files = &[wgsl!("runtime/sub_group_kernel"), ND_RANGE, RANGE];
@@ -76,20 +79,35 @@ pub mod runtime {
 }
 
 pub mod reduce {
-    use super::{BINS, BLOCK, CURSOR, Files, PATH, RANGES, RESULTS, RUNS, TREE};
+    use super::{BINS, BLOCK, CURSOR, Files, OFFSETS, PATH, RANGES, RESULTS, RUNS, TREE};
 
     pub const ROWS: Files = &[wgsl!("reduce/rows"), CURSOR, RUNS, TREE, BINS, RESULTS];
     pub const BLOCKS: Files = &[wgsl!("reduce/blocks"), CURSOR, RUNS, TREE, RESULTS, BLOCK];
     pub const COLUMNS: Files = &[wgsl!("reduce/columns"), CURSOR, RUNS, TREE, RESULTS, BLOCK];
     pub const TINY: Files = &[wgsl!("reduce/tiny"), CURSOR, RUNS, RESULTS];
-    pub const SEGMENTS_PARTITION: Files = &[wgsl!("reduce/segments_partition"), PATH];
+    pub const SEGMENTS_PARTITION: Files = &[wgsl!("reduce/segments_partition"), OFFSETS, PATH];
     pub const SEGMENTS_TILES: Files =
-        &[wgsl!("reduce/segments_tiles"), CURSOR, RUNS, TREE, PATH, RANGES];
+        &[wgsl!("reduce/segments_tiles"), CURSOR, RUNS, TREE, OFFSETS, PATH, RANGES];
     pub const SEGMENTS_JOIN: Files =
-        &[wgsl!("reduce/segments_join"), CURSOR, RUNS, TREE, PATH, RANGES];
+        &[wgsl!("reduce/segments_join"), CURSOR, RUNS, TREE, OFFSETS, PATH, RANGES];
 }
 
 pub const STORE: Files = &[wgsl!("store/elements"), CURSOR];
+
+pub mod scan {
+    use super::{CURSOR, Files, HEADS, RUNS};
+
+    pub const LINES: Files = &[wgsl!("scan/lines"), CURSOR, RUNS, super::OFFSETS, HEADS];
+    pub const OFFSETS: Files = &[wgsl!("scan/offsets"), super::OFFSETS, HEADS];
+}
+
+pub mod select {
+    use super::{CURSOR, Files};
+
+    pub const FLAGS: Files = &[wgsl!("select/flags"), CURSOR];
+    pub const GATHER: Files = &[wgsl!("select/gather"), CURSOR];
+    pub const FLOAT_TIES: &str = wgsl!("select/float_ties");
+}
 
 pub mod group {
     use super::{Files, TREE};

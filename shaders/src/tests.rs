@@ -2,14 +2,15 @@ use std::fs::{read_dir, read_to_string};
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::{Files, STORE, group, reduce, runtime};
+use super::{Files, STORE, group, reduce, runtime, scan, select};
 
-const ALL: [Files; 21] = [
+const ALL: [Files; 26] = [
     runtime::ACCESSOR,
     runtime::COPY,
     runtime::COPY_VECTORS,
     runtime::COPY_TEXELS,
     runtime::LEDGER,
+    runtime::LENGTH,
     runtime::RANGE_KERNEL,
     runtime::ND_RANGE_KERNEL,
     reduce::ROWS,
@@ -24,6 +25,10 @@ const ALL: [Files; 21] = [
     runtime::ATOMIC_FLOAT,
     group::SUB_GROUP,
     STORE,
+    scan::LINES,
+    scan::OFFSETS,
+    select::FLAGS,
+    select::GATHER,
     group::REDUCE,
     group::BROADCAST,
 ];
@@ -62,7 +67,18 @@ fn each_file_is_valid_with_the_libraries_and_stubs_that_it_names() {
 #[test]
 fn every_kernel_is_listed_and_has_one_entry_point() {
     let mut kernels = 0;
-    for folder in ["runtime", "reduce", "store", "group", "lib", "stubs", "operators", "scalars"] {
+    for folder in [
+        "runtime",
+        "reduce",
+        "scan",
+        "select",
+        "store",
+        "group",
+        "lib",
+        "stubs",
+        "operators",
+        "scalars",
+    ] {
         for path in read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             let text = read_to_string(&path).unwrap();
             let entry_points = text.matches("@compute").count();
@@ -71,5 +87,5 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
             kernels += entry_points;
         }
     }
-    assert_eq!(kernels, 15);
+    assert_eq!(kernels, 20);
 }

@@ -2,7 +2,7 @@
 // invocations takes a piece of one row, and each of its lanes takes every `lanes`th run of that. A run
 // fills whole words of the output, unless it is one element.
 //
-// Uses: lib/cursor, stubs/operator, stubs/source, stubs/stored
+// Uses: lib/cursor, stubs/operator, stubs/source, stubs/length, stubs/stored
 
 const GROUP_SIZE: u32 = 256;
 // 1, 2 or 4.
@@ -65,9 +65,10 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let number = team / wycl_params.pieces;
     let first = (team - number * wycl_params.pieces) * DEPTH * lanes + (invocation & (lanes - 1u));
     let start = locate_result(number);
-    let lead = min(lead_of(start.output), wycl_params.len);
+    let len = live_len(start, wycl_params.len);
+    let lead = min(lead_of(start.output), len);
     let row = step_to(start, lead);
-    let runs = (wycl_params.len - lead) / RUN;
+    let runs = (len - lead) / RUN;
 
     // Load all of this lane's runs, and then store them.
     if first < runs {
@@ -87,7 +88,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     // One lane stores the few elements before and after the runs.
     if HAS_EDGES {
         if RUN > 1u && first == 0u {
-            for (var k = 0u; k < wycl_params.len - runs * RUN; k++) {
+            for (var k = 0u; k < len - runs * RUN; k++) {
                 let at = step_to(start, select(k + runs * RUN, k, k < lead));
                 store_element(at.output, load(at));
             }

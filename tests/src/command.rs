@@ -281,3 +281,63 @@ fn masks_in_any_order_and_initial_values() {
     let sums = succeed(&mut run("sum long.npy --where odd.npy --segments offsets.npy"));
     assert_eq!(sums.trim(), format!("[24, {}]", len * len / 4 - 25));
 }
+
+#[test]
+fn scans_and_selections_of_every_way_to_save() {
+    let folder = tempfile::tempdir().unwrap();
+    let columns = folder.path().join("columns.npy");
+    npyz::to_file_1d(&columns, [true, false, false, true]).unwrap();
+    for file in ["clean.npy", "fortran.npy", "big_endian.npy", "several.npz --name table"] {
+        for (arguments, expected) in [
+            ("scan max", "[3.0, 3.0, 4.0, 4.0, 5.0, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0]"),
+            (
+                "scan argmin --axis -1 --exclusive --reverse",
+                "[[1, 3, 3, -1],\n [2, 2, 3, -1],\n [1, 2, 3, -1]]",
+            ),
+            ("select", "[3.0, 1.0, 5.0, 6.0, 5.0, 8.0]"),
+            ("select --axis 1", "[[3.0, 1.0],\n [5.0, 6.0],\n [5.0, 8.0]]"),
+        ] {
+            let mut command = wycl(&format!("{arguments} {file}"));
+            if arguments.starts_with("select") {
+                command.arg("--where").arg(&columns);
+            }
+            assert_eq!(succeed(&mut command).trim_end(), expected, "{arguments} {file}");
+        }
+    }
+    for (arguments, expected) in [
+        ("scan sum with_nan.npy --skip-nan --segments offsets.npy", "[3.0, 0.0, 1.0, 6.0, 11.0]"),
+        ("scan sum empty.npy --axis 0", "[[],\n [],\n []]"),
+        ("scan min scalar.npy", "[0.099975586]"),
+        ("nonzero several.npz --name other", "[1, 2]"),
+        ("nonzero empty.npy", "[]"),
+    ] {
+        assert_eq!(succeed(&mut wycl(arguments)).trim_end(), expected, "{arguments}");
+    }
+    assert_refused(&mut wycl("scan sum clean.npy --axis 2"), 1, "axis 2");
+    assert_refused(&mut wycl("scan sum with_nan.npy --segments bad_offsets.npy"), 1, "position 2");
+    assert_refused(&mut wycl("select clean.npy --where clean.npy"), 1, "takes bools");
+    assert_refused(
+        wycl("select clean.npy --axis 0 --where").arg(&columns),
+        1,
+        "needs the shape [3]",
+    );
+}
+
+#[test]
+fn scans_and_selections_go_on_from_block_to_block() {
+    let folder = tempfile::tempdir().unwrap();
+    let values: Vec<_> = (0..4_500_000u32).map(|n| (n % 251) as u8).collect();
+    npyz::to_file_1d(folder.path().join("x.npy"), values.iter().copied()).unwrap();
+    npyz::to_file_1d(folder.path().join("high.npy"), values.iter().map(|&x| x > 247)).unwrap();
+    let run = |arguments: &str| {
+        succeed(wycl(&format!("{arguments} -o out.npy")).current_dir(&folder));
+        folder.path().join("out.npy")
+    };
+    let (_, sums) = read_npy::<u64>(&run("scan sum x.npy --reverse"));
+    let steps = sums.iter().zip(sums[1..].iter().chain([&0])).map(|(sum, next)| sum - next);
+    assert!(steps.eq(values.iter().map(|&x| u64::from(x))));
+    let (_, high) = read_npy::<u8>(&run("select x.npy --where high.npy"));
+    assert!(high.iter().eq(values.iter().filter(|&&x| x > 247)));
+    let (_, places) = read_npy::<i64>(&run("nonzero high.npy"));
+    assert!(places.into_iter().eq((0..4_500_000).filter(|n| n % 251 > 247)));
+}

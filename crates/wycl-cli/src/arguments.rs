@@ -10,10 +10,13 @@ Examples:
   wycl reduce std samples.npz --name heights --ddof 1 --skip-nan
   wycl reduce max depths.npy --where valid.npy --initial 0
   wycl reduce sum values.npy --segments offsets.npy
+  wycl scan sum prices.npy --axis 0 -o totals.npy
+  wycl select points.npy --where inside.npy --axis 0
+  wycl nonzero hits.npy
 
 Exit status: 0, 1 for a failure, 2 for wrong usage.";
 
-/// Reduces NumPy arrays on a GPU.
+/// Reduces, scans and selects from NumPy arrays on a GPU.
 #[derive(Parser)]
 #[command(name = "wycl", version, after_help = EXAMPLES)]
 pub(crate) enum Command {
@@ -22,6 +25,14 @@ pub(crate) enum Command {
     /// Reduce an array in a .npy or .npz file, of any size
     #[command(after_help = EXAMPLES)]
     Reduce(Reduce),
+    /// Give the running reduction of an array, as np.cumsum does for sum
+    #[command(after_help = EXAMPLES)]
+    Scan(Scan),
+    /// Keep the elements for which a mask is true, as x[mask] or np.compress
+    #[command(after_help = EXAMPLES)]
+    Select(Select),
+    /// Give the row-major indices of the elements that are not zero, as np.flatnonzero
+    Nonzero(Files),
     /// Check wycl's results on an adapter
     Check {
         #[command(flatten)]
@@ -42,15 +53,62 @@ pub(crate) struct DeviceChoice {
     pub(crate) name: Option<String>,
 }
 
+/// Where an array comes from, and where the result goes.
 #[derive(Args)]
-pub(crate) struct Reduce {
-    #[arg(value_name = "OP", value_parser = wycl_dyn::NAMES)]
-    pub(crate) operator: String,
+pub(crate) struct Files {
     /// A .npy or .npz file, under any name
     pub(crate) file: PathBuf,
     /// The array to take from a .npz file that has several
     #[arg(long)]
     pub(crate) name: Option<String>,
+    #[command(flatten)]
+    pub(crate) device: DeviceChoice,
+    /// Write the result as a .npy file, and not as text; - is standard output
+    #[arg(short, long, value_name = "OUT.npy")]
+    pub(crate) output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct Scan {
+    #[arg(value_name = "OP", value_parser = wycl_dyn::NAMES)]
+    pub(crate) operator: String,
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// Scan along this axis, and do not flatten the array; a negative one counts from the end
+    #[arg(long, value_name = "A", allow_hyphen_values = true)]
+    pub(crate) axis: Option<i32>,
+    /// Leave each element out of its own result
+    #[arg(long)]
+    pub(crate) exclusive: bool,
+    /// Make each result that of the elements from its own to the last
+    #[arg(long)]
+    pub(crate) reverse: bool,
+    /// Leave out NaN, from counts too
+    #[arg(long)]
+    pub(crate) skip_nan: bool,
+    /// Start afresh at each offset, in a one-dimensional array
+    #[arg(long, value_name = "OFFSETS.npy", conflicts_with = "axis")]
+    pub(crate) segments: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct Select {
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// An array of bools that broadcasts to the data, or has one for each place along --axis
+    #[arg(long = "where", value_name = "MASK.npy")]
+    pub(crate) mask: PathBuf,
+    /// Keep whole slices along this axis; a negative one counts from the end
+    #[arg(long, value_name = "A", allow_hyphen_values = true)]
+    pub(crate) axis: Option<i32>,
+}
+
+#[derive(Args)]
+pub(crate) struct Reduce {
+    #[arg(value_name = "OP", value_parser = wycl_dyn::NAMES)]
+    pub(crate) operator: String,
+    #[command(flatten)]
+    pub(crate) files: Files,
     /// Reduce only these axes; negative ones count from the end
     #[arg(long, value_name = "A[,B…]", value_delimiter = ',', allow_hyphen_values = true)]
     pub(crate) axis: Option<Vec<i32>>,
@@ -75,11 +133,6 @@ pub(crate) struct Reduce {
     /// Reduce each range from one offset up to the next, in a one-dimensional array
     #[arg(long, value_name = "OFFSETS.npy", conflicts_with_all = ["axis", "keepdims"])]
     pub(crate) segments: Option<PathBuf>,
-    #[command(flatten)]
-    pub(crate) device: DeviceChoice,
-    /// Write the result as a .npy file, and not as text; - is standard output
-    #[arg(short, long, value_name = "OUT.npy")]
-    pub(crate) output: Option<PathBuf>,
 }
 
 /// Exits with status 2 on wrong usage.

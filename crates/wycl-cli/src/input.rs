@@ -1,11 +1,13 @@
 //! Opens .npy and .npz files, which are told apart by content and not by name.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use wycl::Order;
 use wycl_npy::ArrayReader;
+use wycl_reduce::internal::{Feed, ReaderFeed};
 
 pub(crate) type Input<'a> = ArrayReader<&'a mut dyn Read>;
 
@@ -41,6 +43,15 @@ pub(crate) fn with_array<T>(
     // The checksum is compared at the member's end.
     std::io::copy(&mut member, &mut std::io::sink()).with_context(cannot_read)?;
     Ok(result)
+}
+
+/// The elements of `input` in row-major order. A table in the other order is read whole, and reordered.
+pub(crate) fn in_row_major_order<'a>(input: &'a mut Input<'_>) -> Result<Box<dyn Feed + 'a>> {
+    if input.order == Order::RowMajor || input.shape.iter().filter(|&&len| len > 1).count() < 2 {
+        return Ok(Box::new(input));
+    }
+    let size = input.scalar.size() as usize;
+    Ok(Box::new(ReaderFeed::new(Cursor::new(input.read_all()?.reordered().bytes), size)))
 }
 
 fn choose(arrays: Vec<&str>, wanted: Option<&str>) -> Result<String> {

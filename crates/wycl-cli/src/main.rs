@@ -5,21 +5,33 @@ mod input;
 mod mask;
 mod output;
 mod reduce;
+mod scan;
 mod segments;
+mod select;
 
 use std::io::{ErrorKind, Write, stderr, stdout};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use arguments::Command;
-use indicatif::{HumanBytes, ProgressBar};
-use wycl::Device;
+use arguments::{Command, Files};
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use input::{Input, with_array};
+use output::Output;
+use wycl::{Device, Queue};
 use wycl_conformance::{Outcome, Selection};
+use wycl_npy::ValuesReader;
 
 fn main() -> ExitCode {
     let outcome = match arguments::parse() {
         Command::Devices => list_devices(),
-        Command::Reduce(arguments) => reduce::run(&arguments),
+        Command::Reduce(arguments) => {
+            run_on(&arguments.files, |input| reduce::run(&arguments, input))
+        }
+        Command::Scan(arguments) => run_on(&arguments.files, |input| scan::run(&arguments, input)),
+        Command::Select(arguments) => {
+            run_on(&arguments.files, |input| select::run(&arguments, input))
+        }
+        Command::Nonzero(files) => run_on(&files, |input| select::nonzero(&files, input)),
         Command::Check { device, full, only } => {
             check(device.name.as_deref(), &Selection { full, only })
         }
@@ -39,6 +51,23 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Gives `verb` the array that `files` names, and writes its result.
+fn run_on(files: &Files, verb: impl FnOnce(&mut Input<'_>) -> Result<ValuesReader>) -> Result<()> {
+    let output = Output::open(files.output.as_deref())?;
+    output.write(with_array(&files.file, files.name.as_deref(), verb)?)
+}
+
+/// A queue on the device that `files` names, and what shows how many elements of `input` are done.
+fn start(files: &Files, input: &Input<'_>) -> Result<(Queue, impl FnMut(u64) + use<>)> {
+    let queue = Queue::on(&select_device(files.device.name.as_deref())?).wait()?;
+    let size = u64::from(input.scalar.size());
+    let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")?;
+    let bar = ProgressBar::new(input.count() * size)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    Ok((queue, move |elements| bar.set_position(elements * size)))
 }
 
 /// Selects the device, and names it on standard error.

@@ -12,11 +12,11 @@ use crate::input::Input;
 
 /// Yields pairs of the type that [`pair_type`] gives.
 pub(crate) struct Masked<'a, 'b, 'c> {
-    data: &'a mut Input<'b>,
-    mask: Mask<'a, 'c>,
+    pub(crate) data: &'a mut Input<'b>,
+    pub(crate) mask: Mask<'a, 'c>,
 }
 
-enum Mask<'a, 'c> {
+pub(crate) enum Mask<'a, 'c> {
     /// It lies in its file as the data does, so it is read in step.
     Streamed(&'a mut Input<'c>),
     /// `layout` has the data's axes in the order of the data's file.
@@ -27,29 +27,41 @@ pub(crate) fn pair_type(scalar: ScalarType) -> ElementType {
     with_type!(scalar, T => <(T, bool)>::element_type())
 }
 
-impl<'a, 'b, 'c> Masked<'a, 'b, 'c> {
-    pub(crate) fn new(data: &'a mut Input<'b>, mask: &'a mut Input<'c>) -> Result<Self> {
+impl<'a, 'c> Mask<'a, 'c> {
+    /// The bools for data of this `shape`, which arrives in this `order`.
+    pub(crate) fn new(mask: &'a mut Input<'c>, shape: &[u64], order: Order) -> Result<Self> {
         ensure!(
             mask.scalar == ScalarType::Bool,
             "--where takes bools, and the mask holds {}",
             ElementType::from(mask.scalar)
         );
-        if mask.shape == data.shape && (mask.order == data.order || mask.shape.len() < 2) {
-            return Ok(Self { data, mask: Mask::Streamed(mask) });
+        if mask.shape == shape && (mask.order == order || mask.shape.len() < 2) {
+            return Ok(Self::Streamed(mask));
         }
-        let layout = Layout::dense(&mask.shape, mask.order, 1).broadcast(&data.shape);
+        let layout = Layout::dense(&mask.shape, mask.order, 1).broadcast(shape);
         let mut layout = layout.map_err(|_| {
             anyhow::anyhow!(
                 "the mask's shape {:?} does not broadcast to the data's {:?}",
                 mask.shape,
-                data.shape
+                shape
             )
         })?;
-        if data.order == Order::ColumnMajor {
+        if order == Order::ColumnMajor {
             layout.shape.reverse();
             layout.strides.reverse();
         }
-        Ok(Self { data, mask: Mask::Held { bools: mask.read_all()?.bytes, layout, next: 0 } })
+        Ok(Self::Held { bools: mask.read_all()?.bytes, layout, next: 0 })
+    }
+
+    /// The bools of the next `count` elements, a byte each.
+    pub(crate) fn next(&mut self, count: usize) -> wycl::Result<Cow<'_, [u8]>> {
+        match self {
+            Self::Streamed(mask) => mask.next(count),
+            Self::Held { bools, layout, next } => {
+                let first = std::mem::replace(next, *next + count as u64);
+                Ok((first..*next).map(|n| bools[layout.address(n) as usize]).collect())
+            }
+        }
     }
 }
 
@@ -58,13 +70,7 @@ impl Feed for Masked<'_, '_, '_> {
         let scalar = self.data.scalar;
         let values = self.data.next(count)?;
         let count = values.len() / scalar.size() as usize;
-        let bools = match &mut self.mask {
-            Mask::Streamed(mask) => mask.next(count)?,
-            Mask::Held { bools, layout, next } => {
-                let first = std::mem::replace(next, *next + count as u64);
-                (first..*next).map(|n| bools[layout.address(n) as usize]).collect()
-            }
-        };
+        let bools = self.mask.next(count)?;
         Ok(Cow::Owned(with_type!(scalar, T => pairs::<T>(&values, &bools))))
     }
 

@@ -1,9 +1,51 @@
-use std::io::{self, BufWriter, Write, stdout};
+use std::io::{self, BufReader, BufWriter, Seek, SeekFrom, Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
-use wycl_npy::Values;
+use tempfile::{NamedTempFile, SpooledTempFile};
+use wycl_npy::{Values, ValuesReader};
+use wycl_runtime::internal::ElementType;
+
+/// More than this of a [`Spool`] goes to the folder for temporary files.
+const SPOOL_MEMORY_BYTES: usize = 32 << 20;
+
+/// Bytes of any size that are set aside, so that nothing is output unless all went well.
+pub(crate) struct Spool(SpooledTempFile);
+
+impl Spool {
+    pub(crate) fn new() -> Self {
+        Self(SpooledTempFile::new(SPOOL_MEMORY_BYTES))
+    }
+
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.0.write_all(bytes).context(CANNOT_SPOOL)
+    }
+
+    /// The file, at byte `place`.
+    pub(crate) fn at(&mut self, place: u64) -> Result<&mut SpooledTempFile> {
+        if place > SPOOL_MEMORY_BYTES as u64 {
+            self.0.roll().context(CANNOT_SPOOL)?;
+        }
+        self.0.seek(SeekFrom::Start(place)).context(CANNOT_SPOOL)?;
+        Ok(&mut self.0)
+    }
+
+    /// Its bytes, as an array of results.
+    pub(crate) fn into_values(
+        mut self,
+        element: &ElementType,
+        shape: Vec<u64>,
+    ) -> Result<ValuesReader> {
+        self.at(0)?;
+        Ok(ValuesReader {
+            data: Box::new(BufReader::new(self.0)),
+            ..Values::new(element, shape, vec![]).into_reader()
+        })
+    }
+}
+
+pub(crate) const CANNOT_SPOOL: &str =
+    "cannot use a temporary file; TMPDIR names the folder for those";
 
 /// Where the result goes.
 pub(crate) enum Output {
@@ -39,15 +81,15 @@ impl Output {
         open().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    pub(crate) fn write(self, values: &Values) -> Result<()> {
-        let write_npy = |file: &mut dyn Write| {
+    pub(crate) fn write(self, mut values: ValuesReader) -> Result<()> {
+        let mut write_npy = |file: &mut dyn Write| {
             let mut buffered = BufWriter::new(file);
             values.write_npy(&mut buffered).and_then(|()| buffered.flush())
         };
         match self {
             Self::Text => {
                 let mut out = BufWriter::new(stdout().lock());
-                write_nested(&mut out, &values.shape, 0, &mut values.texts())?;
+                write_nested(&mut out, &values.shape.clone(), 0, &mut values)?;
                 Ok(writeln!(out).and_then(|()| out.flush())?)
             }
             Self::Special(mut file) => Ok(write_npy(&mut file)?),
@@ -65,17 +107,17 @@ fn write_nested(
     out: &mut impl Write,
     shape: &[u64],
     depth: usize,
-    texts: &mut impl Iterator<Item = String>,
+    values: &mut ValuesReader,
 ) -> io::Result<()> {
     let Some((&len, inner)) = shape.split_first() else {
-        return write!(out, "{}", texts.next().unwrap_or_default());
+        return write!(out, "{}", values.next_text()?);
     };
     let separator =
         if inner.is_empty() { ", ".to_owned() } else { format!(",\n{}", " ".repeat(depth + 1)) };
     write!(out, "[")?;
     for n in 0..len {
         write!(out, "{}", if n > 0 { &separator } else { "" })?;
-        write_nested(out, inner, depth + 1, texts)?;
+        write_nested(out, inner, depth + 1, values)?;
     }
     write!(out, "]")
 }

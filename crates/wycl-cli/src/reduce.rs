@@ -1,25 +1,20 @@
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use wycl::Queue;
 use wycl_dyn::{Operation, ScalarType, with_type};
-use wycl_npy::Values;
+use wycl_npy::{Values, ValuesReader};
 use wycl_reduce::internal::{Feed, Grouping, StreamRequest};
 use wycl_runtime::internal::{ElementType, block_on, encode};
 
 use crate::arguments::Reduce;
 use crate::input::{Input, with_array};
-use crate::mask::{Masked, pair_type};
-use crate::output::Output;
-use crate::{segments, select_device};
+use crate::mask::{Mask, Masked, pair_type};
+use crate::{segments, start};
 
-pub(crate) fn run(arguments: &Reduce) -> Result<()> {
-    let output = Output::open(arguments.output.as_deref())?;
-    let result =
-        with_array(&arguments.file, arguments.name.as_deref(), |input| match &arguments.mask {
-            Some(path) => with_array(path, None, |mask| reduce(arguments, input, Some(mask))),
-            None => reduce(arguments, input, None),
-        })?;
-    output.write(&result)
+pub(crate) fn run(arguments: &Reduce, input: &mut Input<'_>) -> Result<ValuesReader> {
+    let result = match &arguments.mask {
+        Some(path) => with_array(path, None, |mask| reduce(arguments, input, Some(mask))),
+        None => reduce(arguments, input, None),
+    };
+    result.map(Values::into_reader)
 }
 
 fn reduce(
@@ -34,28 +29,19 @@ fn reduce(
     if let Some((text, scalar)) = arguments.initial.as_ref().zip(operator.output.scalar()) {
         operator = operator.starting_from(parse_initial(text, scalar)?)?;
     }
-    let (data_shape, order, count, scalar) =
-        (input.shape.clone(), input.order, input.count(), input.scalar);
+    let (data_shape, order, scalar) = (input.shape.clone(), input.order, input.scalar);
+    let mask = mask.map(|mask| Mask::new(mask, &data_shape, order)).transpose()?;
+    let offsets =
+        arguments.segments.as_deref().map(|path| segments::read_offsets(path, &data_shape));
+    let (offsets, (queue, mut progress)) = (offsets.transpose()?, start(&arguments.files, input)?);
     let mut masked;
     let input: &mut dyn Feed = match mask {
         Some(mask) => {
-            (operator, masked) = (operator.masked(pair_type(scalar)), Masked::new(input, mask)?);
+            (operator, masked) = (operator.masked(pair_type(scalar)), Masked { data: input, mask });
             &mut masked
         }
         None => input,
     };
-    let offsets = arguments
-        .segments
-        .as_deref()
-        .map(|path| segments::read_offsets(path, &data_shape))
-        .transpose()?;
-    let queue = Queue::on(&select_device(arguments.device.name.as_deref())?).wait()?;
-
-    let size = u64::from(scalar.size());
-    let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")?;
-    let bar =
-        ProgressBar::new(count * size).with_style(style).with_finish(ProgressFinish::AndClear);
-    let mut progress = |elements: u64| bar.set_position(elements * size);
 
     let request = StreamRequest::new(&queue, operator.clone());
     let (shape, bytes) = if let Some(offsets) = offsets {

@@ -103,17 +103,29 @@ impl Subject {
         let output = self.spec()?.output.clone();
         ensure_eq!(results.len(), groups.len() * output.size as usize);
         for (n, (bytes, group)) in results.chunks(output.size as usize).zip(groups).enumerate() {
-            let counts = |(_, value): &(u64, Number)| !(self.skips_nan && value.float().is_nan());
-            let elements: Vec<_> = (0..).zip(group.iter().copied()).filter(counts).collect();
-            let found = decode(&output, bytes);
-            if let Err(expected) = self.rule.judge(self.ty, &elements, &found) {
-                let start = &group[..group.len().min(8)];
-                ensure!(
-                    false,
-                    "{context}, output {n}: expected {expected}, found {found:?}, from {} elements {start:?}…",
-                    group.len()
-                );
-            }
+            self.judge_one(bytes, group, 0, &|| format!("{context}, output {n}"))?;
+        }
+        Ok(())
+    }
+
+    /// Holds one result to the fold of `group`, whose first element has the index `first`.
+    pub(crate) fn judge_one(
+        &self,
+        bytes: &[u8],
+        group: &[Number],
+        first: u64,
+        context: &dyn Fn() -> String,
+    ) -> Checked {
+        let counts = |(_, value): &(u64, Number)| !(self.skips_nan && value.float().is_nan());
+        let elements: Vec<_> = (first..).zip(group.iter().copied()).filter(counts).collect();
+        let found = decode(&self.spec()?.output, bytes);
+        if let Err(expected) = self.rule.judge(self.ty, &elements, &found) {
+            let (start, len) = (&group[..group.len().min(8)], group.len());
+            ensure!(
+                false,
+                "{}: expected {expected}, found {found:?}, from {len} elements {start:?}…",
+                context()
+            );
         }
         Ok(())
     }

@@ -10,10 +10,11 @@ compile_error!("wycl-core needs the feature `wgpu30` or `wgpu31`");
 
 pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
 pub use wycl_engine::{
-    All, Any, AsU32, BitAnd, BitOr, BitXor, Components, Correlation, CountNonZero, Covariance,
-    Custom, ExactMean, ExactSum, Expression, Float, Init, Integer, LogSumExp, Max, Mean, Min,
-    Norm1, Norm2, Operator, OperatorSpec, Product, Scalar, SkipNan, Source, StandardDeviation, Sum,
-    Variance, WeightedMean, WithInit, WithSkipNan, WithU32, WrappingSum,
+    All, Any, AsU32, BitAnd, BitOr, BitXor, Components, Condition, Correlation, CountNonZero,
+    Covariance, Custom, ExactMean, ExactSum, Expression, Float, Init, Integer, LogSumExp, Max,
+    Mean, Min, Norm1, Norm2, Operator, OperatorSpec, Prefix, Product, Scalar, SkipNan, Source,
+    StandardDeviation, Sum, Variance, WeightedMean, WithInit, WithLength, WithSkipNan, WithU32,
+    WrappingSum,
 };
 pub use wycl_reduce::{
     ArrayReduction, ArrayStreamReduction, HandlerExt, Offset, Partial, Reduce, Reduction, Stream,
@@ -30,6 +31,7 @@ pub use wycl_runtime::{
     Event, Handler, Launch, MAX_RANK, Order, Pending, Place, Plan, Queue, Result, SourceLocation,
     Usage, View, bf16, f16, unravel_index,
 };
+pub use wycl_scan::{Partition, Runs, Scan, ScanStream, Scanning, Select, Selection, StreamScan};
 
 /// The traits, handles and operators that most programs use. It gains no names, since those could hide
 /// a program's own: import newer items, such as [`Covariance`](struct@Covariance), from the crate.
@@ -41,5 +43,7 @@ pub mod prelude {
         Product, Queue, Reduce, StandardDeviation, Stream, Sum, Variance, View, WithInit,
         WithSkipNan, WrappingSum,
     };
-    pub use crate::{Source as _, WithU32 as _};
+    pub use crate::{
+        Scan as _, ScanStream as _, Select as _, Source as _, WithLength as _, WithU32 as _,
+    };
 }

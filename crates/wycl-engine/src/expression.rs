@@ -8,6 +8,7 @@ use wycl_runtime::internal::{
 use wycl_runtime::{Buffer, Element, Error, Queue, Result, View};
 
 use crate::Scalar;
+use crate::length::Length;
 use crate::scalar::scalar_type;
 use crate::source::{AsSource, RawSource};
 use crate::space::MAX_INPUTS;
@@ -38,6 +39,8 @@ pub struct Expression<T> {
     queue: Queue,
     shape: Vec<u64>,
     views: Vec<RawView>,
+    /// With the shape of the source that brought it.
+    length: Option<(Length, Vec<u64>)>,
     /// Those of the sources that it is made of.
     earlier: Vec<Stage>,
     stage: Stage,
@@ -58,8 +61,17 @@ impl<T: Element> Expression<T> {
             shape: None,
         };
         let error = T::element_type().check_size().err();
-        let (shape, views, earlier) = Default::default();
-        Self { queue: queue.clone(), shape, views, earlier, stage, error, value: PhantomData }
+        let (shape, views, length, earlier) = Default::default();
+        Self {
+            queue: queue.clone(),
+            shape,
+            views,
+            length,
+            earlier,
+            stage,
+            error,
+            value: PhantomData,
+        }
     }
 
     /// Adds an input. There can be four, counting those of the sources that the expression is made of,
@@ -128,9 +140,9 @@ impl<T: Element> Expression<T> {
 
     /// Gives the body the elements of `source` as `name`, before it has any input. An error about
     /// the source's shape calls it `what`.
-    fn taking(self, name: &'static str, source: Result<RawSource>, what: &str) -> Self {
+    pub(crate) fn taking(self, name: &'static str, source: Result<RawSource>, what: &str) -> Self {
         self.attempt(|this| {
-            let RawSource { queue, shape, views, fused } = source?;
+            let RawSource { queue, shape, views, length, fused, .. } = source?;
             let misfit = || Error::InvalidShape {
                 input: what.into(),
                 expected: this.shape.clone(),
@@ -138,6 +150,11 @@ impl<T: Element> Expression<T> {
             };
             this.shape = common_shape(&this.shape, &shape).ok_or_else(misfit)?;
             element_count(&this.shape)?;
+            if let Some(length) = length {
+                let own = this.broadcast_length()?;
+                this.length = Some((length, shape));
+                Length::common(own, this.broadcast_length()?)?;
+            }
             match fused {
                 Some(fused) => this.earlier.extend_from_slice(fused.stages()),
                 None => this.earlier.push(Stage {
@@ -197,7 +214,7 @@ impl<T: Scalar> Expression<T> {
 }
 
 /// The shape that NumPy would broadcast both to.
-fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
+pub(crate) fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
     let mut common = [&vec![1; second.len().saturating_sub(first.len())], first].concat();
     for (common, &len) in common.iter_mut().rev().zip(second.iter().rev()) {
         if *common == 1 {
@@ -209,8 +226,8 @@ fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
     Some(common)
 }
 
-/// Elements on a device: a [`Buffer`], a [`View`] or an [`Expression`], or a reference to one. Its
-/// methods make expressions, which store nothing.
+/// Elements on a device: a [`Buffer`], a [`View`], a [`Prefix`](crate::Prefix) or an [`Expression`], or a
+/// reference to one. Its methods make expressions, which store nothing.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a buffer, view or expression of `{T}`",
     note = "a mask has elements of `bool`; make one with `.map::<bool>(\"x != 0u\")`"
@@ -254,16 +271,21 @@ impl<T: Element> Source<T> for View<T> {}
 impl<T: Element> Source<T> for Expression<T> {}
 impl<T: Element, S: Source<T> + ?Sized> Source<T> for &S {}
 
-/// The pairs of an element `T` and whether to keep it, in the shape of `source`. Unless this `is_first`
-/// among its masks, `source` has such pairs already.
-pub fn masked<T: Element>(source: RawSource, mask: RawSource, is_first: bool) -> Result<RawSource> {
-    if common_shape(&source.shape, &mask.shape).as_ref() != Some(&source.shape) {
-        let (input, expected, found) = ("the mask".into(), source.shape, mask.shape);
-        return Err(Error::InvalidShape { input, expected, found });
+impl<T> Expression<T> {
+    /// Its length on the device, for its present shape.
+    fn broadcast_length(&self) -> Result<Option<Length>> {
+        let Some((length, shape)) = &self.length else { return Ok(None) };
+        let axis = length.axis + self.shape.len() - shape.len();
+        if self.shape[axis] != shape[length.axis] {
+            let input = "the source with a length on the device".into();
+            return Err(Error::InvalidShape {
+                input,
+                expected: self.shape.clone(),
+                found: shape.clone(),
+            });
+        }
+        Ok(Some(length.along(axis)))
     }
-    let body = if is_first { "Value(x, keeps)" } else { "Value(x._0, x._1 && keeps)" };
-    let pairs = Expression::<(T, bool)>::new(&source.queue, body);
-    pairs.taking("x", Ok(source), "the source").taking("keeps", Ok(mask), "the mask").source()
 }
 
 #[doc(hidden)]
@@ -284,6 +306,8 @@ impl<T> AsSource<T> for Expression<T> {
             queue: self.queue.clone(),
             shape: self.shape.clone(),
             views: self.views.iter().map(broadcast).collect::<Result<_>>()?,
+            length: self.broadcast_length()?,
+            in_place: Default::default(),
             fused: Some(Arc::new(Stages::new(stages, self.shape.len())?)),
         })
     }

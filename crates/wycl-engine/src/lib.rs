@@ -2,9 +2,14 @@
 //!
 //! Depend on the `wycl` crate, which re-exports this one.
 
+mod boxes;
 mod builtin;
 mod expression;
+mod length;
+mod mask;
 mod operator;
+mod outputs;
+mod prefix;
 mod runs;
 mod scalar;
 mod source;
@@ -22,23 +27,29 @@ pub use builtin::typed::{
     WeightedMean, WrappingSum,
 };
 pub use expression::{Expression, Source};
+pub use mask::Condition;
 pub use operator::{
     AsU32, Components, Custom, Init, Operator, OperatorSpec, SkipNan, WithInit, WithSkipNan,
     WithU32,
 };
+pub use prefix::{Prefix, WithLength};
 pub use scalar::{Float, Integer, Scalar};
 
 /// What wycl's other crates build on. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::expression::masked;
+    pub use crate::boxes::{MAX_DISPATCHES, MAX_IN_DISPATCH, Obstacle, boxes, cut_like};
+    pub use crate::length::{Length, copy_length};
+    pub use crate::mask::{broadcast_mask, masked, tested};
     pub use crate::operator::{Spec, binary, describe};
+    pub use crate::outputs::{Sharing, download_output, new_output};
+    pub use crate::prefix::prefix_of;
     pub use crate::runs::Runs;
     pub use crate::scalar::scalar_type;
     pub use crate::source::{AsSource, RawSource};
     pub use crate::space::{
-        Axis, INDEX, MAX_DISPATCHES, MAX_IN_DISPATCH, MAX_INPUTS, OPERANDS, OUTPUT, POSITION,
-        Point, Space, boxes, cut_like, index_strides, volume,
+        Axis, INDEX, LIMITED, MAX_INPUTS, OPERANDS, OUTPUT, POSITION, Point, Space, index_strides,
+        merge_neighbours, volume,
     };
     pub use crate::store::{declare_store, declare_store_run};
     pub use crate::tree::{declare_tree, tree_bytes};

@@ -1,14 +1,16 @@
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Alignment, Arguments, Binding, ElementType, Internal, MaybeSend, MaybeSync, RawView, Scope,
-    Shader, Storage, Words,
+    Alignment, Arguments, Binding, ElementType, Internal, Job, MaybeSend, MaybeSync, RawView,
+    Scope, Shader, Storage, Words,
 };
 use wycl_runtime::{Buffer, Queue, Result, View};
 
+use crate::length::Length;
 use crate::runs::Runs;
-use crate::space::{Axis, MAX_INPUTS, POSITION, Point, Space};
+use crate::space::{Axis, LIMITED, MAX_INPUTS, POSITION, Point, Space};
 use crate::stages::Stage;
 
 /// What yields the elements: one view, or an expression over several.
@@ -19,6 +21,9 @@ pub struct RawSource {
     pub shape: Vec<u64>,
     /// Each has the source's shape.
     pub views: Vec<RawView>,
+    pub length: Option<Length>,
+    /// The views that a kernel reads through its binding `output`, since it works in place.
+    pub in_place: [bool; MAX_INPUTS],
     pub(crate) fused: Option<Arc<dyn Fused>>,
 }
 
@@ -84,6 +89,8 @@ impl From<RawView> for RawSource {
             queue: view.queue.clone(),
             shape: view.layout.shape.clone(),
             views: vec![view],
+            length: None,
+            in_place: Default::default(),
             fused: None,
         }
     }
@@ -92,7 +99,7 @@ impl From<RawView> for RawSource {
 /// Covers what a shader depends on.
 impl Hash for RawSource {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.views.len(), self.is_fused()).hash(state);
+        (self.views.len(), self.is_fused(), self.length.is_some(), self.in_place).hash(state);
         self.fused.iter().for_each(|fused| fused.hash(state));
         self.views.iter().for_each(|view| (&view.element, view.storage.texture_type()).hash(state));
     }
@@ -101,8 +108,25 @@ impl Hash for RawSource {
 impl RawSource {
     /// Whether any of it lies in `storage`.
     pub fn reads(&self, storage: &Storage) -> bool {
-        self.views.iter().any(|view| view.storage.aliases(storage))
-            || self.fused.as_ref().is_some_and(|fused| fused.reads(storage))
+        self.views.iter().any(|view| view.storage.aliases(storage)) || self.gathers_from(storage)
+    }
+
+    /// The source that the rest of `job` reads, whose length on the device is checked.
+    pub fn checked(&self, job: &mut Job) -> Result<Cow<'_, Self>> {
+        let Some(length) = &self.length else { return Ok(Cow::Borrowed(self)) };
+        let length = Some(length.checked(job, self.shape[length.axis])?);
+        Ok(Cow::Owned(Self { length, ..self.clone() }))
+    }
+
+    /// The type of its elements.
+    pub fn element(&self) -> ElementType {
+        let last_stage = self.fused.as_ref().and_then(|fused| fused.stages().last());
+        last_stage.map_or_else(|| self.views[0].element.clone(), |stage| stage.value.clone())
+    }
+
+    /// Whether its expression reads `storage` at any index, apart from the views.
+    pub fn gathers_from(&self, storage: &Storage) -> bool {
+        self.fused.as_ref().is_some_and(|fused| fused.reads(storage))
     }
 
     /// Whether its elements are computed, by a user's WGSL.
@@ -121,7 +145,7 @@ impl RawSource {
         std::array::from_fn(|n| self.views.get(n).map_or(0, |view| view.element.size))
     }
 
-    /// Its first element's place and its axes, with only the inputs and the position filled in.
+    /// Its first element's place and its axes, with nothing filled in for the index and the output.
     pub fn axes(&self) -> (Point, Vec<Axis>) {
         let mut origin = Point::default();
         self.views.iter().enumerate().for_each(|(n, view)| origin[n] = view.layout.offset);
@@ -132,6 +156,8 @@ impl RawSource {
                 .enumerate()
                 .for_each(|(n, view)| axis.strides[n] = view.layout.strides[at]);
             axis.strides[POSITION] = position;
+            axis.strides[LIMITED] =
+                self.length.as_ref().is_some_and(|length| length.axis == at).into();
             axis
         };
         (origin, self.shape.iter().zip(self.position_strides()).enumerate().map(axis).collect())
@@ -154,18 +180,13 @@ impl RawSource {
         Some(view.storage.row_bytes()? / u64::from(view.element.size))
     }
 
-    /// Declares in `kernel` what `stubs/source.wgsl` stands for.
-    pub(crate) fn declare(
-        &self,
-        shader: &mut Shader,
-        kernel: &mut Scope<'_>,
-        runs: Runs,
-    ) -> Result<()> {
+    /// Declares in `kernel` what `stubs/source.wgsl` and `stubs/length.wgsl` stand for.
+    pub fn declare(&self, shader: &mut Shader, kernel: &mut Scope<'_>, runs: Runs) -> Result<()> {
         // For each input: the load of one element, and a run's member, its load and its elements.
         let (mut loads, mut members, mut run_loads) = (Vec::new(), String::new(), Vec::new());
         let mut elements = vec![Vec::new(); runs.len as usize];
         for (n, (view, alignment)) in self.views.iter().zip(runs.inputs).enumerate() {
-            let input = Input::declare(shader, view, n, alignment, runs.len);
+            let input = Input::declare(shader, view, n, alignment, runs.len, self.in_place[n]);
             loads.push(input.load);
             members += &format!("input_{n}: {}, ", input.run_type);
             run_loads.push(input.run_load);
@@ -175,6 +196,7 @@ impl RawSource {
                 .for_each(|(inputs, element)| inputs.push(element));
         }
 
+        Length::declare(self.length.as_ref(), shader, kernel);
         self.fused.iter().try_for_each(|fused| fused.declare(shader, &self.views))?;
         let evaluate = |(k, inputs): (usize, &Vec<String>)| match &self.fused {
             Some(fused) => fused.evaluation(k, inputs),
@@ -216,6 +238,7 @@ impl RawSource {
         self.windows(space)
             .zip(INPUT_SLOTS)
             .for_each(|(window, slot)| arguments.bind(slot, window));
+        self.length.iter().for_each(|length| length.bind(&mut arguments));
         self.bind_fused(&mut arguments).map(|()| arguments)
     }
 
@@ -243,11 +266,15 @@ impl Input {
         n: usize,
         mut alignment: Option<Alignment>,
         len: u32,
+        is_output: bool,
     ) -> Self {
         let (element, words) = (&view.element, alignment.map_or(Words::Plain, Alignment::words));
         let (loader, buffer) = if let Some(ty) = view.storage.texture_type() {
             alignment = alignment.and(Some(Alignment::Scattered));
             (shader.bind_texture(INPUT_SLOTS[n].into(), ty, element, element.size), String::new())
+        } else if is_output {
+            let buffer = Shader::in_kernel("output");
+            (shader.loader(&buffer, Words::for_storing(element), element), buffer)
         } else {
             let buffer = shader.bind(INPUT_SLOTS[n].into(), words.item(), false);
             (shader.loader(&buffer, words, element), buffer)

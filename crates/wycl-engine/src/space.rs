@@ -6,9 +6,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use wycl_runtime::Order;
-use wycl_runtime::internal::{Cut, Layout, sort_few};
-
-use crate::tuning::Limits;
+use wycl_runtime::internal::{Layout, sort_few};
 
 /// Operands below this are inputs, in bytes.
 pub const MAX_INPUTS: usize = 4;
@@ -18,12 +16,9 @@ pub const INDEX: usize = 4;
 pub const POSITION: usize = 5;
 /// The output, in bytes.
 pub const OUTPUT: usize = 6;
-pub const OPERANDS: usize = 7;
-
-/// Keeps every 32-bit count and index within a dispatch from wrapping.
-pub const MAX_IN_DISPATCH: u64 = 1 << 30;
-/// The most dispatches of one call.
-pub const MAX_DISPATCHES: u64 = 1 << 18;
+/// The coordinate along the axis that has a length on the device.
+pub const LIMITED: usize = 7;
+pub const OPERANDS: usize = 8;
 
 pub type Point = [u64; OPERANDS];
 
@@ -56,6 +51,17 @@ impl Axis {
         for (place, stride) in point.iter_mut().zip(self.strides) {
             *place = place.wrapping_add_signed(stride.wrapping_mul(steps as i64));
         }
+    }
+
+    /// Whether it has a length on the device.
+    pub fn is_limited(&self) -> bool {
+        self.strides[LIMITED] != 0
+    }
+
+    /// Makes this axis, which is not empty, run backwards, and moves `origin` to its new start.
+    pub fn turn(&mut self, origin: &mut Point) {
+        self.advance(origin, self.len - 1);
+        self.strides = self.strides.map(|stride| -stride);
     }
 
     /// Keeps only `range` of this axis, and moves `origin` to its start.
@@ -93,21 +99,6 @@ impl Space {
         self.kept.iter().chain(&self.reduced).map(|axis| axis.reach(operand)).sum()
     }
 
-    /// The first operand whose places span more than one dispatch can address.
-    pub fn overreach(
-        &self,
-        limits: &Limits,
-        input_bytes: [u32; MAX_INPUTS],
-        output_bytes: u32,
-    ) -> Option<usize> {
-        let limit = |operand| match operand {
-            INDEX | POSITION => MAX_IN_DISPATCH,
-            OUTPUT => limits.binding_bytes.saturating_sub(output_bytes.into()),
-            input => limits.binding_bytes.saturating_sub(input_bytes[input].into()),
-        };
-        (0..OPERANDS).find(|&operand| self.reach(operand) > limit(operand))
-    }
-
     /// From an operand's lowest place to its highest.
     pub fn bounds(&self, operand: usize) -> (u64, u64) {
         let backward =
@@ -128,38 +119,14 @@ impl Space {
             axes.retain(|axis| axis.len != 1);
             if may_reorder {
                 // Operators are promised ascending indices within a group of four.
-                for axis in
-                    axes.iter_mut().filter(|axis| axis.strides[0] < 0 && axis.strides[INDEX] == 0)
-                {
-                    axis.advance(&mut self.origin, axis.len - 1);
-                    axis.strides = axis.strides.map(|stride| -stride);
+                let may_turn = |axis: &Axis| axis.strides[INDEX] == 0 && !axis.is_limited();
+                for axis in axes.iter_mut().filter(|axis| axis.strides[0] < 0 && may_turn(axis)) {
+                    axis.turn(&mut self.origin);
                 }
                 sort_as_in_memory(axes);
             }
             merge_neighbours(axes);
         }
-    }
-
-    /// This box, and then each other shape that cutting `whole` into such boxes leaves.
-    pub fn with_edges_of(&self, whole: &Self) -> impl Iterator<Item = Self> {
-        let pairs =
-            self.kept.iter().chain(&self.reduced).zip(whole.kept.iter().chain(&whole.reduced));
-        let rests = pairs.map(|(part, whole)| whole.len % part.len.max(1)).enumerate();
-        let rests: Vec<_> = rests.filter(|(_, rest)| *rest > 0).collect();
-        (0..1 << rests.len()).map(move |at_edge: u32| {
-            let mut part = self.clone();
-            for (_, &(n, rest)) in
-                rests.iter().enumerate().filter(|(bit, _)| at_edge >> bit & 1 == 1)
-            {
-                part.kept
-                    .iter_mut()
-                    .chain(&mut part.reduced)
-                    .skip(n)
-                    .take(1)
-                    .for_each(|axis| axis.len = rest);
-            }
-            part
-        })
     }
 
     /// The reduced axes that a kernel leaves to the next pass, when it walks the `inner` ones.
@@ -192,9 +159,8 @@ impl Space {
     }
 
     /// The space that folds `slots` partial results into each of the outputs on the `kept` axes.
-    pub fn of_partials(output: u64, kept: &[Axis], slots: u64, bytes: u64) -> Self {
-        let mut origin = Point::default();
-        origin[OUTPUT] = output;
+    pub fn of_partials(mut origin: Point, kept: &[Axis], slots: u64, bytes: u64) -> Self {
+        origin[..OUTPUT].fill(0);
         let mut kept = kept.to_vec();
         kept.iter_mut().for_each(|axis| axis.strides[..OUTPUT].fill(0));
         let reduced =
@@ -204,7 +170,7 @@ impl Space {
 }
 
 /// Makes one axis of neighbours that every operand walks as one.
-pub(crate) fn merge_neighbours(axes: &mut Vec<Axis>) {
+pub fn merge_neighbours(axes: &mut Vec<Axis>) {
     axes.dedup_by(|faster, slower| {
         let spanned = faster.strides.map(|stride| stride.saturating_mul(faster.len as i64));
         let merges = slower.strides == spanned;
@@ -226,21 +192,6 @@ fn with_dense_strides(axes: &[Axis], operand: usize, mut stride: u64) -> Vec<Axi
         stride *= axis.len;
     }
     axes
-}
-
-/// The cut of `axes` into boxes with the lengths of `largest`.
-pub fn cut_like(axes: &[Axis], largest: &[Axis]) -> Cut {
-    let lens = |axes: &[Axis]| axes.iter().map(|axis| axis.len).collect();
-    Cut::new(lens(axes), lens(largest))
-}
-
-/// The origin and axes of each box of `cut`, in index order.
-pub fn boxes(origin: Point, axes: &[Axis], cut: &Cut) -> impl Iterator<Item = (Point, Vec<Axis>)> {
-    cut.boxes().map(move |ranges| {
-        let (mut origin, mut part) = (origin, axes.to_vec());
-        part.iter_mut().zip(ranges).for_each(|(axis, range)| axis.narrow(&mut origin, range));
-        (origin, part)
-    })
 }
 
 /// The strides of the row-major index over the axes of `shape` that are `counted`; 0 for the rest.

@@ -4,16 +4,16 @@ use std::cmp::Reverse;
 
 use wycl_runtime::internal::{
     Arguments, Binding, Internal, Job, Params, RawBuffer, RawView, Runtime, Shader, Words,
-    array_of, check_limit, decode, element_count, sort_few, started,
+    check_limit, element_count, sort_few, started,
 };
 use wycl_runtime::{Array, Element, Error, Event, Order, Pending, Place, Plan, Result, View};
 
 use crate::Expression;
+use crate::boxes::{MAX_DISPATCHES, Obstacle, boxes, cut_like};
+use crate::outputs::{download_output, new_output};
 use crate::runs::Runs;
 use crate::source::{AsSource, RawSource};
-use crate::space::{
-    Axis, MAX_DISPATCHES, MAX_IN_DISPATCH, OUTPUT, Space, boxes, cut_like, merge_neighbours, volume,
-};
+use crate::space::{Axis, OUTPUT, Space, merge_neighbours};
 use crate::tuning::{Limits, Tuning, Unrolling};
 use crate::walk::with_walk;
 
@@ -28,7 +28,8 @@ const MIN_LANES: u64 = 8;
 /// Each can give the first mistake in building the expression, [`Error::Shader`],
 /// [`Error::LimitExceeded`], [`Error::OutOfMemory`] or [`Error::DeviceLost`].
 impl<T: Element> Expression<T> {
-    /// Submits the expression into a new row-major buffer, and does not wait.
+    /// Submits the expression into a new row-major buffer, and does not wait. Past a length on the
+    /// device, that has zeros.
     ///
     /// ```
     /// # use wycl::{prelude::*, Error};
@@ -41,34 +42,28 @@ impl<T: Element> Expression<T> {
     /// ```
     pub fn to_device(&self) -> Result<View<T>> {
         let source = self.source()?;
-        let buffer =
-            RawBuffer::output(&source.queue, T::element_type(), element_count(&source.shape)?)?;
-        let output = buffer.view(&source.shape, Order::RowMajor)?;
-        source.storing(&output)?.run()?;
+        let mut job = Job::new(&source.queue);
+        let output =
+            new_output(&mut job, T::element_type(), &source.shape, source.length.is_some())?;
+        source.storing(job, &output)?.run()?;
         Ok(View::from_raw(output))
     }
 
     /// Submits the expression into `output`, as [`Expression::prepare`] describes.
     pub fn write_to(&self, output: impl Place<T>) -> Result<Event> {
-        self.source()?.storing(output.into().raw())?.run()
+        self.source()?.storing(Job::new(self.own_queue()), output.into().raw())?.run()
     }
 
     /// Prepares the expression into `output`, which may have any strides. It must have the expression's
     /// shape ([`Error::InvalidShape`]) and not overlap itself ([`Error::OverlappingOutput`]). It may lie
     /// in the buffer of an input, and the elements then take a detour through scratch memory.
     pub fn prepare(&self, output: impl Place<T>) -> Result<Plan> {
-        self.source()?.storing(output.into().raw())?.prepare()
+        self.source()?.storing(Job::new(self.own_queue()), output.into().raw())?.prepare()
     }
 
-    /// Submits the expression, and brings its elements to the host.
+    /// Submits the expression, and brings its elements to the host, up to its length on the device if it has one.
     pub fn to_host(&self) -> Pending<Array<T>> {
-        started(self.source().and_then(|source| {
-            let shape = source.shape.clone();
-            let buffer =
-                RawBuffer::temporary(&source.queue, T::element_type(), element_count(&shape)?)?;
-            let job = source.storing(&buffer.view(&shape, Order::RowMajor)?)?;
-            job.run_and_download(&buffer, move |bytes| array_of(shape, decode(bytes)))
-        }))
+        started(self.source().and_then(|source| source.download()))
     }
 
     /// Runs the expression, and blocks for its elements.
@@ -106,7 +101,15 @@ struct Division {
 }
 
 impl RawSource {
-    fn storing(&self, output: &RawView) -> Result<Job> {
+    /// Computes its elements, which are `T`, and brings those before its length to the host.
+    pub(crate) fn download<T: Element>(&self) -> Result<Pending<Array<T>>> {
+        let (shape, mut job) = (self.shape.clone(), Job::new(&self.queue));
+        let buffer = RawBuffer::temporary(&self.queue, T::element_type(), element_count(&shape)?)?;
+        let (output, source) = (buffer.view(&shape, Order::RowMajor)?, self.checked(&mut job)?);
+        download_output(source.storing(job, &output)?, &buffer, shape, source.length.as_ref())
+    }
+
+    fn storing(&self, mut job: Job, output: &RawView) -> Result<Job> {
         self.queue.check_owns(&output.queue)?;
         output.check_is_buffer()?;
         let RawView { storage, element, layout, .. } = output;
@@ -116,7 +119,7 @@ impl RawSource {
             return Err(Error::InvalidShape { input: "the output".into(), expected, found });
         }
         layout.check_disjoint(element.size)?;
-        let mut job = Job::new(&self.queue);
+        let source = self.checked(&mut job)?;
         job.overwrites(storage, layout, element);
         if layout.count() == 0 {
             let mut arguments = Arguments::default();
@@ -126,25 +129,35 @@ impl RawSource {
             // No dispatch can read and write one buffer.
             let between =
                 job.scratch(element.clone(), layout.count())?.view(&self.shape, Order::RowMajor)?;
-            self.store(&mut job, &between)?;
-            Self::from(between).store(&mut job, output)?;
+            source.store(&mut job, &between)?;
+            Self { length: source.length.clone(), ..between.into() }.store(&mut job, output)?;
         } else {
-            self.store(&mut job, output)?;
+            source.store(&mut job, output)?;
         }
         Ok(job)
     }
 
-    /// Appends the dispatches that write all elements, of which there are some, to `output`.
-    fn store(&self, job: &mut Job, output: &RawView) -> Result<()> {
+    /// Appends the dispatches that write the elements of this checked source to `output`, which it
+    /// does not read.
+    pub fn store(&self, job: &mut Job, output: &RawView) -> Result<()> {
+        if output.layout.count() == 0 {
+            return Ok(());
+        }
+        let (source, output) = self.as_bits(output);
+        source.dispatch_stores(job, &output)
+    }
+
+    fn dispatch_stores(&self, job: &mut Job, output: &RawView) -> Result<()> {
         let (limits, element) = (Limits::of(&self.queue), &output.element);
         let space = self.rows_to(output);
-        let largest = largest_box(&space, |part| {
-            let is_too_large = part.outputs() * part.elements_each() > MAX_IN_DISPATCH
-                || self.storing_kernel(part, &limits, element.size).divide(part).groups
-                    > limits.groups;
-            part.overreach(&limits, self.input_bytes(), element.size)
-                .or(is_too_large.then_some(OUTPUT))
-        });
+        let check = |part: &Space, _| {
+            part.check_reach(&limits, self.input_bytes(), element.size)?;
+            // Each workgroup has at least one element.
+            let is_few = part.outputs() * part.elements_each() <= limits.groups;
+            let groups = || self.storing_kernel(part, &limits, element.size).divide(part).groups;
+            if is_few || groups() <= limits.groups { Ok(()) } else { Err(Obstacle::Size) }
+        };
+        let largest = space.largest_box(false, &check).expect("one element fits a binding");
         let (all, most) = (axes_of(&space), axes_of(&largest));
         let cut = cut_like(&all, &most);
         check_limit("dispatches of a stored expression", cut.count(), MAX_DISPATCHES)?;
@@ -204,9 +217,8 @@ impl RawSource {
             kept.iter_mut().zip(&output.layout.strides).filter(|(axis, _)| axis.len > 1)
         {
             axis.strides[OUTPUT] = stride;
-            if stride < 0 {
-                axis.advance(&mut origin, axis.len - 1);
-                axis.strides = axis.strides.map(|stride| -stride);
+            if stride < 0 && !axis.is_limited() {
+                axis.turn(&mut origin);
             }
         }
         kept.retain(|axis| axis.len > 1);
@@ -241,7 +253,10 @@ impl RawSource {
         };
         let starts = (space.kept.iter())
             .fold(space.origin[OUTPUT], |starts, axis| starts | axis.strides[OUTPUT] as u64);
-        let has_edges = runs.len == 1 || starts % 4 > 0 || row.len % u64::from(runs.len) > 0;
+        let has_edges = runs.len == 1
+            || self.length.is_some()
+            || starts % 4 > 0
+            || row.len % u64::from(runs.len) > 0;
         let group_size = 1 << tuning.group_size.min(limits.group_size).ilog2();
         Kernel { group_size, runs, depth, has_edges }
     }
@@ -261,16 +276,4 @@ impl Kernel {
 
 fn axes_of(space: &Space) -> Vec<Axis> {
     [&space.kept[..], &space.reduced].concat()
-}
-
-/// Halves axes for as long as `obstacle` names an operand that spans too much.
-fn largest_box(space: &Space, obstacle: impl Fn(&Space) -> Option<usize>) -> Space {
-    let mut part = space.clone();
-    while let Some(operand) = obstacle(&part).filter(|_| volume(&axes_of(&part)) > 1) {
-        let axes = part.kept.iter_mut().chain(&mut part.reduced);
-        axes.max_by_key(|axis| axis.reach(operand))
-            .into_iter()
-            .for_each(|axis| axis.len = axis.len.div_ceil(2));
-    }
-    part
 }

@@ -4,7 +4,7 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_runtime::internal::{Binding, Compiler, Runtime};
-use wycl_runtime::{DeviceKind, Queue};
+use wycl_runtime::{DeviceKind, Error, Queue};
 
 /// What a device allows.
 #[derive(Clone, Debug)]
@@ -23,6 +23,13 @@ pub struct Limits {
 impl Limits {
     /// Mesa 22.3's software adapters silently leave every loop after this many.
     pub const SOFTWARE_LOOP_TRIPS: u64 = 65_535;
+
+    /// The error for one output's `count` accumulators, which no buffer can hold.
+    pub fn too_many_partials(&self, count: u64, accumulator_bytes: u32) -> Error {
+        let (what, limit) = ("bytes of partial results", self.buffer_bytes);
+        let requested = count.saturating_mul(accumulator_bytes.into()).max(limit + 1);
+        Error::LimitExceeded { what, requested, limit }
+    }
 
     pub fn of(queue: &Queue) -> Self {
         let capabilities = queue.capabilities();
@@ -78,6 +85,16 @@ pub struct Tuning {
     pub bin_copies: u32,
     /// Elements and segment ends in a tile, for each invocation.
     pub segment_share: u64,
+    /// A scan's tile takes no more workgroup memory than this, unless its accumulators are heavy.
+    pub scan_tile_bytes: u32,
+    /// The columns that a workgroup scans together, where a table has so many.
+    pub scan_columns: u64,
+    /// Lines are scanned in one pass if they give this many workgroups.
+    pub one_pass_groups: u64,
+    /// Otherwise they are cut until a dispatch has about this many.
+    pub scan_groups: u64,
+    /// A selection's workgroup, which has 32 elements for each invocation.
+    pub select_group_size: u32,
 }
 
 impl Tuning {
@@ -106,6 +123,11 @@ impl Tuning {
         bin_copies: 16,
         // 128 slows segments of 4 by 13%, and 32 those of 4,096 by 14%.
         segment_share: 64,
+        scan_tile_bytes: 24 << 10,
+        scan_columns: 32,
+        one_pass_groups: 384,
+        scan_groups: 4096,
+        select_group_size: 128,
     };
 
     /// A GPU behind FXC, which takes 10 s to compile an argmax of segments if all is unrolled.
@@ -131,6 +153,11 @@ impl Tuning {
         joined_row_bytes: 1,
         bin_copies: 8,
         segment_share: 128,
+        scan_tile_bytes: 16 << 10,
+        scan_columns: 16,
+        one_pass_groups: 8,
+        scan_groups: 64,
+        select_group_size: 16,
     };
 
     pub fn of(queue: &Queue) -> Self {

@@ -6,7 +6,7 @@ use wycl_runtime::{MAX_RANK, Result};
 use crate::operator::Spec;
 use crate::runs::Runs;
 use crate::source::RawSource;
-use crate::space::{Axis, INDEX, OUTPUT, POSITION, Space};
+use crate::space::{Axis, INDEX, LIMITED, OUTPUT, POSITION, Space};
 
 /// How a kernel loads its source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +54,7 @@ pub fn with_walk(
     output: &Binding,
 ) -> Params {
     let (index_base, position_base) = (space.bounds(INDEX).0, space.bounds(POSITION).0);
-    let mut origin = Axis::default();
+    let mut origin = Axis { len: space.origin[LIMITED], ..Axis::default() };
     for (n, input) in source.windows(space).enumerate() {
         origin.strides[n] = input.local(space.origin[n]).into();
     }
@@ -71,8 +71,12 @@ pub fn with_walk(
         .chain(outer.iter().rev());
     // A later pass has one axis more than its view, and the origin is listed too.
     let mut cursors = [[0; 8]; MAX_RANK + 2];
-    for (cursor, Axis { len, strides }) in cursors.iter_mut().zip(listed) {
-        let [a, b, c, d, index, position, output] = strides.map(|stride| stride as u32);
+    let mut limited = 0;
+    for ((cursor, Axis { len, strides }), n) in cursors.iter_mut().zip(listed).zip(0u32..) {
+        let [a, b, c, d, index, position, output, step] = strides.map(|stride| stride as u32);
+        if step != 0 {
+            limited = 2 * n + (step >> 31);
+        }
         *cursor = [a, b, c, d, index, position, output, *len as u32];
     }
     let inner_end = 3 + inner.len() as u64;
@@ -81,6 +85,7 @@ pub fn with_walk(
         .wide("position_base", position_base)
         .word("inner_end", inner_end)
         .word("outer_end", inner_end + outer.len() as u64)
+        .word("limited", limited)
         .word("position_step", run_axis.strides[POSITION] as u64)
         .words("input_steps", &[0, 1, 2, 3].map(|n| run_axis.strides[n] as u32))
         .words("axes", cursors.as_flattened())

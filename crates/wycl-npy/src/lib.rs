@@ -4,9 +4,9 @@ mod reader;
 mod values;
 
 pub use reader::ArrayReader;
-pub use values::Values;
+pub use values::{Values, ValuesReader};
 
-/// Why a file cannot be reduced.
+/// Why a file cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Error {

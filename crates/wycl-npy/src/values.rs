@@ -1,9 +1,9 @@
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use npyz::WriterBuilder;
-use wycl::Element;
+use wycl::{Element, Order};
 use wycl_dyn::with_type;
-use wycl_runtime::internal::{ElementType, ScalarType};
+use wycl_runtime::internal::{ElementType, Layout, ScalarType};
 
 /// A row-major array on the host whose type is known only at run time.
 #[derive(Clone, Debug)]
@@ -40,18 +40,54 @@ impl Values {
             .then(|| self.elements().map(widen))
     }
 
+    /// The same array in row-major order, if its bytes are in column-major order.
+    pub fn reordered(self) -> Self {
+        let size = self.scalar.size() as usize;
+        let layout = Layout::dense(&self.shape, Order::ColumnMajor, size as i64);
+        let elements =
+            (0..layout.count()).map(|n| &self.bytes[layout.address(n) as usize..][..size]);
+        Self { bytes: elements.flatten().copied().collect(), ..self }
+    }
+
+    /// The array, to be written out.
+    pub fn into_reader(self) -> ValuesReader {
+        ValuesReader {
+            scalar: self.scalar,
+            shape: self.shape,
+            data: Box::new(io::Cursor::new(self.bytes)),
+        }
+    }
+}
+
+/// A row-major array that need not fit in memory.
+#[allow(missing_docs)]
+pub struct ValuesReader {
+    pub scalar: ScalarType,
+    pub shape: Vec<u64>,
+    pub data: Box<dyn Read>,
+}
+
+impl ValuesReader {
+    fn next_value<T: Element>(&mut self) -> io::Result<T> {
+        let mut bytes = [0; 8];
+        self.data.read_exact(&mut bytes[..size_of::<T>()]).map(|()| T::read_bytes(&bytes))
+    }
+
+    /// The next element, as [`Values::texts`] has it.
+    pub fn next_text(&mut self) -> io::Result<String> {
+        with_type!(self.scalar, T => Ok(format!("{:?}", self.next_value::<T>()?)))
+    }
+
     /// Writes a .npy file.
-    pub fn write_npy(&self, file: &mut dyn Write) -> io::Result<()> {
+    pub fn write_npy(&mut self, file: &mut dyn Write) -> io::Result<()> {
         fn write<T: Element + npyz::AutoSerialize>(
-            values: &Values,
+            values: &mut ValuesReader,
             file: &mut dyn Write,
         ) -> io::Result<()> {
-            let mut writer = npyz::WriteOptions::new()
-                .default_dtype()
-                .shape(&values.shape)
-                .writer(file)
-                .begin_nd()?;
-            writer.extend(values.elements().map(T::read_bytes))?;
+            let options = npyz::WriteOptions::new().default_dtype().shape(&values.shape);
+            let mut writer = options.writer(file).begin_nd()?;
+            (0..values.shape.iter().product::<u64>())
+                .try_for_each(|_| writer.push(&values.next_value::<T>()?))?;
             writer.finish()
         }
         with_type!(self.scalar, T => write::<T>(self, file), Bf16 => Err(io::Error::other("NumPy has no bf16")))

@@ -20,5 +20,7 @@ pub use stream::{ArrayStreamReduction, Stream, StreamPending, StreamReduction};
 pub mod internal {
     pub use crate::planner::Pattern;
     pub use crate::request::{Grouping, Offsets, Request, check_offsets};
-    pub use crate::stream::{Feed, ReaderFeed, StreamRequest, ended_early};
+    pub use crate::stream::{
+        Feed, ReaderFeed, StreamParts, StreamRequest, ended_early, stream_pending,
+    };
 }

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use wycl_engine::internal::{AsSource, RawSource, describe, masked, scalar_type};
-use wycl_engine::{Expression, Integer, Operator, Source};
-use wycl_runtime::internal::{Internal, array_of, decode, started};
+use wycl_engine::internal::{AsSource, RawSource, describe, masked};
+use wycl_engine::{Expression, Integer, Operator, Prefix, Source};
+use wycl_runtime::internal::{Internal, started};
 use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
 
 use crate::Partial;
-use crate::request::{Grouping, Offsets, Request, check_offsets};
+use crate::request::{Grouping, Offsets, Request};
 
-/// Data on a device that can be reduced: a [`Buffer`], a [`View`] or an [`Expression`].
+/// Data on a device that can be reduced: a [`Buffer`], a [`View`], a [`Prefix`] or an [`Expression`].
 pub trait Reduce<T: Element>: AsSource<T> {
     /// Describes the reduction of all elements. Nothing runs until the result is given a place.
     fn reduce<Op: Operator<T>>(&self, operator: Op) -> Reduction<T, Op::Output> {
@@ -24,6 +24,7 @@ pub trait Reduce<T: Element>: AsSource<T> {
 impl<T: Element> Reduce<T> for Buffer<T> {}
 impl<T: Element> Reduce<T> for View<T> {}
 impl<T: Element> Reduce<T> for Expression<T> {}
+impl<T: Element> Reduce<T> for Prefix<T> {}
 
 /// A type for segment offsets: `u32`, `i32`, `u64` or `i64`.
 pub trait Offset: Integer + Into<i128> {}
@@ -77,18 +78,12 @@ impl<T: Element, O: Element> Reduction<T, O> {
     /// Reduces each range `offsets[i]..offsets[i + 1]` of a source of rank 1. An operator's index
     /// counts from its segment's start. Bad offsets surface when the result is read.
     pub fn segments<I: Offset>(self, offsets: &Buffer<I>) -> ArrayReduction<T, O> {
-        self.grouped(|_| Ok(segments_at(offsets)))
+        self.grouped(|_| Ok(Grouping::Segments(Offsets::of(offsets))))
     }
 
     /// As [`Reduction::segments`], with offsets that are checked here and then uploaded.
     pub fn segments_from_host<I: Offset>(self, offsets: &[I]) -> ArrayReduction<T, O> {
-        self.grouped(|source| {
-            check_offsets(
-                offsets.iter().map(|&offset| offset.into()),
-                source.shape.iter().product(),
-            )?;
-            Ok(segments_at(&source.queue.upload(offsets)?))
-        })
+        self.grouped(|source| Offsets::from_host(source, offsets).map(Grouping::Segments))
     }
 
     /// Leaves out the elements for which `mask` is false, as NumPy's `where=`. They are not counted,
@@ -154,18 +149,8 @@ impl<T: Element, O: Element> Reduction<T, O> {
 
 fn with_mask<T: Element>(request: Result<Request>, mask: Result<RawSource>) -> Result<Request> {
     let request = request?;
-    let is_first = request.operator.value == T::element_type();
-    let source = masked::<T>(request.source, mask?, is_first)?;
-    let operator = if is_first {
-        request.operator.masked(<(T, bool)>::element_type())
-    } else {
-        request.operator
-    };
+    let (source, operator) = masked::<T>(request.source, request.operator, mask?)?;
     Ok(Request { source, operator, ..request })
-}
-
-fn segments_at<I: Offset>(offsets: &Buffer<I>) -> Grouping {
-    Grouping::Segments(Offsets::new(offsets.raw().clone(), scalar_type::<I>().is_signed_integer()))
 }
 
 impl<T: Element, O: Element> ArrayReduction<T, O> {
@@ -181,8 +166,7 @@ impl<T: Element, O: Element> ArrayReduction<T, O> {
 
     /// Submits the reduction, and brings the result to the host.
     pub fn to_host(self) -> Pending<Array<O>> {
-        let convert = |shape, bytes: &[u8]| array_of(shape, decode(bytes));
-        started(self.request.and_then(|request| request.to_host(convert)))
+        started(self.request.and_then(|request| request.download()))
     }
 
     /// Runs the reduction, and blocks for its result.

@@ -62,6 +62,11 @@ pub enum Error {
     /// Two positions of an output share memory.
     #[error("an output of shape {shape:?} with strides of {strides:?} bytes overlaps itself")]
     OverlappingOutput { shape: Vec<u64>, strides: Vec<i64> },
+    /// An output lies partly in the memory of an input, and not element for element.
+    #[error(
+        "the output overlaps an input; it must lie apart from it, or be the very same elements"
+    )]
+    OverlappingInput,
     /// The operator has no result for zero elements.
     #[error("{operator} of no elements has no result, unless it is given an initial value")]
     EmptyReduction { operator: String },

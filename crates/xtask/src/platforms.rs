@@ -13,7 +13,11 @@ const STEPS: [&str; 5] = ["dx12", "dxc", "metal-types", "metal-run", "firefox"];
 const BRIEF_STEPS: [&str; 3] = ["dx12", "metal-types", "metal-run"];
 
 /// Cases for each operator, for each kernel, and for users' WGSL.
-const BRIEF_CASES: [&str; 13] = [
+const BRIEF_CASES: [&str; 17] = [
+    "scans: known answers",
+    "selections: known answers",
+    "lengths: within segments",
+    "scan, native limits: f32 logsumexp",
     "atomics: floats",
     "groups: votes",
     "stored: in place",
@@ -33,7 +37,11 @@ const BRIEF_TEXTURE_CASES: [&str; 2] = ["textures: levels", "textures: rendered"
 /// What the default suite lacks, and FXC has got wrong: special floats, and chains of bools.
 const SLOW_DX12_CASES: [&str; 2] = ["specials, native limits: f32", "native limits: bool a"];
 /// Each dispatch starts a program, so the cases with thousands of them are left out.
-const METAL_CASES: [&str; 15] = [
+const METAL_CASES: [&str; 19] = [
+    "scans: known answers",
+    "scan, native limits: f32",
+    "selections: known answers",
+    "lengths: within segments",
     "atomics:",
     "statistics: without",
     "statistics: far",

@@ -7,6 +7,7 @@ mod exact;
 mod expressions;
 mod groups;
 mod kernels;
+mod lengths;
 mod masks;
 mod messages;
 mod operators;
@@ -15,7 +16,9 @@ mod portability;
 mod properties;
 mod ranges;
 mod runs;
+mod scans;
 mod segments;
+mod selections;
 mod specials;
 mod statistics;
 mod stored;
@@ -49,6 +52,9 @@ pub(crate) fn all() -> Vec<Case> {
         exact::cases,
         segments::cases,
         partials::cases,
+        scans::cases,
+        selections::cases,
+        lengths::cases,
         properties::cases,
     ];
     modules.iter().flat_map(|cases| cases()).collect()

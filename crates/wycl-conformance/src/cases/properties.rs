@@ -1,5 +1,5 @@
-//! Random inputs for each type and operator: whole, along axes, on segments and streamed, and
-//! for floats with special values, and for narrow types at any offset.
+//! Random inputs for each type and operator: whole, along axes, on segments, streamed and scanned,
+//! and for floats with special values, and for narrow types at any offset.
 
 use std::collections::BTreeSet;
 
@@ -9,6 +9,7 @@ use wycl_reduce::internal::{Grouping, Offsets, Pattern, ReaderFeed, Request, Str
 use wycl_runtime::internal::{Layout, RawView, Runtime};
 
 use super::runs::at_any_offset;
+use super::scans::in_every_form;
 use super::specials::in_every_kernel;
 use crate::harness::{Case, Checked, Limits};
 use crate::matrix::{Subject, subjects};
@@ -22,16 +23,23 @@ enum Property {
     Streamed,
     Specials,
     Runs,
+    Scan,
 }
 
 pub(super) fn cases() -> Vec<Case> {
-    use Property::{Axes, Runs, Segments, Specials, Streamed, Whole};
+    use Property::{Axes, Runs, Scan, Segments, Specials, Streamed, Whole};
 
     let mut cases = Vec::new();
     for subject in subjects() {
         for limits in [Limits::Native, Limits::Portable, Limits::Cramped] {
             let applies = |property: &Property| match property {
                 Whole | Axes => true,
+                // Compiling dominates, so only three types and the operators that keep order have a GPU's kernels too.
+                Scan => {
+                    let is_chosen =
+                        ["f32 ", "u8 ", "i64 "].iter().any(|ty| subject.name.starts_with(ty));
+                    limits == Limits::Native || is_chosen || subject.name.ends_with("in order")
+                }
                 Segments => subject.takes_empty_segments(),
                 // Only low limits cut small data into blocks.
                 Streamed => limits == Limits::Cramped,
@@ -45,7 +53,7 @@ pub(super) fn cases() -> Vec<Case> {
                 }
             };
             let properties =
-                [Whole, Axes, Segments, Streamed, Specials, Runs].into_iter().filter(applies);
+                [Whole, Axes, Segments, Streamed, Specials, Runs, Scan].into_iter().filter(applies);
             cases.extend(properties.map(|property| case(property, limits, subject.clone())));
         }
     }
@@ -77,6 +85,7 @@ fn case(property: Property, limits: Limits, subject: Subject) -> Case {
                     Property::Segments => segments(queue, &subject, &mut rng).await,
                     Property::Streamed => streamed(&bench.streaming, &subject, &mut rng).await,
                     Property::Runs => at_any_offset(queue, &subject, &mut rng).await,
+                    Property::Scan => in_every_form(queue, &subject, &mut rng).await,
                     Property::Specials => in_every_kernel(queue, &subject, &mut rng).await,
                 }
             })
@@ -110,6 +119,11 @@ fn is_quick(property: Property, limits: Limits, subject: &Subject) -> bool {
             is(&["f32 argmax", "f32 variance", "f32 logsumexp", "f32 exact sum", "f16 sum"])
         }
         (Property::Specials, _) => false,
+        (Property::Scan, Limits::Native) => {
+            is(&["f32 argmax", "f32 logsumexp", "f16 sum", "i16 first in order"])
+        }
+        (Property::Scan, Limits::Portable) => is(&["u8 max"]),
+        (Property::Scan, Limits::Cramped) => false,
         (Property::Runs, _) => is(&["u8 hash in order", "bf16 max"]),
         (Property::Axes, Limits::Portable) => is(&["f32 sum", "u32 hash in order"]),
         _ => {

@@ -74,6 +74,35 @@ impl Spec {
         }
     }
 
+    /// The operator that folds elements from the last to the first, and still gives their fold in index order.
+    pub fn reversed(&self) -> Self {
+        let mut parts = self.forwarding();
+        (parts.bodies.combine, parts.bodies.lift_four) = (Some("m0_combine(b, a)".into()), None);
+        parts.build()
+    }
+
+    /// The operator on pairs of an accumulator and a `u32`, which is not 0 where a segment starts within
+    /// what the accumulator has folded. Its results are such pairs too.
+    pub fn merging_segments(&self) -> Self {
+        let pair = ElementType::tuple([self.accumulator.clone(), u32::element_type()]);
+        let combine = "if b._1 != 0u { return b; } return Acc(m0_combine(a._0, b._0), a._1);";
+        let [lift, combine, identity, finish] =
+            ["value", combine, "Acc(m0_identity(), 0u)", "acc"].map(|body| Some(body.into()));
+        let bodies = Bodies { lift, combine, identity, finish, ..Bodies::default() };
+        let (value, accumulator, output) = (pair.clone(), pair.clone(), pair);
+        Parts {
+            value,
+            accumulator,
+            output,
+            bodies,
+            bins: 0,
+            commutes: false,
+            uses_index: false,
+            ..self.forwarding()
+        }
+        .build()
+    }
+
     /// Whether [`Spec::tallying`] leaves nothing to fold.
     pub fn only_tallies(&self) -> bool {
         self.bins > 0 && self.members.iter().all(Self::only_tallies)

@@ -59,7 +59,7 @@ impl Planner<'_> {
         // Each takes registers, for its accumulator and for a bundle.
         let gains = is_short || work.inner.len() > 1 || (!is_rows && load.slot_bytes < 16);
         let batch = match load.slot_bytes {
-            _ if !is_unrolled || !gains || runs.are_vectors() => 1,
+            _ if !is_unrolled || !gains || runs.are_vectors() || load.limited.is_some() => 1,
             ..=4 if self.tuning.unrolling == Unrolling::Everywhere => 4,
             ..=16 => 2,
             _ => 1,

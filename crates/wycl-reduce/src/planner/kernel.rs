@@ -207,6 +207,7 @@ impl Planner<'_> {
 
     pub(super) fn writes_runs(&self, load: &Load) -> bool {
         self.unrolls_everywhere(load)
+            && load.limited.is_none()
             && !load.output_bytes.is_multiple_of(4)
             && load.output_bytes <= MAX_RUN_OUTPUT_BYTES
     }
@@ -231,6 +232,10 @@ impl Planner<'_> {
         let is_long = len >= long_len;
         if work.inner.len() <= 1 && work.is_rows() && (is_long || results == 1) {
             return self.divide_rows(&work);
+        }
+        // Results that share an invocation or a word must be equally long, and all be written.
+        if load.limited.is_some() {
+            return self.divide_blocks(&work);
         }
         let is_tiny = work.inner.len() <= 1
             && (1..=4).contains(&len)

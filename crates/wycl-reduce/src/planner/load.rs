@@ -25,8 +25,16 @@ pub(crate) struct Load {
     pub(super) takes_any_bytes: bool,
     /// Whether the elements are an earlier pass's partials.
     pub(super) is_merging: bool,
+    pub(crate) limited: Option<Limited>,
     pub(super) texture_width: Option<u64>,
     pub(super) bins: Option<Bins>,
+}
+
+/// The kind of the axis that has a length on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Limited {
+    Reduced,
+    Kept,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +61,7 @@ impl Load {
             is_packed: source.is_packed(),
             takes_any_bytes: !source.is_fused() && !operator.has_loops,
             is_merging: false,
+            limited: None,
             texture_width: source.texture_width(),
             bins: (operator.bins > 0).then(bins),
         }
@@ -67,6 +76,7 @@ impl Load {
             value_bytes: self.accumulator_bytes,
             is_packed: false,
             is_merging: true,
+            limited: self.limited.filter(|&limited| limited == Limited::Kept),
             texture_width: None,
             bins: None,
             ..*self

@@ -16,14 +16,15 @@ mod tests;
 
 pub use kernel::Pattern;
 pub(crate) use kernel::{Division, Form, Kernel};
-pub(crate) use load::Load;
+pub(crate) use load::{Limited, Load};
 use part::{Part, need_merging};
 pub(crate) use segments::{Tiling, Window, Windows};
 use wycl_engine::internal::{
-    Axis, Limits, MAX_DISPATCHES, MAX_IN_DISPATCH, OUTPUT, Space, Tuning, boxes, cut_like, volume,
+    Axis, Limits, MAX_DISPATCHES, MAX_IN_DISPATCH, Obstacle, Point, Space, Tuning, boxes, cut_like,
+    volume,
 };
+use wycl_runtime::Result;
 use wycl_runtime::internal::check_limit;
-use wycl_runtime::{Error, Result};
 
 const MIN_FAN_IN: u64 = 16;
 
@@ -71,14 +72,7 @@ impl Planner<'_> {
     ) -> Result<()> {
         space.simplify(load.commutes);
         if let Ok(parts) = self.parts_of_box(&space, load, 1) {
-            return self.plan_outputs(
-                space.origin[OUTPUT],
-                &space.kept,
-                parts,
-                load,
-                level,
-                schedule,
-            );
+            return self.plan_outputs(space.origin, &space.kept, parts, load, level, schedule);
         }
         let largest = self.largest_box(&space, load)?;
         let kept_cut = cut_like(&space.kept, &largest.kept);
@@ -95,7 +89,7 @@ impl Planner<'_> {
                 boxes(origin, &space.reduced, &reduced_cut).flat_map(|(origin, reduced)| {
                     self.parts(Space { origin, kept: kept.clone(), reduced }, load)
                 });
-            self.plan_outputs(origin[OUTPUT], &kept, parts.collect(), load, level, schedule)?;
+            self.plan_outputs(origin, &kept, parts.collect(), load, level, schedule)?;
         }
         Ok(())
     }
@@ -103,7 +97,7 @@ impl Planner<'_> {
     /// Adds the passes of `parts`, which share the outputs on the `kept` axes, and those that merge them.
     fn plan_outputs(
         &self,
-        first_output: u64,
+        origin: Point,
         kept: &[Axis],
         mut parts: Vec<Part>,
         load: &Load,
@@ -134,48 +128,14 @@ impl Planner<'_> {
         }
         schedule.scratch_lens.resize(schedule.scratch_lens.len().max(level + 1), 0);
         schedule.scratch_lens[level] = schedule.scratch_lens[level].max(slots * outputs);
-        let partials = Space::of_partials(first_output, kept, slots, accumulator_bytes);
+        let partials = Space::of_partials(origin, kept, slots, accumulator_bytes);
         self.plan_level(partials, &load.merging(), level + 1, schedule)
     }
 
-    /// Halves axes until a dispatch can handle the box, and any smaller one at its edges.
     fn largest_box(&self, space: &Space, load: &Load) -> Result<Space> {
-        let mut part = space.clone();
-        loop {
-            let reduced_boxes = cut_like(&space.reduced, &part.reduced).count();
-            // A smaller box at an edge can be divided into more pieces than the largest.
-            let obstacle = part
-                .with_edges_of(space)
-                .find_map(|part| self.parts_of_box(&part, load, reduced_boxes).err());
-            let Some(obstacle) = obstacle else { return Ok(part) };
-            let weight = |axis: &Axis, is_reduced: bool| match obstacle {
-                _ if axis.len <= 1 => 0,
-                Obstacle::Reach(operand) => axis.reach(operand),
-                Obstacle::Scratch if is_reduced => 0,
-                Obstacle::Size if is_reduced != (part.elements_each() > part.outputs()) => 0,
-                // The coarsest axis goes first, which keeps the boxes' memory together.
-                Obstacle::Size | Obstacle::Scratch => axis.coarseness(),
-            };
-            let heaviest = |axes: &[Axis], is_reduced| {
-                (0..axes.len()).map(|n| (weight(&axes[n], is_reduced), n)).max().unwrap_or_default()
-            };
-            let axis = match (heaviest(&part.kept, false), heaviest(&part.reduced, true)) {
-                ((0, _), (0, _)) => {
-                    let (what, limit) = ("bytes of partial results", self.limits.buffer_bytes);
-                    let requested =
-                        reduced_boxes.saturating_mul(load.accumulator_bytes.into()).max(limit + 1);
-                    return Err(Error::LimitExceeded { what, requested, limit });
-                }
-                (kept, reduced) if kept.0 >= reduced.0 => &mut part.kept[kept.1],
-                (_, reduced) if load.commutes => &mut part.reduced[reduced.1],
-                // Boxes follow each other in index order only if the slower axes are cut first.
-                (_, reduced) => {
-                    let slowest = part.reduced.iter().position(|axis| axis.len > 1);
-                    &mut part.reduced[slowest.unwrap_or(reduced.1)]
-                }
-            };
-            axis.len = axis.len.div_ceil(2);
-        }
+        let check = |part: &Space, boxes| self.parts_of_box(part, load, boxes).map(drop);
+        let largest = space.largest_box(!load.commutes, &check);
+        largest.map_err(|boxes| self.limits.too_many_partials(boxes, load.accumulator_bytes))
     }
 
     /// The parts of one of `reduced_boxes` boxes that share their outputs, unless it is too large.
@@ -185,12 +145,7 @@ impl Planner<'_> {
         load: &Load,
         reduced_boxes: u64,
     ) -> Result<Vec<Part>, Obstacle> {
-        if let Some(operand) = part.overreach(self.limits, load.input_bytes, load.output_bytes) {
-            return Err(Obstacle::Reach(operand));
-        }
-        if part.outputs().saturating_mul(part.elements_each().max(1)) > MAX_IN_DISPATCH {
-            return Err(Obstacle::Size);
-        }
+        part.check_reach(self.limits, load.input_bytes, load.output_bytes)?;
         let parts = self.parts(part.clone(), load);
         let slots: u64 = parts.iter().map(Part::slots).sum();
         let partial_bytes = slots * part.outputs() * u64::from(load.accumulator_bytes);
@@ -211,15 +166,4 @@ impl Planner<'_> {
             Ok(parts)
         }
     }
-}
-
-/// Why a box is too large.
-#[derive(Clone, Copy)]
-enum Obstacle {
-    /// An operand's addresses or indices span too much.
-    Reach(usize),
-    /// It has too many elements, workgroups or partial results.
-    Size,
-    /// Its outputs' partial results, over all boxes, would not fit a buffer or a binding.
-    Scratch,
 }

@@ -55,10 +55,11 @@ impl Planner<'_> {
                 (rest.elements_each() > 0).then(|| part(rest.clone(), 0..rest.reduced.len()));
             [part(Space { reduced: whole, ..space }, inner)].into_iter().chain(rest).collect()
         };
-        if let Some(strips) = self.strips_of_texture(&space, load) {
+        let may_regroup = load.commutes && load.limited.is_none();
+        if may_regroup && let Some(strips) = self.strips_of_texture(&space, load) {
             return whole_and_rest(space, strips, 0..3);
         }
-        if let Some(joined) = self.rows_to_join(&space, load) {
+        if may_regroup && let Some(joined) = self.rows_to_join(&space, load) {
             let [slow, fast, rest] = split(space.reduced[0], joined);
             return whole_and_rest(space, [vec![slow, fast], vec![rest]], 0..1);
         }
@@ -69,8 +70,7 @@ impl Planner<'_> {
     /// A GPU keeps a texture in small squares, so it is read in strips of rows, down and then across.
     /// These are the axes of the whole strips, and of what is left.
     fn strips_of_texture(&self, space: &Space, load: &Load) -> Option<[Vec<Axis>; 2]> {
-        let width =
-            load.texture_width.filter(|_| load.commutes && self.unrolls_everywhere(load))?;
+        let width = load.texture_width.filter(|_| self.unrolls_everywhere(load))?;
         let (whole, rest) = match space.reduced[..] {
             [rows, across] => {
                 let [strips, down, rest] = split(rows, STRIP_ROWS);
@@ -98,8 +98,7 @@ impl Planner<'_> {
         });
         let joined = (unit >> row_bytes.trailing_zeros().min(63)).max(1);
         let partial_bytes = joined * u64::from(load.accumulator_bytes);
-        let gains = load.commutes
-            && !load.is_merging
+        let gains = !load.is_merging
             && joined > 1
             && row_bytes < MAX_JOINED_ROW_BYTES
             && !row_bytes.is_multiple_of(CACHE_LINE_BYTES)
@@ -135,5 +134,7 @@ fn inner_axes(space: &Space, load: &Load) -> Range<usize> {
     };
     let candidates = all.clone().skip(if load.commutes { 0 } else { all.len().saturating_sub(1) });
     let lens = candidates.map(|n| (space.reduced[n].len.min(AMPLE_AXIS), n));
-    lens.max().filter(|&(len, _)| gains(len)).map_or(all, |(_, n)| n..n + 1)
+    // A length on the device can cut only the slowest of the axes that a kernel walks.
+    let walks_one = space.reduced.iter().skip(1).any(Axis::is_limited);
+    lens.max().filter(|&(len, _)| walks_one || gains(len)).map_or(all, |(_, n)| n..n + 1)
 }

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
-use wycl_engine::internal::Point;
 use wycl_runtime::internal::Alignment;
 
 use super::kernel::MAX_CHAIN;
 use super::load::Bins;
 use super::rows::MAX_BINNED_PIECE;
 use super::*;
-use wycl_engine::internal::INDEX;
+use wycl_engine::internal::{INDEX, OUTPUT};
+use wycl_runtime::Error;
 
 struct Trial {
     limits: Limits,
@@ -29,6 +29,7 @@ const SUM: Load = Load {
     is_packed: true,
     takes_any_bytes: true,
     is_merging: false,
+    limited: None,
     texture_width: None,
     bins: None,
 };
@@ -52,6 +53,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
         is_packed: size % 3 != 0 && rng.bool(),
         takes_any_bytes: true,
         is_merging: false,
+        limited: None,
         texture_width: None,
         bins: (rng.u8(..6) == 0).then(|| Bins {
             count: pick(rng, &[38, 136, 6000]),
@@ -334,7 +336,7 @@ fn a_small_buffer_takes_one_dispatch_and_any_other_at_most_four_levels() {
     {
         trial.tuning = tuning;
         for log_len in 0..=40 {
-            let axis = Axis { len: 1 << log_len, strides: [4, 0, 0, 0, 0, 0, 0] };
+            let axis = Axis { len: 1 << log_len, strides: [4, 0, 0, 0, 0, 0, 0, 0] };
             trial.space = Space { origin: Point::default(), kept: vec![], reduced: vec![axis] };
             let schedule = trial.plan().unwrap();
             trial.assert_within_limits(&schedule);
@@ -349,8 +351,8 @@ fn rows_that_straddle_cache_lines_are_joined() {
     let mut trial = trial(&mut Rng::with_seed(0), 4, false);
     (trial.tuning, trial.load) = (Tuning::GPU, SUM);
     for (rows, columns) in [(8192, 35), (8301, 33), (2000, 40)] {
-        let kept = vec![Axis { len: columns, strides: [4, 0, 0, 0, 0, 0, 4] }];
-        let reduced = vec![Axis { len: rows, strides: [4 * columns as i64, 0, 0, 0, 1, 0, 0] }];
+        let kept = vec![Axis { len: columns, strides: [4, 0, 0, 0, 0, 0, 4, 0] }];
+        let reduced = vec![Axis { len: rows, strides: [4 * columns as i64, 0, 0, 0, 1, 0, 0, 0] }];
         trial.space = Space { origin: Point::default(), kept, reduced };
         let schedule = trial.plan().unwrap();
         assert_eq!(schedule.passes[0].space.reduced[0].strides[0] % 128, 0);

@@ -11,7 +11,7 @@ use wycl_runtime::internal::{Binding, Job, Layout, Params, Pipeline, RawBuffer, 
 use wycl_shaders::reduce as wgsl;
 
 use super::Request;
-use crate::planner::{Form, Kernel, Load, Pass, Pattern, Planner};
+use crate::planner::{Form, Kernel, Limited, Load, Pass, Pattern, Planner};
 
 impl Request {
     /// The request as a box of points, writing to an output with this layout.
@@ -36,6 +36,15 @@ impl Request {
         Ok(space)
     }
 
+    fn load(&self) -> Result<Load> {
+        let is_kept = self.output_length()?.is_some();
+        let limited = if is_kept { Limited::Kept } else { Limited::Reduced };
+        let limited = self.source.length.as_ref().map(|_| limited);
+        let mut load = Load::of(&self.source, &self.operator);
+        load.limited = limited;
+        Ok(load)
+    }
+
     /// The memory pattern and the workgroups of each pass, for tests that must reach a kernel.
     pub fn passes(&self) -> Result<Vec<(Pattern, u64)>> {
         let output = Layout::dense(
@@ -44,8 +53,7 @@ impl Request {
             self.operator.output.size.into(),
         );
         let (limits, tuning) = (&Limits::of(&self.source.queue), &Tuning::of(&self.source.queue));
-        let schedule = Planner { limits, tuning }
-            .plan(self.space(&output)?, &Load::of(&self.source, &self.operator))?;
+        let schedule = Planner { limits, tuning }.plan(self.space(&output)?, &self.load()?)?;
         Ok(schedule
             .passes
             .iter()
@@ -56,7 +64,7 @@ impl Request {
     pub(super) fn encode_axes(&self, job: &mut Job, output: &RawView) -> Result<()> {
         let queue = &self.source.queue;
         let (limits, tuning) = (&Limits::of(queue), &Tuning::of(queue));
-        let (planner, load) = (Planner { limits, tuning }, Load::of(&self.source, &self.operator));
+        let (planner, load) = (Planner { limits, tuning }, self.load()?);
         let schedule = planner.plan(self.space(&output.layout)?, &load)?;
 
         let scratch = schedule
@@ -64,24 +72,40 @@ impl Request {
             .iter()
             .map(|&len| job.scratch(self.operator.accumulator.clone(), len));
         let scratch: Vec<RawBuffer> = scratch.collect::<Result<_>>()?;
+        let skips_results = load.limited == Some(Limited::Kept);
         for pass in &schedule.passes {
             let target = if pass.finishes { &output.storage } else { &scratch[pass.level].storage };
-            let partials =
-                pass.level.checked_sub(1).map(|level| RawSource::from(scratch[level].flat()));
+            let partials = pass.level.checked_sub(1).map(|level| {
+                let mut partials = RawSource::from(scratch[level].flat());
+                partials.length = self.source.length.clone().filter(|_| skips_results);
+                partials
+            });
             let (source, operator) = (partials.as_ref().unwrap_or(&self.source), &self.operator);
             let kernel = pass.division.kernel;
 
             // A longer buffer would need the merging pass, and no new length should compile.
             let is_whole = pass.level == 0 && pass.space.kept.is_empty();
-            let pipeline = pipeline(kernel, source, operator, pass.level > 0, &|| {
-                if is_whole && matches!(kernel.form, Form::Rows { .. }) {
-                    let partials =
-                        RawView { element: operator.accumulator.clone(), ..output.clone() };
-                    let kernel = planner.merging_kernel(&load);
-                    pipeline(kernel, &partials.into(), operator, true, &|| Ok(()))?;
-                }
-                Ok(())
-            })?;
+            let pipeline = pipeline(
+                kernel,
+                source,
+                operator,
+                Role { is_merging: pass.level > 0, skips_results },
+                &|| {
+                    if is_whole && matches!(kernel.form, Form::Rows { .. }) {
+                        let partials =
+                            RawView { element: operator.accumulator.clone(), ..output.clone() };
+                        let kernel = planner.merging_kernel(&load);
+                        pipeline(
+                            kernel,
+                            &partials.into(),
+                            operator,
+                            Role { is_merging: true, skips_results },
+                            &|| Ok(()),
+                        )?;
+                    }
+                    Ok(())
+                },
+            )?;
 
             let (lowest, highest) = pass.space.bounds(OUTPUT);
             let size = if pass.finishes { operator.output.size } else { operator.accumulator.size };
@@ -98,13 +122,21 @@ impl Request {
     }
 }
 
-/// The pipeline of `kernel`, which folds `operator`'s partials if it `is_merging`. If the pipeline is
-/// new, `also` runs too.
+/// What a pass is for.
+#[derive(Clone, Copy, Hash)]
+struct Role {
+    /// Whether its elements are the operator's partials.
+    is_merging: bool,
+    /// Whether a length on the device leaves some of its results unwritten.
+    skips_results: bool,
+}
+
+/// The pipeline of `kernel`. If that is new, `also` runs too.
 fn pipeline(
     kernel: Kernel,
     source: &RawSource,
     operator: &Spec,
-    is_merging: bool,
+    role: Role,
     also: &dyn Fn() -> Result<()>,
 ) -> Result<Arc<Pipeline>> {
     let files = match kernel.form {
@@ -113,8 +145,8 @@ fn pipeline(
         Form::Columns { .. } => wgsl::COLUMNS,
         Form::Tiny { .. } => wgsl::TINY,
     };
-    source.queue.pipeline((kernel, source, operator, is_merging), files, &|shader, scope| {
-        let operator = &match (is_merging, kernel.has_bins()) {
+    source.queue.pipeline((kernel, source, operator, role), files, &|shader, scope| {
+        let operator = &match (role.is_merging, kernel.has_bins()) {
             (true, _) => operator.merging(),
             (_, true) => operator.tallying(),
             _ => operator.clone(),
@@ -124,6 +156,7 @@ fn pipeline(
         declare_store(shader, scope, operator, "output");
         declare_store_run(shader, scope, operator, kernel.writes_runs);
         scope.set("GROUP_SIZE", kernel.group_size);
+        scope.set("SKIPS_RESULTS", role.skips_results);
         match kernel.form {
             Form::Rows { share, bin_copies } => {
                 declare_tree(shader, scope, operator, 1);

@@ -4,12 +4,14 @@ mod axes;
 mod offsets;
 mod segments;
 
+use std::borrow::Cow;
+
 pub use offsets::{Offsets, check_offsets};
-use wycl_engine::internal::{RawSource, Spec};
+use wycl_engine::internal::{Length, RawSource, Spec, download_output, new_output};
 use wycl_runtime::internal::{
     Arguments, Job, MaybeSend, RawBuffer, RawView, Runtime, element_count, resolve_axes,
 };
-use wycl_runtime::{Error, Order, Pending, Result};
+use wycl_runtime::{Array, Element, Error, Order, Pending, Result};
 
 /// Which elements go to which output.
 #[derive(Clone)]
@@ -54,6 +56,9 @@ impl Request {
         let shape = &self.source.shape;
         let Grouping::Segments(offsets) = &self.grouping else {
             self.grouping.check_indices(shape, &self.operator)?;
+            if self.source.length.is_some() && self.output_length()?.is_none() {
+                self.operator.check_count(None)?;
+            }
             return self.grouping.reduced_shape(shape, self.keepdims, &self.operator);
         };
         if shape.len() != 1 {
@@ -68,8 +73,29 @@ impl Request {
         Ok(vec![offsets.segments()?])
     }
 
+    /// The source's length on the device as the result has it, if its axis is kept.
+    pub(crate) fn output_length(&self) -> Result<Option<Length>> {
+        let Some(length) = &self.source.length else { return Ok(None) };
+        let is_reduced = self.grouping.reduced_axes(self.source.shape.len())?;
+        let earlier =
+            is_reduced[..length.axis].iter().filter(|&&is_reduced| self.keepdims || !is_reduced);
+        Ok((!is_reduced[length.axis]).then(|| length.along(earlier.count())))
+    }
+
+    /// The request as the rest of `job` sees it, with its length on the device checked.
+    pub(crate) fn checked(&self, job: &mut Job) -> Result<Cow<'_, Self>> {
+        Ok(match self.source.checked(job)? {
+            Cow::Borrowed(_) => Cow::Borrowed(self),
+            Cow::Owned(source) => Cow::Owned(Self { source, ..self.clone() }),
+        })
+    }
+
     /// Appends the work that writes the result to `output`.
     pub(crate) fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
+        self.checked(job)?.encode_checked(job, output)
+    }
+
+    fn encode_checked(&self, job: &mut Job, output: &RawView) -> Result<()> {
         job.queue().check_owns(&output.queue)?;
         output.check_is_buffer()?;
         let shape = self.output_shape()?;
@@ -92,8 +118,10 @@ impl Request {
             // No dispatch can read and write one buffer, so the result takes a detour.
             let between = job.scratch(output.element.clone(), output.layout.count())?;
             let between = between.view(&output.layout.shape, Order::RowMajor)?;
-            self.encode(job, &between)?;
-            return Self::along(between, self.operator.copying(), vec![]).encode_axes(job, output);
+            self.encode_checked(job, &between)?;
+            let mut copy = Self::along(between, self.operator.copying(), vec![]);
+            copy.source.length = self.output_length()?;
+            return copy.encode_axes(job, output);
         }
         match &self.grouping {
             Grouping::Segments(offsets) => (offsets.encode)(self, job, offsets, output),
@@ -109,15 +137,20 @@ impl Request {
 
     /// Submits the reduction into a new buffer.
     pub fn to_device(&self) -> Result<RawView> {
-        let shape = self.output_shape()?;
-        let buffer = RawBuffer::output(
-            &self.source.queue,
-            self.operator.output.clone(),
-            element_count(&shape)?,
-        )?;
-        let output = buffer.view(&shape, Order::RowMajor)?;
-        self.job(&output)?.run()?;
-        Ok(output)
+        let (shape, mut job) = (self.output_shape()?, Job::new(&self.source.queue));
+        let skips_results = self.output_length()?.is_some();
+        let output = new_output(&mut job, self.operator.output.clone(), &shape, skips_results)?;
+        self.encode(&mut job, &output)?;
+        job.run().map(|_| output)
+    }
+
+    /// Submits the reduction, and brings its results, which are `O`, to the host.
+    pub(crate) fn download<O: Element>(&self) -> Result<Pending<Array<O>>> {
+        let (shape, mut job) = (self.output_shape()?, Job::new(&self.source.queue));
+        let buffer = RawBuffer::temporary(job.queue(), O::element_type(), element_count(&shape)?)?;
+        let request = self.checked(&mut job)?;
+        request.encode_checked(&mut job, &buffer.view(&shape, Order::RowMajor)?)?;
+        download_output(job, &buffer, shape, request.output_length()?.as_ref())
     }
 
     /// Submits the reduction, and gives the result's shape and bytes to `convert`.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use wycl_engine::internal::{
-    Axis, INDEX, Limits, OUTPUT, RawSource, Space, Spec, Tuning, declare_store, declare_tree,
-    declare_walk, with_walk,
+    Axis, INDEX, Length, Limits, OUTPUT, RawSource, Space, Spec, Tuning, declare_store,
+    declare_tree, declare_walk, with_walk,
 };
 use wycl_runtime::internal::{
     Arguments, Binding, Job, Params, RawBuffer, RawView, Runtime, Scope, Shader, Words,
@@ -81,25 +81,16 @@ impl Request {
 impl Segmented<'_> {
     /// Binds what `lib/path.wgsl` needs, and returns its parameters.
     fn path(&self, window: &Window, groups: u64, arguments: &mut Arguments) -> Params {
-        let RawBuffer { storage, element, offset, stride, queue, .. } = &self.offsets.buffer;
-        let (first, last) =
-            (offset + window.segments.start * stride, offset + window.segments.end * stride);
-        let offsets = Binding::covering(storage, first..last + u64::from(element.size));
-        let params = Params::new(groups, queue.capabilities().max_groups)
+        let params = Params::new(groups, self.output.queue.capabilities().max_groups)
             .wide("window_start", window.elements.start)
             .word("elements", len_of(&window.elements))
             .word("segments", len_of(&window.segments))
             .word("tiles", window.tiles)
             .word("tile_len", self.windows.tile_len)
             .word("table_start", self.request.operator.accumulator.size / 2)
-            .word("offsets_start", offsets.local(first))
-            .word("offsets_stride", *stride)
-            .word("offsets_are_wide", element.size == 8)
-            .word("offsets_are_signed", self.offsets.signed)
             .word("is_windowed", self.windows.cut_elements());
-        arguments.bind("offsets", offsets);
         arguments.bind("table", self.table.clone());
-        params
+        self.offsets.bind([window.segments.start, window.segments.end], params, arguments)
     }
 
     fn partition(&self, job: &mut Job, window: &Window) -> Result<()> {
@@ -112,8 +103,11 @@ impl Segmented<'_> {
             .path(window, groups, &mut arguments)
             .wide("data_len", self.request.source.shape[0])
             .word("first_offset", window.segments.start);
-        let key = ("partition", group_size);
-        let pipeline = queue.pipeline(key, wgsl::SEGMENTS_PARTITION, &|_, kernel| {
+        let length = self.request.source.length.as_ref();
+        length.iter().for_each(|length| length.bind(&mut arguments));
+        let key = ("partition", group_size, length.is_some());
+        let pipeline = queue.pipeline(key, wgsl::SEGMENTS_PARTITION, &|shader, kernel| {
+            Length::declare(length, shader, kernel);
             kernel.set("GROUP_SIZE", group_size);
             Ok(())
         })?;
@@ -127,8 +121,10 @@ impl Segmented<'_> {
         space.reduced[0].narrow(&mut space.origin, window.elements.clone());
         let (files, source, operator, groups) = match stage {
             Stage::Tiles => {
-                let Request { source, operator, .. } = self.request;
-                (wgsl::SEGMENTS_TILES, source.clone(), operator.clone(), tiles)
+                // Good offsets lie within a length on the device.
+                let mut source = self.request.source.clone();
+                source.length = None;
+                (wgsl::SEGMENTS_TILES, source, self.request.operator.clone(), tiles)
             }
             Stage::Join => {
                 space.origin[..OUTPUT].fill(0);

@@ -15,6 +15,16 @@ pub trait Feed {
     fn has_more(&mut self) -> bool;
 }
 
+impl<F: Feed> Feed for &mut F {
+    fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
+        F::next(self, count)
+    }
+
+    fn has_more(&mut self) -> bool {
+        F::has_more(self)
+    }
+}
+
 /// The error for data that has only `elements_read` of its `total`.
 pub fn ended_early(elements_read: u64, total: u64) -> Error {
     let cause = format!("the data ends early: its shape has {total} elements");

@@ -12,7 +12,7 @@ use std::marker::PhantomData;
 
 use feed::{ChunkFeed, SliceFeed};
 pub use feed::{Feed, ReaderFeed, ended_early};
-pub use pending::StreamPending;
+pub use pending::{StreamPending, stream_pending};
 pub use request::StreamRequest;
 use wycl_engine::Operator;
 use wycl_engine::internal::describe;
@@ -34,26 +34,33 @@ use crate::request::Grouping;
 /// # Ok::<(), Error>(())
 /// ```
 #[must_use]
-pub struct Stream<'a, T> {
-    queue: Queue,
-    feed: Box<dyn Feed + Send + 'a>,
-    shape: Option<Vec<u64>>,
-    order: Order,
-    progress: Box<dyn FnMut(u64) + Send + 'a>,
-    element: PhantomData<fn() -> T>,
+pub struct Stream<'a, T>(StreamParts<'a>, PhantomData<fn() -> T>);
+
+/// A [`Stream`] without its Rust type.
+#[allow(missing_docs)]
+pub struct StreamParts<'a> {
+    pub queue: Queue,
+    pub feed: Box<dyn Feed + Send + 'a>,
+    /// `None` is one axis, as long as the feed.
+    pub shape: Option<Vec<u64>>,
+    pub order: Order,
+    pub progress: Box<dyn FnMut(u64) + Send + 'a>,
+}
+
+#[doc(hidden)]
+impl<'a, T> From<Stream<'a, T>> for StreamParts<'a> {
+    fn from(stream: Stream<'a, T>) -> Self {
+        stream.0
+    }
 }
 
 impl<'a, T: Element> Stream<'a, T> {
     fn new(queue: &Queue, feed: impl Feed + Send + 'a) -> Self {
-        let (feed, progress) = (Box::new(feed), Box::new(|_| ()));
-        Self {
-            queue: queue.clone(),
-            feed,
-            shape: None,
-            order: Order::RowMajor,
-            progress,
-            element: PhantomData,
-        }
+        let (queue, feed, progress) = (queue.clone(), Box::new(feed), Box::new(|_| ()));
+        Self(
+            StreamParts { queue, feed, shape: None, order: Order::RowMajor, progress },
+            PhantomData,
+        )
     }
 
     /// The elements of `values`.
@@ -99,20 +106,20 @@ impl<'a, T: Element> Stream<'a, T> {
     /// Says that the elements are an array in this order. Column-major data can be reduced over
     /// several axes only by an operator that commutes.
     pub fn with_shape_in(self, shape: impl AsRef<[u64]>, order: Order) -> Self {
-        Self { shape: Some(shape.as_ref().to_vec()), order, ..self }
+        Self(StreamParts { shape: Some(shape.as_ref().to_vec()), order, ..self.0 }, PhantomData)
     }
 
-    /// Calls `progress` after each block, with the number of elements reduced so far.
+    /// Calls `progress` after each block, with the number of elements that are done.
     pub fn on_progress(self, progress: impl FnMut(u64) + Send + 'a) -> Self {
-        Self { progress: Box::new(progress), ..self }
+        Self(StreamParts { progress: Box::new(progress), ..self.0 }, PhantomData)
     }
 
     /// Describes the reduction of all elements.
     pub fn reduce<Op: Operator<T>>(self, operator: Op) -> StreamReduction<'a, T, Op::Output> {
         let request = describe(&operator).map(|operator| StreamRequest {
-            shape: self.shape.clone(),
-            order: self.order,
-            ..StreamRequest::new(&self.queue, operator)
+            shape: self.0.shape.clone(),
+            order: self.0.order,
+            ..StreamRequest::new(&self.0.queue, operator)
         });
         StreamReduction { stream: self, request, output: PhantomData }
     }
@@ -168,7 +175,7 @@ impl<'a, T: Element, O: Element> StreamReduction<'a, T, O> {
     }
 
     async fn run(mut self) -> Result<(Vec<u64>, Vec<u8>, u64)> {
-        self.request?.run(&mut *self.stream.feed, &mut *self.stream.progress).await
+        self.request?.run(&mut *self.stream.0.feed, &mut *self.stream.0.progress).await
     }
 }
 
@@ -209,8 +216,8 @@ impl<'a, T: Element, O: Element> IntoFuture for ArrayStreamReduction<'a, T, O> {
 impl<T> fmt::Debug for Stream<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Stream")
-            .field("shape", &self.shape)
-            .field("order", &self.order)
+            .field("shape", &self.0.shape)
+            .field("order", &self.0.order)
             .finish_non_exhaustive()
     }
 }

@@ -3,12 +3,19 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use wycl_runtime::Result;
-use wycl_runtime::internal::BoxFuture;
+use wycl_runtime::internal::{BoxFuture, MaybeSend};
 
 /// Like a [`Pending`](wycl_runtime::Pending), but it borrows a [`Stream`](crate::Stream)'s data,
 /// and works only while it is awaited.
-#[must_use = "a stream is reduced only while you wait for it"]
+#[must_use = "a stream is read only while you wait for it"]
 pub struct StreamPending<'a, T>(pub(super) BoxFuture<'a, Result<T>>);
+
+/// Wraps `future`.
+pub fn stream_pending<'a, T>(
+    future: impl Future<Output = Result<T>> + MaybeSend + 'a,
+) -> StreamPending<'a, T> {
+    StreamPending(Box::pin(future))
+}
 
 impl<T> StreamPending<'_, T> {
     /// Blocks until the result is there.

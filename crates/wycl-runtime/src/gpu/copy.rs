@@ -46,7 +46,8 @@ impl RawBuffer {
         Self { element: u8::element_type(), stride: 1, len: self.span(), ..self.clone() }
     }
 
-    fn binding(&self) -> Binding {
+    /// A binding that holds the elements.
+    pub fn covering(&self) -> Binding {
         let mut binding = Binding::covering(&self.storage, self.offset..self.offset + self.span());
         binding.used = super::marks::Extent::of_buffer(self);
         binding
@@ -58,7 +59,17 @@ impl Job {
         self.move_elements(Origin::Value(value), to)
     }
 
-    pub(crate) fn copy(&mut self, from: &RawBuffer, to: &RawBuffer) -> Result<()> {
+    /// Appends the dispatches that set every byte of the elements of `to` to zero.
+    pub fn clear(&mut self, to: &RawBuffer) -> Result<()> {
+        if to.is_dense() {
+            self.fill(&to.bytes(), &[0])
+        } else {
+            self.fill(to, &vec![0; to.element.size as usize])
+        }
+    }
+
+    /// Appends the dispatches that copy elements between two buffers that share no storage.
+    pub fn copy(&mut self, from: &RawBuffer, to: &RawBuffer) -> Result<()> {
         self.move_elements(Origin::Buffer(from), to)
     }
 
@@ -118,11 +129,11 @@ impl Job {
         as_vectors: bool,
     ) -> Result<()> {
         let (group_size, destination, size) =
-            (self.copy_group_size(), to.binding(), to.element.size);
+            (self.copy_group_size(), to.covering(), to.element.size);
         let (mut arguments, mut has_gaps) = (Arguments::default(), !to.is_dense());
         let (source_start, source_stride) = match origin {
             Origin::Buffer(from) => {
-                let source = from.binding();
+                let source = from.covering();
                 let start = source.local(from.offset);
                 arguments.bind("source", source);
                 has_gaps |= !from.is_dense();

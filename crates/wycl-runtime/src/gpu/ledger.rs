@@ -55,7 +55,7 @@ impl Drop for Word {
     }
 }
 
-/// The error in a word that `segments_partition.wgsl`, `range.wgsl` or `nd_range.wgsl` wrote.
+/// The error in a word that a kernel wrote: about offsets, a length or a barrier.
 fn interpret(status: u32) -> Result<()> {
     let fault = match !status % 4 {
         _ if status == 0 => return Ok(()),

@@ -82,7 +82,7 @@ mod tests {
     use std::ops::Range;
 
     use naga::{AddressSpace, Handle, Module, StorageAccess, Type, TypeInner, front};
-    use wycl_shaders::{reduce, runtime};
+    use wycl_shaders::{reduce, runtime, scan, select};
 
     use super::Interface;
     use crate::wgsl::specialise::specialise;
@@ -110,9 +110,14 @@ mod tests {
             runtime::COPY_VECTORS,
             runtime::COPY_TEXELS,
             runtime::LEDGER,
+            runtime::LENGTH,
             runtime::RANGE_KERNEL,
             runtime::ND_RANGE_KERNEL,
             wycl_shaders::STORE,
+            scan::LINES,
+            scan::OFFSETS,
+            select::FLAGS,
+            select::GATHER,
             reduce::ROWS,
             reduce::BLOCKS,
             reduce::COLUMNS,

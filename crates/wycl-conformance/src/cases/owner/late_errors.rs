@@ -11,6 +11,7 @@ cases!(
     stick_until_overwritten,
     follow_recorded_plans,
     follow_plans_in_one_run,
+    follow_a_recorded_selection,
     belong_to_the_memory,
     go_with_a_buffer_that_is_handed_out
 );
@@ -133,5 +134,20 @@ async fn go_with_a_buffer_that_is_handed_out(bench: &Bench) -> Checked {
     let theirs = version::buffer(&sums.to_device()?.as_buffer()?)?.0.clone();
     let again = version::wrap::<u32>(queue, &theirs, Layout::new(2))?;
     ensure_error!(again.download().await, Error::InvalidOffsets { position: 1, .. });
+    Ok(())
+}
+
+async fn follow_a_recorded_selection(bench: &Bench) -> Checked {
+    let queue = &adopted(bench)?;
+    let (x, draw, total) = (queue.upload(&[1u32, 2, 3, 4, 5])?, queue.upload(&[6u32, 0, 0, 0])?, queue.zeros(1)?);
+    let kept = queue.zeros::<u32>(3)?.first(&draw.slice(1..2)?)?;
+    let mut select = x.select(x.map::<bool>("x > limit").constant("limit", 0u32)).prepare(&kept)?;
+    let sum = kept.reduce(Sum).prepare(&total)?;
+    recorded(queue, &[&select, &sum])?();
+    ensure_error!(total.download().await, Error::LengthPastCapacity);
+
+    select.set_constant("limit", 3u32)?;
+    recorded(queue, &[&select, &sum])?();
+    ensure_eq!((total.download().await?, draw.download().await?), (vec![9], vec![6, 2, 0, 0]));
     Ok(())
 }

@@ -1,0 +1,243 @@
+//! Property tests of the scan's planner, under any limits and at any size.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use fastrand::Rng;
+use wycl_engine::internal::{Axis, INDEX, Limits, OUTPUT, Point, Space, Tuning, volume};
+use wycl_runtime::Error;
+
+use super::planner::{Division, Heads, Joins, Load, MAX_TILES, Planner, Role, Schedule, Step};
+
+struct Trial {
+    limits: Limits,
+    tuning: Tuning,
+    load: Load,
+    space: Space,
+}
+
+fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
+fn limits(binding_bytes: u64, buffer_bytes: u64) -> Limits {
+    let (groups, local_bytes, loop_trips) = (65_535 * 65_535, 16 << 10, 1 << 20);
+    Limits { binding_bytes, buffer_bytes, group_size: 256, groups, local_bytes, loop_trips }
+}
+
+fn load(size: u32, accumulator_bytes: u32, has_offsets: bool) -> Load {
+    let (input_bytes, slot_bytes) = ([size, 0, 0, 0], accumulator_bytes);
+    Load {
+        input_bytes,
+        output_bytes: size,
+        accumulator_bytes,
+        slot_bytes,
+        commutes: true,
+        has_offsets,
+        has_length: false,
+    }
+}
+
+/// The scan along the middle axis of a row-major array, into another.
+fn table(lens: [u64; 3], size: u32) -> Space {
+    let (mut axes, mut stride) = (lens.map(|len| Axis { len, ..Axis::default() }), i64::from(size));
+    for axis in axes.iter_mut().rev() {
+        (axis.strides[0], axis.strides[OUTPUT], stride) =
+            (stride, stride, stride * axis.len as i64);
+    }
+    axes[1].strides[INDEX] = 1;
+    let mut space =
+        Space { origin: Point::default(), kept: vec![axes[0], axes[2]], reduced: vec![axes[1]] };
+    space.kept.retain(|axis| axis.len > 1);
+    space
+}
+
+fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
+    let mut limits = limits(pick(rng, &[128 << 20, 1 << 31]) - 288, 1 << 32);
+    (limits.local_bytes, limits.loop_trips) =
+        (pick(rng, &[16 << 10, 48 << 10]), pick(rng, &[Limits::SOFTWARE_LOOP_TRIPS, 1 << 20]));
+    if is_cramped {
+        (limits.binding_bytes, limits.group_size, limits.groups) =
+            (rng.u64(3824..9000), rng.u32(1..20), rng.u64(1..50));
+    }
+    let (mut lens, mut room) = ([1; 3], log_count);
+    for len in &mut lens {
+        let log = if rng.bool() { room } else { rng.u32(..=room) };
+        (*len, room) = (rng.u64((1u64 << log).div_ceil(2)..=1 << log), room - log);
+    }
+    rng.shuffle(&mut lens);
+    let (size, has_offsets) = (pick(rng, &[1, 2, 4, 12]), lens[0] * lens[2] == 1 && rng.bool());
+    let load = load(size, pick(rng, &[4, 4, 12, 56, 284, 1024]), has_offsets);
+    Trial {
+        limits,
+        tuning: pick(rng, &[Tuning::GPU, Tuning::FXC, Tuning::CPU]),
+        load,
+        space: table(lens, size),
+    }
+}
+
+fn points(origin: Point, axes: &[Axis]) -> impl Iterator<Item = Point> {
+    (0..volume(axes)).map(move |mut flat| {
+        let mut point = origin;
+        for axis in axes.iter().rev() {
+            axis.advance(&mut point, flat % axis.len);
+            flat /= axis.len;
+        }
+        point
+    })
+}
+
+/// Joins ranges of indices that must follow each other.
+fn joined(a: Range<u64>, b: Range<u64>) -> Range<u64> {
+    assert!(a.is_empty() || a.end == b.start, "{a:?} and {b:?}");
+    if a.is_empty() { b } else { a.start..b.end }
+}
+
+impl Trial {
+    fn planner(&self) -> Planner<'_> {
+        Planner { limits: &self.limits, tuning: &self.tuning }
+    }
+
+    fn passes<'a>(
+        &self,
+        schedule: &'a Schedule,
+    ) -> impl Iterator<Item = (usize, &'a Division, Role)> {
+        schedule.steps.iter().filter_map(|step| match step {
+            Step::Pass { level, division, role } => Some((*level, division, *role)),
+            _ => None,
+        })
+    }
+
+    /// Runs the passes on the host, with an operator that gives the range of indices that it has folded.
+    fn assert_scans_each_line(&self, schedule: &Schedule) {
+        let mut memory: HashMap<(usize, u64), Range<u64>> = HashMap::new();
+        let total_bytes = u64::from(self.load.total_bytes());
+        for (level, Division { space, piece_len, period, .. }, role) in self.passes(schedule) {
+            for (line, start) in (0..).zip(points(space.origin, &space.kept)) {
+                let elements: Vec<_> = points(start, &space.reduced).collect();
+                for (piece, elements) in (0..).zip(elements.chunks(*piece_len as usize)) {
+                    let total_at = |slot: u64| {
+                        (level + 1, ((slot + piece) * space.outputs() + line) * total_bytes)
+                    };
+                    let mut acc = match role {
+                        Role::Carried(slot) if slot + piece > 0 => memory[&total_at(slot)].clone(),
+                        _ => 0..0,
+                    };
+                    for (k, at) in (piece * piece_len..).zip(elements) {
+                        let own = if level == 0 {
+                            at[INDEX]..at[INDEX] + 1
+                        } else {
+                            memory[&(level, at[0])].clone()
+                        };
+                        acc = joined(if *period > 0 && k % period == 0 { 0..0 } else { acc }, own);
+                        if !matches!(role, Role::Totals(_)) {
+                            memory.insert((level, at[OUTPUT]), acc.clone());
+                        }
+                    }
+                    if let Role::Totals(slot) = role {
+                        memory.insert(total_at(slot), acc);
+                    }
+                }
+            }
+        }
+        for at in points(self.space.origin, &[&self.space.kept[..], &self.space.reduced].concat()) {
+            assert_eq!(memory[&(0, at[OUTPUT])], 0..at[INDEX] + 1);
+        }
+    }
+
+    fn assert_within_limits(&self, schedule: &Schedule) {
+        let limits = &self.limits;
+        for (level, division, role) in self.passes(schedule) {
+            let load = if level == 0 { self.load.clone() } else { self.load.of_totals() };
+            let Division { space, kernel, pieces, piece_len, .. } = division;
+            let totals = pieces * space.outputs() * u64::from(load.total_bytes());
+            assert!(
+                space.check_reach(limits, load.input_bytes, load.output_bytes).is_ok(),
+                "{division:?}"
+            );
+            assert!(role == Role::Alone || totals <= limits.binding_bytes, "{division:?}");
+            assert!(
+                division.groups() <= limits.groups && kernel.group_size <= limits.group_size,
+                "{division:?}"
+            );
+            assert!(
+                kernel.lanes.is_power_of_two() && kernel.lanes <= kernel.group_size,
+                "{division:?}"
+            );
+            assert!(
+                load.local_bytes(kernel.group_size, kernel.share, kernel.heads)
+                    <= limits.local_bytes,
+                "{division:?}"
+            );
+
+            let tiles = piece_len.div_ceil(division.tile_len());
+            let steps = u64::from(kernel.share) + u64::from(kernel.lanes.ilog2()).div_ceil(3);
+            assert!(
+                tiles <= MAX_TILES && tiles * steps * load.trips_per_element() <= limits.loop_trips,
+                "{division:?}"
+            );
+            assert!(
+                kernel.heads != Heads::AtOffsets || piece_len % division.tile_len() == 0,
+                "{division:?}"
+            );
+        }
+        let bytes = |len: &u64| len * u64::from(self.load.total_bytes());
+        assert!(schedule.scratch_lens.iter().all(|len| bytes(len) <= limits.buffer_bytes));
+    }
+}
+
+#[test]
+fn each_result_is_the_fold_of_its_line_so_far() {
+    let mut most_levels = 0;
+    for seed in 0..1200 {
+        let trial = trial(&mut Rng::with_seed(seed), 1 + seed as u32 % 14, true);
+        let schedule = trial.planner().plan(&trial.space, &trial.load, Joins::default()).unwrap();
+        trial.assert_within_limits(&schedule);
+        trial.assert_scans_each_line(&schedule);
+        most_levels = most_levels.max(schedule.scratch_lens.len() + 1);
+    }
+    assert!(most_levels >= 3);
+}
+
+#[test]
+fn huge_scans_write_each_result_once_within_the_limits() {
+    let mut planned_at_2_to_34 = 0;
+    for seed in 0..280 {
+        let log_count = 21 + seed as u32 % 14;
+        let trial = trial(&mut Rng::with_seed(seed), log_count, false);
+        let schedule = match trial.planner().plan(&trial.space, &trial.load, Joins::default()) {
+            Err(Error::LimitExceeded { .. })
+                if log_count > 30 || trial.load.accumulator_bytes > 56 =>
+            {
+                continue;
+            }
+            schedule => schedule.unwrap(),
+        };
+        trial.assert_within_limits(&schedule);
+        let count = |space: &Space| space.outputs() * space.elements_each();
+        let last = trial
+            .passes(&schedule)
+            .filter(|(level, _, role)| *level == 0 && !matches!(role, Role::Totals(_)));
+        assert_eq!(
+            last.map(|(_, division, _)| count(&division.space)).sum::<u64>(),
+            count(&trial.space)
+        );
+        planned_at_2_to_34 += usize::from(log_count == 34);
+    }
+    assert!(planned_at_2_to_34 >= 8, "{planned_at_2_to_34}");
+}
+
+#[test]
+fn a_gpu_needs_little_scratch_memory_and_few_passes() {
+    let (limits, load) = (&limits(1 << 31, 1 << 32), load(4, 4, false));
+    for (log_before, log_along) in
+        (0..28).flat_map(|before| (1..=28 - before).map(move |along| (before, along)))
+    {
+        let lens = [1 << log_before, 1 << log_along, 1 << (28 - log_before - log_along)];
+        let schedule = Planner { limits, tuning: &Tuning::GPU }
+            .plan(&table(lens, 4), &load, Joins::default())
+            .unwrap();
+        assert!(schedule.scratch_lens.iter().sum::<u64>() < (1 << 28) / 100, "{lens:?}");
+        assert!(schedule.steps.len() <= 5, "{lens:?}");
+    }
+}

@@ -1,0 +1,96 @@
+// Finds the heads of a line: the elements at which its scan starts afresh. A kernel has a `Heads` among
+// its parameters, as `heads`. Everywhere, `k` counts elements in the order of the scan.
+
+// 0 if there are none, 1 if they are evenly spaced, and 2 if offsets give them.
+const HEADS: u32 = 2;
+// Whether the operator uses an index that counts from the start of its segment.
+const INDEXES_SEGMENTS: bool = true;
+
+struct Heads {
+    // The offset that makes element 0 a head.
+    window_start: vec2<u32>,
+    // From one head to the next, where they are evenly spaced.
+    period: u32,
+    offset_count: u32,
+    // 1 if the scan runs backwards, and so takes the offsets from the last.
+    is_reversed: u32,
+    // The elements of the line, and those of a tile.
+    line_len: u32,
+    tile_len: u32,
+    // The word of `table` from which it holds the number of offsets before each tile.
+    table_start: u32,
+}
+
+// The offsets that may lie in the present tile.
+var<private> tile_offsets: vec2<u32>;
+
+// Offset n in the order of the scan.
+fn met_offset(n: u32) -> wycl_u64 {
+    return offset_at(select(n, wycl_params.heads.offset_count - 1u - n, wycl_params.heads.is_reversed != 0u));
+}
+
+// One more than the element that offset n makes a head. It is 0 before the line, and stops past its end.
+fn head_after(n: u32) -> u32 {
+    var near = wycl_u64(wycl_params.heads.window_start.x, wycl_params.heads.window_start.y);
+    var far = met_offset(n);
+    if wycl_params.heads.is_reversed != 0u {
+        far = near;
+        near = met_offset(n);
+    }
+    let distance = wycl_u64_sub(far, near);
+    let len = wycl_params.heads.line_len;
+    return select(select(min(distance.lo, len), len, distance.hi != 0u) + 1u, 0u, wycl_u64_less(far, near));
+}
+
+// The first offset in `range` whose head is not before element k.
+fn first_offset_from(k: u32, range: vec2<u32>) -> u32 {
+    var low = range.x;
+    var high = range.y;
+    while low < high {
+        let middle = low + (high - low) / 2u;
+        if head_after(middle) <= k { low = middle + 1u; } else { high = middle; }
+    }
+    return low;
+}
+
+fn open_tile(k: u32) {
+    if HEADS > 1u {
+        let entry = wycl_params.heads.table_start + k / wycl_params.heads.tile_len;
+        tile_offsets = vec2(table[entry], table[entry + 1u]);
+    }
+}
+
+// A bit for each head among the SHARE elements from `first`, as far as they lie before `end`.
+fn heads_among(first: u32, end: u32) -> u32 {
+    let count = min(max(end, first) - first, SHARE);
+    var heads = 0u;
+    if HEADS == 1u {
+        let period = wycl_params.heads.period;
+        for (var n = period - 1u - (first + period - 1u) % period; n < count; n += period) { heads |= 1u << n; }
+    } else if HEADS > 1u {
+        var n = first_offset_from(first, tile_offsets);
+        var passed = 0u;
+        // Good offsets take two trips for each head at most, and bad ones must end too.
+        for (var trip = 0u; trip < 2u * SHARE && n < tile_offsets.y; trip++) {
+            let place = head_after(n) - 1u - first;
+            if place >= count { break; }
+            heads |= 1u << place;
+            n++;
+            // Empty segments share a head, and there may be millions of them.
+            if place < passed { n = first_offset_from(first + passed, vec2(n, tile_offsets.y)); }
+            passed = max(passed, place + 1u);
+        }
+    }
+    return heads;
+}
+
+// The index of element k within its segment, from its `index` in all the data.
+fn index_since_head(index: wycl_u64, k: u32) -> wycl_u64 {
+    if INDEXES_SEGMENTS {
+        let next = first_offset_from(k + 1u, tile_offsets);
+        // Backwards, a segment starts at the offset that is met next.
+        let n = next + wycl_params.heads.is_reversed - 1u;
+        if n < wycl_params.heads.offset_count { return wycl_u64_sub(index, met_offset(n)); }
+    }
+    return index;
+}
