@@ -53,33 +53,56 @@ fn first_offset_from(k: u32, range: vec2<u32>) -> u32 {
     return low;
 }
 
-fn open_tile(k: u32) {
+// Bit n of an invocation's word says that element n of its share is a head.
+var<workgroup> marks: array<atomic<u32>, GROUP_SIZE>;
+
+fn offsets_before(k: u32) -> u32 {
+    return table[wycl_params.heads.table_start + (k + wycl_params.heads.tile_len - 1u) / wycl_params.heads.tile_len];
+}
+
+// Of the tiles from `begin` up to `end`, the first that bears on their total.
+fn last_tile_with_a_head(begin: u32, end: u32) -> u32 {
     if HEADS > 1u {
-        let entry = wycl_params.heads.table_start + k / wycl_params.heads.tile_len;
-        tile_offsets = vec2(table[entry], table[entry + 1u]);
+        let n = offsets_before(end);
+        if n > 0u && begin < end {
+            let k = clamp(head_after(n - 1u), begin + 1u, end) - 1u;
+            return k - k % wycl_params.heads.tile_len;
+        }
+    }
+    return begin;
+}
+
+fn clear_heads(local: u32) {
+    if HEADS > 1u {
+        atomicStore(&marks[local], 0u);
+        workgroupBarrier();
     }
 }
 
-// A bit for each head among the SHARE elements from `first`, as far as they lie before `end`.
-fn heads_among(first: u32, end: u32) -> u32 {
+// Marks the heads of the tile from element k.
+fn open_tile(local: u32, k: u32) {
+    if HEADS > 1u {
+        tile_offsets = vec2(offsets_before(k), offsets_before(k + 1u));
+        // Empty segments share a head, and there may be millions. Each element then searches for its own.
+        let are_many = tile_offsets.y - tile_offsets.x > SHARE * GROUP_SIZE;
+        for (var item = local; item < min(tile_offsets.y - tile_offsets.x, SHARE * GROUP_SIZE); item += GROUP_SIZE) {
+            var n = tile_offsets.x + item;
+            if are_many { n = first_offset_from(k + item, tile_offsets); }
+            let place = head_after(min(n, wycl_params.heads.offset_count - 1u)) - 1u - k;
+            if place < SHARE * GROUP_SIZE { atomicOr(&marks[place / SHARE], 1u << (place % SHARE)); }
+        }
+    }
+}
+
+// A bit for each head in an invocation's share, which starts at `first`, as far as it lies before `end`.
+fn heads_of(local: u32, first: u32, end: u32) -> u32 {
     let count = min(max(end, first) - first, SHARE);
     var heads = 0u;
     if HEADS == 1u {
         let period = wycl_params.heads.period;
         for (var n = period - 1u - (first + period - 1u) % period; n < count; n += period) { heads |= 1u << n; }
     } else if HEADS > 1u {
-        var n = first_offset_from(first, tile_offsets);
-        var passed = 0u;
-        // Good offsets take two trips for each head at most, and bad ones must end too.
-        for (var trip = 0u; trip < 2u * SHARE && n < tile_offsets.y; trip++) {
-            let place = head_after(n) - 1u - first;
-            if place >= count { break; }
-            heads |= 1u << place;
-            n++;
-            // Empty segments share a head, and there may be millions of them.
-            if place < passed { n = first_offset_from(first + passed, vec2(n, tile_offsets.y)); }
-            passed = max(passed, place + 1u);
-        }
+        heads = atomicExchange(&marks[local], 0u) & select((1u << count) - 1u, ~0u, count == 32u);
     }
     return heads;
 }

@@ -79,8 +79,10 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
             }
         }
         if !ONLY_TALLIES {
-            join_group(local, total);
-            total = get_slot(0u);
+            if !HAS_LENGTH || begin < end {
+                join_group(local, total);
+                total = get_slot(0u);
+            }
         }
     }
 

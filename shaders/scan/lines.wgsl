@@ -82,6 +82,9 @@ fn lift_element(value: op_Value, start: Cursor, k: u32) -> op_Acc {
     return op_lift(value, index_since_head(operator_index(step_to(start, k)), k));
 }
 
+// The next tile's elements, which load while this one is scanned.
+var<private> ahead: array<Four, DEPTH>;
+
 // Four of a lane's elements, from the nth of those that follow element `first`. Past the `last`, loads repeat that.
 fn load_four(start: Cursor, first: u32, n: u32, last: u32) -> Four {
     let k = min(first + (n + vec4(0u, 1u, 2u, 3u)) * LANES, vec4(last));
@@ -101,30 +104,33 @@ fn put_four(values: Four, start: Cursor, first: u32, n: u32, last: u32, local: u
     put_one(values[3], start, first, n + 3u, last, local);
 }
 
-// Lifts every LANES-th element from `first` into its slot. Those from `end` on become the identity.
-fn load_tile(start: Cursor, first: u32, end: u32, local: u32) {
-    if DEPTH == 0u {
-        for (var n = 0u; n < SHARE; n++) {
-            let k = first + n * LANES;
-            var acc = op_identity();
-            if k < end && is_live(step_to(start, k)) { acc = lift_element(load(step_to(start, k)), start, k); }
-            set_slot(local, n * GROUP_SIZE, acc);
-        }
-    } else {
-        let last = end - 1u;
-        var values: array<Four, DEPTH>;
-        values[0] = load_four(start, first, 0u, last);
-        if DEPTH > 1u { values[1] = load_four(start, first, 4u, last); }
-        if DEPTH > 2u {
-            values[2] = load_four(start, first, 8u, last);
-            values[3] = load_four(start, first, 12u, last);
-        }
-        put_four(values[0], start, first, 0u, last, local);
-        if DEPTH > 1u { put_four(values[1], start, first, 4u, last, local); }
-        if DEPTH > 2u {
-            put_four(values[2], start, first, 8u, last, local);
-            put_four(values[3], start, first, 12u, last, local);
-        }
+// Loads every LANES-th element from `first`.
+fn load_ahead(start: Cursor, first: u32, last: u32) {
+    ahead[0] = load_four(start, first, 0u, last);
+    if DEPTH > 1u { ahead[1] = load_four(start, first, 4u, last); }
+    if DEPTH > 2u {
+        ahead[2] = load_four(start, first, 8u, last);
+        ahead[3] = load_four(start, first, 12u, last);
+    }
+}
+
+// Lifts those into their slots. The ones past the `last` become the identity.
+fn put_tile(start: Cursor, first: u32, last: u32, local: u32) {
+    put_four(ahead[0], start, first, 0u, last, local);
+    if DEPTH > 1u { put_four(ahead[1], start, first, 4u, last, local); }
+    if DEPTH > 2u {
+        put_four(ahead[2], start, first, 8u, last, local);
+        put_four(ahead[3], start, first, 12u, last, local);
+    }
+}
+
+// Both in less code, with one load at a time. It also takes a length on the device along any axis.
+fn put_one_by_one(start: Cursor, first: u32, last: u32, local: u32) {
+    for (var n = 0u; n < SHARE; n++) {
+        let k = first + n * LANES;
+        var acc = op_identity();
+        if k <= last && is_live(step_to(start, k)) { acc = lift_element(load(step_to(start, k)), start, k); }
+        set_slot(local, n * GROUP_SIZE, acc);
     }
 }
 
@@ -230,13 +236,24 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         if piece >= wycl_params.first_carried { carry.acc = load_carry(total_at); }
     }
     if !FOLDS_IN_ANY_ORDER {
-        for (var tile = begin; tile < end; tile += LANES * SHARE) {
-            open_tile(tile);
-            load_tile(start, tile + lane, end, local);
+        var first_tile = begin;
+        if LEAVES_TOTALS { first_tile = last_tile_with_a_head(begin, end); }
+        if DEPTH > 0u {
+            if first_tile < end { load_ahead(start, first_tile + lane, end - 1u); }
+        }
+        clear_heads(local);
+        for (var tile = first_tile; tile < end; tile += LANES * SHARE) {
+            open_tile(local, tile);
+            if DEPTH > 0u {
+                put_tile(start, tile + lane, end - 1u, local);
+                if tile + LANES * SHARE < end { load_ahead(start, tile + LANES * SHARE + lane, end - 1u); }
+            } else {
+                put_one_by_one(start, tile + lane, end - 1u, local);
+            }
             barrier();
 
             // Scan each share, and then the shares' totals.
-            let heads = heads_among(tile + lane * SHARE, end);
+            let heads = heads_of(local, tile + lane * SHARE, end);
             scan_lanes(local, lane, Stretch(scan_share(lane * SHARE * TEAMS + team, heads), heads != 0u));
             var before = carry;
             if lane > 0u { before = joined(carry, get_total(local - TEAMS)); }

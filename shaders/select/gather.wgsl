@@ -7,10 +7,13 @@
 //
 // Uses: lib/cursor, stubs/operator, stubs/source, stubs/length, stubs/stored, stubs/kept
 
-const GROUP_SIZE: u32 = 128;
-const TILE = 32u * GROUP_SIZE;
-// Elements are loaded one by one.
-const RUN = 1u;
+// The words of bits in a tile, and the invocations that list the elements of each.
+const WORDS: u32 = 64;
+const LISTERS: u32 = 4;
+const GROUP_SIZE = WORDS * LISTERS;
+const TILE = 32u * WORDS;
+// Elements are loaded one by one, and may be stored four at a time.
+const RUN = 4u;
 const HAS_LINES: bool = true;
 // Whether it takes the elements that are not kept, and ranks those after all that are.
 const TAKES_DROPPED: bool = true;
@@ -48,8 +51,8 @@ struct wycl_Params {
 @group(0) @binding(4) var<storage, read> counts: array<u32>;
 
 // The places in the tile of the elements to take. The padding spreads its writers over the memory banks.
-var<workgroup> list: array<u32, TILE + GROUP_SIZE>;
-var<workgroup> running: array<u32, GROUP_SIZE>;
+var<workgroup> list: array<u32, TILE + WORDS>;
+var<workgroup> running: array<u32, WORDS>;
 
 // The tile's first element and first rank, and how many it takes; and the block's lines.
 struct Work { start: u32, rank: u32, count: u32, first_line: u32, lines: u32 }
@@ -105,7 +108,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     var work = Work((wycl_params.first_tile + tile) * TILE, 0u, 0u, 0u, 1u);
     if work.start > 0u { work.rank = counts[wycl_params.counts_start + tile - 1u]; }
     work.count = counts[wycl_params.counts_start + tile] - work.rank;
-    var word = bits[wycl_params.bits_start + tile * GROUP_SIZE + local];
+    var word = bits[wycl_params.bits_start + tile * WORDS + local % WORDS];
     if TAKES_DROPPED {
         work.rank = kept_in_all() + work.start - work.rank;
         work.count = TILE - work.count;
@@ -122,19 +125,22 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     // Count the bits up to each word. In each step, the back half of every span adds its front half.
     var count = countOneBits(word);
-    running[local] = count;
-    for (var half = 1u; half < GROUP_SIZE; half *= 2u) {
+    if local < WORDS { running[local] = count; }
+    for (var half = 1u; half < WORDS; half *= 2u) {
         workgroupBarrier();
-        if (local & half) != 0u {
+        if local < WORDS && (local & half) != 0u {
             count += running[(local & ~(half - 1u)) - 1u];
             running[local] = count;
         }
     }
+    workgroupBarrier();
 
-    // List them.
-    for (var n = count - countOneBits(word); word != 0u; n++) {
-        list[n + n / 32u] = 32u * local + firstTrailingBit(word);
-        word &= word - 1u;
+    // List them. An invocation has some adjacent bits of one word.
+    let first_bit = local / WORDS * (32u / LISTERS);
+    var n = running[local % WORDS] - countOneBits(word >> first_bit);
+    for (var own = (word >> first_bit) & (~0u >> (32u - 32u / LISTERS)); own != 0u; own &= own - 1u) {
+        list[n + n / 32u] = 32u * (local % WORDS) + first_bit + firstTrailingBit(own);
+        n++;
     }
     workgroupBarrier();
 

@@ -40,7 +40,7 @@ macro_rules! wgsl {
 pub fn is_reserved(name: &str) -> bool {
     static WORDS: LazyLock<Vec<&str>> =
         LazyLock::new(|| include_str!("../reserved_words.txt").split_ascii_whitespace().collect());
-    name.starts_with("__") || WORDS.contains(&name)
+    name.starts_with("__") || WORDS.binary_search(&name).is_ok()
 }
 
 const ATOMIC: &str = wgsl!("lib/atomic");

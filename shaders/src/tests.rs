@@ -89,3 +89,8 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
     }
     assert_eq!(kernels, 20);
 }
+
+#[test]
+fn every_reserved_word_is_found() {
+    assert!(include_str!("../reserved_words.txt").split_ascii_whitespace().all(super::is_reserved));
+}

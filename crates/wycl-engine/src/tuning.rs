@@ -85,6 +85,8 @@ pub struct Tuning {
     pub bin_copies: u32,
     /// Elements and segment ends in a tile, for each invocation.
     pub segment_share: u64,
+    /// The workgroup that scans one line.
+    pub scan_group_size: u32,
     /// A scan's tile takes no more workgroup memory than this, unless its accumulators are heavy.
     pub scan_tile_bytes: u32,
     /// The columns that a workgroup scans together, where a table has so many.
@@ -93,8 +95,10 @@ pub struct Tuning {
     pub one_pass_groups: u64,
     /// Otherwise they are cut until a dispatch has about this many.
     pub scan_groups: u64,
-    /// A selection's workgroup, which has 32 elements for each invocation.
-    pub select_group_size: u32,
+    /// The words of bits in a selection's tile.
+    pub select_words: u32,
+    /// The invocations that list the elements of each such word.
+    pub select_listers: u32,
 }
 
 impl Tuning {
@@ -123,11 +127,20 @@ impl Tuning {
         bin_copies: 16,
         // 128 slows segments of 4 by 13%, and 32 those of 4,096 by 14%.
         segment_share: 64,
+        // With 256, a scan of u8 to u64 is 17% slower. Shares of 16 slow it by 25%, and of 4 one of f32 by 15%.
+        scan_group_size: 128,
+        // Twice this leaves room for fewer workgroups: a scan of logsumexp is 23% slower.
         scan_tile_bytes: 24 << 10,
+        // On a square table, 16 is 5% slower and 64 is 20% slower.
         scan_columns: 32,
+        // The 512 workgroups of a square table are 30% faster in one pass than in three.
         one_pass_groups: 384,
+        // 1,024 and 16,384 are as fast, and 65,536 is 6% slower.
         scan_groups: 4096,
-        select_group_size: 128,
+        // 64 is 12% slower, and 128 is 25% slower.
+        select_words: 32,
+        // 2 is 8% slower, and 8 is 15% slower.
+        select_listers: 4,
     };
 
     /// A GPU behind FXC, which takes 10 s to compile an argmax of segments if all is unrolled.
@@ -153,11 +166,13 @@ impl Tuning {
         joined_row_bytes: 1,
         bin_copies: 8,
         segment_share: 128,
+        scan_group_size: 16,
         scan_tile_bytes: 16 << 10,
         scan_columns: 16,
         one_pass_groups: 8,
         scan_groups: 64,
-        select_group_size: 16,
+        select_words: 16,
+        select_listers: 1,
     };
 
     pub fn of(queue: &Queue) -> Self {

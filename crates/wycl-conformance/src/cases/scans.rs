@@ -247,7 +247,7 @@ fn random_offsets(kind: usize, rng: &mut Rng) -> Vec<u64> {
         (0, |_| 0),
         (900, |rng| rng.u64(..6)),
         (4, |rng| rng.u64(400..9000)),
-        (900, |rng| if rng.u32(..300) == 0 { 5000 } else { 0 }),
+        (12_000, |rng| if rng.u32(..4000) == 0 { 2500 } else { 0 }),
         (700, |rng| (1.0 / (rng.f64() + 2e-4)) as u64),
     ];
     let ((count, length), mut offsets) = (kinds[kind], vec![rng.u64(..2) * rng.u64(..1500)]);
@@ -261,7 +261,8 @@ async fn within_segments(bench: &Bench) -> Checked {
         [(&bench.native, 4), (&bench.roomy, 4), (bench.queue(Limits::Portable), 2)]
     {
         for round in 0..10 {
-            let (offsets, form) = (random_offsets(round % 5, rng), FORMS[round % forms]);
+            let (mut offsets, form) = (random_offsets(round % 5, rng), FORMS[round % forms]);
+            offsets.truncate(queue.capabilities().max_binding_bytes as usize / 9);
             let values = iota((offsets[offsets.len() - 1] + rng.u64(..2) * 900) as u32, scrambled);
             let narrow: Vec<_> = offsets.iter().map(|&offset| offset as i32).collect();
             let scan = queue.upload(&values)?.scan(hash());

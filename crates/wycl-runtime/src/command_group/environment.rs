@@ -55,7 +55,7 @@ impl Environment {
 
     /// Takes `name`, and `name` with each of `suffixes`.
     pub fn claim(&mut self, name: &str, suffixes: &[&str]) -> Result<()> {
-        for name in [""].iter().chain(suffixes).map(|suffix| format!("{name}{suffix}")) {
+        for name in [""].iter().chain(suffixes).map(|suffix| [name, suffix].concat()) {
             check_name(
                 &name,
                 self.names.iter().map(String::as_str).chain(self.built_in.iter().copied()),

@@ -41,7 +41,7 @@ pub(super) struct Load {
 }
 
 /// Where a line starts afresh, as `lib/heads.wgsl` numbers the ways.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Heads {
     None,
     Even,
@@ -143,7 +143,7 @@ impl Load {
     }
 
     pub(super) fn local_bytes(&self, group_size: u32, share: u32, heads: Heads) -> u32 {
-        let head_words = if heads == Heads::None { 1 } else { group_size };
+        let head_words = (heads as u32 * group_size).max(4);
         tree_bytes(group_size * share, self.slot_bytes)
             + (group_size * self.slot_bytes).next_multiple_of(16)
             + (4 * head_words).next_multiple_of(16)
@@ -267,9 +267,9 @@ impl Planner<'_> {
     fn divide(&self, mut space: Space, load: &Load, is_alone: bool) -> Division {
         let (len, band) = (space.elements_each(), band_of(&space));
         let mut heads = if load.has_offsets { Heads::AtOffsets } else { Heads::None };
-        let (mut group_size, mut share) = self.tile(load, Heads::Even, len);
 
         // Short rows are scanned as one line, which starts afresh at each of them.
+        let (group_size, share) = self.tile(load, heads.max(Heads::Even), None);
         let is_short =
             len < FEW_TILES.min(self.max_tiles(load, share)) * u64::from(group_size * share);
         let mut period = 0;
@@ -278,8 +278,7 @@ impl Planner<'_> {
             space.reduced.splice(..0, std::mem::take(&mut space.kept));
             merge_neighbours(&mut space.reduced);
         }
-        // A lone line has the same kernel at every length.
-        (group_size, share) = self.tile(load, heads, if band > 1 { len } else { u64::MAX });
+        let (group_size, share) = self.tile(load, heads, (band > 1).then_some(len));
 
         let (lines, len, invocations) =
             (space.outputs(), space.elements_each(), u64::from(group_size));
@@ -331,15 +330,20 @@ impl Planner<'_> {
         self.tuning.unrolling == Unrolling::Everywhere && bytes <= MAX_UNROLLED_BYTES
     }
 
-    /// The workgroup size and the share, for lanes that each could have all `len` elements of a line.
-    fn tile(&self, load: &Load, heads: Heads, len: u64) -> (u32, u32) {
-        let mut group_size = 1 << self.tuning.group_size.min(self.limits.group_size).ilog2();
+    /// The workgroup size and the share, for columns of this `height` or else for a lone line. That has
+    /// the same kernel at every length.
+    fn tile(&self, load: &Load, heads: Heads, height: Option<u64>) -> (u32, u32) {
+        let mut share = if self.tuning.unrolling == Unrolling::RowsOfWords { 32 } else { 16 };
+        let mut group_size = height.map_or(self.tuning.scan_group_size, |_| self.tuning.group_size);
+        if self.unrolls(load) && heads == Heads::Even && load.slot_bytes <= 4 {
+            // Each share takes a division to find its heads, so there are fewer and longer ones.
+            group_size /= 2;
+        } else if self.unrolls(load) {
+            share = if height.is_some_and(|height| height <= 4) { 4 } else { 8 };
+        }
+        group_size = 1 << group_size.min(self.limits.group_size).ilog2();
         if load.slot_bytes > self.tuning.max_shared_bytes {
             group_size = 1;
-        }
-        let mut share = if self.tuning.unrolling == Unrolling::RowsOfWords { 32 } else { 16 };
-        if self.unrolls(load) {
-            share = len.clamp(4, 16).next_power_of_two() as u32;
         }
         let room = self.limits.local_bytes.min(self.tuning.scan_tile_bytes);
         let is_too_slow = |share| self.trips_per_tile(load, share) > self.limits.loop_trips / 2;

@@ -58,13 +58,18 @@ impl Gathering {
 }
 
 impl Planner<'_> {
-    pub(super) fn group_size(&self) -> u32 {
-        let mut size = 1 << self.tuning.select_group_size.min(self.limits.group_size).ilog2();
-        // A list of a tile's places with its padding, and a count for each invocation.
+    /// The words of bits in a tile, for each of which the first pass has an invocation.
+    pub(super) fn words(&self) -> u32 {
+        let mut size = 1 << self.tuning.select_words.min(self.limits.group_size).ilog2();
+        // A list of a tile's places with its padding, and a count for each word.
         while size > 1 && 4 * 34 * size + 32 > self.limits.local_bytes {
             size /= 2;
         }
         size
+    }
+
+    pub(super) fn listers(&self) -> u32 {
+        1 << self.tuning.select_listers.min(self.limits.group_size / self.words()).ilog2()
     }
 
     pub(super) fn unrolls(&self, element_bytes: u32) -> bool {
@@ -72,7 +77,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn tile_len(&self) -> u64 {
-        32 * u64::from(self.group_size())
+        32 * u64::from(self.words())
     }
 
     fn tiles_of(&self, numbers: Range<u64>) -> Range<u64> {

@@ -157,8 +157,7 @@ impl SelectRequest {
         };
         let space = space_of(flagged, &vec![true; flagged.shape.len()], None);
         let parts = planner.plan_flags(&space, flagged.input_bytes(), finds_runs, closes)?;
-        let (tiles, group_size) =
-            (parts.last().map_or(0, |part| part.tiles.end), planner.group_size());
+        let (tiles, group_size) = (parts.last().map_or(0, |part| part.tiles.end), planner.words());
         let bits = job.scratch(u32::element_type(), tiles * u64::from(group_size))?;
         let marks = Marks { bits, counts: job.scratch(u32::element_type(), tiles.max(1))? };
         if parts.is_empty() {
@@ -264,7 +263,7 @@ impl SelectRequest {
                             .last()
                             .is_some_and(|line| line.coarseness() < along.coarseness()),
                     );
-                let params = marks.bind(&part.tiles, kernel.group_size, params, &mut arguments)?;
+                let params = marks.bind(&part.tiles, kernel.words, params, &mut arguments)?;
                 arguments.bind("output", written);
                 arguments.bind("kept", kept.covering());
                 job.dispatch(kernel.pipeline(source, &output.element)?, &params, arguments)?;
@@ -323,7 +322,8 @@ impl Marks {
 /// The settings of `select/gather.wgsl`.
 #[derive(Clone, Copy, Hash)]
 struct GatherKernel {
-    group_size: u32,
+    words: u32,
+    listers: u32,
     inner_axes: u32,
     has_lines: bool,
     takes_dropped: bool,
@@ -344,7 +344,8 @@ impl GatherKernel {
         let fills_words =
             !has_lines && part.ranks.strides[OUTPUT] == size.into() && first_place % 4 == 0;
         Self {
-            group_size: planner.group_size(),
+            words: planner.words(),
+            listers: planner.listers(),
             inner_axes: part.space.reduced.len().min(4) as u32,
             has_lines,
             takes_dropped,
@@ -360,7 +361,8 @@ impl GatherKernel {
     ) -> Result<std::sync::Arc<wycl_runtime::internal::Pipeline>> {
         source.queue.pipeline(("gather", self, source, element), wgsl::GATHER, &|shader, kernel| {
             let (output, words) = (Shader::in_kernel("output"), Words::for_storing(element));
-            kernel.set("GROUP_SIZE", self.group_size);
+            kernel.set("WORDS", self.words);
+            kernel.set("LISTERS", self.listers);
             kernel.set("INNER_AXES", self.inner_axes);
             kernel.set("HAS_LINES", self.has_lines);
             kernel.set("TAKES_DROPPED", self.takes_dropped);

@@ -52,7 +52,7 @@ fn each_element_is_flagged_once_and_beside_the_one_before_it() {
             (flagged, tiles_end),
             (len, (len + u64::from(closes)).div_ceil(planner.tile_len()))
         );
-        assert!(4 * (33 + 1) * planner.group_size() <= limits.local_bytes);
+        assert!(4 * (33 + 1) * planner.words() <= limits.local_bytes);
     }
 }
 
@@ -83,7 +83,7 @@ fn each_element_meets_each_rank_that_it_may_get_once() {
             // An invocation copies a share of a block, and lists one word.
             assert!(
                 part.block_len * part.space.elements_each().min(planner.tile_len())
-                    <= 128 * u64::from(planner.group_size())
+                    <= 128 * u64::from(planner.words())
             );
         }
         for number in [0, rng.u64(..len), len - 1] {
