@@ -9,19 +9,22 @@ use wycl_runtime::internal::{Internal, started};
 use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
 
 use crate::Partial;
+use crate::planner::Repertoire;
 use crate::request::{Grouping, Offsets, Request};
 
 /// Data on a device that can be reduced: a [`Buffer`], a [`View`], a [`Prefix`] or an [`Expression`].
 pub trait Reduce<T: Element>: AsSource<T> {
     /// Describes the reduction of all elements. Nothing runs until the result is given a place.
     fn reduce<Op: Operator<T>>(&self, operator: Op) -> Reduction<T, Op::Output> {
-        let request =
-            self.source().and_then(|source| Ok(Request::new(source, describe(&operator)?)));
-        Reduction { request, types: PhantomData }
+        Reduction::new(self.source(), &operator, Repertoire::ALL)
     }
 }
 
-impl<T: Element> Reduce<T> for Buffer<T> {}
+impl<T: Element> Reduce<T> for Buffer<T> {
+    fn reduce<Op: Operator<T>>(&self, operator: Op) -> Reduction<T, Op::Output> {
+        Reduction::new(self.source(), &operator, Repertoire::ONE_ROW)
+    }
+}
 impl<T: Element> Reduce<T> for View<T> {}
 impl<T: Element> Reduce<T> for Expression<T> {}
 impl<T: Element> Reduce<T> for Prefix<T> {}
@@ -69,6 +72,13 @@ pub struct ArrayReduction<T, O> {
 }
 
 impl<T: Element, O: Element> Reduction<T, O> {
+    fn new(source: Result<RawSource>, operator: &impl Operator<T>, repertoire: Repertoire) -> Self {
+        let request = source.and_then(|source| {
+            Ok(Request::with_repertoire(source, describe(operator)?, repertoire))
+        });
+        Self { request, types: PhantomData }
+    }
+
     /// Reduces only along `axes`, which count from the end when negative. An operator's index is
     /// row-major over those axes.
     pub fn axes(self, axes: impl AsRef<[i32]>) -> ArrayReduction<T, O> {
@@ -107,9 +117,13 @@ impl<T: Element, O: Element> Reduction<T, O> {
         self,
         grouping: impl FnOnce(&RawSource) -> Result<Grouping>,
     ) -> ArrayReduction<T, O> {
-        let request = self
-            .request
-            .and_then(|request| Ok(Request { grouping: grouping(&request.source)?, ..request }));
+        let request = self.request.and_then(|request| {
+            Ok(Request {
+                grouping: grouping(&request.source)?,
+                repertoire: Repertoire::ALL,
+                ..request
+            })
+        });
         ArrayReduction { request, types: PhantomData }
     }
 
@@ -150,7 +164,7 @@ impl<T: Element, O: Element> Reduction<T, O> {
 fn with_mask<T: Element>(request: Result<Request>, mask: Result<RawSource>) -> Result<Request> {
     let request = request?;
     let (source, operator) = masked::<T>(request.source, request.operator, mask?)?;
-    Ok(Request { source, operator, ..request })
+    Ok(Request { source, operator, repertoire: Repertoire::ALL, ..request })
 }
 
 impl<T: Element, O: Element> ArrayReduction<T, O> {

@@ -104,7 +104,11 @@ impl Division {
     }
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
+    pub(super) fn new(space: &'a Space, inner: &Range<usize>, load: &'a Load) -> Self {
+        Self { load, space, outer: space.outer(inner), inner: &space.reduced[inner.clone()] }
+    }
+
     pub(super) fn results(&self) -> u64 {
         volume(&self.outer)
     }
@@ -218,8 +222,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn divide(&self, space: &Space, inner: &Range<usize>, load: &Load) -> Division {
-        let work =
-            Work { load, space, outer: space.outer(inner), inner: &space.reduced[inner.clone()] };
+        let work = Work::new(space, inner, load);
         let (results, len) = (work.results(), work.len());
         let run_len = if self.unrolls_blocks(&work) { work.row_runs().len } else { 1 };
         let mut long_len = self.tuning.long_row_share * u64::from(self.group_size(|_| 0) * run_len);

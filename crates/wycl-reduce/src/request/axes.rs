@@ -8,7 +8,7 @@ use wycl_engine::internal::{
 };
 use wycl_runtime::Result;
 use wycl_runtime::internal::{Binding, Job, Layout, Params, Pipeline, RawBuffer, RawView, Runtime};
-use wycl_shaders::reduce as wgsl;
+use wycl_shaders::Files;
 
 use super::Request;
 use crate::planner::{Form, Kernel, Limited, Load, Pass, Pattern, Planner};
@@ -53,7 +53,8 @@ impl Request {
             self.operator.output.size.into(),
         );
         let (limits, tuning) = (&Limits::of(&self.source.queue), &Tuning::of(&self.source.queue));
-        let schedule = Planner { limits, tuning }.plan(self.space(&output)?, &self.load()?)?;
+        let schedule = Planner { limits, tuning, repertoire: self.repertoire }
+            .plan(self.space(&output)?, &self.load()?)?;
         Ok(schedule
             .passes
             .iter()
@@ -64,7 +65,8 @@ impl Request {
     pub(super) fn encode_axes(&self, job: &mut Job, output: &RawView) -> Result<()> {
         let queue = &self.source.queue;
         let (limits, tuning) = (&Limits::of(queue), &Tuning::of(queue));
-        let (planner, load) = (Planner { limits, tuning }, self.load()?);
+        let (planner, load) =
+            (Planner { limits, tuning, repertoire: self.repertoire }, self.load()?);
         let schedule = planner.plan(self.space(&output.layout)?, &load)?;
 
         let scratch = schedule
@@ -86,7 +88,7 @@ impl Request {
             // A longer buffer would need the merging pass, and no new length should compile.
             let is_whole = pass.level == 0 && pass.space.kept.is_empty();
             let pipeline = pipeline(
-                kernel,
+                (kernel, (self.repertoire.files)(kernel.form)),
                 source,
                 operator,
                 Role { is_merging: pass.level > 0, skips_results },
@@ -96,7 +98,7 @@ impl Request {
                             RawView { element: operator.accumulator.clone(), ..output.clone() };
                         let kernel = planner.merging_kernel(&load);
                         pipeline(
-                            kernel,
+                            (kernel, (self.repertoire.files)(kernel.form)),
                             &partials.into(),
                             operator,
                             Role { is_merging: true, skips_results },
@@ -133,18 +135,12 @@ struct Role {
 
 /// The pipeline of `kernel`. If that is new, `also` runs too.
 fn pipeline(
-    kernel: Kernel,
+    (kernel, files): (Kernel, Files),
     source: &RawSource,
     operator: &Spec,
     role: Role,
     also: &dyn Fn() -> Result<()>,
 ) -> Result<Arc<Pipeline>> {
-    let files = match kernel.form {
-        Form::Rows { .. } => wgsl::ROWS,
-        Form::Blocks { .. } => wgsl::BLOCKS,
-        Form::Columns { .. } => wgsl::COLUMNS,
-        Form::Tiny { .. } => wgsl::TINY,
-    };
     source.queue.pipeline((kernel, source, operator, role), files, &|shader, scope| {
         let operator = &match (role.is_merging, kernel.has_bins()) {
             (true, _) => operator.merging(),

@@ -13,6 +13,8 @@ use wycl_runtime::internal::{
 };
 use wycl_runtime::{Array, Element, Error, Order, Pending, Result};
 
+use crate::planner::Repertoire;
+
 /// Which elements go to which output.
 #[derive(Clone)]
 pub enum Grouping {
@@ -36,13 +38,30 @@ pub struct Request {
     /// of the index if they are not the source's own.
     pub(crate) first_index: u64,
     pub(crate) index_strides: Option<Vec<i64>>,
+    pub(crate) repertoire: Repertoire,
 }
 
 impl Request {
     /// The reduction of all of `source`.
     pub fn new(source: impl Into<RawSource>, operator: Spec) -> Self {
-        let (source, grouping) = (source.into(), Grouping::Whole);
-        Self { source, operator, grouping, keepdims: false, first_index: 0, index_strides: None }
+        Self::with_repertoire(source.into(), operator, Repertoire::ALL)
+    }
+
+    pub(crate) fn with_repertoire(
+        source: RawSource,
+        operator: Spec,
+        repertoire: Repertoire,
+    ) -> Self {
+        let (grouping, index_strides) = (Grouping::Whole, None);
+        Self {
+            source,
+            operator,
+            grouping,
+            keepdims: false,
+            first_index: 0,
+            index_strides,
+            repertoire,
+        }
     }
 
     /// The reduction of `source` along `axes`.
@@ -119,7 +138,9 @@ impl Request {
             let between = job.scratch(output.element.clone(), output.layout.count())?;
             let between = between.view(&output.layout.shape, Order::RowMajor)?;
             self.encode_checked(job, &between)?;
-            let mut copy = Self::along(between, self.operator.copying(), vec![]);
+            let mut copy =
+                Self::with_repertoire(between.into(), self.operator.copying(), self.repertoire);
+            copy.grouping = Grouping::Axes(vec![]);
             copy.source.length = self.output_length()?;
             return copy.encode_axes(job, output);
         }

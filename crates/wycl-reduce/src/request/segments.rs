@@ -51,8 +51,11 @@ impl Request {
         space.kept[0].strides[OUTPUT] = output.layout.strides[0];
         space.reduced[0].strides[INDEX] = 1;
         let load = Load::of(&self.source, &self.operator);
-        let windows =
-            Planner { limits, tuning }.plan_segments(&space, offsets.buffer.stride, &load)?;
+        let windows = Planner { limits, tuning, repertoire: self.repertoire }.plan_segments(
+            &space,
+            offsets.buffer.stride,
+            &load,
+        )?;
 
         let max_tiles = windows.max_tiles();
         let table_words = u64::from(self.operator.accumulator.size / 2) + max_tiles + 1;
