@@ -1,4 +1,4 @@
-"""Draws the sweep: `python3 benches/plot.py sweep.txt docs/sweep.png`."""
+"""Draws the suite `calls` by size: `python3 benches/plot.py calls.txt docs/sizes.png`."""
 
 import re
 import sys
@@ -6,25 +6,26 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-LINE = re.compile(r"sweep (\w+) \[\d+, (\d+)\] \[(\d)\]\t([\d.]+)\tPyTorch ([\d.]+)")
+LINE = re.compile(r"^(\w+) 2\^(\d+)\t([\d.]+)\tCUB ([\d.]+) \S+\tPyTorch ([\d.]+)", re.MULTILINE)
+LIBRARIES = (("wycl", "#0b7285"), ("CUB", "#5c940d"), ("PyTorch", "#e8590c"))
 
 
 def main(report: Path, picture: Path) -> None:
     text = report.read_text()
     rows = LINE.findall(text)
     figure, panels = plt.subplots(1, 2, figsize=(11, 3.8), sharey=True, layout="constrained")
-    for panel, axis, title in zip(panels, "10", ("along rows", "down columns"), strict=True):
-        for operator, style in (("sum", "-"), ("argmax", "--")):
-            points = [row for row in rows if (row[0], row[2]) == (operator, axis)]
-            for column, name, colour in ((3, "wycl", "#0b7285"), (4, "PyTorch", "#e8590c")):
-                lengths, rates = [int(p[1]) for p in points], [float(p[column]) for p in points]
-                panel.plot(lengths, rates, style, color=colour, label=f"{name} {operator}")
+    for panel, operator in zip(panels, ("sum", "argmax"), strict=True):
+        points = [row for row in rows if row[0] == operator]
+        lengths = [2 ** int(point[1]) for point in points]
+        for column, (name, colour) in enumerate(LIBRARIES, start=2):
+            rates = [float(point[column]) for point in points]
+            panel.plot(lengths, rates, ".-", color=colour, label=name)
         panel.set_xscale("log", base=2)
-        panel.set(title=title, xlabel="elements in a row", ylim=(0, None))
+        panel.set(title=operator, xlabel="elements", yscale="log")
         panel.grid(alpha=0.25)
     panels[0].set(ylabel="GB/s of input")
     panels[0].legend(loc="lower right")
-    figure.suptitle(f"2²⁸ f32 as a matrix, on an {text.split(' (')[0]}")
+    figure.suptitle(f"Ordinary calls on f32, on an {text.split(' (')[0]}")
     figure.savefig(picture, dpi=110)
 
 

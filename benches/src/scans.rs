@@ -113,7 +113,8 @@ fn operators(timer: &Timer<'_>) -> Result<()> {
 
 fn segments(timer: &Timer<'_>) -> Result<()> {
     let Uniform { queue, host, device: x, .. } = timer.data;
-    let kinds: [(&str, fn(u64) -> u64); 2] =
+    type LengthOf = fn(u64) -> u64;
+    let kinds: [(&str, LengthOf); 2] =
         [("of 64", |_| 64), ("by a power law", |n| (1.0 / (uniform(n) + 1e-7)) as u64)];
     for (name, length) in kinds {
         let mut offsets = vec![0u32];

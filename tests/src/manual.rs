@@ -9,6 +9,8 @@ mod readme {}
 mod package_readme {}
 #[doc = include_str!("../../docs/reductions.md")]
 mod reductions {}
+#[doc = include_str!("../../docs/scans.md")]
+mod scans {}
 #[doc = include_str!("../../docs/expressions.md")]
 mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]

@@ -14,8 +14,10 @@ pub struct Length {
     pub axis: usize,
     /// Called through here, so that a program with no such length links none of its code. It is gone
     /// once `count` is a job's own copy.
-    check: Option<fn(&mut Job, &RawBuffer, u64) -> Result<RawBuffer>>,
+    check: Option<Check>,
 }
+
+type Check = fn(&mut Job, &RawBuffer, u64) -> Result<RawBuffer>;
 
 impl Length {
     /// The length of `axis` in `view`, if `count` is fit to hold it.

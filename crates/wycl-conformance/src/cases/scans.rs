@@ -243,7 +243,8 @@ async fn along_any_axis_of_any_view(bench: &Bench) -> Checked {
 }
 
 fn random_offsets(kind: usize, rng: &mut Rng) -> Vec<u64> {
-    let kinds: [(usize, fn(&mut Rng) -> u64); 5] = [
+    type DrawLength = fn(&mut Rng) -> u64;
+    let kinds: [(usize, DrawLength); 5] = [
         (0, |_| 0),
         (900, |rng| rng.u64(..6)),
         (4, |rng| rng.u64(400..9000)),

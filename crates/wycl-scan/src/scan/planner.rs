@@ -406,11 +406,11 @@ fn fills_words(space: &Space, load: &Load, teams: u64, piece_len: u64) -> bool {
     let are_whole = last.strides[OUTPUT] == size.into()
         && starts % 4 == 0
         && ((teams == 1 && slower.is_empty()) || last.len % 4 == 0);
-    let is_even = if teams == 1 { piece_len % 4 == 0 } else { teams % 4 == 0 };
+    let is_even = if teams == 1 { piece_len.is_multiple_of(4) } else { teams.is_multiple_of(4) };
     !size.is_multiple_of(4)
         && size <= MAX_RUN_OUTPUT_BYTES
         && is_even
-        && (are_whole || (is_one_run && space.origin[OUTPUT] % 4 == 0))
+        && (are_whole || (is_one_run && space.origin[OUTPUT].is_multiple_of(4)))
 }
 
 /// The space that scans these `slots` of each line's totals in place.

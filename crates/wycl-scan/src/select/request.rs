@@ -341,8 +341,9 @@ impl GatherKernel {
         let (size, has_lines, unrolls) =
             (element.size, !part.space.kept.is_empty(), planner.unrolls(element.size));
         let first_place = part.space.origin[OUTPUT].wrapping_sub(part.first_rank * u64::from(size));
-        let fills_words =
-            !has_lines && part.ranks.strides[OUTPUT] == size.into() && first_place % 4 == 0;
+        let fills_words = !has_lines
+            && part.ranks.strides[OUTPUT] == size.into()
+            && first_place.is_multiple_of(4);
         Self {
             words: planner.words(),
             listers: planner.listers(),
