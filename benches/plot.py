@@ -6,7 +6,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-LINE = re.compile(r"^(\w+) 2\^(\d+)\t([\d.]+)\tCUB ([\d.]+) \S+\tPyTorch ([\d.]+)", re.MULTILINE)
+LINE = re.compile(r"(?m)^(\w+) 2\^(\d+)\t([\d.]+)\tCUB ([\d.]+) \S+\tPyTorch ([\d.]+) \S+$")
 LIBRARIES = (("wycl", "#0b7285"), ("CUB", "#5c940d"), ("PyTorch", "#e8590c"))
 
 

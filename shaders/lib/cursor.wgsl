@@ -69,13 +69,15 @@ fn is_live(at: Cursor) -> bool {
 }
 
 // How many of a result's `len` elements are left, if the limited axis is the slowest inner one.
+// It returns in one place, as must all that decides on a barrier: FXC takes an early return for varying.
 fn cut_to_length(len: u32) -> u32 {
+    var left = len;
     if HAS_LENGTH {
         let slowest = axis(SLOWEST_INNER).len;
         let live = min(max(device_length(), axis(ORIGIN).len) - axis(ORIGIN).len, slowest);
-        if wycl_params.walk.limited == 2u * SLOWEST_INNER { return live * (len / slowest); }
+        if wycl_params.walk.limited == 2u * SLOWEST_INNER { left = live * (len / slowest); }
     }
-    return len;
+    return left;
 }
 
 // The same for the result at `start`, where the limited axis may also be an outer one.

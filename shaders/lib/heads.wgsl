@@ -62,14 +62,15 @@ fn offsets_before(k: u32) -> u32 {
 
 // Of the tiles from `begin` up to `end`, the first that bears on their total.
 fn last_tile_with_a_head(begin: u32, end: u32) -> u32 {
+    var tile = begin;
     if HEADS > 1u {
         let n = offsets_before(end);
         if n > 0u && begin < end {
             let k = clamp(head_after(n - 1u), begin + 1u, end) - 1u;
-            return k - k % wycl_params.heads.tile_len;
+            tile = k - k % wycl_params.heads.tile_len;
         }
     }
-    return begin;
+    return tile;
 }
 
 fn clear_heads(local: u32) {

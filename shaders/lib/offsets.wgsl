@@ -13,8 +13,9 @@ struct Offsets {
 fn offset_at(n: u32) -> wycl_u64 {
     let word = (wycl_params.offsets.offsets_start + n * wycl_params.offsets.offsets_stride) / 4u;
     let lo = offsets[word];
-    if wycl_params.offsets.offsets_are_wide != 0u { return wycl_u64(lo, offsets[word + 1u]); }
-    return wycl_u64(lo, (0u - (lo >> 31u)) * wycl_params.offsets.offsets_are_signed);
+    var hi = (0u - (lo >> 31u)) * wycl_params.offsets.offsets_are_signed;
+    if wycl_params.offsets.offsets_are_wide != 0u { hi = offsets[word + 1u]; }
+    return wycl_u64(lo, hi);
 }
 
 // The status for offset `n`, which is at `position` among all offsets, or 0 if it is good. The first

@@ -190,7 +190,14 @@ async fn into_their_own_source(bench: &Bench) -> Checked {
     }
     live.partition("x % 5u == 0u").write_to(&live)?;
     values.sort_by_key(|x| x % 5 != 0);
-    ensure_same(&x.download().await?[..values.len()], &values, "the partition")
+    ensure_same(&x.download().await?[..values.len()], &values, "the partition")?;
+
+    let x = queue.upload(&[1u32, 2, 3, 4, 5, 6])?;
+    let kept = x.select("x > 1u").to_device()?;
+    kept.partition("x % 2u == 0u").write_to(&kept)?;
+    ensure_eq!(kept.buffer()?.download().await?, [2, 4, 6, 3, 5, 0]);
+    x.view([2, 3])?.select("x > 2u").write_to(&x.first(&count)?)?;
+    ensure_same(x.first(&count)?.download().await?.as_slice(), &[3, 4, 5, 6], "from a table")
 }
 
 async fn show_no_old_contents(bench: &Bench) -> Checked {
@@ -221,6 +228,8 @@ async fn bad_input(bench: &Bench) -> Checked {
         x.select("x > 1u").write_to(&x.slice(1..)?.first(&count)?),
         Error::OverlappingInput
     );
+    let counting_itself = out.first(&out.slice(1..2)?)?;
+    ensure_error!(x.select("true").write_to(&counting_itself), Error::OverlappingOutput { .. });
     let rows = table.first(&count)?.select(&mask.slice(..3)?).axis(1);
     ensure_error!(rows.await, Error::LimitExceeded { .. });
 

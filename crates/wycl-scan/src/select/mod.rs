@@ -158,13 +158,18 @@ impl<T: Element> Selection<T> {
     /// If more are kept than it has room for, it gets the first of them, its count is its capacity, and both
     /// get the late error [`LengthPastCapacity`](wycl_runtime::Error::LengthPastCapacity). It may be the source
     /// itself, and the elements then take a detour through scratch memory. It may not overlap only a part of
-    /// the source ([`OverlappingInput`](wycl_runtime::Error::OverlappingInput)).
+    /// the source ([`OverlappingInput`](wycl_runtime::Error::OverlappingInput)), nor hold its own count
+    /// ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)).
     pub fn prepare(self, output: &Prefix<T>) -> Result<Plan> {
         self.job(output)?.prepare()
     }
 
     fn job(self, output: &Prefix<T>) -> Result<Job> {
         let (request, RawSource { views, length, .. }) = (self.request?, output.source()?);
+        if request.keeps_rest {
+            // Leftovers that were cleared later would take the second part with them.
+            drop(output.view()?);
+        }
         request.job(&views[0], &length.expect("a prefix has a length"))
     }
 }

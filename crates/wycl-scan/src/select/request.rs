@@ -85,7 +85,8 @@ impl SelectRequest {
         let stray = [(&source, axis), (&flagged, 0)].into_iter().filter(|(source, axis)| {
             source.length.as_ref().is_some_and(|length| length.axis != *axis)
         });
-        check_limit("different lengths on the device in one call", 1 + stray.count() as u64, 1)?;
+        let what = "lengths on the device along an axis that is not the selected one";
+        check_limit(what, stray.count() as u64, 0)?;
         let own = source.length.as_ref().map(|length| length.along(0));
         flagged.length = Length::common(own, flagged.length)?;
         let flagged = flagged.checked(job)?.into_owned();
@@ -113,6 +114,12 @@ impl SelectRequest {
             return Err(Error::InvalidShape { input, expected, found: found.clone() });
         }
         output.layout.check_disjoint(output.element.size)?;
+        if count.count.storage.aliases(&output.storage)
+            && output.layout.span(output.element.size).contains(&count.count.flat().layout.offset)
+        {
+            let (shape, strides) = (found.clone(), output.layout.strides.clone());
+            return Err(Error::OverlappingOutput { shape, strides });
+        }
         let (limits, tuning) = (&Limits::of(job.queue()), &Tuning::of(job.queue()));
         let (planner, [source, flagged]) =
             (Planner { limits, tuning }, self.checked_sources(job, axis)?);
@@ -126,7 +133,12 @@ impl SelectRequest {
             (capacity < len).then_some(capacity),
         )?;
         job.overwrites(&output.storage, &output.layout, &output.element);
-        if matches!(source.sharing(output)?, Sharing::None) {
+        // A flat output may be a whole table that it selects from.
+        let mut like_source = output.clone();
+        if let Ok(layout) = output.layout.reshape(&source.shape) {
+            like_source.layout = layout;
+        }
+        if matches!(source.sharing(&like_source)?, Sharing::None) {
             self.gather(job, &planner, &source, &marks, &kept, output)?;
         } else {
             // An element may be overwritten before another workgroup has read it.
