@@ -34,7 +34,10 @@ use crate::request::Grouping;
 /// # Ok::<(), Error>(())
 /// ```
 #[must_use]
-pub struct Stream<'a, T>(StreamParts<'a>, PhantomData<fn() -> T>);
+pub struct Stream<'a, T> {
+    parts: StreamParts<'a>,
+    element: PhantomData<fn() -> T>,
+}
 
 /// A [`Stream`] without its Rust type.
 #[allow(missing_docs)]
@@ -50,17 +53,17 @@ pub struct StreamParts<'a> {
 #[doc(hidden)]
 impl<'a, T> From<Stream<'a, T>> for StreamParts<'a> {
     fn from(stream: Stream<'a, T>) -> Self {
-        stream.0
+        stream.parts
     }
 }
 
 impl<'a, T: Element> Stream<'a, T> {
     fn new(queue: &Queue, feed: impl Feed + Send + 'a) -> Self {
         let (queue, feed, progress) = (queue.clone(), Box::new(feed), Box::new(|_| ()));
-        Self(
-            StreamParts { queue, feed, shape: None, order: Order::RowMajor, progress },
-            PhantomData,
-        )
+        Self {
+            parts: StreamParts { queue, feed, shape: None, order: Order::RowMajor, progress },
+            element: PhantomData,
+        }
     }
 
     /// The elements of `values`.
@@ -106,20 +109,26 @@ impl<'a, T: Element> Stream<'a, T> {
     /// Says that the elements are an array in this order. Column-major data can be reduced over
     /// several axes only by an operator that commutes.
     pub fn with_shape_in(self, shape: impl AsRef<[u64]>, order: Order) -> Self {
-        Self(StreamParts { shape: Some(shape.as_ref().to_vec()), order, ..self.0 }, PhantomData)
+        Self {
+            parts: StreamParts { shape: Some(shape.as_ref().to_vec()), order, ..self.parts },
+            element: PhantomData,
+        }
     }
 
     /// Calls `progress` after each block, with the number of elements that are done.
     pub fn on_progress(self, progress: impl FnMut(u64) + Send + 'a) -> Self {
-        Self(StreamParts { progress: Box::new(progress), ..self.0 }, PhantomData)
+        Self {
+            parts: StreamParts { progress: Box::new(progress), ..self.parts },
+            element: PhantomData,
+        }
     }
 
     /// Describes the reduction of all elements.
     pub fn reduce<Op: Operator<T>>(self, operator: Op) -> StreamReduction<'a, T, Op::Output> {
         let request = describe(&operator).map(|operator| StreamRequest {
-            shape: self.0.shape.clone(),
-            order: self.0.order,
-            ..StreamRequest::new(&self.0.queue, operator)
+            shape: self.parts.shape.clone(),
+            order: self.parts.order,
+            ..StreamRequest::new(&self.parts.queue, operator)
         });
         StreamReduction { stream: self, request, output: PhantomData }
     }
@@ -175,7 +184,7 @@ impl<'a, T: Element, O: Element> StreamReduction<'a, T, O> {
     }
 
     async fn run(mut self) -> Result<(Vec<u64>, Vec<u8>, u64)> {
-        self.request?.run(&mut *self.stream.0.feed, &mut *self.stream.0.progress).await
+        self.request?.run(&mut *self.stream.parts.feed, &mut *self.stream.parts.progress).await
     }
 }
 
@@ -216,8 +225,8 @@ impl<'a, T: Element, O: Element> IntoFuture for ArrayStreamReduction<'a, T, O> {
 impl<T> fmt::Debug for Stream<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Stream")
-            .field("shape", &self.0.shape)
-            .field("order", &self.0.order)
+            .field("shape", &self.parts.shape)
+            .field("order", &self.parts.order)
             .finish_non_exhaustive()
     }
 }
