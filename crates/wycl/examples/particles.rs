@@ -51,7 +51,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let frame = queue.join(&[
         queue.prepare(|h| {
             h.read_write("p", &particles);
-            let body = "var own = p[id.x]; own.position.y += 1.0; own.life -= 1.0; p[id.x] = own;";
+            let body =
+                "var q = p_load(id.x); q.position.y += 1.0; q.life -= 1.0; p_store(id.x, q);";
             h.parallel_for([particles.len()], body).range_from(&count)
         })?,
         live.select("x.life > 0.0").prepare(&live)?,
