@@ -9,6 +9,7 @@ mod fuzz;
 mod order;
 mod release_0_1;
 mod release_0_2;
+mod release_0_2_scans;
 mod releases;
 mod threads;
 
