@@ -7,7 +7,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cub/cub.cuh>
+#include <cub/device/device_topk.cuh>
 #include <cuda/execution>
+#include <cuda/iterator>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -164,6 +166,44 @@ int main(int count, char** arguments) {
         report("select half", BYTES, 16,
                [&](int) { check(cub::DeviceSelect::If(scratch, room, x, results, index, LEN, IsLow{})); },
                [&] { require(fetch(index) == std::count_if(host.begin(), host.end(), IsLow{}), "the selection is wrong"); });
+    }
+
+    if (wants({"sorts"})) {
+        constexpr int MOST = 1 << 26;
+        std::vector<unsigned> pairs(2 * MOST);
+        for (int n = 0; n < MOST; n++) pairs[n] = random_bits(n), pairs[MOST + n] = n;
+        unsigned *given = allocate<unsigned>(2 * MOST), *sorted = allocate<unsigned>(2 * MOST);
+        upload(given, pairs.data(), pairs.size());
+        size_t sort_room = size_t(16) * MOST;
+        char* sort_scratch = allocate<char>(sort_room);
+        for (int power : {20, 22, 24, 26}) {
+            int len = 1 << power;
+            report("sort of 2^" + std::to_string(power) + " pairs", 8.0 * len, power < 24 ? 64 : 8,
+                   [&](int) { check(cub::DeviceRadixSort::SortPairs(sort_scratch, sort_room, given, sorted, given + MOST, sorted + MOST, len)); },
+                   [&] { require(fetch(sorted + MOST) == std::min_element(&pairs[0], &pairs[len]) - &pairs[0], "the sort is wrong"); });
+        }
+    }
+
+    if (wants({"tops"})) {
+        // CUB's top-k is unsorted, and which ties it takes may vary.
+        auto unordered = cuda::execution::require(cuda::execution::determinism::not_guaranteed, cuda::execution::output_ordering::unsorted);
+        float* data = allocate<float>(LEN);
+        int* indices = allocate<int>(1024);
+        std::vector<float> values = host;
+        for (std::string kind : {"", ", rising", ", equal"}) {
+            for (int n = 0; n < LEN && kind != ""; n++) values[n] = kind == ", rising" ? n : 0;
+            upload(data, values.data(), LEN);
+            for (int k : {10, 1024}) {
+                size_t top_room = 0;
+                auto top = [&](void* memory) { check(cub::DeviceTopK::MaxPairs(memory, top_room, data, out, cuda::counting_iterator<int>(0), indices, LEN, k, unordered)); };
+                top(nullptr);
+                char* top_scratch = allocate<char>(top_room);
+                report("top " + std::to_string(k) + " of 2^28" + kind, BYTES, 8, [&](int) { top(top_scratch); }, [&] {
+                    float found = fetch(out);
+                    require(std::count_if(values.begin(), values.end(), [&](float x) { return x > found; }) < k, "the top-k is wrong");
+                });
+            }
+        }
     }
 
     if (wants({"host"})) {

@@ -32,6 +32,18 @@ SCANS: list[tuple[list[int], int]] = [
     *[(shape, 1) for shape in ([4096, 50257], [1 << 22, 64], [1 << 26, 4], [4, 1 << 26])],
     *[(shape, 0) for shape in ([1 << 22, 4], [2160, 3840])],
 ]
+TOPS: list[tuple[int, list[int]]] = [
+    (40, [4096, 50257]),
+    (8, [1 << 20, 256]),
+    (2, [1 << 22, 64]),
+    (40, [1, 151936]),
+]
+MEDIANS: list[tuple[list[int], int]] = [
+    ([LEN], 0),
+    ([4096, 50257], 1),
+    ([1 << 22, 64], 1),
+    ([31, 2160, 3840], 0),
+]
 OPERATORS: dict[str, Callable[[torch.Tensor, list[int]], torch.Tensor]] = {
     "sum": lambda x, axes: x.sum(axes),
     "max": lambda x, axes: x.amax(axes),
@@ -147,6 +159,27 @@ def report_scans(data: torch.Tensor) -> None:
         print(f"PyTorch\tcumsum {shape} {axis}\t{x.nbytes / seconds / 1e9:.2f}")
 
 
+def report_ordered(work: str, x: torch.Tensor, call: Callable[[torch.Tensor], object]) -> None:
+    seconds = median_seconds(partial(call, x), repeats=64 if x.nbytes < 1 << 27 else 8)
+    print(f"PyTorch\t{work}\t{x.nbytes / seconds / 1e9:.3f}")
+
+
+def report_orders(data: torch.Tensor) -> None:
+    def shaped(shape: list[int]) -> torch.Tensor:
+        return data[: math.prod(shape)].view(shape)
+
+    if "sorts" in sys.argv:
+        for shape in ([1 << 20, 64], [4096, 50257]):
+            report_ordered(f"argsort {shape}", shaped(shape), partial(torch.argsort, stable=True))
+        report_ordered("sort of 2^22 f16", data[: 1 << 22].half(), torch.sort)
+    for k, shape in TOPS if "tops" in sys.argv else []:
+        report_ordered(f"top {k} of {shape}", shaped(shape), partial(torch.topk, k=k))
+    for shape, axis in MEDIANS if "medians" in sys.argv else []:
+        # With an axis, PyTorch gives each line to one block, which is far slower on one line.
+        median = partial(torch.median, dim=axis) if len(shape) > 1 else torch.median
+        report_ordered(f"median {shape} {axis}", shaped(shape), median)
+
+
 def report_compiled(data: torch.Tensor) -> None:
     """By itself PyTorch makes several passes for a logsumexp, and its compiler joins them."""
     shape = [4096, 50257]
@@ -168,6 +201,7 @@ def main() -> None:
         report_softmax(data)
     if "scans" in sys.argv:
         report_scans(data)
+    report_orders(data)
     if "axes" in sys.argv:
         report_compiled(data)
     for shape, axes in SHAPES if "axes" in sys.argv else []:

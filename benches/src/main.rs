@@ -18,6 +18,7 @@ mod scans;
 mod segments;
 mod soak;
 mod software;
+mod sorts;
 mod textures;
 mod timing;
 mod users;
@@ -60,6 +61,12 @@ enum Suite {
     Segments,
     /// Scans, selections and lengths on the device, against CUB and PyTorch
     Scans,
+    /// Sorts, against CUB and PyTorch
+    Sorts,
+    /// Top-k, against CUB and PyTorch
+    Tops,
+    /// Medians, against PyTorch
+    Medians,
     /// Uploads and streams, against CUDA's copy and the CPU
     Host,
     /// The host's time to record a frame, against bare wgpu; and wgpu 30 against 31
@@ -134,10 +141,14 @@ fn main() -> Result<()> {
             Suite::Exact => exact::run(&*data()?, &report),
             Suite::Segments => segments::run(&*data()?, &report),
             Suite::Scans => scans::run(&*data()?, &report),
+            Suite::Sorts => sorts::run(&*data()?, &report),
+            Suite::Tops => sorts::run_tops(&*data()?, &report),
+            Suite::Medians => sorts::run_medians(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),
             Suite::Frames => frames::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Textures => textures::run(&queue, &report),
-            Suite::Software => software::run(&queue, &report),
+            Suite::Software => software::run(&queue, &report)
+                .and_then(|()| sorts::pairs(&queue, 20, "sort of 2^20 pairs", &report)),
             Suite::Soak => soak::run(&queue),
         }?;
     }

@@ -50,6 +50,18 @@ const BINS: &str = wgsl!("lib/bins");
 const BLOCK: &str = wgsl!("lib/block");
 const CURSOR: &str = wgsl!("lib/cursor");
 const HEADS: &str = wgsl!("lib/heads");
+const BOUNDS: &str = wgsl!("lib/bounds");
+const DIGIT_COUNTS: &str = wgsl!("lib/digit_counts");
+const DIGITS: &str = wgsl!("lib/digits");
+const ENTRIES: &str = wgsl!("lib/entries");
+const KEYS: &str = wgsl!("lib/keys");
+const LINES: &str = wgsl!("lib/lines");
+const NETWORK: &str = wgsl!("lib/network");
+const PAIRS: &str = wgsl!("lib/pairs");
+const QUANTILES: &str = wgsl!("lib/quantiles");
+const SOFT_FLOAT: &str = wgsl!("lib/soft_float");
+const SUMS: &str = wgsl!("lib/sums");
+const TALLY: &str = wgsl!("lib/tally");
 const OFFSETS: &str = wgsl!("lib/offsets");
 const PATH: &str = wgsl!("lib/path");
 const RANGES: &str = wgsl!("lib/ranges");
@@ -107,6 +119,50 @@ pub mod select {
     pub const FLAGS: Files = &[wgsl!("select/flags"), CURSOR];
     pub const GATHER: Files = &[wgsl!("select/gather"), CURSOR];
     pub const FLOAT_TIES: &str = wgsl!("select/float_ties");
+}
+
+pub mod sort {
+    use super::{
+        CURSOR, DIGIT_COUNTS, DIGITS, ENTRIES, Files, KEYS, LINES, NETWORK, OFFSETS, PAIRS, SUMS,
+    };
+
+    pub const SHORT: Files = &[wgsl!("sort/short"), CURSOR, KEYS, LINES, ENTRIES, NETWORK, PAIRS];
+    pub const COUNT: Files = &[wgsl!("sort/count"), CURSOR, KEYS, LINES, DIGITS];
+    pub const SCATTER: Files =
+        &[wgsl!("sort/scatter"), CURSOR, KEYS, LINES, DIGITS, DIGIT_COUNTS, SUMS, PAIRS];
+    pub const SCATTER_SERIALLY: Files =
+        &[wgsl!("sort/scatter_serially"), CURSOR, KEYS, LINES, DIGITS, DIGIT_COUNTS, PAIRS];
+    pub const TAKE: Files = &[wgsl!("sort/take"), CURSOR, LINES];
+    pub const BOUNDS: Files = &[wgsl!("sort/bounds"), OFFSETS];
+    pub const SEGMENTS: Files = &[wgsl!("sort/segments"), super::BOUNDS];
+}
+
+pub mod top {
+    use super::{CURSOR, ENTRIES, Files, KEYS, LINES};
+
+    pub const BESTS: Files = &[wgsl!("top/bests"), CURSOR, KEYS, LINES, ENTRIES];
+    pub const FRONTS: Files = &[wgsl!("top/fronts")];
+}
+
+pub mod quantile {
+    use super::{
+        BOUNDS, CURSOR, ENTRIES, Files, KEYS, LINES, NETWORK, QUANTILES, SOFT_FLOAT, SUMS, TALLY,
+    };
+
+    pub const SHORT: Files =
+        &[wgsl!("quantile/short"), CURSOR, KEYS, LINES, ENTRIES, NETWORK, SOFT_FLOAT, QUANTILES];
+    pub const COUNT: Files = &[wgsl!("quantile/count"), CURSOR, KEYS, LINES, BOUNDS, TALLY];
+    pub const CHOOSE: Files = &[
+        wgsl!("quantile/choose"),
+        CURSOR,
+        KEYS,
+        LINES,
+        BOUNDS,
+        TALLY,
+        SUMS,
+        SOFT_FLOAT,
+        QUANTILES,
+    ];
 }
 
 pub mod group {

@@ -2,9 +2,9 @@ use std::fs::{read_dir, read_to_string};
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::{Files, STORE, group, reduce, runtime, scan, select};
+use super::{Files, STORE, group, quantile, reduce, runtime, scan, select, sort, top};
 
-const ALL: [Files; 26] = [
+const ALL: &[Files] = &[
     runtime::ACCESSOR,
     runtime::COPY,
     runtime::COPY_VECTORS,
@@ -29,6 +29,18 @@ const ALL: [Files; 26] = [
     scan::OFFSETS,
     select::FLAGS,
     select::GATHER,
+    sort::SHORT,
+    sort::COUNT,
+    sort::SCATTER,
+    sort::SCATTER_SERIALLY,
+    sort::TAKE,
+    sort::BOUNDS,
+    sort::SEGMENTS,
+    top::BESTS,
+    top::FRONTS,
+    quantile::SHORT,
+    quantile::COUNT,
+    quantile::CHOOSE,
     group::REDUCE,
     group::BROADCAST,
 ];
@@ -72,6 +84,9 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
         "reduce",
         "scan",
         "select",
+        "sort",
+        "top",
+        "quantile",
         "store",
         "group",
         "lib",
@@ -87,7 +102,7 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
             kernels += entry_points;
         }
     }
-    assert_eq!(kernels, 20);
+    assert_eq!(kernels, 32);
 }
 
 #[test]

@@ -32,6 +32,9 @@ pub use wycl_runtime::{
     Usage, View, bf16, f16, unravel_index,
 };
 pub use wycl_scan::{Partition, Runs, Scan, ScanStream, Scanning, Select, Selection, StreamScan};
+pub use wycl_sort::{
+    Interpolation, PairSorting, Quantile, Quantiles, Sort, Sorting, Top, Unique, UniqueCounts,
+};
 
 /// The traits, handles and operators that most programs use. It gains no names, since those could hide
 /// a program's own: import newer items, such as [`Covariance`](struct@Covariance), from the crate.
@@ -44,6 +47,7 @@ pub mod prelude {
         WithSkipNan, WrappingSum,
     };
     pub use crate::{
-        Scan as _, ScanStream as _, Select as _, Source as _, WithLength as _, WithU32 as _,
+        Scan as _, ScanStream as _, Select as _, Sort as _, Source as _, WithLength as _,
+        WithU32 as _,
     };
 }

@@ -3,7 +3,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Environment, Internal, RawView, Runtime, ScalarType, check_limit, element_count, mentions,
+    ElementType, Environment, Internal, RawView, Runtime, ScalarType, check_limit, element_count,
+    mentions,
 };
 use wycl_runtime::{Buffer, Element, Error, Queue, Result, View};
 
@@ -211,6 +212,21 @@ impl<T: Scalar> Expression<T> {
             check_limit("elements of an iota of this type", element_count(&this.shape)?, 1 << bits)
         })
     }
+}
+
+/// The source of elements of the type `value` that `body` computes from those of the named `sources`, of
+/// which there is at least one.
+pub fn computed(
+    body: &str,
+    value: ElementType,
+    sources: &[(&'static str, &RawSource)],
+) -> Result<RawSource> {
+    let mut expression = Expression::<bool>::new(&sources[0].1.queue, body);
+    expression.stage.value = value;
+    let take = |expression: Expression<bool>, &(name, source): &(_, &RawSource)| {
+        expression.taking(name, Ok(source.clone()), "the source")
+    };
+    sources.iter().fold(expression, take).source()
 }
 
 /// The shape that NumPy would broadcast both to.

@@ -6,6 +6,8 @@ use wycl_runtime::internal::{
 };
 use wycl_runtime::{Array, Element, Error, Pending, Result, View};
 
+use crate::expression::computed;
+
 /// A `u32` on the device, which says how much of one axis of a source is there.
 #[derive(Clone)]
 #[allow(missing_docs)]
@@ -58,6 +60,17 @@ impl Length {
         let count =
             self.check.map_or(Ok(self.count.clone()), |check| check(job, &self.count, capacity))?;
         Ok(Self::trusted(count, self.axis))
+    }
+
+    /// The elements of a flattened source, where this checked length counts slices of `each`.
+    pub fn times(&self, job: &mut Job, each: u64) -> Result<Self> {
+        if each == 1 {
+            return Ok(self.along(0));
+        }
+        let (elements, word) = (job.scratch(u32::element_type(), 1)?, u32::element_type());
+        computed(&format!("x * {each}u"), word, &[("x", &self.count.flat().into())])?
+            .store(job, &elements.flat())?;
+        Ok(Self::trusted(elements, 0))
     }
 
     /// Declares in `kernel` what `stubs/length.wgsl` stands for.

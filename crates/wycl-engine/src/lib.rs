@@ -39,6 +39,7 @@ pub use scalar::{Float, Integer, Scalar};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::boxes::{MAX_DISPATCHES, MAX_IN_DISPATCH, Obstacle, boxes, cut_like};
+    pub use crate::expression::computed;
     pub use crate::length::{Length, copy_length};
     pub use crate::mask::{broadcast_mask, masked, tested};
     pub use crate::operator::{Spec, binary, describe};
@@ -54,7 +55,7 @@ pub mod internal {
     pub use crate::store::{declare_store, declare_store_run};
     pub use crate::tree::{declare_tree, tree_bytes};
     pub use crate::tuning::{Limits, Tuning, Unrolling};
-    pub use crate::walk::{Reading, declare_walk, with_walk};
+    pub use crate::walk::{Reading, declare_walk, with_walk, with_walk_from};
 
     /// The built-in operators, for an element type that is known only at run time.
     pub mod builtin {

@@ -57,9 +57,37 @@ pub enum Unrolling {
     Everywhere,
 }
 
+/// The numbers for sorts, top-k and quantiles.
+#[derive(Clone, Debug)]
+pub struct OrderTuning {
+    /// The loads that an invocation has in flight.
+    pub depth: u32,
+    /// The entries that a workgroup sorts, unless one line has more; and the longest line that it sorts.
+    pub network_slots: u32,
+    pub network_len: u32,
+    /// The most teams that rank a tile of a radix sort. With 0, each invocation takes its share in order.
+    pub scatter_teams: u32,
+    /// Lines are cut until a pass of a radix sort has about this many workgroups.
+    pub sort_groups: u64,
+    /// Invocations keep a line's best entries in registers, if its length times their number is at most this.
+    pub few_len: u64,
+    /// The fewest invocations that share a chunk of a row, and the invocations that keep the device busy.
+    pub row_lanes: u64,
+    pub busy_invocations: u64,
+    /// So many lines keep the device busy with a workgroup each.
+    pub many_lines: u64,
+    /// The longest line that is sorted for its quantiles, and the longest of many that one workgroup searches.
+    pub sorted_quantile_len: u64,
+    pub lone_search_len: u64,
+    /// Other lines are cut until a round has about this many workgroups, into pieces of at least this length.
+    pub search_groups: u64,
+    pub search_piece_len: u64,
+}
+
 /// What is fast on a class of device.
 #[derive(Clone, Debug)]
 pub struct Tuning {
+    pub order: OrderTuning,
     pub group_size: u32,
     /// The same for long rows that are read 16 bytes at a time.
     pub packed_group_size: u32,
@@ -104,6 +132,21 @@ pub struct Tuning {
 impl Tuning {
     /// Measured on an H100, with 1 GiB of f32.
     pub const GPU: Self = Self {
+        order: OrderTuning {
+            depth: 16,
+            network_slots: 1024,
+            network_len: 4096,
+            scatter_teams: 16,
+            sort_groups: 4096,
+            few_len: 16384,
+            row_lanes: 4,
+            busy_invocations: 1 << 17,
+            many_lines: 256,
+            sorted_quantile_len: 2048,
+            lone_search_len: 1 << 20,
+            search_groups: 4096,
+            search_piece_len: 8192,
+        },
         group_size: 256,
         packed_group_size: 256,
         max_shared_bytes: u32::MAX,
@@ -148,6 +191,21 @@ impl Tuning {
 
     /// A software adapter pays for each barrier and each line of code, and hides no latency.
     pub const CPU: Self = Self {
+        order: OrderTuning {
+            depth: 1,
+            network_slots: 128,
+            network_len: 1024,
+            scatter_teams: 0,
+            sort_groups: 32,
+            few_len: 16384,
+            row_lanes: 1,
+            busy_invocations: 256,
+            many_lines: 8,
+            sorted_quantile_len: 256,
+            lone_search_len: 1 << 16,
+            search_groups: 64,
+            search_piece_len: 8192,
+        },
         group_size: 16,
         // Lowered to one SIMD vector, which reads memory in order and sums 8% to 28% faster.
         packed_group_size: 16,

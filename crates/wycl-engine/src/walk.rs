@@ -53,6 +53,17 @@ pub fn with_walk(
     run_axis: &Axis,
     output: &Binding,
 ) -> Params {
+    with_walk_from(params, source, space, run_axis, output.local(space.origin[OUTPUT]))
+}
+
+/// The same for a kernel whose cursors' `output` starts at `first_output`, and need not be an address.
+pub fn with_walk_from(
+    params: Params,
+    source: &RawSource,
+    space: &Space,
+    run_axis: &Axis,
+    first_output: u32,
+) -> Params {
     let (index_base, position_base) = (space.bounds(INDEX).0, space.bounds(POSITION).0);
     let mut origin = Axis { len: space.origin[LIMITED], ..Axis::default() };
     for (n, input) in source.windows(space).enumerate() {
@@ -60,7 +71,7 @@ pub fn with_walk(
     }
     origin.strides[INDEX] = (space.origin[INDEX] - index_base) as i64;
     origin.strides[POSITION] = (space.origin[POSITION] - position_base) as i64;
-    origin.strides[OUTPUT] = output.local(space.origin[OUTPUT]).into();
+    origin.strides[OUTPUT] = first_output.into();
 
     let none = Axis::default();
     let (slowest_inner, inner) = space.reduced.split_first().unwrap_or((&none, &[]));

@@ -59,6 +59,9 @@ pub enum Error {
     /// An axis is named twice.
     #[error("axis {axis} is repeated")]
     RepeatedAxis { axis: usize },
+    /// A number that a call was given, such as a quantile, cannot be used.
+    #[error("{name} {cause}")]
+    InvalidArgument { name: &'static str, cause: String },
     /// Two positions of an output share memory.
     #[error("an output of shape {shape:?} with strides of {strides:?} bytes overlaps itself")]
     OverlappingOutput { shape: Vec<u64>, strides: Vec<i64> },

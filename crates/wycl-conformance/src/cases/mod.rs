@@ -14,15 +14,18 @@ mod operators;
 mod partials;
 mod portability;
 mod properties;
+mod quantiles;
 mod ranges;
 mod runs;
 mod scans;
 mod segments;
 mod selections;
+mod sorts;
 mod specials;
 mod statistics;
 mod stored;
 mod sub_groups;
+mod tops;
 mod versions;
 mod whole;
 
@@ -55,6 +58,9 @@ pub(crate) fn all() -> Vec<Case> {
         scans::cases,
         selections::cases,
         lengths::cases,
+        sorts::cases,
+        tops::cases,
+        quantiles::cases,
         properties::cases,
     ];
     modules.iter().flat_map(|cases| cases()).collect()

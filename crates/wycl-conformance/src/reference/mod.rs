@@ -1,6 +1,7 @@
 //! What each operator should give, worked out on the host in f64, i128 and big integers.
 
 mod number;
+pub(crate) mod order;
 mod rounding;
 mod rule;
 

@@ -129,6 +129,15 @@ impl Job {
         Ok(())
     }
 
+    /// Appends `work`, which reads only what this job has written. An output may thus serve as scratch
+    /// memory, and still lose the late errors of its old contents.
+    pub fn on_own_writes(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let before = self.accesses.len();
+        work(self)?;
+        self.accesses.extract_if(before.., |access| !access.writes).for_each(drop);
+        Ok(())
+    }
+
     /// Lets a plan set the constants of `arguments`, though the job has no dispatch for them.
     pub fn declare_idle(&mut self, arguments: Arguments) {
         self.idle_constants = arguments.settable;

@@ -12,6 +12,7 @@ mod shader;
 mod source_map;
 mod specialise;
 mod texture;
+mod unroll;
 
 pub(crate) use checks::{Check, check_scope};
 pub use codec::{Signature, Words};

@@ -15,6 +15,8 @@ pub struct Scope<'a> {
     /// wycl's own files, of which only what is reached is kept.
     pub(super) files: Files,
     pub(super) settings: Vec<(&'static str, u32)>,
+    /// Called through here, so that a program whose kernels have no such loops links none of it.
+    pub(super) unroll: Option<Unroll>,
     /// What other scopes use of the files.
     pub(super) exports: Vec<&'static str>,
     pub(super) parts: Vec<Part<'a>>,
@@ -34,6 +36,8 @@ pub struct Scope<'a> {
     /// Whether its text takes an `f64` for WGSL's own.
     pub has_native_f64: bool,
 }
+
+type Unroll = fn(&str, &[(&str, u32)]) -> String;
 
 pub(super) struct Part<'a> {
     pub(super) text: Cow<'a, str>,
@@ -58,6 +62,11 @@ impl<'a> Scope<'a> {
     /// Gives a value to the files' `const name: u32` or `const name: bool`.
     pub fn set(&mut self, name: &'static str, value: impl Into<u32>) {
         self.settings.push((name, value.into()));
+    }
+
+    /// Has the files' loops written out, where their counter's name starts with `each`.
+    pub fn unroll_loops(&mut self) {
+        self.unroll = Some(super::unroll::unroll);
     }
 
     /// Keeps the files' declaration of `name`, for another scope to use.

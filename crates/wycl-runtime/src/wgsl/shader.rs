@@ -165,7 +165,10 @@ impl Shader {
             let mentioned = scope.parts.iter().flat_map(|part| tokens(&part.text));
             let mut roots = scope.exports.clone();
             roots.extend(mentioned.filter(|token| token.is_name).map(|token| token.text));
-            let text = specialise(scope.files, &scope.settings, &roots)?;
+            let mut text = specialise(scope.files, &scope.settings, &roots)?;
+            if let Some(unroll) = scope.unroll {
+                text = unroll(&text, &scope.settings);
+            }
             scope.push(text);
         }
         let mut declared = HashSet::<_, FixedState>::default();

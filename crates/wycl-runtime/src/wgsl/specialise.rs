@@ -104,31 +104,32 @@ impl Declaration<'_> {
     }
 }
 
-fn value_of(name: &str, settings: &[(&str, u32)]) -> Option<u32> {
+pub(super) fn value_of(name: &str, settings: &[(&str, u32)]) -> Option<u32> {
     settings.iter().find(|(set, _)| *set == name).map(|(_, value)| *value)
+}
+
+/// The start of the first block from token `n` on, and the token after its end.
+pub(super) fn block_from(tokens: &[Token<'_>], n: usize) -> (usize, usize) {
+    let open = (n..tokens.len()).find(|&n| tokens[n].text == "{").unwrap_or(n);
+    let (mut end, mut depth) = (open + 1, 1);
+    while depth > 0 && end < tokens.len() {
+        depth += i32::from(tokens[end].text == "{") - i32::from(tokens[end].text == "}");
+        end += 1;
+    }
+    (open, end)
 }
 
 fn live_tokens(tokens: &[Token<'_>], settings: &[(&str, u32)]) -> Vec<bool> {
     let mut is_live = vec![true; tokens.len()];
     let is = |n: usize, text| tokens.get(n).is_some_and(|token| token.text == text);
-    // The start of the first block from `n` on, and the token after its end.
-    let block = |n: usize| {
-        let open = (n..tokens.len()).find(|&n| is(n, "{")).unwrap_or(n);
-        let (mut end, mut depth) = (open + 1, 1);
-        while depth > 0 && end < tokens.len() {
-            depth += i32::from(is(end, "{")) - i32::from(is(end, "}"));
-            end += 1;
-        }
-        (open, end)
-    };
     for n in (0..tokens.len()).filter(|&n| is(n, "if")) {
-        let (open, end) = block(n);
+        let (open, end) = block_from(tokens, n);
         match holds(&tokens[n + 1..open], settings).filter(|_| is_live[n]) {
             None => {}
             Some(true) => {
                 let mut chain_end = end;
                 while is(chain_end, "else") {
-                    chain_end = block(chain_end).1;
+                    chain_end = block_from(tokens, chain_end).1;
                 }
                 is_live[n..open].fill(false);
                 is_live[end..chain_end].fill(false);

@@ -97,7 +97,7 @@ impl SelectRequest {
     }
 
     /// Appends the work that writes the kept elements to `output`, and their number to `count`.
-    fn encode(&self, job: &mut Job, output: &RawView, count: &Length) -> Result<()> {
+    pub fn encode(&self, job: &mut Job, output: &RawView, count: &Length) -> Result<()> {
         let (axis, mut expected) = self.largest_output()?;
         let (len, found) = (expected[axis], &output.layout.shape);
         job.queue().check_owns(&output.queue)?;

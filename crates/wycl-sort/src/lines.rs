@@ -1,0 +1,293 @@
+//! A source as lines that are ordered one by one, for `lib/lines.wgsl`.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use wycl_engine::internal::{
+    Axis, INDEX, Length, Limits, MAX_DISPATCHES, OUTPUT, Obstacle, RawSource, Runs, Space, boxes,
+    cut_like, index_strides, with_walk_from,
+};
+use wycl_runtime::Result;
+use wycl_runtime::internal::{
+    Arguments, Job, Params, Pipeline, RawBuffer, Runtime, Scope, Shader, check_limit, resolve_axes,
+};
+use wycl_shaders::Files;
+
+use crate::keys::Keys;
+use crate::planner::Shape;
+use crate::segments::{bind_bounds, declare_bounds};
+use crate::table::Table;
+
+/// The top bit of a tag says that it names no element.
+const MAX_LINE_LEN: u64 = (1 << 31) - 1;
+/// Longer lines are worth their own partial results, where no binding reaches all of one.
+const MAX_GATHERED_LEN: u64 = 1 << 16;
+
+#[derive(Clone)]
+pub(crate) struct Lines {
+    pub(crate) source: RawSource,
+    /// For each axis of the source, whether it runs within the lines.
+    pub(crate) is_within: Vec<bool>,
+    /// The checked offsets, if the lines are segments.
+    pub(crate) bounds: Option<RawBuffer>,
+    /// Its reduced axes run within the lines. `INDEX` holds an element's tag, and `OUTPUT` its line's number.
+    space: Space,
+}
+
+/// How a kernel shares out its work, in the words of `lib/lines.wgsl`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Division {
+    pub(crate) groups: u64,
+    pub(crate) lanes: u32,
+    pub(crate) wanted: u64,
+}
+
+/// For each of `rank` axes, whether it is among `axes`. With none, all are.
+pub(crate) fn axes_within(rank: usize, axes: Option<&[i32]>) -> Result<Vec<bool>> {
+    let axes = axes.map(|axes| resolve_axes(axes, rank)).transpose()?;
+    Ok((0..rank).map(|at| axes.as_ref().is_none_or(|axes| axes.contains(&at))).collect())
+}
+
+impl Lines {
+    /// The lines of a checked `source`, whose elements are tagged in row-major order.
+    pub(crate) fn new(source: RawSource, is_within: &[bool]) -> Result<Self> {
+        let limited = source.length.as_ref().map_or(0, |length| length.axis);
+        let slower =
+            source.shape.iter().zip(is_within).take(limited).filter(|(len, is)| **is && **len > 1);
+        let strays = is_within.get(limited) == Some(&true) && slower.count() > 0;
+        check_limit(
+            "lengths on the device along a later axis of what is flattened",
+            strays.into(),
+            0,
+        )?;
+        Self::with_axes(source, is_within, |space| space.simplify(false))
+    }
+
+    /// The same where the order of the elements does not matter, so that they are read as they lie in memory.
+    pub(crate) fn in_any_order(source: RawSource, is_within: &[bool]) -> Result<Self> {
+        let has_length = source.length.is_some();
+        Self::with_axes(source, is_within, |space| {
+            space.reduced.iter_mut().for_each(|axis| axis.strides[INDEX] = 0);
+            space.reduced.sort_by_key(|axis| !axis.is_limited());
+            space.simplify(!has_length);
+            let lens: Vec<_> = space.reduced.iter().map(|axis| axis.len).collect();
+            let tags = index_strides(&lens, &vec![true; lens.len()]);
+            space
+                .reduced
+                .iter_mut()
+                .zip(tags)
+                .for_each(|(axis, stride)| axis.strides[INDEX] = stride);
+        })
+    }
+
+    fn with_axes(
+        source: RawSource,
+        is_within: &[bool],
+        arrange: impl FnOnce(&mut Space),
+    ) -> Result<Self> {
+        let is_across: Vec<_> = is_within.iter().map(|is| !is).collect();
+        let [tags, numbers] =
+            [is_within, &is_across].map(|counted| index_strides(&source.shape, counted));
+        let (origin, axes) = source.axes();
+        let mut space = Space { origin, kept: vec![], reduced: vec![] };
+        for (at, mut axis) in axes.into_iter().enumerate() {
+            (axis.strides[INDEX], axis.strides[OUTPUT]) = (tags[at], numbers[at]);
+            if is_within[at] { &mut space.reduced } else { &mut space.kept }.push(axis);
+        }
+        check_limit("elements that are ordered together", space.elements_each(), MAX_LINE_LEN)?;
+        arrange(&mut space);
+        if space.reduced.is_empty() {
+            space.reduced.push(Axis { len: 1, ..Axis::default() });
+        }
+        Ok(Self { source, is_within: is_within.to_vec(), bounds: None, space })
+    }
+
+    /// The segments of this one line.
+    pub(crate) fn within(self, bounds: RawBuffer) -> Self {
+        Self { bounds: Some(bounds), ..self }
+    }
+
+    pub(crate) fn shape(&self, limits: &Limits, keys: &Keys) -> Shape {
+        Shape {
+            lines: self.count(),
+            len: self.len(),
+            key_words: keys.words(),
+            are_columns: self.are_columns(),
+            are_segments: self.bounds.is_some(),
+            are_whole: self.reach_whole_lines(limits),
+        }
+    }
+
+    /// The rows of a table.
+    pub(crate) fn of_rows(table: &Table) -> Result<Self> {
+        Self::new(table.view.clone().into(), &[false, true])
+    }
+
+    /// The same lines of another source with this one's shape.
+    pub(crate) fn over(&self, mut source: RawSource) -> Result<Self> {
+        source.length.clone_from(&self.source.length);
+        Ok(Self { bounds: self.bounds.clone(), ..Self::new(source, &self.is_within)? })
+    }
+
+    /// The same, where `table` has a row for each line.
+    pub(crate) fn over_table(&self, table: &Table) -> Result<Self> {
+        self.over(table.unfolded(&self.source.shape, &self.is_within)?.into())
+    }
+
+    /// A copy in scratch memory, where each line lies together.
+    pub(crate) fn copied(&self, job: &mut Job) -> Result<RawSource> {
+        let rows = job.scratch(self.source.element(), self.space.outputs() * self.len())?;
+        let copy = Table::dense(&rows, self.space.outputs(), self.len())?
+            .unfolded(&self.source.shape, &self.is_within)?;
+        self.source.store(job, &copy)?;
+        let mut source = RawSource::from(copy);
+        source.length.clone_from(&self.source.length);
+        Ok(source)
+    }
+
+    /// Whether the lines are short, and yet too spread out for a binding to reach all of one.
+    pub(crate) fn need_copying(&self, limits: &Limits) -> bool {
+        let bytes = self.len() * u64::from(self.source.element().size);
+        !self.reach_whole_lines(limits)
+            && self.len() <= MAX_GATHERED_LEN
+            && bytes <= limits.binding_bytes
+    }
+
+    pub(crate) fn reach_whole_lines(&self, limits: &Limits) -> bool {
+        Space { kept: vec![], ..self.space.clone() }
+            .check_reach(limits, self.source.input_bytes(), 0)
+            .is_ok()
+    }
+
+    pub(crate) fn count(&self) -> u64 {
+        self.count_in(&self.space)
+    }
+
+    pub(crate) fn count_in(&self, part: &Space) -> u64 {
+        self.bounds.as_ref().map_or(part.outputs(), |bounds| bounds.len - 1)
+    }
+
+    /// The most elements that a line can have.
+    pub(crate) fn len(&self) -> u64 {
+        self.space.elements_each()
+    }
+
+    /// Whether neighbouring lines lie closer together than a line's elements.
+    pub(crate) fn are_columns(&self) -> bool {
+        let finest =
+            |axes: &[Axis]| axes.iter().filter(|axis| axis.len > 1).map(Axis::coarseness).min();
+        finest(&self.space.kept)
+            .zip(finest(&self.space.reduced))
+            .is_some_and(|(across, within)| across < within)
+    }
+
+    /// The length on the device that says how many lines there are.
+    pub(crate) fn limit_on_count(&self) -> Option<&Length> {
+        self.source.length.as_ref().filter(|length| !self.is_within[length.axis])
+    }
+
+    /// The boxes that dispatches can reach. They have whole lines where that can be, and otherwise a line's
+    /// boxes follow each other in order.
+    pub(crate) fn boxes(&self, limits: &Limits) -> Result<Vec<Space>> {
+        let (space, keeps_lines_whole) = (&self.space, self.reach_whole_lines(limits));
+        let check = |part: &Space, _| {
+            let obstacle = |obstacle| if keeps_lines_whole { Obstacle::Scratch } else { obstacle };
+            part.check_reach(limits, self.source.input_bytes(), 0).map_err(obstacle)
+        };
+        if check(space, 1).is_ok() {
+            return Ok(vec![space.clone()]);
+        }
+        let largest = space.largest_box(true, &check).expect("one element fits a binding");
+        let (across, within) =
+            (cut_like(&space.kept, &largest.kept), cut_like(&space.reduced, &largest.reduced));
+        check_limit(DISPATCHES, across.count().saturating_mul(within.count()), MAX_DISPATCHES)?;
+        let mut parts = Vec::new();
+        for (origin, kept) in boxes(space.origin, &space.kept, &across) {
+            let part = |(origin, reduced)| Space { origin, kept: kept.clone(), reduced };
+            parts.extend(boxes(origin, &space.reduced, &within).map(part));
+        }
+        Ok(parts)
+    }
+
+    /// The pipeline of a kernel over these lines. `key` covers all else that `build` depends on.
+    pub(crate) fn pipeline(
+        &self,
+        key: impl Hash,
+        files: Files,
+        build: &dyn Fn(&mut Shader, &mut Scope<'static>),
+    ) -> Result<Arc<Pipeline>> {
+        self.source.queue.pipeline((key, self), files, &|shader, kernel| {
+            kernel.unroll_loops();
+            kernel.set("INNER_AXES", self.inner_axes());
+            kernel.set("HAS_SEGMENTS", self.bounds.is_some());
+            kernel.import("op_Value", shader.type_name(&self.source.element()));
+            if self.bounds.is_some() {
+                declare_bounds(shader, kernel);
+            }
+            build(shader, kernel);
+            self.source.declare(shader, kernel, Runs::SINGLE)
+        })
+    }
+
+    fn inner_axes(&self) -> u32 {
+        self.space.reduced.len().min(4) as u32
+    }
+
+    /// Appends a kernel's work on one box. `complete` adds the kernel's own parameters and bindings.
+    pub(crate) fn dispatch(
+        &self,
+        job: &mut Job,
+        pipeline: &Arc<Pipeline>,
+        part: &Space,
+        Division { groups, lanes, wanted }: Division,
+        complete: impl Fn(Params, &mut Arguments) -> Params,
+    ) -> Result<()> {
+        dispatch(job, pipeline, groups, |params| {
+            let mut arguments = self.source.arguments(part)?;
+            self.bounds.iter().for_each(|bounds| bind_bounds(bounds, &mut arguments));
+            let params = with_walk_from(
+                params,
+                &self.source,
+                part,
+                &Axis::default(),
+                part.origin[OUTPUT] as u32,
+            )
+            .word("count", self.count_in(part))
+            .word("first", part.origin[INDEX])
+            .word("len", part.elements_each())
+            .word("are_limited", self.limit_on_count().is_some())
+            .word("are_columns", self.are_columns())
+            .word("lane_bits", lanes.max(1).ilog2())
+            .word("wanted", wanted);
+            Ok((complete(params, &mut arguments), arguments))
+        })
+    }
+}
+
+/// Covers what a shader depends on.
+impl Hash for Lines {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.source, self.bounds.is_some(), self.inner_axes()).hash(state);
+    }
+}
+
+const DISPATCHES: &str = "dispatches of one step";
+
+/// Appends `groups` workgroups, in as many dispatches as the device needs. Each gets its `first_group`, and
+/// then what `complete` adds.
+pub fn dispatch(
+    job: &mut Job,
+    pipeline: &Arc<Pipeline>,
+    groups: u64,
+    complete: impl Fn(Params) -> Result<(Params, Arguments)>,
+) -> Result<()> {
+    let width = job.queue().capabilities().max_groups;
+    let most = u64::from(width).pow(2);
+    check_limit(DISPATCHES, groups.div_ceil(most), MAX_DISPATCHES)?;
+    for first in (0..groups.div_ceil(most)).map(|n| n * most) {
+        let (params, arguments) =
+            complete(Params::new(most.min(groups - first), width).word("first_group", first))?;
+        job.dispatch(Arc::clone(pipeline), &params, arguments)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,351 @@
+//! Checks a call for quantiles, and turns its plan into dispatches.
+
+use wycl_engine::internal::{INDEX, RawSource};
+use wycl_reduce::internal::Offsets;
+use wycl_runtime::internal::{
+    Arguments, ElementType, Job, Params, RawBuffer, RawView, ScalarType, Scope, check_limit,
+    element_count,
+};
+use wycl_runtime::{Element, Error, Queue, Result};
+use wycl_shaders::quantile as wgsl;
+
+use crate::keys::{Keys, bits_of, declare_element, is_masked, scalar_of, with_mask};
+use crate::lines::{Division, Lines, axes_within};
+use crate::planner::{Network, Planner, Search};
+use crate::segments::{checked_bounds, count_segments};
+use crate::table::{Destination, Table, check_fits};
+use crate::verb::{Verb, Written, declare_idle};
+
+/// The quantiles that a dispatch has room for.
+const SHARES: usize = 16;
+
+/// How a result comes from its two neighbours, as `lib/quantiles.wgsl` numbers the ways.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Method {
+    Linear,
+    Lower,
+    Higher,
+    Nearest,
+    Midpoint,
+    /// Their mean, rounded once.
+    Median,
+}
+
+/// Quantiles, before they have a place.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct QuantileRequest {
+    pub source: RawSource,
+    /// It has the source's shape.
+    pub mask: Option<RawSource>,
+    pub skips_nan: bool,
+    pub shares: Vec<f64>,
+    /// Whether the results have a first axis for the shares. Otherwise there is one share.
+    pub has_share_axis: bool,
+    pub method: Method,
+    /// With none, all are taken.
+    pub axes: Option<Vec<i32>>,
+    pub offsets: Option<Offsets>,
+    pub keepdims: bool,
+}
+
+impl QuantileRequest {
+    /// The linear quantiles of all of `source`, which has scalars.
+    pub fn new(source: RawSource, shares: &[f64]) -> Self {
+        let (shares, method) = (shares.to_vec(), Method::Linear);
+        Self {
+            source,
+            mask: None,
+            skips_nan: false,
+            shares,
+            has_share_axis: true,
+            method,
+            axes: None,
+            offsets: None,
+            keepdims: false,
+        }
+    }
+
+    /// Its median.
+    pub fn median(source: RawSource) -> Self {
+        Self { has_share_axis: false, method: Method::Median, ..Self::new(source, &[0.5]) }
+    }
+
+    fn is_within(&self) -> Result<Vec<bool>> {
+        axes_within(self.source.shape.len(), self.axes.as_deref())
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &RawSource> {
+        [&self.source].into_iter().chain(&self.mask)
+    }
+
+    /// The axes that the results have for the source's first axes, which are as `is_within`.
+    fn kept_axes(&self, is_within: &[bool]) -> usize {
+        is_within.iter().filter(|&&is| self.keepdims || !is).count()
+    }
+}
+
+impl Verb for QuantileRequest {
+    fn queue(&self) -> &Queue {
+        &self.source.queue
+    }
+
+    fn output_shape(&self) -> Result<Vec<u64>> {
+        if let Some(q) = self.shares.iter().find(|q| !(0.0..=1.0).contains(*q)) {
+            return Err(Error::InvalidArgument {
+                name: "a quantile",
+                cause: format!("must be from 0 to 1, and {q} is not"),
+            });
+        }
+        let mut shape = Vec::from_iter(self.has_share_axis.then_some(self.shares.len() as u64));
+        let kept = |(&len, is_within): (&u64, bool)| {
+            if is_within { self.keepdims.then_some(1) } else { Some(len) }
+        };
+        match &self.offsets {
+            Some(offsets) => shape.push(count_segments(offsets, &self.source)?),
+            None => shape.extend(self.source.shape.iter().zip(self.is_within()?).filter_map(kept)),
+        }
+        check_fits(self.queue(), element_count(&shape)?, self.output_elements()[0].size)
+            .map(|()| shape)
+    }
+
+    fn output_elements(&self) -> Vec<ElementType> {
+        let is_single = scalar_of(&self.source).widened() == ScalarType::F32;
+        vec![if is_single { f32::element_type() } else { f64::element_type() }]
+    }
+
+    fn has_length(&self) -> bool {
+        self.sources().any(|source| source.length.is_some())
+    }
+
+    fn encode(&self, job: &mut Job, outputs: &[RawView]) -> Result<Written> {
+        let (shape, planner) = (self.output_shape()?, Planner::of(job.queue()));
+        let source =
+            with_mask(&bits_of(&self.source)?, self.mask.as_ref())?.checked(job)?.into_owned();
+        let mut lines = match &self.offsets {
+            Some(offsets) => {
+                let bounds = checked_bounds(job, offsets, &source)?;
+                Lines::new(source, &[true])?.within(bounds)
+            }
+            None => Lines::in_any_order(source, &self.is_within()?)?,
+        };
+        let place =
+            |axis| usize::from(self.has_share_axis) + self.kept_axes(&lines.is_within[..axis]);
+        let written = Written::new(
+            lines.limit_on_count().map(|length| length.along(place(length.axis))),
+            &shape,
+        );
+        let output = RawView { layout: outputs[0].layout.reshape(&shape)?, ..outputs[0].clone() };
+        let is_share_axis: Vec<_> =
+            (0..shape.len()).map(|axis| axis == 0 && self.has_share_axis).collect();
+        let results = Destination::new(job, &output, &is_share_axis, |_| {
+            !lines.source.reads(&output.storage)
+        })?;
+        if shape.contains(&0) {
+            return declare_idle(job, self.sources()).map(|()| written);
+        }
+
+        if self.offsets.is_some() {
+            let bindings = lines.boxes(&planner.limits)?.len() as u64;
+            check_limit("bindings of a source whose segments give quantiles", bindings, 1)?;
+        } else if lines.need_copying(&planner.limits) {
+            lines = Lines::in_any_order(lines.copied(job)?, &lines.is_within)?;
+        }
+        let keys = &Keys::ascending(scalar_of(&self.source));
+        let skips_nan = self.skips_nan && keys.scalar.is_float();
+        for (n, shares) in self.shares.chunks(SHARES).enumerate() {
+            let first = (n * SHARES) as u64;
+            let results = results.table.only_columns(first..first + shares.len() as u64)?;
+            Finder {
+                planner: &planner,
+                lines: &lines,
+                keys,
+                skips_nan,
+                shares,
+                method: self.method,
+                results,
+            }
+            .find(job)?;
+        }
+        results.finish(job, written.length()).map(|()| written)
+    }
+}
+
+/// Finds as many quantiles as a dispatch can.
+struct Finder<'a> {
+    planner: &'a Planner,
+    lines: &'a Lines,
+    keys: &'a Keys,
+    skips_nan: bool,
+    shares: &'a [f64],
+    method: Method,
+    results: Table,
+}
+
+impl Finder<'_> {
+    fn find(&self, job: &mut Job) -> Result<()> {
+        let shape = self.lines.shape(&self.planner.limits, self.keys);
+        let has_tags = self.skips_nan || is_masked(&self.lines.source.element());
+        if let Some(network) =
+            self.planner.quantile_network(shape, self.keys.words() + u32::from(has_tags))
+        {
+            return self.sort(job, network, has_tags);
+        }
+        let search = self.planner.search(shape, 8 * self.keys.scalar.size(), self.searches_each());
+        let may_be_long = !shape.are_whole || shape.len > search.piece_len;
+        if shape.are_segments || !may_be_long {
+            self.choose(job, search, None)?;
+        }
+        if may_be_long { self.search_in_rounds(job, search) } else { Ok(()) }
+    }
+
+    fn searches_each(&self) -> u64 {
+        self.shares.len() as u64
+    }
+
+    fn sort(&self, job: &mut Job, network: Network, has_tags: bool) -> Result<()> {
+        let key = ("short quantiles", network.slots, has_tags, self.keys.scalar, self.skips_nan);
+        let pipeline = self.lines.pipeline(key, wgsl::SHORT, &|_, kernel| {
+            self.declare(kernel);
+            kernel.set("GIVES_F64", self.results.view.element.size == 8);
+            kernel.set("SLOTS", network.slots);
+            kernel.set("HAS_TAGS", has_tags);
+        })?;
+        for part in self.lines.boxes(&self.planner.limits)? {
+            let division = Division {
+                groups: network.groups(part.outputs()),
+                lanes: network.lanes,
+                wanted: 0,
+            };
+            self.lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
+                self.bind_results(params, arguments)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Appends the rounds over long lines, each of which is a count and a choice.
+    fn search_in_rounds(&self, job: &mut Job, search: Search) -> Result<()> {
+        let words =
+            self.long_lines(search, self.lines.count()) * self.searches_each() * search.words();
+        check_fits(job.queue(), words, 4)?;
+        let tallies = job.scratch(u32::element_type(), words)?;
+        job.clear(&tallies)?;
+        let count =
+            self.lines.pipeline(self.key_of("count keys", search), wgsl::COUNT, &|_, kernel| {
+                self.declare_search(kernel, search)
+            })?;
+        let parts = self.lines.boxes(&self.planner.limits)?;
+        for unknown_bits in
+            (1..=8 * self.keys.scalar.size()).rev().step_by(search.digit_bits as usize)
+        {
+            for part in &parts {
+                let (first, piece_len) = (part.origin[INDEX], search.piece_len);
+                let pieces = (first + part.elements_each()).div_ceil(piece_len) - first / piece_len;
+                let each_piece = if self.lines.bounds.is_some() { 2 } else { part.outputs() };
+                let division = Division {
+                    groups: pieces * each_piece * self.searches_each(),
+                    ..Division::default()
+                };
+                self.lines.dispatch(job, &count, part, division, |params, arguments| {
+                    arguments.bind("tallies", tallies.covering());
+                    self.add_tally(self.keys.add_to(params), search, unknown_bits, pieces)
+                })?;
+            }
+            self.choose(job, search, Some((&tallies, unknown_bits)))?;
+        }
+        Ok(())
+    }
+
+    /// The most that there can be among so many `lines`.
+    fn long_lines(&self, search: Search, lines: u64) -> u64 {
+        if self.lines.bounds.is_some() { self.lines.len() / search.piece_len } else { lines }
+    }
+
+    /// Appends the choice after a `round` of counts, or with none the whole searches in short lines.
+    fn choose(
+        &self,
+        job: &mut Job,
+        search: Search,
+        round: Option<(&RawBuffer, u32)>,
+    ) -> Result<()> {
+        let key = (self.key_of("choose keys", search), round.is_some());
+        let pipeline = self.lines.pipeline(key, wgsl::CHOOSE, &|shader, kernel| {
+            self.declare_search(kernel, search);
+            kernel.set("GIVES_F64", self.results.view.element.size == 8);
+            kernel.set("COUNTS", round.is_none());
+            if round.is_some() {
+                kernel.import("tallies", shader.bind("tallies".into(), "u32", true));
+            }
+        })?;
+        for part in
+            self.lines.boxes(&self.planner.limits)?.iter().filter(|part| part.origin[INDEX] == 0)
+        {
+            let lines = self.lines.count_in(part);
+            let groups =
+                round.map_or(lines, |_| self.long_lines(search, lines)) * self.searches_each();
+            self.lines.dispatch(
+                job,
+                &pipeline,
+                part,
+                Division { groups, ..Division::default() },
+                |params, arguments| {
+                    round
+                        .iter()
+                        .for_each(|(tallies, _)| arguments.bind("tallies", tallies.covering()));
+                    self.add_tally(
+                        self.bind_results(params, arguments),
+                        search,
+                        round.map_or(0, |round| round.1),
+                        1,
+                    )
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    fn key_of(&self, kernel: &'static str, search: Search) -> impl std::hash::Hash + use<> {
+        (
+            kernel,
+            [search.group_size, search.digit_bits, search.depth],
+            self.keys.scalar,
+            self.skips_nan,
+        )
+    }
+
+    fn declare(&self, kernel: &mut Scope<'_>) {
+        self.keys.declare(kernel);
+        declare_element(kernel, &self.lines.source.element());
+        kernel.set("SKIPS_NAN", self.skips_nan);
+    }
+
+    fn declare_search(&self, kernel: &mut Scope<'_>, search: Search) {
+        self.declare(kernel);
+        kernel.set("GROUP_SIZE", search.group_size);
+        kernel.set("DIGIT_BITS", search.digit_bits);
+        kernel.set("DEPTH", search.depth);
+    }
+
+    fn add_tally(&self, params: Params, search: Search, unknown_bits: u32, pieces: u64) -> Params {
+        params
+            .word("unknown_bits", unknown_bits)
+            .word("piece_len", search.piece_len)
+            .word("pieces", pieces)
+            .word("searches_each", self.searches_each())
+    }
+
+    fn bind_results(&self, params: Params, arguments: &mut Arguments) -> Params {
+        let mut shares = [[0; 4]; SHARES];
+        for (words, bits) in
+            shares.iter_mut().zip(self.shares.iter().map(|share| share.abs().to_bits()))
+        {
+            *words = [bits as u32, (bits >> 32) as u32, 0, 0];
+        }
+        Table::bind(Some(&self.results), ["output", "results"], self.keys.add_to(params), arguments)
+            .words("shares", shares.as_flattened())
+            .word("share_count", self.searches_each())
+            .word("method", self.method as u32)
+    }
+}

@@ -1,0 +1,148 @@
+//! Arrays with a row for each line, which is how the kernels address all but their source.
+
+use wycl_engine::internal::{Length, Limits, RawSource, Sharing};
+use wycl_runtime::internal::{
+    Arguments, Binding, ElementType, Job, Params, RawBuffer, RawView, check_limit,
+};
+use wycl_runtime::{Error, Order, Queue, Result};
+
+/// A view of rank 2 that fits one binding.
+#[derive(Clone)]
+pub(crate) struct Table {
+    pub(crate) view: RawView,
+}
+
+/// The axes across the lines, and then those within.
+fn row_order(is_within: &[bool]) -> Vec<usize> {
+    let mut axes: Vec<_> = (0..is_within.len()).collect();
+    axes.sort_by_key(|&at| is_within[at]);
+    axes
+}
+
+/// The rows and the columns of an array of `shape` as a table.
+fn folded(shape: &[u64], is_within: &[bool]) -> [u64; 2] {
+    [false, true].map(|wanted| {
+        shape.iter().zip(is_within).filter(|(_, is)| **is == wanted).map(|(len, _)| len).product()
+    })
+}
+
+/// Refuses an array that no binding holds.
+pub(crate) fn check_fits(queue: &Queue, count: u64, size: u32) -> Result<()> {
+    let what = "bytes of an array that is sorted, or of the results or candidates of a top-k or of quantiles";
+    check_limit(what, count.saturating_mul(size.into()), Limits::of(queue).binding_bytes)
+}
+
+impl Table {
+    pub(crate) fn dense(buffer: &RawBuffer, rows: u64, columns: u64) -> Result<Self> {
+        Ok(Self { view: buffer.view(&[rows, columns], Order::RowMajor)? })
+    }
+
+    pub(crate) fn scratch(
+        job: &mut Job,
+        element: ElementType,
+        rows: u64,
+        columns: u64,
+    ) -> Result<Self> {
+        check_fits(job.queue(), rows.saturating_mul(columns), element.size)?;
+        Self::dense(&job.scratch(element, rows * columns)?, rows, columns)
+    }
+
+    /// `view` with a row for each line, if its strides allow that.
+    pub(crate) fn of(view: &RawView, is_within: &[bool]) -> Option<Self> {
+        let (span, shape) =
+            (view.layout.span(view.element.size), folded(&view.layout.shape, is_within));
+        let layout = view.layout.select(&row_order(is_within)).reshape(&shape).ok()?;
+        let fits = span.end - span.start <= Limits::of(&view.queue).binding_bytes;
+        fits.then(|| Self { view: RawView { layout, ..view.clone() } })
+    }
+
+    /// The reverse: this table under the `shape` of a source.
+    pub(crate) fn unfolded(&self, shape: &[u64], is_within: &[bool]) -> Result<RawView> {
+        let order = row_order(is_within);
+        let mut places: Vec<_> = (0..order.len()).collect();
+        places.sort_by_key(|&place| order[place]);
+        let ordered: Vec<_> = order.iter().map(|&at| shape[at]).collect();
+        Ok(RawView {
+            layout: self.view.layout.reshape(&ordered)?.select(&places),
+            ..self.view.clone()
+        })
+    }
+
+    pub(crate) fn only_columns(&self, columns: std::ops::Range<u64>) -> Result<Self> {
+        Ok(Self {
+            view: RawView { layout: self.view.layout.slice(1, columns, 1)?, ..self.view.clone() },
+        })
+    }
+
+    pub(crate) fn rows(&self) -> u64 {
+        self.view.layout.shape[0]
+    }
+
+    pub(crate) fn columns(&self) -> u64 {
+        self.view.layout.shape[1]
+    }
+
+    pub(crate) fn binding(&self) -> Binding {
+        Binding::covering(&self.view.storage, self.view.layout.span(self.view.element.size))
+    }
+
+    /// Binds a table, if there is one, to `slot`, and sets the parameter `name` to what `address_in` takes.
+    pub(crate) fn bind(
+        table: Option<&Self>,
+        [slot, name]: [&'static str; 2],
+        params: Params,
+        arguments: &mut Arguments,
+    ) -> Params {
+        let Some(table) = table else { return params.words(name, &[0; 3]) };
+        let (binding, layout) = (table.binding(), &table.view.layout);
+        let start = binding.local(layout.offset);
+        arguments.bind(slot, binding);
+        params.words(name, &[start, layout.strides[0] as u32, layout.strides[1] as u32])
+    }
+}
+
+/// Where kernels write an output: to the output itself, or to scratch memory that is copied there at the end.
+pub(crate) struct Destination {
+    pub(crate) table: Table,
+    /// The scratch memory, in the output's shape, and the output.
+    detour: Option<[RawView; 2]>,
+}
+
+impl Destination {
+    /// It is the output itself if that is a table that `suits` the kernels.
+    pub(crate) fn new(
+        job: &mut Job,
+        output: &RawView,
+        is_within: &[bool],
+        suits: impl FnOnce(&Table) -> bool,
+    ) -> Result<Self> {
+        job.overwrites(&output.storage, &output.layout, &output.element);
+        if let Some(table) = Table::of(output, is_within).filter(suits) {
+            return Ok(Self { table, detour: None });
+        }
+        let [rows, columns] = folded(&output.layout.shape, is_within);
+        let table = Table::scratch(job, output.element.clone(), rows, columns)?;
+        let between = table.unfolded(&output.layout.shape, is_within)?;
+        Ok(Self { table, detour: Some([between, output.clone()]) })
+    }
+
+    /// Appends the copy, if there is one, of what lies before `length`.
+    pub(crate) fn finish(self, job: &mut Job, length: Option<&Length>) -> Result<()> {
+        let Some([between, output]) = self.detour else { return Ok(()) };
+        let mut results = RawSource::from(between);
+        results.length = length.cloned();
+        results.store(job, &output)
+    }
+}
+
+/// Refuses two outputs of one shape that share memory.
+pub(crate) fn check_apart(first: &RawView, second: &RawView) -> Result<()> {
+    match RawSource::from(first.clone()).sharing(second) {
+        Ok(Sharing::None | Sharing::Buffer) => Ok(()),
+        _ if second.layout.count() == 0 => Ok(()),
+        _ => Err(Error::OverlappingOutput {
+            shape: second.layout.shape.clone(),
+            strides: second.layout.strides.clone(),
+        }),
+    }
+}

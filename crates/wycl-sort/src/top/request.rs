@@ -1,0 +1,319 @@
+//! Checks a top-k, and turns its plan into dispatches.
+
+use wycl_engine::internal::RawSource;
+use wycl_reduce::internal::Offsets;
+use wycl_runtime::internal::{
+    Arguments, ElementType, Job, RawBuffer, RawView, Runtime, element_count,
+};
+use wycl_runtime::{Element, Error, Queue, Result};
+use wycl_shaders::top as wgsl;
+
+use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, scalar_of, with_mask};
+use crate::lines::{Division, Lines, axes_within, dispatch};
+use crate::planner::{Planner, Step, TopPlan};
+use crate::segments::{Tags, checked_bounds, count_segments};
+use crate::sort::{Pairs, Values};
+use crate::table::{Destination, Table, check_fits};
+use crate::take::Take;
+use crate::verb::{Verb, Written, declare_idle};
+
+/// A top-k, before it has places for its values and its indices.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct TopRequest {
+    pub source: RawSource,
+    /// It has the source's shape.
+    pub mask: Option<RawSource>,
+    pub k: u64,
+    pub wants_smallest: bool,
+    /// With none, the source is flattened in row-major order.
+    pub axis: Option<i32>,
+    pub offsets: Option<Offsets>,
+    pub index_type: ElementType,
+}
+
+impl TopRequest {
+    /// The `k` largest of all of `source`, which has scalars.
+    pub fn new(source: RawSource, k: u64) -> Self {
+        Self {
+            source,
+            mask: None,
+            k,
+            wants_smallest: false,
+            axis: None,
+            offsets: None,
+            index_type: u64::element_type(),
+        }
+    }
+
+    fn is_within(&self) -> Result<Vec<bool>> {
+        axes_within(self.source.shape.len(), self.axis.as_ref().map(std::slice::from_ref))
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &RawSource> {
+        [&self.source].into_iter().chain(&self.mask)
+    }
+}
+
+impl Verb for TopRequest {
+    fn queue(&self) -> &Queue {
+        &self.source.queue
+    }
+
+    fn output_shape(&self) -> Result<Vec<u64>> {
+        let (is_within, k) = (self.is_within()?, self.k);
+        let axes = || self.source.shape.iter().zip(&is_within);
+        let len: u64 = axes().filter(|(_, is)| **is).map(|(len, _)| len).product();
+        if k > len {
+            return Err(Error::InvalidArgument {
+                name: "k",
+                cause: format!("is {k}, which is above the length of {len}"),
+            });
+        }
+        let shape = match (&self.offsets, self.axis) {
+            (Some(offsets), _) => vec![count_segments(offsets, &self.source)?, k],
+            (None, Some(_)) => axes().map(|(&len, &is)| if is { k } else { len }).collect(),
+            (None, None) => vec![k],
+        };
+        let count = element_count(&shape)?;
+        self.output_elements()
+            .iter()
+            .try_for_each(|element| check_fits(self.queue(), count, element.size))?;
+        Ok(shape)
+    }
+
+    fn output_elements(&self) -> Vec<ElementType> {
+        vec![self.source.element(), self.index_type.clone()]
+    }
+
+    fn has_length(&self) -> bool {
+        self.sources().any(|source| source.length.is_some())
+    }
+
+    fn encode(&self, job: &mut Job, outputs: &[RawView]) -> Result<Written> {
+        let (shape, bits) = (self.output_shape()?, bits_of(&self.source)?);
+        let mut lines = Lines::new(
+            with_mask(&bits, self.mask.as_ref())?.checked(job)?.into_owned(),
+            &self.is_within()?,
+        )?;
+        if let Some(offsets) = &self.offsets {
+            let bounds = checked_bounds(job, offsets, &lines.source)?;
+            lines = lines.within(bounds);
+        }
+        let written = Written::new(lines.limit_on_count().cloned(), &shape);
+        let is_within = match (&self.offsets, self.axis) {
+            (Some(_), _) => vec![false, true],
+            (None, Some(_)) => self.is_within()?,
+            (None, None) => vec![true],
+        };
+        let mut destination = |output: &RawView, is_apart: bool| {
+            let output = RawView { layout: output.layout.reshape(&shape)?, ..output.clone() };
+            Destination::new(job, &output, &is_within, |_| {
+                is_apart && !self.source.reads(&output.storage)
+            })
+        };
+        let values = destination(&outputs[0], true)?;
+        let indices = destination(&outputs[1], !outputs[1].storage.aliases(&outputs[0].storage))?;
+        if shape.contains(&0) {
+            return declare_idle(job, self.sources()).map(|()| written);
+        }
+
+        let keys = Keys {
+            is_descending: !self.wants_smallest,
+            ..Keys::ascending(scalar_of(&self.source))
+        };
+        let (from, planner) = (&lines.over(bits)?, Planner::of(job.queue()));
+        if lines.need_copying(&planner.limits) {
+            lines = lines.over(lines.copied(job)?)?;
+        }
+        let tags = &Chooser { planner, lines, keys: &keys, k: self.k }.choose(job)?;
+        Take {
+            from,
+            tags,
+            elements: &values.table,
+            indices: Some(&indices.table),
+            filler: Some(keys.filler()),
+        }
+        .encode(job)?;
+        values.finish(job, written.length())?;
+        indices.finish(job, written.length()).map(|()| written)
+    }
+}
+
+/// Finds the tags of each line's first `k` entries.
+struct Chooser<'a> {
+    planner: Planner,
+    lines: Lines,
+    keys: &'a Keys,
+    k: u64,
+}
+
+/// The first entry of each chunk.
+struct Candidates {
+    keys: Table,
+    tags: Table,
+}
+
+impl Chooser<'_> {
+    fn choose(&self, job: &mut Job) -> Result<Table> {
+        match self.planner.top(self.lines.shape(&self.planner.limits, self.keys), self.k) {
+            TopPlan::Few(step) => {
+                let chosen = self.room_for_chosen(job)?;
+                self.find_bests(job, step, None, None, &chosen).map(|()| chosen)
+            }
+            TopPlan::Network(network) => {
+                let chosen = self.room_for_chosen(job)?;
+                let pairs = Pairs {
+                    lines: &self.lines,
+                    keys: self.keys,
+                    values: Values::Tags,
+                    sorted_keys: None,
+                    sorted_values: Some(&chosen),
+                };
+                pairs.sort_short(job, network, self.k, false).map(|()| chosen)
+            }
+            TopPlan::Descent(steps) => {
+                let mut chosen = None;
+                for step in steps {
+                    chosen = Some(self.descend(job, step, chosen)?);
+                }
+                Ok(chosen.expect("a descent has a step"))
+            }
+        }
+    }
+
+    fn room_for_chosen(&self, job: &mut Job) -> Result<Table> {
+        Table::scratch(job, u32::element_type(), self.lines.count(), self.k)
+    }
+
+    /// Cuts the `chosen` chunks, or all elements, into those of `step`, and chooses among them.
+    fn descend(&self, job: &mut Job, step: Step, mut chosen: Option<Table>) -> Result<Table> {
+        let ragged_by = self.lines.bounds.as_ref().filter(|_| chosen.is_none());
+        let (rows, words) =
+            (if ragged_by.is_some() { 1 } else { self.lines.count() }, self.keys.words());
+        let network = self.planner.network(step.chunks, words + 1).filter(|_| ragged_by.is_none());
+        if network.is_none() {
+            // A radix sort leaves ties as they lie, so the chunks must be in the order of their tags.
+            chosen = chosen.map(|chosen| sorted_words(job, &chosen, 0..32)).transpose()?;
+        }
+        let keys = Table::scratch(job, bits_type(4 * words), rows, step.chunks)?;
+        let candidates =
+            Candidates { keys, tags: Table::scratch(job, u32::element_type(), rows, step.chunks)? };
+        self.find_bests(job, step, chosen.as_ref(), Some(&candidates.keys), &candidates.tags)?;
+
+        let pairs = Pairs {
+            lines: &Lines::of_rows(&candidates.keys)?,
+            keys: &Keys::of_words(self.keys.compared.clone()),
+            values: Values::Read(&candidates.tags),
+            sorted_keys: None,
+            sorted_values: None,
+        };
+        if let Some(network) = network {
+            let chosen = self.room_for_chosen(job)?;
+            return Pairs { sorted_values: Some(&chosen), ..pairs }
+                .sort_short(job, network, self.k, true)
+                .map(|()| chosen);
+        }
+        let mut sorted = Table::scratch(job, u32::element_type(), rows, step.chunks)?;
+        Pairs { sorted_values: Some(&sorted), ..pairs }.sort(job)?;
+        if let Some(bounds) = ragged_by {
+            return self.fronts(job, sorted, bounds);
+        }
+        if self.lines.bounds.is_some() || is_masked(&self.lines.source.element()) {
+            // An empty chunk may lie before one that has the last key.
+            sorted = sorted_words(job, &sorted, 31..32)?;
+        }
+        sorted.only_columns(0..self.k)
+    }
+
+    fn find_bests(
+        &self,
+        job: &mut Job,
+        step: Step,
+        chosen: Option<&Table>,
+        keys: Option<&Table>,
+        tags: &Table,
+    ) -> Result<()> {
+        let Step { kept, group_size, depth, lanes, .. } = step;
+        let key = (
+            "bests",
+            [kept, group_size, depth],
+            self.keys.scalar,
+            chosen.is_some(),
+            keys.is_some(),
+        );
+        let pipeline = self.lines.pipeline(key, wgsl::BESTS, &|shader, kernel| {
+            self.keys.declare(kernel);
+            declare_element(kernel, &self.lines.source.element());
+            kernel.set("GROUP_SIZE", group_size);
+            kernel.set("SLOTS", group_size * kept);
+            kernel.set("KEPT", kept);
+            kernel.set("DEPTH", depth);
+            kernel.set("HAS_TAGS", true);
+            kernel.set("SKIPS_NAN", false);
+            kernel.set("FOLLOWS", chosen.is_some());
+            kernel.set("GIVES_CANDIDATES", keys.is_some());
+            if chosen.is_some() {
+                kernel.import("chosen", shader.bind("chosen".into(), "u32", false));
+            }
+            if keys.is_some() {
+                kernel.import("candidate_keys", shader.bind("candidate keys".into(), "u32", true));
+            }
+        })?;
+        for part in self.lines.boxes(&self.planner.limits)? {
+            let rows = if self.lines.bounds.is_some() { tags.rows() } else { part.outputs() };
+            let groups = (rows * step.chunks).div_ceil((group_size / lanes).into());
+            self.lines.dispatch(
+                job,
+                &pipeline,
+                &part,
+                Division { groups, lanes, wanted: self.k },
+                |params, arguments| {
+                    arguments.bind("tags", tags.binding());
+                    keys.iter().for_each(|keys| arguments.bind("candidate keys", keys.binding()));
+                    Table::bind(
+                        chosen,
+                        ["chosen", "chosen_tags"],
+                        self.keys.add_to(params),
+                        arguments,
+                    )
+                    .word("chunk_len", step.chunk_len)
+                    .word("chunks", step.chunks)
+                    .word("fan", step.fan)
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The first tags of each segment, among those in a `row` that is sorted by key.
+    fn fronts(&self, job: &mut Job, row: Table, bounds: &RawBuffer) -> Result<Table> {
+        let mut tags = Tags { row, length: None, bounds };
+        let (owners, chosen, group_size) =
+            (tags.group(job)?, self.room_for_chosen(job)?, self.planner.group_size());
+        let pipeline =
+            job.queue().pipeline(("fronts", group_size), wgsl::FRONTS, &|_, kernel| {
+                kernel.set("GROUP_SIZE", group_size);
+                Ok(())
+            })?;
+        dispatch(job, &pipeline, (chosen.rows() * self.k).div_ceil(group_size.into()), |params| {
+            let mut arguments = Arguments::default();
+            for (slot, table) in [("owners", &owners), ("tags", &tags.row), ("chosen", &chosen)] {
+                arguments.bind(slot, table.binding());
+            }
+            let params =
+                params.word("candidates", owners.columns()).word("segments", chosen.rows());
+            Ok((params.word("wanted", self.k), arguments))
+        })?;
+        Ok(chosen)
+    }
+}
+
+/// Each row of `words` in the order of some of their bits.
+fn sorted_words(job: &mut Job, words: &Table, bits: std::ops::Range<u32>) -> Result<Table> {
+    let sorted = Table::scratch(job, u32::element_type(), words.rows(), words.columns())?;
+    let (lines, keys) = (&Lines::of_rows(words)?, &Keys::of_words(bits));
+    Pairs { lines, keys, values: Values::None, sorted_keys: Some(&sorted), sorted_values: None }
+        .sort(job)
+        .map(|()| sorted)
+}

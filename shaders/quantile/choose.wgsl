@@ -1,0 +1,115 @@
+// Finds quantiles by selection, with a workgroup for each search. From the counts of a round it learns the next
+// digit of both keys, and after the last round it writes the result.
+//
+// Uses: lib/cursor, lib/keys, lib/lines, lib/bounds, lib/tally, lib/sums, lib/soft_float, lib/quantiles, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/tallies
+
+// Whether the workgroup makes all rounds by itself, in a line of one piece. Otherwise it follows `count.wgsl`.
+const COUNTS: bool = true;
+
+const OWN_BINS = BINS / GROUP_SIZE;
+
+struct wycl_Params {
+    grid: wycl_Grid,
+    walk: Walk,
+    keys: Keys,
+    lines: Lines,
+    quantiles: Quantiles,
+    tally: Tally,
+}
+
+@group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
+@group(0) @binding(2) var<storage, read_write> output: array<u32>;
+
+// For both keys, the digit and the rank among the keys that have it.
+var<workgroup> chosen: array<vec2<u32>, 2>;
+
+// The sums of the invocations' bins among those from `first_bin`.
+fn sum_bins(local: u32, first_bin: u32) -> Sums {
+    var own_sum = 0u;
+    for (var n = 0u; n < OWN_BINS; n++) { own_sum += atomicLoad(&bins[first_bin + local * OWN_BINS + n]); }
+    return sum_over_group(local, own_sum);
+}
+
+// The invocation whose bins hold `rank` says which of them does.
+fn choose_digit(local: u32, first_bin: u32, before: u32, rank: u32, which: u32) {
+    var rest = rank - before;
+    for (var digit = local * OWN_BINS; digit < (local + 1u) * OWN_BINS; digit++) {
+        let count = atomicLoad(&bins[first_bin + digit]);
+        if rest < count { chosen[which] = vec2(digit, rest); }
+        rest -= count;
+    }
+}
+
+fn with_digit(key: Key, digit: u32, unknown_bits: u32) -> Key {
+    return wycl_u64_add(key, shifted_left(Key(digit, 0u), digit_start(unknown_bits)));
+}
+
+// What is known once the bins have the counts of the next digit.
+fn learn(local: u32, search: u32, before: Known, unknown_bits: u32) -> Known {
+    var known = before;
+    let second_bin = select(BINS, 0u, wycl_u64_equal(known.low, known.high));
+    let first_sums = sum_bins(local, 0u);
+    let second_sums = sum_bins(local, second_bin);
+    if unknown_bits == KEY_BITS {
+        let ranks = ranks_of(search, first_sums.total);
+        known = Known(Key(), Key(), vec2(ranks.low, ranks.high), first_sums.total, atomicLoad(&bins[NANS]));
+    }
+    choose_digit(local, 0u, first_sums.before, known.ranks.x, 0u);
+    choose_digit(local, second_bin, second_sums.before, known.ranks.y, 1u);
+    workgroupBarrier();
+    // In an empty line, none has chosen.
+    let low = select(vec2(0u), chosen[0], known.count > 0u);
+    let high = select(vec2(0u), chosen[1], known.count > 0u);
+    return Known(with_digit(known.low, low.x, unknown_bits), with_digit(known.high, high.x, unknown_bits), vec2(low.y, high.y), known.count, known.nans);
+}
+
+fn recall(word: u32) -> Known {
+    let low = Key(tallies[word], tallies[word + 1u]);
+    let high = Key(tallies[word + 2u], tallies[word + 3u]);
+    return Known(low, high, vec2(tallies[word + 4u], tallies[word + 5u]), tallies[word + 6u], tallies[word + 7u]);
+}
+
+fn remember(word: u32, known: Known) {
+    let words = array(known.low.lo, known.low.hi, known.high.lo, known.high.hi, known.ranks.x, known.ranks.y, known.count, known.nans);
+    for (var each = 0u; each < 8u; each++) { tallies[word + each] = words[each]; }
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
+    if is_spare(id) { return; }
+    let search = group_of(id) % wycl_params.tally.searches_each;
+    let item = group_of(id) / wycl_params.tally.searches_each;
+    let piece_len = wycl_params.tally.piece_len;
+    var line = line_at(item);
+    var known = Known();
+
+    if COUNTS {
+        if !line.is_there || line.end - line.begin > piece_len { return; }
+        for (var unknown_bits = KEY_BITS; unknown_bits > 0u; unknown_bits = digit_start(unknown_bits)) {
+            count_digits(local, line, line.begin, line.end, known, unknown_bits);
+            known = learn(local, search, known, unknown_bits);
+        }
+    } else {
+        var long = LongLine(line, line.number, line.is_there);
+        if HAS_SEGMENTS {
+            long = segment_around((item + 1u) * piece_len - 1u);
+            long.is_long = long.is_long && long.number == item;
+            line = long.line;
+        }
+        if !long.is_long { return; }
+        let first_word = search_start(long, search);
+        for (var bin = local; bin < KNOWN; bin += GROUP_SIZE) {
+            atomicStore(&bins[bin], tallies[first_word + bin]);
+            tallies[first_word + bin] = 0u;
+        }
+        known = recall(first_word + KNOWN);
+        storageBarrier();
+        workgroupBarrier();
+        known = learn(local, search, known, wycl_params.tally.unknown_bits);
+        if local == 0u { remember(first_word + KNOWN, known); }
+        if wycl_params.tally.unknown_bits > DIGIT_BITS { return; }
+    }
+    if local == 0u {
+        write_quantile(line, search, known.low, known.high, ranks_of(search, known.count).weight, known.count == 0u || known.nans > 0u);
+    }
+}
