@@ -20,13 +20,14 @@ fn select_entry(a: Entry, b: Entry, takes_b: bool) -> Entry {
     return Entry(select_wide(a.key, b.key, takes_b), select(a.tag, b.tag, takes_b));
 }
 
-// The entry of an element, or none if it is left out or `tag` is not below `end`.
-fn entry_at(line: Line, tag: u32, end: u32) -> Entry {
-    let element = element_at(line, min(tag, end - 1u));
-    var counts = is_kept(element) && tag < end;
+// The entry of an element, or none if it is left out.
+fn entry_of(element: op_Value, tag: u32, is_there: bool) -> Entry {
+    var counts = is_there && is_kept(element);
     if SKIPS_NAN { counts = counts && !is_nan(bits_of(element)); }
     return select_entry(no_entry(), Entry(key_of(bits_of(element)), tag), counts);
 }
+
+fn entry_at(line: Line, tag: u32) -> Entry { return entry_of(element_at(line, tag), tag, tag < line.end); }
 
 fn precedes(a: Entry, b: Entry) -> bool {
     var is_less = a.key.lo < b.key.lo;

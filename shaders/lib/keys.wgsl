@@ -45,7 +45,8 @@ fn select_wide(a: wycl_u64, b: wycl_u64, takes_b: bool) -> wycl_u64 {
     return wycl_u64(select(a.lo, b.lo, takes_b), select(a.hi, b.hi, takes_b));
 }
 
-fn ascending_key(bits: Bits) -> Key {
+// The ascending key of all but NaN.
+fn key_of_number(bits: Bits) -> Key {
     var key = bits;
     if IS_SIGNED { key = Key(bits.lo ^ middle_key().lo, bits.hi ^ middle_key().hi); }
     if FRACTION_BITS > 0u {
@@ -53,16 +54,15 @@ fn ascending_key(bits: Bits) -> Key {
         if KEY_BITS > 32u {
             key = select_wide(key, wycl_u64_sub(middle_key(), key), bits.hi >= SIGN);
         } else {
-            key.lo = select(key.lo, SIGN - key.lo, bits.lo >= SIGN);
+            key.lo = select(key.lo, (0u - bits.lo) & ALL_ONES, bits.lo >= SIGN);
         }
-        key = select_wide(key, largest_key(), is_nan(bits));
     }
     return key;
 }
 
 // The key in the order that the call wants.
 fn key_of(bits: Bits) -> Key {
-    let key = ascending_key(bits);
+    let key = select_wide(key_of_number(bits), largest_key(), is_nan(bits));
     let keys = wycl_params.keys;
     var high = 0u;
     if KEY_BITS > 32u { high = (key.hi ^ keys.flipped.y) & keys.compared.y; }

@@ -52,6 +52,9 @@ fn line_at(n: u32) -> Line {
     return line;
 }
 
+// The box must have this element.
+fn element_within(line: Line, tag: u32) -> op_Value { return load(step_to(line.start, tag - wycl_params.lines.first)); }
+
 // Where the box has no such element, this gives another.
 fn element_at(line: Line, tag: u32) -> op_Value {
     return load(step_to(line.start, min(tag - wycl_params.lines.first, wycl_params.lines.len - 1u)));

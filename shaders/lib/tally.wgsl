@@ -7,10 +7,11 @@ const DIGIT_BITS: u32 = 11;
 const DEPTH: u32 = 8;
 const SKIPS_NAN: bool = true;
 
-// The bins of the first key come first. The second has its own only once the two are known to differ. The last
-// word counts NaN.
+// The bins are those of the first key. The ranks follow each other, so once the second key is known to start
+// otherwise, it is the least that starts so. The word LEAST has the complement of that digit, and NANS marks a NaN.
 const BINS = 1u << DIGIT_BITS;
-const NANS = 2u * BINS;
+const LEAST = BINS;
+const NANS = BINS + 1u;
 // Between dispatches, a search is kept in `tallies`: its bins, and then what is known.
 const KNOWN = NANS + 1u;
 const SEARCH_WORDS = KNOWN + 8u;
@@ -25,7 +26,7 @@ struct Tally {
     searches_each: u32,
 }
 
-// The high bits of both keys, and their ranks among the keys that start so; and the line's elements and NaNs.
+// The high bits of both keys, and their ranks among the keys that start so; and the line's elements, and 1 if any is NaN.
 struct Known { low: Key, high: Key, ranks: vec2<u32>, count: u32, nans: u32 }
 
 var<workgroup> bins: array<atomic<u32>, KNOWN>;
@@ -33,34 +34,46 @@ var<workgroup> bins: array<atomic<u32>, KNOWN>;
 // The lowest bit of the next digit.
 fn digit_start(unknown_bits: u32) -> u32 { return unknown_bits - min(unknown_bits, DIGIT_BITS); }
 
-fn starts_alike(a: Key, b: Key, unknown_bits: u32) -> bool {
-    var differing = (a.lo ^ b.lo) >> 1u >> (min(unknown_bits, 32u) - 1u);
-    if KEY_BITS > 32u { differing |= select((a.hi ^ b.hi) >> (max(unknown_bits, 32u) % 32u), 0u, unknown_bits == 64u); }
+// What a round looks for.
+struct Round { low: Key, high: Key, known_bits: Key, first_bit: u32, digit_mask: u32 }
+
+fn round_after(known: Known, unknown_bits: u32) -> Round {
+    let known_bits = Key(0xfffffffeu << (min(unknown_bits, 32u) - 1u), select(~0u << (max(unknown_bits, 32u) % 32u), 0u, unknown_bits == 64u));
+    let first_bit = digit_start(unknown_bits);
+    return Round(known.low, known.high, known_bits, first_bit, (1u << (unknown_bits - first_bit)) - 1u);
+}
+
+fn starts_alike(a: Key, b: Key, known_bits: Key) -> bool {
+    var differing = (a.lo ^ b.lo) & known_bits.lo;
+    if KEY_BITS > 32u { differing |= (a.hi ^ b.hi) & known_bits.hi; }
     return differing == 0u;
 }
 
-// Counts the elements with the tags from `begin` up to `end`, in fresh bins.
-fn count_digits(local: u32, line: Line, begin: u32, end: u32, known: Known, unknown_bits: u32) {
+// Counts the elements with the tags from `begin` up to `end`, in fresh bins. Beside a NaN, the counts do not matter.
+fn count_digits(local: u32, line: Line, begin: u32, end: u32, sought: Round) {
     for (var bin = local; bin < KNOWN; bin += GROUP_SIZE) { atomicStore(&bins[bin], 0u); }
     workgroupBarrier();
-    let first_bit = digit_start(unknown_bits);
-    let digit_mask = (1u << (unknown_bits - first_bit)) - 1u;
     var has_nan = false;
+    var least = ~0u;
     for (var first = begin + local; first < end; first += DEPTH * GROUP_SIZE) {
-        var elements: array<op_Value, DEPTH>;
-        for (var each = 0u; each < DEPTH; each++) { elements[each] = element_at(line, min(first + each * GROUP_SIZE, end - 1u)); }
+        // All but the counting comes first, so that no branch keeps the loads apart.
+        var digits: array<u32, DEPTH>;
         for (var each = 0u; each < DEPTH; each++) {
-            let bits = bits_of(elements[each]);
-            var counts = is_kept(elements[each]) && first + each * GROUP_SIZE < end;
-            if SKIPS_NAN { counts = counts && !is_nan(bits); } else { has_nan = has_nan || (counts && is_nan(bits)); }
-            let key = ascending_key(bits);
-            let is_like_low = starts_alike(key, known.low, unknown_bits);
-            if counts && (is_like_low || starts_alike(key, known.high, unknown_bits)) {
-                atomicAdd(&bins[select(BINS, 0u, is_like_low) + (bits_from(key, first_bit) & digit_mask)], 1u);
-            }
+            let element = element_within(line, min(first + each * GROUP_SIZE, end - 1u));
+            let bits = bits_of(element);
+            var counts = is_kept(element);
+            if SKIPS_NAN { counts = counts & !is_nan(bits); } else { has_nan = has_nan | (counts & is_nan(bits)); }
+            let key = key_of_number(bits);
+            let digit = bits_from(key, sought.first_bit) & sought.digit_mask;
+            least = min(least, select(~0u, digit, counts & starts_alike(key, sought.high, sought.known_bits)));
+            digits[each] = select(BINS, digit, counts & starts_alike(key, sought.low, sought.known_bits) & (first + each * GROUP_SIZE < end));
+        }
+        for (var each = 0u; each < DEPTH; each++) {
+            if digits[each] < BINS { atomicAdd(&bins[digits[each]], 1u); }
         }
     }
-    if has_nan { atomicAdd(&bins[NANS], 1u); }
+    if least < BINS { atomicMax(&bins[LEAST], ~least); }
+    if has_nan { atomicMax(&bins[NANS], 1u); }
     workgroupBarrier();
 }
 

@@ -23,23 +23,6 @@ struct wycl_Params {
 // For both keys, the digit and the rank among the keys that have it.
 var<workgroup> chosen: array<vec2<u32>, 2>;
 
-// The sums of the invocations' bins among those from `first_bin`.
-fn sum_bins(local: u32, first_bin: u32) -> Sums {
-    var own_sum = 0u;
-    for (var n = 0u; n < OWN_BINS; n++) { own_sum += atomicLoad(&bins[first_bin + local * OWN_BINS + n]); }
-    return sum_over_group(local, own_sum);
-}
-
-// The invocation whose bins hold `rank` says which of them does.
-fn choose_digit(local: u32, first_bin: u32, before: u32, rank: u32, which: u32) {
-    var rest = rank - before;
-    for (var digit = local * OWN_BINS; digit < (local + 1u) * OWN_BINS; digit++) {
-        let count = atomicLoad(&bins[first_bin + digit]);
-        if rest < count { chosen[which] = vec2(digit, rest); }
-        rest -= count;
-    }
-}
-
 fn with_digit(key: Key, digit: u32, unknown_bits: u32) -> Key {
     return wycl_u64_add(key, shifted_left(Key(digit, 0u), digit_start(unknown_bits)));
 }
@@ -47,19 +30,28 @@ fn with_digit(key: Key, digit: u32, unknown_bits: u32) -> Key {
 // What is known once the bins have the counts of the next digit.
 fn learn(local: u32, search: u32, before: Known, unknown_bits: u32) -> Known {
     var known = before;
-    let second_bin = select(BINS, 0u, wycl_u64_equal(known.low, known.high));
-    let first_sums = sum_bins(local, 0u);
-    let second_sums = sum_bins(local, second_bin);
+    var own_sum = 0u;
+    for (var n = 0u; n < OWN_BINS; n++) { own_sum += atomicLoad(&bins[local * OWN_BINS + n]); }
+    let sums = sum_over_group(local, own_sum);
     if unknown_bits == KEY_BITS {
-        let ranks = ranks_of(search, first_sums.total);
-        known = Known(Key(), Key(), vec2(ranks.low, ranks.high), first_sums.total, atomicLoad(&bins[NANS]));
+        let ranks = ranks_of(search, sums.total);
+        known = Known(Key(), Key(), vec2(ranks.low, ranks.high), sums.total, atomicLoad(&bins[NANS]));
     }
-    choose_digit(local, 0u, first_sums.before, known.ranks.x, 0u);
-    choose_digit(local, second_bin, second_sums.before, known.ranks.y, 1u);
+    let least = ~atomicLoad(&bins[LEAST]);
+
+    // The invocation whose bins hold a rank says which of them does. In an empty line, none does.
+    var rests = known.ranks - sums.before;
+    if rests.x < own_sum || rests.y < own_sum {
+        for (var digit = local * OWN_BINS; digit < (local + 1u) * OWN_BINS; digit++) {
+            let count = atomicLoad(&bins[digit]);
+            if rests.x < count { chosen[0] = vec2(digit, rests.x); }
+            if rests.y < count { chosen[1] = vec2(digit, rests.y); }
+            rests -= count;
+        }
+    }
     workgroupBarrier();
-    // In an empty line, none has chosen.
-    let low = select(vec2(0u), chosen[0], known.count > 0u);
-    let high = select(vec2(0u), chosen[1], known.count > 0u);
+    let low = chosen[0];
+    let high = select(vec2(least, 0u), chosen[1], wycl_u64_equal(known.low, known.high));
     return Known(with_digit(known.low, low.x, unknown_bits), with_digit(known.high, high.x, unknown_bits), vec2(low.y, high.y), known.count, known.nans);
 }
 
@@ -86,7 +78,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     if COUNTS {
         if !line.is_there || line.end - line.begin > piece_len { return; }
         for (var unknown_bits = KEY_BITS; unknown_bits > 0u; unknown_bits = digit_start(unknown_bits)) {
-            count_digits(local, line, line.begin, line.end, known, unknown_bits);
+            count_digits(local, line, line.begin, line.end, round_after(known, unknown_bits));
             known = learn(local, search, known, unknown_bits);
         }
     } else {

@@ -42,9 +42,13 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     var known = Known();
     known.low = Key(atomicLoad(&tallies[first_word + KNOWN]), atomicLoad(&tallies[first_word + KNOWN + 1u]));
     known.high = Key(atomicLoad(&tallies[first_word + KNOWN + 2u]), atomicLoad(&tallies[first_word + KNOWN + 3u]));
-    count_digits(local, long.line, begin, end, known, wycl_params.tally.unknown_bits);
+    count_digits(local, long.line, begin, end, round_after(known, wycl_params.tally.unknown_bits));
     for (var bin = local; bin < KNOWN; bin += GROUP_SIZE) {
         let count = atomicLoad(&bins[bin]);
-        if count > 0u { atomicAdd(&tallies[first_word + bin], count); }
+        if bin >= BINS {
+            atomicMax(&tallies[first_word + bin], count);
+        } else if count > 0u {
+            atomicAdd(&tallies[first_word + bin], count);
+        }
     }
 }

@@ -33,7 +33,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let first_line = group_of(id) * teams();
     let member = member_at(local);
     let own_line = line_at(first_line + member.team);
-    for (var each = 0u; each < 8u; each++) { own[each] = entry_at(own_line, member.lane + each * lanes(), own_line.end); }
+    for (var each = 0u; each < 8u; each++) { own[each] = entry_at(own_line, member.lane + each * lanes()); }
     sort_lines(local, member);
 
     for (var item = local; item < teams() * wycl_params.quantiles.share_count; item += GROUP_SIZE) {

@@ -74,6 +74,10 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     for (var start = piece.begin; start < piece.end; start += TILE) {
         let first = start + local / 16u * 256u + local % 16u;
+        var values: Words;
+        if VALUES > 0u {
+            for (var each = 0u; each < 16u; each++) { values[each] = value_at(piece.line, first + 16u * each); }
+        }
         var lows: Words;
         var highs: Words;
         for (var each = 0u; each < 16u; each++) {
@@ -91,10 +95,6 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
             let digit = select(DIGITS - 1u, digit_of(Bits(lows[each], highs[each])), first + 16u * each < piece.end);
             let counter = local / 16u * DIGITS + digit;
             own_slots[each] = (counter << 16u) + rank_in_team(counter, local % 16u);
-        }
-        var values: Words;
-        if VALUES > 0u {
-            for (var each = 0u; each < 16u; each++) { values[each] = value_at(piece.line, first + 16u * each); }
         }
         workgroupBarrier();
 

@@ -23,7 +23,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     for (var each = 0u; each < 8u; each++) {
         let tag = member.lane + each * lanes();
-        own[each] = entry_at(line, tag, line.end);
+        own[each] = entry_at(line, tag);
         if VALUES_BREAK_TIES { own[each].tag = select(NO_TAG, value_at(line, tag), tag < line.end); }
     }
     sort_lines(local, member);

@@ -100,7 +100,11 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     for (var each = 0u; each < KEPT; each++) { best[each] = no_entry(); }
     for (var first = max(chunk.start, chunk.line.begin) + lane; first < end; first += DEPTH * lanes) {
         var entries: array<Entry, DEPTH>;
-        for (var each = 0u; each < DEPTH; each++) { entries[each] = entry_at(chunk.line, first + each * lanes, end); }
+        for (var each = 0u; each < DEPTH; each++) {
+            // Where only one entry is kept, it does no harm to offer the last again.
+            let tag = min(first + each * lanes, end - 1u);
+            entries[each] = entry_of(element_within(chunk.line, tag), tag, KEPT == 1u || first + each * lanes < end);
+        }
         for (var each = 0u; each < DEPTH; each++) { offer(entries[each]); }
     }
 

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use npyz::WriterBuilder;
+
 use crate::{built, succeed};
 
 fn wycl(arguments: &str) -> Command {
@@ -340,4 +342,55 @@ fn scans_and_selections_go_on_from_block_to_block() {
     assert!(high.iter().eq(values.iter().filter(|&&x| x > 247)));
     let (_, places) = read_npy::<i64>(&run("nonzero high.npy"));
     assert!(places.into_iter().eq((0..4_500_000).filter(|n| n % 251 > 247)));
+}
+
+#[test]
+fn orders_of_every_way_to_save() {
+    for file in ["clean.npy", "fortran.npy", "big_endian.npy", "several.npz --name table"] {
+        for (arguments, expected) in [
+            ("sort --indices", "[1, 3, 6, 0, 9, 2, 4, 8, 10, 7, 11, 5]"),
+            (
+                "sort --axis 0 --descending",
+                "[[5.0, 9.0, 5.0, 8.0],\n [5.0, 3.0, 4.0, 6.0],\n [3.0, 1.0, 2.0, 1.0]]",
+            ),
+            ("top 2 --axis -1 --smallest --indices", "[[1, 3],\n [2, 0],\n [1, 0]]"),
+            ("quantile 0,0.5 --axis 1 --method higher", "[[1.0, 2.0, 3.0],\n [3.0, 6.0, 5.0]]"),
+            ("reduce median", "4.5"),
+            ("unique --counts", "[2, 1, 2, 1, 3, 1, 1, 1]"),
+        ] {
+            assert_eq!(
+                succeed(&mut wycl(&format!("{arguments} {file}"))).trim_end(),
+                expected,
+                "{arguments} {file}"
+            );
+        }
+    }
+    for (arguments, expected) in [
+        ("top 2 with_nan.npy", "[NaN, 5.0]"),
+        ("top 0 empty.npy --axis 0", "[]"),
+        ("quantile 1 with_nan.npy --skip-nan", "5.0"),
+        ("quantile 0.5 empty.npy", "NaN"),
+        ("reduce median with_nan.npy --skip-nan --segments offsets.npy", "[3.0, NaN, 5.0]"),
+        ("sort with_nan.npy --segments offsets.npy --descending", "[NaN, 3.0, 5.0, 5.0, 1.0]"),
+        ("unique scalar.npy", "[0.099975586]"),
+    ] {
+        assert_eq!(succeed(&mut wycl(arguments)).trim_end(), expected, "{arguments}");
+    }
+    assert_refused(&mut wycl("top 5 clean.npy --axis 1"), 1, "above the length of 4");
+    assert_refused(&mut wycl("quantile -0.5 clean.npy"), 1, "from 0 to 1");
+    assert_refused(&mut wycl("reduce median clean.npy --where clean.npy"), 1, "takes bools");
+}
+
+#[test]
+fn top_goes_on_from_block_to_block() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut values = vec![1u8; 4_500_000];
+    (values[4_400_000], values[2_500_001], values[7]) = (9, 8, 8);
+    let file = std::fs::File::create(folder.path().join("x.npy")).unwrap();
+    let options = npyz::WriteOptions::new().default_dtype().shape(&[2_250_000, 2]);
+    let mut writer = options.writer(std::io::BufWriter::new(file)).begin_nd().unwrap();
+    writer.extend(values).and_then(|()| writer.finish()).unwrap();
+    let run = |arguments| succeed(wycl(arguments).current_dir(&folder));
+    assert_eq!(run("top 4 x.npy --indices"), "[4400000, 7, 2500001, 0]\n");
+    assert_eq!(run("top 2 x.npy --indices --axis 0"), "[[2200000, 3],\n [0, 1250000]]\n");
 }

@@ -11,6 +11,8 @@ mod package_readme {}
 mod reductions {}
 #[doc = include_str!("../../docs/scans.md")]
 mod scans {}
+#[doc = include_str!("../../docs/sorting.md")]
+mod sorting {}
 #[doc = include_str!("../../docs/expressions.md")]
 mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]

@@ -4,10 +4,11 @@
 use std::collections::HashSet;
 
 /// Each program, and the checksum of its text without blanks.
-const PROGRAMS: [(&str, u32); 3] = [
+const PROGRAMS: [(&str, u32); 4] = [
     (include_str!("release_0_1.rs"), 3_495_667_258),
     (include_str!("release_0_2.rs"), 4_155_925_029),
     (include_str!("release_0_2_scans.rs"), 2_678_509_110),
+    (include_str!("release_0_2_sorts.rs"), 740_256_960),
 ];
 
 /// The listing's own words, and methods of standard traits, which programs use without naming them.

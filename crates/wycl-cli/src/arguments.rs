@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser};
+use clap::{ArgAction, Args, CommandFactory, Parser, ValueEnum};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -13,10 +13,13 @@ Examples:
   wycl scan sum prices.npy --axis 0 -o totals.npy
   wycl select points.npy --where inside.npy --axis 0
   wycl nonzero hits.npy
+  wycl sort scores.npy --axis 1 --descending --indices
+  wycl top 10 scores.npy
+  wycl quantile 0.5,0.99 latencies.npy --skip-nan
 
 Exit status: 0, 1 for a failure, 2 for wrong usage.";
 
-/// Reduces, scans and selects from NumPy arrays on a GPU.
+/// Reduces, scans, sorts and selects from NumPy arrays on a GPU.
 #[derive(Parser)]
 #[command(name = "wycl", version, after_help = EXAMPLES)]
 pub(crate) enum Command {
@@ -33,6 +36,17 @@ pub(crate) enum Command {
     Select(Select),
     /// Give the row-major indices of the elements that are not zero, as np.flatnonzero
     Nonzero(Files),
+    /// Sort an array, stably and with NaN as its largest value
+    #[command(after_help = EXAMPLES)]
+    Sort(Sort),
+    /// Give the K largest elements of an array of any size, best first
+    #[command(after_help = EXAMPLES)]
+    Top(Top),
+    /// Give exact quantiles, as np.quantile
+    #[command(after_help = EXAMPLES)]
+    Quantile(Quantile),
+    /// Give the different values in ascending order, as np.unique
+    Unique(Unique),
     /// Check wycl's results on an adapter
     Check {
         #[command(flatten)]
@@ -104,8 +118,79 @@ pub(crate) struct Select {
 }
 
 #[derive(Args)]
+pub(crate) struct Sort {
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// Sort along this axis, and do not flatten the array; a negative one counts from the end
+    #[arg(long, value_name = "A", allow_hyphen_values = true)]
+    pub(crate) axis: Option<i32>,
+    /// Put the largest value first
+    #[arg(long)]
+    pub(crate) descending: bool,
+    /// Give the indices, as np.argsort, and not the values
+    #[arg(long)]
+    pub(crate) indices: bool,
+    /// Sort each range from one offset up to the next, in a one-dimensional array
+    #[arg(long, value_name = "OFFSETS.npy", conflicts_with = "axis")]
+    pub(crate) segments: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct Top {
+    /// How many elements to give
+    pub(crate) k: u64,
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// Take K from each line along this axis; a negative one counts from the end
+    #[arg(long, value_name = "A", allow_hyphen_values = true)]
+    pub(crate) axis: Option<i32>,
+    /// Take the smallest elements
+    #[arg(long)]
+    pub(crate) smallest: bool,
+    /// Give the indices, and not the values
+    #[arg(long)]
+    pub(crate) indices: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Quantile {
+    /// Numbers from 0 to 1. Several give the result a first axis
+    #[arg(value_name = "Q[,Q…]", value_delimiter = ',', num_args = 1, action = ArgAction::Set, required = true, allow_negative_numbers = true)]
+    pub(crate) qs: Vec<f64>,
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// Take only these axes together; negative ones count from the end
+    #[arg(long, value_name = "A[,B…]", value_delimiter = ',', allow_hyphen_values = true)]
+    pub(crate) axis: Option<Vec<i32>>,
+    /// What to give for a rank between two elements
+    #[arg(long, value_name = "M", default_value = "linear")]
+    pub(crate) method: Method,
+    /// Leave out NaN
+    #[arg(long)]
+    pub(crate) skip_nan: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Method {
+    Linear,
+    Lower,
+    Higher,
+    Nearest,
+    Midpoint,
+}
+
+#[derive(Args)]
+pub(crate) struct Unique {
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// Give how often each value occurs, and not the values
+    #[arg(long)]
+    pub(crate) counts: bool,
+}
+
+#[derive(Args)]
 pub(crate) struct Reduce {
-    #[arg(value_name = "OP", value_parser = wycl_dyn::NAMES)]
+    #[arg(value_name = "OP", value_parser = [&wycl_dyn::NAMES[..], &["median"]].concat())]
     pub(crate) operator: String,
     #[command(flatten)]
     pub(crate) files: Files,

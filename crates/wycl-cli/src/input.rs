@@ -5,9 +5,10 @@ use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use wycl::Order;
+use wycl::{Order, Queue};
 use wycl_npy::ArrayReader;
 use wycl_reduce::internal::{Feed, ReaderFeed};
+use wycl_runtime::internal::{RawBuffer, RawView};
 
 pub(crate) type Input<'a> = ArrayReader<&'a mut dyn Read>;
 
@@ -52,6 +53,23 @@ pub(crate) fn in_row_major_order<'a>(input: &'a mut Input<'_>) -> Result<Box<dyn
     }
     let size = input.scalar.size() as usize;
     Ok(Box::new(ReaderFeed::new(Cursor::new(input.read_all()?.reordered().bytes), size)))
+}
+
+/// Copies all of `input` to the device, a block at a time. `progress` is told how many elements are there.
+pub(crate) fn upload(
+    queue: &Queue,
+    input: &mut Input<'_>,
+    mut progress: impl FnMut(u64),
+) -> Result<RawView> {
+    const BLOCK_LEN: u64 = 1 << 21;
+    let all = RawBuffer::temporary(queue, input.scalar.into(), input.count())
+        .context("the array must fit on the device")?;
+    for start in (0..all.len).step_by(BLOCK_LEN as usize) {
+        let block = all.slice(start..all.len.min(start + BLOCK_LEN))?;
+        block.write(&input.next(block.len as usize)?)?;
+        progress(start + block.len);
+    }
+    Ok(all.view(&input.shape, input.order)?)
 }
 
 fn choose(arrays: Vec<&str>, wanted: Option<&str>) -> Result<String> {

@@ -3,11 +3,13 @@
 mod arguments;
 mod input;
 mod mask;
+mod order;
 mod output;
 mod reduce;
 mod scan;
 mod segments;
 mod select;
+mod top;
 
 use std::io::{ErrorKind, Write, stderr, stdout};
 use std::process::ExitCode;
@@ -24,6 +26,9 @@ use wycl_npy::ValuesReader;
 fn main() -> ExitCode {
     let outcome = match arguments::parse() {
         Command::Devices => list_devices(),
+        Command::Reduce(arguments) if arguments.operator == "median" => {
+            run_on(&arguments.files, |input| order::median(&arguments, input))
+        }
         Command::Reduce(arguments) => {
             run_on(&arguments.files, |input| reduce::run(&arguments, input))
         }
@@ -32,6 +37,16 @@ fn main() -> ExitCode {
             run_on(&arguments.files, |input| select::run(&arguments, input))
         }
         Command::Nonzero(files) => run_on(&files, |input| select::nonzero(&files, input)),
+        Command::Sort(arguments) => {
+            run_on(&arguments.files, |input| order::sort(&arguments, input))
+        }
+        Command::Top(arguments) => run_on(&arguments.files, |input| top::run(&arguments, input)),
+        Command::Quantile(arguments) => {
+            run_on(&arguments.files, |input| order::quantile(&arguments, input))
+        }
+        Command::Unique(arguments) => {
+            run_on(&arguments.files, |input| order::unique(&arguments, input))
+        }
         Command::Check { device, full, only } => {
             check(device.name.as_deref(), &Selection { full, only })
         }

@@ -67,8 +67,11 @@ pub struct OrderTuning {
     pub network_len: u32,
     /// The most teams that rank a tile of a radix sort. With 0, each invocation takes its share in order.
     pub scatter_teams: u32,
-    /// Lines are cut until a pass of a radix sort has about this many workgroups.
+    /// The workgroups that a pass of a radix sort should have at most, and those that keep the device busy.
     pub sort_groups: u64,
+    pub busy_sort_groups: u64,
+    /// The elements of the lines that a radix sort takes at once.
+    pub batch_len: u64,
     /// Invocations keep a line's best entries in registers, if its length times their number is at most this.
     pub few_len: u64,
     /// The fewest invocations that share a chunk of a row, and the invocations that keep the device busy.
@@ -137,9 +140,11 @@ impl Tuning {
             network_slots: 1024,
             network_len: 4096,
             scatter_teams: 16,
-            sort_groups: 4096,
+            sort_groups: 1 << 16,
+            busy_sort_groups: 1024,
+            batch_len: 15 << 20,
             few_len: 16384,
-            row_lanes: 4,
+            row_lanes: 2,
             busy_invocations: 1 << 17,
             many_lines: 256,
             sorted_quantile_len: 2048,
@@ -197,6 +202,8 @@ impl Tuning {
             network_len: 1024,
             scatter_teams: 0,
             sort_groups: 32,
+            busy_sort_groups: 32,
+            batch_len: 1 << 13,
             few_len: 16384,
             row_lanes: 1,
             busy_invocations: 256,

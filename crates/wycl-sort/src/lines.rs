@@ -1,15 +1,18 @@
 //! A source as lines that are ordered one by one, for `lib/lines.wgsl`.
 
+use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use wycl_engine::internal::{
-    Axis, INDEX, Length, Limits, MAX_DISPATCHES, OUTPUT, Obstacle, RawSource, Runs, Space, boxes,
-    cut_like, index_strides, with_walk_from,
+    Axis, INDEX, Length, Limits, MAX_DISPATCHES, MAX_INPUTS, OUTPUT, Obstacle, POSITION, Point,
+    RawSource, Runs, Space, boxes, cut_like, index_strides, merge_neighbours, with_walk_from,
 };
 use wycl_runtime::Result;
 use wycl_runtime::internal::{
-    Arguments, Job, Params, Pipeline, RawBuffer, Runtime, Scope, Shader, check_limit, resolve_axes,
+    Arguments, Cut, Job, Params, Pipeline, RawBuffer, Runtime, Scope, Shader, check_limit,
+    resolve_axes,
 };
 use wycl_shaders::Files;
 
@@ -130,8 +133,37 @@ impl Lines {
     }
 
     /// The same, where `table` has a row for each line.
-    pub(crate) fn over_table(&self, table: &Table) -> Result<Self> {
-        self.over(table.unfolded(&self.source.shape, &self.is_within)?.into())
+    pub(crate) fn over_table(&self, table: &Table) -> Self {
+        let (mut space, layout) = (self.space.clone(), &table.view.layout);
+        let address = |line: i64, tag: i64| line * layout.strides[0] + tag * layout.strides[1];
+        for axis in space.kept.iter_mut().chain(&mut space.reduced) {
+            axis.strides[..MAX_INPUTS].fill(0);
+            axis.strides[0] = address(axis.strides[OUTPUT], axis.strides[INDEX]);
+            axis.strides[POSITION] = 0;
+        }
+        space.origin[0] =
+            layout.offset.wrapping_add_signed(address(space.origin[OUTPUT] as i64, 0));
+        merge_neighbours(&mut space.reduced);
+        let mut source = RawSource::from(table.view.clone());
+        source.length.clone_from(&self.source.length);
+        Self { source, space, is_within: self.is_within.clone(), bounds: None }
+    }
+
+    /// Batches of up to `most` lines that follow each other. Each comes with its lines' numbers, and numbers them
+    /// from 0 itself.
+    pub(crate) fn batches(&self, most: u64) -> Vec<(Range<u64>, Self)> {
+        let Space { mut origin, mut kept, reduced } = self.space.clone();
+        kept.iter_mut()
+            .filter(|axis| axis.strides[OUTPUT] < 0)
+            .for_each(|axis| axis.turn(&mut origin));
+        kept.sort_by_key(|axis| Reverse(axis.strides[OUTPUT]));
+        let cut = Cut::in_order(kept.iter().map(|axis| axis.len).collect(), most);
+        let batch = |(mut origin, kept): (Point, _)| {
+            let first = std::mem::take(&mut origin[OUTPUT]);
+            let space = Space { origin, kept, reduced: reduced.clone() };
+            (first..first + space.outputs(), Self { space, ..self.clone() })
+        };
+        boxes(origin, &kept, &cut).map(batch).collect()
     }
 
     /// A copy in scratch memory, where each line lies together.

@@ -1,5 +1,7 @@
 //! Arrays with a row for each line, which is how the kernels address all but their source.
 
+use std::ops::Range;
+
 use wycl_engine::internal::{Length, Limits, RawSource, Sharing};
 use wycl_runtime::internal::{
     Arguments, Binding, ElementType, Job, Params, RawBuffer, RawView, check_limit,
@@ -68,9 +70,15 @@ impl Table {
         })
     }
 
-    pub(crate) fn only_columns(&self, columns: std::ops::Range<u64>) -> Result<Self> {
+    pub(crate) fn only_columns(&self, columns: Range<u64>) -> Result<Self> {
         Ok(Self {
             view: RawView { layout: self.view.layout.slice(1, columns, 1)?, ..self.view.clone() },
+        })
+    }
+
+    pub(crate) fn only_rows(&self, rows: Range<u64>) -> Result<Self> {
+        Ok(Self {
+            view: RawView { layout: self.view.layout.slice(0, rows, 1)?, ..self.view.clone() },
         })
     }
 

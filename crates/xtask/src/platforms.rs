@@ -13,7 +13,11 @@ const STEPS: [&str; 5] = ["dx12", "dxc", "metal-types", "metal-run", "firefox"];
 const BRIEF_STEPS: [&str; 3] = ["dx12", "metal-types", "metal-run"];
 
 /// Cases for each operator, for each kernel, and for users' WGSL.
-const BRIEF_CASES: [&str; 17] = [
+const BRIEF_CASES: [&str; 21] = [
+    "sorts: known answers",
+    "tops: known answers",
+    "quantiles: known answers",
+    "quantiles: under masks",
     "scans: known answers",
     "selections: known answers",
     "lengths: within segments",
@@ -37,7 +41,13 @@ const BRIEF_TEXTURE_CASES: [&str; 2] = ["textures: levels", "textures: rendered"
 /// What the default suite lacks, and FXC has got wrong: special floats, and chains of bools.
 const SLOW_DX12_CASES: [&str; 2] = ["specials, native limits: f32", "native limits: bool a"];
 /// Each dispatch starts a program, so the cases with thousands of them are left out.
-const METAL_CASES: [&str; 19] = [
+const METAL_CASES: [&str; 25] = [
+    "sorts: known answers",
+    "sorts: of narrow",
+    "tops: known answers",
+    "tops: of narrow",
+    "quantiles: known answers",
+    "quantiles: of narrow",
     "scans: known answers",
     "scan, native limits: f32",
     "selections: known answers",

@@ -82,7 +82,7 @@ mod tests {
     use std::ops::Range;
 
     use naga::{AddressSpace, Handle, Module, StorageAccess, Type, TypeInner, front};
-    use wycl_shaders::{reduce, runtime, scan, select};
+    use wycl_shaders::{quantile, reduce, runtime, scan, select, sort, top};
 
     use super::Interface;
     use crate::wgsl::specialise::specialise;
@@ -118,6 +118,16 @@ mod tests {
             scan::OFFSETS,
             select::FLAGS,
             select::GATHER,
+            sort::COUNT,
+            sort::SCATTER,
+            sort::TAKE,
+            sort::BOUNDS,
+            sort::SEGMENTS,
+            top::BESTS,
+            top::FRONTS,
+            quantile::SHORT,
+            quantile::COUNT,
+            quantile::CHOOSE,
             reduce::ROWS,
             reduce::BLOCKS,
             reduce::COLUMNS,

@@ -9,8 +9,8 @@ use wycl_runtime::Queue;
 /// What a radix sort's pass takes of a key, and the counts of a node in its tree.
 pub(crate) const DIGIT_BITS: u32 = 8;
 const DIGITS: u64 = 1 << DIGIT_BITS;
-/// Three levels of 16.
-const MAX_PIECES: u64 = 4096;
+/// Four levels of 16.
+const MAX_PIECES: u64 = 1 << 16;
 /// What `lib/sums.wgsl` takes at most, and a little more for a kernel's own.
 const SUMS_BYTES: u32 = 4 * (256 + 16) + 32;
 /// The most entries that an invocation of `top/bests.wgsl` keeps.
@@ -106,7 +106,7 @@ pub(crate) struct Search {
 impl Search {
     /// The words that a search keeps between dispatches.
     pub(crate) fn words(self) -> u64 {
-        (2 << self.digit_bits) + 9
+        (1 << self.digit_bits) + 10
     }
 }
 
@@ -145,7 +145,13 @@ impl Planner {
         (padded <= capacity.into()).then_some(Network { slots, lanes: padded as u32 / 8 })
     }
 
-    pub(crate) fn radix(&self, lines: u64, len: u64) -> Radix {
+    /// The lines of `len` elements that a radix sort takes at once.
+    pub(crate) fn batch_lines(&self, len: u64) -> u64 {
+        (self.tuning.order.batch_len / len).min(self.limits.binding_bytes / (8 * DIGITS)).max(1)
+    }
+
+    /// For lines whose pairs have `pair_bytes` each.
+    pub(crate) fn radix(&self, lines: u64, len: u64, pair_bytes: u32) -> Radix {
         let (limits, tuning) = (&self.limits, &self.tuning.order);
         let fits = |teams: &u32| {
             *teams <= tuning.scatter_teams
@@ -164,7 +170,10 @@ impl Planner {
                 )
             }
         };
-        let wanted = (tuning.sort_groups / lines.max(1)).max(len.div_ceil(longest));
+        // Beyond what keeps the device busy, the counts take at most a 25th of the data's memory.
+        let affordable =
+            (len * u64::from(pair_bytes) / (100 * DIGITS)).max(tuning.busy_sort_groups / lines);
+        let wanted = (tuning.sort_groups / lines).min(affordable).max(len.div_ceil(longest));
         // The counts of all lines share a binding, with their upper levels for up to eight passes.
         let room = limits.binding_bytes / (8 * DIGITS * lines.max(1));
         let piece_len = len.div_ceil(wanted.min(room).clamp(1, MAX_PIECES)).next_multiple_of(grain);
@@ -261,8 +270,8 @@ impl Planner {
         // Wide digits save a round, where a line has enough elements to pay for their bins.
         let is_alone = shape.are_whole && shape.len <= piece_len;
         let pays =
-            !shape.are_segments && shape.len >= if is_alone { 1 << 14 } else { searches << 17 };
-        let fits = 8 * (1 << 11) + SUMS_BYTES <= self.limits.local_bytes && group_size >= 64;
+            !shape.are_segments && shape.len >= if is_alone { 1 << 14 } else { searches << 16 };
+        let fits = 4 * (1 << 11) + SUMS_BYTES <= self.limits.local_bytes && group_size >= 64;
         let digit_bits = if pays && fits && key_bits >= 32 { 11 } else { 8 };
         Search { group_size, digit_bits, depth, piece_len }
     }

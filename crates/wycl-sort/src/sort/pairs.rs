@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wycl_engine::internal::Space;
-use wycl_runtime::internal::{Arguments, Job, Params, Pipeline, Scope, Shader, Words};
+use wycl_runtime::internal::{Arguments, Job, Params, Pipeline, RawBuffer, Scope, Shader, Words};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::sort as wgsl;
 
@@ -32,7 +32,7 @@ pub(crate) struct Pairs<'a> {
     pub(crate) sorted_values: Option<&'a Table>,
 }
 
-impl Pairs<'_> {
+impl<'a> Pairs<'a> {
     /// The passes of the radix sort, or none if the lines are short.
     pub(crate) fn passes(planner: &Planner, len: u64, keys: &Keys) -> Option<u32> {
         let passes = (keys.compared.len() as u32).div_ceil(DIGIT_BITS).max(1);
@@ -74,41 +74,57 @@ impl Pairs<'_> {
         Ok(())
     }
 
+    /// Many lines go in batches, which share their scratch memory.
     fn sort_by_radix(self, job: &mut Job, planner: &Planner) -> Result<()> {
-        let (lines, len) = (self.lines.count(), self.lines.len());
+        let len = self.lines.len();
         let passes = Self::passes(planner, len, self.keys).expect("the lines are long");
-        let counts = Counts::new(job, planner.radix(lines, len), lines, passes)?;
-
-        // The passes write to the outputs and to scratch memory in turn, and the last to the outputs.
-        let (key_type, has_values) =
-            (bits_type(self.keys.scalar.size()), self.sorted_values.is_some());
+        let batches = self.lines.batches(planner.batch_lines(len));
+        let rows = batches[0].1.count();
+        let pair_bytes = self.keys.scalar.size() + 4 * u32::from(self.sorted_values.is_some());
+        let counts = Counts::new(job, planner.radix(rows, len, pair_bytes), rows, passes)?;
         let mut scratch = |is_needed: bool, element| {
-            is_needed.then(|| Table::scratch(job, element, lines, len)).transpose()
+            is_needed.then(|| Table::scratch(job, element, rows, len)).transpose()
         };
-        let other_keys = scratch(passes > 1, key_type.clone())?;
-        let other_values = scratch(passes > 1 && has_values, u32::element_type())?;
-        let unwanted_keys = scratch(passes > 2 && self.sorted_keys.is_none(), key_type)?;
-        let written_by = |pass: u32| match passes - 1 - pass {
-            0 => (self.sorted_keys, self.sorted_values),
-            left if left % 2 == 0 => {
-                (self.sorted_keys.or(unwanted_keys.as_ref()), self.sorted_values)
-            }
-            _ => (other_keys.as_ref(), other_values.as_ref()),
-        };
+        let key_type = || bits_type(self.keys.scalar.size());
+        let others = [
+            scratch(passes > 1, key_type())?,
+            scratch(passes > 1 && self.sorted_values.is_some(), u32::element_type())?,
+        ];
+        let unwanted_keys = scratch(passes > 2 && self.sorted_keys.is_none(), key_type())?;
 
-        let (sorted_keys, sorted_values) = written_by(0);
-        Pairs { sorted_keys, sorted_values, ..self }.encode_pass(job, planner, &counts, 0)?;
-        job.on_own_writes(|job| {
-            (1..passes).try_for_each(|pass| {
-                let ((keys, values), (sorted_keys, sorted_values)) =
-                    (written_by(pass - 1), written_by(pass));
-                let lines =
-                    &self.lines.over_table(keys.expect("only the last pass drops its keys"))?;
-                let values = values.map_or(Values::None, Values::Read);
-                Pairs { lines, values, sorted_keys, sorted_values, ..self }
+        for (numbers, lines) in &batches {
+            let narrowed = |table: Option<&Table>| {
+                table.map(|table| table.only_rows(numbers.clone())).transpose()
+            };
+            let (given, sorted_keys, sorted_values) = (
+                narrowed(self.given_values())?,
+                narrowed(self.sorted_keys)?,
+                narrowed(self.sorted_values)?,
+            );
+            // The passes write to the outputs and to scratch memory in turn, and the last to the outputs.
+            let written_by = |pass: u32| match passes - 1 - pass {
+                0 => [sorted_keys.as_ref(), sorted_values.as_ref()],
+                left if left % 2 == 0 => {
+                    [sorted_keys.as_ref().or(unwanted_keys.as_ref()), sorted_values.as_ref()]
+                }
+                _ => others.each_ref().map(Option::as_ref),
+            };
+            let encode = |job: &mut Job, pass: u32, lines: &Lines, values: Values<'_>| {
+                let [sorted_keys, sorted_values] = written_by(pass);
+                Pairs { lines, keys: self.keys, values, sorted_keys, sorted_values }
                     .encode_pass(job, planner, &counts, pass)
-            })
-        })
+            };
+            counts.clear(job)?;
+            encode(job, 0, lines, given.as_ref().map_or(self.values, Values::Read))?;
+            job.on_own_writes(|job| {
+                (1..passes).try_for_each(|pass| {
+                    let [keys, values] = written_by(pass - 1);
+                    let lines = lines.over_table(keys.expect("only the last pass drops its keys"));
+                    encode(job, pass, &lines, values.map_or(Values::None, Values::Read))
+                })
+            })?;
+        }
+        Ok(())
     }
 
     fn encode_pass(
@@ -165,6 +181,10 @@ impl Pairs<'_> {
         })
     }
 
+    fn given_values(self) -> Option<&'a Table> {
+        if let Values::Read(table) = self.values { Some(table) } else { None }
+    }
+
     /// The setting `VALUES` of `lib/pairs.wgsl`.
     fn values_setting(self) -> u32 {
         match self.values {
@@ -212,9 +232,8 @@ impl Pairs<'_> {
     }
 
     fn bind(self, params: Params, arguments: &mut Arguments) -> Params {
-        let given = if let Values::Read(table) = self.values { Some(table) } else { None };
         let params = Table::bind(
-            given,
+            self.given_values(),
             ["given values", "given_values"],
             self.keys.add_to(params),
             arguments,
@@ -229,7 +248,7 @@ impl Pairs<'_> {
 /// The trees of `lib/digits.wgsl`. All passes share level 0, and each has upper levels of its own, cleared at once.
 struct Counts {
     radix: Radix,
-    words: wycl_runtime::internal::RawBuffer,
+    words: RawBuffer,
     /// The words of each level, over all lines.
     levels: Vec<u64>,
 }
@@ -239,9 +258,11 @@ impl Counts {
         let levels: Vec<_> = radix.level_words().map(|words| lines * words).collect();
         let len = levels[0] + u64::from(passes) * levels[1..].iter().sum::<u64>();
         check_fits(job.queue(), len, 4)?;
-        let words = job.scratch(u32::element_type(), len)?;
-        job.clear(&words.slice(levels[0]..)?)?;
-        Ok(Self { radix, words, levels })
+        Ok(Self { radix, words: job.scratch(u32::element_type(), len)?, levels })
+    }
+
+    fn clear(&self, job: &mut Job) -> Result<()> {
+        job.clear(&self.words.slice(self.levels[0]..)?)
     }
 
     fn bind(&self, pass: u32, params: Params, arguments: &mut Arguments) -> Params {

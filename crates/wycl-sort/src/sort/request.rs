@@ -204,8 +204,12 @@ impl SortRequest {
         match (&places[1], values) {
             (Some(carried), Some(values)) => take(job, lines, values, &tags.row, &carried.table)?,
             (Some(carried), None) => {
-                let (indices, output) =
-                    (lines.over_table(&tags.indices(job)?)?.source, &carried.table);
+                let (indices, output) = (
+                    lines
+                        .over(tags.indices(job)?.unfolded(&self.keys.shape, &[true])?.into())?
+                        .source,
+                    &carried.table,
+                );
                 let body = if output.view.element.size == 8 { "Value(x, 0)" } else { "Value(x)" };
                 let widened = computed(body, output.view.element.clone(), &[("x", &indices)])?;
                 widened.store(job, &output.unfolded(&indices.shape, &lines.is_within)?)?;

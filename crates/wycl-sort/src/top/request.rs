@@ -46,6 +46,12 @@ impl TopRequest {
         }
     }
 
+    /// Refuses a `k` above the length of the lines.
+    pub fn check_k(k: u64, len: u64) -> Result<()> {
+        let cause = || format!("is {k}, which is above the length of {len}");
+        if k > len { Err(Error::InvalidArgument { name: "k", cause: cause() }) } else { Ok(()) }
+    }
+
     fn is_within(&self) -> Result<Vec<bool>> {
         axes_within(self.source.shape.len(), self.axis.as_ref().map(std::slice::from_ref))
     }
@@ -64,12 +70,7 @@ impl Verb for TopRequest {
         let (is_within, k) = (self.is_within()?, self.k);
         let axes = || self.source.shape.iter().zip(&is_within);
         let len: u64 = axes().filter(|(_, is)| **is).map(|(len, _)| len).product();
-        if k > len {
-            return Err(Error::InvalidArgument {
-                name: "k",
-                cause: format!("is {k}, which is above the length of {len}"),
-            });
-        }
+        Self::check_k(k, len)?;
         let shape = match (&self.offsets, self.axis) {
             (Some(offsets), _) => vec![count_segments(offsets, &self.source)?, k],
             (None, Some(_)) => axes().map(|(&len, &is)| if is { k } else { len }).collect(),
@@ -148,12 +149,6 @@ struct Chooser<'a> {
     k: u64,
 }
 
-/// The first entry of each chunk.
-struct Candidates {
-    keys: Table,
-    tags: Table,
-}
-
 impl Chooser<'_> {
     fn choose(&self, job: &mut Job) -> Result<Table> {
         match self.planner.top(self.lines.shape(&self.planner.limits, self.keys), self.k) {
@@ -173,9 +168,16 @@ impl Chooser<'_> {
                 pairs.sort_short(job, network, self.k, false).map(|()| chosen)
             }
             TopPlan::Descent(steps) => {
-                let mut chosen = None;
+                let (mut chosen, words) = (None, self.keys.words());
+                let most =
+                    steps.iter().map(|&step| self.rows_of(step) * step.chunks).max().unwrap_or(0);
+                check_fits(job.queue(), most, 4 * words)?;
+                let room = [
+                    job.scratch(bits_type(4 * words), most)?,
+                    job.scratch(u32::element_type(), most)?,
+                ];
                 for step in steps {
-                    chosen = Some(self.descend(job, step, chosen)?);
+                    chosen = Some(self.descend(job, step, chosen, &room)?);
                 }
                 Ok(chosen.expect("a descent has a step"))
             }
@@ -186,25 +188,40 @@ impl Chooser<'_> {
         Table::scratch(job, u32::element_type(), self.lines.count(), self.k)
     }
 
-    /// Cuts the `chosen` chunks, or all elements, into those of `step`, and chooses among them.
-    fn descend(&self, job: &mut Job, step: Step, mut chosen: Option<Table>) -> Result<Table> {
-        let ragged_by = self.lines.bounds.as_ref().filter(|_| chosen.is_none());
-        let (rows, words) =
-            (if ragged_by.is_some() { 1 } else { self.lines.count() }, self.keys.words());
+    /// The first step over segments has all its chunks in one row.
+    fn ragged_by(&self, step: Step) -> Option<&RawBuffer> {
+        self.lines.bounds.as_ref().filter(|_| step.fan == 0)
+    }
+
+    fn rows_of(&self, step: Step) -> u64 {
+        self.ragged_by(step).map_or(self.lines.count(), |_| 1)
+    }
+
+    /// Cuts the `chosen` chunks, or all elements, into those of `step`, and chooses among them. There is `room` for
+    /// the keys and the tags of their first entries.
+    fn descend(
+        &self,
+        job: &mut Job,
+        step: Step,
+        mut chosen: Option<Table>,
+        room: &[RawBuffer; 2],
+    ) -> Result<Table> {
+        let (ragged_by, rows, words) =
+            (self.ragged_by(step), self.rows_of(step), self.keys.words());
         let network = self.planner.network(step.chunks, words + 1).filter(|_| ragged_by.is_none());
         if network.is_none() {
             // A radix sort leaves ties as they lie, so the chunks must be in the order of their tags.
             chosen = chosen.map(|chosen| sorted_words(job, &chosen, 0..32)).transpose()?;
         }
-        let keys = Table::scratch(job, bits_type(4 * words), rows, step.chunks)?;
-        let candidates =
-            Candidates { keys, tags: Table::scratch(job, u32::element_type(), rows, step.chunks)? };
-        self.find_bests(job, step, chosen.as_ref(), Some(&candidates.keys), &candidates.tags)?;
+        let table =
+            |room: &RawBuffer| Table::dense(&room.slice(..rows * step.chunks)?, rows, step.chunks);
+        let (keys, tags) = (table(&room[0])?, table(&room[1])?);
+        self.find_bests(job, step, chosen.as_ref(), Some(&keys), &tags)?;
 
         let pairs = Pairs {
-            lines: &Lines::of_rows(&candidates.keys)?,
+            lines: &Lines::of_rows(&keys)?,
             keys: &Keys::of_words(self.keys.compared.clone()),
-            values: Values::Read(&candidates.tags),
+            values: Values::Read(&tags),
             sorted_keys: None,
             sorted_values: None,
         };

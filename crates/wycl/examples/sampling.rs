@@ -1,0 +1,42 @@
+//! Picks a language model's next token from f16 logits, by top-k and then top-p sampling. Only the token is read back.
+
+use wycl::f16;
+use wycl::prelude::*;
+
+const VOCABULARY: u32 = 151_936;
+const TOP_K: u64 = 40;
+const TOP_P: f32 = 0.9;
+const TEMPERATURE: f32 = 0.8;
+
+/// The token for a `chance` from 0 up to 1.
+fn sample(logits: &Buffer<f16>, chance: f32) -> wycl::Result<u32> {
+    let (best, tokens) = logits.top(TOP_K).indices::<u32>().to_device()?;
+    let weights =
+        best.map::<f32>("exp((x - first) / temperature)").input("first", best.slice(0, ..1)?);
+    let running = weights.constant("temperature", TEMPERATURE).scan(Sum).to_device()?;
+
+    // The nucleus ends with the first token that brings the running weight to TOP_P of the total.
+    let reaches =
+        running.map::<bool>("x >= p * total").input("total", running.slice(0, TOP_K - 1..)?);
+    let nucleus = running.reduce(Min).mask(reaches.constant("p", TOP_P)).to_device()?;
+    let passed = running.map::<u32>("u32(x <= chance * nucleus)").input("nucleus", &nucleus);
+    let place = passed.constant("chance", chance).reduce(WrappingSum).to_device()?;
+    Ok(place.map::<u32>("tokens[x]").read("tokens", &tokens.as_buffer()?).wait()?.as_slice()[0])
+}
+
+fn main() -> wycl::Result<()> {
+    let mut logits: Vec<_> =
+        (0..VOCABULARY).map(|token| f16::from_f32((token as f32).sin())).collect();
+    // At this temperature they have about 60%, 32% and 5% of the weight, so the third is outside the nucleus.
+    for (token, logit) in [(9_707, 8.0), (42, 7.5), (151_643, 6.0)] {
+        logits[token] = f16::from_f32(logit);
+    }
+    let logits = Queue::new().wait()?.upload(&logits)?;
+    let picked = [0.0, 0.6, 0.7, 0.999]
+        .into_iter()
+        .map(|chance| sample(&logits, chance))
+        .collect::<wycl::Result<Vec<_>>>()?;
+    assert_eq!(picked, [9_707, 9_707, 42, 42]);
+    println!("picked {picked:?}");
+    Ok(())
+}
