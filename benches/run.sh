@@ -11,11 +11,11 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 cat "${MORE_RIVALS:-/dev/null}" >"$work/rivals.tsv"
-if [[ $* =~ calls|whole|axes|users|exact|segments|scans|sorts|tops|host ]]; then
+if [[ $* =~ calls|whole|axes|users|exact|segments|scans|sorts|tops|keyed|histograms|host ]]; then
     nvcc -O3 -std=c++17 -arch=native ${CCCL_INCLUDE:+-I"$CCCL_INCLUDE"} rivals/cub.cu -o "$work/cub"
     "$work/cub" "$@" >>"$work/rivals.tsv"
 fi
-if [[ $* =~ calls|axes|sweep|composed|scans|sorts|tops|medians ]]; then
+if [[ $* =~ calls|axes|sweep|composed|scans|sorts|tops|medians|keyed ]]; then
     python3 rivals/pytorch.py "$@" >>"$work/rivals.tsv"
 fi
 bench=${WYCL_BENCH:-cargo run --release -p wycl-bench --}

@@ -7,13 +7,14 @@ use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 /// `wycl` re-exports `wycl_core`, which shows only the names that it re-exports from the others.
-const CRATES: [&str; 9] = [
+const CRATES: [&str; 11] = [
     "wycl",
     "wycl_core",
     "wycl_runtime",
     "wycl_engine",
     "wycl_scan",
     "wycl_sort",
+    "wycl_keyed",
     "wycl_reduce",
     "wycl_argmax",
     "wycl_derive",
@@ -62,7 +63,7 @@ fn rust(shell: &Shell) -> Result<String> {
         shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     // Private modules and the standard library's own are free to move.
     let path = regex_lite::Regex::new(
-        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_scan|wycl_sort|wycl_reduce|wycl_argmax)::(?:(wgpu\d+::)|[a-z_]+::)*",
+        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_scan|wycl_sort|wycl_keyed|wycl_reduce|wycl_argmax)::(?:(wgpu\d+::)|[a-z_]+::)*",
     )?;
     // Sorted, so that an item can move between crates too.
     let mut listing = BTreeSet::new();

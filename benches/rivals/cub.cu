@@ -206,6 +206,34 @@ int main(int count, char** arguments) {
         }
     }
 
+    if (wants({"keyed"})) {
+        std::vector<unsigned> keys(LEN);
+        for (int n = 0; n < LEN; n++) keys[n] = n / 64;
+        unsigned *given = allocate<unsigned>(LEN), *firsts = allocate<unsigned>(LEN / 64);
+        upload(given, keys.data(), LEN);
+        report("runs of 64 equal keys", 2 * BYTES, 8,
+               [&](int) { check(cub::DeviceReduce::ReduceByKey(scratch, room, given, firsts, x, out, index, cuda::std::plus<>{}, LEN)); },
+               [&] { check_near(fetch(out), total(64)); });
+    }
+
+    if (wants({"histograms"})) {
+        unsigned* counts = allocate<unsigned>(4096);
+        size_t count_room = 256 << 20;
+        char* count_scratch = allocate<char>(count_room);
+        for (int bins : {256, 4096}) {
+            report("histogram of f32 in " + std::to_string(bins), BYTES, 8,
+                   [&](int) { check(cub::DeviceHistogram::HistogramEven(count_scratch, count_room, x, counts, bins + 1, 0.0f, 1.0f, LEN)); },
+                   [&] { require(fetch(counts) == std::count_if(host.begin(), host.end(), [&](float x) { return x * bins < 1; }), "the counts are wrong"); });
+        }
+        std::vector<uint64_t> words(LEN / 2);
+        for (int n = 0; n < LEN / 2; n++) words[n] = random_bits(n);
+        uint64_t* bytes = allocate<uint64_t>(LEN / 2);
+        upload(bytes, words.data(), LEN / 2);
+        report("histogram of bytes", BYTES, 8,
+               [&](int) { check(cub::DeviceHistogram::HistogramEven(count_scratch, count_room, (uint8_t*)bytes, counts, 257, 0, 256, 4 * LEN)); },
+               [&] { require(fetch(counts) == std::count((uint8_t*)&words[0], (uint8_t*)&words[0] + 4 * LEN, 0), "the counts are wrong"); });
+    }
+
     if (wants({"host"})) {
         std::vector<float> large;
         for (int n = 0; n < 8; n++) large.insert(large.end(), host.begin(), host.end());

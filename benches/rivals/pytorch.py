@@ -180,6 +180,35 @@ def report_orders(data: torch.Tensor) -> None:
         report_ordered(f"median {shape} {axis}", shaped(shape), median)
 
 
+def sum_by_key(x: torch.Tensor, keys: torch.Tensor, groups: int) -> torch.Tensor:
+    return x.new_zeros(groups, *x.shape[1:]).index_add_(0, keys, x)
+
+
+def step_of_k_means(points: torch.Tensor, centres: torch.Tensor) -> torch.Tensor:
+    labels = torch.addmm(centres.square().sum(1), points, centres.T, alpha=-2).argmin(1)
+    counts = torch.bincount(labels, minlength=len(centres))
+    return sum_by_key(points, labels, len(centres)) / counts[:, None]
+
+
+def report_keyed(data: torch.Tensor) -> None:
+    def line(work: str, size: int, call: Callable[[], object], rival: str = "PyTorch") -> None:
+        print(f"{rival}\t{work}\t{size / median_seconds(call, repeats=2) / 1e9:.3f}")
+
+    def keys(count: int, groups: int) -> torch.Tensor:
+        return torch.randint(groups, [count], dtype=torch.int32, device="cuda")
+
+    x = data[: 1 << 26]
+    for groups in (16, 1024, 1 << 20):
+        call = partial(sum_by_key, x, keys(len(x), groups), groups)
+        line(f"f32 sums by {groups} keys", 2 * x.nbytes, call)
+    torch.use_deterministic_algorithms(True)
+    line(f"f32 sums by {groups} keys", 2 * x.nbytes, call, "repeatable")
+    torch.use_deterministic_algorithms(False)
+    points = x.view(-1, 16)
+    line("sums of rows by 32 keys", x.nbytes, partial(sum_by_key, points, keys(1 << 22, 32), 32))
+    line("a step of k-means", x.nbytes, partial(step_of_k_means, points, points[:32]))
+
+
 def report_compiled(data: torch.Tensor) -> None:
     """By itself PyTorch makes several passes for a logsumexp, and its compiler joins them."""
     shape = [4096, 50257]
@@ -202,6 +231,8 @@ def main() -> None:
     if "scans" in sys.argv:
         report_scans(data)
     report_orders(data)
+    if "keyed" in sys.argv:
+        report_keyed(data)
     if "axes" in sys.argv:
         report_compiled(data)
     for shape, axes in SHAPES if "axes" in sys.argv else []:

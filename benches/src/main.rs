@@ -12,6 +12,7 @@ mod exact;
 mod first;
 mod frames;
 mod host;
+mod keyed;
 mod mixed;
 mod report;
 mod scans;
@@ -67,6 +68,10 @@ enum Suite {
     Tops,
     /// Medians, against PyTorch
     Medians,
+    /// Reductions by key and a step of k-means, against CUB and PyTorch
+    Keyed,
+    /// Histograms, against CUB
+    Histograms,
     /// Uploads and streams, against CUDA's copy and the CPU
     Host,
     /// The host's time to record a frame, against bare wgpu; and wgpu 30 against 31
@@ -144,6 +149,8 @@ fn main() -> Result<()> {
             Suite::Sorts => sorts::run(&*data()?, &report),
             Suite::Tops => sorts::run_tops(&*data()?, &report),
             Suite::Medians => sorts::run_medians(&*data()?, &report),
+            Suite::Keyed => keyed::run(&*data()?, &report),
+            Suite::Histograms => keyed::run_histograms(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),
             Suite::Frames => frames::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Textures => textures::run(&queue, &report),

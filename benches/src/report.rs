@@ -38,9 +38,17 @@ impl Report {
     }
 
     pub(crate) fn line(&self, work: &str, rate: f64, others: &[(&str, f64)], extra: &str) {
-        let rivals =
-            ["CUB", "PyTorch", "torch.compile", "CUDA graph", "pinned", "Burn", "lampshade"]
-                .into_iter();
+        let rivals = [
+            "CUB",
+            "PyTorch",
+            "repeatable",
+            "torch.compile",
+            "CUDA graph",
+            "pinned",
+            "Burn",
+            "lampshade",
+        ]
+        .into_iter();
         let rivals = rivals.filter_map(|rival| Some((rival, self.rival(rival, work)?)));
         let shown = |rate: f64| format!("{rate:.*}", if rate < 100.0 { 2 } else { 0 });
         let compare =

@@ -14,7 +14,7 @@ const MEDIANS: [(&[u64], i32); 4] =
     [(&[LEN], 0), (&[4096, 50257], 1), (&[1 << 22, 64], 1), (&[31, 2160, 3840], 0)];
 
 /// Reports the rate of `bytes` of input, by as many calls in a row as the rivals make.
-fn time(
+pub(crate) fn time(
     report: &Report,
     work: &str,
     queue: &Queue,

@@ -1,12 +1,12 @@
-// Finds the lines that are ordered, each by itself: all of a source, its lines along some axes, or its
+// Finds the lines that are ordered or grouped, each by itself: all of a source, its lines along some axes, or its
 // segments. A kernel has a `Lines` among its parameters, as `lines`. A cursor's `output` numbers its line.
 //
 // An element's tag is its place in its line, or for a segment its place in the source. A dispatch has one
 // box of the source, which may hold only some of the lines, and only a stretch of each.
 
 const HAS_SEGMENTS: bool = true;
-// Elements are loaded one by one.
-const RUN = 1u;
+// The elements that one load takes, in a kernel that loads runs.
+const RUN: u32 = 4;
 // The tag of an element that is not there.
 const NO_TAG = 0xffffffffu;
 

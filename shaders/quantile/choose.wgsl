@@ -1,7 +1,7 @@
 // Finds quantiles by selection, with a workgroup for each search. From the counts of a round it learns the next
 // digit of both keys, and after the last round it writes the result.
 //
-// Uses: lib/cursor, lib/keys, lib/lines, lib/bounds, lib/tally, lib/sums, lib/soft_float, lib/quantiles, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/tallies
+// Uses: lib/cursor, lib/keys, lib/lines, lib/bounds, lib/tally, lib/sums, lib/soft_float, lib/numbers, lib/quantiles, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/tallies
 
 // Whether the workgroup makes all rounds by itself, in a line of one piece. Otherwise it follows `count.wgsl`.
 const COUNTS: bool = true;

@@ -1,7 +1,7 @@
 // The quantiles of lines that fit in workgroup memory. A workgroup sorts several, and then has an invocation for
 // each result.
 //
-// Uses: lib/cursor, lib/keys, lib/lines, lib/entries, lib/network, lib/soft_float, lib/quantiles, stubs/operator, stubs/source, stubs/length, stubs/lines
+// Uses: lib/cursor, lib/keys, lib/lines, lib/entries, lib/network, lib/soft_float, lib/numbers, lib/quantiles, stubs/operator, stubs/source, stubs/length, stubs/lines
 
 struct wycl_Params {
     grid: wycl_Grid,

@@ -57,6 +57,9 @@ const ENTRIES: &str = wgsl!("lib/entries");
 const KEYS: &str = wgsl!("lib/keys");
 const LINES: &str = wgsl!("lib/lines");
 const NETWORK: &str = wgsl!("lib/network");
+const CELLS: &str = wgsl!("lib/cells");
+const EDGES: &str = wgsl!("lib/edges");
+const NUMBERS: &str = wgsl!("lib/numbers");
 const PAIRS: &str = wgsl!("lib/pairs");
 const QUANTILES: &str = wgsl!("lib/quantiles");
 const SOFT_FLOAT: &str = wgsl!("lib/soft_float");
@@ -146,11 +149,21 @@ pub mod top {
 
 pub mod quantile {
     use super::{
-        BOUNDS, CURSOR, ENTRIES, Files, KEYS, LINES, NETWORK, QUANTILES, SOFT_FLOAT, SUMS, TALLY,
+        BOUNDS, CURSOR, ENTRIES, Files, KEYS, LINES, NETWORK, NUMBERS, QUANTILES, SOFT_FLOAT, SUMS,
+        TALLY,
     };
 
-    pub const SHORT: Files =
-        &[wgsl!("quantile/short"), CURSOR, KEYS, LINES, ENTRIES, NETWORK, SOFT_FLOAT, QUANTILES];
+    pub const SHORT: Files = &[
+        wgsl!("quantile/short"),
+        CURSOR,
+        KEYS,
+        LINES,
+        ENTRIES,
+        NETWORK,
+        SOFT_FLOAT,
+        NUMBERS,
+        QUANTILES,
+    ];
     pub const COUNT: Files = &[wgsl!("quantile/count"), CURSOR, KEYS, LINES, BOUNDS, TALLY];
     pub const CHOOSE: Files = &[
         wgsl!("quantile/choose"),
@@ -161,8 +174,23 @@ pub mod quantile {
         TALLY,
         SUMS,
         SOFT_FLOAT,
+        NUMBERS,
         QUANTILES,
     ];
+}
+
+pub mod keyed {
+    use super::{CELLS, CURSOR, EDGES, Files, KEYS, LINES, NUMBERS, SOFT_FLOAT};
+
+    pub const FOLD: Files = &[wgsl!("keyed/fold"), CURSOR, LINES, CELLS];
+    pub const HISTOGRAM: Files =
+        &[wgsl!("keyed/histogram"), CURSOR, KEYS, LINES, SOFT_FLOAT, NUMBERS, EDGES, CELLS];
+    pub const LOCATE: Files =
+        &[wgsl!("keyed/locate"), CURSOR, KEYS, LINES, SOFT_FLOAT, NUMBERS, EDGES];
+    pub const FIT: Files = &[wgsl!("keyed/fit"), CURSOR, KEYS, LINES, SOFT_FLOAT, NUMBERS];
+    pub const STARTS: Files = &[wgsl!("keyed/starts")];
+    /// For the operator that finishes a cell.
+    pub const FIXED_POINT: &str = wgsl!("keyed/fixed_point");
 }
 
 pub mod group {

@@ -2,7 +2,7 @@ use std::fs::{read_dir, read_to_string};
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::{Files, STORE, group, quantile, reduce, runtime, scan, select, sort, top};
+use super::{Files, STORE, group, keyed, quantile, reduce, runtime, scan, select, sort, top};
 
 const ALL: &[Files] = &[
     runtime::ACCESSOR,
@@ -41,6 +41,11 @@ const ALL: &[Files] = &[
     quantile::SHORT,
     quantile::COUNT,
     quantile::CHOOSE,
+    keyed::FOLD,
+    keyed::HISTOGRAM,
+    keyed::LOCATE,
+    keyed::FIT,
+    keyed::STARTS,
     group::REDUCE,
     group::BROADCAST,
 ];
@@ -87,6 +92,7 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
         "sort",
         "top",
         "quantile",
+        "keyed",
         "store",
         "group",
         "lib",
@@ -102,7 +108,7 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
             kernels += entry_points;
         }
     }
-    assert_eq!(kernels, 32);
+    assert_eq!(kernels, 37);
 }
 
 #[test]

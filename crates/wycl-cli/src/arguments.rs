@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::error::ErrorKind;
-use clap::{ArgAction, Args, CommandFactory, Parser, ValueEnum};
+use clap::{ArgAction, ArgGroup, Args, CommandFactory, Parser, ValueEnum};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -10,6 +11,8 @@ Examples:
   wycl reduce std samples.npz --name heights --ddof 1 --skip-nan
   wycl reduce max depths.npy --where valid.npy --initial 0
   wycl reduce sum values.npy --segments offsets.npy
+  wycl reduce mean prices.npy --by shops.npy
+  wycl histogram heights.npy --bins 20
   wycl scan sum prices.npy --axis 0 -o totals.npy
   wycl select points.npy --where inside.npy --axis 0
   wycl nonzero hits.npy
@@ -47,6 +50,9 @@ pub(crate) enum Command {
     Quantile(Quantile),
     /// Give the different values in ascending order, as np.unique
     Unique(Unique),
+    /// Count the values in bins, as np.histogram; on a terminal, draw them as bars
+    #[command(after_help = EXAMPLES)]
+    Histogram(Histogram),
     /// Check wycl's results on an adapter
     Check {
         #[command(flatten)]
@@ -180,6 +186,31 @@ pub(crate) enum Method {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("spacing").required(true))]
+pub(crate) struct Histogram {
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// So many bins of equal width
+    #[arg(long, value_name = "N", group = "spacing")]
+    pub(crate) bins: Option<u64>,
+    /// Their first and last edge. Without it, a first pass finds the least and the greatest value
+    #[arg(long, value_name = "LO,HI", value_parser = parse_range, allow_hyphen_values = true, conflicts_with = "edges")]
+    pub(crate) range: Option<[f64; 2]>,
+    /// An array of rising edges, with a bin between each two
+    #[arg(long, value_name = "EDGES.npy", group = "spacing")]
+    pub(crate) edges: Option<PathBuf>,
+    /// An array of the data's shape, whose sums are given in place of the counts
+    #[arg(long, value_name = "WEIGHTS.npy")]
+    pub(crate) weights: Option<PathBuf>,
+}
+
+fn parse_range(text: &str) -> anyhow::Result<[f64; 2]> {
+    let (low, high) =
+        text.split_once(',').context("it takes two numbers, with a comma between them")?;
+    Ok([low.trim().parse()?, high.trim().parse()?])
+}
+
+#[derive(Args)]
 pub(crate) struct Unique {
     #[command(flatten)]
     pub(crate) files: Files,
@@ -218,12 +249,23 @@ pub(crate) struct Reduce {
     /// Reduce each range from one offset up to the next, in a one-dimensional array
     #[arg(long, value_name = "OFFSETS.npy", conflicts_with_all = ["axis", "keepdims"])]
     pub(crate) segments: Option<PathBuf>,
+    /// Give a result for each group. This array has the number of a group for each place along axis 0
+    #[arg(long, value_name = "KEYS.npy", conflicts_with_all = ["axis", "keepdims", "segments"])]
+    pub(crate) by: Option<PathBuf>,
+    /// The number of groups, which is otherwise the largest key plus one
+    #[arg(long, value_name = "N", requires = "by")]
+    pub(crate) groups: Option<u64>,
 }
 
 /// Exits with status 2 on wrong usage.
 pub(crate) fn parse() -> Command {
     let command = Command::parse();
-    if let Command::Reduce(Reduce { operator, last, ddof, initial, .. }) = &command {
+    if let Command::Reduce(Reduce { operator, last, ddof, initial, by, .. }) = &command {
+        if by.is_some() && operator == "median" {
+            Command::command()
+                .error(ErrorKind::ArgumentConflict, "--by applies to every operator but median")
+                .exit();
+        }
         let options: [(_, _, &[_]); 3] = [
             (*last, "--last", &["argmax", "argmin"]),
             (ddof.is_some(), "--ddof", &["var", "std"]),

@@ -6,9 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use wycl::{Order, Queue};
-use wycl_npy::ArrayReader;
-use wycl_reduce::internal::{Feed, ReaderFeed};
-use wycl_runtime::internal::{RawBuffer, RawView};
+use wycl_engine::internal::{Spec, builtin};
+use wycl_npy::{ArrayReader, Values};
+use wycl_reduce::internal::{Feed, ReaderFeed, StreamRequest};
+use wycl_runtime::internal::{ElementType, RawBuffer, RawView, block_on};
 
 pub(crate) type Input<'a> = ArrayReader<&'a mut dyn Read>;
 
@@ -53,6 +54,32 @@ pub(crate) fn in_row_major_order<'a>(input: &'a mut Input<'_>) -> Result<Box<dyn
     }
     let size = input.scalar.size() as usize;
     Ok(Box::new(ReaderFeed::new(Cursor::new(input.read_all()?.reordered().bytes), size)))
+}
+
+/// The least and the greatest number in a file, from a pass of its own; or none if it has none. `instead` is the
+/// option that spares that pass.
+pub(crate) fn extremes(
+    queue: &Queue,
+    path: &Path,
+    name: Option<&str>,
+    instead: &str,
+) -> Result<Option<[f64; 2]>> {
+    let is_file = path.metadata().is_ok_and(|metadata| metadata.is_file());
+    ensure!(is_file, "{} can be read only once, so give {instead}", path.display());
+    with_array(path, name, |input| {
+        let scalar = input.scalar;
+        let both = Spec::tuple(
+            vec![builtin::min(scalar)?, builtin::max(scalar)?],
+            ElementType::array(scalar.into(), 2),
+        );
+        let request = StreamRequest {
+            shape: Some(vec![input.count()]),
+            ..StreamRequest::new(queue, both.skipping_nan().never_empty())
+        };
+        let (_, bytes, _) = block_on(request.run(input, &mut drop))?;
+        let ends = Values { scalar, shape: vec![2], bytes }.floats();
+        Ok(Some([ends[0], ends[1]]).filter(|[least, greatest]| least <= greatest))
+    })
 }
 
 /// Copies all of `input` to the device, a block at a time. `progress` is told how many elements are there.

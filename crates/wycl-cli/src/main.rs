@@ -1,7 +1,9 @@
 //! The `wycl` command.
 
 mod arguments;
+mod histogram;
 mod input;
+mod keyed;
 mod mask;
 mod order;
 mod output;
@@ -47,6 +49,7 @@ fn main() -> ExitCode {
         Command::Unique(arguments) => {
             run_on(&arguments.files, |input| order::unique(&arguments, input))
         }
+        Command::Histogram(arguments) => histogram::run(&arguments),
         Command::Check { device, full, only } => {
             check(device.name.as_deref(), &Selection { full, only })
         }

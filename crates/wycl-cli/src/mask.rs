@@ -11,8 +11,9 @@ use wycl_runtime::internal::{ElementType, Layout};
 use crate::input::Input;
 
 /// Yields pairs of the type that [`pair_type`] gives.
-pub(crate) struct Masked<'a, 'b, 'c> {
-    pub(crate) data: &'a mut Input<'b>,
+pub(crate) struct Masked<'a, 'c> {
+    pub(crate) data: &'a mut dyn Feed,
+    pub(crate) scalar: ScalarType,
     pub(crate) mask: Mask<'a, 'c>,
 }
 
@@ -65,9 +66,9 @@ impl<'a, 'c> Mask<'a, 'c> {
     }
 }
 
-impl Feed for Masked<'_, '_, '_> {
+impl Feed for Masked<'_, '_> {
     fn next(&mut self, count: usize) -> wycl::Result<Cow<'_, [u8]>> {
-        let scalar = self.data.scalar;
+        let scalar = self.scalar;
         let values = self.data.next(count)?;
         let count = values.len() / scalar.size() as usize;
         let bools = self.mask.next(count)?;

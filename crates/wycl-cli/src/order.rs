@@ -3,10 +3,11 @@
 use anyhow::{Result, ensure};
 use wycl::{Element, Interpolation};
 use wycl_dyn::ScalarType;
+use wycl_engine::internal::Verb;
 use wycl_npy::{Values, ValuesReader};
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{ElementType, RawBuffer, RawView, element_count};
-use wycl_sort::internal::{Carried, QuantileRequest, SortRequest, UniqueRequest, Verb, masked_by};
+use wycl_sort::internal::{Carried, QuantileRequest, SortRequest, UniqueRequest, masked_by};
 
 use crate::arguments::{Files, Method, Quantile, Reduce, Sort, Unique};
 use crate::input::{Input, upload, with_array};

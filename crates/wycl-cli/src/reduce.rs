@@ -7,7 +7,7 @@ use wycl_runtime::internal::{ElementType, block_on, encode};
 use crate::arguments::Reduce;
 use crate::input::{Input, with_array};
 use crate::mask::{Mask, Masked, pair_type};
-use crate::{segments, start};
+use crate::{keyed, segments, start};
 
 pub(crate) fn run(arguments: &Reduce, input: &mut Input<'_>) -> Result<ValuesReader> {
     let result = match &arguments.mask {
@@ -29,6 +29,9 @@ fn reduce(
     if let Some((text, scalar)) = arguments.initial.as_ref().zip(operator.output.scalar()) {
         operator = operator.starting_from(parse_initial(text, scalar)?)?;
     }
+    if let Some(keys) = &arguments.by {
+        return keyed::reduce(arguments, keys, input, mask, operator);
+    }
     let (data_shape, order, scalar) = (input.shape.clone(), input.order, input.scalar);
     let mask = mask.map(|mask| Mask::new(mask, &data_shape, order)).transpose()?;
     let offsets =
@@ -37,7 +40,8 @@ fn reduce(
     let mut masked;
     let input: &mut dyn Feed = match mask {
         Some(mask) => {
-            (operator, masked) = (operator.masked(pair_type(scalar)), Masked { data: input, mask });
+            (operator, masked) =
+                (operator.masked(pair_type(scalar)), Masked { data: input, scalar, mask });
             &mut masked
         }
         None => input,

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use wycl::Order;
+use wycl_engine::internal::Verb;
 use wycl_npy::ValuesReader;
 use wycl_runtime::internal::{Cut, ElementType, RawBuffer, decode, encode, resolve_axes};
-use wycl_sort::internal::{TopRequest, Verb};
+use wycl_sort::internal::TopRequest;
 
 use crate::arguments::Top;
 use crate::input::{Input, in_row_major_order};

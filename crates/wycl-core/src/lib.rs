@@ -16,6 +16,10 @@ pub use wycl_engine::{
     StandardDeviation, Sum, Variance, WeightedMean, WithInit, WithLength, WithSkipNan, WithU32,
     WrappingSum,
 };
+pub use wycl_keyed::{
+    Bins, ByKey, ByKeyStream, Histogram, HistogramStream, HistogramWithEdges, Key, KeyedReduction,
+    RunReduction, StreamByKey, StreamHistogram, WithHistogram,
+};
 pub use wycl_reduce::{
     ArrayReduction, ArrayStreamReduction, HandlerExt, Offset, Partial, Reduce, Reduction, Stream,
     StreamPending, StreamReduction,
@@ -47,7 +51,7 @@ pub mod prelude {
         WithSkipNan, WrappingSum,
     };
     pub use crate::{
-        Scan as _, ScanStream as _, Select as _, Sort as _, Source as _, WithLength as _,
-        WithU32 as _,
+        ByKey as _, ByKeyStream as _, HistogramStream as _, Scan as _, ScanStream as _,
+        Select as _, Sort as _, Source as _, WithHistogram as _, WithLength as _, WithU32 as _,
     };
 }

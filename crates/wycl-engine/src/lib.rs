@@ -6,6 +6,7 @@ mod boxes;
 mod builtin;
 mod expression;
 mod length;
+mod lines;
 mod mask;
 mod operator;
 mod outputs;
@@ -17,8 +18,10 @@ mod space;
 mod stages;
 mod store;
 mod stored;
+mod table;
 mod tree;
 mod tuning;
+mod verb;
 mod walk;
 
 pub use builtin::typed::{
@@ -41,8 +44,9 @@ pub mod internal {
     pub use crate::boxes::{MAX_DISPATCHES, MAX_IN_DISPATCH, Obstacle, boxes, cut_like};
     pub use crate::expression::computed;
     pub use crate::length::{Length, copy_length};
+    pub use crate::lines::{Division, Lines, axes_within, bind_bounds, declare_bounds, dispatch};
     pub use crate::mask::{broadcast_mask, masked, tested};
-    pub use crate::operator::{Spec, binary, describe};
+    pub use crate::operator::{Fold, Spec, binary, describe};
     pub use crate::outputs::{Sharing, download_output, new_output};
     pub use crate::prefix::prefix_of;
     pub use crate::runs::Runs;
@@ -53,8 +57,10 @@ pub mod internal {
         merge_neighbours, volume,
     };
     pub use crate::store::{declare_store, declare_store_run};
+    pub use crate::table::{Destination, Table, check_apart, check_fits};
     pub use crate::tree::{declare_tree, tree_bytes};
     pub use crate::tuning::{Limits, Tuning, Unrolling};
+    pub use crate::verb::{Verb, Written, both, declare_idle};
     pub use crate::walk::{Reading, declare_walk, with_walk, with_walk_from};
 
     /// The built-in operators, for an element type that is known only at run time.

@@ -87,10 +87,30 @@ pub struct OrderTuning {
     pub search_piece_len: u64,
 }
 
+/// The numbers for histograms and reductions by key.
+#[derive(Clone, Debug)]
+pub struct KeyedTuning {
+    /// The words that an invocation has in flight. With 0, a plain loop takes one element at a time.
+    pub words_in_flight: u32,
+    /// A workgroup has an invocation for this many words of its cells, and at least `group_size`.
+    pub words_an_invocation: u32,
+    pub group_size: u32,
+    /// The words of cells that a workgroup fills with copies, and the most that it takes for one copy.
+    pub usual_words: u32,
+    pub most_words: u32,
+    /// The most copies side by side, of one line's cells or of several lines'.
+    pub side: u32,
+    /// Lines are cut until a dispatch has about this many workgroups.
+    pub groups: u64,
+    /// The fewest elements of a piece, for each word that its workgroup must add to the whole.
+    pub elements_a_word: u64,
+}
+
 /// What is fast on a class of device.
 #[derive(Clone, Debug)]
 pub struct Tuning {
     pub order: OrderTuning,
+    pub keyed: KeyedTuning,
     pub group_size: u32,
     /// The same for long rows that are read 16 bytes at a time.
     pub packed_group_size: u32,
@@ -135,6 +155,16 @@ pub struct Tuning {
 impl Tuning {
     /// Measured on an H100, with 1 GiB of f32.
     pub const GPU: Self = Self {
+        keyed: KeyedTuning {
+            words_in_flight: 16,
+            words_an_invocation: 8,
+            group_size: 256,
+            usual_words: 4096,
+            most_words: 12288,
+            side: 32,
+            groups: 2048,
+            elements_a_word: 8,
+        },
         order: OrderTuning {
             depth: 16,
             network_slots: 1024,
@@ -196,6 +226,16 @@ impl Tuning {
 
     /// A software adapter pays for each barrier and each line of code, and hides no latency.
     pub const CPU: Self = Self {
+        keyed: KeyedTuning {
+            words_in_flight: 0,
+            words_an_invocation: 4096,
+            group_size: 8,
+            usual_words: 1024,
+            most_words: 4096,
+            side: 8,
+            groups: 32,
+            elements_a_word: 16,
+        },
         order: OrderTuning {
             depth: 1,
             network_slots: 128,

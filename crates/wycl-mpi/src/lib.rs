@@ -5,6 +5,11 @@
 //!
 //! wycl and the driver start threads, so initialise MPI with at least [`mpi::Threading::Funneled`].
 
+mod keyed;
+
+use std::ops::Range;
+
+pub use keyed::{all_histogram, all_reduce_by_key};
 pub use mpi;
 use mpi::collective::SystemOperation;
 use mpi::datatype::PartitionMut;
@@ -15,10 +20,12 @@ use wycl::{Buffer, Device, Element, Error, Operator, Partial, Queue, Reduce, Res
 pub trait Shard<T: Element>: sealed::Sealed<T> {}
 
 mod sealed {
-    use super::{Element, Operator, Partial, Queue, Result};
+    use super::{Buffer, Element, Operator, Partial, Queue, Range, Result};
 
     pub trait Sealed<T: Element> {
         fn count(&self) -> u64;
+        /// The elements in `range`, on the device.
+        fn part(&self, queue: &Queue, range: Range<u64>) -> Result<Buffer<T>>;
         fn partial(
             &self,
             queue: &Queue,
@@ -36,6 +43,10 @@ impl<T: Element> sealed::Sealed<T> for Buffer<T> {
         self.len()
     }
 
+    fn part(&self, _: &Queue, range: Range<u64>) -> Result<Buffer<T>> {
+        self.slice(range)
+    }
+
     fn partial(
         &self,
         _: &Queue,
@@ -49,6 +60,10 @@ impl<T: Element> sealed::Sealed<T> for Buffer<T> {
 impl<T: Element> sealed::Sealed<T> for [T] {
     fn count(&self) -> u64 {
         self.len() as u64
+    }
+
+    fn part(&self, queue: &Queue, range: Range<u64>) -> Result<Buffer<T>> {
+        queue.upload(&self[range.start as usize..range.end as usize])
     }
 
     fn partial(
@@ -122,10 +137,15 @@ fn share_partials<T: Element>(
     shard: &(impl Shard<T> + ?Sized),
     operator: impl Operator<T>,
 ) -> Result<Vec<Vec<u8>>> {
-    let mut end = 0u64;
-    world.scan_into(&shard.count(), &mut end, SystemOperation::sum());
-    let own = agree(world, shard.partial(queue, operator, end - shard.count()))?;
+    let own = agree(world, shard.partial(queue, operator, first_index(world, shard.count())))?;
     Ok(all_gather(world, &own.to_bytes()))
+}
+
+/// The elements that earlier ranks have, where this one has `count`.
+fn first_index(world: &impl Communicator, count: u64) -> u64 {
+    let mut end = 0u64;
+    world.scan_into(&count, &mut end, SystemOperation::sum());
+    end - count
 }
 
 fn finish<T: Element, Op: Operator<T>>(

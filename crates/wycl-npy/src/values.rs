@@ -40,6 +40,21 @@ impl Values {
             .then(|| self.elements().map(widen))
     }
 
+    /// The nearest f64 to each element.
+    pub fn floats(&self) -> Vec<f64> {
+        let float = |bytes: &[u8]| match self.scalar {
+            ScalarType::F16 => wycl::f16::read_bytes(bytes).into(),
+            ScalarType::Bf16 => wycl::bf16::read_bytes(bytes).into(),
+            ScalarType::F32 => f32::read_bytes(bytes).into(),
+            ScalarType::F64 => f64::read_bytes(bytes),
+            _ => f64::from(bytes[0] != 0),
+        };
+        match self.integers() {
+            Some(integers) => integers.map(|integer| integer as f64).collect(),
+            None => self.elements().map(float).collect(),
+        }
+    }
+
     /// The same array in row-major order, if its bytes are in column-major order.
     pub fn reordered(self) -> Self {
         let size = self.scalar.size() as usize;

@@ -19,8 +19,10 @@ pub use stream::{ArrayStreamReduction, Stream, StreamPending, StreamReduction};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::planner::Pattern;
+    pub use crate::reduction::request_of;
     pub use crate::request::{Grouping, Offsets, Request, check_offsets};
+    pub use crate::stream::parts_of;
     pub use crate::stream::{
-        Feed, ReaderFeed, StreamParts, StreamRequest, ended_early, stream_pending,
+        Cascade, Feed, ReaderFeed, StreamParts, StreamRequest, ended_early, stream_pending,
     };
 }

@@ -161,6 +161,11 @@ impl<T: Element, O: Element> Reduction<T, O> {
     }
 }
 
+/// What other verbs start from.
+pub fn request_of<T, O>(reduction: Reduction<T, O>) -> Result<Request> {
+    reduction.request
+}
+
 fn with_mask<T: Element>(request: Result<Request>, mask: Result<RawSource>) -> Result<Request> {
     let request = request?;
     let (source, operator) = masked::<T>(request.source, request.operator, mask?)?;

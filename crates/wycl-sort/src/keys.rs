@@ -1,5 +1,7 @@
 //! Scalars as their bits, and the order of those, for `lib/keys.wgsl`.
 
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
 use std::ops::Range;
 
 use wycl_engine::internal::{RawSource, broadcast_mask, computed};
@@ -8,37 +10,37 @@ use wycl_runtime::internal::{ElementType, Params, ScalarType, Scope};
 
 /// The order that a call wants.
 #[derive(Clone, Debug)]
-pub(crate) struct Keys {
-    pub(crate) scalar: ScalarType,
-    pub(crate) is_descending: bool,
+pub struct Keys {
+    pub scalar: ScalarType,
+    pub is_descending: bool,
     /// The bits of a key that count.
-    pub(crate) compared: Range<u32>,
+    pub compared: Range<u32>,
 }
 
 impl Keys {
-    pub(crate) fn ascending(scalar: ScalarType) -> Self {
+    pub fn ascending(scalar: ScalarType) -> Self {
         Self { scalar, is_descending: false, compared: 0..8 * scalar.size() }
     }
 
     /// The order of unsigned words by some of their bits.
-    pub(crate) fn of_words(compared: Range<u32>) -> Self {
+    pub fn of_words(compared: Range<u32>) -> Self {
         let scalar = if compared.end > 32 { ScalarType::U64 } else { ScalarType::U32 };
         Self { scalar, is_descending: false, compared }
     }
 
     /// The words that hold a key.
-    pub(crate) fn words(&self) -> u32 {
+    pub fn words(&self) -> u32 {
         self.scalar.size().div_ceil(4)
     }
 
     /// Gives the settings, which depend only on the scalar.
-    pub(crate) fn declare(&self, kernel: &mut Scope<'_>) {
+    pub fn declare(&self, kernel: &mut Scope<'_>) {
         kernel.set("KEY_BITS", 8 * self.scalar.size());
         kernel.set("IS_SIGNED", self.scalar.is_float() || self.scalar.is_signed_integer());
         kernel.set("FRACTION_BITS", fraction_bits(self.scalar));
     }
 
-    pub(crate) fn add_to(&self, params: Params) -> Params {
+    pub fn add_to(&self, params: Params) -> Params {
         let below = |bit: u32| ((1u128 << bit) - 1) as u64;
         params
             .wide("flipped", if self.is_descending { u64::MAX } else { 0 })
@@ -46,7 +48,7 @@ impl Keys {
     }
 
     /// The bits of what `Max` or `Min` gives where nothing is left: NaN, or the integer that comes last.
-    pub(crate) fn filler(&self) -> u64 {
+    pub fn filler(&self) -> u64 {
         let (all, fraction) =
             (u64::MAX >> (64 - 8 * self.scalar.size()), fraction_bits(self.scalar));
         let lowest = if self.scalar.is_signed_integer() { all ^ (all >> 1) } else { 0 };
@@ -70,7 +72,7 @@ fn fraction_bits(scalar: ScalarType) -> u32 {
 }
 
 /// The type that holds the bits of a scalar of `size` bytes.
-pub(crate) fn bits_type(size: u32) -> ElementType {
+pub fn bits_type(size: u32) -> ElementType {
     match size {
         1 => ScalarType::U8.into(),
         2 => ScalarType::U16.into(),
@@ -101,7 +103,7 @@ pub fn bits_of(source: &RawSource) -> Result<RawSource> {
     computed(body, bits_type(scalar.size()), &[("x", source)])
 }
 
-pub(crate) fn scalar_of(source: &RawSource) -> ScalarType {
+pub fn scalar_of(source: &RawSource) -> ScalarType {
     source.element().scalar().expect("only scalars have an order")
 }
 
@@ -117,14 +119,14 @@ pub fn masked_by(
 }
 
 /// The pairs of `bits` and a word that says whether `mask` keeps them, or with no mask the bits alone.
-pub(crate) fn with_mask(bits: &RawSource, mask: Option<&RawSource>) -> Result<RawSource> {
+pub fn with_mask(bits: &RawSource, mask: Option<&RawSource>) -> Result<RawSource> {
     let Some(mask) = mask else { return Ok(bits.clone()) };
     let pair = ElementType::tuple([bits.element().widened(), ScalarType::U32.into()]);
     computed("Value(x, u32(keeps))", pair, &[("x", bits), ("keeps", mask)])
 }
 
 /// The functions of `stubs/lines.wgsl` for an `element` that [`with_mask`] gave.
-pub(crate) fn declare_element(kernel: &mut Scope<'_>, element: &ElementType) {
+pub fn declare_element(kernel: &mut Scope<'_>, element: &ElementType) {
     let words: Vec<_> = element.scalars_of("element").into_iter().map(|(path, _)| path).collect();
     let (bits, is_kept) = match &words[..] {
         [bits @ .., keeps] if is_masked(element) => (bits, format!("{keeps} != 0u")),

@@ -3,16 +3,13 @@
 //! Depend on the `wycl` crate, which re-exports this one.
 
 mod keys;
-mod lines;
 mod planner;
 mod quantile;
 mod segments;
 mod sort;
-mod table;
 mod take;
 mod top;
 mod unique;
-mod verb;
 
 use wycl_engine::internal::AsSource;
 use wycl_engine::{Expression, Prefix, Scalar};
@@ -135,11 +132,12 @@ impl<T: Scalar> Sort<T> for Expression<T> {}
 /// The same without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::keys::{bits_of, masked_by};
-    pub use crate::lines::dispatch;
+    pub use crate::keys::{
+        Keys, bits_of, bits_type, declare_element, masked_by, scalar_of, with_mask,
+    };
     pub use crate::quantile::{Method, QuantileRequest};
-    pub use crate::sort::{Carried, SortRequest};
+    pub use crate::sort::{Carried, Pairs, SortRequest, Values};
+    pub use crate::take::Take;
     pub use crate::top::TopRequest;
     pub use crate::unique::UniqueRequest;
-    pub use crate::verb::{Verb, Written};
 }

@@ -1,16 +1,16 @@
 //! Segments' offsets as the kernels read them, and the second sort that brings each segment together.
 
-use wycl_engine::internal::{Length, RawSource};
+use wycl_engine::internal::{
+    Length, Lines, RawSource, Table, bind_bounds, check_fits, declare_bounds, dispatch,
+};
 use wycl_reduce::internal::Offsets;
-use wycl_runtime::internal::{Arguments, Job, RawBuffer, Runtime, Scope, Shader};
+use wycl_runtime::internal::{Arguments, Job, RawBuffer, Runtime};
 use wycl_runtime::{Element, Error, Result};
 use wycl_shaders::sort as wgsl;
 
 use crate::keys::Keys;
-use crate::lines::{Lines, dispatch};
 use crate::planner::Planner;
 use crate::sort::{Pairs, Values};
-use crate::table::{Table, check_fits};
 
 /// The number of segments, if `offsets` can cut `source`.
 pub(crate) fn count_segments(offsets: &Offsets, source: &RawSource) -> Result<u64> {
@@ -50,16 +50,6 @@ pub(crate) fn checked_bounds(
         Ok((params.word("count", count).word("data_len", source.shape[0]), arguments))
     })?;
     Ok(bounds)
-}
-
-/// Declares the function `bound` of `stubs/lines.wgsl`.
-pub(crate) fn declare_bounds(shader: &mut Shader, kernel: &mut Scope<'_>) {
-    let bounds = shader.bind("bounds".into(), "u32", false);
-    kernel.push(format!("fn bound(n: u32) -> u32 {{ return {bounds}[n]; }}"));
-}
-
-pub(crate) fn bind_bounds(bounds: &RawBuffer, arguments: &mut Arguments) {
-    arguments.bind("bounds", bounds.covering());
 }
 
 /// Tags in one row of scratch memory, of which a `length` may say how many there are.

@@ -1,25 +1,25 @@
 //! Copies the elements that tags name, by `sort/take.wgsl`.
 
-use wycl_engine::internal::Limits;
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
+use wycl_engine::internal::{Division, Limits, Lines, Table};
 use wycl_runtime::Result;
 use wycl_runtime::internal::{Job, Words};
 use wycl_shaders::sort as wgsl;
 
-use crate::lines::{Division, Lines};
 use crate::planner::Planner;
-use crate::table::Table;
 
-pub(crate) struct Take<'a> {
-    pub(crate) from: &'a Lines,
-    pub(crate) tags: &'a Table,
-    pub(crate) elements: &'a Table,
-    pub(crate) indices: Option<&'a Table>,
+pub struct Take<'a> {
+    pub from: &'a Lines,
+    pub tags: &'a Table,
+    pub elements: &'a Table,
+    pub indices: Option<&'a Table>,
     /// The bits to write for a tag that names no element. With none, a line has no more tags than elements.
-    pub(crate) filler: Option<u64>,
+    pub filler: Option<u64>,
 }
 
 impl Take<'_> {
-    pub(crate) fn encode(&self, job: &mut Job) -> Result<()> {
+    pub fn encode(&self, job: &mut Job) -> Result<()> {
         let Self { from, tags, elements, indices, filler } = *self;
         let (group_size, element) = (Planner::of(job.queue()).group_size(), from.source.element());
         let key = ("take", group_size, indices.is_some(), filler.is_some());
@@ -42,6 +42,7 @@ impl Take<'_> {
                     "fn from_bits(bits: vec2<u32>) -> op_Value {{ return {bits}; }}"
                 ));
             }
+            Ok(())
         })?;
         for part in from.boxes(&Limits::of(job.queue()))? {
             let groups = (from.count_in(&part) * tags.columns()).div_ceil(group_size.into());

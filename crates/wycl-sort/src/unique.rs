@@ -3,7 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use wycl_engine::internal::{AsSource, Length, RawSource, computed, new_output, prefix_of};
+use wycl_engine::internal::{
+    AsSource, Length, RawSource, Verb, check_apart, computed, new_output, prefix_of,
+};
 use wycl_engine::{Expression, Prefix};
 use wycl_reduce::Offset;
 use wycl_runtime::internal::{
@@ -13,8 +15,6 @@ use wycl_runtime::{Array, Element, Error, Event, Pending, Place, Plan, Result};
 use wycl_scan::internal::{Flags, SelectRequest};
 
 use crate::sort::SortRequest;
-use crate::table::check_apart;
-use crate::verb::Verb;
 
 /// The different values of this source of scalars, before they have a place.
 #[derive(Clone)]

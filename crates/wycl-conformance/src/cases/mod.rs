@@ -6,7 +6,9 @@ mod components;
 mod exact;
 mod expressions;
 mod groups;
+mod histograms;
 mod kernels;
+mod keyed;
 mod lengths;
 mod masks;
 mod messages;
@@ -61,6 +63,8 @@ pub(crate) fn all() -> Vec<Case> {
         sorts::cases,
         tops::cases,
         quantiles::cases,
+        keyed::cases,
+        histograms::cases,
         properties::cases,
     ];
     modules.iter().flat_map(|cases| cases()).collect()

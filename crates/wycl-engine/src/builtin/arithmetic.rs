@@ -2,7 +2,7 @@ use wycl_runtime::Result;
 use wycl_runtime::internal::ScalarType;
 
 use super::{on_bits, on_reals, same_width};
-use crate::operator::{Spec, Untyped};
+use crate::operator::{Fold, Spec, Untyped};
 use crate::scalar::{real_type, sum_type};
 
 /// An operator on the 64 bits of a widened integer.
@@ -19,6 +19,7 @@ fn on_wide_integers(name: &str, integer: ScalarType) -> Untyped {
 pub(super) fn sum_of(name: &str, scalar: ScalarType, term: &str) -> Untyped {
     on_reals(name, scalar, real_type(scalar).into())
         .lift(format!("let x = value_to_real(value); return stored({term});"))
+        .folded_by(if scalar == ScalarType::F64 { &[] } else { &[Fold::AddFloats] })
         .combine("stored(real(a) + real(b))")
         .identity("Acc()")
 }
@@ -31,6 +32,7 @@ pub fn sum(scalar: ScalarType) -> Result<Spec> {
     on_wide_integers("sum", scalar)
         .functions(wycl_shaders::operators::INTEGER_SUM)
         .lift_four("sum_four(values)")
+        .folded_by(&[Fold::Add(2)])
         .combine("wycl_u64_add(a, b)")
         .identity("Acc()")
         .spec()
@@ -49,5 +51,11 @@ pub fn product(scalar: ScalarType) -> Result<Spec> {
 
 /// [`WrappingSum`](crate::WrappingSum).
 pub fn wrapping_sum(integer: ScalarType) -> Result<Spec> {
-    same_width("wrapping sum", integer, "wycl_u64_add(x, y)", "Acc()")
+    same_width(
+        "wrapping sum",
+        integer,
+        "wycl_u64_add(x, y)",
+        "Acc()",
+        [&[Fold::Add(1)], &[Fold::Add(2)]],
+    )
 }

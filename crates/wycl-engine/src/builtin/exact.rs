@@ -3,7 +3,7 @@ use wycl_runtime::internal::{ElementType, ScalarType};
 use wycl_shaders::operators as wgsl;
 
 use super::on_bits;
-use crate::operator::Spec;
+use crate::operator::{Fold, Spec};
 use crate::scalar::real_type;
 
 const SPECIAL_AND_COUNT_BINS: u32 = 4;
@@ -33,7 +33,12 @@ fn exact(name: &str, float: ScalarType, is_mean: bool) -> Result<Spec> {
         .identity("Acc()")
         .finish("exact_result(acc)")
         .bins(digits + SPECIAL_AND_COUNT_BINS, wgsl::EXACT_TALLY, wgsl::EXACT_COLLECT);
-    if float == ScalarType::F64 { operator } else { operator.lift_four("exact_of_four(values)") }
+    if float == ScalarType::F64 {
+        return operator.spec();
+    }
+    operator
+        .lift_four("exact_of_four(values)")
+        .folded_by(&[Fold::Add(11), Fold::Add(2), Fold::Or])
         .spec()
 }
 

@@ -2,7 +2,7 @@ use wycl_runtime::Result;
 use wycl_runtime::internal::ScalarType;
 
 use super::on_bits;
-use crate::operator::Spec;
+use crate::operator::{Fold, Spec};
 use crate::scalar::bits_type;
 
 fn extreme(name: &str, scalar: ScalarType, largest: bool) -> Result<Spec> {
@@ -10,6 +10,7 @@ fn extreme(name: &str, scalar: ScalarType, largest: bool) -> Result<Spec> {
         .functions(&format!("const LARGEST = {largest};"))
         .functions(wycl_shaders::operators::EXTREME)
         .lift("score(value)")
+        .folded_by(if scalar.size() == 8 { &[] } else { &[Fold::Max] })
         .combine("rank_max(a, b)")
         .identity("Acc()")
         .finish("value_from_rank(directed(acc))")

@@ -2,10 +2,17 @@ use wycl_runtime::Result;
 use wycl_runtime::internal::ScalarType;
 
 use super::{on_bits, same_width};
-use crate::operator::Spec;
+use crate::operator::{Fold, Spec};
 
-fn truth(name: &str, scalar: ScalarType, combine: &str, identity: &str) -> Result<Spec> {
+fn truth(
+    name: &str,
+    scalar: ScalarType,
+    combine: &str,
+    identity: &str,
+    folds: &'static [Fold],
+) -> Result<Spec> {
     on_bits(name, scalar, ScalarType::Bool.into(), ScalarType::Bool)
+        .folded_by(folds)
         .lift("!value_is_zero(value)")
         .combine(combine)
         .identity(identity)
@@ -14,12 +21,12 @@ fn truth(name: &str, scalar: ScalarType, combine: &str, identity: &str) -> Resul
 
 /// [`Any`](crate::Any).
 pub fn any(scalar: ScalarType) -> Result<Spec> {
-    truth("any", scalar, "a | b", "false")
+    truth("any", scalar, "a | b", "false", &[Fold::Or])
 }
 
 /// [`All`](crate::All).
 pub fn all(scalar: ScalarType) -> Result<Spec> {
-    truth("all", scalar, "a & b", "true")
+    truth("all", scalar, "a & b", "true", &[Fold::And])
 }
 
 /// [`CountNonZero`](crate::CountNonZero).
@@ -30,6 +37,7 @@ pub fn count_non_zero(scalar: ScalarType) -> Result<Spec> {
         .lift_four(
             "Acc(count(values[0]) + count(values[1]) + count(values[2]) + count(values[3]), 0u)",
         )
+        .folded_by(&[Fold::Add(2)])
         .combine("wycl_u64_add(a, b)")
         .identity("Acc()")
         .spec()
@@ -37,15 +45,33 @@ pub fn count_non_zero(scalar: ScalarType) -> Result<Spec> {
 
 /// [`BitAnd`](crate::BitAnd).
 pub fn bit_and(integer: ScalarType) -> Result<Spec> {
-    same_width("bitwise and", integer, "wycl_u64(x.lo & y.lo, x.hi & y.hi)", "rank_top()")
+    same_width(
+        "bitwise and",
+        integer,
+        "wycl_u64(x.lo & y.lo, x.hi & y.hi)",
+        "rank_top()",
+        [&[Fold::And], &[Fold::And; 2]],
+    )
 }
 
 /// [`BitOr`](crate::BitOr).
 pub fn bit_or(integer: ScalarType) -> Result<Spec> {
-    same_width("bitwise or", integer, "wycl_u64(x.lo | y.lo, x.hi | y.hi)", "Acc()")
+    same_width(
+        "bitwise or",
+        integer,
+        "wycl_u64(x.lo | y.lo, x.hi | y.hi)",
+        "Acc()",
+        [&[Fold::Or], &[Fold::Or; 2]],
+    )
 }
 
 /// [`BitXor`](crate::BitXor).
 pub fn bit_xor(integer: ScalarType) -> Result<Spec> {
-    same_width("bitwise xor", integer, "wycl_u64(x.lo ^ y.lo, x.hi ^ y.hi)", "Acc()")
+    same_width(
+        "bitwise xor",
+        integer,
+        "wycl_u64(x.lo ^ y.lo, x.hi ^ y.hi)",
+        "Acc()",
+        [&[Fold::Xor], &[Fold::Xor; 2]],
+    )
 }

@@ -15,7 +15,7 @@ use wycl_runtime::Result;
 use wycl_runtime::internal::{ElementType, ScalarType};
 use wycl_shaders::scalars as wgsl;
 
-use crate::operator::{Spec, Untyped};
+use crate::operator::{Fold, Spec, Untyped};
 use crate::scalar::{bits_type, real_type};
 
 /// A commutative operator with the `value_` and `rank_` functions of `scalar`, which use no float
@@ -58,9 +58,17 @@ fn on_reals(name: &str, scalar: ScalarType, accumulator: ElementType) -> Untyped
         .functions(wgsl::REAL)
 }
 
-/// An operator that folds an integer's bits at its own width. `combine` sees two `wycl_u64`.
-fn same_width(name: &str, integer: ScalarType, combine: &str, identity: &str) -> Result<Spec> {
+/// An operator that folds an integer's bits at its own width. `combine` sees two `wycl_u64`, and `folds` are
+/// for one word and for two.
+fn same_width(
+    name: &str,
+    integer: ScalarType,
+    combine: &str,
+    identity: &str,
+    folds: [&'static [Fold]; 2],
+) -> Result<Spec> {
     on_bits(name, integer, bits_type(integer).into(), integer)
+        .folded_by(folds[usize::from(integer.size() == 8)])
         .lift("rank_from_bits(value_to_bits(value))")
         .combine(format!(
             "let x = rank_to_bits(a); let y = rank_to_bits(b); return rank_from_bits({combine});"

@@ -4,7 +4,7 @@ use wycl_shaders::operators as wgsl;
 
 use super::arithmetic::sum_of;
 use super::{on_bits, on_reals};
-use crate::operator::Spec;
+use crate::operator::{Fold, Spec};
 use crate::scalar::real_type;
 
 pub(super) fn record(name: &'static str, members: &[(&'static str, ScalarType)]) -> ElementType {
@@ -18,12 +18,18 @@ pub fn mean(scalar: ScalarType) -> Result<Spec> {
     if scalar.is_float() {
         mean = on_reals("mean", scalar, record("Total", &[("sum", real), ("count", real)]))
             .functions(wgsl::FLOAT_MEAN)
+            .folded_by(if scalar == ScalarType::F64 {
+                &[]
+            } else {
+                &[Fold::AddFloats, Fold::CountFloats]
+            })
             .lift("Acc(value, stored(1.0))");
     } else {
         let total = record("Total", &[("low", wide), ("high", wide), ("count", wide)]);
         mean = on_bits("mean", scalar, total, ScalarType::F64)
             .functions(wgsl::INTEGER_MEAN)
             .functions(wgsl::ROUND)
+            .folded_by(&[Fold::Add(4), Fold::Add(2)])
             .lift("total_of(value_to_bits(value), 1u)");
         if scalar.size() < 8 {
             mean = mean.functions(wgsl::INTEGER_SUM).lift_four("total_of(sum_four(values), 4u)");

@@ -6,7 +6,7 @@ use wycl_runtime::internal::{ElementType, Environment, check_limit, mentions};
 use wycl_runtime::{Element, Error, Result};
 
 use super::spec::{Bodies, Body, Parts, Spec, TAKEN_NAMES, WhenEmpty};
-use super::{Operator, OperatorSpec, WithInit, WithSkipNan};
+use super::{Fold, Operator, OperatorSpec, WithInit, WithSkipNan};
 
 /// An operator written in WGSL, over values `T`, with accumulator `A` and result `O`. The
 /// built-in operators are written with it too.
@@ -90,6 +90,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             when_empty: WhenEmpty::Defined,
             is_by_component: false,
             counts_in_32_bits: false,
+            own_folds: &[],
             adapt_f64: None,
         };
         Self { parts, error: None, spec: OnceLock::new(), types: PhantomData }
@@ -180,6 +181,9 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
     /// A faster way through long rows for a commutative operator with an identity and a large
     /// accumulator, by `count` shared counters (1 to 1,024). It must agree with `lift` and `combine`.
     ///
+    /// It is for a number of many digits, such as the exact sum's. It is not for a histogram or for sums by key:
+    /// an accumulator with hundreds of counts takes minutes to compile. Use `histogram` and `by_key` for those.
+    ///
     /// `tally` is the statements of `(value: Value)`, which call `wycl_bin_add(bin: u32, amount: i32)`
     /// and change no bin by more than 65,535. `collect` is `() -> Acc`, and reads
     /// `wycl_bin_total(bin: u32) -> i32`.
@@ -193,6 +197,12 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self.parts().bins = count.max(1);
         self.parts().bodies.tally = Some(text(tally));
         self.parts().bodies.collect = Some(text(collect));
+        self
+    }
+
+    /// Says that these fold its accumulator's words as `combine` does, from its identity.
+    pub(crate) fn folded_by(mut self, folds: &'static [Fold]) -> Self {
+        self.parts().own_folds = folds;
         self
     }
 

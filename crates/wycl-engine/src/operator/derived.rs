@@ -1,7 +1,7 @@
 //! The operators that algorithms make of a user's, for their other passes.
 
-use wycl_runtime::Element;
 use wycl_runtime::internal::{ElementType, Environment};
+use wycl_runtime::{Element, Result};
 
 use super::spec::{Bodies, Parts, Spec, WhenEmpty};
 
@@ -72,6 +72,26 @@ impl Spec {
                 Self::tuple(members.iter().map(Self::tallying).collect(), self.accumulator.clone())
             }
         }
+    }
+
+    /// The operator on elements of another type, which `lift` takes. It may call the `functions`, and this one's own as `m0_lift`.
+    pub fn lifting(&self, value: ElementType, lift: String, functions: &[&str]) -> Self {
+        let mut parts = self.forwarding();
+        (parts.bodies.lift, parts.bodies.lift_four) = (Some(lift.into()), None);
+        functions.iter().for_each(|wgsl| parts.environment.functions(wgsl));
+        Parts { value, bins: 0, uses_index: false, when_empty: WhenEmpty::Defined, ..parts }.build()
+    }
+
+    /// The same operator, whose WGSL knows `value` as `name`.
+    pub fn knowing(&self, name: &str, value: u64) -> Result<Self> {
+        let mut parts = Parts::clone(self);
+        parts.environment.fixed_constant(name, u64::element_type(), value.to_le_bytes().into())?;
+        Ok(parts.build())
+    }
+
+    /// The operator for a call that drops the results of empty outputs, or can do with the identity's.
+    pub fn never_empty(&self) -> Self {
+        Parts { when_empty: WhenEmpty::Defined, ..Parts::clone(self) }.build()
     }
 
     /// The operator that folds elements from the last to the first, and still gives their fold in index order.

@@ -4,6 +4,7 @@ mod adaptors;
 mod components;
 mod custom;
 mod derived;
+mod folds;
 mod spec;
 mod tuple;
 
@@ -11,6 +12,7 @@ pub use adaptors::{AsU32, Init, SkipNan, WithInit, WithSkipNan, WithU32};
 pub use components::Components;
 pub(crate) use custom::Untyped;
 pub use custom::{Custom, binary};
+pub use folds::Fold;
 pub use spec::Spec;
 use wycl_runtime::{Element, Result};
 

@@ -11,6 +11,8 @@ use wycl_runtime::internal::{
 };
 use wycl_runtime::{Error, Result};
 
+use super::Fold;
+
 /// An operator's WGSL, types and constants, as the engine takes them.
 #[derive(Clone)]
 pub struct Spec(Arc<(Parts, OnceLock<u64>)>);
@@ -44,6 +46,8 @@ pub struct Parts {
     pub(crate) is_by_component: bool,
     /// Whether its result has an index or a count in 32 bits.
     pub counts_in_32_bits: bool,
+    /// How atomics fold its accumulator, if it has no members and they can.
+    pub(crate) own_folds: &'static [Fold],
     /// Declares its functions for other scopes, if it has WGSL's own `f64`.
     pub(crate) adapt_f64: Option<Adaptor>,
 }

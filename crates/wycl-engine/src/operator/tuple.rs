@@ -6,7 +6,7 @@ use super::{Operator, OperatorSpec, WithSkipNan, describe};
 
 impl Spec {
     /// Runs two to six `members` side by side. `output` is the tuple of their outputs.
-    pub(super) fn tuple(members: Vec<Self>, output: ElementType) -> Self {
+    pub fn tuple(members: Vec<Self>, output: ElementType) -> Self {
         // In `call`, `#` stands for the member's number.
         let each = |constructor: &str, call: &str| {
             let calls: Vec<_> =
@@ -42,6 +42,7 @@ impl Spec {
                 .fold(WhenEmpty::Defined, Ord::max),
             is_by_component: false,
             counts_in_32_bits: members.iter().any(|member| member.counts_in_32_bits),
+            own_folds: &[],
             adapt_f64: None,
             members,
         };

@@ -65,7 +65,7 @@ impl Request {
     }
 
     /// The reduction of `source` along `axes`.
-    pub(crate) fn along(source: impl Into<RawSource>, operator: Spec, axes: Vec<i32>) -> Self {
+    pub fn along(source: impl Into<RawSource>, operator: Spec, axes: Vec<i32>) -> Self {
         Self { grouping: Grouping::Axes(axes), ..Self::new(source, operator) }
     }
 
@@ -110,7 +110,7 @@ impl Request {
     }
 
     /// Appends the work that writes the result to `output`.
-    pub(crate) fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
+    pub fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
         self.checked(job)?.encode_checked(job, output)
     }
 

@@ -25,6 +25,11 @@ impl Offsets {
         Self { buffer, signed, encode: Request::encode_segments }
     }
 
+    /// Offsets that a job has written itself.
+    pub fn of_words(buffer: RawBuffer) -> Self {
+        Self::new(buffer, false)
+    }
+
     /// Offsets that the device will check.
     pub fn of<I: Offset>(offsets: &Buffer<I>) -> Self {
         Self::new(offsets.raw().clone(), scalar_type::<I>().is_signed_integer())

@@ -5,7 +5,7 @@ use crate::partial::fold_rows;
 
 /// Merges rows of accumulators as they arrive, like a counter that carries: memory and the chain
 /// of additions both grow with the logarithm of their number.
-pub(super) struct Cascade {
+pub struct Cascade {
     width: u64,
     /// The rows that one merge takes.
     fan_in: usize,
@@ -13,17 +13,16 @@ pub(super) struct Cascade {
     levels: Vec<Vec<u8>>,
 }
 
+#[allow(missing_docs)]
 impl Cascade {
-    pub(super) fn new(width: u64, fan_in: usize) -> Self {
+    pub fn new(width: u64, fan_in: usize) -> Self {
         Self { width, fan_in, levels: Vec::new() }
     }
 
-    pub(super) async fn push(
-        &mut self,
-        queue: &Queue,
-        operator: &Spec,
-        mut row: Vec<u8>,
-    ) -> Result<()> {
+    pub async fn push(&mut self, queue: &Queue, operator: &Spec, mut row: Vec<u8>) -> Result<()> {
+        if self.width == 0 {
+            return Ok(());
+        }
         for level in &mut self.levels {
             level.extend(&row);
             if level.len() < self.fan_in * row.len() {
@@ -42,7 +41,7 @@ impl Cascade {
     }
 
     /// Merges all that is left, and finishes it with `operator`.
-    pub(super) async fn finish(self, queue: &Queue, operator: &Spec) -> Result<Vec<u8>> {
+    pub async fn finish(self, queue: &Queue, operator: &Spec) -> Result<Vec<u8>> {
         let mut later = Vec::new();
         let top = self.levels.len().saturating_sub(1);
         for (n, mut rows) in self.levels.into_iter().enumerate() {

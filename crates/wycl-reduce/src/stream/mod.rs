@@ -10,12 +10,13 @@ use std::fmt;
 use std::io::Read;
 use std::marker::PhantomData;
 
+pub use cascade::Cascade;
 use feed::{ChunkFeed, SliceFeed};
 pub use feed::{Feed, ReaderFeed, ended_early};
 pub use pending::{StreamPending, stream_pending};
 pub use request::StreamRequest;
 use wycl_engine::Operator;
-use wycl_engine::internal::describe;
+use wycl_engine::internal::{Spec, describe};
 use wycl_runtime::internal::{array_of, decode};
 use wycl_runtime::{Array, Element, Order, Queue, Result};
 
@@ -220,6 +221,11 @@ impl<'a, T: Element, O: Element> IntoFuture for ArrayStreamReduction<'a, T, O> {
             Ok(array_of(shape, decode(&bytes)))
         }))
     }
+}
+
+/// The data and the operator, which other verbs start from.
+pub fn parts_of<'a, T, O>(reduction: StreamReduction<'a, T, O>) -> (StreamParts<'a>, Result<Spec>) {
+    (reduction.stream.parts, reduction.request.map(|request| request.operator))
 }
 
 impl<T> fmt::Debug for Stream<'_, T> {

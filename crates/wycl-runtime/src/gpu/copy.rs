@@ -55,7 +55,8 @@ impl RawBuffer {
 }
 
 impl Job {
-    pub(super) fn fill(&mut self, to: &RawBuffer, value: &[u8]) -> Result<()> {
+    /// Appends the dispatches that give each element of `to` the bytes `value`.
+    pub fn fill(&mut self, to: &RawBuffer, value: &[u8]) -> Result<()> {
         self.move_elements(Origin::Value(value), to)
     }
 

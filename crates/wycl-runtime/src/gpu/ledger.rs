@@ -55,12 +55,21 @@ impl Drop for Word {
     }
 }
 
-/// The error in a word that a kernel wrote: about offsets, a length or a barrier.
+/// The error in a word that a kernel wrote: about offsets, a key, a length, a barrier or a range.
 fn interpret(status: u32) -> Result<()> {
     let fault = match !status % 4 {
         _ if status == 0 => return Ok(()),
         _ if status == 3 => return Err(Error::LengthPastCapacity),
-        0 => return Err(Error::Shader { message: MISSED_BARRIER.into(), location: None }),
+        _ if status == 7 => {
+            return Err(Error::Shader { message: MISSED_BARRIER.into(), location: None });
+        }
+        _ if status == 11 => {
+            return Err(Error::InvalidArgument {
+                name: "the range of the data",
+                cause: "is infinite, so give the bins a range".into(),
+            });
+        }
+        0 => return Err(Error::InvalidKey { position: (!status / 4).into() }),
         1 => OffsetFault::Decreases,
         2 => OffsetFault::PastEnd,
         _ => OffsetFault::Negative,

@@ -3,8 +3,10 @@
 #[cfg(test)]
 mod tests;
 
-use wycl_engine::internal::{Limits, Tuning};
+use wycl_engine::internal::{Limits, Lines, Tuning};
 use wycl_runtime::Queue;
+
+use crate::keys::Keys;
 
 /// What a radix sort's pass takes of a key, and the counts of a node in its tree.
 pub(crate) const DIGIT_BITS: u32 = 8;
@@ -117,6 +119,17 @@ fn power_of_two_up_to(most: u64) -> u32 {
 impl Planner {
     pub(crate) fn of(queue: &Queue) -> Self {
         Self { limits: Limits::of(queue), tuning: Tuning::of(queue) }
+    }
+
+    pub(crate) fn shape_of(&self, lines: &Lines, keys: &Keys) -> Shape {
+        Shape {
+            lines: lines.count(),
+            len: lines.len(),
+            key_words: keys.words(),
+            are_columns: lines.are_columns(),
+            are_segments: lines.bounds.is_some(),
+            are_whole: lines.reach_whole_lines(&self.limits),
+        }
     }
 
     pub(crate) fn group_size(&self) -> u32 {

@@ -7,14 +7,13 @@ use std::marker::PhantomData;
 
 pub use request::{Method, QuantileRequest};
 use wycl_engine::Source;
-use wycl_engine::internal::RawSource;
+use wycl_engine::internal::{RawSource, Verb};
 use wycl_reduce::Offset;
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{Internal, pending, started};
 use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
 
 use crate::keys::masked_by;
-use crate::verb::Verb;
 
 /// What a quantile is when its rank, q × (n − 1), falls between two elements. These are NumPy's methods of the same names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,6 +1,9 @@
 //! Checks a call for quantiles, and turns its plan into dispatches.
 
-use wycl_engine::internal::{INDEX, RawSource};
+use wycl_engine::internal::{
+    Destination, Division, INDEX, Lines, RawSource, Table, Verb, Written, axes_within, check_fits,
+    declare_idle,
+};
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
     Arguments, ElementType, Job, Params, RawBuffer, RawView, ScalarType, Scope, check_limit,
@@ -10,11 +13,8 @@ use wycl_runtime::{Element, Error, Queue, Result};
 use wycl_shaders::quantile as wgsl;
 
 use crate::keys::{Keys, bits_of, declare_element, is_masked, scalar_of, with_mask};
-use crate::lines::{Division, Lines, axes_within};
 use crate::planner::{Network, Planner, Search};
 use crate::segments::{checked_bounds, count_segments};
-use crate::table::{Destination, Table, check_fits};
-use crate::verb::{Verb, Written, declare_idle};
 
 /// The quantiles that a dispatch has room for.
 const SHARES: usize = 16;
@@ -185,7 +185,7 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn find(&self, job: &mut Job) -> Result<()> {
-        let shape = self.lines.shape(&self.planner.limits, self.keys);
+        let shape = self.planner.shape_of(self.lines, self.keys);
         let has_tags = self.skips_nan || is_masked(&self.lines.source.element());
         if let Some(network) =
             self.planner.quantile_network(shape, self.keys.words() + u32::from(has_tags))
@@ -211,6 +211,7 @@ impl Finder<'_> {
             kernel.set("GIVES_F64", self.results.view.element.size == 8);
             kernel.set("SLOTS", network.slots);
             kernel.set("HAS_TAGS", has_tags);
+            Ok(())
         })?;
         for part in self.lines.boxes(&self.planner.limits)? {
             let division = Division {
@@ -234,7 +235,8 @@ impl Finder<'_> {
         job.clear(&tallies)?;
         let count =
             self.lines.pipeline(self.key_of("count keys", search), wgsl::COUNT, &|_, kernel| {
-                self.declare_search(kernel, search)
+                self.declare_search(kernel, search);
+                Ok(())
             })?;
         let parts = self.lines.boxes(&self.planner.limits)?;
         for unknown_bits in
@@ -278,6 +280,7 @@ impl Finder<'_> {
             if round.is_some() {
                 kernel.import("tallies", shader.bind("tallies".into(), "u32", true));
             }
+            Ok(())
         })?;
         for part in
             self.lines.boxes(&self.planner.limits)?.iter().filter(|part| part.origin[INDEX] == 0)

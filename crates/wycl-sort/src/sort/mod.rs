@@ -7,16 +7,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-pub(crate) use pairs::{Pairs, Values};
+pub use pairs::{Pairs, Values};
 pub use request::{Carried, SortRequest};
 use wycl_engine::Source;
-use wycl_engine::internal::RawSource;
+use wycl_engine::internal::{RawSource, Verb, both};
 use wycl_reduce::Offset;
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{Internal, Job, started};
 use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
-
-use crate::verb::{Verb, both};
 
 /// A stable sort by keys `K`, which gives one array of `O`: the keys, their indices, or values that go with them.
 /// Await it, or send its results elsewhere.

@@ -1,19 +1,19 @@
 //! The dispatches that sort lines of keys, each with a word as its value.
 
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
 use std::sync::Arc;
 
-use wycl_engine::internal::Space;
+use wycl_engine::internal::{Division, Lines, Space, Table, check_fits};
 use wycl_runtime::internal::{Arguments, Job, Params, Pipeline, RawBuffer, Scope, Shader, Words};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::sort as wgsl;
 
 use crate::keys::{Keys, bits_type, declare_element};
-use crate::lines::{Division, Lines};
 use crate::planner::{DIGIT_BITS, Network, Planner, Radix, Scatter};
-use crate::table::{Table, check_fits};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Values<'a> {
+pub enum Values<'a> {
     None,
     /// Each key's own tag.
     Tags,
@@ -23,13 +23,13 @@ pub(crate) enum Values<'a> {
 /// A sort of the bits that `lines` yields, into tables that it does not read. With an even number of
 /// [passes](Pairs::passes), it may read them too.
 #[derive(Clone, Copy)]
-pub(crate) struct Pairs<'a> {
-    pub(crate) lines: &'a Lines,
-    pub(crate) keys: &'a Keys,
-    pub(crate) values: Values<'a>,
-    pub(crate) sorted_keys: Option<&'a Table>,
+pub struct Pairs<'a> {
+    pub lines: &'a Lines,
+    pub keys: &'a Keys,
+    pub values: Values<'a>,
+    pub sorted_keys: Option<&'a Table>,
     /// Where an element has 8 bytes, the value is widened.
-    pub(crate) sorted_values: Option<&'a Table>,
+    pub sorted_values: Option<&'a Table>,
 }
 
 impl<'a> Pairs<'a> {
@@ -40,7 +40,7 @@ impl<'a> Pairs<'a> {
     }
 
     /// Appends the sort, for lines that are all in one box.
-    pub(crate) fn sort(self, job: &mut Job) -> Result<()> {
+    pub fn sort(self, job: &mut Job) -> Result<()> {
         let planner = Planner::of(job.queue());
         match planner.network(self.lines.len(), self.keys.words() + 1) {
             Some(network) => self.sort_short(job, network, 0, false),
@@ -63,6 +63,7 @@ impl<'a> Pairs<'a> {
             kernel.set("SKIPS_NAN", false);
             kernel.set("VALUES_BREAK_TIES", values_break_ties);
             self.declare(shader, kernel);
+            Ok(())
         })?;
         for part in self.lines.boxes(&Planner::of(job.queue()).limits)? {
             let division =
@@ -143,6 +144,7 @@ impl<'a> Pairs<'a> {
                 kernel.set("DEPTH", depth);
                 self.keys.declare(kernel);
                 declare_element(kernel, &self.lines.source.element());
+                Ok(())
             },
         )?;
         let scatter = self.scatter_pipeline(counts.radix.scatter)?;
@@ -178,6 +180,7 @@ impl<'a> Pairs<'a> {
                 Scatter::Serially { group_size } => kernel.set("GROUP_SIZE", group_size),
             }
             self.declare(shader, kernel);
+            Ok(())
         })
     }
 

@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 
-use wycl_engine::internal::{Length, MAX_IN_DISPATCH, RawSource, computed};
+use wycl_engine::internal::{
+    Destination, Length, Lines, MAX_IN_DISPATCH, RawSource, Table, Verb, Written, axes_within,
+    check_fits, computed, declare_idle,
+};
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{ElementType, Job, RawView, Runtime, check_limit, element_count};
 use wycl_runtime::{Element, Error, Queue, Result};
 
 use super::pairs::{Pairs, Values};
 use crate::keys::{Keys, bits_of, bits_type, scalar_of};
-use crate::lines::{Lines, axes_within};
 use crate::planner::Planner;
 use crate::segments::{Tags, checked_bounds, count_segments};
-use crate::table::{Destination, Table, check_fits};
 use crate::take::Take;
-use crate::verb::{Verb, Written, declare_idle};
 
 /// What a sort gives in the order of its keys, besides those.
 #[derive(Clone)]

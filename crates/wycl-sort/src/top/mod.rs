@@ -7,14 +7,13 @@ use std::marker::PhantomData;
 
 pub use request::TopRequest;
 use wycl_engine::Source;
-use wycl_engine::internal::RawSource;
+use wycl_engine::internal::{RawSource, Verb, both};
 use wycl_reduce::Offset;
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{Internal, Job, started};
 use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
 
 use crate::keys::masked_by;
-use crate::verb::{Verb, both};
 
 /// The first k elements `T` of a stable sort, and their indices `I`. Await it, or send its results elsewhere.
 ///

@@ -1,6 +1,9 @@
 //! Checks a top-k, and turns its plan into dispatches.
 
-use wycl_engine::internal::RawSource;
+use wycl_engine::internal::{
+    Destination, Division, Lines, RawSource, Table, Verb, Written, axes_within, check_fits,
+    declare_idle, dispatch,
+};
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
     Arguments, ElementType, Job, RawBuffer, RawView, Runtime, element_count,
@@ -9,13 +12,10 @@ use wycl_runtime::{Element, Error, Queue, Result};
 use wycl_shaders::top as wgsl;
 
 use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, scalar_of, with_mask};
-use crate::lines::{Division, Lines, axes_within, dispatch};
 use crate::planner::{Planner, Step, TopPlan};
 use crate::segments::{Tags, checked_bounds, count_segments};
 use crate::sort::{Pairs, Values};
-use crate::table::{Destination, Table, check_fits};
 use crate::take::Take;
-use crate::verb::{Verb, Written, declare_idle};
 
 /// A top-k, before it has places for its values and its indices.
 #[derive(Clone)]
@@ -151,7 +151,7 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     fn choose(&self, job: &mut Job) -> Result<Table> {
-        match self.planner.top(self.lines.shape(&self.planner.limits, self.keys), self.k) {
+        match self.planner.top(self.planner.shape_of(&self.lines, self.keys), self.k) {
             TopPlan::Few(step) => {
                 let chosen = self.room_for_chosen(job)?;
                 self.find_bests(job, step, None, None, &chosen).map(|()| chosen)
@@ -276,6 +276,7 @@ impl Chooser<'_> {
             if keys.is_some() {
                 kernel.import("candidate_keys", shader.bind("candidate keys".into(), "u32", true));
             }
+            Ok(())
         })?;
         for part in self.lines.boxes(&self.planner.limits)? {
             let rows = if self.lines.bounds.is_some() { tags.rows() } else { part.outputs() };

@@ -1,17 +1,23 @@
 //! Arrays with a row for each line, which is how the kernels address all but their source.
 
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
 use std::ops::Range;
 
-use wycl_engine::internal::{Length, Limits, RawSource, Sharing};
 use wycl_runtime::internal::{
     Arguments, Binding, ElementType, Job, Params, RawBuffer, RawView, check_limit,
 };
 use wycl_runtime::{Error, Order, Queue, Result};
 
+use crate::length::Length;
+use crate::outputs::Sharing;
+use crate::source::RawSource;
+use crate::tuning::Limits;
+
 /// A view of rank 2 that fits one binding.
 #[derive(Clone)]
-pub(crate) struct Table {
-    pub(crate) view: RawView,
+pub struct Table {
+    pub view: RawView,
 }
 
 /// The axes across the lines, and then those within.
@@ -29,28 +35,23 @@ fn folded(shape: &[u64], is_within: &[bool]) -> [u64; 2] {
 }
 
 /// Refuses an array that no binding holds.
-pub(crate) fn check_fits(queue: &Queue, count: u64, size: u32) -> Result<()> {
-    let what = "bytes of an array that is sorted, or of the results or candidates of a top-k or of quantiles";
+pub fn check_fits(queue: &Queue, count: u64, size: u32) -> Result<()> {
+    let what = "bytes of an array that must fit one binding";
     check_limit(what, count.saturating_mul(size.into()), Limits::of(queue).binding_bytes)
 }
 
 impl Table {
-    pub(crate) fn dense(buffer: &RawBuffer, rows: u64, columns: u64) -> Result<Self> {
+    pub fn dense(buffer: &RawBuffer, rows: u64, columns: u64) -> Result<Self> {
         Ok(Self { view: buffer.view(&[rows, columns], Order::RowMajor)? })
     }
 
-    pub(crate) fn scratch(
-        job: &mut Job,
-        element: ElementType,
-        rows: u64,
-        columns: u64,
-    ) -> Result<Self> {
+    pub fn scratch(job: &mut Job, element: ElementType, rows: u64, columns: u64) -> Result<Self> {
         check_fits(job.queue(), rows.saturating_mul(columns), element.size)?;
         Self::dense(&job.scratch(element, rows * columns)?, rows, columns)
     }
 
     /// `view` with a row for each line, if its strides allow that.
-    pub(crate) fn of(view: &RawView, is_within: &[bool]) -> Option<Self> {
+    pub fn of(view: &RawView, is_within: &[bool]) -> Option<Self> {
         let (span, shape) =
             (view.layout.span(view.element.size), folded(&view.layout.shape, is_within));
         let layout = view.layout.select(&row_order(is_within)).reshape(&shape).ok()?;
@@ -59,7 +60,7 @@ impl Table {
     }
 
     /// The reverse: this table under the `shape` of a source.
-    pub(crate) fn unfolded(&self, shape: &[u64], is_within: &[bool]) -> Result<RawView> {
+    pub fn unfolded(&self, shape: &[u64], is_within: &[bool]) -> Result<RawView> {
         let order = row_order(is_within);
         let mut places: Vec<_> = (0..order.len()).collect();
         places.sort_by_key(|&place| order[place]);
@@ -70,32 +71,32 @@ impl Table {
         })
     }
 
-    pub(crate) fn only_columns(&self, columns: Range<u64>) -> Result<Self> {
+    pub fn only_columns(&self, columns: Range<u64>) -> Result<Self> {
         Ok(Self {
             view: RawView { layout: self.view.layout.slice(1, columns, 1)?, ..self.view.clone() },
         })
     }
 
-    pub(crate) fn only_rows(&self, rows: Range<u64>) -> Result<Self> {
+    pub fn only_rows(&self, rows: Range<u64>) -> Result<Self> {
         Ok(Self {
             view: RawView { layout: self.view.layout.slice(0, rows, 1)?, ..self.view.clone() },
         })
     }
 
-    pub(crate) fn rows(&self) -> u64 {
+    pub fn rows(&self) -> u64 {
         self.view.layout.shape[0]
     }
 
-    pub(crate) fn columns(&self) -> u64 {
+    pub fn columns(&self) -> u64 {
         self.view.layout.shape[1]
     }
 
-    pub(crate) fn binding(&self) -> Binding {
+    pub fn binding(&self) -> Binding {
         Binding::covering(&self.view.storage, self.view.layout.span(self.view.element.size))
     }
 
     /// Binds a table, if there is one, to `slot`, and sets the parameter `name` to what `address_in` takes.
-    pub(crate) fn bind(
+    pub fn bind(
         table: Option<&Self>,
         [slot, name]: [&'static str; 2],
         params: Params,
@@ -110,15 +111,15 @@ impl Table {
 }
 
 /// Where kernels write an output: to the output itself, or to scratch memory that is copied there at the end.
-pub(crate) struct Destination {
-    pub(crate) table: Table,
+pub struct Destination {
+    pub table: Table,
     /// The scratch memory, in the output's shape, and the output.
     detour: Option<[RawView; 2]>,
 }
 
 impl Destination {
     /// It is the output itself if that is a table that `suits` the kernels.
-    pub(crate) fn new(
+    pub fn new(
         job: &mut Job,
         output: &RawView,
         is_within: &[bool],
@@ -135,7 +136,7 @@ impl Destination {
     }
 
     /// Appends the copy, if there is one, of what lies before `length`.
-    pub(crate) fn finish(self, job: &mut Job, length: Option<&Length>) -> Result<()> {
+    pub fn finish(self, job: &mut Job, length: Option<&Length>) -> Result<()> {
         let Some([between, output]) = self.detour else { return Ok(()) };
         let mut results = RawSource::from(between);
         results.length = length.cloned();
@@ -143,8 +144,8 @@ impl Destination {
     }
 }
 
-/// Refuses two outputs of one shape that share memory.
-pub(crate) fn check_apart(first: &RawView, second: &RawView) -> Result<()> {
+/// Refuses two outputs that share memory.
+pub fn check_apart(first: &RawView, second: &RawView) -> Result<()> {
     match RawSource::from(first.clone()).sharing(second) {
         Ok(Sharing::None | Sharing::Buffer) => Ok(()),
         _ if second.layout.count() == 0 => Ok(()),

@@ -1,14 +1,12 @@
-//! A source as lines that are ordered one by one, for `lib/lines.wgsl`.
+//! A source as lines, each of which is ordered or grouped by itself, for `lib/lines.wgsl`.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use wycl_engine::internal::{
-    Axis, INDEX, Length, Limits, MAX_DISPATCHES, MAX_INPUTS, OUTPUT, Obstacle, POSITION, Point,
-    RawSource, Runs, Space, boxes, cut_like, index_strides, merge_neighbours, with_walk_from,
-};
 use wycl_runtime::Result;
 use wycl_runtime::internal::{
     Arguments, Cut, Job, Params, Pipeline, RawBuffer, Runtime, Scope, Shader, check_limit,
@@ -16,10 +14,16 @@ use wycl_runtime::internal::{
 };
 use wycl_shaders::Files;
 
-use crate::keys::Keys;
-use crate::planner::Shape;
-use crate::segments::{bind_bounds, declare_bounds};
+use crate::boxes::{MAX_DISPATCHES, Obstacle, boxes, cut_like};
+use crate::length::Length;
+use crate::runs::Runs;
+use crate::source::RawSource;
+use crate::space::{
+    Axis, INDEX, MAX_INPUTS, OUTPUT, POSITION, Point, Space, index_strides, merge_neighbours,
+};
 use crate::table::Table;
+use crate::tuning::Limits;
+use crate::walk::with_walk_from;
 
 /// The top bit of a tag says that it names no element.
 const MAX_LINE_LEN: u64 = (1 << 31) - 1;
@@ -27,33 +31,34 @@ const MAX_LINE_LEN: u64 = (1 << 31) - 1;
 const MAX_GATHERED_LEN: u64 = 1 << 16;
 
 #[derive(Clone)]
-pub(crate) struct Lines {
-    pub(crate) source: RawSource,
+pub struct Lines {
+    pub source: RawSource,
     /// For each axis of the source, whether it runs within the lines.
-    pub(crate) is_within: Vec<bool>,
+    pub is_within: Vec<bool>,
     /// The checked offsets, if the lines are segments.
-    pub(crate) bounds: Option<RawBuffer>,
+    pub bounds: Option<RawBuffer>,
+    pub runs: Runs,
     /// Its reduced axes run within the lines. `INDEX` holds an element's tag, and `OUTPUT` its line's number.
     space: Space,
 }
 
 /// How a kernel shares out its work, in the words of `lib/lines.wgsl`.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Division {
-    pub(crate) groups: u64,
-    pub(crate) lanes: u32,
-    pub(crate) wanted: u64,
+pub struct Division {
+    pub groups: u64,
+    pub lanes: u32,
+    pub wanted: u64,
 }
 
 /// For each of `rank` axes, whether it is among `axes`. With none, all are.
-pub(crate) fn axes_within(rank: usize, axes: Option<&[i32]>) -> Result<Vec<bool>> {
+pub fn axes_within(rank: usize, axes: Option<&[i32]>) -> Result<Vec<bool>> {
     let axes = axes.map(|axes| resolve_axes(axes, rank)).transpose()?;
     Ok((0..rank).map(|at| axes.as_ref().is_none_or(|axes| axes.contains(&at))).collect())
 }
 
 impl Lines {
     /// The lines of a checked `source`, whose elements are tagged in row-major order.
-    pub(crate) fn new(source: RawSource, is_within: &[bool]) -> Result<Self> {
+    pub fn new(source: RawSource, is_within: &[bool]) -> Result<Self> {
         let limited = source.length.as_ref().map_or(0, |length| length.axis);
         let slower =
             source.shape.iter().zip(is_within).take(limited).filter(|(len, is)| **is && **len > 1);
@@ -67,7 +72,7 @@ impl Lines {
     }
 
     /// The same where the order of the elements does not matter, so that they are read as they lie in memory.
-    pub(crate) fn in_any_order(source: RawSource, is_within: &[bool]) -> Result<Self> {
+    pub fn in_any_order(source: RawSource, is_within: &[bool]) -> Result<Self> {
         let has_length = source.length.is_some();
         Self::with_axes(source, is_within, |space| {
             space.reduced.iter_mut().for_each(|axis| axis.strides[INDEX] = 0);
@@ -97,43 +102,48 @@ impl Lines {
             (axis.strides[INDEX], axis.strides[OUTPUT]) = (tags[at], numbers[at]);
             if is_within[at] { &mut space.reduced } else { &mut space.kept }.push(axis);
         }
-        check_limit("elements that are ordered together", space.elements_each(), MAX_LINE_LEN)?;
+        check_limit(
+            "elements that are ordered or counted together",
+            space.elements_each(),
+            MAX_LINE_LEN,
+        )?;
         arrange(&mut space);
         if space.reduced.is_empty() {
             space.reduced.push(Axis { len: 1, ..Axis::default() });
         }
-        Ok(Self { source, is_within: is_within.to_vec(), bounds: None, space })
+        Ok(Self { source, is_within: is_within.to_vec(), bounds: None, runs: Runs::SINGLE, space })
     }
 
     /// The segments of this one line.
-    pub(crate) fn within(self, bounds: RawBuffer) -> Self {
+    pub fn within(self, bounds: RawBuffer) -> Self {
         Self { bounds: Some(bounds), ..self }
     }
 
-    pub(crate) fn shape(&self, limits: &Limits, keys: &Keys) -> Shape {
-        Shape {
-            lines: self.count(),
-            len: self.len(),
-            key_words: keys.words(),
-            are_columns: self.are_columns(),
-            are_segments: self.bounds.is_some(),
-            are_whole: self.reach_whole_lines(limits),
-        }
+    /// The same lines, loaded 16 bytes at a time if each lies together and starts on such a boundary.
+    pub fn in_vectors(self, limits: &Limits) -> Self {
+        let (Space { origin, kept, reduced }, size) = (&self.space, self.source.input_bytes()[0]);
+        let starts = kept.iter().fold(origin[0], |starts, axis| starts | axis.strides[0] as u64);
+        let lie_together = matches!(&reduced[..], [axis] if axis.strides[0] == size.into());
+        let are_vectors = self.source.is_packed()
+            && lie_together
+            && starts % 16 == 0
+            && self.reach_whole_lines(limits);
+        Self { runs: if are_vectors { Runs::vectors(size) } else { Runs::SINGLE }, ..self }
     }
 
     /// The rows of a table.
-    pub(crate) fn of_rows(table: &Table) -> Result<Self> {
+    pub fn of_rows(table: &Table) -> Result<Self> {
         Self::new(table.view.clone().into(), &[false, true])
     }
 
     /// The same lines of another source with this one's shape.
-    pub(crate) fn over(&self, mut source: RawSource) -> Result<Self> {
+    pub fn over(&self, mut source: RawSource) -> Result<Self> {
         source.length.clone_from(&self.source.length);
         Ok(Self { bounds: self.bounds.clone(), ..Self::new(source, &self.is_within)? })
     }
 
     /// The same, where `table` has a row for each line.
-    pub(crate) fn over_table(&self, table: &Table) -> Self {
+    pub fn over_table(&self, table: &Table) -> Self {
         let (mut space, layout) = (self.space.clone(), &table.view.layout);
         let address = |line: i64, tag: i64| line * layout.strides[0] + tag * layout.strides[1];
         for axis in space.kept.iter_mut().chain(&mut space.reduced) {
@@ -146,12 +156,12 @@ impl Lines {
         merge_neighbours(&mut space.reduced);
         let mut source = RawSource::from(table.view.clone());
         source.length.clone_from(&self.source.length);
-        Self { source, space, is_within: self.is_within.clone(), bounds: None }
+        Self { source, space, is_within: self.is_within.clone(), bounds: None, runs: Runs::SINGLE }
     }
 
     /// Batches of up to `most` lines that follow each other. Each comes with its lines' numbers, and numbers them
     /// from 0 itself.
-    pub(crate) fn batches(&self, most: u64) -> Vec<(Range<u64>, Self)> {
+    pub fn batches(&self, most: u64) -> Vec<(Range<u64>, Self)> {
         let Space { mut origin, mut kept, reduced } = self.space.clone();
         kept.iter_mut()
             .filter(|axis| axis.strides[OUTPUT] < 0)
@@ -167,7 +177,7 @@ impl Lines {
     }
 
     /// A copy in scratch memory, where each line lies together.
-    pub(crate) fn copied(&self, job: &mut Job) -> Result<RawSource> {
+    pub fn copied(&self, job: &mut Job) -> Result<RawSource> {
         let rows = job.scratch(self.source.element(), self.space.outputs() * self.len())?;
         let copy = Table::dense(&rows, self.space.outputs(), self.len())?
             .unfolded(&self.source.shape, &self.is_within)?;
@@ -178,34 +188,34 @@ impl Lines {
     }
 
     /// Whether the lines are short, and yet too spread out for a binding to reach all of one.
-    pub(crate) fn need_copying(&self, limits: &Limits) -> bool {
+    pub fn need_copying(&self, limits: &Limits) -> bool {
         let bytes = self.len() * u64::from(self.source.element().size);
         !self.reach_whole_lines(limits)
             && self.len() <= MAX_GATHERED_LEN
             && bytes <= limits.binding_bytes
     }
 
-    pub(crate) fn reach_whole_lines(&self, limits: &Limits) -> bool {
+    pub fn reach_whole_lines(&self, limits: &Limits) -> bool {
         Space { kept: vec![], ..self.space.clone() }
             .check_reach(limits, self.source.input_bytes(), 0)
             .is_ok()
     }
 
-    pub(crate) fn count(&self) -> u64 {
+    pub fn count(&self) -> u64 {
         self.count_in(&self.space)
     }
 
-    pub(crate) fn count_in(&self, part: &Space) -> u64 {
+    pub fn count_in(&self, part: &Space) -> u64 {
         self.bounds.as_ref().map_or(part.outputs(), |bounds| bounds.len - 1)
     }
 
     /// The most elements that a line can have.
-    pub(crate) fn len(&self) -> u64 {
+    pub fn len(&self) -> u64 {
         self.space.elements_each()
     }
 
     /// Whether neighbouring lines lie closer together than a line's elements.
-    pub(crate) fn are_columns(&self) -> bool {
+    pub fn are_columns(&self) -> bool {
         let finest =
             |axes: &[Axis]| axes.iter().filter(|axis| axis.len > 1).map(Axis::coarseness).min();
         finest(&self.space.kept)
@@ -214,13 +224,13 @@ impl Lines {
     }
 
     /// The length on the device that says how many lines there are.
-    pub(crate) fn limit_on_count(&self) -> Option<&Length> {
+    pub fn limit_on_count(&self) -> Option<&Length> {
         self.source.length.as_ref().filter(|length| !self.is_within[length.axis])
     }
 
     /// The boxes that dispatches can reach. They have whole lines where that can be, and otherwise a line's
     /// boxes follow each other in order.
-    pub(crate) fn boxes(&self, limits: &Limits) -> Result<Vec<Space>> {
+    pub fn boxes(&self, limits: &Limits) -> Result<Vec<Space>> {
         let (space, keeps_lines_whole) = (&self.space, self.reach_whole_lines(limits));
         let check = |part: &Space, _| {
             let obstacle = |obstacle| if keeps_lines_whole { Obstacle::Scratch } else { obstacle };
@@ -242,22 +252,23 @@ impl Lines {
     }
 
     /// The pipeline of a kernel over these lines. `key` covers all else that `build` depends on.
-    pub(crate) fn pipeline(
+    pub fn pipeline(
         &self,
         key: impl Hash,
         files: Files,
-        build: &dyn Fn(&mut Shader, &mut Scope<'static>),
+        build: &dyn Fn(&mut Shader, &mut Scope<'static>) -> Result<()>,
     ) -> Result<Arc<Pipeline>> {
         self.source.queue.pipeline((key, self), files, &|shader, kernel| {
             kernel.unroll_loops();
+            kernel.set("RUN", self.runs.len);
             kernel.set("INNER_AXES", self.inner_axes());
             kernel.set("HAS_SEGMENTS", self.bounds.is_some());
             kernel.import("op_Value", shader.type_name(&self.source.element()));
             if self.bounds.is_some() {
                 declare_bounds(shader, kernel);
             }
-            build(shader, kernel);
-            self.source.declare(shader, kernel, Runs::SINGLE)
+            self.source.declare(shader, kernel, self.runs)?;
+            build(shader, kernel)
         })
     }
 
@@ -266,7 +277,7 @@ impl Lines {
     }
 
     /// Appends a kernel's work on one box. `complete` adds the kernel's own parameters and bindings.
-    pub(crate) fn dispatch(
+    pub fn dispatch(
         &self,
         job: &mut Job,
         pipeline: &Arc<Pipeline>,
@@ -299,7 +310,7 @@ impl Lines {
 /// Covers what a shader depends on.
 impl Hash for Lines {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.source, self.bounds.is_some(), self.inner_axes()).hash(state);
+        (&self.source, self.bounds.is_some(), self.runs, self.inner_axes()).hash(state);
     }
 }
 
@@ -322,4 +333,14 @@ pub fn dispatch(
         job.dispatch(Arc::clone(pipeline), &params, arguments)?;
     }
     Ok(())
+}
+
+/// Declares the function `bound` of `stubs/lines.wgsl`.
+pub fn declare_bounds(shader: &mut Shader, kernel: &mut Scope<'_>) {
+    let bounds = shader.bind("bounds".into(), "u32", false);
+    kernel.push(format!("fn bound(n: u32) -> u32 {{ return {bounds}[n]; }}"));
+}
+
+pub fn bind_bounds(bounds: &RawBuffer, arguments: &mut Arguments) {
+    arguments.bind("bounds", bounds.covering());
 }

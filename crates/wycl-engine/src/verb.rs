@@ -1,27 +1,31 @@
-//! The endings that sorts, top-k and quantiles share: where their one or two arrays of results go.
+//! The endings that the verbs on lines share: where their one or two arrays of results go.
 
-use wycl_engine::internal::{Length, RawSource, download_output, new_output};
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
 use wycl_runtime::internal::{
     Arguments, ElementType, Internal, Job, RawBuffer, RawView, Runtime, array_of, element_count,
     pending,
 };
 use wycl_runtime::{Array, Element, Error, Order, Pending, Queue, Result, View};
 
+use crate::length::Length;
+use crate::outputs::{download_output, new_output};
+use crate::source::RawSource;
 use crate::table::check_apart;
 
 /// How much of its outputs a call writes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Written {
     /// A checked length on the device, and the shape under which it limits the outputs.
     pub up_to: Option<(Length, Vec<u64>)>,
 }
 
 impl Written {
-    pub(crate) fn new(length: Option<Length>, shape: &[u64]) -> Self {
+    pub fn new(length: Option<Length>, shape: &[u64]) -> Self {
         Self { up_to: length.map(|length| (length, shape.to_vec())) }
     }
 
-    pub(crate) fn length(&self) -> Option<&Length> {
+    pub fn length(&self) -> Option<&Length> {
         self.up_to.as_ref().map(|(length, _)| length)
     }
 }
@@ -33,6 +37,11 @@ pub trait Verb {
 
     /// The shape of each output, if the call is valid.
     fn output_shape(&self) -> Result<Vec<u64>>;
+
+    /// The shape of a second output, where that is another.
+    fn second_shape(&self) -> Option<Vec<u64>> {
+        None
+    }
 
     /// The element of each output.
     fn output_elements(&self) -> Vec<ElementType>;
@@ -50,17 +59,17 @@ pub trait Verb {
 
     /// The job that writes the results to the caller's `outputs`.
     fn job(&self, outputs: &[&RawView]) -> Result<Job> {
-        let (shape, mut job) = (self.output_shape()?, Job::new(self.queue()));
-        for output in outputs {
+        let mut job = Job::new(self.queue());
+        for (output, (_, expected)) in outputs.iter().zip(outputs_of(self)?) {
             self.queue().check_owns(&output.queue)?;
             output.check_is_buffer()?;
             let found = &output.layout.shape;
-            if *found != shape
-                && !(output.layout.count() == element_count(&shape)? && self.also_takes(found))
+            if *found != expected
+                && !(output.layout.count() == element_count(&expected)? && self.also_takes(found))
             {
                 return Err(Error::InvalidShape {
                     input: "the output".into(),
-                    expected: shape,
+                    expected,
                     found: found.clone(),
                 });
             }
@@ -75,38 +84,50 @@ pub trait Verb {
 
     /// Submits the work into new buffers.
     fn to_device(&self) -> Result<Vec<RawView>> {
-        let (shape, mut job) = (self.output_shape()?, Job::new(self.queue()));
-        let output = |element| new_output(&mut job, element, &shape, self.has_length());
-        let outputs = self.output_elements().into_iter().map(output).collect::<Result<Vec<_>>>()?;
+        let mut job = Job::new(self.queue());
+        let output = |(element, shape): (_, Vec<_>)| {
+            new_output(&mut job, element, &shape, self.has_length())
+        };
+        let outputs = outputs_of(self)?.into_iter().map(output).collect::<Result<Vec<_>>>()?;
         self.encode(&mut job, &outputs)?;
         job.run().map(|_| outputs)
     }
 
+    /// Submits the work, and brings all bytes of its first output to the host.
+    fn download_bytes(&self) -> Result<Pending<Vec<u8>>> {
+        let (job, results) = encode_for_host(self)?;
+        job.run_and_download(&results[0].buffer, <[u8]>::to_vec)
+    }
+
     /// Submits the work, and brings its only output, of elements `A`, to the host.
     fn download<A: Element>(&self) -> Result<Pending<Array<A>>> {
-        Ok(Temporary::of(self)?.run()?.0)
+        let (job, results) = encode_for_host(self)?;
+        results[0].fetch_after(job)
     }
 
     /// The same for two outputs.
     fn download_both<A: Element, B: Element>(&self) -> Result<Pending<(Array<A>, Array<B>)>> {
-        let (first, rest) = Temporary::of(self)?.run()?;
-        let second = View::<B>::from_raw(rest.buffers[1].view(rest.held_shape(), Order::RowMajor)?);
-        let second = match rest.written.length() {
-            Some(length) => length.download(second.raw().clone()),
-            None => second.download(),
-        };
-        let second = rest.reshaped(second);
+        let (job, results) = encode_for_host(self)?;
+        let (first, second) =
+            (results[0].fetch_after(job)?, results[1].fetch_after(Job::new(self.queue()))?);
         Ok(pending(async move { Ok((first.await?, second.await?)) }))
     }
 }
 
+/// The element and the shape of each output.
+fn outputs_of(verb: &(impl Verb + ?Sized)) -> Result<Vec<(ElementType, Vec<u64>)>> {
+    let first = verb.output_shape()?;
+    let second = verb.second_shape().unwrap_or_else(|| first.clone());
+    Ok(verb.output_elements().into_iter().zip([first, second]).collect())
+}
+
 /// The two outputs of a call. The caller knows that their element types agree.
-pub(crate) fn both<A, B>(mut outputs: Vec<RawView>) -> (View<A>, View<B>) {
+pub fn both<A, B>(mut outputs: Vec<RawView>) -> (View<A>, View<B>) {
     (View::from_raw(outputs.remove(0)), View::from_raw(outputs.remove(0)))
 }
 
 /// Lets a plan set the constants of `sources`, though there is nothing to do.
-pub(crate) fn declare_idle<'a>(
+pub fn declare_idle<'a>(
     job: &mut Job,
     sources: impl IntoIterator<Item = &'a RawSource>,
 ) -> Result<()> {
@@ -116,54 +137,42 @@ pub(crate) fn declare_idle<'a>(
     Ok(())
 }
 
-/// A job, and the results that it writes for the host.
-struct Temporary(Job, Results);
-
-struct Results {
-    buffers: Vec<RawBuffer>,
+/// An output that only the host will see.
+struct HostOutput {
+    buffer: RawBuffer,
     shape: Vec<u64>,
     written: Written,
 }
 
-impl Temporary {
-    fn of(verb: &(impl Verb + ?Sized)) -> Result<Self> {
-        let (shape, mut job) = (verb.output_shape()?, Job::new(verb.queue()));
-        let buffer = |element| RawBuffer::temporary(verb.queue(), element, element_count(&shape)?);
-        let buffers = verb.output_elements().into_iter().map(buffer).collect::<Result<Vec<_>>>()?;
-        let outputs = buffers
-            .iter()
-            .map(|buffer| buffer.view(&shape, Order::RowMajor))
-            .collect::<Result<Vec<_>>>()?;
-        let written = verb.encode(&mut job, &outputs)?;
-        Ok(Self(job, Results { buffers, shape, written }))
+fn encode_for_host(verb: &(impl Verb + ?Sized)) -> Result<(Job, Vec<HostOutput>)> {
+    let (mut job, mut outputs, mut views) = (Job::new(verb.queue()), Vec::new(), Vec::new());
+    for (element, shape) in outputs_of(verb)? {
+        let buffer = RawBuffer::temporary(verb.queue(), element, element_count(&shape)?)?;
+        views.push(buffer.view(&shape, Order::RowMajor)?);
+        outputs.push((buffer, shape));
     }
-
-    /// Submits the job, and fetches its first output.
-    fn run<A: Element>(self) -> Result<(Pending<Array<A>>, Results)> {
-        let Self(job, results) = self;
-        let first = download_output(
-            job,
-            &results.buffers[0],
-            results.held_shape().to_vec(),
-            results.written.length(),
-        )?;
-        Ok((results.reshaped(first), results))
-    }
+    let written = verb.encode(&mut job, &views)?;
+    Ok((
+        job,
+        outputs
+            .into_iter()
+            .map(|(buffer, shape)| HostOutput { buffer, shape, written: written.clone() })
+            .collect(),
+    ))
 }
 
-impl Results {
-    fn held_shape(&self) -> &[u64] {
-        self.written.up_to.as_ref().map_or(&self.shape, |(_, shape)| shape)
-    }
-
-    /// Flattens what was fetched under its source's shape.
-    fn reshaped<A: Element>(&self, fetched: Pending<Array<A>>) -> Pending<Array<A>> {
-        if self.held_shape() == self.shape {
-            return fetched;
+impl HostOutput {
+    /// What a length limits under its source's shape is fetched under that shape, and then flattened.
+    fn fetch_after<A: Element>(&self, job: Job) -> Result<Pending<Array<A>>> {
+        let held_shape = self.written.up_to.as_ref().map_or(&self.shape, |(_, shape)| shape);
+        let fetched =
+            download_output(job, &self.buffer, held_shape.clone(), self.written.length())?;
+        if *held_shape == self.shape {
+            return Ok(fetched);
         }
-        pending(async move {
+        Ok(pending(async move {
             let values = fetched.await?.into_vec();
             Ok(array_of(vec![values.len() as u64], values))
-        })
+        }))
     }
 }

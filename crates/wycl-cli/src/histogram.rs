@@ -1,0 +1,143 @@
+//! `wycl histogram`, which takes a file a block at a time.
+
+use std::io::{BufWriter, IsTerminal, Write, stdout};
+
+use anyhow::{Result, ensure};
+use wycl::{Bins, Element, Queue};
+use wycl_keyed::internal::{Blocks, Column, count_blocks, data_bins, edges_of};
+use wycl_npy::Values;
+use wycl_reduce::internal::Feed;
+use wycl_runtime::internal::block_on;
+
+use crate::arguments::Histogram;
+use crate::input::{Input, extremes, in_row_major_order, with_array};
+use crate::output::Output;
+use crate::start;
+
+const BAR_WIDTH: f64 = 50.0;
+
+pub(crate) fn run(arguments: &Histogram) -> Result<()> {
+    let files = &arguments.files;
+    let output = Output::open(files.output.as_deref())?;
+    let (counts, edges) =
+        with_array(&files.file, files.name.as_deref(), |input| match &arguments.weights {
+            Some(path) => with_array(path, None, |weights| count(arguments, input, Some(weights))),
+            None => count(arguments, input, None),
+        })?;
+    if files.output.is_none() && stdout().is_terminal() {
+        let mut out = BufWriter::new(stdout().lock());
+        return Ok(draw(&mut out, &counts, &edges).and_then(|()| out.flush())?);
+    }
+    output.write(counts.into_reader())
+}
+
+fn bins_for(arguments: &Histogram, queue: &Queue) -> Result<Bins> {
+    let Histogram { files, bins, range, edges, .. } = arguments;
+    if let Some(path) = edges {
+        return with_array(path, None, |edges| {
+            ensure!(
+                edges.shape.len() == 1,
+                "edges have one dimension, and {} has the shape {:?}",
+                path.display(),
+                edges.shape
+            );
+            Ok(Bins::edges(edges.read_all()?.floats()))
+        });
+    }
+    let count = bins.expect("clap requires the bins or their edges");
+    let ends = match range {
+        Some([low, high]) => return Ok(Bins::even(count, *low..=*high)),
+        None => extremes(queue, &files.file, files.name.as_deref(), "--range")?,
+    };
+    Ok(ends.map_or(Bins::even(count, 0.0..=1.0), |ends| data_bins(count, ends)))
+}
+
+/// The counts or the sums of the weights, and the edges.
+fn count(
+    arguments: &Histogram,
+    input: &mut Input<'_>,
+    weights: Option<&mut Input<'_>>,
+) -> Result<(Values, Vec<f64>)> {
+    if let Some(weights) = &weights {
+        ensure!(
+            weights.shape == input.shape,
+            "the weights have the shape {:?}, and the data {:?}",
+            weights.shape,
+            input.shape
+        );
+    }
+    let (queue, mut progress) = start(&arguments.files, input)?;
+    let (bins, rows, is_weighted) =
+        (bins_for(arguments, &queue)?, Some(input.count()), weights.is_some());
+    let edges = edges_of(&bins, input.scalar)?.expect("the bins have a range");
+
+    // Where both files have the same order, that order does not matter.
+    let must_reorder = weights.as_ref().is_some_and(|weights| weights.order != input.order);
+    let mut feeds = vec![(input.scalar, feed(input, must_reorder)?)];
+    if let Some(weights) = weights {
+        feeds.push((weights.scalar, feed(weights, must_reorder)?));
+    }
+    let columns = feeds
+        .iter_mut()
+        .map(|(scalar, feed)| Column { feed: &mut **feed, element: (*scalar).into(), row: vec![] })
+        .collect();
+    let (element, bytes) =
+        block_on(count_blocks(Blocks { queue, columns, rows, progress: &mut progress }, &bins))?;
+    Ok((
+        Values::new(
+            &if is_weighted { element } else { i64::element_type() },
+            vec![edges.len() as u64 - 1],
+            bytes,
+        ),
+        edges,
+    ))
+}
+
+fn feed<'a>(input: &'a mut Input<'_>, must_reorder: bool) -> Result<Box<dyn Feed + 'a>> {
+    if must_reorder { in_row_major_order(input) } else { Ok(Box::new(input)) }
+}
+
+/// A line for each bin: its edges, its count, and a bar.
+fn draw(out: &mut impl Write, counts: &Values, edges: &[f64]) -> std::io::Result<()> {
+    // Enough decimals for three digits of the narrowest bin.
+    let narrowest = edges.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::INFINITY, f64::min);
+    let are_whole = edges.iter().all(|edge| edge.fract() == 0.0);
+    let decimals = if are_whole { 0.0 } else { 2.0 - narrowest.log10().floor() }.max(0.0) as usize;
+    let is_long = decimals > 9 || edges.iter().any(|edge| edge.abs() >= 1e15);
+    let edges: Vec<_> = edges
+        .iter()
+        .map(|edge| if is_long { format!("{edge:e}") } else { format!("{edge:.decimals$}") })
+        .collect();
+
+    let (texts, heights) = (counts.texts().collect::<Vec<_>>(), counts.floats());
+    let [edge_width, count_width] =
+        [&edges, &texts].map(|texts| texts.iter().map(String::len).max().unwrap_or(0));
+    let highest = heights.iter().copied().filter(|height| height.is_finite()).fold(0.0, f64::max);
+    for (n, (text, height)) in texts.iter().zip(heights).enumerate() {
+        let bar = "█".repeat((height / highest * BAR_WIDTH).ceil().clamp(0.0, BAR_WIDTH) as usize);
+        let close = if n + 1 == texts.len() { ']' } else { ')' };
+        writeln!(
+            out,
+            "[{:>edge_width$}, {:>edge_width$}{close}  {text:>count_width$}  {bar}",
+            edges[n],
+            edges[n + 1]
+        )?;
+    }
+    Ok(())
+}
+
+#[test]
+fn bars_have_their_edges_and_go_with_the_counts() {
+    let counts = Values::new(
+        &i64::element_type(),
+        vec![3],
+        [100i64, 0, 1].into_iter().flat_map(i64::to_le_bytes).collect(),
+    );
+    let mut drawn = Vec::new();
+    draw(&mut drawn, &counts, &[-0.5, 0.0, 0.5, 1.0]).unwrap();
+    let expected = format!(
+        "[-0.500,  0.000)  100  {}\n[ 0.000,  0.500)    0  \n[ 0.500,  1.000]    1  █\n",
+        "█".repeat(50)
+    );
+    assert_eq!(String::from_utf8(drawn).unwrap(), expected);
+}

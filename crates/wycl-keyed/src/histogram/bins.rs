@@ -1,0 +1,143 @@
+//! The bins of a histogram, and their edges as NumPy makes them.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use wycl_runtime::internal::{ScalarType, check_limit};
+use wycl_runtime::{Error, Result, f16};
+
+const MAX_BINS: u64 = 1 << 24;
+
+/// Where a histogram's bins lie. Each bin has the values from its lower edge up to its upper one, and the last has its
+/// upper edge too. Values outside the bins, and NaN, are left out.
+///
+/// Mistakes in the bins are reported as [`Error::InvalidArgument`] when they are used.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bins(pub(super) Spacing);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Spacing {
+    /// If the ends `are_data`, NumPy works in their own type, and otherwise in f64.
+    Even {
+        count: u64,
+        ends: [f64; 2],
+        are_data: bool,
+    },
+    Given(Arc<[f64]>),
+    Fitted {
+        count: u64,
+    },
+}
+
+impl Bins {
+    /// So many bins of equal width over `range`. Their edges are those of NumPy's `histogram_bin_edges`, and so are
+    /// rounded to the data's type if that is f16 or f32.
+    pub fn even(count: u64, range: RangeInclusive<f64>) -> Self {
+        Self(Spacing::Even { count, ends: [*range.start(), *range.end()], are_data: false })
+    }
+
+    /// A bin between each two neighbours among `edges`, which must rise.
+    pub fn edges(edges: impl AsRef<[f64]>) -> Self {
+        Self(Spacing::Given(edges.as_ref().into()))
+    }
+
+    /// So many bins of equal width from the least value to the greatest, which are found on the device with nothing
+    /// read back. If those are equal, they are moved 0.5 each way. The edges may be rounded otherwise than NumPy's;
+    /// [`with_edges`](crate::Histogram::with_edges) gives them, and the counts are exact for them.
+    pub fn fitted(count: u64) -> Self {
+        Self(Spacing::Fitted { count })
+    }
+
+    /// The number of bins, if that is allowed.
+    pub(crate) fn count(&self) -> Result<u64> {
+        let count = match &self.0 {
+            Spacing::Even { count, .. } | Spacing::Fitted { count } => *count,
+            Spacing::Given(edges) => edges.len().saturating_sub(1) as u64,
+        };
+        if count == 0 {
+            return Err(invalid(
+                "the number of bins",
+                "is 0, and a histogram needs at least one".into(),
+            ));
+        }
+        check_limit("bins", count, MAX_BINS).map(|()| count)
+    }
+}
+
+/// NumPy's bins for data whose least and greatest values are `ends`.
+pub fn data_bins(count: u64, [low, high]: [f64; 2]) -> Bins {
+    Bins(Spacing::Even { count, ends: [low, high], are_data: true })
+}
+
+fn invalid(name: &'static str, cause: String) -> Error {
+    Error::InvalidArgument { name, cause }
+}
+
+/// The edges of `bins` for data of this type, unless they are found on the device.
+pub fn edges_of(bins: &Bins, scalar: ScalarType) -> Result<Option<Vec<f64>>> {
+    let count = bins.count()?;
+    let edges = match &bins.0 {
+        Spacing::Fitted { .. } => return Ok(None),
+        Spacing::Given(edges) => edges.to_vec(),
+        Spacing::Even { ends, are_data, .. } => even_edges(count, *ends, *are_data, scalar)?,
+    };
+    let Some(before) = edges
+        .windows(2)
+        .position(|pair| pair[0].partial_cmp(&pair[1]).is_none_or(|order| order.is_ge()))
+    else {
+        return Ok(Some(edges));
+    };
+    let (position, pair) = (before + 1, &edges[before..]);
+    Err(match bins.0 {
+        Spacing::Given(_) => invalid(
+            "the edges",
+            format!("must rise, and {} at position {position} follows {}", pair[1], pair[0]),
+        ),
+        _ => invalid(
+            "the number of bins",
+            format!(
+                "is {count}, and the data's type cannot tell so many edges apart in their range"
+            ),
+        ),
+    })
+}
+
+/// The number of `bins`, if they are fit for data that is seen a part at a time.
+pub fn check_are_known(bins: &Bins, scalar: ScalarType) -> Result<u64> {
+    let unknown = || {
+        invalid("the bins", "need a range or edges, since the data is seen a part at a time".into())
+    };
+    Ok(edges_of(bins, scalar)?.ok_or_else(unknown)?.len() as u64 - 1)
+}
+
+fn even_edges(
+    count: u64,
+    [mut low, mut high]: [f64; 2],
+    are_data: bool,
+    scalar: ScalarType,
+) -> Result<Vec<f64>> {
+    let as_edge: fn(f64) -> f64 = match scalar {
+        ScalarType::F16 => |x| f16::from_f64(x).to_f64(),
+        ScalarType::Bf16 | ScalarType::F32 => |x| f64::from(x as f32),
+        _ => |x| x,
+    };
+    let round = if are_data { as_edge } else { |x| x };
+    if are_data && low == high {
+        (low, high) = (round(low - 0.5), round(high + 0.5));
+    }
+    let span = round(high - low);
+    if !(low < high && span.is_finite() && as_edge(low).is_finite() && as_edge(high).is_finite()) {
+        return Err(invalid(
+            "the range of the bins",
+            format!("is from {low} to {high}, and must be finite and not empty"),
+        ));
+    }
+    let (steps, step) = (round(count as f64), round(span / round(count as f64)));
+    let offset =
+        |n: f64| if step == 0.0 { round(round(n / steps) * span) } else { round(n * step) };
+    Ok((0..count)
+        .map(|n| round(offset(round(n as f64)) + low))
+        .chain([high])
+        .map(as_edge)
+        .collect())
+}

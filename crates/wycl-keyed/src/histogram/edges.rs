@@ -1,0 +1,134 @@
+//! A histogram's edges on the device, for `lib/edges.wgsl`.
+
+use wycl_engine::internal::{Division, Lines, RawSource, Spec, builtin, check_fits, computed};
+use wycl_reduce::internal::Request;
+use wycl_runtime::internal::{Arguments, ElementType, Job, Params, RawBuffer, ScalarType, encode};
+use wycl_runtime::{Element, Result};
+use wycl_shaders::keyed as wgsl;
+use wycl_sort::internal::{Keys, bits_of, declare_element, scalar_of};
+
+use super::bins::{Bins, edges_of};
+use crate::planner::Planner;
+
+/// The places in a bin.
+const PLACES: f64 = 4096.0;
+/// The places of more bins would not fit a word.
+const MAX_GUESSED_BINS: u64 = 1 << 18;
+
+pub(super) struct Edges {
+    pub(super) values: RawBuffer,
+    /// How far an edge lies from where it would if all were even, in places, if that is any help.
+    skew: Option<u32>,
+}
+
+/// The type of the edges for data of `scalar`, which is that of its mean.
+pub(super) fn edge_type(scalar: ScalarType) -> ElementType {
+    if scalar.widened() == ScalarType::F32 { f32::element_type() } else { f64::element_type() }
+}
+
+impl Edges {
+    /// Puts the edges of `bins` on the device, or appends the work that fits them to what `mask` keeps of `source`.
+    pub(super) fn of(
+        job: &mut Job,
+        bins: &Bins,
+        source: &RawSource,
+        mask: Option<&RawSource>,
+    ) -> Result<Self> {
+        let (count, scalar) = (bins.count()?, scalar_of(source));
+        check_fits(job.queue(), count + 1, edge_type(scalar).size)?;
+        let Some(edges) = edges_of(bins, scalar)? else {
+            let values = fit(job, count, source, mask)?;
+            return Ok(Self { values, skew: (count <= MAX_GUESSED_BINS).then_some(0) });
+        };
+        let values = RawBuffer::temporary(job.queue(), edge_type(scalar), count + 1)?;
+        values.write(&if values.element.size == 4 {
+            encode(&singles(&edges)).into_owned()
+        } else {
+            encode(&edges).into_owned()
+        })?;
+
+        let (first, span) = (edges[0], edges[edges.len() - 1] - edges[0]);
+        let distance =
+            |(n, edge): (usize, &f64)| ((edge - first) / span * count as f64 - n as f64).abs();
+        let skew = edges.iter().enumerate().map(distance).fold(0.0, f64::max) * PLACES;
+        let helps = span.is_finite() && count <= MAX_GUESSED_BINS && skew < 16.0 * PLACES;
+        Ok(Self { values, skew: helps.then_some(skew.ceil() as u32) })
+    }
+
+    pub(super) fn bind(&self, params: Params, arguments: &mut Arguments) -> Params {
+        arguments.bind("edges", self.values.covering());
+        params.word("bins", self.values.len - 1).word("skew", self.skew.unwrap_or(u32::MAX))
+    }
+}
+
+/// The f32 that part all other f32 as `edges` do. The last is rounded down, since its bin has it, and the others up.
+fn singles(edges: &[f64]) -> Vec<f32> {
+    let up = |edge: f64| {
+        if f64::from(edge as f32) < edge { (edge as f32).next_up() } else { edge as f32 }
+    };
+    let (last, others) = edges.split_last().expect("there is a bin");
+    others.iter().copied().map(up).chain([-up(-last) + 0.0]).collect()
+}
+
+fn fit(
+    job: &mut Job,
+    bins: u64,
+    source: &RawSource,
+    mask: Option<&RawSource>,
+) -> Result<RawBuffer> {
+    let (scalar, planner) = (scalar_of(source), Planner::of(job.queue()));
+    let mut extremes = Spec::tuple(
+        vec![builtin::min(scalar)?, builtin::max(scalar)?],
+        ElementType::array(scalar.into(), 2),
+    )
+    .skipping_nan();
+    let mut source = source.clone();
+    if source.is_fused() && scalar.size() < 4 && !scalar.is_float() && scalar != ScalarType::Bool {
+        // The counts see an expression's narrow integers as they would be stored.
+        let (shift, ty) =
+            (32 - 8 * scalar.size(), if scalar.is_signed_integer() { "i32" } else { "u32" });
+        source = computed(
+            &format!("bitcast<{ty}>(bitcast<u32>(x) << {shift}u) >> {shift}u"),
+            scalar.into(),
+            &[("x", &source)],
+        )?;
+    }
+    if let Some(mask) = mask {
+        let pair = ElementType::tuple([source.element().widened(), bool::element_type().widened()]);
+        (source, extremes) = (
+            computed("Value(x, keeps)", pair.clone(), &[("x", &source), ("keeps", mask)])?,
+            extremes.masked(pair),
+        );
+    }
+    let ends = job.scratch(extremes.output.clone(), 1)?;
+    Request::new(source, extremes.never_empty()).encode(job, &ends.flat())?;
+
+    let ends = RawBuffer { element: scalar.into(), stride: scalar.size().into(), len: 2, ..ends };
+    let (lines, keys, group_size) = (
+        Lines::new(bits_of(&ends.flat().into())?, &[true])?,
+        Keys::ascending(scalar),
+        planner.group_size(),
+    );
+    let (edges, status) = (job.scratch(edge_type(scalar), bins + 1)?, job.status()?);
+    let pipeline = lines.pipeline(("fit edges", group_size, scalar), wgsl::FIT, &|_, kernel| {
+        keys.declare(kernel);
+        declare_element(kernel, &lines.source.element());
+        kernel.set("GROUP_SIZE", group_size);
+        kernel.set("GIVES_F64", edges.element.size == 8);
+        Ok(())
+    })?;
+    let division =
+        Division { groups: (bins + 1).div_ceil(group_size.into()), ..Division::default() };
+    lines.dispatch(
+        job,
+        &pipeline,
+        &lines.boxes(&planner.limits)?[0],
+        division,
+        |params, arguments| {
+            arguments.bind("edges", edges.covering());
+            arguments.bind("status", status.clone());
+            keys.add_to(params).wide("share", (bins as f64).recip().to_bits()).word("bins", bins)
+        },
+    )?;
+    Ok(edges)
+}

@@ -1,0 +1,22 @@
+//! The reductions by key of wycl, and its histograms.
+//!
+//! Depend on the `wycl` crate, which re-exports this one.
+
+mod by_key;
+mod histogram;
+mod planner;
+mod runs;
+mod stream;
+
+pub use by_key::{ByKey, Key, KeyedReduction};
+pub use histogram::{Bins, Histogram, HistogramWithEdges, WithHistogram};
+pub use runs::RunReduction;
+pub use stream::{ByKeyStream, HistogramStream, StreamByKey, StreamHistogram};
+
+/// The same without Rust's types, for wycl's other crates. Any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::by_key::KeyedRequest;
+    pub use crate::histogram::{check_are_known, data_bins, edges_of};
+    pub use crate::stream::{Blocks, Column, count_blocks, reduce_blocks};
+}

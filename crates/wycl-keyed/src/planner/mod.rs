@@ -1,0 +1,176 @@
+//! Shares out the work of `lib/cells.wgsl`, as a pure function of its shape, the device's limits and the tuning.
+
+#[cfg(test)]
+mod tests;
+
+use wycl_engine::internal::{Limits, Lines, Tuning};
+use wycl_runtime::Queue;
+use wycl_runtime::internal::{Params, Scope};
+
+/// Shared slots have this many copies, so that one common group does not hold up a workgroup either.
+const SHARED_COPIES: u32 = 8;
+
+pub(crate) struct Planner {
+    pub(crate) limits: Limits,
+    pub(crate) tuning: Tuning,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Work {
+    pub(crate) lines: u64,
+    pub(crate) len: u64,
+    pub(crate) are_columns: bool,
+    pub(crate) groups: u64,
+    /// The words of a cell in workgroup memory.
+    pub(crate) cell_words: u32,
+    /// The elements and the words that one load takes.
+    pub(crate) run_len: u32,
+    pub(crate) run_words: u32,
+    pub(crate) may_be_unsure: bool,
+}
+
+impl Work {
+    pub(crate) fn of(lines: &Lines, groups: u64, cell_words: u32, may_be_unsure: bool) -> Self {
+        let (run_len, run_words) = (
+            lines.runs.len,
+            lines.runs.bytes(lines.source.input_bytes().map(|bytes| bytes.next_multiple_of(4))) / 4,
+        );
+        let run_words = if lines.runs.are_vectors() { 4 } else { run_words };
+        Self {
+            lines: lines.count(),
+            len: lines.len(),
+            are_columns: lines.are_columns(),
+            groups,
+            cell_words,
+            run_len,
+            run_words,
+            may_be_unsure,
+        }
+    }
+}
+
+/// The settings of `lib/cells.wgsl`.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Kernel {
+    group_size: u32,
+    local_words: u32,
+    slot_words: u32,
+    pub(crate) shares_slots: bool,
+    depth: u32,
+    may_be_unsure: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Folding {
+    pub(crate) kernel: Kernel,
+    groups: u64,
+    slots: u32,
+    teams: u32,
+    side: u32,
+    piece_len: u64,
+}
+
+impl Planner {
+    pub(crate) fn of(queue: &Queue) -> Self {
+        Self { limits: Limits::of(queue), tuning: Tuning::of(queue) }
+    }
+
+    pub(crate) fn group_size(&self) -> u32 {
+        1 << self.tuning.group_size.min(self.limits.group_size).ilog2()
+    }
+
+    pub(crate) fn fold(&self, work: Work) -> Folding {
+        let (limits, tuning) = (&self.limits, &self.tuning.keyed);
+        let most_words = tuning.most_words.min(limits.local_bytes / 4);
+        let (usual_words, least_size) = (
+            tuning.usual_words.min(most_words),
+            1 << tuning.group_size.min(limits.group_size).ilog2(),
+        );
+
+        // Columns need several lines side by side to read whole sectors, and short rows to fill a workgroup.
+        let wanted_teams = if work.are_columns {
+            tuning.side.into()
+        } else {
+            u64::from(least_size) * 16 / work.len.max(16)
+        };
+        let wanted_teams = wanted_teams.min(work.lines).clamp(1, least_size.into()) as u32;
+        let line_words = work.groups.saturating_mul(work.cell_words.into()).max(1);
+        let fitting = |words: u32| (u64::from(words) / line_words) as u32;
+        let shares_slots =
+            fitting(most_words) < if work.are_columns { wanted_teams.min(4) } else { 1 };
+        let slot_words = work.cell_words + u32::from(shares_slots);
+        let (slots, teams, side) = if shares_slots {
+            let teams = wanted_teams.min(SHARED_COPIES);
+            let side = SHARED_COPIES / teams * teams;
+            (1 << (usual_words / (side * slot_words)).max(1).ilog2(), teams, side)
+        } else {
+            let teams = wanted_teams.min(fitting(usual_words).max(fitting(most_words).min(8)));
+            let copies = (fitting(usual_words).min(tuning.side) / teams).max(1);
+            (work.groups as u32, teams, teams << copies.ilog2())
+        };
+        let words = slots * slot_words * side;
+        let local_words =
+            words.next_multiple_of(usual_words).clamp(usual_words, most_words.max(words));
+        let group_size = 1
+            << (local_words / tuning.words_an_invocation)
+                .clamp(least_size, limits.group_size.min(1024))
+                .ilog2();
+
+        let most_depth = if work.may_be_unsure { 32 } else { 64 } / work.run_len;
+        let depth = tuning
+            .words_in_flight
+            .div_ceil(work.run_words.max(1))
+            .min(most_depth)
+            .min(32 / work.cell_words.max(1))
+            .max(u32::from(tuning.words_in_flight > 0));
+        let lanes = u64::from(group_size / teams);
+        let wanted =
+            work.len.div_ceil((tuning.groups / work.lines.div_ceil(teams.into()).max(1)).max(1));
+        let worthwhile =
+            tuning.elements_a_word * u64::from(words.max(16 * group_size)) / 8 / u64::from(teams);
+        // An element may take a search among the edges, and opening and closing the cells takes trips too.
+        let longest = lanes * (limits.loop_trips / 40);
+        let turn = lanes * u64::from(work.run_len * depth.max(1));
+        let piece_len = wanted.max(worthwhile).min(longest).next_multiple_of(turn).max(turn);
+        let kernel = Kernel {
+            group_size,
+            local_words,
+            slot_words,
+            shares_slots,
+            depth,
+            may_be_unsure: work.may_be_unsure,
+        };
+        Folding { kernel, groups: work.groups, slots, teams, side, piece_len }
+    }
+}
+
+impl Kernel {
+    pub(crate) fn declare(self, kernel: &mut Scope<'_>) {
+        kernel.set("GROUP_SIZE", self.group_size);
+        kernel.set("LOCAL_WORDS", self.local_words);
+        kernel.set("SLOT_WORDS", self.slot_words);
+        kernel.set("SHARES_SLOTS", self.shares_slots);
+        kernel.set("DEPTH", self.depth);
+        kernel.set("MAY_BE_UNSURE", self.may_be_unsure);
+    }
+}
+
+impl Folding {
+    /// The workgroups for a box of `lines` with `len` elements each.
+    pub(crate) fn workgroups(self, lines: u64, len: u64) -> u64 {
+        lines.div_ceil(self.teams.into()) * len.div_ceil(self.piece_len)
+    }
+
+    /// Adds the parameters, for cells that lie these words apart from group to group and from line to line.
+    pub(crate) fn add_to(self, params: Params, [group_stride, line_stride]: [u64; 2]) -> Params {
+        params
+            .word("group_count", self.groups)
+            .word("slots", self.slots)
+            .word("teams", self.teams)
+            .word("side", self.side)
+            .word("copies", self.side / self.teams)
+            .word("piece_len", self.piece_len)
+            .word("group_stride", group_stride)
+            .word("line_stride", line_stride)
+    }
+}

@@ -1,0 +1,114 @@
+//! Reductions by key and histograms over the ranks. Each rank sends a row of accumulators, and merges all rows itself.
+
+use std::ops::Range;
+
+use mpi::traits::Communicator;
+use wycl::{Bins, Element, Error, Key, Operator, Queue, Result, Scalar, Sum, WithHistogram};
+use wycl_engine::internal::{AsSource, Spec, Verb, describe, scalar_type};
+use wycl_keyed::internal::{KeyedRequest, check_are_known};
+use wycl_reduce::internal::Cascade;
+use wycl_runtime::internal::{block_on, check_limit, decode, encode};
+
+use crate::{Shard, agree, all_gather, first_index};
+
+/// The bytes of a shard that the device takes at once, at most.
+const PART_BYTES: u64 = 64 << 20;
+
+/// Gives every rank a result for each of `groups`, as [`ByKey::by_key`](wycl::ByKey::by_key) would for all shards
+/// together. Each rank has a key for each of its elements.
+///
+/// # Errors
+/// As [`all_reduce`](crate::all_reduce), and those of a [`KeyedReduction`](wycl::KeyedReduction). The position of an
+/// invalid key counts over all shards.
+pub fn all_reduce_by_key<T: Element, K: Key, Op: Operator<T>>(
+    world: &impl Communicator,
+    queue: &Queue,
+    shard: &(impl Shard<T> + ?Sized),
+    keys: &(impl Shard<K> + ?Sized),
+    groups: u64,
+    operator: Op,
+) -> Result<Vec<Op::Output>> {
+    let (count, first) = (shard.count(), first_index(world, shard.count()));
+    let operator = describe(&operator).and_then(|operator| {
+        if keys.count() != count {
+            return Err(Error::InvalidShape {
+                input: "the shard of keys".into(),
+                expected: vec![count],
+                found: vec![keys.count()],
+            });
+        }
+        operator.check_count(None).and(operator.check_indices(first + count)).map(|()| operator)
+    });
+    let operator = agree(world, operator)?;
+    let row = |range: Range<u64>| {
+        let (values, keys) = (
+            shard.part(queue, range.clone())?.source()?,
+            keys.part(queue, range.clone())?.source()?,
+        );
+        let request = KeyedRequest {
+            first_index: first + range.start,
+            ..KeyedRequest::new(values, operator.unfinished(), keys, groups)
+        };
+        request.download_bytes()?.wait().map_err(|error| request.placed(error))
+    };
+    merge(world, queue, &operator, groups, parts(queue, count, size_of::<T>()).map(row))
+        .map(|bytes| decode(&bytes))
+}
+
+/// Gives every rank the counts of all shards' elements in `bins`, which need a range or edges.
+///
+/// # Errors
+/// As [`all_reduce`](crate::all_reduce), and those of a [`Histogram`](wycl::Histogram).
+pub fn all_histogram<T: Scalar>(
+    world: &impl Communicator,
+    queue: &Queue,
+    shard: &(impl Shard<T> + ?Sized),
+    bins: Bins,
+) -> Result<Vec<u64>> {
+    let (count, sum) =
+        (agree(world, check_are_known(&bins, scalar_type::<T>()))?, describe::<u64, _>(&Sum)?);
+    let row = |range| {
+        Ok(encode(shard.part(queue, range)?.histogram(bins.clone()).wait()?.as_slice())
+            .into_owned())
+    };
+    merge(world, queue, &sum, count, parts(queue, shard.count(), size_of::<T>()).map(row))
+        .map(|bytes| decode(&bytes))
+}
+
+/// At least one range, even of no elements.
+fn parts(queue: &Queue, count: u64, size: usize) -> impl Iterator<Item = Range<u64>> {
+    let len =
+        (PART_BYTES.min(queue.capabilities().max_binding_bytes / 2) / size.max(8) as u64).max(1);
+    (0..count.max(1)).step_by(len as usize).map(move |start| start..count.min(start + len))
+}
+
+/// Merges this rank's rows of `width` accumulators, and then all ranks' in their order, and finishes them.
+fn merge(
+    world: &impl Communicator,
+    queue: &Queue,
+    operator: &Spec,
+    width: u64,
+    rows: impl Iterator<Item = Result<Vec<u8>>>,
+) -> Result<Vec<u8>> {
+    let fold = |rows: &mut dyn Iterator<Item = Result<Vec<u8>>>, operator: &Spec| {
+        let mut cascade = Cascade::new(width, 2);
+        for row in rows {
+            block_on(cascade.push(queue, operator, row?))?;
+        }
+        block_on(cascade.finish(queue, operator))
+    };
+    let bytes =
+        width.saturating_mul(operator.accumulator.size.into()).saturating_mul(world.size() as u64);
+    let fits = check_limit("bytes of all ranks' accumulators", bytes, mpi::Count::MAX as u64 - 1);
+    let own = agree(world, fits.and_then(|()| fold(&mut { rows }, &operator.unfinished())))?;
+    let all = all_gather(world, &own);
+    let differs = all.iter().position(|row| row.len() != own.len());
+    let merged = match differs {
+        Some(rank) => Err(Error::RankFailed {
+            rank: rank as u32,
+            cause: "it has another number of groups or bins".into(),
+        }),
+        None => fold(&mut all.into_iter().map(Ok), operator),
+    };
+    agree(world, merged)
+}

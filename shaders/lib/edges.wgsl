@@ -1,0 +1,118 @@
+// Finds a value's bin among rising edges. A bin has its lower edge, and the last has its upper edge too. A kernel has
+// an `Edges` among its parameters, as `edges`, and the binding `edges`. They are f32 for floats of up to 32 bits, and
+// otherwise f64.
+//
+// Where the edges are nearly even, arithmetic in f32 finds the bin. Only a value too near to an edge is compared with it.
+
+const HAS_WIDE_EDGES = FRACTION_BITS == 0u || KEY_BITS > 32u;
+// A place counts bins from the first edge, with this many bits after the point.
+const POINT = 12u;
+const NO_BIN = 0xffffffffu;
+
+struct Edges {
+    bins: u32,
+    // How far an edge may lie from where it would if all were even, as a place. NO_BIN if that is no help.
+    skew: u32,
+}
+
+// A value's place is within `margin` of `(value - first) * scale`.
+struct Guess { first: f32, scale: f32, margin: u32 }
+
+var<private> guess: Guess;
+
+// For f64, an f32 near to it, or one far out if it is too large.
+fn narrowed(bits: Bits) -> f32 {
+    let exponent = clamp((bits.hi >> 20u) & 0x7ffu, 1023u - 120u, 1023u + 120u) - 896u;
+    return bitcast<f32>((bits.hi & 0x80000000u) | (exponent << 23u) | ((bits.hi & 0xfffffu) << 3u) | (bits.lo >> 29u));
+}
+
+fn approximate(bits: Bits) -> f32 {
+    if FRACTION_BITS == 52u {
+        return narrowed(bits);
+    } else if FRACTION_BITS == 10u {
+        return unpack2x16float(bits.lo).x;
+    } else if FRACTION_BITS > 0u {
+        return bitcast<f32>(bits.lo << (32u - min(KEY_BITS, 32u)));
+    } else if KEY_BITS > 32u {
+        if IS_SIGNED { return wycl_i64_to_f32(wycl_i64_from_u64(bits)); } else { return wycl_u64_to_f32(bits); }
+    } else if IS_SIGNED {
+        return f32(bitcast<i32>(bits.lo << (32u - min(KEY_BITS, 32u))) >> (32u - min(KEY_BITS, 32u)));
+    } else {
+        return f32(bits.lo);
+    }
+}
+
+// A float with its bits at the top of 64, as a number of the same order.
+fn ordered(bits: Bits) -> Key {
+    return select_wide(Key(bits.lo, bits.hi | 0x80000000u), wycl_u64_sub(Key(), bits), bits.hi >= 0x80000000u);
+}
+
+fn edge_at(n: u32) -> Bits {
+    if HAS_WIDE_EDGES { return Bits(edges[2u * n], edges[2u * n + 1u]); } else { return Bits(0u, edges[n]); }
+}
+
+// A value in the form of an edge. An integer is rounded to f64, as in NumPy.
+fn as_edge(bits: Bits) -> Bits {
+    if FRACTION_BITS == 52u {
+        return bits;
+    } else if FRACTION_BITS == 23u {
+        return Bits(0u, bits.lo);
+    } else if FRACTION_BITS == 7u {
+        return Bits(0u, bits.lo << 16u);
+    } else if FRACTION_BITS == 10u {
+        // A device may flush the subnormals of f16.
+        let magnitude = bits.lo & 0x7fffu;
+        var wide = select((magnitude << 13u) + (112u << 23u), 0x7f800000u, magnitude == 0x7c00u);
+        if magnitude < 0x400u { wide = bitcast<u32>(f32(magnitude) * 0x1p-24f); }
+        return Bits(0u, wide | (bits.lo >> 15u << 31u));
+    } else if KEY_BITS > 32u {
+        return to_float(number_of(key_of_number(bits)), 64u, 52u);
+    } else {
+        let key = key_of_number(bits);
+        let magnitude = magnitude_of(key).lo;
+        let top = firstLeadingBit(magnitude | 1u);
+        let digits = magnitude << (31u - top);
+        return Bits(digits << 21u, select(0u, ((1022u + top) << 20u) + (digits >> 11u), magnitude > 0u) | (u32(is_below_zero(key)) << 31u));
+    }
+}
+
+// With a scale of 0, every value is compared with the edges.
+fn begin_guessing() {
+    let bins = wycl_params.edges.bins;
+    var ends = vec2(edge_at(0u).hi, edge_at(bins).hi);
+    if HAS_WIDE_EDGES { ends = bitcast<vec2<u32>>(vec2(narrowed(edge_at(0u)), narrowed(edge_at(bins)))); }
+    let larger = max(ends.x & 0x7fffffffu, ends.y & 0x7fffffffu) >> 23u;
+    guess = Guess(0.0, 0.0, 1u << 30u);
+    if wycl_params.edges.skew != NO_BIN && larger > 127u - 60u && larger < 127u + 60u {
+        let first = bitcast<f32>(ends.x);
+        let span = bitcast<f32>(ends.y) - first;
+        // The rounding of the ends, of a value and of the arithmetic moves a value by less than this.
+        let error = bitcast<f32>((larger - 18u) << 23u);
+        if span > 64.0 * error {
+            let scale = f32(bins << POINT) / span;
+            guess = Guess(first, scale, u32(error * scale) + wycl_params.edges.skew + 2u);
+        }
+    }
+}
+
+// The first and the last bin that a number may lie in. They may be outside the bins.
+fn likely_bins(bits: Bits) -> vec2<i32> {
+    let place = (approximate(bits) - guess.first) * guess.scale;
+    let margin = i32(guess.margin);
+    let reach = f32(wycl_params.edges.bins << POINT) + f32(margin + 2);
+    let whole = i32(clamp(place, -f32(margin + 2), reach));
+    return vec2(whole - margin, whole + margin) >> vec2(POINT);
+}
+
+fn bin_of(bits: Bits) -> u32 {
+    let last = wycl_params.edges.bins - 1u;
+    var range = vec2(0u, last);
+    if guess.scale > 0.0 { range = vec2<u32>(clamp(likely_bins(bits), vec2(0), vec2(i32(last)))); }
+    let value = ordered(as_edge(bits));
+    while range.x < range.y {
+        let middle = (range.x + range.y + 1u) / 2u;
+        if wycl_u64_less(value, ordered(edge_at(middle))) { range.y = middle - 1u; } else { range.x = middle; }
+    }
+    let is_outside = wycl_u64_less(value, ordered(edge_at(0u))) || wycl_u64_less(ordered(edge_at(last + 1u)), value);
+    return select(range.x, NO_BIN, is_outside || is_nan(bits));
+}
