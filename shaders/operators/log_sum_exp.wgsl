@@ -23,13 +23,19 @@ fn merge_peaks(a: Acc, b: Acc) -> Acc {
 
 fn peak_of(x: Real) -> Acc { return Acc(stored(x), stored(1.0)); }
 
+fn four_reals(values: array<Value, 4>) -> vec4<Real> {
+    return vec4(value_to_real(values[0]), value_to_real(values[1]), value_to_real(values[2]), value_to_real(values[3]));
+}
+
+fn peak_of_finite(x: vec4<Real>) -> Acc {
+    let peak = max(max(x.x, x.y), max(x.z, x.w));
+    return Acc(stored(peak), stored((scaled(x.x, peak) + scaled(x.y, peak)) + (scaled(x.z, peak) + scaled(x.w, peak))));
+}
+
 fn peak_of_four(values: array<Value, 4>) -> Acc {
-    let x = vec4(value_to_real(values[0]), value_to_real(values[1]), value_to_real(values[2]), value_to_real(values[3]));
+    let x = four_reals(values);
     let front_is_finite = stored_is_finite(stored(x.x)) & stored_is_finite(stored(x.y));
-    if front_is_finite & stored_is_finite(stored(x.z)) & stored_is_finite(stored(x.w)) {
-        let peak = max(max(x.x, x.y), max(x.z, x.w));
-        return Acc(stored(peak), stored((scaled(x.x, peak) + scaled(x.y, peak)) + (scaled(x.z, peak) + scaled(x.w, peak))));
-    }
+    if front_is_finite & stored_is_finite(stored(x.z)) & stored_is_finite(stored(x.w)) { return peak_of_finite(x); }
     var acc = peak_of(x.x);
     var rest = x;
     for (var n = 1; n < 4; n++) {

@@ -47,10 +47,16 @@ pub fn norm2(scalar: ScalarType) -> Result<Spec> {
 /// [`LogSumExp`](crate::LogSumExp).
 pub fn log_sum_exp(scalar: ScalarType) -> Result<Spec> {
     let real = real_type(scalar);
+    // Integers are finite, and the code for other values would double the time to compile.
+    let lift_four = if scalar.is_float() {
+        "peak_of_four(values)"
+    } else {
+        "peak_of_finite(four_reals(values))"
+    };
     on_reals("logsumexp", scalar, record("Peak", &[("peak", real), ("sum", real)]))
         .functions(wgsl::LOG_SUM_EXP)
         .lift("peak_of(value_to_real(value))")
-        .lift_four("peak_of_four(values)")
+        .lift_four(lift_four)
         .combine("merge_peaks(a, b)")
         .identity("Acc(stored_infinity(true), Stored())")
         .finish("logarithm(acc)")
