@@ -1,8 +1,10 @@
 //! Rewrites what a compiler behind wgpu gets wrong, with that wgpu's own naga.
 
 mod fxc;
+mod large_arrays;
 mod llvmpipe;
 mod metal;
+mod places;
 mod rewrite;
 #[cfg(test)]
 mod tests;
@@ -15,9 +17,17 @@ pub(super) fn mend(compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> O
     match compiler {
         Compiler::Fxc => rewrite::rewrite(source, &fxc::RULES, is_users),
         Compiler::Metal => rewrite::rewrite(source, &metal::RULES, is_users),
-        Compiler::Llvmpipe if llvmpipe::may_divide(source, is_users) => {
-            rewrite::rewrite(source, &llvmpipe::RULES, is_users)
+        Compiler::Llvmpipe => {
+            let mut rules = Vec::new();
+            // This rule must be the first, since it asks whose text lies at an offset.
+            if llvmpipe::may_divide(source, is_users) {
+                rules.extend(llvmpipe::RULES);
+            }
+            if large_arrays::may_index(source, is_users) {
+                rules.extend(large_arrays::RULES);
+            }
+            if rules.is_empty() { None } else { rewrite::rewrite(source, &rules, is_users) }
         }
-        Compiler::Driver | Compiler::Llvmpipe | Compiler::Other => None,
+        Compiler::Driver | Compiler::Other => None,
     }
 }

@@ -160,10 +160,11 @@ pub(super) fn shaped(scalar: &str, like: &TypeInner) -> String {
     }
 }
 
-/// The WGSL for a scalar, vector or matrix of a type that core WebGPU has.
+/// The WGSL for a scalar, vector or matrix of a type that elements have.
 pub(super) fn spelled(ty: &TypeInner) -> Option<String> {
     let scalar = match ty.scalar()? {
         Scalar::F32 => "f32",
+        Scalar::F64 => "f64",
         Scalar::U32 => "u32",
         Scalar::I32 => "i32",
         Scalar::BOOL => "bool",

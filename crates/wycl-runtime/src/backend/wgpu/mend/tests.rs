@@ -12,6 +12,10 @@ fn mended(compiler: Compiler, statements: &str) -> String {
         struct Tally {{ total: u32, items: array<u32, 5>, pairs: array<vec2<f32>, 2> }}
         var<workgroup> common_tally: Tally;
         var<workgroup> count: atomic<u32>;
+        struct Table {{ words: array<u32, 40>, rows: array<array<Tally, 2>, 2> }}
+        fn same(table: Table) -> Table {{ return table; }}
+        var<private> table: Table;
+        var<workgroup> common_table: Table;
         var<private> own: Tally;
         fn next() -> u32 {{ own.items[0]++; return 1u; }}
         fn f(n: u32, x: f32, p: bool, pointer: ptr<function, Tally>, vector: ptr<function, vec2<f32>>) {{
@@ -65,6 +69,43 @@ fn fxc_gets_the_rest_as_it_is() {
         "s.items[n] = undeclared;",
     ] {
         assert_eq!(mended(Compiler::Fxc, given), given);
+    }
+}
+
+#[test]
+fn llvmpipe_gets_selections_for_indices_into_large_arrays() {
+    for (given, expected) in [
+        (
+            "_ = same(table).words[table.words[n]];",
+            "_ = pick_0(same(table).words, u32(pick_0(table.words, u32(n))));",
+        ),
+        (
+            "let w = &table.words; w[n] += w[n + 1u];",
+            "let w = &table.words; { let place_0 = &((*w)); let index_0 = u32(n); \
+             var item_0 = pick_0(*place_0, index_0); item_0 += pick_0((*w), u32(n + 1u)); \
+             *place_0 = put_1(*place_0, index_0, item_0); };",
+        ),
+        (
+            "table.rows[n][n].total++;",
+            "{ let place_0 = &(table.rows); let index_0 = u32(n); var item_0 = pick_4(*place_0, index_0); \
+             item_0[n].total++; *place_0 = put_5(*place_0, index_0, item_0); };",
+        ),
+    ] {
+        assert_eq!(mended(Compiler::Llvmpipe, given), expected);
+    }
+}
+
+#[test]
+fn llvmpipe_gets_other_indices_as_they_are() {
+    for given in [
+        "s.items[n] = table.words[3];",
+        "var scratch: array<u32, 500>; scratch[n] = scratch[n + 1u];",
+        "common_table.words[n]++;",
+        "table.words[n] = next();",
+        "_ = table.words[next()];",
+        "let word = &table.words[n]; _ = *word;",
+    ] {
+        assert_eq!(mended(Compiler::Llvmpipe, given), given);
     }
 }
 
