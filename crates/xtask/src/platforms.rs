@@ -59,9 +59,10 @@ const METAL_CASES: [&str; 19] = [
     "groups:",
 ];
 /// The cheapest to compile, and the dearest for each width of element.
-const TIMED_OPERATORS: [&str; 9] = [
+const TIMED_OPERATORS: [&str; 10] = [
     "f32 sum",
     "f16 sum",
+    "i16 sum",
     "f32 argmax",
     "f32 logsumexp",
     "u8 variance",

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use wycl_engine::internal::{Axis, MAX_INPUTS, Space};
+use wycl_engine::internal::{Axis, MAX_INPUTS, Space, Unrolling};
 
 use super::kernel::{CACHE_LINE_BYTES, Work};
-use super::{Division, Load, Planner};
+use super::{Division, Kernel, Load, Planner};
 
 /// Among reduced axes at least this long, the fastest is the best to walk.
 const AMPLE_AXIS: u64 = 2048;
@@ -58,9 +58,10 @@ impl Planner<'_> {
             let mut origin = space.origin;
             whole[0].advance(&mut origin, whole[0].len);
             let rest = Space { origin, kept: space.kept.clone(), reduced: rest };
-            let rest =
-                (rest.elements_each() > 0).then(|| part(rest.clone(), 0..rest.reduced.len()));
-            [part(Space { reduced: whole, ..space }, inner)].into_iter().chain(rest).collect()
+            let whole = part(Space { reduced: whole, ..space }, inner);
+            let rest = (rest.elements_each() > 0)
+                .then(|| self.leftover(rest, load, whole.division.kernel));
+            [whole].into_iter().chain(rest).collect()
         };
         let may_regroup = load.commutes && load.limited.is_none();
         if may_regroup && let Some(strips) = self.strips_of_texture(&space, load) {
@@ -72,6 +73,17 @@ impl Planner<'_> {
         }
         let inner = inner_axes(&space, load);
         vec![part(space, inner)]
+    }
+
+    /// The part for the few rows that the `main` kernel leaves. They do not repay FXC's time for a
+    /// second unrolled kernel.
+    fn leftover(&self, space: Space, load: &Load, main: Kernel) -> Part {
+        let inner = 0..space.reduced.len();
+        let mut division = self.divide(&space, &inner, load);
+        if self.tuning.unrolling == Unrolling::Sparing && division.kernel != main {
+            division = self.divide(&space, &inner, &Load { is_packed: false, ..*load });
+        }
+        Part { space, inner, division }
     }
 
     /// A GPU keeps a texture in small squares, so it is read in strips of rows, down and then across.
