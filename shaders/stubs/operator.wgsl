@@ -22,3 +22,6 @@ struct Shared { stub: u32 }
 
 fn to_shared(acc: op_Acc) -> Shared { return Shared(); }
 fn from_shared(held: Shared) -> op_Acc { return op_Acc(); }
+// The accumulator at a byte address of a tree's `slot_words`, where the tree has those.
+fn load_slot(address: u32) -> op_Acc { return op_Acc(); }
+fn store_slot(address: u32, acc: op_Acc) {}

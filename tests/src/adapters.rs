@@ -2,12 +2,22 @@
 
 use std::process::Command;
 
+use wycl_conformance::{Outcome, Selection};
+use wycl_runtime::internal::{Compiler, as_if_compiled_by};
+
 use crate::{built, succeed};
 
 fn check(environment: &[(&str, &str)]) {
     let report =
         succeed(Command::new(built("wycl")).arg("check").envs(environment.iter().copied()));
     assert!(report.contains(" passed, 0 failed"), "{report}");
+}
+
+fn check_here(device: &wycl::Device, selection: &Selection) {
+    let mut remarks = Vec::new();
+    let report = |name: &str, outcome: &Outcome, _| remarks.extend(outcome.remark(name));
+    let tally = wycl_conformance::run_on_threads(device, selection, report).unwrap();
+    assert!(tally.passed > 0 && tally.failed == 0, "{tally}: {remarks:#?}");
 }
 
 #[test]
@@ -24,13 +34,16 @@ fn wgpu_30() {
     let is_wanted = |device: &&wycl::Device| {
         (device.name(), device.backend()) == (wanted.name(), wanted.backend())
     };
-    let mut remarks = Vec::new();
-    let report = |name: &str, outcome: &wycl_conformance::Outcome, _| {
-        remarks.extend(outcome.remark(name));
-    };
-    let device = devices.iter().find(is_wanted).unwrap();
-    let tally = wycl_conformance::run_on_threads(device, &Default::default(), report).unwrap();
-    assert!(tally.passed > 0 && tally.failed == 0, "{tally}: {remarks:#?}");
+    check_here(devices.iter().find(is_wanted).unwrap(), &Selection::default());
+}
+
+/// FXC has kernels of its own for segments, with and without windows.
+#[test]
+fn segments_as_fxc_gets_them() {
+    let device = as_if_compiled_by(wycl::Device::by_default().wait().unwrap(), Compiler::Fxc);
+    let only =
+        ["segments, portable limits: f32 exact sum", "segments, cramped limits: f32 exact sum"];
+    check_here(&device, &Selection { full: true, only: only.map(String::from).into() });
 }
 
 #[cfg(feature = "debian")]

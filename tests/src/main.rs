@@ -6,6 +6,7 @@ mod examples;
 mod faults;
 mod formats;
 mod fuzz;
+mod large_accumulators;
 mod order;
 mod release_0_1;
 mod release_0_2;

@@ -66,6 +66,8 @@ pub struct Tuning {
     /// A larger accumulator gets workgroups of one invocation, and so no tree, in passes that leave
     /// few partials anyway.
     pub max_shared_bytes: u32,
+    /// A reduction loads and stores an accumulator of this size by loops, and its large elements too.
+    pub min_looped_bytes: u32,
     pub unrolling: Unrolling,
     /// Long rows are split until a dispatch has about this many workgroups.
     pub row_groups: u64,
@@ -107,6 +109,7 @@ impl Tuning {
         group_size: 256,
         packed_group_size: 256,
         max_shared_bytes: u32::MAX,
+        min_looped_bytes: u32::MAX,
         // With only a few loads in flight, sums of four columns are 35% slower.
         unrolling: Unrolling::Everywhere,
         // 1,024 and 16,384 sum as fast, and find an argmax 4% slower.
@@ -153,6 +156,8 @@ impl Tuning {
         packed_group_size: 16,
         // With a tree of 284-byte accumulators, lavapipe compiles for 3.6 s and not 1.4 s.
         max_shared_bytes: 128,
+        // Without loops, lavapipe compiles a histogram of 1 KiB for 39 s and not 4.5 s.
+        min_looped_bytes: 256,
         // Unrolling every kernel makes lavapipe compile for seconds.
         unrolling: Unrolling::RowsOfWords,
         // 64 sums as fast on lavapipe, and up to 25% slower on SwiftShader.
@@ -174,6 +179,10 @@ impl Tuning {
         select_words: 16,
         select_listers: 1,
     };
+
+    pub fn loops_over(&self, accumulator_bytes: u32) -> bool {
+        accumulator_bytes >= self.min_looped_bytes
+    }
 
     pub fn of(queue: &Queue) -> Self {
         if queue.tuned_for() != DeviceKind::Cpu {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wycl_engine::internal::{Axis, MAX_INPUTS, OUTPUT, Reading, Runs, Space};
+use wycl_engine::internal::{Axis, MAX_INPUTS, OUTPUT, Reading, Runs, Space, Unrolling};
 use wycl_runtime::Result;
 use wycl_runtime::internal::{Cut, check_limit, elements_in};
 
@@ -16,6 +16,10 @@ pub(crate) struct Tiling {
     pub(crate) reading: Reading,
     /// One invocation folds a range up to this long.
     pub(crate) short_len: u32,
+    /// Whether those go through the same code as the teams' ranges.
+    pub(crate) has_short_rounds: bool,
+    /// Whether the kernels can carry a segment from one window to the next.
+    pub(crate) has_carries: bool,
     /// One of `medium_teams` folds a range up to this long.
     pub(crate) medium_len: u32,
     pub(crate) medium_teams: u32,
@@ -102,7 +106,7 @@ impl Planner<'_> {
         offset_stride: u64,
         load: &Load,
     ) -> Result<Windows> {
-        let (tiling, segments, elements) =
+        let (mut tiling, segments, elements) =
             (self.tile_segments(space, load), space.kept[0], space.reduced[0]);
         let fitting =
             |stride: i64, size| elements_in(self.limits.binding_bytes, stride.unsigned_abs(), size);
@@ -115,6 +119,7 @@ impl Planner<'_> {
 
         let cut = Cut::new(vec![segments.len, elements.len], vec![max_segments, max_elements]);
         check_limit("windows of segments and elements", cut.count(), MAX_WINDOWS)?;
+        tiling.has_carries |= cut.count_along(1) > 1;
         let tile_len = self.segment_tile_len(&tiling, max_elements + max_segments);
         Ok(Windows { tiling, tile_len, cut })
     }
@@ -127,6 +132,9 @@ impl Planner<'_> {
             reading.runs = Runs::along(&starts[0], starts.iter(), &space.origin, load.input_bytes);
             reading.depth = reading.runs.depth(load.input_bytes);
         }
+        // Elsewhere code is cheap, and it is better that no length compiles anything.
+        let is_code_dear = self.tuning.unrolling == Unrolling::Sparing
+            || self.tuning.loops_over(load.accumulator_bytes);
         let max_share = self.max_share(load);
         // An invocation may get every full short range of a tile, and its neighbours empty ones.
         let share =
@@ -135,6 +143,8 @@ impl Planner<'_> {
             group_size,
             reading,
             short_len: SHORT_LEN,
+            has_short_rounds: is_code_dear && !load.is_light(),
+            has_carries: !is_code_dear,
             medium_len: (max_share / 2).clamp(SHORT_LEN.into(), 512) as u32,
             medium_teams: group_size.div_ceil(MEDIUM_LANES),
             long_teams: group_size.min(LONG_TEAMS),

@@ -142,6 +142,7 @@ fn pipeline(
     also: &dyn Fn() -> Result<()>,
 ) -> Result<Arc<Pipeline>> {
     source.queue.pipeline((kernel, source, operator, role), files, &|shader, scope| {
+        shader.move_in_loops(Tuning::of(&source.queue).loops_over(operator.accumulator.size));
         let operator = &match (role.is_merging, kernel.has_bins()) {
             (true, _) => operator.merging(),
             (_, true) => operator.tallying(),

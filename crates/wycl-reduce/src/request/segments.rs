@@ -180,6 +180,7 @@ fn declare_folding(
     source: &RawSource,
     operator: &Spec,
 ) -> Result<()> {
+    shader.move_in_loops(Tuning::of(&source.queue).loops_over(operator.accumulator.size));
     declare_walk(shader, kernel, source, operator, tiling.reading)?;
     operator.declare(shader, kernel, false)?;
     declare_tree(shader, kernel, operator, 1);
@@ -194,6 +195,8 @@ fn declare_folding(
     kernel.import("store_carried", shader.storer(&table, Words::Plain, &operator.accumulator));
     kernel.set("GROUP_SIZE", tiling.group_size);
     kernel.set("SHORT_LEN", tiling.short_len);
+    kernel.set("HAS_SHORT_ROUNDS", tiling.has_short_rounds);
+    kernel.set("HAS_CARRIES", tiling.has_carries);
     kernel.set("MEDIUM_LEN", tiling.medium_len);
     kernel.set("MEDIUM_TEAMS", tiling.medium_teams);
     kernel.set("LONG_TEAMS", tiling.long_teams);

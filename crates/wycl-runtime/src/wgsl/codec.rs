@@ -5,6 +5,7 @@
 
 use std::fmt::Write;
 
+use super::moves::{load_in_loop, store_in_loop};
 use super::{Scope, Shader};
 use crate::element::{ElementType, Kind, ScalarType};
 
@@ -37,7 +38,14 @@ impl Words {
         }
     }
 
-    fn read(self, buffer: &str, index: &str) -> String {
+    pub(super) fn write(self, place: &str, bits: &str) -> String {
+        match self {
+            Self::Atomic => format!("atomicStore(&{place}, {bits}); "),
+            _ => format!("{place} = {bits}; "),
+        }
+    }
+
+    pub(super) fn read(self, buffer: &str, index: &str) -> String {
         match self {
             Self::Plain => format!("{buffer}[{index}]"),
             Self::Vectors => format!("{buffer}[({index}) >> 2u][({index}) & 3u]"),
@@ -49,17 +57,20 @@ impl Words {
 impl Shader {
     /// Declares `fn(address: u32) -> T` over `buffer`, and returns its name.
     pub fn loader(&mut self, buffer: &str, words: Words, element: &ElementType) -> String {
+        let looped = self.looped_words(element);
         let value = self.unpack(element, 0, &|offset| match element.size % 4 {
+            0 if offset / 4 < looped => shifted(format!("moved[{}]", offset / 4), ">>", offset),
             0 => shifted(words.read(buffer, &format!("word + {}u", offset / 4)), ">>", offset),
             _ => {
                 let word = words.read(buffer, &format!("(address + {offset}u) >> 2u"));
                 format!("({word} >> (((address + {offset}u) & 3u) * 8u))")
             }
         });
+        let first = if looped > 0 { load_in_loop(buffer, words, looped) } else { String::new() };
         self.function(
             "address: u32",
             element,
-            &format!("let word = address >> 2u; return {value};"),
+            &format!("let word = address >> 2u; {first}return {value};"),
         )
     }
 
@@ -96,7 +107,15 @@ impl Shader {
     pub fn storer(&mut self, buffer: &str, words: Words, element: &ElementType) -> String {
         let mut body = String::new();
         if element.size.is_multiple_of(4) {
-            body = store_words(buffer, words, element, &["value"]);
+            let (bits, looped) =
+                (bits_of_words(element, &["value"]), self.looped_words(element) as usize);
+            if looped > 0 {
+                body = format!(
+                    "let word = address >> 2u; {}",
+                    store_in_loop(buffer, words, &bits[..looped])
+                );
+            }
+            body += &store_words(buffer, words, &bits, looped);
         } else {
             let mut pieces = Vec::new();
             split_into_bits(element, "value", 0, &mut pieces);
@@ -259,28 +278,25 @@ impl Shader {
     }
 }
 
-/// Statements that store adjacent `values`, which fill whole words from `address` on.
-pub(super) fn store_words(
-    buffer: &str,
-    words: Words,
-    element: &ElementType,
-    values: &[&str],
-) -> String {
-    let (mut pieces, mut statements) = (Vec::new(), String::new());
+/// An expression for each of the whole words that adjacent `values` fill.
+pub(super) fn bits_of_words(element: &ElementType, values: &[&str]) -> Vec<String> {
+    let mut pieces = Vec::new();
     for (value, n) in values.iter().zip(0..) {
         split_into_bits(element, value, n * element.size, &mut pieces);
     }
-    for word in 0..values.len() as u32 * element.size / 4 {
+    let bits_of = |word| {
         let within = pieces.iter().filter(|piece| piece.offset / 4 == word);
         let bits = within.map(|piece| shifted(piece.bits.clone(), "<<", piece.offset));
-        let bits = bits.reduce(|low, high| format!("{low} | {high}")).unwrap_or("0u".into());
-        let place = format!("{buffer}[(address >> 2u) + {word}u]");
-        let _ = match words {
-            Words::Atomic => write!(statements, "atomicStore(&{place}, {bits}); "),
-            _ => write!(statements, "{place} = {bits}; "),
-        };
-    }
-    statements
+        bits.reduce(|low, high| format!("{low} | {high}")).unwrap_or("0u".into())
+    };
+    (0..values.len() as u32 * element.size / 4).map(bits_of).collect()
+}
+
+/// Statements that store `bits` as the words from `address` on, but for the first `skipped`.
+pub(super) fn store_words(buffer: &str, words: Words, bits: &[String], skipped: usize) -> String {
+    let store =
+        |word: usize| words.write(&format!("{buffer}[(address >> 2u) + {word}u]"), &bits[word]);
+    (skipped..bits.len()).map(store).collect()
 }
 
 /// `word`, shifted between bit 0 and the place that byte `offset` has in its word.

@@ -6,6 +6,7 @@ mod codec;
 mod collectives;
 mod interface;
 mod lexer;
+mod moves;
 mod runs;
 mod scope;
 mod shader;

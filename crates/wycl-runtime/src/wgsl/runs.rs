@@ -1,6 +1,6 @@
 //! Generates the functions that load and store several adjacent elements as whole words.
 
-use super::codec::{shifted, store_words};
+use super::codec::{bits_of_words, shifted, store_words};
 use super::{Shader, Words};
 use crate::element::ElementType;
 
@@ -73,7 +73,7 @@ impl Shader {
         len: u32,
     ) -> String {
         let values = ["value[0]", "value[1]", "value[2]", "value[3]"];
-        let body = store_words(buffer, words, element, &values[..len as usize]);
+        let body = store_words(buffer, words, &bits_of_words(element, &values[..len as usize]), 0);
         let (name, item) = (self.fresh_prefix() + "store_run", self.type_name(element));
         self.text += &format!("fn {name}(address: u32, value: array<{item}, {len}>) {{ {body}}}\n");
         name

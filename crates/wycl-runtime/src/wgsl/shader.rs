@@ -36,6 +36,7 @@ pub struct Shader {
     /// How deeply a compiler will recurse into users' text.
     pub(crate) depth: u64,
     pub(crate) constant_words: u32,
+    pub(super) moves_in_loops: bool,
     /// Each struct's Rust name, WGSL members and global name.
     structs: Vec<(&'static str, String, String)>,
     /// Each scope's aliases under their global names.
