@@ -6,10 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use wycl::{Order, Queue};
-use wycl_engine::internal::{Spec, builtin};
+use wycl_engine::internal::builtin;
 use wycl_npy::{ArrayReader, Values};
 use wycl_reduce::internal::{Feed, ReaderFeed, StreamRequest};
-use wycl_runtime::internal::{ElementType, RawBuffer, RawView, block_on};
+use wycl_runtime::internal::{RawBuffer, RawView, block_on};
 
 pub(crate) type Input<'a> = ArrayReader<&'a mut dyn Read>;
 
@@ -68,13 +68,9 @@ pub(crate) fn extremes(
     ensure!(is_file, "{} can be read only once, so give {instead}", path.display());
     with_array(path, name, |input| {
         let scalar = input.scalar;
-        let both = Spec::tuple(
-            vec![builtin::min(scalar)?, builtin::max(scalar)?],
-            ElementType::array(scalar.into(), 2),
-        );
         let request = StreamRequest {
             shape: Some(vec![input.count()]),
-            ..StreamRequest::new(queue, both.skipping_nan().never_empty())
+            ..StreamRequest::new(queue, builtin::range(scalar)?)
         };
         let (_, bytes, _) = block_on(request.run(input, &mut drop))?;
         let ends = Values { scalar, shape: vec![2], bytes }.floats();

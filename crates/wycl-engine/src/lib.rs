@@ -67,7 +67,7 @@ pub mod internal {
     pub mod builtin {
         pub use crate::builtin::arithmetic::{product, sum, wrapping_sum};
         pub use crate::builtin::exact::{exact_mean, exact_sum};
-        pub use crate::builtin::extreme::{max, min};
+        pub use crate::builtin::extreme::{max, min, range};
         pub use crate::builtin::logic::{all, any, bit_and, bit_or, bit_xor, count_non_zero};
         pub use crate::builtin::statistics::{
             log_sum_exp, mean, norm1, norm2, standard_deviation, variance,

@@ -1,5 +1,5 @@
 use wycl_runtime::Result;
-use wycl_runtime::internal::ScalarType;
+use wycl_runtime::internal::{ElementType, ScalarType};
 
 use super::on_bits;
 use crate::operator::{Fold, Spec};
@@ -26,4 +26,10 @@ pub fn min(scalar: ScalarType) -> Result<Spec> {
 /// [`Max`](crate::Max).
 pub fn max(scalar: ScalarType) -> Result<Spec> {
     extreme("max", scalar, true)
+}
+
+/// The least and the greatest number, side by side in memory. With no number, the first is NaN or above the second.
+pub fn range(scalar: ScalarType) -> Result<Spec> {
+    let pair = ElementType::tuple([scalar.into(), scalar.into()]);
+    Ok(Spec::tuple(vec![min(scalar)?, max(scalar)?], pair).skipping_nan().never_empty())
 }

@@ -1,6 +1,6 @@
 //! A histogram's edges on the device, for `lib/edges.wgsl`.
 
-use wycl_engine::internal::{Division, Lines, RawSource, Spec, builtin, check_fits, computed};
+use wycl_engine::internal::{Division, Lines, RawSource, builtin, check_fits, computed};
 use wycl_reduce::internal::Request;
 use wycl_runtime::internal::{Arguments, ElementType, Job, Params, RawBuffer, ScalarType, encode};
 use wycl_runtime::{Element, Result};
@@ -77,11 +77,7 @@ fn fit(
     mask: Option<&RawSource>,
 ) -> Result<RawBuffer> {
     let (scalar, planner) = (scalar_of(source), Planner::of(job.queue()));
-    let mut extremes = Spec::tuple(
-        vec![builtin::min(scalar)?, builtin::max(scalar)?],
-        ElementType::array(scalar.into(), 2),
-    )
-    .skipping_nan();
+    let mut extremes = builtin::range(scalar)?;
     let mut source = source.clone();
     if source.is_fused() && scalar.size() < 4 && !scalar.is_float() && scalar != ScalarType::Bool {
         // The counts see an expression's narrow integers as they would be stored.
@@ -101,7 +97,7 @@ fn fit(
         );
     }
     let ends = job.scratch(extremes.output.clone(), 1)?;
-    Request::new(source, extremes.never_empty()).encode(job, &ends.flat())?;
+    Request::new(source, extremes).encode(job, &ends.flat())?;
 
     let ends = RawBuffer { element: scalar.into(), stride: scalar.size().into(), len: 2, ..ends };
     let (lines, keys, group_size) = (
