@@ -108,6 +108,17 @@ fn heads_of(local: u32, first: u32, end: u32) -> u32 {
     return heads;
 }
 
+fn is_head(k: u32) -> bool {
+    if HEADS == 1u {
+        return k % wycl_params.heads.period == 0u;
+    } else if HEADS > 1u {
+        let count = wycl_params.heads.offset_count;
+        return head_after(min(first_offset_from(k, vec2(0u, count)), count - 1u)) == k + 1u;
+    } else {
+        return false;
+    }
+}
+
 // The index of element k within its segment, from its `index` in all the data.
 fn index_since_head(index: wycl_u64, k: u32) -> wycl_u64 {
     if INDEXES_SEGMENTS {

@@ -1,13 +1,13 @@
-// The last pass of a selection, after `flags.wgsl` and a scan of its counts. A workgroup lists the kept
-// elements of one tile, and copies them to their places in the output. An element's rank is the number
-// of those that are kept before it.
+// The last pass of a selection, after `flags.wgsl` and a scan of its counts. A workgroup copies the kept
+// elements of one tile to their places in the output, by way of a list unless it SCATTERS. An element's
+// rank is the number of those that are kept before it.
 //
 // Along an axis, the same elements are taken from every line, and a workgroup has a block of the lines.
 // A dispatch has one box of the source and one window of the ranks, and copies what lies in both.
 //
 // Uses: lib/cursor, stubs/operator, stubs/source, stubs/length, stubs/stored, stubs/kept
 
-// The words of bits in a tile, and the invocations that list the elements of each.
+// The words of bits in a tile, and the invocations that list or scatter the elements of each.
 const WORDS: u32 = 64;
 const LISTERS: u32 = 4;
 const GROUP_SIZE = WORDS * LISTERS;
@@ -21,6 +21,8 @@ const TAKES_DROPPED: bool = true;
 const UNROLLS: bool = true;
 // Whether elements are narrower than a word, and the four from each multiple of four ranks fill words.
 const WRITES_RUNS: bool = true;
+// Whether elements are copied with no list. GROUP_SIZE is then a multiple of 32, and there are no lines.
+const SCATTERS: bool = true;
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -53,6 +55,8 @@ struct wycl_Params {
 // The places in the tile of the elements to take. The padding spreads its writers over the memory banks.
 var<workgroup> list: array<u32, TILE + WORDS>;
 var<workgroup> running: array<u32, WORDS>;
+// Each word of bits, and the rank in the window of the first element that it takes.
+var<workgroup> ranked_words: array<vec2<u32>, WORDS>;
 
 // The tile's first element and first rank, and how many it takes; and the block's lines.
 struct Work { start: u32, rank: u32, count: u32, first_line: u32, lines: u32 }
@@ -97,6 +101,73 @@ fn copy_four(work: Work, item: u32, gap: u32) {
     if d.is_wanted { store_element(d.to, values[3]); }
 }
 
+// An element, and its rank in the window. One that is not taken has a rank past that.
+struct Ranked { value: op_Value, rank: u32 }
+
+// The nth of an invocation's elements, which are GROUP_SIZE apart. For all that are not taken it loads
+// the same one, so that a sparse selection reads little.
+fn load_ranked(work: Work, local: u32, n: u32) -> Ranked {
+    let word = ranked_words[local / 32u + n * (GROUP_SIZE / 32u)];
+    let bit = 1u << (local % 32u);
+    let first = work.start - wycl_params.first;
+    let k = first + local + n * GROUP_SIZE;
+    let len = live_len(axis(ORIGIN), wycl_params.len);
+    let is_taken = ((word.x & bit) != 0u) & (k < len);
+    let value = load(step_to(axis(ORIGIN), select(min(first, len - 1u), k, is_taken)));
+    return Ranked(value, select(~0u, word.y + countOneBits(word.x & (bit - 1u)), is_taken));
+}
+
+fn load_four(work: Work, local: u32, n: u32) -> array<Ranked, 4> {
+    return array(load_ranked(work, local, n), load_ranked(work, local, n + 1u), load_ranked(work, local, n + 2u), load_ranked(work, local, n + 3u));
+}
+
+fn store_ranked(one: Ranked) {
+    if one.rank < wycl_params.ranks { store_element(axis(ORIGIN).output + one.rank * wycl_params.rank_stride, one.value); }
+}
+
+fn store_four(four: array<Ranked, 4>) {
+    store_ranked(four[0]);
+    store_ranked(four[1]);
+    store_ranked(four[2]);
+    store_ranked(four[3]);
+}
+
+// Copies each element that is taken straight to its rank, with eight loads in flight.
+fn scatter(work: Work, local: u32) {
+    for (var n = 0u; n < TILE / GROUP_SIZE; n += 8u) {
+        let front = load_four(work, local, n);
+        let back = load_four(work, local, n + 4u);
+        store_four(front);
+        store_four(back);
+    }
+}
+
+// Lists the elements that are taken. An invocation has some adjacent bits of one `word`.
+fn make_list(local: u32, word: u32) {
+    let first_bit = local / WORDS * (32u / LISTERS);
+    var n = running[local % WORDS] - countOneBits(word >> first_bit);
+    for (var own = (word >> first_bit) & (~0u >> (32u - 32u / LISTERS)); own != 0u; own &= own - 1u) {
+        list[n + n / 32u] = 32u * (local % WORDS) + first_bit + firstTrailingBit(own);
+        n++;
+    }
+}
+
+// Neighbouring invocations copy to neighbouring places: one element each, or four that fill words.
+fn copy_listed(work: Work, local: u32) {
+    let items = work.count * work.lines;
+    if WRITES_RUNS {
+        let skew = work.rank % 4u;
+        for (var item = 4u * local; item < items + skew; item += 4u * GROUP_SIZE) { copy_four(work, item - skew, 1u); }
+    } else if UNROLLS {
+        for (var item = local; item < items; item += 4u * GROUP_SIZE) { copy_four(work, item, GROUP_SIZE); }
+    } else {
+        for (var item = local; item < items; item += GROUP_SIZE) {
+            let one = move_of(work, item);
+            if one.is_wanted { store_element(one.to, load(one.at)); }
+        }
+    }
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
     let group = wycl_private_group(id);
@@ -133,28 +204,15 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
             running[local] = count;
         }
     }
-    workgroupBarrier();
 
-    // List them. An invocation has some adjacent bits of one word.
-    let first_bit = local / WORDS * (32u / LISTERS);
-    var n = running[local % WORDS] - countOneBits(word >> first_bit);
-    for (var own = (word >> first_bit) & (~0u >> (32u - 32u / LISTERS)); own != 0u; own &= own - 1u) {
-        list[n + n / 32u] = 32u * (local % WORDS) + first_bit + firstTrailingBit(own);
-        n++;
-    }
-    workgroupBarrier();
-
-    // Neighbouring invocations copy to neighbouring places: one element each, or four that fill words.
-    let items = work.count * work.lines;
-    if WRITES_RUNS {
-        let skew = work.rank % 4u;
-        for (var item = 4u * local; item < items + skew; item += 4u * GROUP_SIZE) { copy_four(work, item - skew, 1u); }
-    } else if UNROLLS {
-        for (var item = local; item < items; item += 4u * GROUP_SIZE) { copy_four(work, item, GROUP_SIZE); }
+    if SCATTERS {
+        if local < WORDS { ranked_words[local] = vec2(word, work.rank - wycl_params.first_rank + count - countOneBits(word)); }
+        workgroupBarrier();
+        scatter(work, local);
     } else {
-        for (var item = local; item < items; item += GROUP_SIZE) {
-            let one = move_of(work, item);
-            if one.is_wanted { store_element(one.to, load(one.at)); }
-        }
+        workgroupBarrier();
+        make_list(local, word);
+        workgroupBarrier();
+        copy_listed(work, local);
     }
 }

@@ -97,7 +97,12 @@ pub const STORE: Files = &[wgsl!("store/elements"), CURSOR];
 pub mod scan {
     use super::{CURSOR, Files, HEADS, RUNS};
 
-    pub const LINES: Files = &[wgsl!("scan/lines"), CURSOR, RUNS, super::OFFSETS, HEADS];
+    const LANES: &str = wgsl!("lib/scan_lanes");
+    const SLOTS: &str = wgsl!("lib/scan_slots");
+    const VECTORS: &str = wgsl!("lib/scan_vectors");
+
+    pub const LINES: Files =
+        &[wgsl!("scan/lines"), CURSOR, RUNS, super::OFFSETS, HEADS, LANES, SLOTS, VECTORS];
     pub const OFFSETS: Files = &[wgsl!("scan/offsets"), super::OFFSETS, HEADS];
 }
 

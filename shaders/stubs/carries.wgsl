@@ -6,5 +6,6 @@
 @group(0) @binding(9) var<storage, read> table: array<u32>;
 
 fn load_carry(address: u32) -> op_Acc { return op_Acc(); }
-// Stores to `output` whether a piece has a head, as the last word of its total.
+// Whether a piece has a head is the last word of its total. It is stored to `output`.
+fn load_cut(address: u32) -> u32 { return 0u; }
 fn store_cut(address: u32, is_cut: u32) {}

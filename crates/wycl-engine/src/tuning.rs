@@ -93,12 +93,18 @@ pub struct Tuning {
     pub scan_columns: u64,
     /// Lines are scanned in one pass if they give this many workgroups.
     pub one_pass_groups: u64,
-    /// Otherwise they are cut until a dispatch has about this many.
+    /// Otherwise they are cut until a dispatch has about this many, and take two passes.
+    pub two_pass_groups: u64,
+    /// The most tiles in such a piece.
+    pub two_pass_tiles: u64,
+    /// Longer lines are cut until a dispatch has about this many, and their totals are scanned.
     pub scan_groups: u64,
     /// The words of bits in a selection's tile.
     pub select_words: u32,
     /// The invocations that list the elements of each such word.
     pub select_listers: u32,
+    /// The same where they copy those with no list: 1, 2 or 4.
+    pub select_scatterers: u32,
 }
 
 impl Tuning {
@@ -135,12 +141,18 @@ impl Tuning {
         scan_columns: 32,
         // The 512 workgroups of a square table are 30% faster in one pass than in three.
         one_pass_groups: 384,
-        // 1,024 and 16,384 are as fast, and 65,536 is 6% slower.
-        scan_groups: 4096,
+        // On 64 MiB in four columns, 512 is as fast and 2,048 is 11% slower.
+        two_pass_groups: 1024,
+        // Two passes are 7% faster than three with pieces of 4 tiles, and 3% slower with 64, on an H200.
+        two_pass_tiles: 16,
+        // 16,384 is 2% slower, and 4,096 is 4% slower.
+        scan_groups: 65_536,
         // 64 is 12% slower, and 128 is 25% slower.
         select_words: 32,
         // 2 is 8% slower, and 8 is 15% slower.
         select_listers: 4,
+        // 1 and 4 are 2% slower.
+        select_scatterers: 2,
     };
 
     /// A GPU behind FXC, which takes 10 s to compile an argmax of segments if all is unrolled.
@@ -170,9 +182,12 @@ impl Tuning {
         scan_tile_bytes: 16 << 10,
         scan_columns: 16,
         one_pass_groups: 8,
+        two_pass_groups: 64,
+        two_pass_tiles: 16,
         scan_groups: 64,
         select_words: 16,
         select_listers: 1,
+        select_scatterers: 1,
     };
 
     pub fn of(queue: &Queue) -> Self {

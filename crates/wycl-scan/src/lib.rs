@@ -2,6 +2,7 @@
 //!
 //! Depend on the `wycl` crate, which re-exports this one.
 
+mod loads;
 mod scan;
 mod select;
 

@@ -22,6 +22,8 @@ cases!(
     within_segments,
     from_masks_and_expressions,
     narrow_results_spare_their_neighbours,
+    dense_results_of_every_width,
+    many_columns_and_many_pieces,
     in_place,
     streamed,
     repeat_bit_for_bit,
@@ -334,6 +336,84 @@ async fn narrow_results_spare_their_neighbours(bench: &Bench) -> Checked {
             }
             ensure_same(&target.download().await?, &expected, &format!("{shape:?} to {start}"))?;
         }
+    }
+    Ok(())
+}
+
+/// Scans `values` in rows of each length and within segments, into the front of a longer buffer. `add` is the
+/// host's form of `operator`, whose identity is zero.
+async fn check_dense<
+    T: Element + Copy,
+    O: Element + Copy + Default + PartialEq + std::fmt::Debug,
+>(
+    queue: &Queue,
+    values: &[T],
+    operator: impl wycl::Operator<T, Output = O> + Copy,
+    add: impl Fn(O, T) -> O,
+) -> Checked {
+    let (x, offsets) =
+        (queue.upload(values)?, [3u64, 4, 4, 37, 4096, 4101, 30_000, 40_001, 40_002]);
+    for (round, [rows, len]) in
+        [[1, 1], [1, 4099], [1, 40_003], [1, 40_003], [1, 40_003], [5001, 7], [39, 1001]]
+            .into_iter()
+            .enumerate()
+    {
+        let count = (rows * len) as usize;
+        let (part, mut lines) = (x.slice(..rows * len)?, lines_of(&[rows, len], Some(1)));
+        let scan = match round {
+            3 | 4 => {
+                lines = segments_of(&offsets, count);
+                part.scan(operator).segments_from_host(&offsets)
+            }
+            _ => part.view([rows, len])?.scan(operator).axis(1),
+        };
+        let (mut expected, form) =
+            (vec![add(O::default(), values[1]); count + 20], FORMS[round % 2]);
+        let target = queue.upload(&expected)?;
+        let shape: &[u64] = if matches!(round, 3 | 4) { &[len] } else { &[rows, len] };
+        in_form(scan, form).write_to(target.slice(..rows * len)?.view(shape)?)?;
+        for line in lines {
+            line.into_iter().fold(O::default(), |before, n| {
+                expected[n] = if form.0 { before } else { add(before, values[n]) };
+                add(before, values[n])
+            });
+        }
+        let context = format!("{} bytes, round {round}", size_of::<O>());
+        ensure_same(&target.download().await?, &expected, &context)?;
+    }
+    Ok(())
+}
+
+/// A GPU stores these 16 bytes at a time, and lines end anywhere within those.
+async fn dense_results_of_every_width(bench: &Bench) -> Checked {
+    let (words, queue) = (iota(40_003, |n| scrambled(n) >> 7), bench.queue(Limits::Portable));
+    let bytes = iota(40_003, |n| words[n as usize] as u8);
+    check_dense(queue, &bytes, WrappingSum, u8::wrapping_add).await?;
+    check_dense(queue, &iota(40_003, |n| words[n as usize] as i16), WrappingSum, i16::wrapping_add)
+        .await?;
+    check_dense(queue, &bytes, Sum, |sum: u64, byte| sum + u64::from(byte)).await?;
+    for queue in [queue, bench.queue(Limits::Cramped)] {
+        check_dense(queue, &words, WrappingSum, u32::wrapping_add).await?;
+    }
+    Ok(())
+}
+
+/// On a GPU the first table takes one pass with a tile of its own, and the others two passes and more.
+async fn many_columns_and_many_pieces(bench: &Bench) -> Checked {
+    let is_software = bench.native.device().kind() == wycl::DeviceKind::Cpu;
+    let tall = if is_software { 20_000 } else { 9_000_000 };
+    for (queue, [rows, columns]) in [
+        (&bench.native, [300, 3100]),
+        (bench.queue(Limits::Portable), [tall / 4, 5]),
+        (&bench.native, [tall, 3]),
+    ] {
+        let mut sums = iota(rows * columns, scrambled);
+        let table = queue.upload(&sums)?.view([rows, columns].map(u64::from))?;
+        for n in columns as usize..sums.len() {
+            sums[n] = sums[n].wrapping_add(sums[n - columns as usize]);
+        }
+        let found = table.scan(WrappingSum).axis(0).await?;
+        ensure_same(found.as_slice(), &sums, &format!("{rows} rows of {columns}"))?;
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! Scans as users write them, with their Rust types.
 
+mod division;
 mod passes;
+mod pipeline;
 mod planner;
 mod request;
 mod stream;

@@ -1,21 +1,19 @@
 //! Turns a scan's steps into dispatches.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use wycl_engine::internal::{
-    INDEX, Length, Limits, OUTPUT, RawSource, Reading, Spec, Tuning, declare_walk, with_walk,
-};
+use wycl_engine::internal::{INDEX, Length, Limits, OUTPUT, RawSource, Spec, Tuning, with_walk};
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
-    Arguments, Binding, ElementType, Job, Params, Pipeline, RawBuffer, RawView, Runtime, Shader,
-    Words,
+    Arguments, Binding, ElementType, Job, Params, RawBuffer, RawView, Runtime,
 };
 use wycl_runtime::{Element, Result};
 use wycl_shaders::scan as wgsl;
 
 use super::ScanRequest;
-use super::planner::{Division, Heads, Kernel, Role, Schedule, Step};
+use super::division::Division;
+use super::pipeline::pipeline;
+use super::planner::{Role, Schedule, Step};
 
 /// Offsets that one invocation checks.
 const CHECKED_SHARE: u64 = 8;
@@ -25,7 +23,7 @@ pub(super) struct Passes<'a> {
     request: &'a ScanRequest,
     /// For the direction of the scan.
     operator: Spec,
-    /// The one that scans its totals.
+    /// The one that scans its totals, if a pass does.
     of_totals: Option<Spec>,
     output: &'a RawView,
     schedule: &'a Schedule,
@@ -37,6 +35,15 @@ pub(super) fn of_totals(operator: &Spec, has_offsets: bool) -> Spec {
     if has_offsets { operator.merging_segments() } else { operator.merging().unfinished() }
 }
 
+/// The type of that result, which takes less time to find.
+fn total_type(operator: &Spec, has_offsets: bool) -> ElementType {
+    if has_offsets {
+        of_totals(operator, true).output.clone()
+    } else {
+        operator.accumulator.clone()
+    }
+}
+
 impl<'a> Passes<'a> {
     pub(super) fn new(
         job: &mut Job,
@@ -45,13 +52,14 @@ impl<'a> Passes<'a> {
         output: &'a RawView,
         schedule: &'a Schedule,
     ) -> Result<Self> {
-        let has_totals = !schedule.scratch_lens.is_empty();
-        let of_totals = has_totals.then(|| of_totals(&operator, request.offsets.is_some()));
-        let lens = schedule
+        let has_offsets = request.offsets.is_some();
+        let is_of_totals = |step: &Step| matches!(step, Step::Pass { level: 1.., .. });
+        let of_totals =
+            schedule.steps.iter().any(is_of_totals).then(|| of_totals(&operator, has_offsets));
+        let scratch = schedule
             .scratch_lens
             .iter()
-            .zip(std::iter::repeat(&of_totals).map_while(Option::as_ref));
-        let scratch = lens.map(|(&len, of_totals)| job.scratch(of_totals.output.clone(), len));
+            .map(|&len| job.scratch(total_type(&operator, has_offsets), len));
         let scratch = scratch.collect::<Result<_>>()?;
         Ok(Self { request, operator, of_totals, output, schedule, scratch })
     }
@@ -99,9 +107,8 @@ impl<'a> Passes<'a> {
     /// Checks the offsets, and makes each box's table of them. A box is known by its first index.
     fn find_heads(&self, job: &mut Job, offsets: &Offsets) -> Result<HashMap<u64, RawBuffer>> {
         let boxes = self.schedule.steps.iter().filter_map(|step| match step {
-            Step::Pass { level: 0, division, role: Role::Alone | Role::Carried(_) } => {
-                Some(division)
-            }
+            Step::Pass { role: Role::Totals(_), .. } => None,
+            Step::Pass { level: 0, division, .. } => Some(division),
             _ => None,
         });
         let words =
@@ -201,12 +208,14 @@ impl<'a> Passes<'a> {
                 }
             };
         let (space, lines) = (&division.space, division.space.outputs());
-        let totals = match role {
+        let first_slot = match role {
             Role::Alone => None,
-            Role::Totals(slot) | Role::Carried(slot) => {
-                Some(self.scratch[level].slice(slot * lines..(slot + division.pieces) * lines)?)
-            }
+            Role::Folding => Some(0),
+            Role::Totals(slot) | Role::Carried(slot) => Some(slot),
         };
+        let totals = first_slot
+            .map(|slot| self.scratch[level].slice(slot * lines..(slot + division.pieces) * lines))
+            .transpose()?;
         let (lowest, highest) = space.bounds(OUTPUT);
         let mut written =
             Binding::covering(results, lowest..highest + u64::from(operator.output.size));
@@ -240,64 +249,4 @@ impl<'a> Passes<'a> {
             .word("first_carried", role == Role::Carried(0) && !continues);
         job.dispatch(pipeline(division.kernel, role, &source, operator)?, &params, arguments)
     }
-}
-
-fn pipeline(
-    kernel: Kernel,
-    role: Role,
-    source: &RawSource,
-    operator: &Spec,
-) -> Result<Arc<Pipeline>> {
-    let (leaves_totals, has_carries) =
-        (matches!(role, Role::Totals(_)), matches!(role, Role::Carried(_)));
-    let kernel = Kernel {
-        writes_runs: kernel.writes_runs && !leaves_totals,
-        totals_in_any_order: kernel.totals_in_any_order && leaves_totals,
-        ..kernel
-    };
-    let key = ("scan", kernel, leaves_totals, has_carries, source, operator);
-    source.queue.pipeline(key, wgsl::LINES, &|shader, scope| {
-        let reading =
-            Reading { depth: kernel.depth, inner_axes: kernel.inner_axes, ..Reading::PLAIN };
-        declare_walk(shader, scope, source, operator, reading)?;
-        operator.declare(shader, scope, false)?;
-        shader.share(scope, &operator.accumulator);
-        scope.set("GROUP_SIZE", kernel.group_size);
-        scope.set("LANES", kernel.lanes);
-        scope.set("TEAMS", kernel.group_size / kernel.lanes);
-        scope.set("SHARE", kernel.share);
-        scope.set("FOLDS_IN_ANY_ORDER", kernel.totals_in_any_order);
-        scope.set("LEAVES_TOTALS", leaves_totals);
-        scope.set("HAS_CARRIES", has_carries);
-        scope.set("WRITES_RUNS", kernel.writes_runs);
-        scope.set("HEADS", kernel.heads as u32);
-        scope.set("INDEXES_SEGMENTS", kernel.heads == Heads::AtOffsets && operator.uses_index);
-
-        let output = Shader::in_kernel("output");
-        let words = if leaves_totals { Words::Plain } else { Words::for_storing(&operator.output) };
-        scope.import("OutputWord", words.item());
-        let mut store = |name: &str, element: &ElementType| {
-            scope.import(name, shader.storer(&output, words, element))
-        };
-        if leaves_totals {
-            store("store_partial", &operator.accumulator);
-            store("store_cut", &u32::element_type());
-        } else {
-            store("store_result", &operator.output);
-        }
-        if kernel.writes_runs {
-            scope.import("store_run", shader.run_storer(&output, words, &operator.output, 4));
-        }
-        if has_carries {
-            let carries = shader.bind("carries".into(), "u32", false);
-            scope
-                .import("load_carry", shader.loader(&carries, Words::Plain, &operator.accumulator));
-        }
-        if kernel.heads == Heads::AtOffsets {
-            for name in ["offsets", "table"] {
-                scope.import(name, shader.bind(name.into(), "u32", false));
-            }
-        }
-        Ok(())
-    })
 }

@@ -12,6 +12,7 @@ use wycl_runtime::{Array, Element, Error, Order, Pending, Result};
 
 use super::passes::Passes;
 use super::planner::{Joins, Load, Planner};
+use crate::loads::{holds_vectors, reads_vectors};
 
 /// A scan, before it has a place for its results.
 #[derive(Clone)]
@@ -141,6 +142,10 @@ impl ScanRequest {
             commutes: operator.commutes && !(self.is_reversed && operator.uses_index),
             has_offsets: self.offsets.is_some(),
             has_length: self.source.length.is_some(),
+            reads_vectors: reads_vectors(&self.source),
+            writes_vectors: holds_vectors(&output.storage)
+                && !self.source.in_place.contains(&true)
+                && !(operator.uses_index && (self.is_reversed || self.offsets.is_some())),
         };
         let (limits, tuning) = (&Limits::of(job.queue()), &Tuning::of(job.queue()));
         let joins = self.part.as_ref().map_or(Joins::default(), |part| part.joins);

@@ -7,7 +7,8 @@ use fastrand::Rng;
 use wycl_engine::internal::{Axis, INDEX, Limits, OUTPUT, Point, Space, Tuning, volume};
 use wycl_runtime::Error;
 
-use super::planner::{Division, Heads, Joins, Load, MAX_TILES, Planner, Role, Schedule, Step};
+use super::division::{Division, Heads, MAX_TILES, TOTALS_SHARE};
+use super::planner::{Joins, Load, Planner, Role, Schedule, Step};
 
 struct Trial {
     limits: Limits,
@@ -35,6 +36,8 @@ fn load(size: u32, accumulator_bytes: u32, has_offsets: bool) -> Load {
         commutes: true,
         has_offsets,
         has_length: false,
+        reads_vectors: true,
+        writes_vectors: true,
     }
 }
 
@@ -68,6 +71,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
     rng.shuffle(&mut lens);
     let (size, has_offsets) = (pick(rng, &[1, 2, 4, 12]), lens[0] * lens[2] == 1 && rng.bool());
     let load = load(size, pick(rng, &[4, 4, 12, 56, 284, 1024]), has_offsets);
+    let load = Load { reads_vectors: rng.bool(), writes_vectors: rng.bool(), ..load };
     Trial {
         limits,
         tuning: pick(rng, &[Tuning::GPU, Tuning::FXC, Tuning::CPU]),
@@ -116,11 +120,14 @@ impl Trial {
             for (line, start) in (0..).zip(points(space.origin, &space.kept)) {
                 let elements: Vec<_> = points(start, &space.reduced).collect();
                 for (piece, elements) in (0..).zip(elements.chunks(*piece_len as usize)) {
-                    let total_at = |slot: u64| {
-                        (level + 1, ((slot + piece) * space.outputs() + line) * total_bytes)
-                    };
+                    let slot_at =
+                        |slot: u64| (level + 1, (slot * space.outputs() + line) * total_bytes);
+                    let total_at = |slot: u64| slot_at(slot + piece);
                     let mut acc = match role {
                         Role::Carried(slot) if slot + piece > 0 => memory[&total_at(slot)].clone(),
+                        Role::Folding => {
+                            (0..piece).map(|slot| memory[&slot_at(slot)].clone()).fold(0..0, joined)
+                        }
                         _ => 0..0,
                     };
                     for (k, at) in (piece * piece_len..).zip(elements) {
@@ -164,16 +171,24 @@ impl Trial {
                 kernel.lanes.is_power_of_two() && kernel.lanes <= kernel.group_size,
                 "{division:?}"
             );
+            let run = kernel.vector_runs.map_or(1, |runs| runs.len);
             assert!(
-                load.local_bytes(kernel.group_size, kernel.share, kernel.heads)
+                load.local_bytes(kernel.group_size, kernel.share / run, kernel.heads)
                     <= limits.local_bytes,
                 "{division:?}"
             );
 
             let tiles = piece_len.div_ceil(division.tile_len());
             let steps = u64::from(kernel.share) + u64::from(kernel.lanes.ilog2()).div_ceil(3);
+            let folded =
+                if role == Role::Folding { pieces.div_ceil(kernel.lanes.into()) } else { 0 };
             assert!(
-                tiles <= MAX_TILES && tiles * steps * load.trips_per_element() <= limits.loop_trips,
+                folded <= TOTALS_SHARE.into() && piece_len % u64::from(run) == 0,
+                "{division:?}"
+            );
+            assert!(
+                tiles <= MAX_TILES
+                    && (tiles * steps + folded) * load.trips_per_element() <= limits.loop_trips,
                 "{division:?}"
             );
             assert!(
@@ -239,5 +254,23 @@ fn a_gpu_needs_little_scratch_memory_and_few_passes() {
             .unwrap();
         assert!(schedule.scratch_lens.iter().sum::<u64>() < (1 << 28) / 100, "{lens:?}");
         assert!(schedule.steps.len() <= 5, "{lens:?}");
+    }
+}
+
+#[test]
+fn a_gpu_scans_middling_lines_in_two_passes_and_wide_tables_in_one() {
+    let mut limits = limits(1 << 31, 1 << 32);
+    limits.local_bytes = 32 << 10;
+    let planner = Planner { limits: &limits, tuning: &Tuning::GPU };
+    for (lens, passes) in [
+        ([1, 100_000, 1], 2),
+        ([1, 30_000_000, 1], 2),
+        ([1, 1_000_000, 3], 2),
+        ([1, 5000, 900], 2),
+        ([1, 5000, 4000], 1),
+        ([1, 5000, 20_000], 1),
+    ] {
+        let schedule = planner.plan(&table(lens, 4), &load(4, 4, false), Joins::default()).unwrap();
+        assert_eq!(schedule.steps.len(), passes, "{lens:?}");
     }
 }

@@ -6,16 +6,20 @@
 use std::ops::Range;
 
 use wycl_engine::internal::{
-    Axis, INDEX, Limits, MAX_DISPATCHES, MAX_INPUTS, OUTPUT, Obstacle, Space, Tuning, Unrolling,
-    boxes, cut_like,
+    Axis, INDEX, Limits, MAX_DISPATCHES, MAX_INPUTS, OUTPUT, Obstacle, Runs, Space, Tuning,
+    Unrolling, boxes, cut_like,
 };
 use wycl_runtime::Result;
 use wycl_runtime::internal::{Cut, check_limit, elements_in};
+
+use crate::loads::runs_of;
 
 /// Keeps the number of every element of the last tile below 2³².
 pub(super) const MAX_ELEMENTS: u64 = (1 << 32) - (1 << 16);
 /// What a workgroup copies of a table, in tiles.
 const TILES_OF_A_BLOCK: u64 = 4;
+/// An invocation holds eight runs of flagged elements at once, and longer ones do not fit in registers.
+const MAX_FLAGGED_RUN_BYTES: u32 = 32;
 
 pub(super) struct Planner<'a> {
     pub(super) limits: &'a Limits,
@@ -72,8 +76,34 @@ impl Planner<'_> {
         1 << self.tuning.select_listers.min(self.limits.group_size / self.words()).ilog2()
     }
 
+    /// The invocations for each word, if elements of this size are copied with no list. Narrow ones would
+    /// share words, and eight wide ones do not fit in registers.
+    pub(super) fn scatterers(&self, element_bytes: u32) -> Option<u32> {
+        let group_size = self.words() * self.tuning.select_scatterers;
+        let is_fit = self.unrolls(element_bytes)
+            && matches!(element_bytes, 4 | 8)
+            && group_size.is_multiple_of(32)
+            && group_size <= self.limits.group_size;
+        is_fit.then_some(self.tuning.select_scatterers)
+    }
+
     pub(super) fn unrolls(&self, element_bytes: u32) -> bool {
         self.tuning.unrolling == Unrolling::Everywhere && element_bytes <= 64
+    }
+
+    /// How the flags of a box are loaded: four at a time, if its tiles start on whole runs of one axis.
+    pub(super) fn flagged_runs(
+        &self,
+        part: &Space,
+        input_bytes: [u32; MAX_INPUTS],
+        reads_vectors: bool,
+    ) -> Runs {
+        let runs = runs_of(part, input_bytes, 4, reads_vectors);
+        let is_fit = self.tuning.unrolling == Unrolling::Everywhere
+            && part.reduced.len() == 1
+            && part.origin[INDEX].is_multiple_of(4)
+            && runs.bytes(input_bytes) <= MAX_FLAGGED_RUN_BYTES;
+        if is_fit { runs } else { Runs::SINGLE }
     }
 
     pub(super) fn tile_len(&self) -> u64 {

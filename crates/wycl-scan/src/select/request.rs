@@ -12,6 +12,7 @@ use wycl_runtime::{Element, Error, Order, Result};
 use wycl_shaders::select as wgsl;
 
 use super::planner::{Flagging, Gathering, MAX_ELEMENTS, Planner};
+use crate::loads::reads_vectors;
 use crate::scan::ScanRequest;
 
 /// Wider elements are few enough stores by themselves.
@@ -125,20 +126,20 @@ impl SelectRequest {
             (Planner { limits, tuning }, self.checked_sources(job, axis)?);
 
         let marks = self.flag(job, &planner, &flagged)?;
-        let kept = job.scratch(u32::element_type(), 1)?;
-        copy_length(
-            job,
-            &marks.counts.slice(marks.counts.len - 1..)?,
-            &kept,
-            (capacity < len).then_some(capacity),
-        )?;
-        job.overwrites(&output.storage, &output.layout, &output.element);
         // A flat output may be a whole table that it selects from.
         let mut like_source = output.clone();
         if let Ok(layout) = output.layout.reshape(&source.shape) {
             like_source.layout = layout;
         }
-        if matches!(source.sharing(&like_source)?, Sharing::None) {
+        let is_apart = matches!(source.sharing(&like_source)?, Sharing::None);
+        let mut kept = marks.counts.slice(marks.counts.len - 1..)?;
+        // Kernels read it from the start of a buffer, and within the capacity.
+        if capacity < len || self.keeps_rest || !is_apart {
+            let last_count = std::mem::replace(&mut kept, job.scratch(u32::element_type(), 1)?);
+            copy_length(job, &last_count, &kept, (capacity < len).then_some(capacity))?;
+        }
+        job.overwrites(&output.storage, &output.layout, &output.element);
+        if is_apart {
             self.gather(job, &planner, &source, &marks, &kept, output)?;
         } else {
             // An element may be overwritten before another workgroup has read it.
@@ -185,20 +186,23 @@ impl SelectRequest {
             space.reduced.len().min(4) as u32,
             planner.unrolls(flagged.input_bytes().iter().sum()),
         );
-        let key = ("flags", group_size, inner_axes, unrolls, finds_runs, flagged);
-        let pipeline = flagged.queue.pipeline(key, wgsl::FLAGS, &|shader, kernel| {
-            kernel.set("GROUP_SIZE", group_size);
-            kernel.set("INNER_AXES", inner_axes);
-            kernel.set("FINDS_RUNS", finds_runs);
-            kernel.set("UNROLLS", unrolls);
-            kernel.import("op_Value", shader.type_name(&element));
-            kernel.push(if finds_runs {
-                ties(&element)
-            } else {
-                "fn is_true(value: bool) -> bool { return value; }".into()
-            });
-            flagged.declare(shader, kernel, Runs::SINGLE)
-        })?;
+        let pipeline = |runs: Runs| {
+            let key = ("flags", group_size, inner_axes, unrolls, finds_runs, runs, flagged);
+            flagged.queue.pipeline(key, wgsl::FLAGS, &|shader, kernel| {
+                kernel.set("GROUP_SIZE", group_size);
+                kernel.set("INNER_AXES", inner_axes);
+                kernel.set("RUN", runs.len);
+                kernel.set("FINDS_RUNS", finds_runs);
+                kernel.set("UNROLLS", unrolls);
+                kernel.import("op_Value", shader.type_name(&element));
+                kernel.push(if finds_runs {
+                    ties(&element)
+                } else {
+                    "fn is_true(value: bool) -> bool { return value; }".into()
+                });
+                flagged.declare(shader, kernel, runs)
+            })
+        };
         for Flagging { space: part, first_flagged, tiles } in &parts {
             let mut arguments = flagged.arguments(part)?;
             let params =
@@ -210,8 +214,13 @@ impl SelectRequest {
                     .word("first_flagged", *first_flagged)
                     .word("closes", closes)
                     .word("all_len", space.elements_each());
+            let runs = if finds_runs {
+                Runs::SINGLE
+            } else {
+                planner.flagged_runs(part, flagged.input_bytes(), reads_vectors(flagged))
+            };
             job.dispatch(
-                pipeline.clone(),
+                pipeline(runs)?,
                 &marks.bind(tiles, group_size, params, &mut arguments)?,
                 arguments,
             )?;
@@ -341,6 +350,7 @@ struct GatherKernel {
     takes_dropped: bool,
     unrolls: bool,
     writes_runs: bool,
+    scatters: bool,
 }
 
 impl GatherKernel {
@@ -356,14 +366,16 @@ impl GatherKernel {
         let fills_words = !has_lines
             && part.ranks.strides[OUTPUT] == size.into()
             && first_place.is_multiple_of(4);
+        let scatterers = planner.scatterers(size).filter(|_| !has_lines);
         Self {
             words: planner.words(),
-            listers: planner.listers(),
+            listers: scatterers.unwrap_or_else(|| planner.listers()),
             inner_axes: part.space.reduced.len().min(4) as u32,
             has_lines,
             takes_dropped,
             unrolls,
             writes_runs: unrolls && fills_words && !size.is_multiple_of(4) && size <= MAX_RUN_BYTES,
+            scatters: scatterers.is_some(),
         }
     }
 
@@ -380,6 +392,7 @@ impl GatherKernel {
             kernel.set("HAS_LINES", self.has_lines);
             kernel.set("TAKES_DROPPED", self.takes_dropped);
             kernel.set("UNROLLS", self.unrolls);
+            kernel.set("SCATTERS", self.scatters);
             kernel.set("WRITES_RUNS", self.writes_runs);
             kernel.import("op_Value", shader.type_name(element));
             kernel.import("OutputWord", words.item());
