@@ -48,7 +48,7 @@ fn with_result(words: vec4<u32>, n: u32, result: op_Output) -> vec4<u32> {
     let shift = n * BITS % 32u;
     let spared = ~((~0u >> (32u - min(BITS, 32u))) << shift);
     let is_own = vec4(0u, 32u, 64u, 96u) / max(BITS, 32u) == vec4(n * BITS / max(BITS, 32u));
-    return select(words, (words & vec4(spared)) | (words_of(result).xyxy << vec4(shift)), is_own);
+    return select(words, (words & vec4(spared)) | (words_of(result) << vec4(shift)), is_own);
 }
 
 // The run from element `k`, as far as it is scanned.

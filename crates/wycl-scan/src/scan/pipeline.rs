@@ -112,8 +112,9 @@ fn declare_vectors(shader: &mut Shader, scope: &mut Scope<'_>, result: &ElementT
     );
     scope.push(format!(
         "var<private> staged: array<u32, 2>;\n\
-         fn words_of(result: op_Output) -> vec2<u32> \
-         {{ stage(0u, array(result{zeros})); return vec2(staged[0], staged[{last}]); }}\n\
+         fn words_of(result: op_Output) -> vec4<u32> \
+         {{ stage(0u, array(result{zeros})); \
+         return vec4(staged[0], staged[{last}], staged[0], staged[{last}]); }}\n\
          fn load_vector(address: u32) -> vec4<u32> {{ return output[address >> 4u]; }}\n\
          fn store_vector(address: u32, words: vec4<u32>) {{ output[address >> 4u] = words; }}"
     ));
