@@ -13,6 +13,7 @@ use crate::harness::{Bench, Checked, Limits};
 cases!(
     known_answers,
     are_stable_at_any_length,
+    by_strided_conditions_and_by_index,
     from_any_view_along_any_axis,
     keep_the_bits_of_any_element,
     partitions,
@@ -61,6 +62,29 @@ async fn are_stable_at_any_length(bench: &Bench) -> Checked {
         }
     }
     Ok(())
+}
+
+/// A GPU finds the flags of a whole tile four at a time, however those lie.
+async fn by_strided_conditions_and_by_index(bench: &Bench) -> Checked {
+    const LEN: usize = 2100;
+    let (queue, values) = (bench.queue(Limits::Portable), iota(3 * LEN as u32, scrambled));
+    let keeps: Vec<_> = values.iter().map(|&x| x < 1 << 31).collect();
+    let (x, mask) = (queue.upload(&values)?, queue.upload(&keeps)?);
+    for (first, stride) in [(0, 1), (1, 1), (2, 3), (LEN as i64, -1)] {
+        let places = (0..LEN as i64).map(|n| (first + n * stride) as usize);
+        let expected: Vec<_> = places.filter(|&n| keeps[n]).map(|n| values[n]).collect();
+        let part = x.view_strided(first as u64, [LEN as u64], [stride])?;
+        let bools = mask.view_strided(first as u64, [LEN as u64], [stride])?;
+        for selection in [part.select("x < 0x80000000u"), part.select(&bools)] {
+            ensure_same(
+                selection.await?.as_slice(),
+                &expected,
+                &format!("from {first} by {stride}"),
+            )?;
+        }
+    }
+    let thirds = x.select(x.map::<bool>("index.lo % 3u == 0u")).await?;
+    ensure_same(thirds.as_slice(), &iota(LEN as u32, |n| values[3 * n as usize]), "by index")
 }
 
 async fn from_any_view_along_any_axis(bench: &Bench) -> Checked {

@@ -207,13 +207,13 @@ impl SelectRequest {
             let mut arguments = flagged.arguments(part)?;
             let params =
                 Params::new(tiles.end - tiles.start, flagged.queue.capabilities().max_groups);
-            let params =
-                with_walk(params, flagged, part, &Axis::default(), &marks.counts.covering())
-                    .word("first", part.origin[INDEX])
-                    .word("len", part.elements_each())
-                    .word("first_flagged", *first_flagged)
-                    .word("closes", closes)
-                    .word("all_len", space.elements_each());
+            let along = &part.reduced[part.reduced.len() - 1];
+            let params = with_walk(params, flagged, part, along, &marks.counts.covering())
+                .word("first", part.origin[INDEX])
+                .word("len", part.elements_each())
+                .word("first_flagged", *first_flagged)
+                .word("closes", closes)
+                .word("all_len", space.elements_each());
             let runs = if finds_runs {
                 Runs::SINGLE
             } else {
