@@ -12,9 +12,9 @@ use super::planner::Role;
 /// What a workgroup does with its piece, as the kernel numbers the ways.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Method {
-    InSlots,
-    InVectors,
-    InAnyOrder,
+    Slots,
+    Vectors,
+    AnyOrder,
 }
 
 pub(super) fn pipeline(
@@ -37,9 +37,9 @@ pub(super) fn pipeline(
     let key = ("scan", kernel, leaves_totals, carries, source, operator);
     source.queue.pipeline(key, wycl_shaders::scan::LINES, &|shader, scope| {
         let (method, runs, depth) = match (kernel.unordered_runs, kernel.vector_runs) {
-            (Some(runs), _) => (Method::InAnyOrder, runs, runs.depth(source.input_bytes())),
-            (None, Some(runs)) => (Method::InVectors, runs, kernel.depth),
-            (None, None) => (Method::InSlots, Runs::SINGLE, kernel.depth),
+            (Some(runs), _) => (Method::AnyOrder, runs, runs.depth(source.input_bytes())),
+            (None, Some(runs)) => (Method::Vectors, runs, kernel.depth),
+            (None, None) => (Method::Slots, Runs::SINGLE, kernel.depth),
         };
         let reading = Reading { runs, depth, inner_axes: kernel.inner_axes, ..Reading::PLAIN };
         declare_walk(shader, scope, source, operator, reading)?;
@@ -64,7 +64,7 @@ pub(super) fn pipeline(
                 Words::Plain,
                 &[("store_partial", &operator.accumulator), ("store_cut", &u32::element_type())],
             );
-        } else if method == Method::InVectors {
+        } else if method == Method::Vectors {
             declare_vectors(shader, scope, &operator.output);
         } else {
             let words = Words::for_storing(&operator.output);

@@ -192,7 +192,8 @@ impl<T: Element> Partition<T> {
             let count = count.download(u32::read_bytes);
             Ok(pending(async move {
                 let (count, mut kept) = (count.await?, all.await?.into_vec());
-                let rest = kept.split_off(count as usize);
+                // On a stand-in device that runs no kernels, the count is whatever its memory held.
+                let rest = kept.split_off(kept.len().min(count as usize));
                 Ok((kept, rest))
             }))
         }))
