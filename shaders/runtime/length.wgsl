@@ -14,6 +14,8 @@ struct wycl_Params {
     given_at: u32,
     cut_at: u32,
     capacity: u32,
+    // 1 if nothing has cleared the status.
+    starts_status: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -25,6 +27,7 @@ fn wycl_main() {
     let len = given[wycl_params.given_at];
     cut[wycl_params.cut_at] = min(len, wycl_params.capacity);
     if MAY_OVERFLOW {
+        if wycl_params.starts_status != 0u { atomicStore(&status[0], 0u); }
         if len > wycl_params.capacity { atomicMax(&status[0], LENGTH_PAST_CAPACITY); }
     }
 }

@@ -128,8 +128,8 @@ pub fn copy_length(
         params = params.word(at, binding.local(word.offset) / 4);
         arguments.bind(name, binding);
     }
-    if capacity.is_some() {
-        arguments.bind("status", job.status()?);
-    }
+    let status = capacity.map(|_| job.unset_status()).transpose()?;
+    params = params.word("starts_status", status.as_ref().is_some_and(|(_, is_new)| *is_new));
+    status.into_iter().for_each(|(status, _)| arguments.bind("status", status));
     job.dispatch(pipeline, &params.word("capacity", capacity.unwrap_or(u64::MAX)), arguments)
 }

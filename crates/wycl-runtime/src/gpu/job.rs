@@ -81,16 +81,26 @@ impl Job {
     /// A word that starts each run as zero. An error that kernels report in it, in the form that
     /// `ledger.rs` reads, sticks to all that the job wrote.
     pub fn status(&mut self) -> Result<Binding> {
-        if self.status.is_none() {
-            self.queue.context.start_checking();
-            // Of its exact size, so that it shares its memory with little but other status words.
-            let storage = self.queue.context.allocate_pooled(4, true)?;
-            self.scratch.push(Arc::clone(&storage));
-            let word = RawBuffer::over(&self.queue, storage, u32::element_type(), 1)?;
+        let (status, is_new) = self.unset_status()?;
+        if is_new {
+            let word =
+                RawBuffer::over(&self.queue, Arc::clone(&status.storage), u32::element_type(), 1)?;
             self.fill(&word, &[0; 4])?;
-            self.status = Some(Binding::tight(&word));
         }
-        Ok(self.status.clone().expect("it has just been set"))
+        Ok(status)
+    }
+
+    /// The same word, and whether it is new. The next dispatch must then set it, which spares one that clears it.
+    pub fn unset_status(&mut self) -> Result<(Binding, bool)> {
+        if let Some(status) = &self.status {
+            return Ok((status.clone(), false));
+        }
+        self.queue.context.start_checking();
+        // Of its exact size, so that it shares its memory with little but other status words.
+        let storage = self.queue.context.allocate_pooled(4, true)?;
+        self.scratch.push(Arc::clone(&storage));
+        let word = RawBuffer::over(&self.queue, storage, u32::element_type(), 1)?;
+        Ok((self.status.insert(Binding::tight(&word)).clone(), true))
     }
 
     /// Declares that the job sets each element of a disjoint `layout`, so that their earlier errors
