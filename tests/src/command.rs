@@ -394,3 +394,52 @@ fn top_goes_on_from_block_to_block() {
     assert_eq!(run("top 4 x.npy --indices"), "[4400000, 7, 2500001, 0]\n");
     assert_eq!(run("top 2 x.npy --indices --axis 0"), "[[2200000, 3],\n [0, 1250000]]\n");
 }
+
+#[test]
+fn groups_and_histograms_of_every_way_to_save() {
+    let folder = tempfile::tempdir().unwrap();
+    let [keys, edges, mask] =
+        ["keys.npy", "edges.npy", "mask.npy"].map(|name| folder.path().join(name));
+    npyz::to_file_1d(&keys, [2i16, 0, 2]).unwrap();
+    npyz::to_file_1d(&edges, [1u8, 3, 8]).unwrap();
+    npyz::to_file_1d(&mask, [true, false, true, true]).unwrap();
+    let run = |arguments: &str| {
+        let mut command = Command::new(built("wycl"));
+        let paths = [("KEYS", &keys), ("EDGES", &edges), ("MASK", &mask)];
+        let argument =
+            |word| paths.iter().find(|path| path.0 == word).map_or(Path::new(word), |path| path.1);
+        command.current_dir("fixtures").args(arguments.split(' ').map(argument));
+        command
+    };
+    for file in ["clean.npy", "fortran.npy", "big_endian.npy", "several.npz --name table"] {
+        for (arguments, expected) in [
+            ("reduce argmax --by KEYS", "[[1, 1, 1, 1],\n [-1, -1, -1, -1],\n [2, 2, 2, 2]]"),
+            (
+                "reduce sum --by KEYS --where MASK",
+                "[[5.0, 0.0, 2.0, 6.0],\n [0.0, 0.0, 0.0, 0.0],\n [8.0, 0.0, 9.0, 9.0]]",
+            ),
+            ("histogram --bins 4", "[3, 3, 4, 2]"),
+            ("histogram --bins 2 --range -4,4", "[0, 6]"),
+            ("histogram --edges EDGES --weights clean.npy", "[4.0, 39.0]"),
+        ] {
+            assert_eq!(
+                succeed(&mut run(&format!("{arguments} {file}"))).trim_end(),
+                expected,
+                "{arguments} {file}"
+            );
+        }
+    }
+    assert_eq!(succeed(&mut run("histogram with_nan.npy --bins 2")), "[1, 3]\n");
+    assert_eq!(succeed(&mut run("histogram empty.npy --bins 2")), "[0, 0]\n");
+    for (arguments, status, cause) in [
+        ("reduce sum clean.npy --by KEYS --groups 2", 1, "position 0"),
+        ("reduce sum clean.npy --by MASK", 1, "a key for each place"),
+        ("reduce sum with_nan.npy --by with_nan.npy", 1, "takes integers"),
+        ("histogram clean.npy --bins 0", 1, "at least one"),
+        ("histogram clean.npy --edges KEYS", 1, "must rise"),
+        ("histogram clean.npy --bins 2 --weights KEYS", 1, "the weights have the shape"),
+        ("histogram clean.npy", 2, "--bins"),
+    ] {
+        assert_refused(&mut run(arguments), status, cause);
+    }
+}

@@ -10,6 +10,7 @@ mod large_accumulators;
 mod order;
 mod release_0_1;
 mod release_0_2;
+mod release_0_2_keys;
 mod release_0_2_scans;
 mod release_0_2_sorts;
 mod releases;

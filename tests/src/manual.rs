@@ -13,6 +13,8 @@ mod reductions {}
 mod scans {}
 #[doc = include_str!("../../docs/sorting.md")]
 mod sorting {}
+#[doc = include_str!("../../docs/keys.md")]
+mod keys {}
 #[doc = include_str!("../../docs/expressions.md")]
 mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]

@@ -4,9 +4,10 @@
 use std::collections::HashSet;
 
 /// Each program, and the checksum of its text without blanks.
-const PROGRAMS: [(&str, u32); 4] = [
+const PROGRAMS: [(&str, u32); 5] = [
     (include_str!("release_0_1.rs"), 3_495_667_258),
     (include_str!("release_0_2.rs"), 4_155_925_029),
+    (include_str!("release_0_2_keys.rs"), 1_096_532_862),
     (include_str!("release_0_2_scans.rs"), 2_678_509_110),
     (include_str!("release_0_2_sorts.rs"), 740_256_960),
 ];

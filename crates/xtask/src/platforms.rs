@@ -13,7 +13,9 @@ const STEPS: [&str; 5] = ["dx12", "dxc", "metal-types", "metal-run", "firefox"];
 const BRIEF_STEPS: [&str; 3] = ["dx12", "metal-types", "metal-run"];
 
 /// Cases for each operator, for each kernel, and for users' WGSL.
-const BRIEF_CASES: [&str; 21] = [
+const BRIEF_CASES: [&str; 23] = [
+    "keyed: keep the accuracy",
+    "histograms: known answers",
     "sorts: known answers",
     "tops: known answers",
     "quantiles: known answers",
@@ -41,7 +43,12 @@ const BRIEF_TEXTURE_CASES: [&str; 2] = ["textures: levels", "textures: rendered"
 /// What the default suite lacks, and FXC has got wrong: special floats, and chains of bools.
 const SLOW_DX12_CASES: [&str; 2] = ["specials, native limits: f32", "native limits: bool a"];
 /// Each dispatch starts a program, so the cases with thousands of them are left out.
-const METAL_CASES: [&str; 25] = [
+const METAL_CASES: [&str; 30] = [
+    "keyed: known answers",
+    "keyed: keep the accuracy",
+    "histograms: known answers",
+    "histograms: of narrow",
+    "histograms: on and beside",
     "sorts: known answers",
     "sorts: of narrow",
     "tops: known answers",

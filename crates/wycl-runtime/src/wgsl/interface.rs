@@ -82,7 +82,7 @@ mod tests {
     use std::ops::Range;
 
     use naga::{AddressSpace, Handle, Module, StorageAccess, Type, TypeInner, front};
-    use wycl_shaders::{quantile, reduce, runtime, scan, select, sort, top};
+    use wycl_shaders::{keyed, quantile, reduce, runtime, scan, select, sort, top};
 
     use super::Interface;
     use crate::wgsl::specialise::specialise;
@@ -118,6 +118,11 @@ mod tests {
             scan::OFFSETS,
             select::FLAGS,
             select::GATHER,
+            keyed::FOLD,
+            keyed::HISTOGRAM,
+            keyed::LOCATE,
+            keyed::FIT,
+            keyed::STARTS,
             sort::COUNT,
             sort::SCATTER,
             sort::TAKE,
