@@ -67,13 +67,24 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
         }
         rows(data, report, name, spread)?;
     }
-    by_key(
-        timer,
-        "variances by 1024 keys",
-        (x, &keys(data, KEYED_LEN, 1024, "x")?, 1024),
-        Variance,
-        f64::from,
-    )?;
+    let x = &x.slice(..1 << 24)?;
+    for groups in [16, 1024] {
+        let keys = &keys(data, x.len(), groups, "x")?;
+        by_key(
+            timer,
+            &format!("variances of 2^24 by {groups} keys"),
+            (x, keys, groups),
+            Variance,
+            f64::from,
+        )?;
+        by_key(
+            timer,
+            &format!("exact sums of 2^24 by {groups} keys"),
+            (x, keys, groups),
+            ExactSum,
+            f64::from,
+        )?;
+    }
     runs(data, report)?;
     k_means(data, report)
 }
@@ -99,25 +110,28 @@ fn runs(data: &Uniform, report: &Report) -> Result<()> {
         let reduction = x
             .reduce(Sum)
             .by_runs(Expression::<u32>::iota(queue, [LEN]).map::<u32>(key).to_device()?);
-        for (room, len) in [("", LEN / 64), (", with room for all", LEN)] {
-            let (firsts, sums) = (queue.zeros(len)?.first(&queue.zeros(1)?)?, queue.zeros(len)?);
-            let call = || reduction.clone().write_to(&firsts, &sums);
-            call()?;
-            let last = LEN / last_len - 1;
-            check_near(
-                sums.slice(last..=last)?.download().wait()?[0],
-                sum(host[(LEN - last_len) as usize..].iter().copied()),
-            )?;
-            time(
-                report,
-                &format!("runs of 64 equal keys{name}{room}"),
-                queue,
-                2 * BYTES,
-                reduction.clone().prepare(&firsts, &sums)?,
-                call,
-            )?;
-        }
+        let (firsts, sums) =
+            (queue.zeros(LEN / 64)?.first(&queue.zeros(1)?)?, queue.zeros(LEN / 64)?);
+        let call = || reduction.clone().write_to(&firsts, &sums);
+        call()?;
+        let last = LEN / last_len - 1;
+        check_near(
+            sums.slice(last..=last)?.download().wait()?[0],
+            sum(host[(LEN - last_len) as usize..].iter().copied()),
+        )?;
+        time(
+            report,
+            &format!("runs of 64 equal keys{name}"),
+            queue,
+            2 * BYTES,
+            reduction.clone().prepare(&firsts, &sums)?,
+            call,
+        )?;
     }
+    let keys = Expression::<u32>::iota(queue, [1 << 24]).map::<u32>("x / 64u").to_device()?;
+    let reduction = x.slice(..1 << 24)?.reduce(Sum).by_runs(keys);
+    let rate = calls(queue, 8 << 24, 8, |_| reduction.clone().to_device().map(drop))?;
+    report.line("runs of 64 among 2^24, into new buffers", rate, &[], "");
     Ok(())
 }
 

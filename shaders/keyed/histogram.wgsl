@@ -20,16 +20,14 @@ struct wycl_Params {
 @group(0) @binding(2) var<storage, read_write> cells: array<atomic<u32>>;
 @group(0) @binding(3) var<storage, read> edges: array<u32>;
 
-fn is_counted(element: op_Value) -> bool { return is_kept(element); }
-
-fn likely_group(element: op_Value) -> u32 {
+fn likely_group(element: op_Value) -> Likely {
     if COUNTS_BYTES {
-        return bits_of(element).lo;
+        return Likely(bits_of(element).lo, is_kept(element), false);
     } else {
-        // A bin below the first becomes -1, which is NO_GROUP.
-        let bins = likely_bins(bits_of(element));
-        let group = select(UNSURE, u32(max(bins.x, -1)), bins.x == bins.y && guess.scale > 0.0);
-        return select(NO_GROUP, group, is_kept(element) && !is_nan(bits_of(element)));
+        let place = place_of_value(bits_of(element));
+        let is_near_edge = (place & guess.fraction) < 2u * guess.margin;
+        let is_within = is_kept(element) & (place <= guess.reach);
+        return Likely(min(place >> guess.point, wycl_params.edges.bins - 1u), is_within & !is_near_edge, is_within & is_near_edge);
     }
 }
 
@@ -43,8 +41,8 @@ fn final_group(group: u32) -> u32 {
     if COUNTS_BYTES { return bin_of(Bits(group, 0u)); } else { return group; }
 }
 
-fn fold_element(place: Place, element: op_Value) { add_word(place, 0u, 1u, 0u); }
-fn fold_cell(source: Place, place: Place) { add_word(place, 0u, word_at(source, 0u), 0u); }
+fn fold_element(place: Place, element: op_Value, counts: bool) { add_word(place, 0u, u32(counts), 0u, true); }
+fn fold_cell(source: Place, place: Place) { add_word(place, 0u, word_at(source, 0u), 0u, true); }
 fn open_cell(place: Place, source: Place) {}
 
 @compute @workgroup_size(GROUP_SIZE)

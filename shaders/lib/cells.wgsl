@@ -2,8 +2,8 @@
 // of some words. A workgroup takes one piece of some lines, and folds it in workgroup memory first.
 //
 // There each slot holds one group's cell several times side by side, for the workgroup's lines and as copies of each,
-// so that neighbours seldom meet. Where the groups are too many, a slot goes to one that a sample of the piece has,
-// and the others are folded straight into the binding `cells`. A common group thus never holds up the whole device.
+// so that neighbours seldom meet. Where the groups are too many, a slot goes to one that comes up twice in a
+// sample of the piece, and the others are folded straight into the binding `cells`. A common group thus never holds up the whole device.
 //
 // A kernel has a `Cells` among its parameters, as `cells`. It declares the functions that `fold_piece` calls.
 
@@ -14,12 +14,13 @@ const SLOT_WORDS: u32 = 2;
 const SHARES_SLOTS: bool = true;
 // The runs that an invocation has in flight. With 0, a plain loop takes one element at a time.
 const DEPTH: u32 = 4;
-// Whether `likely_group` ever gives UNSURE. DEPTH × RUN is then at most 32.
+// Whether `likely_group` is ever unsure. DEPTH × RUN is then at most 32.
 const MAY_BE_UNSURE: bool = true;
 
-// The group of an element that is left out, and of one that `exact_group` must look at.
 const NO_GROUP = 0xffffffffu;
-const UNSURE = 0xfffffffeu;
+
+// If the element does not count, `group` is still some group. If it `is_unsure`, it does not count yet, and `exact_group` decides.
+struct Likely { group: u32, counts: bool, is_unsure: bool }
 
 struct Cells {
     group_count: u32,
@@ -50,30 +51,28 @@ fn word_at(place: Place, n: u32) -> u32 {
     return atomicLoad(&cells[place.start + n]);
 }
 
-// Adds one word of a longer number, and returns the carry.
-fn add_word(place: Place, n: u32, word: u32, carry: u32) -> u32 {
+// Adds one word of a longer number, and returns the carry. In workgroup memory a test would cost more than adding 0,
+// unless the word `is_mostly_zero`.
+fn add_word(place: Place, n: u32, word: u32, carry: u32, is_mostly_zero: bool) -> u32 {
     let addend = word + carry;
     var old = 0u;
-    if addend != 0u {
+    if addend != 0u || (place.is_local && !is_mostly_zero) {
         if place.is_local { old = atomicAdd(&local_cells[local_word(place, n)], addend); } else { old = atomicAdd(&cells[place.start + n], addend); }
     }
     return u32(addend < word) + u32(old + addend < addend);
 }
 
-// Looking first is cheaper, since most words change nothing.
+// In the binding, looking first is cheaper, since most words change nothing.
 fn max_word(place: Place, n: u32, word: u32) {
-    if word <= word_at(place, n) { return; }
-    if place.is_local { atomicMax(&local_cells[local_word(place, n)], word); } else { atomicMax(&cells[place.start + n], word); }
+    if place.is_local { atomicMax(&local_cells[local_word(place, n)], word); } else if word > word_at(place, n) { atomicMax(&cells[place.start + n], word); }
 }
 
 fn or_word(place: Place, n: u32, word: u32) {
-    if (word & ~word_at(place, n)) == 0u { return; }
-    if place.is_local { atomicOr(&local_cells[local_word(place, n)], word); } else { atomicOr(&cells[place.start + n], word); }
+    if place.is_local { atomicOr(&local_cells[local_word(place, n)], word); } else if (word & ~word_at(place, n)) != 0u { atomicOr(&cells[place.start + n], word); }
 }
 
 fn xor_word(place: Place, n: u32, word: u32) {
-    if word == 0u { return; }
-    if place.is_local { atomicXor(&local_cells[local_word(place, n)], word); } else { atomicXor(&cells[place.start + n], word); }
+    if place.is_local { atomicXor(&local_cells[local_word(place, n)], word); } else if word != 0u { atomicXor(&cells[place.start + n], word); }
 }
 
 fn local_place(slot: u32, column: u32) -> Place { return Place(slot * (SLOT_WORDS * wycl_params.cells.side) + column, true); }
@@ -101,7 +100,7 @@ fn place_of(worker: Worker, group: u32) -> Place {
 fn fold_exactly(worker: Worker, tag: u32) {
     let element = element_within(worker.line, tag);
     let group = exact_group(element, tag);
-    if group < wycl_params.cells.group_count { fold_element(place_of(worker, group), element); }
+    if group < wycl_params.cells.group_count { fold_element(place_of(worker, group), element, true); }
 }
 
 // Folds DEPTH runs, which lie a run for each lane apart.
@@ -113,13 +112,10 @@ fn fold_turn(worker: Worker, first: u32) {
     for (var each = 0u; each < DEPTH; each++) {
         let elements = unpack(runs[each], step_to(worker.line.start, first + each * gap - wycl_params.lines.first));
         for (var each_one = 0u; each_one < RUN; each_one++) {
-            let group = likely_group(elements[each_one]);
-            if MAY_BE_UNSURE {
-                unsure |= select(0u, 1u << ((each * RUN + each_one) % 32u), group == UNSURE);
-                if group < wycl_params.cells.group_count { fold_element(place_of(worker, group), elements[each_one]); }
-            } else if is_counted(elements[each_one]) {
-                fold_element(place_of(worker, group), elements[each_one]);
-            }
+            // What is left out is folded as nothing. With a branch, a compiler would move each load into it.
+            let found = likely_group(elements[each_one]);
+            if MAY_BE_UNSURE { unsure |= select(0u, 1u << ((each * RUN + each_one) % 32u), found.is_unsure); }
+            fold_element(place_of(worker, found.group), elements[each_one], found.counts);
         }
     }
     if MAY_BE_UNSURE {
@@ -149,11 +145,17 @@ fn fold_piece(local: u32, group: u32) {
     for (var word = local; word < sizes.slots * SLOT_WORDS * sizes.side; word += GROUP_SIZE) { atomicStore(&local_cells[word], 0u); }
     workgroupBarrier();
     if SHARES_SLOTS {
-        for (var sample = lane; sample < 4u * lanes && begin < end; sample += lanes) {
-            let tag = min(begin + sample * ((end - begin) / (4u * lanes) | 1u), end - 1u);
-            let seen = exact_group(element_within(worker.line, tag), tag);
-            if seen < sizes.group_count { atomicStore(&local_cells[local_word(local_place(shared_slot(seen), worker.column), SLOT_WORDS - 1u)], ~seen); }
+        for (var sample = lane; sample < min(8u * lanes, end - begin) && begin < end; sample += lanes) {
+            // The samples are 8 stretches of the piece.
+            let tag = begin + max(sample / lanes * ((end - begin) / 8u), sample - lane) + lane;
+            let seen = exact_group(element_within(worker.line, min(tag, end - 1u)), min(tag, end - 1u));
+            let place = local_place(shared_slot(seen), worker.column);
+            if seen < sizes.group_count {
+                if atomicExchange(&local_cells[place.start], ~seen) == ~seen { atomicStore(&local_cells[local_word(place, SLOT_WORDS - 1u)], ~seen); }
+            }
         }
+        workgroupBarrier();
+        for (var n = local; n < sizes.slots * sizes.side; n += GROUP_SIZE) { atomicStore(&local_cells[local_place(n / sizes.side, n % sizes.side).start], 0u); }
         workgroupBarrier();
     }
     if NEEDS_OPENING {
@@ -172,16 +174,13 @@ fn fold_piece(local: u32, group: u32) {
     for (var n = 0u; first + n / RUN * RUN * lanes + n % RUN < end; n++) { fold_exactly(worker, first + n / RUN * RUN * lanes + n % RUN); }
     workgroupBarrier();
 
-    // Fold the copies into the first, unless each has owners of its own, and that into the binding.
-    var width = sizes.side;
-    if !SHARES_SLOTS {
-        width = sizes.teams;
-        for (var n = local; n < sizes.slots * (sizes.side - width); n += GROUP_SIZE) {
-            let column = width + n % (sizes.side - width);
-            fold_cell(local_place(n / (sizes.side - width), column), local_place(n / (sizes.side - width), column % width));
-        }
-        workgroupBarrier();
+    // Fold the copies into the first, and that into the binding.
+    let width = sizes.teams;
+    for (var n = local; n < sizes.slots * (sizes.side - width); n += GROUP_SIZE) {
+        let column = width + n % (sizes.side - width);
+        fold_cell(local_place(n / (sizes.side - width), column), local_place(n / (sizes.side - width), column % width));
     }
+    workgroupBarrier();
     for (var n = local; n < sizes.slots * width; n += GROUP_SIZE) {
         let owner = final_group(owner_of(n / width, n % width));
         let line = line_at(first_line + n % sizes.teams);

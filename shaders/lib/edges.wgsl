@@ -5,18 +5,20 @@
 // Where the edges are nearly even, arithmetic in f32 finds the bin. Only a value too near to an edge is compared with it.
 
 const HAS_WIDE_EDGES = FRACTION_BITS == 0u || KEY_BITS > 32u;
-// A place counts bins from the first edge, with this many bits after the point.
-const POINT = 12u;
 const NO_BIN = 0xffffffffu;
 
 struct Edges {
     bins: u32,
-    // How far an edge may lie from where it would if all were even, as a place. NO_BIN if that is no help.
+    // How far an edge may lie from where it would if all were even, in 2^-22 of their range. NO_BIN if that is no help.
     skew: u32,
 }
 
-// A value's place is within `margin` of `(value - first) * scale`.
-struct Guess { first: f32, scale: f32, margin: u32 }
+// A value's place counts bins, with `point` bits after the point, from `margin` before the first edge. It is wrong by less
+// than that margin, and no value within the edges has a place past `reach`.
+struct Guess { first: f32, scale: f32, offset: f32, point: u32, fraction: u32, margin: u32, reach: u32 }
+
+// From this float up to its double, the low bits count whole numbers.
+const WHOLE = 0x4b000000u;
 
 var<private> guess: Guess;
 
@@ -76,38 +78,39 @@ fn as_edge(bits: Bits) -> Bits {
     }
 }
 
-// With a scale of 0, every value is compared with the edges.
+// Unless the guess is made here, every value is near to an edge.
 fn begin_guessing() {
     let bins = wycl_params.edges.bins;
     var ends = vec2(edge_at(0u).hi, edge_at(bins).hi);
     if HAS_WIDE_EDGES { ends = bitcast<vec2<u32>>(vec2(narrowed(edge_at(0u)), narrowed(edge_at(bins)))); }
-    let larger = max(ends.x & 0x7fffffffu, ends.y & 0x7fffffffu) >> 23u;
-    guess = Guess(0.0, 0.0, 1u << 30u);
-    if wycl_params.edges.skew != NO_BIN && larger > 127u - 60u && larger < 127u + 60u {
+    let larger = max(ends.x & 0x7fffffffu, ends.y & 0x7fffffffu);
+    guess = Guess(0.0, 0.0, 0.0, 0u, 0u, 1u, ~0u);
+    if wycl_params.edges.skew != NO_BIN && larger > (127u - 60u) << 23u && larger < (127u + 60u) << 23u {
         let first = bitcast<f32>(ends.x);
         let span = bitcast<f32>(ends.y) - first;
-        // The rounding of the ends, of a value and of the arithmetic moves a value by less than this.
-        let error = bitcast<f32>((larger - 18u) << 23u);
-        if span > 64.0 * error {
-            let scale = f32(bins << POINT) / span;
-            guess = Guess(first, scale, u32(error * scale) + wycl_params.edges.skew + 2u);
+        // This covers the rounding of a value and of the ends, and a compiler's regrouping. The arithmetic adds 4 places.
+        let error = select(abs(first) * 0x1p-21f, bitcast<f32>(larger) * 0x1p-20f, HAS_WIDE_EDGES);
+        if span > 16.0 * error {
+            let point = 22u - firstLeadingBit(2u * bins - 1u);
+            let scale = f32(bins << point) / span;
+            let margin = u32(error * scale + 0.999) + wycl_params.edges.skew + 4u;
+            guess = Guess(first, scale, bitcast<f32>(WHOLE + margin), point, (1u << point) - 1u, margin, (bins << point) + 2u * margin - 1u);
         }
     }
 }
 
-// The first and the last bin that a number may lie in. They may be outside the bins.
-fn likely_bins(bits: Bits) -> vec2<i32> {
-    let place = (approximate(bits) - guess.first) * guess.scale;
-    let margin = i32(guess.margin);
-    let reach = f32(wycl_params.edges.bins << POINT) + f32(margin + 2);
-    let whole = i32(clamp(place, -f32(margin + 2), reach));
-    return vec2(whole - margin, whole + margin) >> vec2(POINT);
+// What lies far below the edges wraps to a place past them, as do NaN and the infinities.
+fn place_of_value(bits: Bits) -> u32 {
+    return wycl_private_f32_bits((approximate(bits) - guess.first) * guess.scale + guess.offset) - WHOLE;
 }
 
 fn bin_of(bits: Bits) -> u32 {
     let last = wycl_params.edges.bins - 1u;
     var range = vec2(0u, last);
-    if guess.scale > 0.0 { range = vec2<u32>(clamp(likely_bins(bits), vec2(0), vec2(i32(last)))); }
+    if guess.reach != ~0u {
+        let place = place_of_value(bits);
+        range = min(vec2(place - min(place, 2u * guess.margin), place) >> vec2(guess.point), vec2(last));
+    }
     let value = ordered(as_edge(bits));
     while range.x < range.y {
         let middle = (range.x + range.y + 1u) / 2u;

@@ -4,7 +4,7 @@
 
 const GROUP_SIZE: u32 = 256;
 const WRITES_INDICES: bool = true;
-// Whether a line has `wanted` tags however short it is. Those that name no element give `filler`.
+// Whether a tag may name no element, and then gives `filler`.
 const FILLS: bool = true;
 
 struct wycl_Params {
@@ -18,6 +18,8 @@ struct wycl_Params {
     // 1 if each index is written as 64 bits.
     widens: u32,
     filler: vec2<u32>,
+    // If a length on the device says how many tags a line has, those that each step of it adds.
+    tags_a_step: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -30,7 +32,9 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let line = line_at(item / wycl_params.lines.wanted);
     let place = item % wycl_params.lines.wanted;
     var is_wanted = line.is_there;
-    if !FILLS { is_wanted = place < line.end; }
+    if HAS_LENGTH {
+        if wycl_params.tags_a_step > 0u { is_wanted = is_wanted && place < device_length() * wycl_params.tags_a_step; }
+    }
     if !is_wanted { return; }
 
     // Each box writes what it holds. What no box holds, all write.

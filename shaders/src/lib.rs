@@ -57,6 +57,7 @@ const ENTRIES: &str = wgsl!("lib/entries");
 const KEYS: &str = wgsl!("lib/keys");
 const LINES: &str = wgsl!("lib/lines");
 const NETWORK: &str = wgsl!("lib/network");
+const BAD_KEYS: &str = wgsl!("lib/bad_keys");
 const CELLS: &str = wgsl!("lib/cells");
 const EDGES: &str = wgsl!("lib/edges");
 const NUMBERS: &str = wgsl!("lib/numbers");
@@ -185,9 +186,10 @@ pub mod quantile {
 }
 
 pub mod keyed {
-    use super::{CELLS, CURSOR, EDGES, Files, KEYS, LINES, NUMBERS, SOFT_FLOAT};
+    use super::{BAD_KEYS, CELLS, CURSOR, EDGES, Files, KEYS, LINES, NUMBERS, SOFT_FLOAT};
 
-    pub const FOLD: Files = &[wgsl!("keyed/fold"), CURSOR, LINES, CELLS];
+    pub const FOLD: Files = &[wgsl!("keyed/fold"), CURSOR, LINES, CELLS, BAD_KEYS];
+    pub const FEW: Files = &[wgsl!("keyed/few"), CURSOR, LINES, BAD_KEYS];
     pub const HISTOGRAM: Files =
         &[wgsl!("keyed/histogram"), CURSOR, KEYS, LINES, SOFT_FLOAT, NUMBERS, EDGES, CELLS];
     pub const LOCATE: Files =

@@ -42,6 +42,7 @@ const ALL: &[Files] = &[
     quantile::COUNT,
     quantile::CHOOSE,
     keyed::FOLD,
+    keyed::FEW,
     keyed::HISTOGRAM,
     keyed::LOCATE,
     keyed::FIT,
@@ -108,7 +109,7 @@ fn every_kernel_is_listed_and_has_one_entry_point() {
             kernels += entry_points;
         }
     }
-    assert_eq!(kernels, 37);
+    assert_eq!(kernels, 38);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 // Cuts lines into chunks of adjacent elements, and finds the first entries of each, with a team for each chunk.
 //
 // The first k entries of a line lie in the k chunks whose own first entries come first. So a later step needs to
-// cut only those chunks, into finer ones. A short line is one chunk, of which all k entries are found at once.
+// cut only those chunks, into finer ones. In short lines and segments, all k entries of a chunk are found at once.
 //
 // Uses: lib/cursor, lib/keys, lib/lines, lib/entries, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/bests
 
@@ -11,7 +11,7 @@ const KEPT: u32 = 2;
 const DEPTH: u32 = 8;
 // Whether the chunks are parts of those that an earlier step chose.
 const FOLLOWS: bool = true;
-// Whether a chunk gives one candidate, with its key. Otherwise it gives `wanted` tags.
+// Whether a chunk gives its entries as candidates, with their keys. Otherwise it gives `wanted` tags.
 const GIVES_CANDIDATES: bool = true;
 
 struct wycl_Params {
@@ -122,15 +122,18 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     if lane > 0u || !chunk.is_there { return; }
     if GIVES_CANDIDATES {
         // An earlier box may have had some of the chunk.
-        let word = chunk.place * max(KEY_BITS / 32u, 1u);
-        if wycl_params.lines.first > 0u {
-            var earlier = Entry(Key(candidate_keys[word], 0u), tags[chunk.place]);
-            if KEY_BITS > 32u { earlier.key.hi = candidate_keys[word + 1u]; }
+        const KEY_WORDS = max(KEY_BITS / 32u, 1u);
+        for (var n = chunk.place * KEPT; n < (chunk.place + 1u) * KEPT && wycl_params.lines.first > 0u; n++) {
+            var earlier = Entry(Key(candidate_keys[n * KEY_WORDS], 0u), tags[n]);
+            if KEY_BITS > 32u { earlier.key.hi = candidate_keys[n * KEY_WORDS + 1u]; }
             offer(earlier);
         }
-        candidate_keys[word] = best[0].key.lo;
-        if KEY_BITS > 32u { candidate_keys[word + 1u] = best[0].key.hi; }
-        tags[chunk.place] = best[0].tag;
+        for (var each = 0u; each < KEPT; each++) {
+            let n = chunk.place * KEPT + each;
+            candidate_keys[n * KEY_WORDS] = best[each].key.lo;
+            if KEY_BITS > 32u { candidate_keys[n * KEY_WORDS + 1u] = best[each].key.hi; }
+            tags[n] = best[each].tag;
+        }
     } else {
         for (var each = 0u; each < KEPT; each++) {
             if each < wycl_params.lines.wanted { tags[chunk.place * wycl_params.lines.wanted + each] = best[each].tag; }

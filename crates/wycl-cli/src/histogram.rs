@@ -4,7 +4,7 @@ use std::io::{BufWriter, IsTerminal, Write, stdout};
 
 use anyhow::{Result, ensure};
 use wycl::{Bins, Element, Queue};
-use wycl_keyed::internal::{Blocks, Column, count_blocks, data_bins, edges_of};
+use wycl_keyed::internal::{Blocks, Column, count_blocks, data_bins, known_edges};
 use wycl_npy::Values;
 use wycl_reduce::internal::Feed;
 use wycl_runtime::internal::block_on;
@@ -69,7 +69,7 @@ fn count(
     let (queue, mut progress) = start(&arguments.files, input)?;
     let (bins, rows, is_weighted) =
         (bins_for(arguments, &queue)?, Some(input.count()), weights.is_some());
-    let edges = edges_of(&bins, input.scalar)?.expect("the bins have a range");
+    let edges = known_edges(&bins, input.scalar)?;
 
     // Where both files have the same order, that order does not matter.
     let must_reorder = weights.as_ref().is_some_and(|weights| weights.order != input.order);

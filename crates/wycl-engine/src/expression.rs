@@ -229,6 +229,15 @@ pub fn computed(
     sources.iter().fold(expression, take).source()
 }
 
+/// A source of `words` as integers of 32 or 64 bits.
+pub fn as_integers(words: &RawSource, integer: &ElementType) -> Result<RawSource> {
+    computed(
+        if integer.size == 8 { "Value(x, 0)" } else { "Value(x)" },
+        integer.clone(),
+        &[("x", words)],
+    )
+}
+
 /// The shape that NumPy would broadcast both to.
 pub(crate) fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
     let mut common = [&vec![1; second.len().saturating_sub(first.len())], first].concat();

@@ -67,9 +67,13 @@ impl Length {
         if each == 1 {
             return Ok(self.along(0));
         }
-        let (elements, word) = (job.scratch(u32::element_type(), 1)?, u32::element_type());
-        computed(&format!("x * {each}u"), word, &[("x", &self.count.flat().into())])?
-            .store(job, &elements.flat())?;
+        let (elements, factor) = (job.scratch(u32::element_type(), 1)?, job.word(each as u32)?);
+        computed(
+            "x * factor",
+            u32::element_type(),
+            &[("x", &self.count.flat().into()), ("factor", &factor.into())],
+        )?
+        .store(job, &elements.flat())?;
         Ok(Self::trusted(elements, 0))
     }
 

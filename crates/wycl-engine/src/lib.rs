@@ -42,7 +42,7 @@ pub use scalar::{Float, Integer, Scalar};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::boxes::{MAX_DISPATCHES, MAX_IN_DISPATCH, Obstacle, boxes, cut_like};
-    pub use crate::expression::computed;
+    pub use crate::expression::{as_integers, computed};
     pub use crate::length::{Length, copy_length};
     pub use crate::lines::{Division, Lines, axes_within, bind_bounds, declare_bounds, dispatch};
     pub use crate::mask::{broadcast_mask, masked, tested};
@@ -50,7 +50,7 @@ pub mod internal {
     pub use crate::outputs::{Sharing, download_output, new_output};
     pub use crate::prefix::prefix_of;
     pub use crate::runs::Runs;
-    pub use crate::scalar::scalar_type;
+    pub use crate::scalar::{mean_type, scalar_type};
     pub use crate::source::{AsSource, RawSource};
     pub use crate::space::{
         Axis, INDEX, LIMITED, MAX_INPUTS, OPERANDS, OUTPUT, POSITION, Point, Space, index_strides,
@@ -60,7 +60,7 @@ pub mod internal {
     pub use crate::table::{Destination, Table, check_apart, check_fits};
     pub use crate::tree::{declare_tree, tree_bytes};
     pub use crate::tuning::{Limits, Tuning, Unrolling};
-    pub use crate::verb::{Verb, Written, both, declare_idle};
+    pub use crate::verb::{Verb, Written, both, check_output, declare_idle};
     pub use crate::walk::{Reading, declare_walk, with_walk, with_walk_from};
 
     /// The built-in operators, for an element type that is known only at run time.

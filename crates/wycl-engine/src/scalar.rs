@@ -1,4 +1,4 @@
-use wycl_runtime::internal::ScalarType;
+use wycl_runtime::internal::{ElementType, ScalarType};
 use wycl_runtime::{Element, bf16, f16};
 
 /// `bool`, an integer or a float: what the built-in operators take.
@@ -91,6 +91,11 @@ pub(crate) fn sum_type(scalar: ScalarType) -> ScalarType {
         _ if scalar.is_signed_integer() => ScalarType::I64,
         _ => ScalarType::U64,
     }
+}
+
+/// [`Scalar::Mean`], at run time.
+pub fn mean_type(scalar: ScalarType) -> ElementType {
+    if scalar.widened() == ScalarType::F32 { ScalarType::F32 } else { ScalarType::F64 }.into()
 }
 
 /// [`Scalar::Real`], at run time.

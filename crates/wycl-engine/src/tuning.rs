@@ -104,6 +104,9 @@ pub struct KeyedTuning {
     pub groups: u64,
     /// The fewest elements of a piece, for each word that its workgroup must add to the whole.
     pub elements_a_word: u64,
+    /// The words that a workgroup takes for accumulators of each invocation's own, and what its size is a multiple of.
+    pub few_words: u32,
+    pub few_grain: u32,
 }
 
 /// What is fast on a class of device.
@@ -172,6 +175,8 @@ impl Tuning {
             side: 32,
             groups: 2048,
             elements_a_word: 8,
+            few_words: 4352,
+            few_grain: 32,
         },
         order: OrderTuning {
             depth: 16,
@@ -250,6 +255,8 @@ impl Tuning {
             side: 8,
             groups: 32,
             elements_a_word: 16,
+            few_words: 1024,
+            few_grain: 8,
         },
         order: OrderTuning {
             depth: 1,

@@ -38,7 +38,7 @@ pub trait Verb {
     /// The shape of each output, if the call is valid.
     fn output_shape(&self) -> Result<Vec<u64>>;
 
-    /// The shape of a second output, where that is another.
+    /// The shape of a second output, where that is another. No length on the device limits it then.
     fn second_shape(&self) -> Option<Vec<u64>> {
         None
     }
@@ -61,19 +61,10 @@ pub trait Verb {
     fn job(&self, outputs: &[&RawView]) -> Result<Job> {
         let mut job = Job::new(self.queue());
         for (output, (_, expected)) in outputs.iter().zip(outputs_of(self)?) {
-            self.queue().check_owns(&output.queue)?;
-            output.check_is_buffer()?;
             let found = &output.layout.shape;
-            if *found != expected
-                && !(output.layout.count() == element_count(&expected)? && self.also_takes(found))
-            {
-                return Err(Error::InvalidShape {
-                    input: "the output".into(),
-                    expected,
-                    found: found.clone(),
-                });
-            }
-            output.layout.check_disjoint(output.element.size)?;
+            let is_other =
+                output.layout.count() == element_count(&expected)? && self.also_takes(found);
+            check_output(self.queue(), output, if is_other { found } else { &expected })?;
         }
         if let [first, second] = outputs {
             check_apart(first, second)?;
@@ -114,6 +105,17 @@ pub trait Verb {
     }
 }
 
+/// Refuses a caller's output that `queue` cannot write an array of `shape` to.
+pub fn check_output(queue: &Queue, output: &RawView, shape: &[u64]) -> Result<()> {
+    queue.check_owns(&output.queue)?;
+    output.check_is_buffer()?;
+    if output.layout.shape != shape {
+        let (expected, found) = (shape.to_vec(), output.layout.shape.clone());
+        return Err(Error::InvalidShape { input: "the output".into(), expected, found });
+    }
+    output.layout.check_disjoint(output.element.size)
+}
+
 /// The element and the shape of each output.
 fn outputs_of(verb: &(impl Verb + ?Sized)) -> Result<Vec<(ElementType, Vec<u64>)>> {
     let first = verb.output_shape()?;
@@ -151,14 +153,10 @@ fn encode_for_host(verb: &(impl Verb + ?Sized)) -> Result<(Job, Vec<HostOutput>)
         views.push(buffer.view(&shape, Order::RowMajor)?);
         outputs.push((buffer, shape));
     }
-    let written = verb.encode(&mut job, &views)?;
-    Ok((
-        job,
-        outputs
-            .into_iter()
-            .map(|(buffer, shape)| HostOutput { buffer, shape, written: written.clone() })
-            .collect(),
-    ))
+    let first = verb.encode(&mut job, &views)?;
+    let second = if verb.second_shape().is_some() { Written::default() } else { first.clone() };
+    let output = |((buffer, shape), written)| HostOutput { buffer, shape, written };
+    Ok((job, outputs.into_iter().zip([first, second]).map(output).collect()))
 }
 
 impl HostOutput {

@@ -17,6 +17,6 @@ pub use stream::{ByKeyStream, HistogramStream, StreamByKey, StreamHistogram};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::by_key::KeyedRequest;
-    pub use crate::histogram::{check_are_known, data_bins, edges_of};
+    pub use crate::histogram::{data_bins, known_edges};
     pub use crate::stream::{Blocks, Column, count_blocks, reduce_blocks};
 }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use wycl_engine::internal::{
-    AsSource, Length, Lines, RawSource, Table, check_apart, check_fits, computed, copy_length,
-    new_output, prefix_of,
+    AsSource, Destination, Length, Lines, RawSource, Table, check_apart, check_fits, check_output,
+    computed, copy_length, new_output, prefix_of,
 };
 use wycl_engine::{Expression, Prefix};
 use wycl_reduce::internal::{Grouping, Offsets, Request};
@@ -46,17 +46,9 @@ impl RunRequest {
     }
 
     fn check_outputs(&self, keys: &RawView, number: &Length, results: &RawView) -> Result<()> {
-        for (output, input) in
-            [(keys, "the output for the keys"), (results, "the output for the results")]
-        {
-            self.keys.queue.check_owns(&output.queue)?;
-            output.check_is_buffer()?;
-            output.layout.check_disjoint(output.element.size)?;
+        for output in [keys, results] {
+            check_output(&self.keys.queue, output, &[keys.layout.count()])?;
             check_apart(output, &number.count.flat())?;
-            let (expected, found) = (vec![keys.layout.count()], output.layout.shape.clone());
-            if found != expected {
-                return Err(Error::InvalidShape { input: input.into(), expected, found });
-            }
         }
         check_apart(keys, results)
     }
@@ -78,7 +70,7 @@ impl RunRequest {
         keys.length.clone_from(&source.length);
 
         // The segments after the last run are empty. If the runs are too many, the selection says so.
-        check_fits(job.queue(), room + 1, keys.element().size.max(4))?;
+        check_fits(job.queue(), room + 1, 4)?;
         let (offsets, closed, runs) =
             (job.scratch(word(), room + 1)?, job.scratch(word(), 1)?, job.scratch(word(), 1)?);
         match &source.length {
@@ -101,31 +93,30 @@ impl RunRequest {
         };
         request.grouping = Grouping::Segments(Offsets::of_words(offsets.clone()));
         request.encode(job, &folded.flat())?;
-        let taken = job.scratch(keys.element(), room)?;
+        let (runs_length, cut) = (Length::trusted(runs.clone(), 0), |output: &RawView| {
+            job.overwrites(&output.storage, &output.layout, &output.element);
+            Ok::<_, Error>(RawView {
+                layout: output.layout.slice(0, 0..room, 1)?,
+                ..output.clone()
+            })
+        });
+        let [first_keys, results] = [first_keys, results].map(cut);
+        let (first_keys, results) = (first_keys?, results?);
+
+        // The offsets after the last run name no key, so nothing is taken for them.
+        let taken =
+            Destination::new(job, &first_keys, &[true], |_| !keys.reads(&first_keys.storage))?;
         if room > 0 {
             let (from, tags) = (
-                &Lines::new(keys.as_bits(&taken.flat()).0, &[true])?,
+                &Lines::new(keys.as_bits(&first_keys).0, &[true])?,
                 &Table::dense(&offsets.slice(..room)?, 1, room)?,
             );
-            Take {
-                from,
-                tags,
-                elements: &Table::dense(&taken, 1, room)?,
-                indices: None,
-                filler: None,
-            }
-            .encode(job)?;
+            Take { from, tags, elements: &taken.table, indices: None, filler: None }.encode(job)?;
         }
-
-        for (found, output) in [(taken, first_keys), (folded, results)] {
-            job.overwrites(&output.storage, &output.layout, &output.element);
-            let mut found = RawSource::from(found.flat());
-            found.length = Some(Length::trusted(runs.clone(), 0));
-            found.store(
-                job,
-                &RawView { layout: output.layout.slice(0, 0..room, 1)?, ..output.clone() },
-            )?;
-        }
+        taken.finish(job, Some(&runs_length))?;
+        let mut found = RawSource::from(folded.flat());
+        found.length = Some(runs_length);
+        found.store(job, &results)?;
         job.overwrites(&number.count.storage, &number.count.flat().layout, &number.count.element);
         copy_length(job, &runs, &number.count, None)
     }

@@ -14,7 +14,7 @@ use wycl_runtime::internal::{
 use wycl_runtime::{Array, Element, Error, Order, Pending, Queue, Result};
 
 use crate::by_key::{Key, KeyedRequest};
-use crate::histogram::{Bins, HistogramRequest, Tallied, check_are_known};
+use crate::histogram::{Bins, HistogramRequest, Tallied, known_edges};
 
 /// As for any stream. A block is larger where its results are, so that merging those takes no longer than reading does.
 const BLOCK_BYTES: u64 = 16 << 20;
@@ -150,7 +150,7 @@ pub async fn count_blocks<F: Feed + ?Sized, P: FnMut(u64) + ?Sized>(
 ) -> Result<(ElementType, Vec<u8>)> {
     let scalar =
         |column: &Column<'_, F>| column.element.scalar().expect("only scalars have a histogram");
-    let count = check_are_known(bins, scalar(&blocks.columns[0]))?;
+    let count = known_edges(bins, scalar(&blocks.columns[0]))?.len() as u64 - 1;
     // A sum's accumulator has the bits of its result.
     let sum = builtin::sum(blocks.columns.get(1).map_or(ScalarType::U64, scalar))?;
     let submit = |mut sources: Vec<RawSource>, _| {

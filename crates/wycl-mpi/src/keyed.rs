@@ -1,11 +1,12 @@
 //! Reductions by key and histograms over the ranks. Each rank sends a row of accumulators, and merges all rows itself.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 
 use mpi::traits::Communicator;
 use wycl::{Bins, Element, Error, Key, Operator, Queue, Result, Scalar, Sum, WithHistogram};
 use wycl_engine::internal::{AsSource, Spec, Verb, describe, scalar_type};
-use wycl_keyed::internal::{KeyedRequest, check_are_known};
+use wycl_keyed::internal::{KeyedRequest, known_edges};
 use wycl_reduce::internal::Cascade;
 use wycl_runtime::internal::{block_on, check_limit, decode, encode};
 
@@ -65,8 +66,18 @@ pub fn all_histogram<T: Scalar>(
     shard: &(impl Shard<T> + ?Sized),
     bins: Bins,
 ) -> Result<Vec<u64>> {
-    let (count, sum) =
-        (agree(world, check_are_known(&bins, scalar_type::<T>()))?, describe::<u64, _>(&Sum)?);
+    let (edges, sum) =
+        (agree(world, known_edges(&bins, scalar_type::<T>()))?, describe::<u64, _>(&Sum)?);
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&encode(&edges));
+    let hashes = all_gather(world, &hasher.finish().to_le_bytes());
+    if let Some(rank) = hashes.iter().position(|hash| *hash != hashes[0]) {
+        return Err(Error::RankFailed {
+            rank: rank as u32,
+            cause: "its bins are not those of rank 0".into(),
+        });
+    }
+    let count = edges.len() as u64 - 1;
     let row = |range| {
         Ok(encode(shard.part(queue, range)?.histogram(bins.clone()).wait()?.as_slice())
             .into_owned())
@@ -106,7 +117,7 @@ fn merge(
     let merged = match differs {
         Some(rank) => Err(Error::RankFailed {
             rank: rank as u32,
-            cause: "it has another number of groups or bins".into(),
+            cause: "it has another number of groups".into(),
         }),
         None => fold(&mut all.into_iter().map(Ok), operator),
     };

@@ -44,6 +44,13 @@ impl Take<'_> {
             }
             Ok(())
         })?;
+        let within = from
+            .source
+            .length
+            .as_ref()
+            .filter(|length| filler.is_none() && from.is_within[length.axis]);
+        let tags_a_step =
+            within.map_or(0, |length| from.len() / from.source.shape[length.axis].max(1));
         for part in from.boxes(&Limits::of(job.queue()))? {
             let groups = (from.count_in(&part) * tags.columns()).div_ceil(group_size.into());
             let division = Division { groups, wanted: tags.columns(), ..Division::default() };
@@ -53,6 +60,7 @@ impl Take<'_> {
                 Table::bind(indices, ["indices"; 2], params, arguments)
                     .word("widens", indices.is_some_and(|indices| indices.view.element.size == 8))
                     .wide("filler", filler.unwrap_or(0))
+                    .word("tags_a_step", tags_a_step)
             })?;
         }
         Ok(())

@@ -4,14 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use wycl_engine::internal::{
-    AsSource, Length, RawSource, Verb, check_apart, computed, new_output, prefix_of,
+    AsSource, Length, RawSource, Verb, as_integers, check_apart, check_output, computed,
+    new_output, prefix_of,
 };
 use wycl_engine::{Expression, Prefix};
 use wycl_reduce::Offset;
-use wycl_runtime::internal::{
-    ElementType, Internal, Job, RawBuffer, RawView, Runtime, pending, started,
-};
-use wycl_runtime::{Array, Element, Error, Event, Pending, Place, Plan, Result};
+use wycl_runtime::internal::{ElementType, Internal, Job, RawBuffer, RawView, pending, started};
+use wycl_runtime::{Array, Element, Event, Pending, Place, Plan, Result};
 use wycl_scan::internal::{Flags, SelectRequest};
 
 use crate::sort::SortRequest;
@@ -34,17 +33,8 @@ impl UniqueRequest {
         SelectRequest::new(sorted.clone(), runs(false)).encode(job, values, number)?;
         let Some(counts) = counts else { return Ok(()) };
 
-        job.queue().check_owns(&counts.queue)?;
-        counts.check_is_buffer()?;
-        if counts.layout.shape != values.layout.shape {
-            let (expected, found) = (values.layout.shape.clone(), counts.layout.shape.clone());
-            return Err(Error::InvalidShape {
-                input: "the output for the counts".into(),
-                expected,
-                found,
-            });
-        }
-        counts.layout.check_disjoint(counts.element.size)?;
+        check_output(job.queue(), counts, &values.layout.shape)?;
+        check_apart(counts, &number.count.flat())?;
         check_apart(values, counts)?;
         let (len, capacity) = (sorted.shape[0], sorted.shape[0].min(counts.layout.shape[0]));
         let (offsets, closed) =
@@ -58,10 +48,9 @@ impl UniqueRequest {
 
         let [starts, ends] = [offsets.slice(..capacity)?, offsets.slice(1..=capacity)?]
             .map(|part| RawSource::from(part.flat()));
-        let body =
-            if counts.element.size == 8 { "Value(end - start, 0)" } else { "Value(end - start)" };
-        let mut lens =
-            computed(body, counts.element.clone(), &[("start", &starts), ("end", &ends)])?;
+        let lens =
+            computed("end - start", u32::element_type(), &[("start", &starts), ("end", &ends)])?;
+        let mut lens = as_integers(&lens, &counts.element)?;
         job.overwrites(&counts.storage, &counts.layout, &counts.element);
         job.on_own_writes(|job| {
             lens.length = Some(number.checked(job, capacity)?);

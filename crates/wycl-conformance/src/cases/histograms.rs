@@ -223,6 +223,10 @@ async fn with_weights_masks_and_lengths(bench: &Bench) -> Checked {
         histogram.clone().axes([1]).await?.into_vec(),
         [0, 1].map(|row| counted(kept(row).map(|n| &values[n]), &edges)).concat()
     );
+    ensure_eq!(
+        histogram.clone().axes([1]).with_edges().await?.1.into_vec(),
+        edges.map(|edge| edge as f32)
+    );
     let sum = |row, bin| {
         kept(row)
             .filter(|&n| bin_of(values[n].into(), &edges) == Some(bin))
@@ -287,6 +291,10 @@ async fn bad_input(bench: &Bench) -> Checked {
     let histogram = x.histogram(Bins::fitted(3));
     ensure_error!(histogram.clone().write_to(&out), Error::InvalidShape { .. });
     ensure_error!(histogram.clone().weights(&out).await, Error::InvalidShape { .. });
+    ensure_error!(
+        histogram.clone().weights(&x).counts::<u32>().await,
+        Error::InvalidArgument { .. }
+    );
     ensure_error!(histogram.axes([1]).await, Error::InvalidAxis { .. });
     ensure_eq!(out.download().await?, [7; 2]);
     Ok(())

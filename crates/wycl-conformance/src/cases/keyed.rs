@@ -51,14 +51,15 @@ fn folded<T, A: Clone>(
     results
 }
 
-/// Holds float sums to one rounding and a little more.
+/// Holds float sums to the bound of all sums, or where the groups are so many that atomics add them, to about one rounding.
 fn ensure_near(found: &[f32], values: &[f32], keys: &[u32], context: &str) -> Checked {
+    let units = if found.len() > 200 { 1.1 } else { 64.0 };
     let sums = folded(values, keys, found.len() as u32, (0.0, 0.0), |(sum, size), &x, _| {
         (sum + f64::from(x), size + f64::from(x.abs()))
     });
     for (group, (&found, (sum, size))) in found.iter().zip(sums).enumerate() {
         ensure!(
-            (f64::from(found) - sum).abs() <= 1.1 * size / f64::from(1 << 24),
+            (f64::from(found) - sum).abs() <= units * size / f64::from(1 << 24),
             "{context}: group {group} has {found} and not {sum}"
         );
     }
@@ -127,12 +128,19 @@ async fn by_atomics_for_any_number_of_groups(bench: &Bench) -> Checked {
 async fn keep_the_accuracy_of_each_group(bench: &Bench) -> Checked {
     let queue = &bench.native;
     let (values, keys) = (iota(2000, |n| [1e30f32, 1e-30][n as usize % 2]), iota(2000, |n| n % 2));
-    ensure_near(
-        queue.upload(&values)?.reduce(Sum).by_key(&queue.upload(&keys)?, 2).await?.as_slice(),
-        &values,
-        &keys,
-        "scales",
-    )?;
+    for groups in [2, 1000] {
+        ensure_near(
+            queue
+                .upload(&values)?
+                .reduce(Sum)
+                .by_key(&queue.upload(&keys)?, groups)
+                .await?
+                .as_slice(),
+            &values,
+            &keys,
+            "scales",
+        )?;
+    }
 
     let inf = f32::INFINITY;
     let groups = [
@@ -152,14 +160,18 @@ async fn keep_the_accuracy_of_each_group(bench: &Bench) -> Checked {
         &all_bits(&expected),
         "exact sums",
     )?;
-    // The 1 lies below the last digit that the largest of its group leaves.
+    // By atomics nothing overflows on the way either, but the 1 lies below the last digit of its group. A subnormal may be flushed.
     expected[7] = 0.0;
-    ensure_same(
-        &all_bits(x.reduce(Sum).by_key(&keys, 8).await?.as_slice()),
-        &all_bits(&expected),
-        "sums",
-    )?;
-    ensure_eq!(x.reduce(Sum.skip_nan()).by_key(&keys, 8).await?.as_slice()[3], inf);
+    let found = x.reduce(Sum).by_key(&keys, 1000).await?;
+    let agree = |(n, (a, b)): (usize, (&f32, f32))| {
+        *a == b || (a.is_nan() && b.is_nan()) || (n == 6 && *a == 0.0)
+    };
+    ensure!(
+        found.as_slice().iter().zip(expected).enumerate().all(agree),
+        "{:?}",
+        &found.as_slice()[..8]
+    );
+    ensure_eq!(x.reduce(Sum.skip_nan()).by_key(&keys, 1000).await?.as_slice()[3], inf);
     Ok(())
 }
 
@@ -177,8 +189,8 @@ async fn check_type<T: Scalar, Op: Operator<T, Output: std::fmt::Debug>>(
     let values: Vec<_> =
         Data::Random.draw::<T>(60_000, rng).into_iter().filter(is_small).take(3000).collect();
     let (x, keys) = (queue.upload(&values)?, queue.upload(&draw_keys(values.len(), 3, 1, rng))?);
-    let found = x.reduce(&operator).by_key(&keys, 4).await?;
-    for (group, found) in (0u32..).zip(found.as_slice()) {
+    let found = x.reduce(&operator).by_key(&keys, 1000).await?;
+    for (group, found) in (0u32..4).zip(found.as_slice()) {
         let expected = x
             .reduce(&operator)
             .mask(keys.map::<bool>("x == group").constant("group", group))
@@ -264,7 +276,7 @@ async fn by_a_sort_in_order(bench: &Bench) -> Checked {
 async fn of_rows_from_any_view(bench: &Bench) -> Checked {
     let rng = &mut Rng::with_seed(22);
     let shapes: [(&[u64], u32); 5] =
-        [(&[700, 3], 5), (&[300, 16], 32), (&[60, 4, 25], 3), (&[900, 40], 2000), (&[5, 0], 2)];
+        [(&[700, 3], 5), (&[600, 16], 32), (&[60, 4, 25], 3), (&[900, 40], 2000), (&[5, 0], 2)];
     for (queue, rounds) in
         [(&bench.native, 5), (bench.queue(Limits::Portable), 4), (&bench.roomy, 3)]
     {
@@ -287,6 +299,14 @@ async fn of_rows_from_any_view(bench: &Bench) -> Checked {
                 &context,
             )?;
             if rounds != 4 {
+                // An operator that does not say that it commutes takes the sort, however few the groups.
+                let ordered = Custom::<i32>::binary("a * b").identity("1");
+                let in_order =
+                    view.map::<i32>("x").reduce(ordered).by_key(&on_device, groups.into()).await?;
+                let products = folded(&values, &cells, groups * width, 1i32, |product, &x, _| {
+                    product.wrapping_mul(x.into())
+                });
+                ensure_same(in_order.as_slice(), &products, &context)?;
                 let found = view.reduce(Product).by_key(&on_device, groups.into()).await?;
                 let products = folded(&values, &cells, groups * width, 1i64, |product, &x, _| {
                     product.wrapping_mul(x.into())
@@ -420,6 +440,8 @@ async fn bad_input(bench: &Bench) -> Checked {
     for (keys, position) in [([0, 1, 2, -1], 2), ([-1, 0, 0, 5], 0), ([0, 1, 1, 1i64 << 32], 3)] {
         let keys = queue.upload(&keys)?;
         ensure_error!(x.reduce(Sum).by_key(&keys, 2).await, Error::InvalidKey { position: found } if *found == position);
+        ensure_error!(x.reduce(Max).by_key(&keys, 2).await, Error::InvalidKey { position: found } if *found == position);
+        ensure_error!(x.reduce(Custom::<f32>::binary("b").init(0.0)).by_key(&keys, 2).await, Error::InvalidKey { position: found } if *found == position);
         ensure_error!(x.reduce(Product).by_key(&keys, 2).await, Error::InvalidKey { position: found } if *found == position);
         x.reduce(Sum).by_key(&keys, 2).write_to(out.slice(..2)?)?;
         ensure_eq!(out.slice(2..)?.download().await?, [7.0]);

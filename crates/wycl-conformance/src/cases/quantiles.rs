@@ -276,6 +276,10 @@ async fn bad_input(bench: &Bench) -> Checked {
     for q in [-1e-9, 1.000_001, f64::NAN, f64::INFINITY] {
         ensure_error!(x.quantiles([0.5, q]).await, Error::InvalidArgument { .. });
     }
+    ensure_error!(
+        x.median().segments_from_host(&[0, 3]).axes([0]).await,
+        Error::InvalidArgument { .. }
+    );
     ensure_error!(x.median().axes([1]).await, Error::InvalidAxis { .. });
     ensure_error!(x.median().axes([0, -1]).await, Error::RepeatedAxis { .. });
     ensure_error!(x.median().mask(&queue.upload(&[true; 2])?).await, Error::InvalidShape { .. });

@@ -17,6 +17,7 @@ cases!(
     of_narrow_and_wide_keys,
     from_any_view_along_any_axis,
     carry_any_values,
+    take_values_from_several_bindings,
     by_some_bits,
     within_segments,
     in_place,
@@ -225,6 +226,15 @@ async fn carry_any_values(bench: &Bench) -> Checked {
     Ok(())
 }
 
+async fn take_values_from_several_bindings(bench: &Bench) -> Checked {
+    let (queue, keys, table) = (&bench.roomy, iota(700, scrambled), iota(700 * 16, |n| n as u16));
+    let (x, count) = (queue.upload(&keys)?, queue.upload(&[650u32])?);
+    let column = queue.upload(&table)?.view_strided(3, [700], [16])?;
+    let expected: Vec<_> =
+        argsort(&keys[..650], false).into_iter().map(|n| table[16 * n + 3]).collect();
+    ensure_same(x.first(&count)?.sort().values(&column).await?.as_slice(), &expected, "a column")
+}
+
 async fn by_some_bits(bench: &Bench) -> Checked {
     for len in [60, 5000] {
         let values = iota(len, |n| u64::from(scrambled(n)) * 0x9e37_79b9);
@@ -376,6 +386,7 @@ async fn bad_input(bench: &Bench) -> Checked {
     ensure_error!(x.sort().axis(1).await, Error::InvalidAxis { axis: 1, rank: 1 });
     ensure_error!(x.sort().with_values(&short).await, Error::InvalidShape { .. });
     ensure_error!(x.sort().values(&bench.portable.upload(&[0u8; 4])?).await, Error::WrongDevice);
+    ensure_error!(x.sort().values(&x).indices::<u32>().await, Error::InvalidArgument { .. });
     ensure_error!(x.sort().key_bits(8..33).await, Error::InvalidArgument { .. });
     ensure_error!(x.sort().write_to(&short), Error::InvalidShape { .. });
     ensure_error!(x.slice(..3)?.sort().write_to(x.slice(1..)?), Error::OverlappingInput);

@@ -231,6 +231,8 @@ async fn within_segments(bench: &Bench) -> Checked {
     let rng = &mut Rng::with_seed(12);
     for (queue, len, k) in [
         (&bench.native, 100, 3),
+        (&bench.native, 60_000, 20),
+        (&bench.roomy, 2500, 2),
         (&bench.native, 60_000, 5),
         (&bench.native, 200_000, 300),
         (&bench.roomy, 9000, 2),

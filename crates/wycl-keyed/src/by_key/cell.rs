@@ -87,10 +87,12 @@ impl Cell {
     pub(super) fn folding(&self, pass: Pass, lift: &str) -> String {
         let [mut element, mut cell, mut opening] = <[String; 3]>::default();
         for (fold, parts, word, peak) in self.fields() {
-            let bits = |n: usize| match &parts[n] {
+            let own_bits = |n: usize| match &parts[n] {
                 (path, ScalarType::F32) => format!("wycl_private_f32_bits({path})"),
+                (path, _) if fold == Fold::And => format!("~u32({path})"),
                 (path, _) => format!("u32({path})"),
             };
+            let bits = |n| format!("select(0u, {}, counts)", own_bits(n));
             let held = |first, count| {
                 (first..first + count).map(|n| format!("word_at(source, {n}u)")).collect()
             };
@@ -115,7 +117,6 @@ impl Cell {
                     (0..3).map(|n| format!("sum_{peak}[{n}]")).collect()
                 }
                 Fold::CountFloats => vec![format!("u32({} != 0u)", bits(0))],
-                Fold::And => vec![format!("~{}", bits(0))],
                 _ => (0..parts.len()).map(bits).collect(),
             };
             element += &calls(fold, word, words);
@@ -123,7 +124,7 @@ impl Cell {
         }
         let lift = if self.folds.is_empty() { "0u" } else { lift };
         format!(
-            "fn fold_element(place: Place, element: op_Value) {{ let acc = {lift}; {element}}}\n\
+            "fn fold_element(place: Place, element: op_Value, counts: bool) {{ let acc = {lift}; {element}}}\n\
              fn fold_cell(source: Place, place: Place) {{ {cell}}}\n\
              fn open_cell(place: Place, source: Place) {{ {opening}}}\n"
         )
@@ -171,7 +172,10 @@ fn calls(fold: Fold, first: u32, words: Vec<String>) -> String {
         Fold::And | Fold::Or => "or_word",
         Fold::Xor => "xor_word",
         Fold::Add(_) | Fold::AddFloats | Fold::CountFloats => {
-            let add = |(n, word)| format!("carry = add_word(place, {n}u, {word}, carry); ");
+            let first_rare = first + if fold == Fold::AddFloats { 2 } else { 1 };
+            let add = |(n, word)| {
+                format!("carry = add_word(place, {n}u, {word}, carry, {}); ", n >= first_rare)
+            };
             return format!(
                 "{{ var carry = 0u; {}}} ",
                 (first..).zip(words).map(add).collect::<String>()

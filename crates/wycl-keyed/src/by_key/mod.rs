@@ -1,6 +1,7 @@
 //! Reductions by key as users write them, with their Rust types.
 
 mod cell;
+mod few;
 mod request;
 mod sorted;
 

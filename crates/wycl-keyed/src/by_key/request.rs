@@ -1,14 +1,15 @@
-//! Checks a reduction by key, and runs it by atomics or by a sort.
+//! Checks a reduction by key, and chooses among its three ways.
 
 use wycl_engine::internal::{
-    Division, Length, Lines, MAX_INPUTS, RawSource, Spec, Table, Verb, Written, check_fits,
-    computed, declare_idle,
+    Division, Length, Lines, MAX_INPUTS, RawSource, Spec, Verb, Written, check_fits, computed,
+    declare_idle,
 };
 use wycl_reduce::internal::Request;
 use wycl_runtime::internal::{
-    Binding, ElementType, Job, RawView, Runtime, ScalarType, check_limit, element_count,
+    Binding, ElementType, Job, RawView, Runtime, ScalarType, Scope, Shader, check_limit,
+    element_count,
 };
-use wycl_runtime::{Element, Error, Order, Queue, Result};
+use wycl_runtime::{Element, Error, MAX_RANK, Order, Queue, Result};
 use wycl_shaders::keyed as wgsl;
 
 use super::cell::{Cell, Pass};
@@ -95,6 +96,28 @@ impl KeyedRequest {
         Lines::new(pairs, &self.is_keyed())
     }
 
+    /// Declares what `lib/bad_keys.wgsl` needs, and the functions that take those pairs apart.
+    pub(super) fn declare_keys(
+        &self,
+        shader: &mut Shader,
+        kernel: &mut Scope<'_>,
+        checks_keys: bool,
+    ) {
+        kernel.set("CHECKS_KEYS", checks_keys);
+        if checks_keys {
+            kernel.import("status", shader.bind("status".into(), "atomic<u32>", true));
+        }
+        let (is_kept, value) = (
+            if self.is_masked { "element._0._1" } else { "true" },
+            shader.type_name(&self.operator.value),
+        );
+        kernel.push(format!(
+            "fn key_in(element: op_Value) -> u32 {{ return element._1; }}\n\
+             fn value_in(element: op_Value) -> {value} {{ return element._0; }}\n\
+             fn is_kept(element: op_Value) -> bool {{ return {is_kept}; }}"
+        ));
+    }
+
     /// Appends a pass of `keyed/fold.wgsl` over `cells`, which has a cell for each group and line, in that order.
     fn fold(
         &self,
@@ -110,17 +133,9 @@ impl KeyedRequest {
             ("fold by key", folding.kernel, pass, checks_keys, self.is_masked, &self.operator);
         let pipeline = lines.pipeline(key, wgsl::FOLD, &|shader, kernel| {
             folding.kernel.declare(kernel);
-            kernel.set("CHECKS_KEYS", checks_keys);
             kernel.set("NEEDS_OPENING", pass == Pass::Sums && cell.peaks() > 0);
-            if checks_keys {
-                kernel.import("status", shader.bind("status".into(), "atomic<u32>", true));
-            }
-            let is_kept = if self.is_masked { "element._0._1" } else { "true" };
-            kernel.push(format!(
-                "fn key_in(element: op_Value) -> u32 {{ return element._1; }}\n\
-                 fn is_kept(element: op_Value) -> bool {{ return {is_kept}; }}"
-            ));
-            kernel.push(cell.folding(pass, "op_lift(element._0, wycl_u64())"));
+            self.declare_keys(shader, kernel, checks_keys);
+            kernel.push(cell.folding(pass, "op_lift(value_in(element), wycl_u64())"));
             if pass == Pass::Keys { Ok(()) } else { self.operator.declare(shader, kernel, false) }
         })?;
         let (status, words) =
@@ -211,24 +226,34 @@ impl Verb for KeyedRequest {
         if source.shape.contains(&0) {
             declare_idle(job, [&self.source, &self.keys])?;
         }
+        let (lines, planner) = (self.paired(job, &source, &words)?, Planner::of(job.queue()));
         let fits =
             |cell: &Cell| check_fits(self.queue(), output.layout.count(), 4 * cell.words()).is_ok();
-        match Cell::of(&self.operator).filter(fits) {
-            Some(cell) => {
-                let lines = self.paired(job, &source, &words)?;
-                self.encode_by_atomics(job, &lines, &cell, output)?;
-            }
-            None => {
+        let cell = Cell::of(&self.operator).filter(fits);
+        // Atomics take two passes for a sum of floats. The partial results have one axis more than the output.
+        let may_be_few = self.operator.commutes
+            && cell.as_ref().is_none_or(|cell| cell.peaks() > 0)
+            && lines.reach_whole_lines(&planner.limits)
+            && output.layout.shape.len() < MAX_RANK;
+        let few = may_be_few.then(|| {
+            planner.few(Work::of(
+                &lines,
+                self.groups,
+                self.operator.accumulator.shader_stride() / 4,
+                false,
+            ))
+        });
+        match (few.flatten(), cell) {
+            (Some(few), _) => self.encode_for_few(job, &lines, few, output)?,
+            (None, Some(cell)) => self.encode_by_atomics(job, &lines, &cell, output)?,
+            (None, None) => {
                 if !self.skips_invalid_keys {
-                    let (lines, unused) = (
-                        self.paired(job, &source, &words)?,
-                        Table::scratch(job, u32::element_type(), 1, 1)?,
-                    );
+                    let unused = job.scratch(u32::element_type(), 1)?;
                     self.fold(
                         job,
                         &lines,
                         (&Cell::default(), Pass::Keys),
-                        &unused.binding(),
+                        &unused.covering(),
                         true,
                     )?;
                 }

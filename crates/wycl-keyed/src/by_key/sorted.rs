@@ -1,13 +1,14 @@
 //! A reduction by key for any operator: a stable sort of the keys, and then a reduction over the segments of equal ones.
 
 use wycl_engine::internal::{
-    Destination, Length, Limits, Lines, RawSource, Spec, Table, check_fits, computed, dispatch,
+    Destination, Length, Limits, Lines, MAX_INPUTS, RawSource, Spec, Table, check_fits, computed,
+    dispatch,
 };
 use wycl_reduce::internal::{Grouping, Offsets, Request};
 use wycl_runtime::internal::{
     Arguments, ElementType, Job, RawBuffer, RawView, Runtime, element_count,
 };
-use wycl_runtime::{Element, Order, Result};
+use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
 use wycl_sort::internal::{Keys, Pairs, Take, Values};
 
@@ -37,15 +38,15 @@ impl<'a> Sorted<'a> {
             .map(|length| length.times(job, len / words.shape[0].max(1)))
             .transpose()?;
         if len > 0 {
-            // The number of groups is an input, so that a new one compiles nothing.
-            let groups = job.scratch(word(), 1)?;
-            job.fill(&groups, &(request.groups as u32).to_le_bytes())?;
-            let stored = Lines::new(words.clone(), &vec![true; words.shape.len()])?.copied(job)?;
-            let bounded = computed(
-                "min(x, groups)",
-                word(),
-                &[("x", &stored), ("groups", &groups.view(&[], Order::RowMajor)?.into())],
-            )?;
+            let groups = job.word(request.groups as u32)?;
+            let mut stored = words.clone();
+            let lines = Lines::new(words.clone(), &vec![true; words.shape.len()])?;
+            if words.views.len() == MAX_INPUTS || !lines.reach_whole_lines(&Limits::of(job.queue()))
+            {
+                stored = lines.copied(job)?;
+            }
+            let bounded =
+                computed("min(x, groups)", word(), &[("x", &stored), ("groups", &groups.into())])?;
             let pairs = Pairs {
                 lines: &Lines::new(bounded, &vec![true; words.shape.len()])?,
                 keys: &Keys::of_words(0..u64::BITS - request.groups.leading_zeros()),

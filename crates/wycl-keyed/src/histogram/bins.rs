@@ -74,7 +74,7 @@ fn invalid(name: &'static str, cause: String) -> Error {
 }
 
 /// The edges of `bins` for data of this type, unless they are found on the device.
-pub fn edges_of(bins: &Bins, scalar: ScalarType) -> Result<Option<Vec<f64>>> {
+pub(super) fn edges_of(bins: &Bins, scalar: ScalarType) -> Result<Option<Vec<f64>>> {
     let count = bins.count()?;
     let edges = match &bins.0 {
         Spacing::Fitted { .. } => return Ok(None),
@@ -102,12 +102,12 @@ pub fn edges_of(bins: &Bins, scalar: ScalarType) -> Result<Option<Vec<f64>>> {
     })
 }
 
-/// The number of `bins`, if they are fit for data that is seen a part at a time.
-pub fn check_are_known(bins: &Bins, scalar: ScalarType) -> Result<u64> {
+/// The edges for data that is seen a part at a time.
+pub fn known_edges(bins: &Bins, scalar: ScalarType) -> Result<Vec<f64>> {
     let unknown = || {
         invalid("the bins", "need a range or edges, since the data is seen a part at a time".into())
     };
-    Ok(edges_of(bins, scalar)?.ok_or_else(unknown)?.len() as u64 - 1)
+    edges_of(bins, scalar)?.ok_or_else(unknown)
 }
 
 fn even_edges(

@@ -1,6 +1,6 @@
 //! A histogram's edges on the device, for `lib/edges.wgsl`.
 
-use wycl_engine::internal::{Division, Lines, RawSource, builtin, check_fits, computed};
+use wycl_engine::internal::{Division, Lines, RawSource, builtin, check_fits, computed, mean_type};
 use wycl_reduce::internal::Request;
 use wycl_runtime::internal::{Arguments, ElementType, Job, Params, RawBuffer, ScalarType, encode};
 use wycl_runtime::{Element, Result};
@@ -10,20 +10,15 @@ use wycl_sort::internal::{Keys, bits_of, declare_element, scalar_of};
 use super::bins::{Bins, edges_of};
 use crate::planner::Planner;
 
-/// The places in a bin.
-const PLACES: f64 = 4096.0;
-/// The places of more bins would not fit a word.
-const MAX_GUESSED_BINS: u64 = 1 << 18;
+/// The places in the range of the edges, at most.
+const PLACES: f64 = (1 << 22) as f64;
+/// With more, a bin has so few places that most are near an edge.
+const MAX_GUESSED_BINS: u64 = 1 << 20;
 
 pub(super) struct Edges {
     pub(super) values: RawBuffer,
     /// How far an edge lies from where it would if all were even, in places, if that is any help.
     skew: Option<u32>,
-}
-
-/// The type of the edges for data of `scalar`, which is that of its mean.
-pub(super) fn edge_type(scalar: ScalarType) -> ElementType {
-    if scalar.widened() == ScalarType::F32 { f32::element_type() } else { f64::element_type() }
 }
 
 impl Edges {
@@ -35,23 +30,26 @@ impl Edges {
         mask: Option<&RawSource>,
     ) -> Result<Self> {
         let (count, scalar) = (bins.count()?, scalar_of(source));
-        check_fits(job.queue(), count + 1, edge_type(scalar).size)?;
-        let Some(edges) = edges_of(bins, scalar)? else {
+        check_fits(job.queue(), count + 1, mean_type(scalar).size)?;
+        let Some(mut edges) = edges_of(bins, scalar)? else {
             let values = fit(job, count, source, mask)?;
             return Ok(Self { values, skew: (count <= MAX_GUESSED_BINS).then_some(0) });
         };
-        let values = RawBuffer::temporary(job.queue(), edge_type(scalar), count + 1)?;
-        values.write(&if values.element.size == 4 {
-            encode(&singles(&edges)).into_owned()
+        let values = RawBuffer::temporary(job.queue(), mean_type(scalar), count + 1)?;
+        if values.element.size == 4 {
+            let singles = singles(&edges);
+            values.write(&encode(&singles))?;
+            edges = singles.into_iter().map(f64::from).collect();
         } else {
-            encode(&edges).into_owned()
-        })?;
+            values.write(&encode(&edges))?;
+        }
 
         let (first, span) = (edges[0], edges[edges.len() - 1] - edges[0]);
         let distance =
-            |(n, edge): (usize, &f64)| ((edge - first) / span * count as f64 - n as f64).abs();
+            |(n, edge): (usize, &f64)| ((edge - first) / span - n as f64 / count as f64).abs();
         let skew = edges.iter().enumerate().map(distance).fold(0.0, f64::max) * PLACES;
-        let helps = span.is_finite() && count <= MAX_GUESSED_BINS && skew < 16.0 * PLACES;
+        let helps =
+            span.is_finite() && span > 0.0 && count <= MAX_GUESSED_BINS && skew < PLACES / 8.0;
         Ok(Self { values, skew: helps.then_some(skew.ceil() as u32) })
     }
 
@@ -105,7 +103,7 @@ fn fit(
         Keys::ascending(scalar),
         planner.group_size(),
     );
-    let (edges, status) = (job.scratch(edge_type(scalar), bins + 1)?, job.status()?);
+    let (edges, status) = (job.scratch(mean_type(scalar), bins + 1)?, job.status()?);
     let pipeline = lines.pipeline(("fit edges", group_size, scalar), wgsl::FIT, &|_, kernel| {
         keys.declare(kernel);
         declare_element(kernel, &lines.source.element());

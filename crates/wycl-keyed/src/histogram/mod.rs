@@ -7,13 +7,13 @@ mod request;
 use std::fmt;
 use std::marker::PhantomData;
 
-pub use bins::{Bins, check_are_known, data_bins, edges_of};
+pub use bins::{Bins, data_bins, known_edges};
 pub(crate) use request::{HistogramRequest, Tallied};
 use wycl_engine::internal::{AsSource, Verb, both};
 use wycl_engine::{Expression, Prefix, Scalar, Source};
 use wycl_reduce::Offset;
 use wycl_runtime::internal::{Internal, Job, started};
-use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
+use wycl_runtime::{Array, Buffer, Element, Error, Event, Pending, Place, Plan, Result, View};
 use wycl_sort::internal::masked_by;
 
 /// Scalars on a device that can be counted in bins: a [`Buffer`], a [`View`], a [`Prefix`] or an [`Expression`].
@@ -46,8 +46,8 @@ impl<T: Scalar> WithHistogram<T> for Expression<T> {}
 /// The histogram of values `T`, with a count or a sum of weights `O` for each bin. Await it, or send it elsewhere.
 ///
 /// # Errors
-/// Each way of running it can give [`InvalidArgument`](wycl_runtime::Error::InvalidArgument) for bad bins,
-/// [`InvalidShape`](wycl_runtime::Error::InvalidShape) for weights or a mask that do not fit, and the errors of an
+/// Each way of running it can give [`InvalidArgument`](Error::InvalidArgument) for bad bins,
+/// [`InvalidShape`](Error::InvalidShape) for weights or a mask that do not fit, and the errors of an
 /// [`ArrayReduction`](wycl_reduce::ArrayReduction).
 #[must_use = "a histogram is made only once it is given a place"]
 #[derive(Clone)]
@@ -87,10 +87,16 @@ impl<T: Scalar, O: Element> Histogram<T, O> {
         })
     }
 
-    /// Gives the counts as `I`.
+    /// Gives the counts as `I`. A histogram with weights has none.
     pub fn counts<I: Offset>(self) -> Histogram<T, I> {
-        self.changed(|request| {
-            Ok(HistogramRequest { tallied: Tallied::Counts(I::element_type()), ..request })
+        self.changed(|request| match request.tallied {
+            Tallied::Counts(_) => {
+                Ok(HistogramRequest { tallied: Tallied::Counts(I::element_type()), ..request })
+            }
+            Tallied::Weights(..) => Err(Error::InvalidArgument {
+                name: "the weights",
+                cause: "give sums, and not counts".into(),
+            }),
         })
     }
 
@@ -131,8 +137,8 @@ impl<T: Scalar, O: Element> Histogram<T, O> {
     }
 
     /// Prepares the histogram into `output`, which may have any strides and may lie in a source's own buffer. It must
-    /// have the results' shape ([`InvalidShape`](wycl_runtime::Error::InvalidShape)), and not overlap itself
-    /// ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)).
+    /// have the results' shape ([`InvalidShape`](Error::InvalidShape)), and not overlap itself
+    /// ([`OverlappingOutput`](Error::OverlappingOutput)).
     pub fn prepare(self, output: impl Place<O>) -> Result<Plan> {
         self.request?.job(&[output.into().raw()])?.prepare()
     }

@@ -1,8 +1,8 @@
 //! Checks a histogram, and turns it into dispatches.
 
 use wycl_engine::internal::{
-    Division, Length, Lines, RawSource, Spec, Table, Verb, Written, axes_within, builtin,
-    check_fits, computed, declare_idle,
+    Division, Length, Lines, RawSource, Spec, Table, Verb, Written, as_integers, axes_within,
+    builtin, check_fits, declare_idle, mean_type,
 };
 use wycl_runtime::internal::{ElementType, Job, RawView, Runtime, check_limit, element_count};
 use wycl_runtime::{Element, Error, Order, Queue, Result};
@@ -10,7 +10,7 @@ use wycl_shaders::keyed as wgsl;
 use wycl_sort::internal::{Keys, bits_of, declare_element, scalar_of, with_mask};
 
 use super::bins::Bins;
-use super::edges::{Edges, edge_type};
+use super::edges::Edges;
 use crate::by_key::KeyedRequest;
 use crate::planner::{Planner, Work};
 
@@ -209,7 +209,7 @@ impl Verb for HistogramRequest {
         };
         [tallied]
             .into_iter()
-            .chain(self.gives_edges.then(|| edge_type(scalar_of(&self.source))))
+            .chain(self.gives_edges.then(|| mean_type(scalar_of(&self.source))))
             .collect()
     }
 
@@ -239,11 +239,7 @@ impl Verb for HistogramRequest {
             Tallied::Counts(element) => {
                 let counts =
                     self.count(job, Lines::in_any_order(bits, &is_within)?, &edges, &shape)?;
-                computed(
-                    if element.size == 8 { "Value(x, 0)" } else { "Value(x)" },
-                    element.clone(),
-                    &[("x", &counts)],
-                )?
+                as_integers(&counts, element)?
             }
         };
         let place = |axis: usize| is_within[..axis].iter().filter(|is_within| !**is_within).count();

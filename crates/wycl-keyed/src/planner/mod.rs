@@ -1,4 +1,4 @@
-//! Shares out the work of `lib/cells.wgsl`, as a pure function of its shape, the device's limits and the tuning.
+//! Shares out the work of the keyed kernels, as pure functions of its shape, the device's limits and the tuning.
 
 #[cfg(test)]
 mod tests;
@@ -7,8 +7,8 @@ use wycl_engine::internal::{Limits, Lines, Tuning};
 use wycl_runtime::Queue;
 use wycl_runtime::internal::{Params, Scope};
 
-/// Shared slots have this many copies, so that one common group does not hold up a workgroup either.
-const SHARED_COPIES: u32 = 8;
+/// The most elements that an invocation folds one after another, as the error bounds have it.
+const MAX_CHAIN: u64 = 1024;
 
 pub(crate) struct Planner {
     pub(crate) limits: Limits,
@@ -70,6 +70,17 @@ pub(crate) struct Folding {
     piece_len: u64,
 }
 
+/// The settings and sizes of `keyed/few.wgsl`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Few {
+    pub(crate) group_size: u32,
+    pub(crate) slots: u32,
+    pub(crate) depth: u32,
+    pub(crate) teams: u32,
+    pub(crate) piece_len: u64,
+    pub(crate) pieces: u64,
+}
+
 impl Planner {
     pub(crate) fn of(queue: &Queue) -> Self {
         Self { limits: Limits::of(queue), tuning: Tuning::of(queue) }
@@ -77,6 +88,46 @@ impl Planner {
 
     pub(crate) fn group_size(&self) -> u32 {
         1 << self.tuning.group_size.min(self.limits.group_size).ilog2()
+    }
+
+    /// The lines of a workgroup. Columns need several side by side to read whole sectors, and short rows to fill it.
+    fn teams(&self, work: Work, group_size: u32) -> u32 {
+        let wanted = if work.are_columns {
+            self.tuning.keyed.side.into()
+        } else {
+            u64::from(group_size) * 16 / work.len.max(16)
+        };
+        wanted.min(work.lines).clamp(1, group_size.into()) as u32
+    }
+
+    /// The plan for `keyed/few.wgsl`, if the groups are few enough. A cell is an accumulator.
+    pub(crate) fn few(&self, work: Work) -> Option<Few> {
+        let (limits, tuning) = (&self.limits, &self.tuning.keyed);
+        let slots = tuning.few_words.min(limits.local_bytes / 4) / work.cell_words;
+        let (grain, fitting) =
+            (tuning.few_grain.min(limits.group_size), u64::from(slots) / (work.groups + 1));
+        let group_size =
+            (fitting as u32).min(tuning.group_size).min(limits.group_size) / grain * grain;
+        if group_size == 0 || work.cell_words > 16 || work.groups * work.lines * work.len == 0 {
+            return None;
+        }
+        let (teams, depth) = (
+            self.teams(work, group_size),
+            (tuning.words_in_flight / work.cell_words.div_ceil(2)).max(1),
+        );
+        let lanes = u64::from(group_size / teams);
+        let wanted =
+            work.len.div_ceil((2 * tuning.groups / work.lines.div_ceil(teams.into())).max(1));
+        // A workgroup's folding of its lanes takes about as long as 8 elements a lane for each group.
+        let share = wanted
+            .div_ceil(lanes)
+            .max(8 * work.groups)
+            .next_multiple_of(depth.into())
+            .min(MAX_CHAIN);
+        let pieces = work.len.div_ceil(share * lanes);
+        let fits = pieces * work.groups * work.lines * 4 * u64::from(work.cell_words)
+            <= limits.binding_bytes;
+        fits.then_some(Few { group_size, slots, depth, teams, piece_len: share * lanes, pieces })
     }
 
     pub(crate) fn fold(&self, work: Work) -> Folding {
@@ -87,26 +138,21 @@ impl Planner {
             1 << tuning.group_size.min(limits.group_size).ilog2(),
         );
 
-        // Columns need several lines side by side to read whole sectors, and short rows to fill a workgroup.
-        let wanted_teams = if work.are_columns {
-            tuning.side.into()
-        } else {
-            u64::from(least_size) * 16 / work.len.max(16)
-        };
-        let wanted_teams = wanted_teams.min(work.lines).clamp(1, least_size.into()) as u32;
-        let line_words = work.groups.saturating_mul(work.cell_words.into()).max(1);
+        let wanted_teams = self.teams(work, least_size);
+        let line_words = (work.groups.max(1) * u64::from(work.cell_words)).max(1);
         let fitting = |words: u32| (u64::from(words) / line_words) as u32;
         let shares_slots =
             fitting(most_words) < if work.are_columns { wanted_teams.min(4) } else { 1 };
         let slot_words = work.cell_words + u32::from(shares_slots);
         let (slots, teams, side) = if shares_slots {
-            let teams = wanted_teams.min(SHARED_COPIES);
-            let side = SHARED_COPIES / teams * teams;
-            (1 << (usual_words / (side * slot_words)).max(1).ilog2(), teams, side)
+            let teams = wanted_teams.min(8);
+            (1 << (usual_words / (teams * slot_words)).max(1).ilog2(), teams, teams)
+        } else if work.cell_words == 0 {
+            (0, wanted_teams, wanted_teams)
         } else {
             let teams = wanted_teams.min(fitting(usual_words).max(fitting(most_words).min(8)));
             let copies = (fitting(usual_words).min(tuning.side) / teams).max(1);
-            (work.groups as u32, teams, teams << copies.ilog2())
+            (work.groups.max(1) as u32, teams, teams << copies.ilog2())
         };
         let words = slots * slot_words * side;
         let local_words =

@@ -66,6 +66,20 @@ fn plans_fit_the_device_and_bound_their_loops() {
             piece_len % u64::from(run_len) == 0 && (!may_be_unsure || kernel.depth * run_len <= 32),
             "{context}"
         );
+        if let Some(few) = planner.few(work) {
+            assert!(
+                (work.groups + 1) * u64::from(few.group_size) <= few.slots.into(),
+                "{few:?} for {work:?}"
+            );
+            assert!(
+                4 * work.cell_words * few.slots <= planner.limits.local_bytes
+                    && few.teams <= few.group_size
+            );
+            assert!(
+                few.pieces * few.piece_len >= len
+                    && few.piece_len <= MAX_CHAIN * u64::from(few.group_size / few.teams)
+            );
+        }
         // Each element may take a search among 2²⁴ edges.
         let trips = 25 * piece_len / u64::from(kernel.group_size / teams)
             + u64::from(6 * kernel.local_words / kernel.group_size);

@@ -10,8 +10,8 @@ use super::work::{Access, Step};
 use super::{Arguments, Binding, Constant, Params, Pipeline, Storage, Verdict};
 use crate::element::ElementType;
 use crate::layout::Layout;
-use crate::raw::RawBuffer;
-use crate::{Element, Event, Plan, Queue, Result};
+use crate::raw::{RawBuffer, RawView};
+use crate::{Element, Event, Order, Plan, Queue, Result};
 
 /// One run of a kernel.
 pub(super) struct Dispatch {
@@ -76,6 +76,13 @@ impl Job {
         let buffer = RawBuffer::temporary(&self.queue, element, len)?;
         self.scratch.push(Arc::clone(&buffer.storage));
         Ok(buffer)
+    }
+
+    /// A number as a view of rank 0, so that an expression takes a new one without compiling.
+    pub fn word(&mut self, value: u32) -> Result<RawView> {
+        let word = self.scratch(u32::element_type(), 1)?;
+        self.fill(&word, &value.to_le_bytes())?;
+        word.view(&[], Order::RowMajor)
     }
 
     /// A word that starts each run as zero. An error that kernels report in it, in the form that

@@ -119,6 +119,7 @@ mod tests {
             select::FLAGS,
             select::GATHER,
             keyed::FOLD,
+            keyed::FEW,
             keyed::HISTOGRAM,
             keyed::LOCATE,
             keyed::FIT,

@@ -85,13 +85,20 @@ pub(crate) struct Step {
     pub(crate) lanes: u32,
 }
 
+impl Step {
+    /// Those of a line, or in the first step over segments those of all.
+    pub(crate) fn candidates(self) -> u64 {
+        self.chunks * u64::from(self.kept)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum TopPlan {
     /// Invocations keep their best entries in registers.
     Few(Step),
     /// The lines are sorted.
     Network(Network),
-    /// Each step cuts the best chunks of the last into finer ones, down to single elements.
+    /// Each step cuts the best chunks of the last into finer ones, down to single elements or to chunks that give k each.
     Descent(Vec<Step>),
 }
 
@@ -214,6 +221,18 @@ impl Planner {
         }
 
         let mean_len = if shape.are_segments { shape.len / shape.lines } else { shape.len };
+        let kept = k.next_power_of_two();
+        if shape.are_segments
+            && k <= MAX_KEPT
+            && mean_len > kept
+            && kept * mean_len <= tuning.few_len
+        {
+            // A long segment among them gives a few candidates for each of its chunks.
+            let chunk_len = (8 * mean_len).max(64 * kept).min(self.most_each(2));
+            let step =
+                self.step(shape, mean_len, shape.lines + shape.len / chunk_len, 0, kept as u32);
+            return TopPlan::Descent(vec![Step { chunk_len, ..step }]);
+        }
         let longest = u64::from(self.most_lanes(shape, self.group_size())) * self.most_each(2);
         let fans = fans(mean_len.div_ceil(candidates).clamp(1, longest), candidates / k);
         let mut chunk_len: u64 = fans.iter().product();

@@ -112,7 +112,8 @@ fn a_descent_reaches_single_elements_with_few_candidates() {
                     vec![step]
                 }
                 TopPlan::Descent(steps) => {
-                    assert_eq!(steps[steps.len() - 1].chunk_len, 1);
+                    let last = steps[steps.len() - 1];
+                    assert!(last.chunk_len == 1 || k <= last.kept.into());
                     assert!(
                         shape.are_segments || steps[0].chunks >= k,
                         "{steps:?} for {k} of {shape:?}"

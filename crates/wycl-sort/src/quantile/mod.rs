@@ -98,9 +98,7 @@ macro_rules! options {
             /// when negative.
             pub fn axes(self, axes: impl AsRef<[i32]>) -> Quantiles<O> {
                 let axes = Some(axes.as_ref().to_vec());
-                Quantiles::changed(self.request, |request| {
-                    Ok(QuantileRequest { axes, offsets: None, ..request })
-                })
+                Quantiles::changed(self.request, |request| Ok(QuantileRequest { axes, ..request }))
             }
 
             /// Takes each range `offsets[i]..offsets[i + 1]` of a source of rank 1 by itself. Bad offsets surface

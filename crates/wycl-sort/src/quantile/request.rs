@@ -2,12 +2,11 @@
 
 use wycl_engine::internal::{
     Destination, Division, INDEX, Lines, RawSource, Table, Verb, Written, axes_within, check_fits,
-    declare_idle,
+    declare_idle, mean_type,
 };
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
-    Arguments, ElementType, Job, Params, RawBuffer, RawView, ScalarType, Scope, check_limit,
-    element_count,
+    Arguments, ElementType, Job, Params, RawBuffer, RawView, Scope, check_limit, element_count,
 };
 use wycl_runtime::{Element, Error, Queue, Result};
 use wycl_shaders::quantile as wgsl;
@@ -98,6 +97,12 @@ impl Verb for QuantileRequest {
                 cause: format!("must be from 0 to 1, and {q} is not"),
             });
         }
+        if self.axes.is_some() && self.offsets.is_some() {
+            return Err(Error::InvalidArgument {
+                name: "the axes",
+                cause: "cannot be given together with segments".into(),
+            });
+        }
         let mut shape = Vec::from_iter(self.has_share_axis.then_some(self.shares.len() as u64));
         let kept = |(&len, is_within): (&u64, bool)| {
             if is_within { self.keepdims.then_some(1) } else { Some(len) }
@@ -111,8 +116,7 @@ impl Verb for QuantileRequest {
     }
 
     fn output_elements(&self) -> Vec<ElementType> {
-        let is_single = scalar_of(&self.source).widened() == ScalarType::F32;
-        vec![if is_single { f32::element_type() } else { f64::element_type() }]
+        vec![mean_type(scalar_of(&self.source))]
     }
 
     fn has_length(&self) -> bool {

@@ -14,7 +14,7 @@ use wycl_engine::internal::{RawSource, Verb, both};
 use wycl_reduce::Offset;
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{Internal, Job, started};
-use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
+use wycl_runtime::{Array, Buffer, Element, Error, Event, Pending, Place, Plan, Result, View};
 
 /// A stable sort by keys `K`, which gives one array of `O`: the keys, their indices, or values that go with them.
 /// Await it, or send its results elsewhere.
@@ -24,15 +24,15 @@ use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, 
 /// [`InvalidArgument`] for bits that the keys lack, [`InvalidOffsets`], [`Shader`], [`WrongDevice`],
 /// [`OutOfMemory`] or [`DeviceLost`]. Each array must fit one binding, or the error is [`LimitExceeded`].
 ///
-/// [`InvalidAxis`]: wycl_runtime::Error::InvalidAxis
-/// [`InvalidShape`]: wycl_runtime::Error::InvalidShape
-/// [`InvalidArgument`]: wycl_runtime::Error::InvalidArgument
-/// [`InvalidOffsets`]: wycl_runtime::Error::InvalidOffsets
-/// [`Shader`]: wycl_runtime::Error::Shader
-/// [`LimitExceeded`]: wycl_runtime::Error::LimitExceeded
-/// [`WrongDevice`]: wycl_runtime::Error::WrongDevice
-/// [`OutOfMemory`]: wycl_runtime::Error::OutOfMemory
-/// [`DeviceLost`]: wycl_runtime::Error::DeviceLost
+/// [`InvalidAxis`]: Error::InvalidAxis
+/// [`InvalidShape`]: Error::InvalidShape
+/// [`InvalidArgument`]: Error::InvalidArgument
+/// [`InvalidOffsets`]: Error::InvalidOffsets
+/// [`Shader`]: Error::Shader
+/// [`LimitExceeded`]: Error::LimitExceeded
+/// [`WrongDevice`]: Error::WrongDevice
+/// [`OutOfMemory`]: Error::OutOfMemory
+/// [`DeviceLost`]: Error::DeviceLost
 #[must_use = "a sort runs only once its results are given a place"]
 #[derive(Clone)]
 pub struct Sorting<K, O> {
@@ -118,7 +118,14 @@ fn carrying(
     carried: Result<Carried>,
     gives_keys: bool,
 ) -> impl FnOnce(SortRequest) -> Result<SortRequest> {
-    move |request| Ok(SortRequest { carried: Some(carried?), gives_keys, ..request })
+    move |request| {
+        if matches!(request.carried, Some(Carried::Values(_))) {
+            let cause =
+                "were given already, and a sort carries only one array besides its keys".into();
+            return Err(Error::InvalidArgument { name: "the values", cause });
+        }
+        Ok(SortRequest { carried: Some(carried?), gives_keys, ..request })
+    }
 }
 
 impl<K: Element, O: Element> Sorting<K, O> {
@@ -168,9 +175,9 @@ impl<K: Element, O: Element> Sorting<K, O> {
     }
 
     /// Prepares the sort into `output`, which may have any strides, and may be a source itself. It must have
-    /// the results' shape or the source's ([`InvalidShape`](wycl_runtime::Error::InvalidShape)), and overlap
-    /// neither itself ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)) nor only a part of a
-    /// source ([`OverlappingInput`](wycl_runtime::Error::OverlappingInput)).
+    /// the results' shape or the source's ([`InvalidShape`](Error::InvalidShape)), and overlap
+    /// neither itself ([`OverlappingOutput`](Error::OverlappingOutput)) nor only a part of a
+    /// source ([`OverlappingInput`](Error::OverlappingInput)).
     pub fn prepare(self, output: impl Place<O>) -> Result<Plan> {
         self.request?.job(&[output.into().raw()])?.prepare()
     }

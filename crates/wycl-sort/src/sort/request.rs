@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use wycl_engine::internal::{
-    Destination, Length, Lines, MAX_IN_DISPATCH, RawSource, Table, Verb, Written, axes_within,
-    check_fits, computed, declare_idle,
+    Destination, Length, Lines, MAX_IN_DISPATCH, RawSource, Table, Verb, Written, as_integers,
+    axes_within, check_fits, declare_idle,
 };
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{ElementType, Job, RawView, Runtime, check_limit, element_count};
@@ -210,8 +210,7 @@ impl SortRequest {
                         .source,
                     &carried.table,
                 );
-                let body = if output.view.element.size == 8 { "Value(x, 0)" } else { "Value(x)" };
-                let widened = computed(body, output.view.element.clone(), &[("x", &indices)])?;
+                let widened = as_integers(&indices, &output.view.element)?;
                 widened.store(job, &output.unfolded(&indices.shape, &lines.is_within)?)?;
             }
             (None, _) => {}

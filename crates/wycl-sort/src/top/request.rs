@@ -169,8 +169,11 @@ impl Chooser<'_> {
             }
             TopPlan::Descent(steps) => {
                 let (mut chosen, words) = (None, self.keys.words());
-                let most =
-                    steps.iter().map(|&step| self.rows_of(step) * step.chunks).max().unwrap_or(0);
+                let most = steps
+                    .iter()
+                    .map(|&step| self.rows_of(step) * step.candidates())
+                    .max()
+                    .unwrap_or(0);
                 check_fits(job.queue(), most, 4 * words)?;
                 let room = [
                     job.scratch(bits_type(4 * words), most)?,
@@ -208,13 +211,15 @@ impl Chooser<'_> {
     ) -> Result<Table> {
         let (ragged_by, rows, words) =
             (self.ragged_by(step), self.rows_of(step), self.keys.words());
-        let network = self.planner.network(step.chunks, words + 1).filter(|_| ragged_by.is_none());
+        let network =
+            self.planner.network(step.candidates(), words + 1).filter(|_| ragged_by.is_none());
         if network.is_none() {
             // A radix sort leaves ties as they lie, so the chunks must be in the order of their tags.
             chosen = chosen.map(|chosen| sorted_words(job, &chosen, 0..32)).transpose()?;
         }
-        let table =
-            |room: &RawBuffer| Table::dense(&room.slice(..rows * step.chunks)?, rows, step.chunks);
+        let table = |room: &RawBuffer| {
+            Table::dense(&room.slice(..rows * step.candidates())?, rows, step.candidates())
+        };
         let (keys, tags) = (table(&room[0])?, table(&room[1])?);
         self.find_bests(job, step, chosen.as_ref(), Some(&keys), &tags)?;
 
@@ -231,7 +236,7 @@ impl Chooser<'_> {
                 .sort_short(job, network, self.k, true)
                 .map(|()| chosen);
         }
-        let mut sorted = Table::scratch(job, u32::element_type(), rows, step.chunks)?;
+        let mut sorted = Table::scratch(job, u32::element_type(), rows, step.candidates())?;
         Pairs { sorted_values: Some(&sorted), ..pairs }.sort(job)?;
         if let Some(bounds) = ragged_by {
             return self.fronts(job, sorted, bounds);
