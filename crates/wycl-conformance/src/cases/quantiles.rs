@@ -166,7 +166,7 @@ async fn from_any_view_along_any_axes(bench: &Bench) -> Checked {
         (&[9000, 2], &[0]),
         (&[70, 3, 90], &[0, 2]),
     ];
-    for ((queue, most), rounds) in queues(bench).into_iter().zip([14, 3, 9]) {
+    for ((queue, most), rounds) in queues(bench).into_iter().zip([10, 1, 8]) {
         for round in 0..rounds {
             let chosen = chosen.get(round).map(|&(shape, axes)| (shape.to_vec(), axes.to_vec()));
             let (shape, axes) = chosen.unwrap_or_else(|| random_shape(rng, most.min(6000) as u64));

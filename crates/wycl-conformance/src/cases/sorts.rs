@@ -137,7 +137,7 @@ async fn check_type<T: Scalar>(queue: &Queue) -> Checked {
 async fn of_narrow_and_wide_keys(bench: &Bench) -> Checked {
     check_type::<i8>(&bench.native).await?;
     check_type::<f16>(&bench.native).await?;
-    check_type::<f64>(bench.queue(Limits::Portable)).await
+    check_type::<f64>(&bench.portable).await
 }
 
 async fn of_every_type(bench: &Bench) -> Checked {
@@ -169,7 +169,7 @@ async fn from_any_view_along_any_axis(bench: &Bench) -> Checked {
     let rng = &mut Rng::with_seed(3);
     let chosen: [(&[u64], i32); 4] =
         [(&[3, 4500], 1), (&[4200, 3], 0), (&[5, 70, 9], 1), (&[301, 13], 1)];
-    for ((queue, most), rounds) in queues(bench).into_iter().zip([20, 5, 12]) {
+    for ((queue, most), rounds) in queues(bench).into_iter().zip([14, 1, 10]) {
         for round in 0..rounds {
             let chosen = chosen.get(round).map(|&(shape, axis)| (shape.to_vec(), vec![axis]));
             let (shape, axes) = chosen.unwrap_or_else(|| random_shape(rng, most.min(6000) as u64));

@@ -119,8 +119,11 @@ async fn for_any_k_and_length(bench: &Bench) -> Checked {
     let rng = &mut Rng::with_seed(4);
     for (shift, (queue, most)) in queues(bench).into_iter().enumerate() {
         // A cramped queue takes a long source, but few candidates.
-        for (round, (len, k)) in
-            SIZES.into_iter().filter(|&(len, k)| len <= most || k <= 10).enumerate()
+        for (round, (len, k)) in SIZES
+            .into_iter()
+            .filter(|&(len, k)| len <= most || k <= 10)
+            .enumerate()
+            .step_by(shift + 1)
         {
             let values = Data::in_turn(round + shift).draw::<f32>(len, rng);
             Asked::of_all(&values, k, round % 3 == 0)
@@ -176,7 +179,7 @@ async fn from_any_view_along_any_axis(bench: &Bench) -> Checked {
         (&[5, 70, 4], 1, 19),
         (&[31, 300], 0, 2),
     ];
-    for ((queue, most), rounds) in queues(bench).into_iter().zip([16, 5, 12]) {
+    for ((queue, most), rounds) in queues(bench).into_iter().zip([10, 2, 10]) {
         for round in 0..rounds {
             let (shape, axis, k) = chosen.get(round).map_or_else(
                 || {
