@@ -20,9 +20,9 @@ fn sum_over_group(local: u32, addend: u32) -> Sums {
     if local % SIXTEEN == SIXTEEN - 1u { sums_of_sixteens[local / SIXTEEN] = sums.before + addend; }
     workgroupBarrier();
     for (var each = 0u; each < 16u; each++) {
-        let sum = select(0u, sums_of_sixteens[each], each * SIXTEEN < GROUP_SIZE);
-        sums.before += select(0u, sum, each < local / SIXTEEN);
-        sums.total += sum;
+        // With a `select` in place of this branch, the total is 0 under FXC.
+        if each == local / SIXTEEN { sums.before += sums.total; }
+        sums.total += select(0u, sums_of_sixteens[each], each * SIXTEEN < GROUP_SIZE);
     }
     return sums;
 }

@@ -210,6 +210,7 @@ impl Lines {
     }
 
     /// The most elements that a line can have.
+    #[allow(clippy::len_without_is_empty, reason = "it is the length of one line")]
     pub fn len(&self) -> u64 {
         self.space.elements_each()
     }

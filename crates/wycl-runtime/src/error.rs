@@ -115,7 +115,7 @@ pub enum Error {
     #[error("the segment offset at position {position} {cause}")]
     InvalidOffsets { position: u64, cause: String },
     /// A key is negative, or not below the number of groups. Of several such keys, this is the first.
-    #[error("the key at position {position} is not the number of a group")]
+    #[error("the key at position {position} is negative, or not below the number of groups")]
     InvalidKey { position: u64 },
     /// A length that was read on the device is more than there is room for. The work stopped there.
     #[error("a length on the device is past its capacity")]

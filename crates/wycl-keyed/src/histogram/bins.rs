@@ -126,10 +126,18 @@ fn even_edges(
         (low, high) = (round(low - 0.5), round(high + 0.5));
     }
     let span = round(high - low);
-    if !(low < high && span.is_finite() && as_edge(low).is_finite() && as_edge(high).is_finite()) {
+    let fits = span.is_finite() && as_edge(low).is_finite() && as_edge(high).is_finite();
+    if !(low < high && fits) {
+        let rule = if low < high && low.is_finite() && high.is_finite() {
+            "its ends and its width must be finite in the type of the edges"
+        } else if are_data && low == high && low.is_finite() {
+            "the type of the edges is too coarse to widen it by 0.5"
+        } else {
+            "must be finite and not empty"
+        };
         return Err(invalid(
             "the range of the bins",
-            format!("is from {low} to {high}, and must be finite and not empty"),
+            format!("is from {low:?} to {high:?}, and {rule}"),
         ));
     }
     let (steps, step) = (round(count as f64), round(span / round(count as f64)));

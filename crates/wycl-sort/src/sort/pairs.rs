@@ -21,7 +21,7 @@ pub enum Values<'a> {
 }
 
 /// A sort of the bits that `lines` yields, into tables that it does not read. With an even number of
-/// [passes](Pairs::passes), it may read them too.
+/// passes, it may read them too.
 #[derive(Clone, Copy)]
 pub struct Pairs<'a> {
     pub lines: &'a Lines,

@@ -137,9 +137,9 @@ impl SortRequest {
             let suits = |table: &Table| {
                 let (storage, strides) = (&table.view.storage, &table.view.layout.strides);
                 let is_interleaved = table.rows() > 1 && strides[0].abs() < strides[1].abs();
-                (finish_reading_first || !self.sources().any(|source| source.reads(storage)))
-                    && !other.is_some_and(|other| other.storage.aliases(storage))
-                    && !(is_long && is_interleaved)
+                let is_read = self.sources().any(|source| source.reads(storage));
+                let is_shared = other.is_some_and(|other| other.storage.aliases(storage));
+                !(is_read && !finish_reading_first || is_shared || is_long && is_interleaved)
             };
             output
                 .map(|output| Destination::new(job, output, &sort.lines.is_within, suits))
