@@ -179,14 +179,18 @@ impl Tuning {
             few_grain: 32,
         },
         order: OrderTuning {
+            // These are from an H200. With 8, the top 10 of a long buffer is 13% slower.
             depth: 16,
+            // With 512, medians of short lines are 35% slower.
             network_slots: 1024,
             network_len: 4096,
+            // With 8, a sort of 2^24 pairs is 32% slower.
             scatter_teams: 16,
             sort_groups: 1 << 16,
             busy_sort_groups: 1024,
             batch_len: 15 << 20,
             few_len: 16384,
+            // For the top 8 of rows of 256, 4 is 14% slower and 8 is 51% slower.
             row_lanes: 2,
             busy_invocations: 1 << 17,
             many_lines: 256,
