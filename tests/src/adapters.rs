@@ -76,6 +76,29 @@ mod debian {
         ]));
     }
 
+    /// These differ from the default cases in their types and layouts, so one adapter is enough.
+    #[test]
+    fn more_orders_and_keys_on_lavapipe() {
+        let cases = [
+            "sorts: of narrow",
+            "sorts: from any",
+            "sorts: carry",
+            "sorts: take values",
+            "sorts: in place",
+            "tops: of narrow",
+            "tops: from any",
+            "quantiles: of narrow",
+            "quantiles: from any",
+            "keyed: of rows",
+            "keyed: of streams",
+            "histograms: of narrow",
+            "histograms: of streams",
+        ];
+        let mut wycl = Command::new(built("wycl"));
+        wycl.env("WGPU_BACKEND", "vulkan").args(["check", "--full", "--device", "llvmpipe"]);
+        succeed(wycl.args(cases.iter().flat_map(|case| ["--only", case])));
+    }
+
     #[test]
     fn llvmpipe_through_gl() {
         check(&[

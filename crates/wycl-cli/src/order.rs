@@ -68,7 +68,7 @@ pub(crate) fn quantile(arguments: &Quantile, input: &mut Input<'_>) -> Result<Va
     };
     run(&QuantileRequest {
         has_share_axis: arguments.qs.len() > 1,
-        method: method.into(),
+        method: wycl_sort::internal::Method::of(method),
         skips_nan: arguments.skip_nan,
         axes: arguments.axis.clone(),
         ..QuantileRequest::new(on_device(&arguments.files, input)?.into(), &arguments.qs)

@@ -65,6 +65,9 @@ pub(crate) fn shaders(compiler: Compiler, full: bool) -> Result<Vec<String>> {
         "native limits: f16 variance",
         "native limits: u64 last",
         "runs, portable limits: i8",
+        "of narrow and wide",
+        "sorts: carry",
+        "keyed: of rows",
     ];
     let slow = Selection { full: true, only: only.map(String::from).into() };
     ensure!(slow.idle_text().is_none(), "the suite lacks some of these cases: {only:?}");

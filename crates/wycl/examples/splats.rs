@@ -16,7 +16,7 @@ fn main() -> wycl::Result<()> {
     let depths = positions.map::<f32>("dot(x, eye.xyz) - eye.w").input("eye", &camera);
     let visible = queue.zeros::<u32>(SPLATS)?.first(&queue.zeros(1)?)?;
     let visible_depths = visible
-        .map::<f32>("dot(positions[x], eye.xyz) - eye.w")
+        .map::<f32>("dot(positions_load(x), eye.xyz) - eye.w")
         .input("eye", &camera)
         .read("positions", &positions);
     let order = queue.zeros::<u32>(SPLATS)?;

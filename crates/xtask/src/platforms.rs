@@ -131,6 +131,8 @@ fn metal(shell: &Shell, arguments: &[&str]) -> Result<()> {
 fn dx12(shell: &Shell, is_brief: bool) -> Result<()> {
     let (wine, build) = (Wine::set_up(shell)?, target_dir(shell).join("cross"));
     setup::windows_build(shell)?
+        // Optimising the cases takes minutes, and here their time goes into FXC.
+        .args(["--config", "profile.dev.package.wycl-conformance.opt-level=0"])
         .args(["--package", "wycl-cli", "--target-dir"])
         .arg(&build)
         .run()?;

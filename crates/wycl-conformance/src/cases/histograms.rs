@@ -13,12 +13,12 @@ use crate::reference::order::{Data, lines, number};
 cases!(
     known_answers,
     on_and_beside_every_edge,
-    of_narrow_and_wide_elements,
     along_any_axes,
     with_weights_masks_and_lengths,
-    of_streams,
     bad_input;
-    slow: of_every_type,
+    slow: of_narrow_and_wide_elements,
+    of_streams,
+    of_every_type,
     of_millions
 );
 

@@ -15,12 +15,12 @@ cases!(
     by_atomics_for_any_number_of_groups,
     keep_the_accuracy_of_each_group,
     by_a_sort_in_order,
-    of_rows_from_any_view,
     under_masks_and_lengths,
     by_runs,
-    of_streams,
     bad_input;
-    slow: of_every_type,
+    slow: of_rows_from_any_view,
+    of_streams,
+    of_every_type,
     of_millions_repeat
 );
 

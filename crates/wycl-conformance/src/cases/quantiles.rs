@@ -15,13 +15,13 @@ use crate::reference::order::{Data, compare, lines, number, quantile, ragged_off
 cases!(
     known_answers,
     by_every_method_at_any_length,
-    of_narrow_and_wide_elements,
-    from_any_view_along_any_axes,
     under_masks_and_without_nan,
     within_segments,
     up_to_a_length_on_the_device,
     bad_input;
-    slow: of_every_type,
+    slow: of_narrow_and_wide_elements,
+    from_any_view_along_any_axes,
+    of_every_type,
     round_their_rank_as_f64
 );
 

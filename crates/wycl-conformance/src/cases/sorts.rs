@@ -14,17 +14,17 @@ use crate::reference::order::{Data, all_bits, argsort, compare, lines, ragged_of
 cases!(
     known_answers,
     are_stable_at_any_length,
-    of_narrow_and_wide_keys,
-    from_any_view_along_any_axis,
-    carry_any_values,
-    take_values_from_several_bindings,
     by_some_bits,
     within_segments,
-    in_place,
     up_to_a_length_on_the_device,
     unique_values,
     bad_input;
-    slow: of_every_type,
+    slow: of_narrow_and_wide_keys,
+    from_any_view_along_any_axis,
+    carry_any_values,
+    take_values_from_several_bindings,
+    in_place,
+    of_every_type,
     of_millions_repeat
 );
 

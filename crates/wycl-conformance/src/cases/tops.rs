@@ -14,13 +14,13 @@ use crate::reference::order::{Data, argsort, bits, lines, ragged_offsets};
 cases!(
     known_answers,
     for_any_k_and_length,
-    of_narrow_and_wide_elements,
-    from_any_view_along_any_axis,
     under_masks,
     within_segments,
     up_to_a_length_on_the_device,
     bad_input;
-    slow: of_every_type,
+    slow: of_narrow_and_wide_elements,
+    from_any_view_along_any_axis,
+    of_every_type,
     of_millions
 );
 

@@ -32,8 +32,9 @@ pub enum Interpolation {
     Midpoint,
 }
 
-impl From<Interpolation> for Method {
-    fn from(method: Interpolation) -> Self {
+impl Method {
+    /// That of a user's choice.
+    pub fn of(method: Interpolation) -> Self {
         match method {
             Interpolation::Linear => Self::Linear,
             Interpolation::Lower => Self::Lower,
@@ -73,7 +74,7 @@ macro_rules! options {
             /// Chooses what is given for a rank between two elements.
             pub fn method(self, method: Interpolation) -> Self {
                 Self::changed(self.request, |request| {
-                    Ok(QuantileRequest { method: method.into(), ..request })
+                    Ok(QuantileRequest { method: Method::of(method), ..request })
                 })
             }
 
