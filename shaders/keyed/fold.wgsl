@@ -43,7 +43,7 @@ fn fixed_point(bits: u32, peak: u32) -> vec3<u32> {
     let digits = select(magnitude, -magnitude, bits >= 0x80000000u);
     let shift = (peak >> 24u) - exponent;
     let high = digits >> min(shift, 31u);
-    let low = select(digits << 1u << (31u - shift % 32u), digits >> (min(shift, 63u) % 32u), shift >= 32u);
+    let low = select((digits << 1u) << (31u - shift % 32u), digits >> (min(shift, 63u) % 32u), shift >= 32u);
     return vec3(select(bitcast<u32>(low), u32(bits == 0x7f800000u), peak >= 0xff000000u), bitcast<u32>(high), bitcast<u32>(high >> 31u));
 }
 

@@ -66,7 +66,7 @@ fn as_edge(bits: Bits) -> Bits {
         let magnitude = bits.lo & 0x7fffu;
         var wide = select((magnitude << 13u) + (112u << 23u), 0x7f800000u, magnitude == 0x7c00u);
         if magnitude < 0x400u { wide = bitcast<u32>(f32(magnitude) * 0x1p-24f); }
-        return Bits(0u, wide | (bits.lo >> 15u << 31u));
+        return Bits(0u, wide | ((bits.lo >> 15u) << 31u));
     } else if KEY_BITS > 32u {
         return to_float(number_of(key_of_number(bits)), 64u, 52u);
     } else {

@@ -20,7 +20,7 @@ struct Keys {
 // Within the word that has the sign.
 const SIGN = 1u << ((KEY_BITS - 1u) % 32u);
 const ALL_ONES = SIGN | (SIGN - 1u);
-const INFINITY = (SIGN - 1u) >> (FRACTION_BITS % 32u) << (FRACTION_BITS % 32u);
+const INFINITY = ((SIGN - 1u) >> (FRACTION_BITS % 32u)) << (FRACTION_BITS % 32u);
 
 fn is_nan(bits: Bits) -> bool {
     if FRACTION_BITS == 0u {
@@ -72,7 +72,7 @@ fn key_of(bits: Bits) -> Key {
 // The 32 bits of `key` from bit `first` up.
 fn bits_from(key: Key, first: u32) -> u32 {
     if KEY_BITS > 32u {
-        let straddling = (key.lo >> (first % 32u)) | (key.hi << 1u << (31u - first % 32u));
+        let straddling = (key.lo >> (first % 32u)) | ((key.hi << 1u) << (31u - first % 32u));
         return select(straddling, key.hi >> (first % 32u), first >= 32u);
     } else {
         return key.lo >> first;

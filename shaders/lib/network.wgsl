@@ -44,7 +44,7 @@ fn sort_own() {
 // The slot of the first of an invocation's entries, which lie 2^`gap_bits` apart. Runs of 2^`run_bits` entries
 // are to rise and fall in turn, and where one falls, the invocation takes its entries backwards.
 fn first_slot(invocation: u32, gap_bits: u32, run_bits: u32) -> u32 {
-    let first = (invocation >> gap_bits << (gap_bits + 3u)) | (invocation & ((1u << gap_bits) - 1u));
+    let first = ((invocation >> gap_bits) << (gap_bits + 3u)) | (invocation & ((1u << gap_bits) - 1u));
     let falls = ((first & (8u * lanes() - 1u)) >> run_bits) & 1u;
     return slot_of(first ^ ((7u * falls) << gap_bits));
 }

@@ -10,14 +10,14 @@ fn is_zero(x: wycl_u64) -> bool { return (x.lo | x.hi) == 0u; }
 
 fn shifted_left(x: wycl_u64, count: u32) -> wycl_u64 {
     let n = count % 32u;
-    let short = wycl_u64(x.lo << n, (x.hi << n) | (x.lo >> 1u >> (31u - n)));
+    let short = wycl_u64(x.lo << n, (x.hi << n) | ((x.lo >> 1u) >> (31u - n)));
     return select_wide(short, wycl_u64(0u, short.lo), count >= 32u);
 }
 
 // `count` is below 64, as above.
 fn shifted_right(x: wycl_u64, count: u32) -> wycl_u64 {
     let n = count % 32u;
-    let short = wycl_u64((x.lo >> n) | (x.hi << 1u << (31u - n)), x.hi >> n);
+    let short = wycl_u64((x.lo >> n) | ((x.hi << 1u) << (31u - n)), x.hi >> n);
     return select_wide(short, wycl_u64(short.hi, 0u), count >= 32u);
 }
 
