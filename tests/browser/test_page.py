@@ -34,7 +34,7 @@ class Page(PageTest):
     def submit(self, name, text):
         self.element(name).clear()
         self.element(name).send_keys(text)
-        self.element("reduce").click()
+        self.element("compute").click()
 
     def test_files_axes_and_errors(self):
         self.element("file").send_keys(str(FIXTURES / "fortran.npy"))
@@ -58,7 +58,10 @@ class Page(PageTest):
 
         Select(self.element("operator")).select_by_visible_text("sum")
         self.submit("axes", "1")
-        self.expect("result", "shape [3]: 9.0, 22.0, 21.0")
+        self.expect("result", "shape [3]: 9, 22, 21")
+        Select(self.element("verb")).select_by_value("scan")
+        self.expect("result", "shape [3, 4]: ")
+        self.assertEqual(self.element("result").text.split(", ")[4::4], ["9", "22", "21"])
 
     def test_only_the_latest_request_is_shown(self):
         self.browser.execute_script("""for (const axes of ["0", "nonsense"]) {
@@ -69,6 +72,7 @@ class Page(PageTest):
         # The queue is in order, so the first request has ended by the end of the sweep.
         self.element("sweep").click()
         self.expect("report", "sum of 2^24 f32")
+        self.expect("report", "new issue")
         self.assertEqual(self.element("result").text, "")
 
     def test_images(self):
@@ -88,13 +92,18 @@ class Page(PageTest):
             self.element("file").send_keys(str(Path(folder, "star.png")))
             self.expect("data", "star.png: brightness, f32 [20, 30]")
             self.expect("result", str(11 * 30 + 7))
+        Select(self.element("verb")).select_by_value("histogram")
+        self.expect("result", "shape [64]: 599, 0,")
+        self.assertTrue(self.element("plot").is_displayed())
+        Select(self.element("verb")).select_by_value("top")
+        self.expect("result", "255, 0,")
 
     def test_without_webgpu(self):
         source = "delete Navigator.prototype.gpu;"
         self.browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": source})
         self.browser.refresh()
-        self.expect("adapter", "No WebGPU. Use a current")
-        self.assertFalse(self.element("reduce").is_displayed())
+        self.expect("adapter", "WebGPU is not available. It needs a current browser")
+        self.assertFalse(self.element("compute").is_displayed())
 
     def test_conformance(self):
         self.check_conformance()

@@ -11,7 +11,7 @@ export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-$work}
 
 # What is built below verifies the packages, and shares one build of wgpu.
 cargo package --quiet --workspace --no-verify --allow-dirty --target-dir "$work/packaged" \
-    --exclude={wycl-api,wycl-bench,wycl-platforms,wycl-tests,wycl-web,xtask}
+    --exclude={wycl-api,wycl-bench,wycl-js,wycl-platforms,wycl-tests,wycl-web,xtask}
 mkdir "$work/packages"
 echo "[patch.crates-io]" >"$work/patch.toml"
 for package in "$work"/packaged/package/*.crate; do

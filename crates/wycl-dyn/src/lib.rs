@@ -1,10 +1,14 @@
-//! Element types and operators that are chosen at run time: what the `wycl` command and the demo
-//! page share. It is no part of wycl's stable API.
+//! Element types, operators and verbs that are chosen at run time, for the `wycl` command and the npm
+//! package. It is no part of wycl's stable API.
 
+mod call;
+mod element;
 mod operation;
+mod verbs;
 
+pub use call::{Call, Output};
+pub use element::{interned, record, scalar_named, tuple};
 pub use operation::{Error, NAMES, Operation};
-pub use wycl_engine::internal::binary;
 pub use wycl_runtime::internal::ScalarType;
 #[doc(hidden)]
 pub use wycl_runtime::{bf16, f16};

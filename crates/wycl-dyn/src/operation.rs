@@ -1,6 +1,6 @@
 use wycl_argmax::{ArgMax, ArgMin};
 use wycl_engine::internal::{Spec, builtin, describe};
-use wycl_runtime::internal::{ElementType, ScalarType};
+use wycl_runtime::internal::{ElementType, Kind, ScalarType};
 
 use crate::with_type;
 
@@ -42,6 +42,8 @@ pub enum Error {
     Unknown(String),
     #[error("exact-sum takes floats; for {0}, sum is exact up to 64 bits")]
     ExactSumOfIntegers(ElementType),
+    #[error("{operator} takes {wanted}")]
+    WrongElements { operator: String, wanted: &'static str },
     #[error(transparent)]
     Wycl(#[from] wycl_runtime::Error),
 }
@@ -62,6 +64,16 @@ impl Operation<'_> {
             "max" => builtin::max(scalar),
             "any" => builtin::any(scalar),
             "all" => builtin::all(scalar),
+            "count-nonzero" => builtin::count_non_zero(scalar),
+            "wrapping-sum" | "bit-and" | "bit-or" | "bit-xor"
+                if scalar.is_float() || scalar == ScalarType::Bool =>
+            {
+                return Err(self.takes("integers"));
+            }
+            "wrapping-sum" => builtin::wrapping_sum(scalar),
+            "bit-and" => builtin::bit_and(scalar),
+            "bit-or" => builtin::bit_or(scalar),
+            "bit-xor" => builtin::bit_xor(scalar),
             "var" => builtin::variance(scalar, ddof),
             "std" => builtin::standard_deviation(scalar, ddof),
             "norm1" => builtin::norm1(scalar),
@@ -79,5 +91,43 @@ impl Operation<'_> {
             _ => return Err(Error::Unknown(name.into())),
         }?;
         Ok(if skip_nan { operator.skipping_nan() } else { operator })
+    }
+
+    /// The same for any element. Vectors are reduced by component, and indices and counts have 32 bits.
+    pub fn describe_for(&self, element: &ElementType) -> Result<Spec, Error> {
+        if let "weighted-mean" | "covariance" | "correlation" = self.name {
+            return self.describe_for_pairs(element);
+        }
+        match &element.kind {
+            Kind::Scalar(scalar) if matches!(self.name, "argmax" | "argmin" | "count-nonzero") => {
+                Ok(self.describe(*scalar)?.in_32_bits(ScalarType::U32.into())?)
+            }
+            Kind::Scalar(scalar) => self.describe(*scalar),
+            Kind::Array(item, len) => Ok(self.describe_for(item)?.by_component(*len)),
+            _ => Err(self.takes("scalars or vectors")),
+        }
+    }
+
+    fn describe_for_pairs(&self, element: &ElementType) -> Result<Spec, Error> {
+        let ([(_, first), (_, second)], Kind::Struct(_, fields)) =
+            (&element.scalars_of("")[..], &element.kind)
+        else {
+            return Err(self.takes("pairs of scalars"));
+        };
+        if !fields.iter().map(|field| field.name).eq(ElementType::TUPLE_FIELDS.into_iter().take(2))
+        {
+            return Err(self.takes("pairs of scalars"));
+        }
+        let pair = builtin::Pair { element: element.clone(), scalars: [*first, *second] };
+        let operator = match self.name {
+            "weighted-mean" => builtin::weighted_mean(&pair),
+            "covariance" => builtin::covariance(&pair, self.ddof),
+            _ => builtin::correlation(&pair),
+        }?;
+        Ok(if self.skip_nan { operator.skipping_nan() } else { operator })
+    }
+
+    fn takes(&self, wanted: &'static str) -> Error {
+        Error::WrongElements { operator: self.name.into(), wanted }
     }
 }

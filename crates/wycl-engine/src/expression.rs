@@ -52,16 +52,21 @@ pub struct Expression<T> {
 impl<T: Element> Expression<T> {
     /// An expression with no inputs yet, and so of rank 0.
     pub fn new(queue: &Queue, body: &str) -> Self {
+        Self::of_type(queue, body, T::element_type())
+    }
+
+    /// The same for elements `value`, whatever `T` is.
+    pub(crate) fn of_type(queue: &Queue, body: &str, value: ElementType) -> Self {
+        let error = value.check_size().err();
         let stage = Stage {
             body: body.into(),
             taken: vec![],
             inputs: vec![],
             coordinates: None,
             environment: Environment::new(&["index", "Value"]),
-            value: T::element_type(),
+            value,
             shape: None,
         };
-        let error = T::element_type().check_size().err();
         let (shape, views, length, earlier) = Default::default();
         Self {
             queue: queue.clone(),
@@ -123,7 +128,7 @@ impl<T: Element> Expression<T> {
 
     /// Adds a value for the body. Another value compiles nothing.
     pub fn constant<C: Element>(self, name: &str, value: C) -> Self {
-        self.attempt(|this| this.stage.environment.constant(name, value))
+        self.with_environment(|environment| environment.constant(name, value))
     }
 
     /// Adds WGSL functions, structs and `const`s.
@@ -181,6 +186,14 @@ impl<T: Element> Expression<T> {
         check_limit("inputs of an expression", self.views.len() as u64, MAX_INPUTS as u64)
     }
 
+    /// Changes what the body can use besides its inputs.
+    pub(crate) fn with_environment(
+        self,
+        change: impl FnOnce(&mut Environment) -> Result<()>,
+    ) -> Self {
+        self.attempt(|this| change(&mut this.stage.environment))
+    }
+
     fn attempt(mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         if self.error.is_none() {
             self.error = change(&mut self).err();
@@ -193,7 +206,10 @@ impl<T: Scalar> Expression<T> {
     /// The numbers 0, 1, 2… in row-major order, as NumPy's `arange(n).reshape(shape)`. An integer type
     /// must be able to hold them all, and a float is rounded to nearest.
     pub fn iota(queue: &Queue, shape: impl AsRef<[u64]>) -> Self {
-        let scalar = scalar_type::<T>();
+        Self::iota_of(queue, shape.as_ref(), scalar_type::<T>())
+    }
+
+    pub(crate) fn iota_of(queue: &Queue, shape: &[u64], scalar: ScalarType) -> Self {
         let body = match scalar.widened() {
             ScalarType::Bool => "index.lo != 0u",
             ScalarType::U32 => "index.lo",
@@ -208,7 +224,7 @@ impl<T: Scalar> Expression<T> {
             _ if scalar.is_float() => f64::MANTISSA_DIGITS,
             _ => (8 * scalar.size() - u32::from(scalar.is_signed_integer())).min(63),
         };
-        Self::new(queue, body).broadcast(shape).attempt(|this| {
+        Self::of_type(queue, body, scalar.into()).broadcast(shape).attempt(|this| {
             check_limit("elements of an iota of this type", element_count(&this.shape)?, 1 << bits)
         })
     }
@@ -221,8 +237,7 @@ pub fn computed(
     value: ElementType,
     sources: &[(&'static str, &RawSource)],
 ) -> Result<RawSource> {
-    let mut expression = Expression::<bool>::new(&sources[0].1.queue, body);
-    expression.stage.value = value;
+    let expression = Expression::<bool>::of_type(&sources[0].1.queue, body, value);
     let take = |expression: Expression<bool>, &(name, source): &(_, &RawSource)| {
         expression.taking(name, Ok(source.clone()), "the source")
     };

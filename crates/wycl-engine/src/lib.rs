@@ -21,6 +21,7 @@ mod stored;
 mod table;
 mod tree;
 mod tuning;
+mod untyped;
 mod verb;
 mod walk;
 
@@ -45,8 +46,8 @@ pub mod internal {
     pub use crate::expression::{as_integers, computed};
     pub use crate::length::{Length, copy_length};
     pub use crate::lines::{Division, Lines, axes_within, bind_bounds, declare_bounds, dispatch};
-    pub use crate::mask::{broadcast_mask, masked, tested};
-    pub use crate::operator::{Fold, Spec, binary, describe};
+    pub use crate::mask::{broadcast_mask, masked, masked_as, tested};
+    pub use crate::operator::{Fold, Spec, describe};
     pub use crate::outputs::{Sharing, download_output, new_output};
     pub use crate::prefix::prefix_of;
     pub use crate::runs::Runs;
@@ -60,6 +61,7 @@ pub mod internal {
     pub use crate::table::{Destination, Table, check_apart, check_fits};
     pub use crate::tree::{declare_tree, tree_bytes};
     pub use crate::tuning::{Limits, Tuning, Unrolling};
+    pub use crate::untyped::{Constant, UsersExpression, UsersOperator, iota};
     pub use crate::verb::{Verb, Written, both, check_output, declare_idle};
     pub use crate::walk::{Reading, declare_walk, with_walk, with_walk_from};
 
@@ -69,6 +71,7 @@ pub mod internal {
         pub use crate::builtin::exact::{exact_mean, exact_sum};
         pub use crate::builtin::extreme::{max, min, range};
         pub use crate::builtin::logic::{all, any, bit_and, bit_or, bit_xor, count_non_zero};
+        pub use crate::builtin::pairs::{Pair, correlation, covariance, weighted_mean};
         pub use crate::builtin::statistics::{
             log_sum_exp, mean, norm1, norm2, standard_deviation, variance,
         };

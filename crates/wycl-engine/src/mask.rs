@@ -1,5 +1,6 @@
 //! Sources of bools that say which elements count.
 
+use wycl_runtime::internal::ElementType;
 use wycl_runtime::{Element, Error, Result};
 
 use crate::expression::common_shape;
@@ -14,13 +15,22 @@ pub fn masked<T: Element>(
     operator: Spec,
     mask: RawSource,
 ) -> Result<(RawSource, Spec)> {
-    let is_first = operator.value == T::element_type();
+    masked_as(<(T, bool)>::element_type(), source, operator, mask)
+}
+
+/// The same, given the type of such a `pair`.
+pub fn masked_as(
+    pair: ElementType,
+    source: RawSource,
+    operator: Spec,
+    mask: RawSource,
+) -> Result<(RawSource, Spec)> {
+    let is_first = operator.value != pair;
     check_mask(&mask, &source.shape)?;
     let body = if is_first { "Value(x, keeps)" } else { "Value(x._0, x._1 && keeps)" };
-    let pairs = Expression::<(T, bool)>::new(&source.queue, body);
+    let pairs = Expression::<bool>::of_type(&source.queue, body, pair.clone());
     let pairs = pairs.taking("x", Ok(source), "the source").taking("keeps", Ok(mask), "the mask");
-    let operator = if is_first { operator.masked(<(T, bool)>::element_type()) } else { operator };
-    Ok((pairs.source()?, operator))
+    Ok((pairs.source()?, if is_first { operator.masked(pair) } else { operator }))
 }
 
 /// The bools that `predicate` gives for the elements of `source`, each of which it knows as `x`.

@@ -110,6 +110,11 @@ impl RawSource {
     }
 
     fn storing(&self, mut job: Job, output: &RawView) -> Result<Job> {
+        self.encode(&mut job, output).map(|()| job)
+    }
+
+    /// Appends the work that writes its elements to the caller's `output`.
+    pub fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
         self.queue.check_owns(&output.queue)?;
         output.check_is_buffer()?;
         let RawView { storage, element, layout, .. } = output;
@@ -119,7 +124,7 @@ impl RawSource {
             return Err(Error::InvalidShape { input: "the output".into(), expected, found });
         }
         layout.check_disjoint(element.size)?;
-        let source = self.checked(&mut job)?;
+        let source = self.checked(job)?;
         job.overwrites(storage, layout, element);
         if layout.count() == 0 {
             let mut arguments = Arguments::default();
@@ -129,12 +134,12 @@ impl RawSource {
             // No dispatch can read and write one buffer.
             let between =
                 job.scratch(element.clone(), layout.count())?.view(&self.shape, Order::RowMajor)?;
-            source.store(&mut job, &between)?;
-            Self { length: source.length.clone(), ..between.into() }.store(&mut job, output)?;
+            source.store(job, &between)?;
+            Self { length: source.length.clone(), ..between.into() }.store(job, output)?;
         } else {
-            source.store(&mut job, output)?;
+            source.store(job, output)?;
         }
-        Ok(job)
+        Ok(())
     }
 
     /// Appends the dispatches that write the elements of this checked source to `output`, which it

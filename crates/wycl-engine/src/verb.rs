@@ -57,10 +57,17 @@ pub trait Verb {
         shape.iter().product::<u64>() == 1
     }
 
+    /// The element and the shape of each output.
+    fn outputs(&self) -> Result<Vec<(ElementType, Vec<u64>)>> {
+        let first = self.output_shape()?;
+        let second = self.second_shape().unwrap_or_else(|| first.clone());
+        Ok(self.output_elements().into_iter().zip([first, second]).collect())
+    }
+
     /// The job that writes the results to the caller's `outputs`.
     fn job(&self, outputs: &[&RawView]) -> Result<Job> {
         let mut job = Job::new(self.queue());
-        for (output, (_, expected)) in outputs.iter().zip(outputs_of(self)?) {
+        for (output, (_, expected)) in outputs.iter().zip(self.outputs()?) {
             let found = &output.layout.shape;
             let is_other =
                 output.layout.count() == element_count(&expected)? && self.also_takes(found);
@@ -79,7 +86,7 @@ pub trait Verb {
         let output = |(element, shape): (_, Vec<_>)| {
             new_output(&mut job, element, &shape, self.has_length())
         };
-        let outputs = outputs_of(self)?.into_iter().map(output).collect::<Result<Vec<_>>>()?;
+        let outputs = self.outputs()?.into_iter().map(output).collect::<Result<Vec<_>>>()?;
         self.encode(&mut job, &outputs)?;
         job.run().map(|_| outputs)
     }
@@ -91,13 +98,19 @@ pub trait Verb {
     }
 
     /// Submits the work, and brings its only output, of elements `A`, to the host.
-    fn download<A: Element>(&self) -> Result<Pending<Array<A>>> {
+    fn download<A: Element>(&self) -> Result<Pending<Array<A>>>
+    where
+        Self: Sized,
+    {
         let (job, results) = encode_for_host(self)?;
         results[0].fetch_after(job)
     }
 
     /// The same for two outputs.
-    fn download_both<A: Element, B: Element>(&self) -> Result<Pending<(Array<A>, Array<B>)>> {
+    fn download_both<A: Element, B: Element>(&self) -> Result<Pending<(Array<A>, Array<B>)>>
+    where
+        Self: Sized,
+    {
         let (job, results) = encode_for_host(self)?;
         let (first, second) =
             (results[0].fetch_after(job)?, results[1].fetch_after(Job::new(self.queue()))?);
@@ -114,13 +127,6 @@ pub fn check_output(queue: &Queue, output: &RawView, shape: &[u64]) -> Result<()
         return Err(Error::InvalidShape { input: "the output".into(), expected, found });
     }
     output.layout.check_disjoint(output.element.size)
-}
-
-/// The element and the shape of each output.
-fn outputs_of(verb: &(impl Verb + ?Sized)) -> Result<Vec<(ElementType, Vec<u64>)>> {
-    let first = verb.output_shape()?;
-    let second = verb.second_shape().unwrap_or_else(|| first.clone());
-    Ok(verb.output_elements().into_iter().zip([first, second]).collect())
 }
 
 /// The two outputs of a call. The caller knows that their element types agree.
@@ -148,7 +154,7 @@ struct HostOutput {
 
 fn encode_for_host(verb: &(impl Verb + ?Sized)) -> Result<(Job, Vec<HostOutput>)> {
     let (mut job, mut outputs, mut views) = (Job::new(verb.queue()), Vec::new(), Vec::new());
-    for (element, shape) in outputs_of(verb)? {
+    for (element, shape) in verb.outputs()? {
         let buffer = RawBuffer::temporary(verb.queue(), element, element_count(&shape)?)?;
         views.push(buffer.view(&shape, Order::RowMajor)?);
         outputs.push((buffer, shape));

@@ -17,6 +17,7 @@ pub use stream::{ByKeyStream, HistogramStream, StreamByKey, StreamHistogram};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::by_key::KeyedRequest;
-    pub use crate::histogram::{data_bins, known_edges};
+    pub use crate::histogram::{HistogramRequest, Tallied, data_bins, known_edges};
+    pub use crate::runs::RunRequest;
     pub use crate::stream::{Blocks, Column, count_blocks, reduce_blocks};
 }

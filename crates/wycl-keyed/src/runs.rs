@@ -19,13 +19,15 @@ use wycl_sort::internal::Take;
 use crate::by_key::with_indices;
 
 #[derive(Clone)]
-struct RunRequest {
-    reduction: Request,
-    keys: RawSource,
+#[allow(missing_docs)]
+pub struct RunRequest {
+    pub reduction: Request,
+    pub keys: RawSource,
 }
 
 impl RunRequest {
-    fn len(&self) -> Result<u64> {
+    /// The length of the source, if the request is valid.
+    pub fn most_runs(&self) -> Result<u64> {
         let shape = &self.reduction.source.shape;
         self.reduction.source.queue.check_owns(&self.keys.queue)?;
         if shape.len() != 1 {
@@ -54,14 +56,14 @@ impl RunRequest {
     }
 
     /// Appends the work that writes each run's first key and result, and the `number` of runs.
-    fn encode(
+    pub fn encode(
         &self,
         job: &mut Job,
         first_keys: &RawView,
         number: &Length,
         results: &RawView,
     ) -> Result<()> {
-        let (len, word) = (self.len()?, u32::element_type);
+        let (len, word) = (self.most_runs()?, u32::element_type);
         self.check_outputs(first_keys, number, results)?;
         let (mut source, mut keys, room) =
             (self.reduction.source.clone(), self.keys.clone(), results.layout.count().min(len));
@@ -122,7 +124,7 @@ impl RunRequest {
     }
 
     fn to_device(&self) -> Result<(RawView, RawView, Length)> {
-        let (shape, mut job) = ([self.len()?], Job::new(&self.keys.queue));
+        let (shape, mut job) = ([self.most_runs()?], Job::new(&self.keys.queue));
         let keys = new_output(&mut job, self.keys.element(), &shape, false)?;
         let results = new_output(&mut job, self.reduction.operator.output.clone(), &shape, false)?;
         let number =

@@ -65,7 +65,7 @@ pub mod internal {
     pub use crate::compiler::Compiler;
     pub use crate::cut::{Cut, elements_in};
     pub use crate::device::{as_if_compiled_by, as_if_on};
-    pub use crate::element::{ElementType, Kind, ScalarType, decode, encode};
+    pub use crate::element::{ElementType, Field, Kind, ScalarType, decode, encode};
     pub use crate::error::{OffsetFault, check_limit};
     pub use crate::few::sort_few;
     pub use crate::gpu::{Arguments, Binding, Job, Params, Pipeline, Storage};
@@ -75,6 +75,12 @@ pub mod internal {
     pub use crate::pending::{BoxFuture, MaybeSend, MaybeSync, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
     pub use crate::wgsl::{Alignment, Scope, Shader, Signature, Words, check_name, mentions};
+
+    /// For the npm package, which works on JavaScript's own objects.
+    #[cfg(all(feature = "browser", target_family = "wasm"))]
+    pub mod browser {
+        pub use crate::backend::browser::*;
+    }
 
     /// For tests and benchmarks that play the owner, or the driver, of a device of wgpu 30.
     #[cfg(feature = "wgpu30")]

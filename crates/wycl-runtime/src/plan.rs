@@ -89,7 +89,7 @@ impl Plan {
         self.set_bytes(name, &encode(&[value]))
     }
 
-    fn check_constant(&self, name: &str, element: &ElementType) -> Result<()> {
+    pub(crate) fn check_constant(&self, name: &str, element: &ElementType) -> Result<()> {
         let declared = || {
             self.members.iter().flat_map(|member| &member.constants).flat_map(Constants::declared)
         };
@@ -114,7 +114,7 @@ impl Plan {
         Err(Error::InvalidConstant { name: name.into(), cause })
     }
 
-    fn set_bytes(&mut self, name: &str, value: &[u8]) -> Result<()> {
+    pub(crate) fn set_bytes(&mut self, name: &str, value: &[u8]) -> Result<()> {
         let mut changes = Vec::new();
         for (n, Member { prepared, constants, .. }) in self.members.iter().enumerate() {
             if let Some(changed) = constants.as_ref().and_then(|own| own.with(name, value)) {
@@ -135,7 +135,7 @@ impl Plan {
         distinct.values().sum()
     }
 
-    fn works(&self) -> impl Iterator<Item = &Work> + Clone {
+    pub(crate) fn works(&self) -> impl Iterator<Item = &Work> + Clone {
         self.members.iter().map(|member| &*member.work)
     }
 

@@ -21,7 +21,7 @@ pub struct UniqueRequest(pub RawSource);
 
 impl UniqueRequest {
     /// Appends the work that writes the values and their number, and if wanted how often each occurs.
-    fn encode(
+    pub fn encode(
         &self,
         job: &mut Job,
         values: &RawView,

@@ -1,5 +1,6 @@
-//! `cargo xtask demo | test | web | bench | platforms`: set-up, then the job.
+//! `cargo xtask demo | test | web | npm | bench | platforms`: set-up, then the job.
 
+mod npm;
 mod platforms;
 mod setup;
 mod web;
@@ -10,8 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
-const USAGE: &str = "usage: cargo xtask demo | test | web [--build-only] | bench SUITE… \
-                     | platforms [--brief] [STEP…]";
+const USAGE: &str = "usage: cargo xtask demo | test | web [--build-only] | npm [test | bench] \
+                     | bench SUITE… | platforms [--brief] [STEP…]";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
@@ -27,6 +28,9 @@ fn main() -> Result<()> {
         ["test"] => test(&shell),
         ["web"] => web::serve(&web::build(&shell)?),
         ["web", "--build-only"] => web::build(&shell).map(|site| println!("{}", site.display())),
+        ["npm"] => npm::pack(&shell).map(|tarball| println!("{}", tarball.display())),
+        ["npm", "test"] => npm::test(&shell),
+        ["npm", "bench"] => npm::bench(&shell),
         ["bench", ref suites @ ..] => Ok(cmd!(shell, "bash benches/run.sh {suites...}").run()?),
         ["platforms", "--brief", ref steps @ ..] => platforms::run(&shell, steps, true),
         ["platforms", ref steps @ ..] => platforms::run(&shell, steps, false),

@@ -3,22 +3,32 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{setup, target_dir};
+use crate::{npm, setup, target_dir};
+
+/// Compiles the `targets` of cargo to WebAssembly, and returns the folder of the modules.
+pub(crate) fn compile(shell: &Shell, targets: &[&str]) -> Result<PathBuf> {
+    // Its own folder, since the compiler may be another.
+    let build = target_dir(shell).join("cross");
+    cmd!(shell, "cargo build {targets...} --profile web --target wasm32-unknown-unknown --target-dir {build}")
+        .env("RUSTC", setup::wasm_rustc(shell)?)
+        .run()?;
+    Ok(build.join("wasm32-unknown-unknown/web"))
+}
 
 /// Builds the page, and the smallest program beside it. Returns their folder of static files.
 pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
-    let (rustc, wasm_bindgen) = (setup::wasm_rustc(shell)?, setup::wasm_bindgen(shell)?);
-    // Its own folder, since the compiler may be another.
-    let (build, site) = (target_dir(shell).join("cross"), target_dir(shell).join("site"));
-    cmd!(shell, "cargo build --package wycl-web --lib --example minimal --profile web --target wasm32-unknown-unknown --target-dir {build}")
-        .env("RUSTC", rustc)
-        .run()?;
-    for module in ["wycl_web.wasm", "examples/minimal.wasm"] {
-        let module = build.join("wasm32-unknown-unknown/web").join(module);
+    let (wasm_bindgen, site) = (setup::wasm_bindgen(shell)?, target_dir(shell).join("site"));
+    let modules = compile(shell, &["--package", "wycl-web", "--lib", "--example", "minimal"])?;
+    for module in ["wycl_web.wasm", "examples/minimal.wasm"].map(|name| modules.join(name)) {
         cmd!(shell, "{wasm_bindgen} --target web --no-typescript --remove-name-section --out-dir {site} {module}")
             .run()?;
     }
-    for file in shell.read_dir("crates/wycl-web/page")? {
+    let package = npm::build(shell)?;
+    for file in shell
+        .read_dir("crates/wycl-web/page")?
+        .into_iter()
+        .chain(["wycl.js", "wycl.wasm"].map(|name| package.join(name)))
+    {
         shell.copy_file(file, &site)?;
     }
     Ok(site)

@@ -7,7 +7,7 @@ pub(crate) mod arithmetic;
 pub(crate) mod exact;
 pub(crate) mod extreme;
 pub(crate) mod logic;
-mod pairs;
+pub(crate) mod pairs;
 pub(crate) mod statistics;
 pub(crate) mod typed;
 

@@ -7,9 +7,11 @@ use wycl_shaders::{operators, scalars};
 use super::statistics::record;
 use crate::operator::{Spec, Untyped};
 
-pub(super) struct Pair {
-    pub(super) element: ElementType,
-    pub(super) scalars: [ScalarType; 2],
+/// A tuple of two scalars.
+#[allow(missing_docs)]
+pub struct Pair {
+    pub element: ElementType,
+    pub scalars: [ScalarType; 2],
 }
 
 impl Pair {
@@ -83,7 +85,8 @@ impl Pair {
     }
 }
 
-pub(super) fn weighted_mean(pair: &Pair) -> Result<Spec> {
+/// The mean of the first sides, weighted by the second.
+pub fn weighted_mean(pair: &Pair) -> Result<Spec> {
     pair.operator("weighted mean", record("Total", &[("sum", pair.real()), ("count", pair.real())]))
         .functions(operators::FLOAT_MEAN)
         .lift("let weight = y_real(value._1); return Acc(stored(weight * x_real(value._0)), stored(weight));")
@@ -92,13 +95,15 @@ pub(super) fn weighted_mean(pair: &Pair) -> Result<Spec> {
         .spec()
 }
 
-pub(super) fn covariance(pair: &Pair, ddof: u32) -> Result<Spec> {
+/// The covariance, with `ddof` taken from the count.
+pub fn covariance(pair: &Pair, ddof: u32) -> Result<Spec> {
     pair.comoments("covariance", false)
         .fixed_constant("ddof", ddof)
         .finish("covariance(acc, ddof)")
         .spec()
 }
 
-pub(super) fn correlation(pair: &Pair) -> Result<Spec> {
+/// Pearson's correlation.
+pub fn correlation(pair: &Pair) -> Result<Spec> {
     pair.comoments("correlation", true).finish("correlation(acc)").spec()
 }

@@ -99,9 +99,15 @@ impl<T: Components, Op: Operator<T> + WithU32> Operator<T> for AsU32<Op> {
     type Output = T::Each<u32>;
 
     fn describe(&self) -> Result<OperatorSpec> {
-        let mut parts = describe(&self.0)?.forwarding();
-        let (wide, output) = (parts.output.scalars_of("wide"), Self::Output::element_type());
-        let narrow = output.scalars_of("narrow");
+        describe(&self.0)?.in_32_bits(Self::Output::element_type()).map(OperatorSpec)
+    }
+}
+
+impl Spec {
+    /// [`WithU32::as_u32`], where `output` has a `u32` for each index or count.
+    pub fn in_32_bits(&self, output: ElementType) -> Result<Self> {
+        let mut parts = self.forwarding();
+        let (wide, narrow) = (parts.output.scalars_of("wide"), output.scalars_of("narrow"));
         if wide.len() != narrow.len() || wide.iter().any(|(_, scalar)| *scalar != ScalarType::U64) {
             return Err(parts.invalid("its result is not an index or a count of 64 bits"));
         }
@@ -110,11 +116,9 @@ impl<T: Components, Op: Operator<T> + WithU32> Operator<T> for AsU32<Op> {
             narrow.iter().zip(&wide).map(|((to, _), (from, _))| format!("{to} = {from}.lo; ")),
         );
         (parts.bodies.finish, parts.bodies.seed) = (Some((finish + "return narrow;").into()), None);
-        Ok(OperatorSpec(Parts { output, counts_in_32_bits: true, ..parts }.build()))
+        Ok(Parts { output, counts_in_32_bits: true, ..parts }.build())
     }
-}
 
-impl Spec {
     /// [`WithInit::init`], with the bytes of a result.
     pub fn starting_from(&self, init: Vec<u8>) -> Result<Self> {
         let mut parts = self.forwarding();

@@ -60,7 +60,8 @@ impl<T: Components, const N: usize> Components for [T; N] {
 }
 
 impl Spec {
-    fn by_component(&self, len: u32) -> Self {
+    /// The operator on arrays of `len` of its values, which runs on each component.
+    pub fn by_component(&self, len: u32) -> Self {
         // In `call`, `#` stands for the component's number.
         let each = |constructor: &str, call: &str| {
             let calls: Vec<_> = (0..len).map(|n| call.replace('#', &n.to_string())).collect();

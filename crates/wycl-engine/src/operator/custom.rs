@@ -39,14 +39,6 @@ pub struct Custom<T, A = T, O = A> {
 /// A [`Custom`] whose types are given at run time, so that its type parameters mean nothing.
 pub(crate) type Untyped = Custom<bool>;
 
-/// [`Custom::binary`], for a type that is known only at run time.
-pub fn binary(value: ElementType, combine: &str) -> Result<Spec> {
-    Untyped::of_types(combine, value.clone(), value.clone(), value)
-        .for_users()
-        .combine(combine)
-        .spec()
-}
-
 /// Bins live in workgroup memory, in several copies.
 const MAX_BINS: u64 = 1024;
 
@@ -64,7 +56,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         Self::of_types(name, T::element_type(), A::element_type(), O::element_type()).for_users()
     }
 
-    fn for_users(mut self) -> Self {
+    pub(crate) fn for_users(mut self) -> Self {
         self.parts.environment = Environment::new(&TAKEN_NAMES);
         self
     }
@@ -143,9 +135,16 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
     }
 
     /// A value that all bodies can use. Another value compiles nothing.
-    pub fn constant<P: Element>(mut self, name: &str, value: P) -> Self {
+    pub fn constant<P: Element>(self, name: &str, value: P) -> Self {
+        self.with_environment(|environment| environment.constant(name, value))
+    }
+
+    pub(crate) fn with_environment(
+        mut self,
+        change: impl FnOnce(&mut Environment) -> Result<()>,
+    ) -> Self {
         if self.error.is_none() {
-            self.error = self.parts().environment.constant(name, value).err();
+            self.error = change(&mut self.parts().environment).err();
         }
         self
     }

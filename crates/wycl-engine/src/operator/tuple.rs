@@ -6,7 +6,7 @@ use super::{Operator, OperatorSpec, WithSkipNan, describe};
 
 impl Spec {
     /// Runs two to six `members` side by side. `output` is the tuple of their outputs.
-    pub(crate) fn tuple(members: Vec<Self>, output: ElementType) -> Self {
+    pub fn tuple(members: Vec<Self>, output: ElementType) -> Self {
         // In `call`, `#` stands for the member's number.
         let each = |constructor: &str, call: &str| {
             let calls: Vec<_> =

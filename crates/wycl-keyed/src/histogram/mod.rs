@@ -8,7 +8,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub use bins::{Bins, data_bins, known_edges};
-pub(crate) use request::{HistogramRequest, Tallied};
+pub use request::{HistogramRequest, Tallied};
 use wycl_engine::internal::{AsSource, Verb, both};
 use wycl_engine::{Expression, Prefix, Scalar, Source};
 use wycl_reduce::Offset;

@@ -16,7 +16,8 @@ use crate::planner::{Planner, Work};
 
 /// What each bin gets.
 #[derive(Clone)]
-pub(crate) enum Tallied {
+#[allow(missing_docs)]
+pub enum Tallied {
     /// The number of its values, as an integer of this type.
     Counts(ElementType),
     /// The sum of their weights, which have the source's shape, by this operator.
@@ -24,7 +25,8 @@ pub(crate) enum Tallied {
 }
 
 impl Tallied {
-    pub(crate) fn weights(weights: RawSource) -> Result<Self> {
+    /// The sums of these scalars.
+    pub fn weights(weights: RawSource) -> Result<Self> {
         let sum = builtin::sum(scalar_of(&weights))?;
         Ok(Self::Weights(weights, sum))
     }
@@ -32,19 +34,21 @@ impl Tallied {
 
 /// A histogram, before it has places for its counts, and for its edges if it `gives_edges`.
 #[derive(Clone)]
-pub(crate) struct HistogramRequest {
-    pub(crate) source: RawSource,
+#[allow(missing_docs)]
+pub struct HistogramRequest {
+    pub source: RawSource,
     /// It has the source's shape.
-    pub(crate) mask: Option<RawSource>,
-    pub(crate) bins: Bins,
-    pub(crate) tallied: Tallied,
+    pub mask: Option<RawSource>,
+    pub bins: Bins,
+    pub tallied: Tallied,
     /// With none, all are counted together.
-    pub(crate) axes: Option<Vec<i32>>,
-    pub(crate) gives_edges: bool,
+    pub axes: Option<Vec<i32>>,
+    pub gives_edges: bool,
 }
 
 impl HistogramRequest {
-    pub(crate) fn new(source: RawSource, bins: Bins) -> Self {
+    /// The counts of all of `source`, which has scalars.
+    pub fn new(source: RawSource, bins: Bins) -> Self {
         Self {
             source,
             mask: None,

@@ -93,7 +93,7 @@ impl Request {
     }
 
     /// The source's length on the device as the result has it, if its axis is kept.
-    pub(crate) fn output_length(&self) -> Result<Option<Length>> {
+    pub fn output_length(&self) -> Result<Option<Length>> {
         let Some(length) = &self.source.length else { return Ok(None) };
         let is_reduced = self.grouping.reduced_axes(self.source.shape.len())?;
         let earlier =

@@ -1,6 +1,7 @@
-use wycl_engine::internal::{RawSource, scalar_type};
+use wycl_engine::internal::RawSource;
 use wycl_runtime::internal::{
-    Arguments, Binding, Internal, Job, OffsetFault, Params, RawBuffer, RawView, check_limit,
+    Arguments, Binding, Internal, Job, OffsetFault, Params, RawBuffer, RawView, ScalarType,
+    check_limit,
 };
 use wycl_runtime::{Buffer, Error, Queue, Result};
 
@@ -32,7 +33,13 @@ impl Offsets {
 
     /// Offsets that the device will check.
     pub fn of<I: Offset>(offsets: &Buffer<I>) -> Self {
-        Self::new(offsets.raw().clone(), scalar_type::<I>().is_signed_integer())
+        Self::of_integers(offsets.raw().clone())
+    }
+
+    /// The same, for a buffer of integers of 32 or 64 bits.
+    pub fn of_integers(buffer: RawBuffer) -> Self {
+        let signed = buffer.element.scalar().is_some_and(ScalarType::is_signed_integer);
+        Self::new(buffer, signed)
     }
 
     /// Checks `offsets` into `source` here, and uploads them.

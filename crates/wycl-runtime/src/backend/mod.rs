@@ -1,4 +1,7 @@
-//! All that wycl asks of a graphics API. Only the files in `wgpu/` implement it, and name wgpu.
+//! All that wycl asks of a graphics API. Only the files in `wgpu/` and `browser/` implement it.
+
+#[cfg(all(feature = "browser", target_family = "wasm"))]
+pub(crate) mod browser;
 
 use std::any::Any;
 use std::fmt;
@@ -112,7 +115,7 @@ pub(crate) type Opened = (Arc<dyn Backend>, Capabilities);
 
 /// An open device and its queue. Calls report their errors to [`Backend::scoped`].
 pub(crate) trait Backend: Object {
-    /// The major version of wgpu.
+    /// The major version of wgpu, or 0 where there is none.
     fn version(&self) -> u32;
     /// Runs `work`, and gives the first error of the calls in it. Only a browser makes one wait.
     fn scoped(&self, work: &mut dyn FnMut()) -> BoxFuture<'static, Result<()>>;

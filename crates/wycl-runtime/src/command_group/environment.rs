@@ -70,6 +70,11 @@ impl Environment {
         self.add_constant(name, T::element_type(), encode(&[value]).into_owned(), true)
     }
 
+    /// The same, given the value's type and its bytes.
+    pub fn constant_of(&mut self, name: &str, element: ElementType, bytes: Vec<u8>) -> Result<()> {
+        self.add_constant(name, element, bytes, true)
+    }
+
     /// Adds a constant of wycl's own, which no plan sets along with a user's of the same name.
     pub fn fixed_constant(
         &mut self,

@@ -92,8 +92,10 @@ pub struct Field {
 }
 
 impl ElementType {
-    pub(crate) const TUPLE: &'static str = "Tuple";
-    pub(crate) const TUPLE_FIELDS: [&'static str; 6] = ["_0", "_1", "_2", "_3", "_4", "_5"];
+    /// The name of a struct that WGSL knows by no name.
+    pub const TUPLE: &'static str = "Tuple";
+    /// The names of a tuple's fields.
+    pub const TUPLE_FIELDS: [&'static str; 6] = ["_0", "_1", "_2", "_3", "_4", "_5"];
 
     /// A struct of `size` bytes.
     pub fn structure(name: &'static str, size: usize, fields: Vec<Field>) -> Self {

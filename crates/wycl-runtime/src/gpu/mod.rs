@@ -51,6 +51,7 @@ pub(crate) use texture::Texels;
 pub(crate) use upload::WRITE_CHUNK_BYTES;
 pub(crate) use verdict::Verdict;
 pub(crate) use work::Work;
+pub(crate) use wrapped::ForeignBuffer;
 
 /// Locks in spite of poison: no guarded value is left half-changed by a panic in a back end.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

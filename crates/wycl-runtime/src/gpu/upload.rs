@@ -26,7 +26,7 @@ impl RawBuffer {
     }
 
     /// Overwrites the elements with `chunks`, all but the last of which are whole words.
-    pub(crate) fn write_chunks(
+    pub fn write_chunks(
         &self,
         chunks: &mut dyn ExactSizeIterator<Item = Cow<'_, [u8]>>,
     ) -> Result<Event> {

@@ -27,7 +27,7 @@ pub(crate) struct Work {
     /// While a clone of this lives, the memory of a plan's changed constants is not reused.
     pub(super) lease: Option<Arc<()>>,
     pub(super) is_urgent: bool,
-    pub(super) verdict: Verdict,
+    pub(crate) verdict: Verdict,
 }
 
 #[derive(Clone)]

@@ -10,8 +10,9 @@ use foldhash::fast::FixedState;
 use super::{Context, Copies, Job, Storage, Verdict, lock};
 use crate::backend::Handle;
 use crate::cache::key_bytes;
+use crate::element::ElementType;
 use crate::raw::RawBuffer;
-use crate::{Element, Result};
+use crate::{Element, Error, Queue, Result};
 
 /// Each keeps its buffer alive.
 const MAX_REMEMBERED: usize = 64;
@@ -35,15 +36,54 @@ impl Wrapped {
     }
 }
 
-impl Context {
-    /// The storage of the owner's buffer `handle`. What hashes alike in `identity` is the same buffer.
+/// A buffer of the device's owner.
+pub(crate) struct ForeignBuffer {
+    pub(crate) handle: Handle,
+    pub(crate) size: u64,
+    pub(crate) is_storage: bool,
+    pub(crate) copies: Copies,
+}
+
+impl ForeignBuffer {
+    /// Its `count` elements from `offset`. What hashes alike in `identity` is the same buffer.
     pub(crate) fn wrap(
-        &self,
+        self,
+        queue: &Queue,
         identity: impl Hash,
-        handle: Handle,
-        size: u64,
-        copies: Copies,
-    ) -> Arc<Storage> {
+        element: ElementType,
+        count: u64,
+        offset: u64,
+        stride: Option<u64>,
+    ) -> Result<RawBuffer> {
+        let size = u64::from(element.size);
+        let (stride, alignment) = (stride.unwrap_or(size), element.alignment());
+        let last = u128::from(count.saturating_sub(1)) * u128::from(stride) + u128::from(offset);
+        // Shaders read whole words, and an empty binding is not allowed.
+        let needed =
+            (last + u128::from(size.min(count.saturating_mul(size)))).max(1).next_multiple_of(4);
+        let cause = if !self.is_storage {
+            "it lacks the STORAGE usage".to_owned()
+        } else if stride < size {
+            format!("a stride of {stride} bytes is less than the element's {size}")
+        } else if !(offset | stride).is_multiple_of(alignment) {
+            format!(
+                "the offset {offset} and stride {stride} must be multiples of {alignment} bytes"
+            )
+        } else if needed > self.size.into() {
+            format!("the layout needs {needed} bytes, and the buffer has {}", self.size)
+        } else {
+            let storage = queue.context.wrap(identity, self.handle, self.size, self.copies);
+            let whole = RawBuffer::over(queue, storage, element, count)?;
+            let (offset, stride) =
+                (if count > 0 { offset } else { 0 }, if count > 1 { stride } else { size });
+            return Ok(RawBuffer { offset, stride, ..whole });
+        };
+        Err(Error::InvalidBuffer { cause })
+    }
+}
+
+impl Context {
+    fn wrap(&self, identity: impl Hash, handle: Handle, size: u64, copies: Copies) -> Arc<Storage> {
         let (identity, mut wrapped) = (key_bytes(identity), lock(&self.wrapped));
         wrapped.remembered.retain(|storage| !lock(&storage.marks).is_clear());
         wrapped.by_identity.get(&identity).and_then(Weak::upgrade).unwrap_or_else(|| {

@@ -101,7 +101,7 @@ impl ScanRequest {
     }
 
     /// Appends the work that writes the results to `output`.
-    pub(crate) fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
+    pub fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
         let output = self.unflattened(output)?;
         let mut request = self.checked(job)?;
         let reads_offsets = self

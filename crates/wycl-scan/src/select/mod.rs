@@ -114,17 +114,7 @@ impl<T: Element> Selection<T> {
     /// Gives the kept elements' row-major indices in their stead, or after [`Selection::axis`] their places
     /// along it. `I` must be able to hold every index of the source.
     pub fn indices<I: Offset>(self) -> Selection<I> {
-        self.changed(|request| {
-            let (axis, shape) = request.largest_output()?;
-            let source = &request.source;
-            let shape =
-                if request.axis.is_some() { &shape[axis..=axis] } else { &source.shape[..] };
-            let mut indices = Expression::<I>::iota(&source.queue, shape).source()?;
-            // One along another axis stays out of place, and is refused when the selection runs.
-            indices.length =
-                source.length.as_ref().map(|length| length.along(length.axis.abs_diff(axis)));
-            Ok(SelectRequest { source: indices, axis: None, ..request })
-        })
+        self.changed(|request| request.of_indices(scalar_type::<I>()))
     }
 
     /// Submits the selection, and brings the kept elements to the host. They are fetched once their number is known.
@@ -234,18 +224,14 @@ pub struct Runs<T> {
 impl<T: Element> Runs<T> {
     /// The first element of each run.
     pub fn values(&self) -> Selection<T> {
-        let request = |source: RawSource| {
-            SelectRequest::new(source.clone(), Flags::Runs { of: source, closes: false })
-        };
-        Selection::of(self.source.clone().map(request))
+        Selection::of(self.source.clone().map(SelectRequest::run_values))
     }
 
     /// Where each run starts, and then the source's length: one offset more than there are runs.
     pub fn offsets<I: Offset>(&self) -> Selection<I> {
-        Selection::of(self.source.clone().and_then(|of| {
-            let places = Expression::<I>::iota(&of.queue, [of.shape.iter().product::<u64>() + 1]);
-            Ok(SelectRequest::new(places.source()?, Flags::Runs { of, closes: true }))
-        }))
+        Selection::of(
+            self.source.clone().and_then(|of| SelectRequest::run_offsets(of, scalar_type::<I>())),
+        )
     }
 }
 

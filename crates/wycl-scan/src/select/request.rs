@@ -2,7 +2,7 @@
 
 use wycl_engine::internal::{
     Axis, INDEX, Length, Limits, OUTPUT, RawSource, Runs, Sharing, Space, Tuning, broadcast_mask,
-    builtin, copy_length, index_strides, new_output, with_walk,
+    builtin, copy_length, index_strides, iota, new_output, with_walk,
 };
 use wycl_runtime::internal::{
     Arguments, Binding, ElementType, Job, Params, RawBuffer, RawView, Runtime, ScalarType, Shader,
@@ -51,6 +51,28 @@ impl SelectRequest {
     /// The selection from all of `source`.
     pub fn new(source: RawSource, flags: Flags) -> Self {
         Self { source, flags, axis: None, keeps_rest: false }
+    }
+
+    /// The first element of each run in `source`.
+    pub fn run_values(source: RawSource) -> Self {
+        Self::new(source.clone(), Flags::Runs { of: source, closes: false })
+    }
+
+    /// Where each run in `of` starts, and where the last one ends, as this type of `integer`.
+    pub fn run_offsets(of: RawSource, integer: ScalarType) -> Result<Self> {
+        let places = iota(&of.queue, &[of.shape.iter().product::<u64>() + 1], integer)?;
+        Ok(Self::new(places, Flags::Runs { of, closes: true }))
+    }
+
+    /// The selection of the same elements' indices, as this type of `integer`.
+    pub fn of_indices(self, integer: ScalarType) -> Result<Self> {
+        let ((axis, shape), source) = (self.largest_output()?, &self.source);
+        let shape = if self.axis.is_some() { &shape[axis..=axis] } else { &source.shape[..] };
+        let mut indices = iota(&source.queue, shape, integer)?;
+        // One along another axis stays out of place, and is refused when the selection runs.
+        indices.length =
+            source.length.as_ref().map(|length| length.along(length.axis.abs_diff(axis)));
+        Ok(Self { source: indices, axis: None, ..self })
     }
 
     /// The selected axis of the output, and the output's shape if every element is kept.
@@ -313,7 +335,7 @@ impl SelectRequest {
     }
 
     /// The length on the device of what is selected from, if it has one.
-    pub(super) fn source_length(&self) -> Result<Option<Length>> {
+    pub fn source_length(&self) -> Result<Option<Length>> {
         Ok(self.source.length.clone().or(self.flagged(0)?.length))
     }
 }

@@ -8,9 +8,9 @@ use super::device::{self, Wgpu};
 use super::encode::{dispatch, encode};
 use super::{version, wgpu};
 use crate::backend::Handle;
-use crate::gpu::{Copies, Storage};
+use crate::gpu::{Copies, ForeignBuffer, Storage};
 use crate::plan::sealed::{Append, Private};
-use crate::raw::{Internal, RawBuffer};
+use crate::raw::Internal;
 use crate::{Buffer, Element, Encoder, Error, Plan, Queue, Result};
 
 /// Makes a wycl queue of the caller's device, within the limits and features it was opened with.
@@ -72,34 +72,18 @@ impl Layout {
 /// (of 2 or 1, where the element's size is not).
 pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) -> Result<Buffer<T>> {
     check_adopted(queue)?;
-    let size = size_of::<T>() as u64;
-    let Layout { count, offset, stride } = layout;
-    let (stride, alignment) = (stride.unwrap_or(size), T::element_type().alignment());
-    let last = u128::from(count.saturating_sub(1)) * u128::from(stride) + u128::from(offset);
-    // Shaders read whole words, and an empty binding is not allowed.
-    let needed =
-        (last + u128::from(size.min(count.saturating_mul(size)))).max(1).next_multiple_of(4);
-    let cause = if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
-        "it lacks the STORAGE usage".to_owned()
-    } else if stride < size {
-        format!("a stride of {stride} bytes is less than the element's {size}")
-    } else if !(offset | stride).is_multiple_of(alignment) {
-        format!("the offset {offset} and stride {stride} must be multiples of {alignment} bytes")
-    } else if needed > buffer.size().into() {
-        format!("the layout needs {needed} bytes, and the buffer has {}", buffer.size())
-    } else {
-        let copies = Copies {
-            can_be_source: buffer.usage().contains(wgpu::BufferUsages::COPY_SRC),
-            can_be_target: buffer.usage().contains(wgpu::BufferUsages::COPY_DST),
-        };
-        let storage =
-            queue.context.wrap(buffer, Handle::new(buffer.clone()), buffer.size(), copies);
-        let whole = RawBuffer::over(queue, storage, T::element_type(), count)?;
-        let (offset, stride) =
-            (if count > 0 { offset } else { 0 }, if count > 1 { stride } else { size });
-        return Ok(Buffer::from_raw(RawBuffer { offset, stride, ..whole }));
+    let has = |usage| buffer.usage().contains(usage);
+    let foreign = ForeignBuffer {
+        handle: Handle::new(buffer.clone()),
+        size: buffer.size(),
+        is_storage: has(wgpu::BufferUsages::STORAGE),
+        copies: Copies {
+            can_be_source: has(wgpu::BufferUsages::COPY_SRC),
+            can_be_target: has(wgpu::BufferUsages::COPY_DST),
+        },
     };
-    Err(Error::InvalidBuffer { cause })
+    let Layout { count, offset, stride } = layout;
+    foreign.wrap(queue, buffer, T::element_type(), count, offset, stride).map(Buffer::from_raw)
 }
 
 /// The wgpu buffer under `buffer`, and the byte offset of its first element. Buffers that wycl

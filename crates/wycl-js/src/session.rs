@@ -1,0 +1,265 @@
+//! A queue on one `GPUDevice`, with the memory and the plans that JavaScript holds by number.
+
+use std::cell::RefCell;
+
+use js_sys::{Promise, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
+use wycl_dyn::Output;
+use wycl_engine::internal::Constant;
+use wycl_runtime::internal::{
+    Internal, Job, RawBuffer, RawView, browser, element_count, pending, resolve_axes,
+};
+use wycl_runtime::{Order, Pending, Plan, Queue};
+
+use crate::calls::call_of;
+use crate::dtypes::{dtype_of, element_of};
+use crate::failure::{Failure, Result};
+use crate::objects::{Js, lengths, list, object};
+use crate::operators::constant_of;
+use crate::sources::{AnyView, described_layout};
+use crate::transfers;
+
+/// What JavaScript refers to by an object with an `id`, which it removes when it releases the item.
+pub(crate) struct Numbered<T> {
+    items: RefCell<Vec<Option<T>>>,
+    free: RefCell<Vec<usize>>,
+}
+
+impl<T: Clone> Numbered<T> {
+    fn new() -> Self {
+        Self { items: RefCell::default(), free: RefCell::default() }
+    }
+
+    pub(crate) fn add(&self, item: T) -> usize {
+        let items = &mut *self.items.borrow_mut();
+        let id = self.free.borrow_mut().pop().unwrap_or(items.len());
+        items.resize(items.len().max(id + 1), None);
+        items[id] = Some(item);
+        id
+    }
+
+    pub(crate) fn get(&self, handle: &Js) -> Result<T> {
+        let item =
+            handle.get("id").as_f64().and_then(|id| self.items.borrow().get(id as usize)?.clone());
+        item.ok_or_else(Failure::destroyed)
+    }
+
+    fn remove(&self, id: usize) {
+        let item = self.items.borrow_mut().get_mut(id).and_then(Option::take);
+        self.free.borrow_mut().extend(item.map(|_| id));
+    }
+}
+
+fn promise(result: Pending<JsValue>) -> Promise {
+    future_to_promise(async { Ok(result.await.map_err(Failure::from)?) })
+}
+
+/// One `Gpu` of the package.
+#[wasm_bindgen]
+pub struct Session {
+    pub(crate) queue: Queue,
+    pub(crate) memories: Numbered<RawView>,
+    plans: Numbered<Plan>,
+}
+
+#[wasm_bindgen]
+impl Session {
+    /// Adopts a `GPUDevice`.
+    #[wasm_bindgen(constructor)]
+    pub fn new(device: &JsValue) -> Result<Self> {
+        Ok(Self {
+            queue: browser::adopt(device)?,
+            memories: Numbered::new(),
+            plans: Numbered::new(),
+        })
+    }
+
+    /// Ends once all work has.
+    pub fn finish(&self) -> Result<Promise> {
+        let event = Job::new(&self.queue).run()?;
+        Ok(promise(pending(async { event.await.map(|()| JsValue::UNDEFINED) })))
+    }
+
+    fn keep_view(&self, view: RawView) -> JsValue {
+        self.keep(Output { view, length: None })
+    }
+
+    /// A new array.
+    pub fn zeros(&self, dtype: &Js, shape: &Js) -> Result<JsValue> {
+        let shape = shape.lengths();
+        let buffer = RawBuffer::zeros(&self.queue, element_of(dtype)?, element_count(&shape)?)?;
+        Ok(self.keep_view(buffer.view(&shape, Order::RowMajor)?))
+    }
+
+    /// An array in the caller's `GPUBuffer`.
+    pub fn wrap(
+        &self,
+        buffer: Js,
+        dtype: &Js,
+        shape: &Js,
+        offset: f64,
+        stride: Option<f64>,
+    ) -> Result<JsValue> {
+        let (size, usage, shape) =
+            (buffer.number("size") as u64, buffer.number("usage") as u32, shape.lengths());
+        let (buffer, stride) = (
+            browser::GpuBuffer { object: buffer.into(), size, usage },
+            stride.map(|stride| stride as u64),
+        );
+        let buffer = buffer.wrap(
+            &self.queue,
+            element_of(dtype)?,
+            element_count(&shape)?,
+            offset as u64,
+            stride,
+        )?;
+        Ok(self.keep_view(buffer.view(&shape, Order::RowMajor)?))
+    }
+
+    /// An array of the texels in the caller's `GPUTexture`.
+    pub fn texture(&self, texture: Js, level: u32, layer: u32) -> Result<JsValue> {
+        let number = |key| texture.number(key) as u32;
+        let texture = browser::Texture {
+            format: texture.text("format"),
+            dimension: texture.text("dimension"),
+            usage: number("usage"),
+            samples: number("sampleCount"),
+            width: number("width"),
+            height: number("height"),
+            levels: number("mipLevelCount"),
+            layers: number("depthOrArrayLayers"),
+            object: texture.into(),
+        };
+        Ok(self.keep_view(browser::texture(&self.queue, &texture, level, layer)?))
+    }
+
+    /// Gives up the memory of an array and its views.
+    pub fn release(&self, id: usize) {
+        self.memories.remove(id);
+    }
+
+    /// The `GPUBuffer` under an array.
+    pub fn lend(&self, array: &Js) -> Result<JsValue> {
+        let view = self.view_of(array)?;
+        view.check_is_buffer()?;
+        Ok(browser::lend(&view.queue, &view.storage)?)
+    }
+
+    /// Refuses a texture.
+    #[wasm_bindgen(js_name = checkIsBuffer)]
+    pub fn check_is_buffer(&self, array: &Js) -> Result<()> {
+        Ok(self.view_of(array)?.check_is_buffer()?)
+    }
+
+    /// The layout of an array after the `change`, whose arguments are `numbers`.
+    pub fn view(&self, array: &Js, change: &str, numbers: &Js) -> Result<JsValue> {
+        let (view, at) =
+            (AnyView::from_raw(self.view_of(array)?), |index| numbers.at(index).value());
+        let changed = match change {
+            "reshape" => view.reshape(numbers.lengths()),
+            "permute" => view.permute(numbers.axes()),
+            "broadcast" => view.broadcast(numbers.lengths()),
+            _ => view.slice_by(at(0) as i32, at(1) as u64..at(2) as u64, at(3) as i64),
+        };
+        Ok(described_layout(&changed?.raw().layout))
+    }
+
+    /// An `axis`, counted from the start.
+    pub fn axis(axis: i32, rank: usize) -> Result<usize> {
+        Ok(resolve_axes(&[axis], rank)?[0])
+    }
+
+    /// The shape of an array or an expression, if it is valid.
+    #[wasm_bindgen(js_name = shapeOf)]
+    pub fn shape_of(&self, source: &Js) -> Result<JsValue> {
+        Ok(lengths(&self.source_of(source)?.shape))
+    }
+
+    /// Overwrites the elements of an array with all their `bytes`.
+    pub fn write(&self, array: &Js, bytes: &Uint8Array) -> Result<()> {
+        Ok(transfers::write(&self.view_of(array)?, bytes)?)
+    }
+
+    /// The bytes of an array that has no length on the device.
+    #[wasm_bindgen(js_name = readArray)]
+    pub fn read_array(&self, array: &Js) -> Result<Promise> {
+        Ok(promise(transfers::read_view(Job::new(&self.queue), &self.view_of(array)?)?))
+    }
+
+    /// The dtype and the shape of each output of a call, if it is valid.
+    pub fn describe(&self, call: &Js) -> Result<JsValue> {
+        let described = |(element, shape): (_, Vec<_>)| {
+            object(&[("dtype", dtype_of(&element)), ("shape", lengths(&shape))])
+        };
+        Ok(list(call_of(self, call)?.outputs()?.into_iter().map(described)))
+    }
+
+    /// Runs a call, and gives the bytes of each output.
+    pub fn read(&self, call: &Js) -> Result<Promise> {
+        Ok(promise(transfers::read_call(&call_of(self, call)?)?))
+    }
+
+    /// Runs a call into new arrays.
+    pub fn run(&self, call: &Js) -> Result<JsValue> {
+        let (job, outputs) = call_of(self, call)?.job_with_outputs(true)?;
+        job.run()?;
+        Ok(list(outputs.into_iter().map(|output| self.keep(output))))
+    }
+
+    fn job(&self, call: &Js, outputs: &Js) -> Result<Job> {
+        let outputs =
+            outputs.items().map(|array| self.output_of(&array)).collect::<Result<Vec<_>>>()?;
+        Ok(call_of(self, call)?.job(&outputs)?)
+    }
+
+    /// Runs a call into arrays of the right dtypes.
+    #[wasm_bindgen(js_name = writeTo)]
+    pub fn write_to(&self, call: &Js, outputs: &Js) -> Result<()> {
+        Ok(self.job(call, outputs)?.run().map(drop)?)
+    }
+
+    /// Makes a plan that does the same.
+    pub fn prepare(&self, call: &Js, outputs: &Js) -> Result<usize> {
+        Ok(self.plans.add(self.job(call, outputs)?.prepare()?))
+    }
+
+    /// Makes one plan of several.
+    pub fn join(&self, plans: &Js) -> Result<usize> {
+        let plans = plans.items().map(|plan| self.plans.get(&plan)).collect::<Result<Vec<_>>>()?;
+        Ok(self.plans.add(self.queue.join(&plans)?))
+    }
+
+    /// Submits a plan.
+    #[wasm_bindgen(js_name = runPlan)]
+    pub fn run_plan(&self, plan: &Js) -> Result<()> {
+        Ok(self.plans.get(plan)?.run().map(drop)?)
+    }
+
+    /// The commands of a plan, for the caller's encoder.
+    pub fn commands(&self, plan: &Js) -> Result<JsValue> {
+        Ok(browser::record(&self.plans.get(plan)?)?)
+    }
+
+    /// Ends once the plan is known to be valid.
+    pub fn validated(&self, plan: &Js) -> Result<Promise> {
+        let validated = browser::validated(&self.plans.get(plan)?);
+        Ok(promise(pending(async { validated.await.map(|()| JsValue::UNDEFINED) })))
+    }
+
+    /// Gives a plan's constant another value.
+    #[wasm_bindgen(js_name = setConstant)]
+    pub fn set_constant(&self, handle: &Js, constant: &Js) -> Result<()> {
+        let (mut plan, Constant { name, element, bytes }) =
+            (self.plans.get(handle)?, constant_of(constant)?);
+        browser::set_constant(&mut plan, &name, &element, &bytes)?;
+        self.plans.items.borrow_mut()[handle.number("id") as usize] = Some(plan);
+        Ok(())
+    }
+
+    /// Gives up a plan.
+    #[wasm_bindgen(js_name = releasePlan)]
+    pub fn release_plan(&self, id: usize) {
+        self.plans.remove(id);
+    }
+}

@@ -1,0 +1,129 @@
+//! The back end on JavaScript's own WebGPU objects, and the calls that take and give those.
+
+mod device;
+mod texture;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use device::{Browser, Commands, identity, usage};
+pub use texture::{Texture, texture};
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+
+use super::{Api, Handle};
+use crate::capabilities::ADDRESSABLE_BYTES;
+use crate::compiler::Compiler;
+use crate::element::{ElementType, ScalarType};
+use crate::gpu::{Copies, ForeignBuffer, Storage, Verdict};
+use crate::pending::pending;
+use crate::raw::RawBuffer;
+use crate::{Capabilities, Device, DeviceKind, Pending, Plan, Queue, Result};
+
+/// The lanes of SwiftShader, the software adapter of browsers.
+const SOFTWARE_SIMD_WIDTH: u32 = 4;
+
+/// Makes a queue of a `GPUDevice`, within the limits that it was opened with.
+pub fn adopt(device: &JsValue) -> Result<Queue> {
+    let device = device::Device::new(device);
+    let small = |name| device.limit(name) as u32;
+    let capabilities = Capabilities {
+        max_buffer_bytes: device.limit("maxBufferSize") as u64,
+        max_binding_bytes: (device.limit("maxStorageBufferBindingSize") as u64)
+            .min(ADDRESSABLE_BYTES),
+        max_storage_buffers: small("maxStorageBuffersPerShaderStage"),
+        max_group_size: small("maxComputeInvocationsPerWorkgroup")
+            .min(small("maxComputeWorkgroupSizeX")),
+        max_groups: small("maxComputeWorkgroupsPerDimension"),
+        max_local_memory_bytes: small("maxComputeWorkgroupStorageSize"),
+        ..Capabilities::portable()
+    };
+    capabilities.check_usable()?;
+    let description = Device {
+        adapter: None,
+        name: String::new(),
+        driver: String::new(),
+        backend: "webgpu",
+        api: Api::Other,
+        kind: if device.is_software() { DeviceKind::Cpu } else { DeviceKind::Other },
+        capabilities: capabilities.clone(),
+        max_local_size: [small("maxComputeWorkgroupSizeY"), small("maxComputeWorkgroupSizeZ")],
+        simd_width: SOFTWARE_SIMD_WIDTH,
+        compiler: Compiler::Other,
+    };
+    let lost = JsFuture::from(device.lost());
+    let backend = Arc::new(Browser { device, recorded: Default::default() });
+    let queue = Queue::over(description, backend, capabilities);
+    // Any number of listeners can wait for `lost`, so this takes nothing from the device's owner.
+    let context = Arc::downgrade(&**queue.context);
+    spawn_local(async move {
+        let cause = lost.await.unwrap_or_default().as_string().unwrap_or_default();
+        context.upgrade().map(|context| context.lose(&cause));
+    });
+    Ok(queue)
+}
+
+fn backend(queue: &Queue) -> &Browser {
+    (&*queue.context.backend as &dyn Any).downcast_ref().expect("the queue is from `adopt`")
+}
+
+/// A `GPUBuffer`, with the values of two of its attributes.
+#[allow(missing_docs)]
+pub struct GpuBuffer {
+    pub object: JsValue,
+    pub size: u64,
+    pub usage: u32,
+}
+
+impl GpuBuffer {
+    /// Its `count` elements from the byte `offset`, `stride` bytes apart.
+    pub fn wrap(
+        self,
+        queue: &Queue,
+        element: ElementType,
+        count: u64,
+        offset: u64,
+        stride: Option<u64>,
+    ) -> Result<RawBuffer> {
+        let (identity, has) = (identity(&self.object), |flag| self.usage & flag != 0);
+        let copies =
+            Copies { can_be_source: has(usage::COPY_SRC), can_be_target: has(usage::COPY_DST) };
+        let (size, is_storage) = (self.size, has(usage::STORAGE));
+        let foreign = ForeignBuffer { handle: Handle::new(self.object), size, is_storage, copies };
+        foreign.wrap(queue, identity, element, count, offset, stride)
+    }
+}
+
+/// The `GPUBuffer` of `storage`, which wycl will then neither reuse nor destroy.
+pub fn lend(queue: &Queue, storage: &Arc<Storage>) -> Result<JsValue> {
+    let buffer = RawBuffer::over(queue, Arc::clone(storage), ScalarType::U8.into(), 0)?;
+    let object: &JsValue = storage.memory.handle.get();
+    buffer.lend(identity(object)).map(|()| object.clone())
+}
+
+/// The commands of `plan`, as an object whose `appendTo` takes an encoder or a compute pass.
+pub fn record(plan: &Plan) -> Result<JsValue> {
+    let list = Commands::new();
+    let in_use =
+        plan.encode(&mut |commands| commands.iter().for_each(|command| list.push(command)))?;
+    backend(&plan.queue).hold(in_use);
+    Ok(list.into())
+}
+
+/// Ends once the browser has found the shaders and buffers of `plan` to be valid.
+pub fn validated(plan: &Plan) -> Pending<()> {
+    let mut verdict = Verdict::default();
+    plan.works().for_each(|work| verdict.merge(&work.verdict));
+    pending(verdict.resolve())
+}
+
+/// [`Plan::set_constant`], given the value's type and its bytes.
+pub fn set_constant(
+    plan: &mut Plan,
+    name: &str,
+    element: &ElementType,
+    bytes: &[u8],
+) -> Result<()> {
+    plan.check_constant(name, element)?;
+    plan.set_bytes(name, bytes)
+}

@@ -1,0 +1,155 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
+import { GpuArray, type Input } from "./array.js";
+import { shape as checkShape, count, has, listOf, optionsOf, refuse, sizeOf, word } from "./checks.js";
+import { bytesOf, checkLength, scalarOf } from "./data.js";
+import { checkDType, type DType, layoutOf, nameOf, type Scalar, type TypedArrays } from "./dtypes.js";
+import { ArgumentError } from "./errors.js";
+import { type ExpressionOptions, optionsFor } from "./options.js";
+import { Plan } from "./plan.js";
+import { Session } from "./session.js";
+import { Expression, expressionOf } from "./source.js";
+
+export type Shape = number | readonly number[];
+
+export interface WrapOptions<D extends DType> {
+  dtype: D;
+  /** By default it is one axis, of all elements that fit. */
+  shape?: Shape;
+  /** Where the first element lies. */
+  byteOffset?: number;
+  /** The bytes from one element to the next, as for interleaved vertices, or 16 for WGSL's `array<vec3f>`. */
+  byteStride?: number;
+}
+
+export interface TextureOptions<D extends DType> {
+  /** The dtype that you expect, which is checked. */
+  dtype?: D;
+  mipLevel?: number;
+  layer?: number;
+}
+
+type Plain = Exclude<Scalar, "bool" | "f16" | "bf16">;
+type Tagged<Values> = Values extends { [Symbol.toStringTag]: infer Tag } ? Tag : never;
+/** The dtype that data has by default. */
+type DTypeOf<Values> = [Tagged<Values>] extends [never]
+  ? "f32"
+  : Tagged<Values> extends "Float16Array"
+    ? "f16"
+    : Tagged<Values> extends "Uint8ClampedArray"
+      ? "u8"
+      : { [S in Plain]: Tagged<Values> extends Tagged<TypedArrays[S]> ? S : never }[Plain];
+
+/** wycl on one `GPUDevice`. Each call is submitted to the device's queue at once, and so in order with your own work. */
+export class Gpu {
+  readonly #session: Session;
+  /** Set if wycl opened the device. Dawn in Node needs it alive for as long as the device. */
+  readonly #opener: GPU | undefined;
+  readonly device: GPUDevice;
+
+  /** @internal */
+  constructor(device: GPUDevice, opener?: GPU) {
+    this.#session = new Session(device, (session, array, owned) => new GpuArray(session, array, owned));
+    [this.device, this.#opener] = [device, opener];
+  }
+
+  #zeros(dtype: DType, shape: number[]): GpuArray {
+    return this.#session.newArray(this.#session.use((native) => native.zeros(dtype, shape)));
+  }
+
+  /** Uploads `data`. By default, it has one axis and the dtype of its typed array, or `f32` for plain numbers. */
+  array<Values extends Input, const D extends DType = DTypeOf<Values>>(
+    data: Values,
+    options?: { dtype?: D; shape?: Shape },
+  ): GpuArray<NoInfer<D>> {
+    const given = optionsOf("array", options, { dtype: checkDType, shape: checkShape });
+    const isRaw = data instanceof ArrayBuffer || data instanceof DataView;
+    const dtype = given.dtype ?? scalarOf(data) ?? (isRaw ? checkDType(undefined, "the dtype of raw bytes") : "f32");
+    const bytes = bytesOf(data, dtype, "data");
+    const shape = given.shape ?? [Math.ceil(bytes.length / layoutOf(dtype).size)];
+    checkLength(bytes, dtype, sizeOf(shape), "the data");
+    const array = this.#zeros(dtype, shape);
+    array.write(new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
+    return array as never;
+  }
+
+  /** Makes an array of zeros, whose dtype is `f32` by default. */
+  zeros<const D extends DType = "f32">(shape: Shape, options?: { dtype?: D }): GpuArray<NoInfer<D>> {
+    const { dtype = "f32" } = optionsOf("zeros", options, { dtype: checkDType });
+    return this.#zeros(dtype, checkShape(shape, "the shape")) as never;
+  }
+
+  /** Uses your buffer as an array, with no copy. It needs only the `STORAGE` usage, and stays yours to destroy. */
+  wrap<const D extends DType>(buffer: GPUBuffer, options: WrapOptions<D>): GpuArray<D> {
+    if (!has(buffer, "mapAsync")) refuse("the buffer", "a GPUBuffer", buffer, "invalid-buffer");
+    const given = optionsOf("wrap", options, {
+      dtype: checkDType,
+      shape: checkShape,
+      byteOffset: count,
+      byteStride: count,
+    });
+    const [dtype, { byteOffset = 0, byteStride }] = [checkDType(given.dtype, "dtype"), given];
+    const { size } = layoutOf(dtype);
+    const shape = given.shape ?? [
+      Math.max(0, Math.floor((buffer.size - byteOffset - size) / (byteStride || size)) + 1),
+    ];
+    return this.#session.newArray(
+      this.#session.use((native) => native.wrap(buffer, dtype, shape, byteOffset, byteStride)),
+    ) as never;
+  }
+
+  /**
+   * Uses your 2d texture as an array of shape `[height, width]` that can only be read. Its dtype is what a shader would
+   * load: `f32`, `u32` or `i32` for one channel, and a vector such as `f32x4` for several.
+   */
+  texture<const D extends DType = DType>(texture: GPUTexture, options?: TextureOptions<D>): GpuArray<NoInfer<D>> {
+    if (!has(texture, "createView")) refuse("the texture", "a GPUTexture", texture, "invalid-texture");
+    const {
+      dtype,
+      mipLevel = 0,
+      layer = 0,
+    } = optionsOf("texture", options, { dtype: checkDType, mipLevel: word, layer: word });
+    const array = this.#session.newArray(this.#session.use((native) => native.texture(texture, mipLevel, layer)));
+    if (dtype === undefined || dtype === array.dtype) return array as never;
+    array.destroy();
+    throw new ArgumentError(
+      "invalid-dtype",
+      `the format ${texture.format} gives ${nameOf(array.dtype)}, and not ${nameOf(dtype)}`,
+    );
+  }
+
+  /** The numbers 0, 1, 2… in row-major order, as `u32` by default. They take no memory. */
+  iota<const D extends Scalar = "u32">(shape: Shape, options?: { dtype?: D }): Expression<NoInfer<D>> {
+    const { dtype = "u32" } = optionsOf("iota", options, { dtype: checkDType });
+    return new Expression(this.#session, { dtype, shape: checkShape(shape, "the shape") });
+  }
+
+  /** The results of `wgsl`, which are `f32` by default, for the elements of the named `inputs`. */
+  expression<const D extends DType = "f32">(wgsl: string, options?: ExpressionOptions<D>): Expression<NoInfer<D>> {
+    return expressionOf(this.#session, wgsl, optionsFor(this.#session, "expression", "expression", options));
+  }
+
+  /** Makes one plan that runs `plans` in order, in one pass. From then on it has its own constants. */
+  join(plans: readonly Plan[]): Plan {
+    const handles = listOf(this.#session.plan)(plans, "plans");
+    return new Plan(
+      this.#session,
+      this.#session.use((native) => native.join(handles)),
+    );
+  }
+
+  /** Resolves once all submitted work has ended, and rejects if the device is lost. `read` needs no such wait. */
+  finish(): Promise<void> {
+    return this.#session.wait((native) => native.finish());
+  }
+
+  /** Gives up all arrays and plans. It destroys the device too, if `open` made that. */
+  destroy(): void {
+    this.#session.destroy();
+    if (this.#opener) this.device.destroy();
+  }
+
+  [Symbol.dispose](): void {
+    this.destroy();
+  }
+}

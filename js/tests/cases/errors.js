@@ -1,0 +1,146 @@
+import { bufferWith, equal, refused, USAGE } from "./support.js";
+
+export default {
+  async "bad arguments"({ gpu, wycl }) {
+    const [x, flat, { device }] = [gpu.array([1, 2, 3, 4, 5, 6], { shape: [2, 3] }), gpu.array([1, 2]), gpu];
+    const nested = [];
+    nested.push(nested);
+    const texture = (format, usage) => device.createTexture({ size: [4, 4], format, usage });
+    const mistakes = {
+      "invalid-argument": [
+        ['sum has no option "axes"; it has axis', () => x.sum({ axes: 1 })],
+        ["the options of sum must be an object", () => x.sum(1)],
+        ["keepdims must be true or false", () => x.sum({ keepdims: 1 })],
+        ["one of sum, prod", () => x.reduce("average")],
+        ["ddof is only for", () => x.sum({ ddof: 1 })],
+        ["axis and segments cannot", () => x.sum({ axis: 0, segments: [0, 1] })],
+        ["k must be an integer", () => x.topk(1.5)],
+        ["k is 7", () => x.topk(7)],
+        ["from 0 to 1", () => x.quantile(Number.NaN)],
+        ["must rise", () => x.histogram({ edges: [2, 1] }).read()],
+        ["data[1] must be a value of the dtype u8, and not 256", () => gpu.array([1, 256], { dtype: "u8" })],
+        ["and not 1.5", () => gpu.array([1.5], { dtype: "i64" })],
+        ["flatten", () => gpu.array([[1], [2]])],
+        ["data must be a typed array", () => gpu.array(null)],
+        ["init[0]", () => x.sum({ init: "1" })],
+        ["groups must be", () => flat.reduceByKey("sum", gpu.iota(2))],
+        ["the keys must be a GpuArray", () => flat.reduceByKey("sum", [0, 1], { groups: 2 })],
+        ["the output must be a GpuArray", () => x.sum().writeTo(new Float32Array(1))],
+        ["the output indices must be", () => x.topk(2).writeTo({ values: flat })],
+        ["needs a length on the device", () => flat.select("true").writeTo(gpu.zeros(2))],
+        ["a GPUCommandEncoder", () => flat.copy().prepare(gpu.zeros(2)).record(device)],
+        ["has no constants", () => flat.copy().prepare(gpu.zeros(2)).set("scale", 1)],
+        ["a GPUDevice", () => wycl.from({})],
+      ],
+      "invalid-axis": [
+        ["axis 2 is out of range", () => x.sum({ axis: 2 })],
+        ["and not 0.5", () => x.cumsum({ axis: 0.5 })],
+        ["and not 4294967296", () => x.sum({ axis: 2 ** 32 })],
+        ["repeated", () => x.sum({ axis: [0, -2] })],
+        ["axis 5", () => x.slice({ axis: 5 })],
+      ],
+      "invalid-dtype": [
+        ['and not "float32"', () => gpu.zeros(1, { dtype: "float32" })],
+        ["levels of arrays", () => gpu.zeros(1, { dtype: nested })],
+        ["the dtype of raw bytes", () => gpu.array(new ArrayBuffer(4))],
+        ["must have the dtype u32, and not f32", () => x.argmax().writeTo(gpu.zeros(1))],
+        ["where must have the dtype bool", () => x.sum({ where: x })],
+        ["the keys must have the dtype u32 or", () => flat.reduceByKey("sum", flat, { groups: 2 })],
+        ["bit-or takes integers", () => x.reduce("bit-or")],
+        ["pairs of scalars", () => x.reduce("covariance")],
+        ["a sort takes scalars", () => x.zip(x).sort()],
+        ["no f64 arithmetic", () => gpu.array(Float64Array.of(1)).sum().item()],
+        ["gives f32x4, and not u8x4", () => gpu.texture(texture("rgba8unorm", 4), { dtype: "u8x4" })],
+      ],
+      "invalid-shape": [
+        ["has 2 elements of f32, and must have 3", () => gpu.array([1, 2], { shape: 3 })],
+        ["and not -1", () => x.reshape([-1])],
+        ["has 6 elements", () => x.reshape([4])],
+        ["item needs one element", () => x.item()],
+        ["the output has the shape [2]", () => x.sum({ axis: 0 }).writeTo(flat)],
+        ["does not fit", () => x.zip(flat)],
+      ],
+      "invalid-buffer": [
+        ["STORAGE", () => gpu.wrap(bufferWith(device, new Float32Array(1), USAGE.copySource), { dtype: "f32" })],
+        ["needs 12 bytes", () => x.sum({ axis: 0 }).writeTo(bufferWith(device, new Float32Array(2)))],
+        ["a GPUBuffer", () => gpu.wrap(new Float32Array(1), { dtype: "f32" })],
+      ],
+      "invalid-texture": [["TEXTURE_BINDING", () => gpu.texture(texture("r32float", 2))]],
+      "empty-reduction": [["no elements", () => gpu.zeros(0).max()]],
+    };
+    for (const [code, list] of Object.entries(mistakes)) {
+      for (const [text, work] of list) await refused(wycl.ArgumentError, code, text, work);
+    }
+    await refused(wycl.LimitError, "limit-exceeded", "past the limit", () => gpu.zeros(2 ** 50));
+    await refused(wycl.LimitError, "limit-exceeded", "rank", () => gpu.zeros(Array(9).fill(1)));
+    await refused(wycl.LimitError, "limit-exceeded", "past the limit", () => gpu.zeros(1, { dtype: "f64x99999" }));
+    equal(await x.sum().item(), 21);
+  },
+
+  async "errors in WGSL and in data come with the result"({ gpu, wycl }) {
+    const x = gpu.array([1, 2, 3]);
+    const wrong = x.map("/* é😀 */ x +\n  typo");
+    await refused(wycl.ShaderError, "invalid-wgsl", "line 2, column 3", () => wrong.sum().item());
+    await refused(wycl.ShaderError, "invalid-wgsl", "typo", () => wrong.run().read());
+    await refused(wycl.ShaderError, "invalid-wgsl", "typo", () => wrong.prepare(gpu.zeros(3)).ready());
+    const keys = gpu.array(Uint32Array.of(0, 5, 1));
+    await refused(wycl.DataError, "invalid-key", "position 1", () => x.reduceByKey("sum", keys, { groups: 2 }).read());
+    await refused(wycl.DataError, "invalid-offsets", "position 1", () => x.sum({ segments: [0, 9] }));
+    await refused(wycl.DataError, "invalid-offsets", "position 1", () => x.sum({ segments: keys }).read());
+    await refused(wycl.DataError, "length-past-capacity", "capacity", () =>
+      x.first(gpu.array(Uint32Array.of(4))).read(),
+    );
+
+    const [output, encoder] = [gpu.zeros(2), gpu.device.createCommandEncoder()];
+    x.reduceByKey("sum", keys, { groups: 2 }).prepare(output).record(encoder);
+    gpu.device.queue.submit([encoder.finish()]);
+    await refused(wycl.DataError, "invalid-key", "position 1", () => output.read());
+    const gone = bufferWith(gpu.device, new Float32Array(4));
+    const wrapped = gpu.wrap(gone, { dtype: "f32" });
+    gone.destroy();
+    await refused(wycl.DeviceError, "refused", "destroyed", () => wrapped.sum().item());
+    equal(await x.sum().item(), 6);
+  },
+
+  async "use after destroy"({ gpu, wycl }) {
+    const x = gpu.array([1, 2]);
+    const [view, call, plan] = [x.reverse(), x.sum(), x.sum().prepare(gpu.zeros(1))];
+    view.destroy();
+    equal(await call.item(), 3);
+    x[Symbol.dispose]();
+    x.destroy();
+    plan.destroy();
+    // These take the places of what was destroyed.
+    const others = [gpu.array([5, 6]), gpu.zeros(1).copy().prepare(gpu.zeros(1))];
+    for (const work of [() => x.read(), () => view.max(), () => call.item(), () => x.buffer, () => plan.run()]) {
+      await refused(wycl.ArgumentError, "destroyed", "destroyed", work);
+    }
+    const second = await wycl.from(gpu.device);
+    const y = second.array([1, 2]);
+    await refused(wycl.ArgumentError, "wrong-gpu", "another Gpu", () => y.zip(others[0]));
+    const last = y.read();
+    second.destroy();
+    await refused(wycl.ArgumentError, "destroyed", "the Gpu", () => y.read());
+    equal(
+      [await last, await others[0].read()],
+      [
+        [1, 2],
+        [5, 6],
+      ],
+    );
+  },
+
+  async "no WebGPU, and a lost device"({ wycl, webgpu }) {
+    await refused(wycl.DeviceError, "no-webgpu", "No GPU adapter", () =>
+      wycl.open({ gpu: { requestAdapter: async () => null } }),
+    );
+    const gpu = await wycl.open({ gpu: webgpu });
+    const x = gpu.array([1, 2]);
+    equal(await x.read(), [1, 2]);
+    gpu.device.destroy();
+    for (const work of [() => x.read(), () => x.sum().item(), () => gpu.zeros(1), () => gpu.finish()]) {
+      await refused(wycl.DeviceError, "device-lost", "the device was lost", work);
+    }
+    gpu.destroy();
+  },
+};
