@@ -19,7 +19,10 @@ import type { ArrayOf } from "./operands.js";
 import { having, type Session } from "./session.js";
 import { Source } from "./source.js";
 
-/** Numbers are converted to the dtype, and must fit an integer one. An `ArrayBuffer` or a `DataView` has the elements' bytes. */
+/**
+ * Numbers are converted to the dtype, and must fit an integer one. An `ArrayBuffer` or a `DataView` has the elements' bytes,
+ * and a `Uint16Array` the bits of an `f16` or a `bf16`.
+ */
 export type Input = ArrayLike<number | bigint | boolean> | ArrayBuffer | DataView;
 
 export interface SliceOptions {
@@ -39,6 +42,12 @@ type Member<D, Name> = AsDType<
 
 const step = check.integerIn(1, Number.MAX_SAFE_INTEGER, "a positive integer (reverse turns an axis round)");
 
+/** NumPy also takes a shape as several arguments, which JavaScript would drop without a word. */
+function onlyArgument(caller: string, first: unknown, others: unknown[]): unknown {
+  if (others.length === 0) return first;
+  throw new ArgumentError("invalid-shape", `${caller} takes the shape as one array, as in ${caller}([2, 3])`);
+}
+
 /** Elements in a `GPUBuffer` or a `GPUTexture`. Its views share that memory, and copy nothing. */
 export class GpuArray<D extends DType = AnyDType> extends Source<D> {
   readonly #session: Session;
@@ -54,9 +63,11 @@ export class GpuArray<D extends DType = AnyDType> extends Source<D> {
 
   /**
    * The buffer that holds the elements, with all earlier work on it submitted. One that wycl made can be a storage,
-   * uniform, vertex, index or indirect buffer, and be copied both ways. It outlives `destroy`.
+   * uniform, vertex, index or indirect buffer, and be copied both ways. It may be longer than the array, and it
+   * outlives `destroy`.
    */
   get buffer(): GPUBuffer {
+    this.#checkIsBuffer("has no buffer; copy().run() makes one");
     return this.#session.use((native) => native.lend(this.#array));
   }
 
@@ -82,6 +93,7 @@ export class GpuArray<D extends DType = AnyDType> extends Source<D> {
 
   /** Overwrites all elements of the shape, in row-major order. Earlier work still sees the old ones. */
   write(data: Input): void {
+    this.#checkIsBuffer("can only be read");
     const bytes = bytesOf(data, this.dtype, "data");
     checkLength(bytes, this.dtype, this.size, "the data");
     this.#session.use((native) => native.write(this.#array, bytes));
@@ -100,13 +112,27 @@ export class GpuArray<D extends DType = AnyDType> extends Source<D> {
     });
   }
 
+  #checkIsBuffer(otherwise: string): void {
+    if (this.#array.isTexture) throw new ArgumentError("invalid-texture", `a texture ${otherwise}`);
+  }
+
   #resolved(axis: number): number {
     return this.#session.use(() => Native.axis(axis, this.shape.length));
   }
 
-  /** The same elements under another shape. If their strides do not allow that, call `copy().run()` first. */
-  reshape(shape: number | readonly number[]): GpuArray<D> {
-    return this.#view("reshape", check.shape(shape, "the shape"));
+  /**
+   * The same elements under another shape, in which one length may be -1 for whatever is left. If their strides do not
+   * allow that, call `copy().run()` first.
+   */
+  reshape(shape: number | readonly number[], ...none: never[]): GpuArray<D> {
+    const given = check.oneOrMany((length) => length)(onlyArgument("reshape", shape, none), "the shape");
+    const open = given.indexOf(-1);
+    const lengths = check.shape(
+      given.map((length, axis) => (axis === open ? 1 : length)),
+      "the shape",
+    );
+    if (open >= 0) lengths[open] = Math.ceil(this.size / (check.sizeOf(lengths) || 1));
+    return this.#view("reshape", lengths);
   }
 
   /** The axes in the given order, or by default backwards. */
@@ -118,8 +144,8 @@ export class GpuArray<D extends DType = AnyDType> extends Source<D> {
   }
 
   /** The elements repeated to fill `shape`, by NumPy's rules. */
-  broadcast(shape: number | readonly number[]): GpuArray<D> {
-    return this.#view("broadcast", check.shape(shape, "the shape"));
+  broadcast(shape: number | readonly number[], ...none: never[]): GpuArray<D> {
+    return this.#view("broadcast", check.shape(onlyArgument("broadcast", shape, none), "the shape"));
   }
 
   /** Part of one axis. */
@@ -137,21 +163,21 @@ export class GpuArray<D extends DType = AnyDType> extends Source<D> {
     return this.#view("slice", [axis, start, Math.max(start, place(given.end ?? length)), given.step ?? 1]);
   }
 
-  /** One axis backwards. */
-  reverse(axis = 0): GpuArray<D> {
-    const resolved = this.#resolved(check.axis(axis, "axis"));
+  /** One axis backwards, which is 0 by default. */
+  reverse(options?: { axis?: number }): GpuArray<D> {
+    const resolved = this.#resolved(check.optionsOf("reverse", options, { axis: check.axis }).axis ?? 0);
     return this.#view("slice", [resolved, 0, this.shape[resolved] as number, -1]);
   }
 
   /** One field of each struct, or one member of each tuple or vector. */
   member<const Name extends MemberName<D>>(name: Name): GpuArray<Member<D, Name>> {
+    this.#checkIsBuffer('has no members; map("x.r", { dtype: "f32" }) gives a channel');
     const { dtype, layout } = this.#array;
     const [scalar, components] = typeof dtype === "string" ? componentsOf(dtype) : [];
     const members: DType[] = scalar ? Array(scalar === dtype ? 0 : components).fill(scalar) : Object.values(dtype);
     const index = Object.keys(scalar ? members : dtype).indexOf(String(name));
     const member = members[index] ?? check.refuse("the member", `one that ${nameOf(dtype)} has`, name);
     const offset = layout.offset + (layoutOf(dtype).offsets[index] ?? index * layoutOf(member).size);
-    this.#session.use((native) => native.checkIsBuffer(this.#array));
     return new GpuArray(this.#session, { ...this.#array, dtype: member, layout: { ...layout, offset } });
   }
 

@@ -119,6 +119,7 @@ export class Call<D extends DType = AnyDType> {
 export class PairCall<Outputs extends Record<string, DType>> {
   readonly #endings: Endings;
   readonly #names: readonly string[];
+  readonly dtypes: Outputs;
   readonly shapes: { readonly [Name in keyof Outputs]: readonly number[] };
 
   /** @internal */
@@ -128,6 +129,7 @@ export class PairCall<Outputs extends Record<string, DType>> {
     names: readonly [keyof Outputs & string, keyof Outputs & string],
   ) {
     [this.#endings, this.#names] = [new Endings(session, call), names];
+    this.dtypes = this.#named(this.#endings.outputs.map(({ dtype }) => checkDType(dtype, "dtype")));
     this.shapes = this.#named(this.#endings.outputs.map(({ shape }) => Object.freeze(shape)));
   }
 

@@ -23,14 +23,15 @@ function asBytes(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
-/** Raw bytes stay as they are, and so does a typed array of the dtype's own scalar. Other numbers are converted. */
+/** Raw bytes stay as they are, and so does a typed array of the dtype's own scalar or bits. Others are converted. */
 export function bytesOf(data: unknown, dtype: DType, name: string): Uint8Array {
   if (data instanceof ArrayBuffer) return asBytes(new Uint8Array(data));
   if (data instanceof DataView) return asBytes(data);
   if (typeof dtype !== "string") refuse(name, `an ArrayBuffer or a DataView, for the dtype ${nameOf(dtype)}`, data);
   if (!isList(data)) refuse(name, "a typed array, an array of numbers, an ArrayBuffer or a DataView", data);
   const [scalar] = componentsOf(dtype);
-  return asBytes(scalarOf(data) === scalar ? (data as Uint8Array) : converted(data, scalar, name));
+  const areHalfBits = scalarOf(data) === "u16" && scalar.endsWith("f16");
+  return asBytes(scalarOf(data) === scalar || areHalfBits ? (data as Uint8Array) : converted(data, scalar, name));
 }
 
 function converted(values: ArrayLike<unknown>, scalar: Scalar, name: string): ArrayBufferView {
@@ -69,7 +70,7 @@ export function checkLength(bytes: Uint8Array, dtype: DType, size: number, name:
   if (given !== size)
     throw new ArgumentError(
       "invalid-shape",
-      `${name} has ${given} elements of ${nameOf(dtype)}, and must have ${size}`,
+      `${name} has ${Number(given.toFixed(2))} elements of ${nameOf(dtype)}, and must have ${size}`,
     );
 }
 

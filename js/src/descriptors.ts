@@ -18,6 +18,7 @@ export interface ArrayDescriptor {
   memory: Handle;
   dtype: DType;
   layout: Layout;
+  isTexture?: boolean;
   length?: { count: ArrayDescriptor; axis: number } | undefined;
 }
 

@@ -33,6 +33,18 @@ export type AnyDType = any;
 /** Tells TypeScript that a computed type is a dtype. */
 export type AsDType<D> = D extends DType ? D : never;
 
+type WidenedScalar<S> = S extends "f16" | "bf16"
+  ? "f32"
+  : S extends "u8" | "u16"
+    ? "u32"
+    : S extends "i8" | "i16"
+      ? "i32"
+      : S;
+/** The dtype as which WGSL sees a scalar or a vector. */
+export type Widened<D> = AsDType<
+  D extends `${infer S extends Scalar}x${infer N extends number}` ? `${WidenedScalar<S>}x${N}` : WidenedScalar<D>
+>;
+
 /** What `read` gives. Components of vectors lie side by side, and each member of a tuple or struct has its own array. */
 export type Data<D> = DType extends D
   ? unknown
@@ -93,6 +105,11 @@ export function checkDType(value: unknown, name: string, nesting = 0): DType {
 /** @internal */
 export function nameOf(dtype: DType): string {
   return typeof dtype === "string" ? dtype : JSON.stringify(dtype).replaceAll('"', "");
+}
+
+/** @internal */
+export function widened(dtype: DType): DType {
+  return typeof dtype === "string" ? (dtype.replace(/^b?(?<kind>[uif])(8|16)/, "$<kind>32") as DType) : dtype;
 }
 
 /** The scalar of a scalar or a vector, and the number of components. @internal */

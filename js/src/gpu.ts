@@ -33,7 +33,9 @@ type Plain = Exclude<Scalar, "bool" | "f16" | "bf16">;
 type Tagged<Values> = Values extends { [Symbol.toStringTag]: infer Tag } ? Tag : never;
 /** The dtype that data has by default. */
 type DTypeOf<Values> = [Tagged<Values>] extends [never]
-  ? "f32"
+  ? Values extends readonly unknown[]
+    ? "f32"
+    : DType
   : Tagged<Values> extends "Float16Array"
     ? "f16"
     : Tagged<Values> extends "Uint8ClampedArray"
@@ -109,7 +111,10 @@ export class Gpu {
       mipLevel = 0,
       layer = 0,
     } = optionsOf("texture", options, { dtype: checkDType, mipLevel: word, layer: word });
-    const array = this.#session.newArray(this.#session.use((native) => native.texture(texture, mipLevel, layer)));
+    const array = this.#session.newArray({
+      ...this.#session.use((native) => native.texture(texture, mipLevel, layer)),
+      isTexture: true,
+    });
     if (dtype === undefined || dtype === array.dtype) return array as never;
     array.destroy();
     throw new ArgumentError(
@@ -138,7 +143,10 @@ export class Gpu {
     );
   }
 
-  /** Resolves once all submitted work has ended, and rejects if the device is lost. `read` needs no such wait. */
+  /**
+   * Resolves once all submitted work has ended. It rejects if the device is lost, or with the first late error of a
+   * `writeTo` or a plan's `run` since it was last called. `read` needs no such wait.
+   */
   finish(): Promise<void> {
     return this.#session.wait((native) => native.finish());
   }

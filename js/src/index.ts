@@ -8,19 +8,20 @@ export { type FromOptions, from, type OpenOptions, open } from "./open.js";
 export type { ArrayOf, SourceOf } from "./operands.js";
 export type { Operator, OperatorName, OperatorOptions, Result, WgslOperator } from "./operators.js";
 export type {
+  ByKeyOptions,
+  ByRunsOptions,
   Condition,
   ExpressionOptions,
   HistogramOptions,
-  KeyOptions,
+  LineOptions,
   MedianOptions,
   Offsets,
   QuantileOptions,
   ReduceOptions,
-  RunOptions,
   ScanOptions,
   SelectOptions,
   SortOptions,
-  TopOptions,
+  TopkOptions,
 } from "./options.js";
 export { Plan } from "./plan.js";
 export { Expression, Source } from "./source.js";

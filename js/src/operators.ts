@@ -2,7 +2,7 @@ import { resultOf } from "../generated/wycl_js.js";
 import { flag, isPlain, oneOf, optionsOf, refuse, text, word } from "./checks.js";
 import { type Constant, constants } from "./constants.js";
 import { bytesOf, checkLength } from "./data.js";
-import { type AsDType, checkDType, type DType, type Integer, type Scalar } from "./dtypes.js";
+import { type AsDType, checkDType, componentsOf, type DType, type Integer, type Scalar } from "./dtypes.js";
 import { ArgumentError, errorOf } from "./errors.js";
 
 /** The dtype of a sum or a product. Integers are added in 64 bits, and so arrive as BigInts. */
@@ -50,7 +50,7 @@ const NAMES = (
 export interface OperatorOptions {
   /** Leaves out the elements that are NaN, as NumPy's `nansum` does. */
   skipNaN?: boolean;
-  /** A result to start from, as NumPy's `initial`. For vectors it has a value for each component. */
+  /** A result to start from, as NumPy's `initial`. For vectors it may have a value for each component. */
   init?: number | bigint | boolean | ArrayLike<number | bigint | boolean>;
   /** What `var`, `std` and `covariance` take from the count before they divide by it. */
   ddof?: number;
@@ -91,17 +91,19 @@ type BuiltInResult<Name extends OperatorName, D> = D extends `${infer S extends 
 
 /** The dtype that the operator `Op` gives for elements `D`. */
 export type Result<Op, D> = AsDType<
-  Op extends OperatorName
-    ? BuiltInResult<Op, D>
-    : Op extends { name: infer Name extends OperatorName }
-      ? BuiltInResult<Name, D>
-      : Op extends readonly unknown[]
-        ? { readonly [Member in keyof Op]: Result<Op[Member], D> }
-        : Op extends { output: infer Output }
-          ? Output
-          : Op extends { accumulator: infer Accumulator }
-            ? Accumulator
-            : D
+  DType extends D
+    ? DType
+    : Op extends OperatorName
+      ? BuiltInResult<Op, D>
+      : Op extends { name: infer Name extends OperatorName }
+        ? BuiltInResult<Name, D>
+        : Op extends readonly unknown[]
+          ? { readonly [Member in keyof Op]: Result<Op[Member], D> }
+          : Op extends { output: infer Output }
+            ? Output
+            : Op extends { accumulator: infer Accumulator }
+              ? Accumulator
+              : D
 >;
 
 /** @internal */
@@ -120,7 +122,11 @@ const WGSL_PARTS = {
   functions: text,
 };
 
-const TAKEN_BY = { ddof: ["var", "std", "covariance"], last: ["argmax", "argmin"] };
+const TAKEN_BY = {
+  ddof: ["var", "std", "covariance"],
+  last: ["argmax", "argmin"],
+  init: "sum prod min max any all exact-sum wrapping-sum bit-and bit-or bit-xor".split(" "),
+};
 
 /** The descriptor of `operator` for elements of `dtype`. It takes the checked `options` of its call too. @internal */
 export function describeOperator(
@@ -129,27 +135,35 @@ export function describeOperator(
   options: { [Name in keyof OperatorOptions]?: unknown },
 ): object {
   const { skipNaN, init, ddof, last } = options;
-  const described: Record<string, unknown> = { skipNaN, init, ddof, last, ...partsOf(operator, dtype) };
+  if (Array.isArray(operator) && operator.length > 0 && !operator.some(Array.isArray)) {
+    if ((init ?? ddof ?? last) === undefined)
+      return { members: Array.from(operator, (member) => describeOperator(member, dtype, { skipNaN })) };
+    throw new ArgumentError(
+      "invalid-argument",
+      'give init, ddof or last to one of several operators, as in { name: "std", ddof: 1 }',
+    );
+  }
+  const described: Record<string, unknown> = { skipNaN, init, ddof, last, ...partsOf(operator) };
   for (const [option, names] of Object.entries(TAKEN_BY)) {
-    if (described[option] !== undefined && !names.includes(described.name as string)) {
+    const isTaken = names.includes(described.name as string) || (option === "init" && "combine" in described);
+    if (described[option] !== undefined && !isTaken) {
       throw new ArgumentError("invalid-argument", `the option ${option} is only for ${names.join(", ")}`);
     }
   }
   if (described.init === undefined) return described;
   const output = outputOf({ ...described, init: undefined }, dtype);
-  if (described.members)
-    throw new ArgumentError("invalid-argument", "give init to each of several operators, as in { name, init }");
-  const isOne = typeof described.init !== "object";
-  const bytes = bytesOf(isOne ? [described.init] : described.init, output, "init").slice();
+  const components = typeof output === "string" ? componentsOf(output)[1] : 1;
+  const bytes = bytesOf(
+    typeof described.init === "object" ? described.init : Array(components).fill(described.init),
+    output,
+    "init",
+  );
   checkLength(bytes, output, 1, "init");
-  return { ...described, init: bytes };
+  return { ...described, init: bytes.slice() };
 }
 
-function partsOf(operator: unknown, dtype: DType): object {
+function partsOf(operator: unknown): object {
   const name = oneOf(NAMES);
-  if (Array.isArray(operator) && operator.length > 0 && !operator.some(Array.isArray)) {
-    return { members: Array.from(operator, (member) => describeOperator(member, dtype, {})) };
-  }
   if (typeof operator === "string") return { name: name(operator, "the operator") };
   if (isPlain(operator) && operator.combine !== undefined) {
     return { constants: [], ...optionsOf("an operator in WGSL", operator, { ...WGSL_PARTS, ...OPERATOR_OPTIONS }) };

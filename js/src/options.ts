@@ -65,7 +65,7 @@ export interface SortOptions extends LineOptions {
   keyBits?: readonly [number, number];
 }
 
-export interface TopOptions extends LineOptions {
+export interface TopkOptions extends LineOptions {
   /** Takes the smallest elements, and not the largest. */
   smallest?: boolean;
   where?: Condition;
@@ -78,11 +78,11 @@ export interface QuantileOptions extends MedianOptions {
   method?: "linear" | "lower" | "higher" | "nearest" | "midpoint";
 }
 
-export interface RunOptions extends OperatorOptions {
+export interface ByRunsOptions extends OperatorOptions {
   where?: Condition;
 }
 
-export interface KeyOptions extends RunOptions {
+export interface ByKeyOptions extends ByRunsOptions {
   /** The number of results. Keys run from 0 up to it. */
   groups: number;
   /** Leaves out the elements with other keys, which are an error by default. */
@@ -110,7 +110,7 @@ export interface ExpressionOptions<D extends DType> {
   inputs?: Record<string, SourceOf>;
   /** A shape for the inputs to broadcast to. */
   shape?: number | readonly number[];
-  /** Arrays that the WGSL can read at any index, as `name[i]` or `name_load(i)`. */
+  /** Arrays that the WGSL can read at any index, as `name_load(i)`. An index out of range gives some other element. */
   tables?: Record<string, ArrayOf>;
   constants?: Record<string, Constant>;
   /** WGSL functions, structs and `const`s. */

@@ -3,25 +3,35 @@ import { Call, checkIsOne, PairCall, type Place } from "./call.js";
 import { count, isList, number, oneOrMany, sizeOf, text } from "./checks.js";
 import { itemOf } from "./data.js";
 import type { CallDescriptor, ExpressionDescriptor, SourceDescriptor } from "./descriptors.js";
-import { type AnyDType, checkDType, type Data, type DType, type Integer, type Item, type Scalar } from "./dtypes.js";
+import {
+  type AnyDType,
+  checkDType,
+  type Data,
+  type DType,
+  type Integer,
+  type Item,
+  type Scalar,
+  type Widened,
+  widened,
+} from "./dtypes.js";
 import { ArgumentError } from "./errors.js";
 import type { SourceOf } from "./operands.js";
 import { describeOperator, type Mean, type Operator, type Result, type Sum } from "./operators.js";
 import {
+  type ByKeyOptions,
+  type ByRunsOptions,
   type Condition,
   conditionIn,
   type ExpressionOptions,
   type HistogramOptions,
-  type KeyOptions,
   type MedianOptions,
   optionsFor,
   type QuantileOptions,
   type ReduceOptions,
-  type RunOptions,
   type ScanOptions,
   type SelectOptions,
   type SortOptions,
-  type TopOptions,
+  type TopkOptions,
 } from "./options.js";
 import type { Plan } from "./plan.js";
 import { having, internals, type Session } from "./session.js";
@@ -92,13 +102,19 @@ export abstract class Source<D extends DType = AnyDType> {
     return this.#call("copy");
   }
 
-  /** The results of `wgsl` for each element `x`. They are computed inside the verb that reads them, and take no memory. */
-  map<const Output extends DType = D>(wgsl: string, options?: ExpressionOptions<Output>): Expression<NoInfer<Output>> {
+  /**
+   * The results of `wgsl` for each element `x`. They are computed inside the verb that reads them, and take no memory.
+   * By default they have the type that WGSL sees `x` as, which has at least 32 bits.
+   */
+  map<const Output extends DType = Widened<D>>(
+    wgsl: string,
+    options?: ExpressionOptions<Output>,
+  ): Expression<NoInfer<Output>> {
     const { inputs, ...others } = optionsFor(this.#session, "expression", "map", options);
     if (inputs?.x)
       throw new ArgumentError("invalid-argument", "map names its own element x, so no other input can have that name");
     return expressionOf(this.#session, wgsl, {
-      dtype: this.dtype,
+      dtype: widened(this.dtype),
       ...others,
       inputs: { x: this.#descriptor, ...inputs },
     });
@@ -196,12 +212,12 @@ export abstract class Source<D extends DType = AnyDType> {
   }
 
   /** The first element of each run of equal ones. */
-  runValues(): Call<D> {
+  valuesOfRuns(): Call<D> {
     return this.#call("runs");
   }
 
   /** Where each run of equal elements starts, and then where the last one ends. */
-  runOffsets(): Call<"u32"> {
+  offsetsOfRuns(): Call<"u32"> {
     return this.#call("runs", { offsets: true });
   }
 
@@ -225,7 +241,7 @@ export abstract class Source<D extends DType = AnyDType> {
   }
 
   /** The `k` largest elements and their indices, best first. A tie goes to the lower index. */
-  topk(k: number, options?: TopOptions): PairCall<{ values: D; indices: "u32" }> {
+  topk(k: number, options?: TopkOptions): PairCall<{ values: D; indices: "u32" }> {
     return this.#pair("top", ["values", "indices"], {
       k: count(k, "k"),
       ...optionsFor(this.#session, "top", "topk", options),
@@ -255,7 +271,11 @@ export abstract class Source<D extends DType = AnyDType> {
   }
 
   /** One result for each group, of the elements or rows that have its number as their key. The keys may be in any order. */
-  reduceByKey<const Op extends Operator>(operator: Op, keys: SourceOf<Key>, options: KeyOptions): Call<Result<Op, D>> {
+  reduceByKey<const Op extends Operator>(
+    operator: Op,
+    keys: SourceOf<Key>,
+    options: ByKeyOptions,
+  ): Call<Result<Op, D>> {
     const described = { keys: having(this.#session.source, KEYS)(keys, "the keys") };
     const checked = this.#operating("byKey", "reduceByKey", operator, options);
     return this.#call("byKey", { ...checked, ...described, groups: count(checked.groups, "the option groups") });
@@ -265,7 +285,7 @@ export abstract class Source<D extends DType = AnyDType> {
   reduceByRuns<const Op extends Operator, K extends DType>(
     operator: Op,
     keys: SourceOf<K>,
-    options?: RunOptions,
+    options?: ByRunsOptions,
   ): PairCall<{ keys: K; values: Result<Op, D> }> {
     const described = { keys: this.#session.source(keys, "the keys") };
     return this.#pair("byRuns", ["keys", "values"], {

@@ -4,7 +4,9 @@ import { create } from "webgpu";
 import * as wycl from "wycl";
 import { run } from "./cases/index.js";
 
-const outcomes = await run(wycl, create([]), new RegExp(process.argv[2] ?? "."));
+// Dawn crashes if this is collected.
+globalThis.dawn = create([]);
+const outcomes = await run(wycl, globalThis.dawn, new RegExp(process.argv[2] ?? "."));
 outcomes["without WebGPU"] = await wycl.open().then(String, ({ code }) => (code === "no-webgpu" ? "passed" : code));
 console.log(JSON.stringify(outcomes));
 // Dawn keeps Node running for as long as its objects are alive.

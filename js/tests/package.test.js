@@ -19,6 +19,8 @@ const SOFTWARE = [
   "--use-angle=swiftshader",
   "--enable-features=Vulkan",
 ];
+/** Dawn refuses the lavapipe of Debian 12, so it gets the SwiftShader of Debian's Chromium. */
+const DAWN = { VK_ICD_FILENAMES: "/usr/lib/chromium/vk_swiftshader_icd.json" };
 /** A little above today's size, so that growth is noticed. */
 const MAX_GZIPPED_BYTES = 430_000;
 
@@ -65,9 +67,15 @@ test("in Vite's build", async (context) => {
 });
 
 test("in Node, on Dawn", () => {
-  // Dawn refuses the lavapipe of Debian 12, so it gets the SwiftShader of Debian's Chromium.
-  const env = { VK_ICD_FILENAMES: "/usr/lib/chromium/vk_swiftshader_icd.json" };
-  assertAllPassed(JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost"], env)), 5);
+  assertAllPassed(JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost"], DAWN)), 5);
+});
+
+test("the manual's start in Node", () => {
+  writeFileSync(
+    "start.js",
+    readFileSync(join(WYCL_CHECKOUT, "docs/javascript.md"), "utf8").match(/^```js\n(.*?)^```/ms)[1],
+  );
+  assert.equal(succeed(process.execPath, ["start.js"], DAWN), "7\n");
 });
 
 test("with three.js", async () => assertAllPassed(await outcomeOf(browser, development, "pages/three.html"), 1));
@@ -86,10 +94,11 @@ test("the types, the example and the manual pass tsc and the linter", () => {
   succeed(join(WYCL_CHECKOUT, "js/node_modules/.bin/biome"), ["lint", "--error-on-warnings", "manual"]);
 });
 
-test("the size", (context) => {
+test("the size and the licence", (context) => {
   const [wasm, script] = ["wasm", "js"].map(
     (kind) => gzipSync(readFileSync(`node_modules/wycl/dist/wycl.${kind}`), { level: 9 }).length,
   );
   context.diagnostic(`gzipped: ${wasm} bytes of wasm and ${script} of JavaScript`);
+  assert.match(readFileSync("node_modules/wycl/LICENSE-MIT", "utf8"), /Permission/);
   assert.ok(wasm + script < MAX_GZIPPED_BYTES);
 });

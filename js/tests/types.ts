@@ -8,6 +8,7 @@ declare function is<Expected>(): <Found>(
   ...differs: Same<Found, Expected> extends true ? [] : [never]
 ) => void;
 declare const gpu: wycl.Gpu;
+declare const texture: GPUTexture;
 declare const buffer: GPUBuffer;
 
 const [floats, bytes] = [gpu.array([1, 2]), gpu.array(new Uint8Array(2))];
@@ -29,6 +30,8 @@ is<"i32">()(particles.member("at").member(0).dtype);
 floats.select(floats.map("x > y", { dtype: "bool", inputs: { y: floats, z: particles }, tables: { t: bytes } }));
 floats.reduceByKey("sum", floats.argmax().run(), { groups: 2 }).prepare(buffer);
 floats.sum({ segments: gpu.array(new Uint32Array(1)) }).writeTo(floats);
+is<"f32x2">()(gpu.zeros(1, { dtype: "f16x2" }).map("x").dtype);
+is<unknown>()(await gpu.texture(texture).mean().item());
 export const anything: wycl.GpuArray[] = [floats, particles];
 
 // @ts-expect-error

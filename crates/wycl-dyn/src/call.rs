@@ -1,11 +1,11 @@
 //! A call of any verb, with the same endings for all.
 
-use wycl_engine::internal::{Length, RawSource, Verb, copy_length, new_output};
+use wycl_engine::internal::{
+    Length, RawSource, Verb, Written, check_apart, copy_length, new_output,
+};
 use wycl_keyed::internal::RunRequest;
 use wycl_reduce::internal::Request;
-use wycl_runtime::internal::{
-    ElementType, Job, RawBuffer, RawView, ScalarType, check_limit, element_count,
-};
+use wycl_runtime::internal::{ElementType, Job, RawBuffer, RawView, ScalarType, element_count};
 use wycl_runtime::{Error, Order, Queue, Result};
 use wycl_scan::internal::{ScanRequest, SelectRequest};
 use wycl_sort::internal::{SortRequest, UniqueRequest};
@@ -82,19 +82,44 @@ impl Call {
         Ok(elements.into_iter().map(|element| (element, shape.clone())).collect())
     }
 
-    /// The job that writes to the caller's `outputs`, which have the right elements. A call that finds
-    /// a length writes it to that of the first.
+    /// The job that writes to the caller's `outputs`, which have the right elements. Each of their lengths
+    /// gets that of the results, and the first must have one if the call finds a length.
     pub fn job(&self, outputs: &[Output]) -> Result<Job> {
-        let views: Vec<_> = outputs.iter().map(|output| &output.view).collect();
-        if let Self::Fixed(verb) = self {
-            return verb.job(&views);
+        let (mut job, views) =
+            (Job::new(self.queue()), Vec::from_iter(outputs.iter().map(|output| &output.view)));
+        let refuse =
+            |cause: &str| Error::InvalidArgument { name: "the output", cause: cause.into() };
+        let (written, others) = if let Self::Fixed(verb) = self {
+            (verb.check_and_encode(&mut job, &views)?, outputs)
+        } else {
+            let cause =
+                "needs a length on the device, to take the number of results; `first` gives it one";
+            let found = outputs[0].length.as_ref().ok_or_else(|| refuse(cause))?;
+            self.encode_counted(&mut job, &views, found)?;
+            let mut copy = None;
+            if outputs[1..].iter().any(|output| output.length.is_some()) {
+                // No dispatch can read and write one buffer, in which both lengths may lie.
+                let count = job.scratch(ScalarType::U32.into(), 1)?;
+                job.on_own_writes(|job| copy_length(job, &found.count, &count, None))?;
+                copy = Some(Length::trusted(count, found.axis));
+            }
+            (Written::new(copy, &views[0].layout.shape), &outputs[1..])
+        };
+        for (n, Output { view, length }) in others.iter().enumerate() {
+            let Some(length) = length else { continue };
+            let limit = limit_on(&mut job, &written, view)?
+                .filter(|limit| limit.axis == length.axis && self.limits(n));
+            let cause =
+                "has a length on the device that the results do not have; write to its `whole()`";
+            check_apart(view, &length.count.flat())?;
+            set_length(&mut job, length, &limit.ok_or_else(|| refuse(cause))?)?;
         }
-        let cause =
-            "needs a length on the device, to take the number of results; `first` gives it one";
-        let missing = || Error::InvalidArgument { name: "the output", cause: cause.into() };
-        let mut job = Job::new(self.queue());
-        self.encode_counted(&mut job, &views, outputs[0].length.as_ref().ok_or_else(missing)?)
-            .map(|()| job)
+        Ok(job)
+    }
+
+    /// Whether a length of the results holds for output `n`.
+    fn limits(&self, n: usize) -> bool {
+        n == 0 || !matches!(self, Self::Fixed(verb) if verb.second_shape().is_some())
     }
 
     fn encode_counted(&self, job: &mut Job, views: &[&RawView], length: &Length) -> Result<()> {
@@ -124,24 +149,12 @@ impl Call {
         let new_length = |axis| {
             Length::of(&views[0], axis, &RawBuffer::output(queue, ScalarType::U32.into(), 1)?)
         };
-        let (mut length, mut limited) = (None, views.len());
+        let mut length = None;
         if let Self::Fixed(verb) = self {
-            if let Some((mut written, shape)) = verb.encode(&mut job, &views)?.up_to {
-                if shape != views[0].layout.shape {
-                    let what = "lengths on the device along an inner axis, where the results are flattened";
-                    check_limit(
-                        what,
-                        (shape[..written.axis].iter().product::<u64>() > 1).into(),
-                        0,
-                    )?;
-                    written = written
-                        .times(&mut job, views[0].layout.count() / shape[written.axis].max(1))?;
-                }
-                let count = &length.insert(new_length(written.axis)?).count;
-                job.overwrites(&count.storage, &count.flat().layout, &count.element);
-                copy_length(&mut job, &written.count, count, None)?;
+            let written = verb.encode(&mut job, &views)?;
+            if let Some(limit) = limit_on(&mut job, &written, &views[0])? {
+                set_length(&mut job, length.insert(new_length(limit.axis)?), &limit)?;
             }
-            limited -= usize::from(verb.second_shape().is_some() && limited > 1);
         } else {
             let axis =
                 if let Self::Select(request) = self { request.largest_output()?.0 } else { 0 };
@@ -151,7 +164,25 @@ impl Call {
                 length.insert(new_length(axis)?),
             )?;
         }
-        let output = |(n, view)| Output { view, length: length.clone().filter(|_| n < limited) };
+        let output = |(n, view)| Output { view, length: length.clone().filter(|_| self.limits(n)) };
         Ok((job, views.into_iter().enumerate().map(output).collect()))
     }
+}
+
+/// The length of what is `written`, along an axis of `output`, which may be flat where the source is not.
+fn limit_on(job: &mut Job, written: &Written, output: &RawView) -> Result<Option<Length>> {
+    let Some((length, shape)) = &written.up_to else { return Ok(None) };
+    if *shape == output.layout.shape {
+        return Ok(Some(length.clone()));
+    }
+    if shape[..length.axis].iter().product::<u64>() > 1 {
+        let cause = "cannot be flattened, since its length on the device is along an inner axis";
+        return Err(Error::InvalidArgument { name: "the source", cause: cause.into() });
+    }
+    length.times(job, output.layout.count() / shape[length.axis].max(1)).map(Some)
+}
+
+fn set_length(job: &mut Job, Length { count, .. }: &Length, to: &Length) -> Result<()> {
+    job.overwrites(&count.storage, &count.flat().layout, &count.element);
+    copy_length(job, &to.count, count, None)
 }

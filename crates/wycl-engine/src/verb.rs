@@ -67,6 +67,11 @@ pub trait Verb {
     /// The job that writes the results to the caller's `outputs`.
     fn job(&self, outputs: &[&RawView]) -> Result<Job> {
         let mut job = Job::new(self.queue());
+        self.check_and_encode(&mut job, outputs).map(|_| job)
+    }
+
+    /// Appends the work, if the caller's `outputs` can take the results.
+    fn check_and_encode(&self, job: &mut Job, outputs: &[&RawView]) -> Result<Written> {
         for (output, (_, expected)) in outputs.iter().zip(self.outputs()?) {
             let found = &output.layout.shape;
             let is_other =
@@ -77,7 +82,7 @@ pub trait Verb {
             check_apart(first, second)?;
         }
         let outputs: Vec<_> = outputs.iter().copied().cloned().collect();
-        self.encode(&mut job, &outputs).map(|_| job)
+        self.encode(job, &outputs)
     }
 
     /// Submits the work into new buffers.

@@ -3,6 +3,7 @@
 use half::{bf16, f16};
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
+use wycl_runtime::Error;
 use wycl_runtime::internal::{ElementType, Kind, check_limit};
 
 use crate::failure::{Failure, Result};
@@ -29,7 +30,11 @@ pub(crate) fn element_of(dtype: &Js) -> Result<ElementType> {
         )?);
     }
     let field = |(name, member)| Ok((name, element_of(&member)?));
-    Ok(wycl_dyn::record(dtype.entries().into_iter().map(field).collect::<Result<_>>()?)?)
+    let fields = dtype.entries().into_iter().map(field).collect::<Result<_>>()?;
+    wycl_dyn::record(fields).map_err(|error| match error {
+        Error::InvalidName { .. } => Failure::dtype(error.to_string()),
+        other => other.into(),
+    })
 }
 
 pub(crate) fn dtype_of(element: &ElementType) -> JsValue {

@@ -57,7 +57,18 @@ impl From<Error> for Failure {
             Error::OverlappingOutput { .. } | Error::OverlappingInput | Error::Aliased { .. } => {
                 "overlap"
             }
-            Error::EmptyReduction { .. } => "empty-reduction",
+            Error::EmptyReduction { operator } => {
+                let operator = operator.trim_end_matches(" index");
+                let advice = if operator.contains("arg") {
+                    ""
+                } else {
+                    ", unless it has the option init or an identity"
+                };
+                return Self {
+                    code: "empty-reduction",
+                    message: [operator, " of no elements has no result", advice].concat(),
+                };
+            }
             Error::Shader { .. } | Error::InvalidName { .. } | Error::SubGroupsUnsupported => {
                 "invalid-wgsl"
             }

@@ -61,6 +61,8 @@ pub struct Session {
     pub(crate) queue: Queue,
     pub(crate) memories: Numbered<RawView>,
     plans: Numbered<Plan>,
+    /// Those of `writeTo` and of plans, since the last `finish`.
+    late_errors: RefCell<browser::LateErrors>,
 }
 
 #[wasm_bindgen]
@@ -72,13 +74,17 @@ impl Session {
             queue: browser::adopt(device)?,
             memories: Numbered::new(),
             plans: Numbered::new(),
+            late_errors: RefCell::default(),
         })
     }
 
     /// Ends once all work has.
     pub fn finish(&self) -> Result<Promise> {
-        let event = Job::new(&self.queue).run()?;
-        Ok(promise(pending(async { event.await.map(|()| JsValue::UNDEFINED) })))
+        let (event, errors) = (Job::new(&self.queue).run()?, self.late_errors.take());
+        Ok(promise(pending(async {
+            event.await?;
+            errors.first().await.map(|()| JsValue::UNDEFINED)
+        })))
     }
 
     fn keep_view(&self, view: RawView) -> JsValue {
@@ -146,12 +152,6 @@ impl Session {
         Ok(browser::lend(&view.queue, &view.storage)?)
     }
 
-    /// Refuses a texture.
-    #[wasm_bindgen(js_name = checkIsBuffer)]
-    pub fn check_is_buffer(&self, array: &Js) -> Result<()> {
-        Ok(self.view_of(array)?.check_is_buffer()?)
-    }
-
     /// The layout of an array after the `change`, whose arguments are `numbers`.
     pub fn view(&self, array: &Js, change: &str, numbers: &Js) -> Result<JsValue> {
         let (view, at) =
@@ -216,7 +216,8 @@ impl Session {
     /// Runs a call into arrays of the right dtypes.
     #[wasm_bindgen(js_name = writeTo)]
     pub fn write_to(&self, call: &Js, outputs: &Js) -> Result<()> {
-        Ok(self.job(call, outputs)?.run().map(drop)?)
+        let event = self.job(call, outputs)?.run()?;
+        Ok(self.late_errors.borrow_mut().add(&event)?)
     }
 
     /// Makes a plan that does the same.
@@ -233,7 +234,8 @@ impl Session {
     /// Submits a plan.
     #[wasm_bindgen(js_name = runPlan)]
     pub fn run_plan(&self, plan: &Js) -> Result<()> {
-        Ok(self.plans.get(plan)?.run().map(drop)?)
+        let event = self.plans.get(plan)?.run()?;
+        Ok(self.late_errors.borrow_mut().add(&event)?)
     }
 
     /// The commands of a plan, for the caller's encoder.

@@ -107,6 +107,7 @@ impl Session {
 
 /// The type of the elements of `source`, which `what` can take only if they are scalars.
 pub(crate) fn scalar_of(source: &RawSource, what: &str) -> Result<ScalarType> {
-    let cause = " takes scalars; `member` or `map` gives those of a vector, a tuple or a struct";
+    let cause =
+        " takes scalars; make those with `member`, or with `map` and a scalar as its option dtype";
     source.element().scalar().ok_or_else(|| Failure::dtype([what, cause].concat()))
 }

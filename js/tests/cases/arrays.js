@@ -18,6 +18,7 @@ export default {
       f64: [0.1, 1e300],
     };
     for (const [dtype, values] of Object.entries(samples)) equal(await gpu.array(values, { dtype }).read(), values);
+    equal(await gpu.array(Uint16Array.of(0x3c00, 0x7800), { dtype: "f16" }).map("4.0 * x").read(), [4, 2 ** 17]);
     equal(await gpu.array([0.1, 2], { dtype: "f16" }).max().item(), 2);
     equal(
       [gpu.array(new Uint8ClampedArray(8), { dtype: "u8x4" }).shape, gpu.array(new BigInt64Array(1)).dtype],

@@ -22,6 +22,17 @@ export default {
         ["and not 1.5", () => gpu.array([1.5], { dtype: "i64" })],
         ["flatten", () => gpu.array([[1], [2]])],
         ["data must be a typed array", () => gpu.array(null)],
+        ["init is only for", () => x.argmax({ init: 1 })],
+        ["one of several operators", () => x.reduce(["mean", "std"], { ddof: 1 })],
+        ["results do not have", () => flat.copy().writeTo(gpu.zeros(2).first(gpu.zeros(1, { dtype: "u32" })))],
+        [
+          "type f32x2",
+          () =>
+            flat
+              .map("x * k.x", { constants: { k: Float32Array.of(1, 2) } })
+              .prepare(gpu.zeros(2))
+              .set("k", 1),
+        ],
         ["init[0]", () => x.sum({ init: "1" })],
         ["groups must be", () => flat.reduceByKey("sum", gpu.iota(2))],
         ["the keys must be a GpuArray", () => flat.reduceByKey("sum", [0, 1], { groups: 2 })],
@@ -41,6 +52,7 @@ export default {
       ],
       "invalid-dtype": [
         ['and not "float32"', () => gpu.zeros(1, { dtype: "float32" })],
+        ["reserved", () => gpu.zeros(1, { dtype: { type: "f32" } })],
         ["levels of arrays", () => gpu.zeros(1, { dtype: nested })],
         ["the dtype of raw bytes", () => gpu.array(new ArrayBuffer(4))],
         ["must have the dtype u32, and not f32", () => x.argmax().writeTo(gpu.zeros(1))],
@@ -54,7 +66,8 @@ export default {
       ],
       "invalid-shape": [
         ["has 2 elements of f32, and must have 3", () => gpu.array([1, 2], { shape: 3 })],
-        ["and not -1", () => x.reshape([-1])],
+        ["and not -1", () => x.reshape([-1, -1])],
+        ["as one array", () => x.reshape(6, 1)],
         ["has 6 elements", () => x.reshape([4])],
         ["item needs one element", () => x.item()],
         ["the output has the shape [2]", () => x.sum({ axis: 0 }).writeTo(flat)],
@@ -65,7 +78,10 @@ export default {
         ["needs 12 bytes", () => x.sum({ axis: 0 }).writeTo(bufferWith(device, new Float32Array(2)))],
         ["a GPUBuffer", () => gpu.wrap(new Float32Array(1), { dtype: "f32" })],
       ],
-      "invalid-texture": [["TEXTURE_BINDING", () => gpu.texture(texture("r32float", 2))]],
+      "invalid-texture": [
+        ["TEXTURE_BINDING", () => gpu.texture(texture("r32float", 2))],
+        ["gives a channel", () => gpu.texture(texture("rgba8unorm", 4)).member(0)],
+      ],
       "empty-reduction": [["no elements", () => gpu.zeros(0).max()]],
     };
     for (const [code, list] of Object.entries(mistakes)) {
@@ -82,7 +98,12 @@ export default {
     const wrong = x.map("/* é😀 */ x +\n  typo");
     await refused(wycl.ShaderError, "invalid-wgsl", "line 2, column 3", () => wrong.sum().item());
     await refused(wycl.ShaderError, "invalid-wgsl", "typo", () => wrong.run().read());
-    await refused(wycl.ShaderError, "invalid-wgsl", "typo", () => wrong.prepare(gpu.zeros(3)).ready());
+    const plan = wrong.prepare(gpu.zeros(3));
+    await refused(wycl.ShaderError, "invalid-wgsl", "typo", () => plan.ready());
+    await refused(wycl.ShaderError, "invalid-wgsl", "typo", () => plan.record(gpu.device.createCommandEncoder()));
+    wrong.writeTo(bufferWith(gpu.device, new Float32Array(3)));
+    await refused(wycl.ShaderError, "invalid-wgsl", "typo", () => gpu.finish());
+    await gpu.finish();
     const keys = gpu.array(Uint32Array.of(0, 5, 1));
     await refused(wycl.DataError, "invalid-key", "position 1", () => x.reduceByKey("sum", keys, { groups: 2 }).read());
     await refused(wycl.DataError, "invalid-offsets", "position 1", () => x.sum({ segments: [0, 9] }));

@@ -74,7 +74,7 @@ export default {
     const offsets = [0, 10, 10, 5000, 37037];
     const expected = range(4).map((n) => sum(values.slice(offsets[n], offsets[n + 1])));
     for (const segments of [offsets, gpu.array(Int32Array.from(offsets))])
-      equal(await x.reshape(x.size).sum({ segments }).read(), expected);
+      equal(await x.reshape(-1).sum({ segments }).read(), expected);
     const holed = gpu.array([1, Number.NaN, 4]);
     equal([await holed.max().item(), await holed.max({ skipNaN: true }).item()], [Number.NaN, 4]);
     equal(await holed.argmax({ where: gpu.array([false], { dtype: "bool" }) }).item(), 0xffffffff);
@@ -167,13 +167,23 @@ export default {
       count: [kept.length],
     });
     const starts = range(9000).filter((n) => values[n] !== values[n - 1]);
-    equal([await x.runValues().read(), await x.runOffsets().read()], [starts.map((n) => values[n]), [...starts, 9000]]);
+    equal(
+      [await x.valuesOfRuns().read(), await x.offsetsOfRuns().read()],
+      [starts.map((n) => values[n]), [...starts, 9000]],
+    );
 
     const few = x.select("x > 3.0").run();
     equal([await few.count.item(), await few.sum().item(), await few.read()], [kept.length, sum(kept), kept]);
     equal(await few.whole().read(), [...kept, ...Array(9000 - kept.length).fill(0)]);
     equal(await few.cumsum().run().read(), cumsum(kept));
     equal(await few.sort().read(), sorted(kept));
+    const counts = gpu.array(Uint32Array.of(0, 0, 9000));
+    const place = (at, dtype) => gpu.zeros(9000, { dtype }).first(counts.slice({ start: at, end: at + 1 }));
+    const output = place(2);
+    few.map("-x").sort().writeTo(output);
+    equal(await output.read(), sorted(kept.map((value) => -value)));
+    x.uniqueCounts().writeTo({ values: place(0), counts: place(1, "u32") });
+    equal(await counts.read(), [7, 7, kept.length]);
     const table = gpu.array(range(6), { shape: [2, 3] });
     equal(await table.select(gpu.array([1, 0, 1], { dtype: "bool" }), { axis: 1 }).read(), [0, 2, 3, 5]);
     const firstRow = table.first(gpu.array(Uint32Array.of(1)));

@@ -7,6 +7,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use device::{Browser, Commands, identity, usage};
+use futures::FutureExt;
 pub use texture::{Texture, texture};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -18,7 +19,7 @@ use crate::element::{ElementType, ScalarType};
 use crate::gpu::{Copies, ForeignBuffer, Storage, Verdict};
 use crate::pending::pending;
 use crate::raw::RawBuffer;
-use crate::{Capabilities, Device, DeviceKind, Pending, Plan, Queue, Result};
+use crate::{Capabilities, Device, DeviceKind, Event, Pending, Plan, Queue, Result};
 
 /// The lanes of SwiftShader, the software adapter of browsers.
 const SOFTWARE_SIMD_WIDTH: u32 = 4;
@@ -103,6 +104,8 @@ pub fn lend(queue: &Queue, storage: &Arc<Storage>) -> Result<JsValue> {
 
 /// The commands of `plan`, as an object whose `appendTo` takes an encoder or a compute pass.
 pub fn record(plan: &Plan) -> Result<JsValue> {
+    // An invalid pipeline would make WebGPU drop all else in the caller's encoder.
+    validated(plan).now_or_never().transpose()?;
     let list = Commands::new();
     let in_use =
         plan.encode(&mut |commands| commands.iter().for_each(|command| list.push(command)))?;
@@ -126,4 +129,22 @@ pub fn set_constant(
 ) -> Result<()> {
     plan.check_constant(name, element)?;
     plan.set_bytes(name, bytes)
+}
+
+/// The late errors of work whose results no one may read.
+#[derive(Default)]
+pub struct LateErrors(Verdict);
+
+impl LateErrors {
+    /// Adds those of the work behind `event`.
+    pub fn add(&mut self, event: &Event) -> Result<()> {
+        self.0.merge(&event.verdict);
+        self.0.merge(&event.queue.context.sent(&event.ticket)?.verdict);
+        Ok(())
+    }
+
+    /// The first of them, once the work has ended.
+    pub async fn first(self) -> Result<()> {
+        self.0.resolve().await
+    }
 }
