@@ -1,4 +1,7 @@
-// log(sum(exp(x))) as a peak and the sum of exp(x - peak), which cannot overflow.
+// log(sum(exp(x))) as a peak, and the sum of exp(x - peak) over the rest of the elements. That cannot
+// overflow, and small terms are not lost beside the peak's own 1.
+//
+// `builtin/statistics.rs` gives SERIES_LIMIT.
 
 // Halving keeps the difference finite.
 fn scaled(x: Real, peak: Real) -> Real { return real_exp(2.0 * max(0.5 * x - 0.5 * peak, -400.0)); }
@@ -14,22 +17,24 @@ fn merge_peaks(a: Acc, b: Acc) -> Acc {
         let peak = max(real(a.peak), real(b.peak));
         let scale = scaled(min(real(a.peak), real(b.peak)), peak);
         let a_leads = real(a.peak) >= real(b.peak);
-        let leading = select(real(b.sum), real(a.sum), a_leads);
-        return Acc(stored(peak), stored(leading + scale * select(real(a.sum), real(b.sum), a_leads)));
+        let leading = select(real(b.rest), real(a.rest), a_leads);
+        return Acc(stored(peak), stored(leading + scale * (1.0 + select(real(a.rest), real(b.rest), a_leads))));
     }
     if precedence(a.peak) >= precedence(b.peak) { return a; }
     return b;
 }
 
-fn peak_of(x: Real) -> Acc { return Acc(stored(x), stored(1.0)); }
+fn peak_of(x: Real) -> Acc { return Acc(stored(x), Stored()); }
 
 fn four_reals(values: array<Value, 4>) -> vec4<Real> {
     return vec4(value_to_real(values[0]), value_to_real(values[1]), value_to_real(values[2]), value_to_real(values[3]));
 }
 
 fn peak_of_finite(x: vec4<Real>) -> Acc {
-    let peak = max(max(x.x, x.y), max(x.z, x.w));
-    return Acc(stored(peak), stored((scaled(x.x, peak) + scaled(x.y, peak)) + (scaled(x.z, peak) + scaled(x.w, peak))));
+    let higher = max(x.xy, x.zw);
+    let lower = min(x.xy, x.zw);
+    let peak = max(higher.x, higher.y);
+    return Acc(stored(peak), stored(scaled(lower.x, peak) + scaled(lower.y, peak) + scaled(min(higher.x, higher.y), peak)));
 }
 
 fn peak_of_four(values: array<Value, 4>) -> Acc {
@@ -45,7 +50,17 @@ fn peak_of_four(values: array<Value, 4>) -> Acc {
     return acc;
 }
 
+// GPUs give the logarithm near 1 only to a fixed number of places, so there this takes the series of
+// 2 atanh(x / (2 + x)). Nine terms suffice for f32 below 1, and for f64 below a quarter.
+fn log_one_plus(x: Real) -> Real {
+    let s = x / (2.0 + x);
+    let z = s * s;
+    let tail = 1.0 / 11.0 + z * (1.0 / 13.0 + z * (1.0 / 15.0 + z * (1.0 / 17.0)));
+    let series = 1.0 + z * (1.0 / 3.0 + z * (1.0 / 5.0 + z * (1.0 / 7.0 + z * (1.0 / 9.0 + z * tail))));
+    return select(real_log(1.0 + x), 2.0 * s * series, x < SERIES_LIMIT);
+}
+
 fn logarithm(acc: Acc) -> Stored {
     if !stored_is_finite(acc.peak) { return acc.peak; }
-    return stored(real(acc.peak) + real_log(real(acc.sum)));
+    return stored(real(acc.peak) + log_one_plus(real(acc.rest)));
 }

@@ -1,13 +1,21 @@
 // Variance in any merge order. The mean is kept as an offset from a pivot, one of the values,
 // so that data far from zero loses nothing. `m2` is the sum of squared deviations.
 //
-// `builtin/statistics.rs` gives TAKES_ROOT.
+// `builtin/statistics.rs` gives TAKES_ROOT, and CAN_OVERFLOW for types whose differences can.
 
 fn difference(a: Value, b: Value) -> Real { return settled(in_units(value_difference(a, b))); }
 
+// A difference that overflows leads to NaN, where the sum of squares is really infinite.
+fn sum_of_squares(m2: Real, has_finite_values: bool) -> Stored {
+    if CAN_OVERFLOW && stored_is_nan(stored(m2)) && has_finite_values { return stored_infinity(false); }
+    return stored(m2);
+}
+
+fn is_finite(value: Value) -> bool { return stored_is_finite(stored(value_to_real(value))); }
+
 fn moments_of(value: Value) -> Acc {
     var m2 = stored(0.0);
-    if !stored_is_finite(stored(value_to_real(value))) { m2 = stored_nan(); }
+    if !is_finite(value) { m2 = stored_nan(); }
     return Acc(stored(1.0), value, stored(0.0), m2);
 }
 
@@ -16,7 +24,8 @@ fn moments_of_four(values: array<Value, 4>) -> Acc {
     let others = vec3(difference(values[1], pivot), difference(values[2], pivot), difference(values[3], pivot));
     let offset = (others.x + others.y + others.z) * 0.25;
     let deviations = others - offset;
-    return Acc(stored(4.0), pivot, stored(offset), stored(dot(deviations, deviations) + offset * offset));
+    let are_finite = is_finite(pivot) && is_finite(values[1]) && is_finite(values[2]) && is_finite(values[3]);
+    return Acc(stored(4.0), pivot, stored(offset), sum_of_squares(dot(deviations, deviations) + offset * offset, are_finite));
 }
 
 fn merge_moments(a: Acc, b: Acc) -> Acc {
@@ -27,7 +36,8 @@ fn merge_moments(a: Acc, b: Acc) -> Acc {
     let shift = distance * (real(b.count) / count);
     // In this order no product is larger than the result.
     let m2 = real(a.m2) + real(b.m2) + settled(shift * real(a.count)) * distance;
-    return Acc(stored(count), a.pivot, stored(real(a.offset) + shift), stored(m2));
+    let are_finite = !stored_is_nan(a.m2) && !stored_is_nan(b.m2);
+    return Acc(stored(count), a.pivot, stored(real(a.offset) + shift), sum_of_squares(m2, are_finite));
 }
 
 fn spread(acc: Acc, ddof: u32) -> Stored {

@@ -236,6 +236,9 @@ pub mod operators {
     pub const COVARIANCE: &str = wgsl!("operators/covariance");
     pub const INDEX_AS_F64: &str = wgsl!("operators/index_as_f64");
     pub const LOG_SUM_EXP: &str = wgsl!("operators/log_sum_exp");
+    pub const PRODUCT: &str = wgsl!("operators/product");
+    pub const PRODUCT_32: &str = wgsl!("operators/product_32");
+    pub const PRODUCT_64: &str = wgsl!("operators/product_64");
     pub const EXACT: &str = wgsl!("operators/exact");
     pub const EXACT_32: &str = wgsl!("operators/exact_32");
     pub const EXACT_64: &str = wgsl!("operators/exact_64");

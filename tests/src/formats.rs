@@ -5,14 +5,17 @@ use std::fmt::Debug;
 use wycl::prelude::*;
 use wycl::{Error, Float, Integer, Partial, Scalar, bf16, f16};
 
+/// A queue, and the format of the fixtures.
+type Stored<'a> = (&'a Queue, u32);
+
 /// Finishes the stored partial of 1, 4, 2, 9 at indices 10 to 13, and compares the result's numbers.
 fn check<T: Scalar, Op: Operator<T, Output: Debug>>(
-    queue: &Queue,
+    (queue, format): Stored<'_>,
     name: &str,
     operator: Op,
     expected: &[f64],
 ) {
-    let path = format!("fixtures/format_1/{}_{name}.partial", T::NAME);
+    let path = format!("fixtures/format_{format}/{}_{name}.partial", T::NAME);
     let partial = Partial::<T>::from_bytes(&std::fs::read(&path).unwrap()).unwrap();
     assert_eq!((partial.ranges().len(), &partial.ranges()[0]), (1, &(10..14)));
     let result = match partial.finish(queue, operator).wait() {
@@ -26,48 +29,81 @@ fn check<T: Scalar, Op: Operator<T, Output: Debug>>(
     }
 }
 
-fn check_scalar<T: Scalar>(queue: &Queue) {
+fn check_scalar<T: Scalar>(stored: Stored<'_>) {
     let bits = ((Min, Max, Any, All), ArgMax, ArgMin.last().index_only());
-    check::<T, _>(queue, "bits", bits, &[1.0, 9.0, 1.0, 1.0, 13.0, 9.0, 10.0]);
+    check::<T, _>(stored, "bits", bits, &[1.0, 9.0, 1.0, 1.0, 13.0, 9.0, 10.0]);
     let spreads = (Variance.ddof(2), StandardDeviation);
     let arithmetic = ((Sum, Product, Mean.skip_nan()), spreads, (Norm1, Norm2, LogSumExp));
     let expected = [16.0, 72.0, 4.0, 19.0, 9.5f64.sqrt(), 16.0, 102f64.sqrt(), 9.007_954];
-    check::<T, _>(queue, "arithmetic", arithmetic, &expected);
+    check::<T, _>(stored, "arithmetic", arithmetic, &expected);
 }
 
-fn check_integer<T: Integer>(queue: &Queue) {
-    check_scalar::<T>(queue);
-    check::<T, _>(queue, "words", (WrappingSum, BitAnd, BitOr, BitXor), &[16.0, 0.0, 15.0, 14.0]);
+fn check_integer<T: Integer>(stored: Stored<'_>) {
+    check_scalar::<T>(stored);
+    check::<T, _>(stored, "words", (WrappingSum, BitAnd, BitOr, BitXor), &[16.0, 0.0, 15.0, 14.0]);
 }
 
-fn check_float<T: Float>(queue: &Queue) {
-    check_scalar::<T>(queue);
-    check::<T, _>(queue, "exact", (ExactSum, ExactMean), &[16.0, 4.0]);
+fn check_float<T: Float>(stored: Stored<'_>) {
+    check_scalar::<T>(stored);
+    check::<T, _>(stored, "exact", (ExactSum, ExactMean), &[16.0, 4.0]);
 }
 
 #[test]
 fn format_1_still_opens() {
-    let queue = &Queue::new().wait().unwrap();
-    check_integer::<i8>(queue);
-    check_integer::<u32>(queue);
-    check_integer::<i64>(queue);
-    check_float::<f32>(queue);
-    check_float::<f64>(queue);
-    check::<u64, _>(queue, "spread", (Max, Variance), &[9.0, 9.5]);
-    check::<f16, _>(queue, "spread", (Max, Variance), &[9.0, 9.5]);
-    check::<bf16, _>(queue, "spread", (Max, Variance), &[9.0, 9.5]);
+    let stored = (&Queue::new().wait().unwrap(), 1);
+    check_integer::<i8>(stored);
+    check_integer::<u32>(stored);
+    check_integer::<i64>(stored);
+    check_float::<f32>(stored);
+    check_float::<f64>(stored);
+    check::<u64, _>(stored, "spread", (Max, Variance), &[9.0, 9.5]);
+    check::<f16, _>(stored, "spread", (Max, Variance), &[9.0, 9.5]);
+    check::<bf16, _>(stored, "spread", (Max, Variance), &[9.0, 9.5]);
 
     let own =
         Custom::<u32>::new("last, scaled").constant("by", (1u8, 2u64, 3u16)).lift("value * by._2");
-    check(queue, "custom", own.combine("b"), &[27.0]);
+    check(stored, "custom", own.combine("b"), &[27.0]);
+}
+
+/// Only products and logsumexps of floats differ from format 1.
+#[test]
+fn format_2_still_opens() {
+    let stored = (&Queue::new().wait().unwrap(), 2);
+    check::<f32, _>(stored, "scaled", (Product, LogSumExp), &[72.0, 9.007_954]);
+    check::<f64, _>(stored, "scaled", (Product, LogSumExp), &[72.0, 9.007_954]);
+}
+
+#[test]
+fn formats_merge_with_each_other() -> wycl::Result<()> {
+    let (queue, bytes) =
+        (Queue::new().wait()?, std::fs::read("fixtures/format_1/f32_arithmetic.partial").unwrap());
+    let operator =
+        ((Sum, Product, Mean.skip_nan()), (Variance, StandardDeviation), (Norm1, Norm2, LogSumExp));
+    let (old, new) = (
+        Partial::from_bytes(&bytes)?,
+        queue.upload(&[0.5f32, 8.0])?.reduce(operator).partial(0).wait()?,
+    );
+    assert_eq!(old.to_bytes(), bytes);
+    let whole = Partial::<f32>::from_bytes(
+        &Partial::merge(&queue, operator, [&old, &new]).wait()?.to_bytes(),
+    )?;
+    let ((sum, product, _), _, (.., logsumexp)) = whole.finish(&queue, operator).wait()?;
+    assert_eq!((sum, product), (24.5, 288.0));
+    let terms = [1.0, 4.0, 2.0, 9.0, 0.5, 8.0].map(f64::exp);
+    approx::assert_relative_eq!(
+        f64::from(logsumexp),
+        terms.iter().sum::<f64>().ln(),
+        max_relative = 1e-6
+    );
+    Ok(())
 }
 
 #[test]
 fn a_newer_format_is_named() {
     let mut bytes = std::fs::read("fixtures/format_1/f32_exact.partial").unwrap();
-    bytes[8] = 2;
+    bytes[8] = 3;
     assert!(
-        matches!(Partial::<f32>::from_bytes(&bytes), Err(Error::InvalidPartial { cause }) if cause.contains("format 2"))
+        matches!(Partial::<f32>::from_bytes(&bytes), Err(Error::InvalidPartial { cause }) if cause.contains("format 3"))
     );
 }
 

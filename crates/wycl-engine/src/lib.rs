@@ -67,13 +67,15 @@ pub mod internal {
 
     /// The built-in operators, for an element type that is known only at run time.
     pub mod builtin {
-        pub use crate::builtin::arithmetic::{product, sum, wrapping_sum};
+        pub use crate::builtin::arithmetic::{SCALED_PRODUCT, product, sum, wrapping_sum};
         pub use crate::builtin::exact::{exact_mean, exact_sum};
         pub use crate::builtin::extreme::{max, min, range};
-        pub use crate::builtin::logic::{all, any, bit_and, bit_or, bit_xor, count_non_zero};
+        pub use crate::builtin::logic::{
+            all, any, bit_and, bit_or, bit_xor, count_infinite, count_nan, count_non_zero,
+        };
         pub use crate::builtin::pairs::{Pair, correlation, covariance, weighted_mean};
         pub use crate::builtin::statistics::{
-            log_sum_exp, mean, norm1, norm2, standard_deviation, variance,
+            PEAK, log_sum_exp, mean, norm1, norm2, standard_deviation, variance,
         };
     }
 }

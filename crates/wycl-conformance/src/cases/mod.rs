@@ -5,6 +5,7 @@ mod calls;
 mod components;
 mod exact;
 mod expressions;
+mod extremes;
 mod groups;
 mod histograms;
 mod kernels;
@@ -51,6 +52,7 @@ pub(crate) fn all() -> Vec<Case> {
         messages::cases,
         ranges::cases,
         statistics::cases,
+        extremes::cases,
         stored::cases,
         sub_groups::cases,
         portability::cases,

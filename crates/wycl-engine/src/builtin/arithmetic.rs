@@ -1,6 +1,8 @@
 use wycl_runtime::Result;
 use wycl_runtime::internal::ScalarType;
+use wycl_shaders::operators as wgsl;
 
+use super::statistics::record;
 use super::{on_bits, on_reals, same_width};
 use crate::operator::{Fold, Spec, Untyped};
 use crate::scalar::{real_type, sum_type};
@@ -30,7 +32,7 @@ pub fn sum(scalar: ScalarType) -> Result<Spec> {
         return sum_of("sum", scalar, "x").spec();
     }
     on_wide_integers("sum", scalar)
-        .functions(wycl_shaders::operators::INTEGER_SUM)
+        .functions(wgsl::INTEGER_SUM)
         .lift_four("sum_four(values)")
         .folded_by(&[Fold::Add(2)])
         .combine("wycl_u64_add(a, b)")
@@ -38,12 +40,22 @@ pub fn sum(scalar: ScalarType) -> Result<Spec> {
         .spec()
 }
 
+/// The name of the accumulator of a [`product`] of floats, by which stored ones are found and migrated.
+pub const SCALED_PRODUCT: &str = "wycl_Product";
+
 /// [`Product`](crate::Product).
 pub fn product(scalar: ScalarType) -> Result<Spec> {
     if scalar.is_float() {
-        return on_reals("product", scalar, real_type(scalar).into())
-            .combine("stored(real(a) * real(b))")
-            .identity("stored(1.0)")
+        let members = [("fraction", real_type(scalar)), ("exponent", ScalarType::I64)];
+        return on_reals("product", scalar, record(SCALED_PRODUCT, &members))
+            .functions(if scalar == ScalarType::F64 { wgsl::PRODUCT_64 } else { wgsl::PRODUCT_32 })
+            .functions(wgsl::PRODUCT)
+            .lift("widened(factor_of(value))")
+            .lift_four("product_of_four(values)")
+            .combine("multiply(a, b)")
+            .identity("Acc(stored(1.0), wycl_i64())")
+            .finish("rounded(acc)")
+            .seed("widened(factor_of(init))")
             .spec();
     }
     on_wide_integers("product", scalar).combine("wycl_u64_mul(a, b)").identity("Acc(1u, 0u)").spec()

@@ -31,8 +31,26 @@ pub fn all(scalar: ScalarType) -> Result<Spec> {
 
 /// [`CountNonZero`](crate::CountNonZero).
 pub fn count_non_zero(scalar: ScalarType) -> Result<Spec> {
-    on_bits("count of non-zero", scalar, ScalarType::U64.into(), ScalarType::U64)
-        .functions("fn count(value: Value) -> u32 { return u32(!value_is_zero(value)); }")
+    count_of("count of non-zero", scalar, "!value_is_zero(value)")
+}
+
+/// The number of NaNs among floats.
+pub fn count_nan(float: ScalarType) -> Result<Spec> {
+    count_of("count of NaN", float, "value_is_nan(value)")
+}
+
+/// The number of infinities among floats.
+pub fn count_infinite(float: ScalarType) -> Result<Spec> {
+    let test = match float {
+        ScalarType::F64 => "(value.hi << 1u) == 0xffe00000u && value.lo == 0u",
+        _ => "(wycl_private_f32_bits(value) << 1u) == 0xff000000u",
+    };
+    count_of("count of infinities", float, test)
+}
+
+fn count_of(name: &str, scalar: ScalarType, test: &str) -> Result<Spec> {
+    on_bits(name, scalar, ScalarType::U64.into(), ScalarType::U64)
+        .functions(&["fn count(value: Value) -> u32 { return u32(", test, "); }"].concat())
         .lift("Acc(count(value), 0u)")
         .lift_four(
             "Acc(count(values[0]) + count(values[1]) + count(values[2]) + count(values[3]), 0u)",

@@ -50,6 +50,9 @@ pub fn norm2(scalar: ScalarType) -> Result<Spec> {
         .spec()
 }
 
+/// The name of the accumulator of [`log_sum_exp`], by which stored ones are found and migrated.
+pub const PEAK: &str = "wycl_Peak";
+
 /// [`LogSumExp`](crate::LogSumExp).
 pub fn log_sum_exp(scalar: ScalarType) -> Result<Spec> {
     let real = real_type(scalar);
@@ -59,7 +62,12 @@ pub fn log_sum_exp(scalar: ScalarType) -> Result<Spec> {
     } else {
         "peak_of_finite(four_reals(values))"
     };
-    on_reals("logsumexp", scalar, record("Peak", &[("peak", real), ("sum", real)]))
+    on_reals("logsumexp", scalar, record(PEAK, &[("peak", real), ("rest", real)]))
+        .functions(if scalar == ScalarType::F64 {
+            "const SERIES_LIMIT = 0.25;"
+        } else {
+            "const SERIES_LIMIT = 1.0;"
+        })
         .functions(wgsl::LOG_SUM_EXP)
         .lift("peak_of(value_to_real(value))")
         .lift_four(lift_four)
@@ -72,8 +80,11 @@ pub fn log_sum_exp(scalar: ScalarType) -> Result<Spec> {
 fn spread(name: &str, scalar: ScalarType, ddof: u32, takes_root: bool) -> Result<Spec> {
     let real = real_type(scalar);
     let members = [("count", real), ("pivot", scalar.widened()), ("offset", real), ("m2", real)];
+    let can_overflow = scalar.is_float() && scalar != ScalarType::F16;
     on_reals(name, scalar, record("Moments", &members))
-        .functions(&format!("const TAKES_ROOT = {takes_root};"))
+        .functions(&format!(
+            "const TAKES_ROOT = {takes_root}; const CAN_OVERFLOW = {can_overflow};"
+        ))
         .functions(wgsl::VARIANCE)
         .fixed_constant("ddof", ddof)
         .lift("moments_of(value)")

@@ -86,7 +86,7 @@ macro_rules! operators {
 operators! {
     /// The sum. Integers accumulate in 64 bits and wrap there; floats are added in a tree.
     Sum for Scalar -> Sum = arithmetic::sum;
-    /// The product. Integers accumulate in 64 bits and wrap there.
+    /// The product. Integers accumulate in 64 bits and wrap there. One of floats overflows only if the result does.
     Product for Scalar -> Sum = arithmetic::product;
     /// The sum of integers, wrapping at their own width.
     WrappingSum for Integer -> same = arithmetic::wrapping_sum;
@@ -118,7 +118,7 @@ operators! {
     Norm1 for Scalar -> Real = statistics::norm1;
     /// The root of the sum of squares.
     Norm2 for Scalar -> Real = statistics::norm2;
-    /// `ln(Σ exp(x))`, without overflow; −∞ of nothing.
+    /// `ln(Σ exp(x))`, with no overflow and no loss of small terms. That of no elements is −∞.
     LogSumExp for Scalar -> Real = statistics::log_sum_exp;
 }
 

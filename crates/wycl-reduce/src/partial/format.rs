@@ -7,7 +7,7 @@ use wycl_runtime::{Element, Result};
 use super::{MAX_INDEX, Partial, Signature, invalid};
 
 const MAGIC: &[u8; 8] = b"WYCLPART";
-const VERSION: u32 = 1;
+pub(super) const NEWEST: u32 = 2;
 
 impl<T: Element> Partial<T> {
     /// Bytes that every machine, and every later release, reads alike.
@@ -15,7 +15,7 @@ impl<T: Element> Partial<T> {
         let Signature { operator, element, accumulator, constants } = &self.signature;
         let bounds = self.ranges.iter().flat_map(|range| [range.start, range.end]);
         let ranges: Vec<u8> = bounds.flat_map(u64::to_le_bytes).collect();
-        let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        let mut bytes = [&MAGIC[..], &self.format.to_le_bytes()].concat();
         for field in [
             operator.as_bytes(),
             element.as_bytes(),
@@ -41,10 +41,10 @@ impl<T: Element> Partial<T> {
         if rest.take(MAGIC.len())? != MAGIC {
             return Err(invalid("the bytes do not start with WYCLPART"));
         }
-        let version = rest.word()?;
-        if version != VERSION {
+        let format = rest.word()?;
+        if !(1..=NEWEST).contains(&format) {
             return Err(invalid(format!(
-                "it has format {version}, and this release reads up to format {VERSION}"
+                "it has format {format}, and this release reads up to format {NEWEST}"
             )));
         }
         let [operator, element, accumulator_type, constants, ranges, accumulator] = [
@@ -74,6 +74,7 @@ impl<T: Element> Partial<T> {
             return Err(invalid("the bytes are damaged: their ranges do not ascend"));
         }
         Ok(Self {
+            format,
             signature: Signature {
                 operator: text(operator),
                 element,

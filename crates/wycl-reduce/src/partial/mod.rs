@@ -1,6 +1,7 @@
 //! Unfinished results, which can be merged, stored and finished elsewhere.
 
 mod format;
+mod format_1;
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -19,6 +20,8 @@ const MAX_INDEX: u64 = 1 << 62;
 /// queue can merge or finish it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Partial<T> {
+    /// An older format is migrated when the partial is used, since only its operator knows its accumulator.
+    format: u32,
     signature: Signature,
     /// Ascending, not empty, and not touching.
     ranges: Vec<Range<u64>>,
@@ -78,6 +81,7 @@ impl<T: Element> Partial<T> {
     ) -> Self {
         let ranges = ranges.into_iter().filter(|range| !range.is_empty()).collect();
         Self {
+            format: format::NEWEST,
             signature: Signature::of(operator, &T::element_type()),
             ranges,
             accumulator,
@@ -109,13 +113,16 @@ impl<T: Element> Partial<T> {
     ) -> Pending<Self> {
         started(describe(&operator).and_then(|operator| {
             let mut parts: Vec<_> = parts.into_iter().collect();
-            parts.iter().try_for_each(|part| part.check_made_by(&operator))?;
             parts.sort_by_key(|part| part.ranges.first().map(|range| range.start));
+            let rows = parts
+                .iter()
+                .map(|part| part.accumulator_of(&operator))
+                .collect::<Result<Vec<_>>>()?
+                .concat();
             let ranges = joined(
                 parts.iter().flat_map(|part| part.ranges.clone()).collect(),
                 operator.commutes,
             )?;
-            let rows: Vec<u8> = parts.iter().flat_map(|part| &part.accumulator).copied().collect();
             let merged = fold_rows(queue, operator.merging().unfinished(), &rows, 1)?;
             Ok(pending(async move { Ok(Self::new(&operator, ranges, merged.await?)) }))
         }))
@@ -127,28 +134,42 @@ impl<T: Element> Partial<T> {
     /// [`Error::InvalidPartial`] if another operator made it, and those of a reduction.
     pub fn finish<Op: Operator<T>>(&self, queue: &Queue, operator: Op) -> Pending<Op::Output> {
         let finished = started(describe(&operator).and_then(|operator| {
-            self.check_made_by(&operator)?;
+            let accumulator = self.accumulator_of(&operator)?;
             operator.check_indices(self.ranges.last().map_or(0, |range| range.end))?;
             operator
                 .check_count(Some(self.ranges.iter().map(|range| range.end - range.start).sum()))?;
-            fold_rows(queue, operator.merging(), &self.accumulator, 1)
+            fold_rows(queue, operator.merging(), &accumulator, 1)
         }));
         let read: fn(&[u8]) -> Op::Output = Element::read_bytes;
         pending(async move { Ok(read(&finished.await?)) })
     }
 
-    fn check_made_by(&self, operator: &Spec) -> Result<()> {
-        let (found, expected) = (&self.signature, Signature::of(operator, &T::element_type()));
+    /// The accumulator in the newest format, if `operator` made it.
+    fn accumulator_of(&self, operator: &Spec) -> Result<Vec<u8>> {
+        let is_old = self.format == 1;
+        let stored = if is_old {
+            format_1::former_type(&operator.accumulator)
+        } else {
+            operator.accumulator.clone()
+        };
+        let expected = Signature {
+            accumulator: stored.to_string(),
+            ..Signature::of(operator, &T::element_type())
+        };
+        let found = &self.signature;
         if found.operator != expected.operator {
             Err(invalid(format!(
                 "it is of the operator {:?}, not {:?}",
                 found.operator, expected.operator
             )))
-        } else if *found != expected || self.accumulator.len() != operator.accumulator.size as usize
-        {
+        } else if *found != expected || self.accumulator.len() != stored.size as usize {
             Err(invalid(format!("its operator {:?} had other types or constants", found.operator)))
+        } else if is_old {
+            let mut migrated = Vec::new();
+            format_1::migrate(&operator.accumulator, &mut &self.accumulator[..], &mut migrated);
+            Ok(migrated)
         } else {
-            Ok(())
+            Ok(self.accumulator.clone())
         }
     }
 }

@@ -1,0 +1,114 @@
+//! Results whose intermediate values leave the range of their floats, or are lost beside larger ones.
+
+use wycl::prelude::*;
+
+use super::{iota, scrambled};
+use crate::harness::{Bench, Checked};
+
+cases!(
+    products_overflow_only_at_the_end,
+    products_of_f64,
+    logsumexp_keeps_small_terms,
+    variance_overflows_to_infinity
+);
+
+fn check_near(found: f64, expected: f64, tolerance: f64) -> Checked {
+    ensure!(
+        found == expected || (found / expected - 1.0).abs() <= tolerance,
+        "expected {expected:e}, found {found:e}"
+    );
+    Ok(())
+}
+
+async fn products_overflow_only_at_the_end(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let (large, inf) = (2f32.powi(100), f32::INFINITY);
+    let known: [(&[f32], f32); 7] = [
+        (&iota(64, |n| n as f32), 0.0),
+        (&[large, large, -3.0, 1.0 / large, 1.0 / large], -3.0),
+        (&[1.0 / large, 1.0 / large, 1.0 / large, 1.0 / large, large, large, large], 1.0 / large),
+        (&[large, -large], -inf),
+        (&[1.0 / large, 1.0 / large], 0.0),
+        (&[1.0 / large, 1.0 / large, inf], inf),
+        (&[f32::MAX, 2.0, 0.5], f32::MAX),
+    ];
+    for (values, expected) in known {
+        ensure_eq!(queue.upload(values)?.reduce(Product).await?, expected);
+    }
+    ensure!(
+        queue.upload(&[0.0, large, inf])?.reduce(Product).await?.is_nan(),
+        "zero times infinity is NaN"
+    );
+
+    // Each lane of a team sees only large values, or only small ones.
+    let value =
+        |n: u32| [10.0, 0.1][(n / 3 % 2) as usize] * (1.0 + (scrambled(n) >> 24) as f32 / 65536.0);
+    let columns =
+        queue.upload(&iota(1200, value))?.view([400, 3])?.reduce(Product).axes([0]).await?;
+    for (column, found) in (0..).zip(columns.into_vec()) {
+        check_near(
+            found.into(),
+            (0..400).map(|row| f64::from(value(3 * row + column))).product(),
+            1e-4,
+        )?;
+    }
+    Ok(())
+}
+
+async fn products_of_f64(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    if queue.capabilities().f64 {
+        let large = 2f64.powi(1000);
+        ensure_eq!(
+            queue.upload(&[large, large, 7.0, 1.0 / large, 1.0 / large])?.reduce(Product).await?,
+            7.0
+        );
+        ensure_eq!(queue.upload(&[large, -large, 0.5])?.reduce(Product).await?, f64::NEG_INFINITY);
+    }
+    Ok(())
+}
+
+async fn logsumexp_keeps_small_terms(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    // GPUs promise the exponential of -20 only to about 40 units in the last place.
+    let tolerance = 1e-5;
+    for (len, peak_at, small) in
+        [(2, 0, -20.0f32), (7, 2, -30.0), (5000, 4321, -16.7), (9, 8, -2.0), (9, 3, -2.2)]
+    {
+        let x = queue.upload(&iota(len, |n| if n == peak_at { 0.0 } else { small }))?;
+        check_near(
+            x.reduce(LogSumExp).await?.into(),
+            (f64::from(len - 1) * f64::from(small).exp()).ln_1p(),
+            tolerance,
+        )?;
+    }
+    let table = queue
+        .upload(&iota(1024 * 16, |n| if n < 16 { 0.0f32 } else { -16.7 }))?
+        .view([1024, 16])?;
+    for found in table.reduce(LogSumExp).axes([0]).await?.into_vec() {
+        check_near(found.into(), (1023.0 * f64::from(-16.7f32).exp()).ln_1p(), tolerance)?;
+    }
+    if queue.capabilities().f64 {
+        for small in [-100.0f64, -0.9, -0.1] {
+            check_near(
+                queue.upload(&[small, 0.0])?.reduce(LogSumExp).await?,
+                small.exp().ln_1p(),
+                1e-14,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+async fn variance_overflows_to_infinity(bench: &Bench) -> Checked {
+    for len in [2, 4, 5000] {
+        let mut values = iota(len, |n| [-3e38f32, 3e38, 1.0, 1.0][n as usize % 4]);
+        ensure_eq!(bench.native.upload(&values)?.reduce(Variance).await?, f32::INFINITY);
+        values[len as usize / 2] = f32::INFINITY;
+        ensure!(
+            bench.native.upload(&values)?.reduce(Variance).await?.is_nan(),
+            "an infinity has no variance"
+        );
+    }
+    Ok(())
+}
