@@ -7,14 +7,14 @@ use npyz::WriterBuilder;
 
 use crate::{built, succeed};
 
-fn wycl(arguments: &str) -> Command {
+pub(crate) fn wycl(arguments: &str) -> Command {
     let mut command = Command::new(built("wycl"));
     command.current_dir("fixtures").args(arguments.split(' '));
     command
 }
 
 /// The same command in 256 MiB of address space, where the tests have a way to ask for that.
-fn capped(command: Command) -> Command {
+pub(crate) fn capped(command: Command) -> Command {
     if !cfg!(feature = "debian") {
         return command;
     }
@@ -25,7 +25,7 @@ fn capped(command: Command) -> Command {
 }
 
 #[track_caller]
-fn assert_refused(command: &mut Command, status: i32, cause: &str) {
+pub(crate) fn assert_refused(command: &mut Command, status: i32, cause: &str) {
     let output = command.output().unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(

@@ -258,3 +258,22 @@ mod alone {
         Ok(())
     }
 }
+
+#[test]
+fn a_stream_takes_no_memory_on_the_word_of_its_shape() {
+    let queue = queue_without_gpu(Default::default());
+    let sums = Stream::from_slice(&queue, &[1.0f32; 4])
+        .with_shape([1 << 50, 4])
+        .reduce(Sum)
+        .axes([1])
+        .wait();
+    assert!(matches!(sums, Err(Error::Read { elements_read: 4, .. })), "{sums:?}");
+}
+
+#[test]
+fn a_huge_text_of_wgsl_is_refused() -> Result<()> {
+    let x = queue_without_gpu(Default::default()).zeros::<f32>(4)?;
+    let sum = x.reduce(Custom::binary("a + b").functions(&" ".repeat(5 << 20))).to_device();
+    assert!(matches!(sum, Err(Error::LimitExceeded { limit: 0x40_0000, .. })), "{sum:?}");
+    Ok(())
+}

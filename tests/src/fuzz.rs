@@ -6,12 +6,36 @@ use wycl::{Error, Partial};
 
 use crate::queue_without_gpu;
 
+/// The seeds of a quick run, or as many as `WYCL_FUZZ` says.
+fn seeds(quick: u64) -> std::ops::Range<u64> {
+    0..std::env::var("WYCL_FUZZ").map_or(quick, |count| count.parse().unwrap())
+}
+
+#[test]
+fn any_damage_to_a_header() {
+    let (clean, pieces) =
+        (std::fs::read("fixtures/clean.npy").unwrap(), b"()[]{},:'\"\\ -+09Lj.e<|V\n\xff");
+    let (mut opened, mut refused) = (0, 0);
+    for seed in seeds(3000) {
+        let (mut rng, mut damaged) = (Rng::with_seed(seed), clean.clone());
+        for _ in 0..rng.u8(1..4) {
+            let (at, len) = (rng.usize(6..100), rng.usize(1..3).pow(rng.u32(..5)));
+            damaged[at..at + len].fill(pieces[rng.usize(..pieces.len())]);
+        }
+        match wycl_npy::ArrayReader::open(&damaged[..], damaged.len() as u64) {
+            Ok(mut array) => opened += u32::from(array.read_all().unwrap().bytes.len() <= 48),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(opened > 10 && refused > 1000, "{opened} {refused}");
+}
+
 #[test]
 fn any_text_as_wgsl() {
     let pieces = "a b value fn struct var< > : . @ { } ( ) [ ] /* */ // \n \r \t \u{2028} é 🦀 return ; + 1e wycl_ Acc 0x \u{200e} ^ │";
     let pieces: Vec<_> = pieces.split(' ').chain([" "]).collect();
     let x = queue_without_gpu(Default::default()).zeros::<f32>(4).unwrap();
-    for seed in 0..1500 {
+    for seed in seeds(1500) {
         let mut rng = Rng::with_seed(seed);
         let text: String =
             (0..rng.usize(..10)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
@@ -45,7 +69,7 @@ fn any_damage_to_a_partial() {
 fn any_chain_of_views() {
     let x = queue_without_gpu(Default::default()).zeros::<u16>(720).unwrap();
     let mut reduced = 0;
-    for seed in 0..4000 {
+    for seed in seeds(4000) {
         let mut rng = Rng::with_seed(seed);
         let len =
             |rng: &mut Rng| [0, 1, 1, 2, 2, 3, 4, 5, 6, 12, 1 << 62, u64::MAX][rng.usize(..12)];
@@ -81,7 +105,7 @@ fn any_forgery_of_a_partial() {
     let bytes = std::fs::read("fixtures/format_1/f32_exact.partial").unwrap();
     let queue = queue_without_gpu(Default::default());
     let (mut finished, mut refused) = (0, 0);
-    for seed in 0..3000 {
+    for seed in seeds(3000) {
         let (mut rng, mut forged) = (Rng::with_seed(seed), bytes[..bytes.len() - 4].to_vec());
         for _ in 0..rng.u8(1..4) {
             let at = rng.usize(..forged.len());

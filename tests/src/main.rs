@@ -4,6 +4,7 @@ mod adapters;
 mod command;
 mod examples;
 mod faults;
+mod files;
 mod formats;
 mod fuzz;
 mod large_accumulators;

@@ -4,8 +4,11 @@ use anyhow::Context;
 use clap::error::ErrorKind;
 use clap::{ArgAction, ArgGroup, Args, CommandFactory, Parser, ValueEnum};
 
+use crate::spellings::{self, Axes, Operator};
+
 const EXAMPLES: &str = "\
 Examples:
+  wycl describe model.safetensors
   wycl reduce argmax data.npy
   wycl reduce mean image.npy --axis 0,1 -o channel_means.npy
   wycl reduce std samples.npz --name heights --ddof 1 --skip-nan
@@ -22,13 +25,15 @@ Examples:
 
 Exit status: 0, 1 for a failure, 2 for wrong usage.";
 
-/// Reduces, scans, sorts and selects from NumPy arrays on a GPU.
+/// Reduces, scans, sorts and selects from arrays in .npy, .npz and .safetensors files, on a GPU.
 #[derive(Parser)]
 #[command(name = "wycl", version, after_help = EXAMPLES)]
 pub(crate) enum Command {
     /// List the adapters and what each can do
     Devices,
-    /// Reduce an array in a .npy or .npz file, of any size
+    /// Give the type, shape, range, mean, deviation and counts of NaN and infinities of each array in a file
+    Describe(Describe),
+    /// Reduce an array of any size
     #[command(after_help = EXAMPLES)]
     Reduce(Reduce),
     /// Give the running reduction of an array, as np.cumsum does for sum
@@ -76,9 +81,9 @@ pub(crate) struct DeviceChoice {
 /// Where an array comes from, and where the result goes.
 #[derive(Args)]
 pub(crate) struct Files {
-    /// A .npy or .npz file, under any name
+    /// A .npy, .npz or .safetensors file, under any name; - is standard input
     pub(crate) file: PathBuf,
-    /// The array to take from a .npz file that has several
+    /// The array to take from a file that has several
     #[arg(long)]
     pub(crate) name: Option<String>,
     #[command(flatten)]
@@ -89,14 +94,28 @@ pub(crate) struct Files {
 }
 
 #[derive(Args)]
+pub(crate) struct Describe {
+    /// A .npy, .npz or .safetensors file, under any name; - is standard input
+    pub(crate) file: PathBuf,
+    /// Describe only this array
+    #[arg(long)]
+    pub(crate) name: Option<String>,
+    /// Write JSON, and not a table
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) device: DeviceChoice,
+}
+
+#[derive(Args)]
 pub(crate) struct Scan {
-    #[arg(value_name = "OP", value_parser = wycl_dyn::NAMES)]
-    pub(crate) operator: String,
+    #[arg(value_name = "OP", value_parser = spellings::operator(true))]
+    pub(crate) operator: Operator,
     #[command(flatten)]
     pub(crate) files: Files,
     /// Scan along this axis, and do not flatten the array; a negative one counts from the end
-    #[arg(long, value_name = "A", allow_hyphen_values = true)]
-    pub(crate) axis: Option<i32>,
+    #[arg(long, value_name = "A", value_parser = spellings::axis, allow_hyphen_values = true)]
+    axis: Option<Axes>,
     /// Leave each element out of its own result
     #[arg(long)]
     pub(crate) exclusive: bool,
@@ -119,8 +138,8 @@ pub(crate) struct Select {
     #[arg(long = "where", value_name = "MASK.npy")]
     pub(crate) mask: PathBuf,
     /// Keep whole slices along this axis; a negative one counts from the end
-    #[arg(long, value_name = "A", allow_hyphen_values = true)]
-    pub(crate) axis: Option<i32>,
+    #[arg(long, value_name = "A", value_parser = spellings::axis, allow_hyphen_values = true)]
+    axis: Option<Axes>,
 }
 
 #[derive(Args)]
@@ -128,8 +147,8 @@ pub(crate) struct Sort {
     #[command(flatten)]
     pub(crate) files: Files,
     /// Sort along this axis, and do not flatten the array; a negative one counts from the end
-    #[arg(long, value_name = "A", allow_hyphen_values = true)]
-    pub(crate) axis: Option<i32>,
+    #[arg(long, value_name = "A", value_parser = spellings::axis, allow_hyphen_values = true)]
+    axis: Option<Axes>,
     /// Put the largest value first
     #[arg(long)]
     pub(crate) descending: bool,
@@ -148,8 +167,8 @@ pub(crate) struct Top {
     #[command(flatten)]
     pub(crate) files: Files,
     /// Take K from each line along this axis; a negative one counts from the end
-    #[arg(long, value_name = "A", allow_hyphen_values = true)]
-    pub(crate) axis: Option<i32>,
+    #[arg(long, value_name = "A", value_parser = spellings::axis, allow_hyphen_values = true)]
+    axis: Option<Axes>,
     /// Take the smallest elements
     #[arg(long)]
     pub(crate) smallest: bool,
@@ -166,8 +185,8 @@ pub(crate) struct Quantile {
     #[command(flatten)]
     pub(crate) files: Files,
     /// Take only these axes together; negative ones count from the end
-    #[arg(long, value_name = "A[,B…]", value_delimiter = ',', allow_hyphen_values = true)]
-    pub(crate) axis: Option<Vec<i32>>,
+    #[arg(long, value_name = "A[,B…]", value_parser = spellings::axes, allow_hyphen_values = true)]
+    axis: Vec<Axes>,
     /// What to give for a rank between two elements
     #[arg(long, value_name = "M", default_value = "linear")]
     pub(crate) method: Method,
@@ -221,13 +240,13 @@ pub(crate) struct Unique {
 
 #[derive(Args)]
 pub(crate) struct Reduce {
-    #[arg(value_name = "OP", value_parser = [&wycl_dyn::NAMES[..], &["median"]].concat())]
-    pub(crate) operator: String,
+    #[arg(value_name = "OP", value_parser = spellings::operator(false))]
+    pub(crate) operator: Operator,
     #[command(flatten)]
     pub(crate) files: Files,
     /// Reduce only these axes; negative ones count from the end
-    #[arg(long, value_name = "A[,B…]", value_delimiter = ',', allow_hyphen_values = true)]
-    pub(crate) axis: Option<Vec<i32>>,
+    #[arg(long, value_name = "A[,B…]", value_parser = spellings::axes, allow_hyphen_values = true)]
+    axis: Vec<Axes>,
     /// Keep each reduced axis, with length 1
     #[arg(long)]
     pub(crate) keepdims: bool,
@@ -257,11 +276,33 @@ pub(crate) struct Reduce {
     pub(crate) groups: Option<u64>,
 }
 
+macro_rules! axis_options {
+    ($($one:ident),*; $($many:ident),*) => {
+        $(impl $one {
+            pub(crate) fn axis(&self) -> Option<i32> {
+                spellings::joined(&self.axis).map(|axes| axes[0])
+            }
+        })*
+        $(impl $many {
+            pub(crate) fn axes(&self) -> Option<Vec<i32>> {
+                spellings::joined(&self.axis)
+            }
+        })*
+    };
+}
+
+axis_options!(Scan, Select, Sort, Top; Quantile, Reduce);
+
 /// Exits with status 2 on wrong usage.
 pub(crate) fn parse() -> Command {
-    let command = Command::parse();
+    let mut command = Command::parse();
+    if let Command::Reduce(Reduce { operator, skip_nan, .. })
+    | Command::Scan(Scan { operator, skip_nan, .. }) = &mut command
+    {
+        *skip_nan |= operator.skips_nan;
+    }
     if let Command::Reduce(Reduce { operator, last, ddof, initial, by, .. }) = &command {
-        if by.is_some() && operator == "median" {
+        if by.is_some() && operator.name == "median" {
             Command::command()
                 .error(ErrorKind::ArgumentConflict, "--by applies to every operator but median")
                 .exit();
@@ -275,9 +316,8 @@ pub(crate) fn parse() -> Command {
                 &["sum", "exact-sum", "prod", "min", "max", "any", "all"],
             ),
         ];
-        let misplaced = options
-            .iter()
-            .find(|(given, _, takers)| *given && !takers.contains(&operator.as_str()));
+        let misplaced =
+            options.iter().find(|(given, _, takers)| *given && !takers.contains(&operator.name));
         if let Some((_, option, [others @ .., last])) = misplaced {
             let message = format!("{option} applies only to {} and {last}", others.join(", "));
             Command::command().error(ErrorKind::ArgumentConflict, message).exit();

@@ -1,50 +1,109 @@
-//! Opens .npy and .npz files, which are told apart by content and not by name.
+//! The arrays that a command reads.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use wycl::{Order, Queue};
+use wycl::{MAX_RANK, Order, Queue};
 use wycl_engine::internal::builtin;
-use wycl_npy::{ArrayReader, Values};
+use wycl_npy::{ArrayReader, Header, Values};
 use wycl_reduce::internal::{Feed, ReaderFeed, StreamRequest};
-use wycl_runtime::internal::{RawBuffer, RawView, block_on};
+use wycl_runtime::internal::{RawBuffer, RawView, block_on, resolve_axes};
+
+use crate::file::ArrayFile;
+
+const LISTED_NAMES: usize = 8;
+/// A few bytes can claim any shape, as long as one axis is empty.
+const MAX_RESULTS_OF_NOTHING: u64 = 1 << 22;
 
 pub(crate) type Input<'a> = ArrayReader<&'a mut dyn Read>;
 
-/// Gives the file's array to `use_array`. An archive's member can only be lent.
+pub(crate) fn cannot_read(path: &Path) -> String {
+    format!(
+        "cannot read {}",
+        if path == "-" { Path::new("standard input") } else { path }.display()
+    )
+}
+
+/// Gives the file's array of that `name`, or else its only one, to `use_array`.
 pub(crate) fn with_array<T>(
     path: &Path,
     name: Option<&str>,
     use_array: impl FnOnce(&mut Input<'_>) -> Result<T>,
 ) -> Result<T> {
-    let cannot_read = || format!("cannot read {}", path.display());
-    let file = File::open(path).with_context(cannot_read)?;
-    let metadata = file.metadata().with_context(cannot_read)?;
-    let mut file = BufReader::new(file);
+    let mut file = ArrayFile::open(path).with_context(|| cannot_read(path))?;
+    let name = choose(&file, name).with_context(|| cannot_read(path))?;
+    file.with_array(&name, |input| use_array(&mut input.with_context(|| cannot_read(path))?))
+}
 
-    if !file.fill_buf().with_context(cannot_read)?.starts_with(b"PK") {
-        ensure!(name.is_none(), "--name picks from a .npz file, and {} is not one", path.display());
-        // A pipe has no length to check in advance.
-        let len = if metadata.is_file() { metadata.len() } else { u64::MAX };
-        return use_array(&mut Input::open(&mut file, len).with_context(cannot_read)?);
+pub(crate) fn choose(file: &ArrayFile, wanted: Option<&str>) -> Result<String> {
+    let mut names = file.names()?;
+    let listed = || match names.len().checked_sub(LISTED_NAMES) {
+        Some(others @ 1..) => {
+            format!("{:?} and {others} more, which `wycl describe` lists", &names[..LISTED_NAMES])
+        }
+        _ => format!("{names:?}"),
+    };
+    match wanted {
+        Some(_) if matches!(file, ArrayFile::Npy(_)) => {
+            bail!("--name picks from a .npz or .safetensors file, and this is not one")
+        }
+        Some(name) if names.iter().any(|own| own == name) => Ok(name.into()),
+        Some(name) => bail!("it has no array {name:?}, only {}", listed()),
+        None if names.len() > 1 => {
+            bail!("it holds several arrays; pick one with --name: {}", listed())
+        }
+        None => Ok(names.remove(0)),
     }
+}
 
-    let mut archive = zip::ZipArchive::new(file)
-        .context("the .npz file is damaged or cut short")
-        .with_context(cannot_read)?;
-    let member = choose(
-        archive.file_names().filter_map(|member| member.strip_suffix(".npy")).collect(),
-        name,
+/// Gives `input` to `verb`. If it has more axes than the library takes, and its shape does not matter, it is flattened.
+pub(crate) fn within_rank<T>(
+    input: &mut Input<'_>,
+    needs_shape: bool,
+    verb: impl FnOnce(&mut Input<'_>) -> Result<T>,
+) -> Result<T> {
+    if input.shape.len() <= MAX_RANK {
+        return verb(input);
+    }
+    ensure!(
+        !needs_shape,
+        "the array has {} axes, and with these options the limit is {MAX_RANK}",
+        input.shape.len()
     );
-    let mut member =
-        archive.by_name(&member.with_context(cannot_read)?).with_context(cannot_read)?;
-    let len = member.size();
-    let result = use_array(&mut Input::open(&mut member, len).with_context(cannot_read)?)?;
-    // The checksum is compared at the member's end.
-    std::io::copy(&mut member, &mut std::io::sink()).with_context(cannot_read)?;
-    Ok(result)
+    if input.order == Order::RowMajor {
+        input.shape = vec![input.count()];
+        return verb(input);
+    }
+    let header = Header {
+        scalar: input.scalar,
+        shape: vec![input.count()],
+        order: Order::RowMajor,
+        is_big_endian: false,
+    };
+    verb(&mut Input::after(
+        header,
+        &mut Cursor::new(input.read_all()?.reordered().bytes),
+        u64::MAX,
+    )?)
+}
+
+/// Refuses to make a large result along `axes` of an array with no elements.
+pub(crate) fn check_results(input: &Input<'_>, axes: Option<&[i32]>) -> Result<()> {
+    let Some(axes) = axes.filter(|_| input.count() == 0) else { return Ok(()) };
+    let reduced = resolve_axes(axes, input.shape.len())?;
+    let results: u64 = input
+        .shape
+        .iter()
+        .enumerate()
+        .filter(|(axis, _)| !reduced.contains(axis))
+        .map(|(_, len)| len)
+        .product();
+    ensure!(
+        results <= MAX_RESULTS_OF_NOTHING,
+        "the array is empty, and would give {results} results; the limit for that is {MAX_RESULTS_OF_NOTHING}"
+    );
+    Ok(())
 }
 
 /// The elements of `input` in row-major order. A table in the other order is read whole, and reordered.
@@ -64,7 +123,7 @@ pub(crate) fn extremes(
     name: Option<&str>,
     instead: &str,
 ) -> Result<Option<[f64; 2]>> {
-    let is_file = path.metadata().is_ok_and(|metadata| metadata.is_file());
+    let is_file = path != "-" && path.metadata().is_ok_and(|metadata| metadata.is_file());
     ensure!(is_file, "{} can be read only once, so give {instead}", path.display());
     with_array(path, name, |input| {
         let scalar = input.scalar;
@@ -93,14 +152,4 @@ pub(crate) fn upload(
         progress(start + block.len);
     }
     Ok(all.view(&input.shape, input.order)?)
-}
-
-fn choose(arrays: Vec<&str>, wanted: Option<&str>) -> Result<String> {
-    match (wanted, &arrays[..]) {
-        (_, []) => bail!("the archive holds no array"),
-        (None, [only]) => Ok(format!("{only}.npy")),
-        (None, _) => bail!("it holds several arrays; pick one with --name: {arrays:?}"),
-        (Some(name), _) if arrays.contains(&name) => Ok(format!("{name}.npy")),
-        (Some(name), _) => bail!("it has no array {name:?}, only {arrays:?}"),
-    }
 }

@@ -1,6 +1,8 @@
 //! The `wycl` command.
 
 mod arguments;
+mod describe;
+mod file;
 mod histogram;
 mod input;
 mod keyed;
@@ -11,49 +13,26 @@ mod reduce;
 mod scan;
 mod segments;
 mod select;
+mod spellings;
 mod top;
 
 use std::io::{ErrorKind, Write, stderr, stdout};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
-use arguments::{Command, Files};
+use anyhow::{Result, anyhow, bail, ensure};
+use arguments::{Command, Files, Reduce};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
-use input::{Input, with_array};
+use input::{Input, check_results, with_array, within_rank};
 use output::Output;
 use wycl::{Device, Queue};
 use wycl_conformance::{Outcome, Selection};
 use wycl_npy::ValuesReader;
 
 fn main() -> ExitCode {
-    let outcome = match arguments::parse() {
-        Command::Devices => list_devices(),
-        Command::Reduce(arguments) if arguments.operator == "median" => {
-            run_on(&arguments.files, |input| order::median(&arguments, input))
-        }
-        Command::Reduce(arguments) => {
-            run_on(&arguments.files, |input| reduce::run(&arguments, input))
-        }
-        Command::Scan(arguments) => run_on(&arguments.files, |input| scan::run(&arguments, input)),
-        Command::Select(arguments) => {
-            run_on(&arguments.files, |input| select::run(&arguments, input))
-        }
-        Command::Nonzero(files) => run_on(&files, |input| select::nonzero(&files, input)),
-        Command::Sort(arguments) => {
-            run_on(&arguments.files, |input| order::sort(&arguments, input))
-        }
-        Command::Top(arguments) => run_on(&arguments.files, |input| top::run(&arguments, input)),
-        Command::Quantile(arguments) => {
-            run_on(&arguments.files, |input| order::quantile(&arguments, input))
-        }
-        Command::Unique(arguments) => {
-            run_on(&arguments.files, |input| order::unique(&arguments, input))
-        }
-        Command::Histogram(arguments) => histogram::run(&arguments),
-        Command::Check { device, full, only } => {
-            check(device.name.as_deref(), &Selection { full, only })
-        }
-    };
+    #[cfg(target_os = "linux")]
+    quieten_mesa();
+    let command = arguments::parse();
+    let outcome = run(&command).map_err(|error| with_advice(error, &command));
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wants.
@@ -71,10 +50,109 @@ fn main() -> ExitCode {
     }
 }
 
+/// Mesa prints errors if `XDG_RUNTIME_DIR` is not set, as in a container. A program cannot safely set its own
+/// environment, so this starts it again. If that fails, it goes on as it is.
+#[cfg(target_os = "linux")]
+fn quieten_mesa() {
+    use std::env::{args_os, current_exe, var_os};
+    use std::os::unix::process::CommandExt;
+
+    if let (None, Ok(program)) = (var_os("XDG_RUNTIME_DIR"), current_exe()) {
+        drop(
+            std::process::Command::new(program)
+                .args(args_os().skip(1))
+                .env("XDG_RUNTIME_DIR", "/nonexistent")
+                .exec(),
+        );
+    }
+}
+
+fn run(command: &Command) -> Result<()> {
+    match command {
+        Command::Devices => list_devices(),
+        Command::Describe(arguments) => describe::run(arguments),
+        Command::Reduce(arguments) => {
+            let axes = arguments.axes();
+            let has_other_file = [&arguments.mask, &arguments.segments, &arguments.by]
+                .into_iter()
+                .any(Option::is_some);
+            run_on(
+                &arguments.files,
+                axes.is_some() || arguments.keepdims || has_other_file,
+                |input| {
+                    check_results(input, axes.as_deref())?;
+                    if arguments.operator.name == "median" {
+                        order::median(arguments, input)
+                    } else {
+                        reduce::run(arguments, input)
+                    }
+                },
+            )
+        }
+        Command::Scan(arguments) => run_on(
+            &arguments.files,
+            arguments.axis().is_some() || arguments.segments.is_some(),
+            |input| scan::run(arguments, input),
+        ),
+        Command::Select(arguments) => {
+            run_on(&arguments.files, true, |input| select::run(arguments, input))
+        }
+        Command::Nonzero(files) => run_on(files, false, |input| select::nonzero(files, input)),
+        Command::Sort(arguments) => run_on(
+            &arguments.files,
+            arguments.axis().is_some() || arguments.segments.is_some(),
+            |input| order::sort(arguments, input),
+        ),
+        Command::Top(arguments) => {
+            run_on(&arguments.files, arguments.axis().is_some(), |input| top::run(arguments, input))
+        }
+        Command::Quantile(arguments) => {
+            run_on(&arguments.files, arguments.axes().is_some(), |input| {
+                check_results(input, arguments.axes().as_deref())?;
+                order::quantile(arguments, input)
+            })
+        }
+        Command::Unique(arguments) => {
+            run_on(&arguments.files, false, |input| order::unique(arguments, input))
+        }
+        Command::Histogram(arguments) => histogram::run(arguments),
+        Command::Check { device, full, only } => {
+            check(device.name.as_deref(), &Selection { full: *full, only: only.clone() })
+        }
+    }
+}
+
+/// The library's advice names its own methods, so this gives the command's in their place.
+fn with_advice(error: anyhow::Error, command: &Command) -> anyhow::Error {
+    match (error.downcast_ref(), command) {
+        (Some(wycl::Error::F64Unsupported), _) => anyhow!(
+            "this adapter has no f64 arithmetic. exact-sum, exact-mean, min, max, argmin, argmax and median take \
+             float64 everywhere; for the others, pick another adapter with --device, or save the data as float32"
+        ),
+        (Some(wycl::Error::EmptyReduction { .. }), Command::Reduce(Reduce { operator, .. })) => {
+            let advice =
+                if operator.name.starts_with("arg") { "" } else { "; give it one with --initial" };
+            anyhow!("{} of no elements has no result{advice}", operator.name)
+        }
+        _ => error,
+    }
+}
+
+/// Tells the user of something that may surprise them.
+fn note(text: std::fmt::Arguments<'_>) {
+    let _ = writeln!(stderr(), "note: {text}");
+}
+
 /// Gives `verb` the array that `files` names, and writes its result.
-fn run_on(files: &Files, verb: impl FnOnce(&mut Input<'_>) -> Result<ValuesReader>) -> Result<()> {
+fn run_on(
+    files: &Files,
+    needs_shape: bool,
+    verb: impl FnOnce(&mut Input<'_>) -> Result<ValuesReader>,
+) -> Result<()> {
     let output = Output::open(files.output.as_deref())?;
-    output.write(with_array(&files.file, files.name.as_deref(), verb)?)
+    output.write(with_array(&files.file, files.name.as_deref(), |input| {
+        within_rank(input, needs_shape, verb)
+    })?)
 }
 
 /// A queue on the device that `files` names, and what shows how many elements of `input` are done.

@@ -45,7 +45,7 @@ pub(crate) fn sort(arguments: &Sort, input: &mut Input<'_>) -> Result<ValuesRead
         offsets: offsets.map(|offsets| Offsets::upload(&keys.queue, &offsets)).transpose()?,
         gives_keys: !arguments.indices,
         carried: arguments.indices.then(|| Carried::Indices(i64::element_type())),
-        axis: arguments.axis,
+        axis: arguments.axis(),
         is_descending: arguments.descending,
         ..SortRequest::new(keys.into())
     })
@@ -70,7 +70,7 @@ pub(crate) fn quantile(arguments: &Quantile, input: &mut Input<'_>) -> Result<Va
         has_share_axis: arguments.qs.len() > 1,
         method: wycl_sort::internal::Method::of(method),
         skips_nan: arguments.skip_nan,
-        axes: arguments.axis.clone(),
+        axes: arguments.axes(),
         ..QuantileRequest::new(on_device(&arguments.files, input)?.into(), &arguments.qs)
     })
 }
@@ -94,7 +94,7 @@ pub(crate) fn median(arguments: &Reduce, input: &mut Input<'_>) -> Result<Values
     run(&QuantileRequest {
         offsets: offsets.map(|offsets| Offsets::upload(queue, &offsets)).transpose()?,
         skips_nan: arguments.skip_nan,
-        axes: arguments.axis.clone(),
+        axes: arguments.axes(),
         keepdims: arguments.keepdims,
         ..request
     })

@@ -6,6 +6,9 @@ use tempfile::{NamedTempFile, SpooledTempFile};
 use wycl_npy::{Values, ValuesReader};
 use wycl_runtime::internal::ElementType;
 
+use crate::note;
+
+const MAX_EMPTY_LISTS: u64 = 1000;
 /// More than this of a [`Spool`] goes to the folder for temporary files.
 const SPOOL_MEMORY_BYTES: usize = 32 << 20;
 
@@ -64,6 +67,12 @@ impl Output {
         if path == "-" || path == "/dev/stdout" {
             return Ok(Self::Special(Box::new(stdout())));
         }
+        if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("npy")) {
+            note(format_args!(
+                "{} will be a .npy file, whatever its name; without -o the result is text",
+                path.display()
+            ));
+        }
         let open = || {
             let old = path.metadata().ok();
             if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -89,7 +98,14 @@ impl Output {
         match self {
             Self::Text => {
                 let mut out = BufWriter::new(stdout().lock());
-                write_nested(&mut out, &values.shape.clone(), 0, &mut values)?;
+                let mut shape = values.shape.clone();
+                if shape.contains(&0)
+                    && shape.iter().take_while(|&&len| len > 0).product::<u64>() > MAX_EMPTY_LISTS
+                {
+                    note(format_args!("the result is empty, and has the shape {shape:?}"));
+                    shape = vec![0];
+                }
+                write_nested(&mut out, &shape, 0, &mut values)?;
                 Ok(writeln!(out).and_then(|()| out.flush())?)
             }
             Self::Special(mut file) => Ok(write_npy(&mut file)?),

@@ -23,8 +23,12 @@ fn reduce(
     mask: Option<&mut Input<'_>>,
 ) -> Result<Values> {
     let Reduce { skip_nan, last, keepdims, .. } = *arguments;
-    let operation =
-        Operation { name: &arguments.operator, skip_nan, last, ddof: arguments.ddof.unwrap_or(0) };
+    let operation = Operation {
+        name: arguments.operator.name,
+        skip_nan,
+        last,
+        ddof: arguments.ddof.unwrap_or(0),
+    };
     let mut operator = operation.describe(input.scalar)?;
     if let Some((text, scalar)) = arguments.initial.as_ref().zip(operator.output.scalar()) {
         operator = operator.starting_from(parse_initial(text, scalar)?)?;
@@ -54,7 +58,7 @@ fn reduce(
             segments::reduce(&request, input, &offsets, &mut progress)?,
         )
     } else {
-        let grouping = arguments.axis.clone().map_or(Grouping::Whole, Grouping::Axes);
+        let grouping = arguments.axes().map_or(Grouping::Whole, Grouping::Axes);
         let request =
             StreamRequest { shape: Some(data_shape), order, grouping, keepdims, ..request };
         let (shape, bytes, _) = block_on(request.run(input, &mut progress))?;

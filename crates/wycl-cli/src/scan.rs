@@ -15,7 +15,7 @@ use crate::{segments, start};
 
 pub(crate) fn run(arguments: &Scan, input: &mut Input<'_>) -> Result<ValuesReader> {
     let operation = Operation {
-        name: &arguments.operator,
+        name: arguments.operator.name,
         skip_nan: arguments.skip_nan,
         ..Operation::default()
     };
@@ -28,7 +28,7 @@ pub(crate) fn run(arguments: &Scan, input: &mut Input<'_>) -> Result<ValuesReade
         .transpose()?;
     let (queue, mut progress) = start(&arguments.files, input)?;
     let mut blocks =
-        Blocks::new(&queue, operator.clone(), &shape, arguments.axis, offsets.as_deref())?;
+        Blocks::new(&queue, operator.clone(), &shape, arguments.axis(), offsets.as_deref())?;
     (blocks.is_exclusive, blocks.is_reversed) = (arguments.exclusive, arguments.reverse);
 
     let (mut feed, mut results) = (in_row_major_order(input)?, Spool::new());
@@ -55,5 +55,5 @@ pub(crate) fn run(arguments: &Scan, input: &mut Input<'_>) -> Result<ValuesReade
         )?;
     }
     results
-        .into_values(&operator.output, if arguments.axis.is_some() { shape } else { vec![count] })
+        .into_values(&operator.output, if arguments.axis().is_some() { shape } else { vec![count] })
 }

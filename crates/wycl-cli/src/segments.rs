@@ -7,6 +7,7 @@ use wycl_reduce::internal::{Feed, Grouping, Offsets, Request, StreamRequest, che
 use wycl_runtime::internal::{RawBuffer, block_on};
 
 use crate::input::with_array;
+use crate::note;
 
 /// The most elements, and the most segments, in a batch.
 const BATCH_LEN: u64 = 1 << 21;
@@ -30,7 +31,15 @@ pub(crate) fn read_offsets(path: &Path, data_shape: &[u64]) -> Result<Vec<u64>> 
             })
         };
         check_offsets(offsets()?, data_shape[0])?;
-        Ok(offsets()?.map(|offset| offset as u64).collect())
+        let (offsets, len): (Vec<_>, _) =
+            (offsets()?.map(|offset| offset as u64).collect(), data_shape[0]);
+        let outside = len - (offsets[offsets.len() - 1] - offsets[0]);
+        if outside > 0 {
+            note(format_args!(
+                "{outside} of the {len} values lie in no segment; offsets from 0 to {len} take in all"
+            ));
+        }
+        Ok(offsets)
     })
 }
 

@@ -21,7 +21,7 @@ pub(crate) fn run(arguments: &Select, input: &mut Input<'_>) -> Result<ValuesRea
     with_array(&arguments.mask, None, |mask| {
         let (scalar, mut shape) = (input.scalar, input.shape.clone());
         let axis = arguments
-            .axis
+            .axis()
             .map(|axis| resolve_axes(&[axis], shape.len()))
             .transpose()?
             .map(|axes| axes[0]);

@@ -17,7 +17,7 @@ const BLOCK_LEN: u64 = 1 << 21;
 
 pub(crate) fn run(arguments: &Top, input: &mut Input<'_>) -> Result<ValuesReader> {
     let (element, k) = (ElementType::from(input.scalar), arguments.k);
-    let (mut shape, axis) = match arguments.axis {
+    let (mut shape, axis) = match arguments.axis() {
         Some(axis) => (input.shape.clone(), resolve_axes(&[axis], input.shape.len())?[0]),
         None => (vec![input.count()], 0),
     };

@@ -1,8 +1,10 @@
 //! NumPy files, for the `wycl` command and the demo page. It is no part of wycl's stable API.
 
+mod header;
 mod reader;
 mod values;
 
+pub use header::{Header, MAGIC};
 pub use reader::ArrayReader;
 pub use values::{Values, ValuesReader};
 
@@ -15,7 +17,13 @@ pub enum Error {
     #[error("the .npy header is cut short, or longer than 64 KiB")]
     CutHeader,
     #[error("not a valid .npy file: {0}")]
-    Header(std::io::Error),
+    Header(String),
+    #[error("not a valid .npy file: it does not start as one")]
+    NotNpy,
+    #[error("not a valid .npy file: its header has more brackets than an array of numbers needs")]
+    Nesting,
+    #[error("{0}; load it in NumPy and save it again")]
+    Unusual(String),
     #[error("it holds {0}, and wycl reduces only bool, integers and floats of up to 64 bits")]
     ElementType(String),
     #[error(

@@ -1,18 +1,16 @@
 use std::borrow::Cow;
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 
-use npyz::{DType, Endianness, NpyHeader, TypeChar};
 use wycl::Order;
 use wycl_reduce::internal::{Feed, ReaderFeed, ended_early};
-use wycl_runtime::internal::ScalarType;
+use wycl_runtime::internal::{ScalarType, check_limit};
 
-use crate::{Error, Values};
+use crate::{Error, Header, Values};
 
-/// NumPy itself refuses headers above 10,000 bytes.
-const MAX_HEADER_BYTES: u64 = 64 << 10;
-const PREAMBLE_BYTES: u64 = 12;
+/// NumPy's own limit.
+const MAX_RANK: u64 = 64;
 
-/// An open .npy array, whose elements come out little-endian.
+/// An open array, whose elements come out little-endian.
 #[allow(missing_docs)]
 pub struct ArrayReader<R> {
     pub scalar: ScalarType,
@@ -27,51 +25,36 @@ pub struct ArrayReader<R> {
 impl<R: Read> ArrayReader<R> {
     /// Reads the header of a file of `len` bytes, and checks that its data is all there.
     pub fn open(mut file: R, len: u64) -> Result<Self, Error> {
-        if len == 0 {
-            return Err(Error::Empty);
-        }
-        let mut start = Vec::new();
-        file.by_ref().take(PREAMBLE_BYTES).read_to_end(&mut start)?;
-        // From version 2 the header's length has four bytes, and npyz would reserve all of it.
-        if let [0x93, b'N', b'U', b'M', b'P', b'Y', 2 | 3, _, _, _, high @ ..] = &start[..]
-            && high.iter().any(|&byte| byte > 0)
-        {
-            return Err(Error::CutHeader);
-        }
-        let mut limited = start.as_slice().chain(file.by_ref()).take(MAX_HEADER_BYTES);
-        let header = NpyHeader::from_reader(&mut limited).map_err(|error| match error.kind() {
-            ErrorKind::UnexpectedEof => Error::CutHeader,
-            ErrorKind::InvalidData => Error::Header(error),
-            _ => Error::Io(error),
-        })?;
-        let held = len.saturating_sub(MAX_HEADER_BYTES - limited.limit());
+        let (header, header_bytes) = Header::read(&mut file)?;
+        Self::after(header, file, len.saturating_sub(header_bytes))
+    }
 
-        let DType::Plain(dtype) = header.dtype() else {
-            return Err(Error::ElementType("records".into()));
+    /// The array that `header` describes, at the start of the `held` bytes of `data`.
+    pub fn after(header: Header, data: R, held: u64) -> Result<Self, Error> {
+        let Header { scalar, shape, order, is_big_endian } = header;
+        let product = |least| {
+            shape.iter().fold(scalar.size().into(), |bytes: u128, &len| {
+                bytes.saturating_mul(len.max(least).into())
+            })
         };
-        let scalar = scalar_type(dtype.type_char(), dtype.size_field())
-            .map_err(|kind| Error::ElementType(format!("{kind} ({dtype})")))?;
-        let claimed = header
-            .shape()
-            .iter()
-            .fold(dtype.size_field().into(), |bytes: u128, &len| bytes.saturating_mul(len.into()));
-        if claimed > held.into() {
-            return Err(Error::CutData { claimed, held });
+        if product(0) > held.into() {
+            return Err(Error::CutData { claimed: product(0), held });
         }
-        wycl_runtime::internal::element_count(header.shape())?;
-        let size = dtype.size_field() as usize;
+        check_limit("axes in a file", shape.len() as u64, MAX_RANK)?;
+        check_limit(
+            "bytes of a shape, without its empty axes",
+            product(1).try_into().unwrap_or(u64::MAX),
+            i64::MAX as u64,
+        )?;
+        let size = scalar.size() as usize;
         Ok(Self {
             scalar,
-            shape: header.shape().to_vec(),
-            order: if header.order() == npyz::Order::Fortran {
-                Order::ColumnMajor
-            } else {
-                Order::RowMajor
-            },
+            shape,
+            order,
             size,
-            is_big_endian: dtype.endianness() == Endianness::Big,
+            is_big_endian,
             elements_read: 0,
-            feed: ReaderFeed::new(file, size),
+            feed: ReaderFeed::new(data, size),
         })
     }
 
@@ -106,28 +89,4 @@ impl<R: Read> Feed for ArrayReader<R> {
     fn has_more(&mut self) -> bool {
         false
     }
-}
-
-/// The scalar, or what the file holds instead.
-fn scalar_type(kind: TypeChar, size: u64) -> Result<ScalarType, &'static str> {
-    Ok(match (kind, size) {
-        (TypeChar::Bool, 1) => ScalarType::Bool,
-        (TypeChar::Uint, 1) => ScalarType::U8,
-        (TypeChar::Uint, 2) => ScalarType::U16,
-        (TypeChar::Uint, 4) => ScalarType::U32,
-        (TypeChar::Uint, 8) => ScalarType::U64,
-        (TypeChar::Int, 1) => ScalarType::I8,
-        (TypeChar::Int, 2) => ScalarType::I16,
-        (TypeChar::Int, 4) => ScalarType::I32,
-        (TypeChar::Int, 8) => ScalarType::I64,
-        (TypeChar::Float, 2) => ScalarType::F16,
-        (TypeChar::Float, 4) => ScalarType::F32,
-        (TypeChar::Float, 8) => ScalarType::F64,
-        (TypeChar::Float, _) => return Err("long doubles"),
-        (TypeChar::Complex, _) => return Err("complex numbers"),
-        (TypeChar::Object, _) => return Err("Python objects"),
-        (TypeChar::ByteStr | TypeChar::UnicodeStr, _) => return Err("text"),
-        (TypeChar::DateTime | TypeChar::TimeDelta, _) => return Err("dates or times"),
-        _ => return Err("raw bytes"),
-    })
 }

@@ -93,18 +93,18 @@ impl ValuesReader {
         with_type!(self.scalar, T => Ok(format!("{:?}", self.next_value::<T>()?)))
     }
 
-    /// Writes a .npy file.
+    /// Writes a .npy file. NumPy has no bf16, so those become f32.
     pub fn write_npy(&mut self, file: &mut dyn Write) -> io::Result<()> {
-        fn write<T: Element + npyz::AutoSerialize>(
+        fn write<T: Element, Saved: From<T> + npyz::AutoSerialize>(
             values: &mut ValuesReader,
             file: &mut dyn Write,
         ) -> io::Result<()> {
             let options = npyz::WriteOptions::new().default_dtype().shape(&values.shape);
             let mut writer = options.writer(file).begin_nd()?;
             (0..values.shape.iter().product::<u64>())
-                .try_for_each(|_| writer.push(&values.next_value::<T>()?))?;
+                .try_for_each(|_| writer.push(&Saved::from(values.next_value::<T>()?)))?;
             writer.finish()
         }
-        with_type!(self.scalar, T => write::<T>(self, file), Bf16 => Err(io::Error::other("NumPy has no bf16")))
+        with_type!(self.scalar, T => write::<T, T>(self, file), Bf16 => write::<wycl::bf16, f32>(self, file))
     }
 }

@@ -61,7 +61,7 @@ impl StreamRequest {
         }
         let blocks = Blocks::new(self, &shape)?;
         let outputs = result_shape.iter().product::<u64>();
-        let mut result = zeroed(outputs.saturating_mul(operator.output.size.into()))?;
+        let mut result = Vec::new();
 
         let is_complete = blocks.are_complete();
         let block_operator = if is_complete { operator.clone() } else { operator.unfinished() };
@@ -74,9 +74,9 @@ impl StreamRequest {
             operator.value.clone(),
             blocks.cut.largest().iter().product::<u64>().min(total),
         )?;
+        let size = u64::from(operator.output.size);
         let mut place = |first_output: u64, bytes: &[u8]| {
-            result[first_output as usize * operator.output.size as usize..][..bytes.len()]
-                .copy_from_slice(bytes);
+            write_at(&mut result, first_output.saturating_mul(size), bytes)
         };
 
         let (mut number, mut read, mut has_ended) = (0, 0, total == 0);
@@ -117,7 +117,7 @@ impl StreamRequest {
             let Some((done, first_output, pending)) = in_flight.pop_front() else { break };
             let row = pending.await?;
             if is_complete {
-                place(first_output, &row);
+                place(first_output, &row)?;
             } else {
                 let width = row.len() as u64 / u64::from(operator.accumulator.size);
                 let cascade = cascades
@@ -135,17 +135,17 @@ impl StreamRequest {
         if outputs > 0 && read == 0 {
             operator.check_count(Some(0))?;
             let identity = crate::partial::fold_rows(queue, operator.merging(), &[], 1)?.await?;
-            (0..outputs).for_each(|output| place(output, &identity));
+            // The last comes first, so that the memory is taken at once or not at all.
+            (0..outputs).rev().try_for_each(|output| place(output, &identity))?;
             cascades.clear();
         }
         for (first_output, cascade) in cascades {
-            place(first_output, &cascade.finish(queue, operator).await?);
+            place(first_output, &cascade.finish(queue, operator).await?)?;
         }
         if self.order == Order::ColumnMajor {
-            let size = operator.output.size as usize;
             let layout = Layout::dense(&result_shape, Order::ColumnMajor, size as i64);
             result = (0..outputs)
-                .flat_map(|n| &result[layout.address(n) as usize..][..size])
+                .flat_map(|n| &result[layout.address(n) as usize..][..size as usize])
                 .copied()
                 .collect();
         }
@@ -153,9 +153,12 @@ impl StreamRequest {
     }
 }
 
-fn zeroed(len: u64) -> Result<Vec<u8>> {
-    let (mut bytes, len) = (Vec::new(), usize::try_from(len).map_err(|_| Error::OutOfMemory)?);
-    bytes.try_reserve_exact(len).map_err(|_| Error::OutOfMemory)?;
-    bytes.resize(len, 0);
-    Ok(bytes)
+/// Grows `result` as far as `bytes` need, so that no memory is taken on the word of a shape.
+fn write_at(result: &mut Vec<u8>, start: u64, bytes: &[u8]) -> Result<()> {
+    let end = usize::try_from(start.saturating_add(bytes.len() as u64))
+        .map_err(|_| Error::OutOfMemory)?;
+    result.try_reserve(end.saturating_sub(result.len())).map_err(|_| Error::OutOfMemory)?;
+    result.resize(end.max(result.len()), 0);
+    result[end - bytes.len()..end].copy_from_slice(bytes);
+    Ok(())
 }

@@ -11,6 +11,7 @@ use super::{Collectives, Shader};
 use crate::error::check_limit;
 use crate::{Error, Result};
 
+const MAX_BYTES: u64 = 4 << 20;
 const MAX_DEPTH: u64 = 4096;
 /// A compiler's frames for a branch are so much larger than those for an operator.
 const ELSE_DEPTH: u64 = 4;
@@ -40,6 +41,7 @@ pub(crate) fn check_scope(
 
 /// Returns the text's [`depth`].
 fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -> Result<u64> {
+    check_limit("bytes in one text of WGSL", part.text.len() as u64, MAX_BYTES)?;
     let tokens = tokens(&part.text);
     let refuse = |token: &Token<'_>, cause: &str| {
         Err(error_at(label, &part.text, token.offset, format!("`{}` {cause}", token.text)))
