@@ -108,12 +108,20 @@ mod debian {
         ]);
     }
 
+    /// Chromium runs the whole suite on it, and so does `cargo xtask platforms`.
     #[test]
     fn swiftshader() {
-        check(&[
-            ("VK_ICD_FILENAMES", "/usr/lib/chromium/vk_swiftshader_icd.json"),
-            ("WGPU_ADAPTER_NAME", "swiftshader"),
-        ]);
+        let mut wycl = Command::new(built("wycl"));
+        wycl.env("VK_ICD_FILENAMES", "/usr/lib/chromium/vk_swiftshader_icd.json");
+        succeed(wycl.args([
+            "check",
+            "--device",
+            "swiftshader",
+            "--only",
+            "known answers",
+            "--only",
+            "portability:",
+        ]));
     }
 
     /// The suite, the page and the smallest program. Debian's Python has its selenium.

@@ -7,6 +7,8 @@
 mod readme {}
 #[doc = include_str!("../../crates/wycl/README.md")]
 mod package_readme {}
+#[doc = include_str!("../../docs/tutorial.md")]
+mod tutorial {}
 #[doc = include_str!("../../docs/reductions.md")]
 mod reductions {}
 #[doc = include_str!("../../docs/scans.md")]

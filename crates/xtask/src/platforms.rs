@@ -9,11 +9,12 @@ use xshell::{Shell, cmd};
 use crate::wine::Wine;
 use crate::{setup, target_dir, web};
 
-const STEPS: [&str; 5] = ["dx12", "dxc", "metal-types", "metal-run", "firefox"];
+const STEPS: [&str; 6] = ["dx12", "dxc", "metal-types", "metal-run", "firefox", "swiftshader"];
 const BRIEF_STEPS: [&str; 3] = ["dx12", "metal-types", "metal-run"];
 
 /// Cases for each operator, for each kernel, and for users' WGSL.
-const BRIEF_CASES: [&str; 23] = [
+const BRIEF_CASES: [&str; 24] = [
+    "extremes:",
     "keyed: keep the accuracy",
     "histograms: known answers",
     "sorts: known answers",
@@ -43,7 +44,8 @@ const BRIEF_TEXTURE_CASES: [&str; 2] = ["textures: levels", "textures: rendered"
 /// What the default suite lacks, and FXC has got wrong: special floats, and chains of bools.
 const SLOW_DX12_CASES: [&str; 2] = ["specials, native limits: f32", "native limits: bool a"];
 /// Each dispatch starts a program, so the cases with thousands of them are left out.
-const METAL_CASES: [&str; 30] = [
+const METAL_CASES: [&str; 31] = [
+    "extremes:",
     "keyed: known answers",
     "keyed: keep the accuracy",
     "histograms: known answers",
@@ -104,6 +106,7 @@ pub(crate) fn run(shell: &Shell, steps: &[&str], is_brief: bool) -> Result<()> {
                 metal(shell, &[&["metal-run", "--full"], &only(&METAL_CASES)[..]].concat())
             }
             "firefox" => firefox(shell),
+            "swiftshader" => swiftshader(shell),
             "fxc-times" => fxc_times(shell),
             _ => bail!("the steps are {}, and fxc-times", STEPS.join(", ")),
         }
@@ -190,6 +193,14 @@ fn fxc_times(shell: &Shell) -> Result<()> {
     }
     totals.iter().for_each(|(reduction, seconds)| println!("{reduction}\t{seconds:.2} s"));
     Ok(())
+}
+
+fn swiftshader(shell: &Shell) -> Result<()> {
+    setup::install(shell, "SwiftShader, which Chromium brings", &["chromium", "libvulkan1"])?;
+    let wycl = helper(shell)?.with_file_name("wycl");
+    Ok(cmd!(shell, "{wycl} check --device swiftshader")
+        .env("VK_ICD_FILENAMES", "/usr/lib/chromium/vk_swiftshader_icd.json")
+        .run()?)
 }
 
 fn firefox(shell: &Shell) -> Result<()> {

@@ -38,6 +38,13 @@ pub trait Select<T: Element>: AsSource<T> {
 
     /// Describes the row-major indices of the elements that are not zero, as NumPy's `flatnonzero`. For
     /// 32 bits, add [`.indices::<u32>()`](Selection::indices).
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// assert_eq!(queue.upload(&[0u8, 7, 0, 2])?.nonzero().wait()?.as_slice(), [1, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn nonzero(&self) -> Selection<u64>
     where
         T: Scalar,
@@ -46,6 +53,14 @@ pub trait Select<T: Element>: AsSource<T> {
     }
 
     /// Describes all elements, with those for which `condition` holds first. Both parts keep their order.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let (odd, even) = queue.upload(&[4u32, 3, 8, 1])?.partition("x % 2u == 1u").wait()?;
+    /// assert_eq!((odd, even), (vec![3, 1], vec![4, 8]));
+    /// # Ok::<(), Error>(())
+    /// ```
     fn partition(&self, condition: impl Condition) -> Partition<T> {
         Partition(
             self.select(condition)
