@@ -34,6 +34,17 @@ export default {
     equal([back.length, back.findIndex((value, index) => value !== values[index])], [values.length, -1]);
   },
 
+  async "a repeated call makes no buffer"({ gpu }) {
+    const [x, { device }] = [gpu.array(range(50_000)), gpu];
+    const call = () => x.cumsum().run().destroy() ?? x.max().item();
+    await call();
+    const [createBuffer, made] = [device.createBuffer.bind(device), []];
+    device.createBuffer = (descriptor) => made.push(descriptor.size) && createBuffer(descriptor);
+    const found = [await call(), await call()];
+    delete device.createBuffer;
+    equal([found, made], [[49_999, 49_999], []]);
+  },
+
   async views({ gpu }) {
     const x = gpu.array(range(12), { shape: [3, 4] });
     equal(await x.transpose().read(), [0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11]);

@@ -26,7 +26,9 @@ impl Pool {
 
     pub(super) fn take(&self, size: u64) -> Option<Arc<Memory>> {
         let (idle, bytes) = &mut *lock(&self.idle);
-        let found = idle.iter().rposition(|memory| memory.size == size)?;
+        let found = idle
+            .iter()
+            .rposition(|memory| memory.size == size && !memory.allocation.has_failed())?;
         *bytes -= size;
         idle.remove(found)
     }

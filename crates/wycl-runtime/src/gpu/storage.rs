@@ -111,8 +111,9 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
+        // A browser has not yet confirmed the scratch memory of a call when that call drops it.
         let is_reusable =
-            !self.memory.is_lent.load(Ordering::Relaxed) && self.memory.allocation.has_passed();
+            !self.memory.is_lent.load(Ordering::Relaxed) && !self.memory.allocation.has_failed();
         if let Some(pool) = self.pool.as_ref().and_then(Weak::upgrade).filter(|_| is_reusable) {
             pool.give(Arc::clone(&self.memory));
         }
