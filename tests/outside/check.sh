@@ -46,10 +46,10 @@ run_newcomer() {
     echo "wycl = $2" >>newcomer/Cargo.toml
     cargo run --quiet --manifest-path newcomer/Cargo.toml "${@:3}"
 }
-run_newcomer main.rs '"0.1"' --config patch.toml
-run_newcomer main.rs '{ version = "0.1", default-features = false }' --config patch.toml
+run_newcomer main.rs '"0.2"' --config patch.toml
+run_newcomer main.rs '{ version = "0.2", default-features = false }' --config patch.toml
 run_newcomer main.rs "{ git = 'file://$work/repository' }"
-run_newcomer on_wgpu_30.rs '{ package = "wycl-core", version = "0.1", features = ["wgpu30"] }
+run_newcomer on_wgpu_30.rs '{ package = "wycl-core", version = "0.2", features = ["wgpu30"] }
 wgpu = "30"
 pollster = "1"' --config patch.toml
 tree=$(cargo tree --quiet --manifest-path newcomer/Cargo.toml --config patch.toml)

@@ -4,7 +4,8 @@ use pollster::block_on;
 use wycl::prelude::*;
 use wycl::{
     Bins, ByKey, ByKeyStream, Error, Histogram, HistogramStream, HistogramWithEdges, Key,
-    KeyedReduction, Result, RunReduction, Source, StreamByKey, StreamHistogram, WithHistogram,
+    KeyedReduction, KeyedStreamReduction, Result, RunReduction, Source, StreamHistogram,
+    WithHistogram,
 };
 
 #[test]
@@ -28,7 +29,7 @@ fn by_key() -> Result<()> {
     let runs: RunReduction<bool, u32> = x.reduce(Max).by_runs(x.map("x > 2u"));
     assert_eq!(runs.clone().wait()?.1.as_slice(), [2, 8]);
     let (firsts, maxima) = runs.clone().to_device()?;
-    runs.prepare(&firsts, maxima.buffer()?)?.run()?;
+    runs.prepare(&firsts, maxima.as_buffer()?)?.run()?;
     assert_eq!(firsts.download().wait()?.as_slice(), [false, true]);
     Ok(())
 }
@@ -60,7 +61,8 @@ fn histograms() -> Result<()> {
 fn streams() -> Result<()> {
     let queue = Queue::new().wait()?;
     let stream = || Stream::from_slice(&queue, &[1u8, 0, 1, 7]);
-    let counts: StreamByKey<'_, u64> = ByKeyStream::by_key(stream().reduce(Sum), stream(), 2);
+    let counts: KeyedStreamReduction<'_, u64> =
+        ByKeyStream::by_key(stream().reduce(Sum), stream(), 2);
     assert_eq!(counts.skip_invalid_keys().wait()?.as_slice(), [0, 2]);
     let counts: StreamHistogram<'_, u64> =
         HistogramStream::histogram(stream(), Bins::even(2, 0.0..=8.0));

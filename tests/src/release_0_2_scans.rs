@@ -67,7 +67,7 @@ fn selections() -> Result<()> {
     assert_eq!(parts.clone().to_host().wait()?, expected);
     assert_eq!(block_on(parts.clone().into_future())?, expected);
     let first: Prefix<u32> = parts.to_device()?;
-    assert_eq!(first.buffer()?.download().wait()?, [5, 5, 0, 2]);
+    assert_eq!(first.as_buffer()?.download().wait()?, [5, 5, 0, 2]);
     x.partition("x == 2u").write_to(&first)?;
     assert_eq!(first.download().wait()?.as_slice(), [2]);
     x.partition("x < 3u").prepare(&first)?.run()?;
@@ -83,7 +83,7 @@ fn lengths_on_the_device() -> Result<()> {
     assert_eq!(columns.reduce(Sum).wait()?, 12);
     let front: Prefix<u32> = WithLength::first(&x, &count)?;
     assert_eq!(front.capacity(), 6);
-    assert_eq!(front.view()?.shape(), [6]);
+    assert_eq!(front.as_view()?.shape(), [6]);
     assert_eq!(front.zip(&front).map::<u32>("x._0 * x._1").reduce(Sum).wait()?, 5);
 
     let kept: Prefix<u32> = x.select("x > 2u").to_device()?;

@@ -48,7 +48,7 @@ fn unique_values() -> Result<()> {
     let counted: UniqueCounts<i16, u32> = unique.with_counts();
     assert_eq!(counted.clone().wait()?.1.as_slice(), [1, 2]);
     let (values, counts) = counted.clone().to_device()?;
-    counted.prepare(&values, counts.buffer()?)?.run()?;
+    counted.prepare(&values, counts.as_buffer()?)?.run()?;
     assert_eq!(counts.download().wait()?.as_slice(), [1, 2]);
     Ok(())
 }

@@ -7,9 +7,9 @@ use std::collections::HashSet;
 const PROGRAMS: [(&str, u32); 5] = [
     (include_str!("release_0_1.rs"), 3_495_667_258),
     (include_str!("release_0_2.rs"), 4_155_925_029),
-    (include_str!("release_0_2_keys.rs"), 1_096_532_862),
-    (include_str!("release_0_2_scans.rs"), 2_678_509_110),
-    (include_str!("release_0_2_sorts.rs"), 740_256_960),
+    (include_str!("release_0_2_keys.rs"), 3_842_124_279),
+    (include_str!("release_0_2_scans.rs"), 1_744_260_101),
+    (include_str!("release_0_2_sorts.rs"), 3_460_511_477),
 ];
 
 /// The listing's own words, and methods of standard traits, which programs use without naming them.

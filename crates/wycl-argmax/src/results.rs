@@ -4,7 +4,8 @@ use wycl_runtime::Element;
 
 /// The index of an element, or none where nothing was left to choose from.
 ///
-/// On the device it is 64 bits, all ones for none; in WGSL they are its field `bits`.
+/// On the device it has 64 bits, which are all ones for none. In WGSL it is a struct with the one field
+/// `bits: wycl_u64`, so `x.bits.lo` is an index below 2³² as a `u32`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Element)]
 #[wycl(crate = wycl_runtime)]
 pub struct Index {
@@ -24,7 +25,20 @@ impl fmt::Debug for Index {
     }
 }
 
-/// An extreme value and where it is. In WGSL it has the fields `index` and `value`.
+/// An extreme value and where it is.
+///
+/// In WGSL it is a struct with the fields `index: wycl_u64` and `value`. The index is all ones where there
+/// is none.
+///
+/// ```
+/// # use wycl::{prelude::*, Error};
+/// # let queue = Queue::new().wait()?;
+/// let rows = queue.upload(&[1.0f32, 4.0, 9.0, 2.0])?.view([2, 2])?;
+/// let best = rows.reduce(ArgMax).axes([1]).to_device()?;
+/// assert_eq!(best.map::<u32>("x.index.lo").wait()?.as_slice(), [1, 0]);
+/// assert_eq!(best.map::<f32>("x.value").wait()?.as_slice(), [4.0, 9.0]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
 #[wycl(crate = wycl_runtime)]
 #[repr(C)]

@@ -2,7 +2,7 @@
 //! `wycl` always builds wgpu 31. A program on wgpu 30 is spared that by this line:
 //!
 //! ```toml
-//! wycl = { package = "wycl-core", version = "0.1", features = ["wgpu30"] }
+//! wycl = { package = "wycl-core", version = "0.2", features = ["wgpu30"] }
 //! ```
 
 #[cfg(not(any(feature = "wgpu30", feature = "wgpu31")))]
@@ -18,7 +18,7 @@ pub use wycl_engine::{
 };
 pub use wycl_keyed::{
     Bins, ByKey, ByKeyStream, Histogram, HistogramStream, HistogramWithEdges, Key, KeyedReduction,
-    RunReduction, StreamByKey, StreamHistogram, WithHistogram,
+    KeyedStreamReduction, RunReduction, StreamHistogram, WithHistogram,
 };
 pub use wycl_reduce::{
     ArrayReduction, ArrayStreamReduction, HandlerExt, Offset, Partial, Reduce, Reduction, Stream,

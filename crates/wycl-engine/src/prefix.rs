@@ -85,7 +85,7 @@ impl<T: Element> Prefix<T> {
     ///
     /// # Errors
     /// As [`Prefix::count`].
-    pub fn view(&self) -> Result<View<T>> {
+    pub fn as_view(&self) -> Result<View<T>> {
         self.clear_leftovers().map(|()| self.view.clone())
     }
 
@@ -93,8 +93,8 @@ impl<T: Element> Prefix<T> {
     ///
     /// # Errors
     /// As [`Prefix::count`] and [`View::as_buffer`].
-    pub fn buffer(&self) -> Result<Buffer<T>> {
-        self.view()?.as_buffer()
+    pub fn as_buffer(&self) -> Result<Buffer<T>> {
+        self.as_view()?.as_buffer()
     }
 
     /// Copies the elements before the length, as they are after all earlier work, to the host.

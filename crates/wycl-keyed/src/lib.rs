@@ -11,7 +11,7 @@ mod stream;
 pub use by_key::{ByKey, Key, KeyedReduction};
 pub use histogram::{Bins, Histogram, HistogramWithEdges, WithHistogram};
 pub use runs::RunReduction;
-pub use stream::{ByKeyStream, HistogramStream, StreamByKey, StreamHistogram};
+pub use stream::{ByKeyStream, HistogramStream, KeyedStreamReduction, StreamHistogram};
 
 /// The same without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]

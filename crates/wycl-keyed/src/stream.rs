@@ -229,13 +229,13 @@ pub trait ByKeyStream<'a, O: Element>: sealed::Sealed {
     /// assert_eq!(sales.reduce(Sum).by_key(shops, 2).wait()?.as_slice(), [2, 6]);
     /// # Ok::<(), Error>(())
     /// ```
-    fn by_key<K: Key>(self, keys: Stream<'a, K>, groups: u64) -> StreamByKey<'a, O>;
+    fn by_key<K: Key>(self, keys: Stream<'a, K>, groups: u64) -> KeyedStreamReduction<'a, O>;
 }
 
 impl<'a, T: Element, O: Element> ByKeyStream<'a, O> for StreamReduction<'a, T, O> {
-    fn by_key<K: Key>(self, keys: Stream<'a, K>, groups: u64) -> StreamByKey<'a, O> {
+    fn by_key<K: Key>(self, keys: Stream<'a, K>, groups: u64) -> KeyedStreamReduction<'a, O> {
         let ((data, operator), keys) = (parts_of(self), Typed(keys.into(), K::element_type()));
-        StreamByKey {
+        KeyedStreamReduction {
             data: Typed(data, T::element_type()),
             keys,
             operator,
@@ -249,7 +249,7 @@ impl<'a, T: Element, O: Element> ByKeyStream<'a, O> for StreamReduction<'a, T, O
 /// The reduction of a [`Stream`] to an `O` for each group. Await it. It has the errors of a [`StreamReduction`] and of a
 /// [`KeyedReduction`](crate::KeyedReduction).
 #[must_use = "a reduction runs only when it is awaited"]
-pub struct StreamByKey<'a, O> {
+pub struct KeyedStreamReduction<'a, O> {
     data: Typed<'a>,
     keys: Typed<'a>,
     operator: Result<Spec>,
@@ -258,7 +258,7 @@ pub struct StreamByKey<'a, O> {
     output: PhantomData<fn() -> O>,
 }
 
-impl<O: Element> StreamByKey<'_, O> {
+impl<O: Element> KeyedStreamReduction<'_, O> {
     /// Leaves out each element whose key names no group.
     pub fn skip_invalid_keys(self) -> Self {
         Self { skips_invalid_keys: true, ..self }
@@ -271,7 +271,7 @@ impl<O: Element> StreamByKey<'_, O> {
     }
 }
 
-impl<'a, O: Element> IntoFuture for StreamByKey<'a, O> {
+impl<'a, O: Element> IntoFuture for KeyedStreamReduction<'a, O> {
     type Output = Result<Array<O>>;
     type IntoFuture = StreamPending<'a, Array<O>>;
 
@@ -359,9 +359,9 @@ impl<'a, O: Element> IntoFuture for StreamHistogram<'a, O> {
     }
 }
 
-impl<O> fmt::Debug for StreamByKey<'_, O> {
+impl<O> fmt::Debug for KeyedStreamReduction<'_, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("StreamByKey").field(&self.operator).field(&self.groups).finish()
+        f.debug_tuple("KeyedStreamReduction").field(&self.operator).field(&self.groups).finish()
     }
 }
 

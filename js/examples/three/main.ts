@@ -1,7 +1,7 @@
 // three.js moves a cloud of particles on the GPU. In each frame wycl finds their bounding box in the same buffer, and
 // three.js colours each particle by its place in that box. Only the caption is read back.
 //
-// To run it: npm install PATH/TO/wycl-0.1.0.tgz && npm start
+// To run it: npm install PATH/TO/wycl-0.2.0.tgz && npm start
 
 import { color, Fn, hash, instancedArray, instanceIndex, mix, vec3 } from "three/tsl";
 import * as THREE from "three/webgpu";

@@ -387,7 +387,7 @@ async fn by_runs(bench: &Bench) -> Checked {
         (firsts.download().await?.into_vec(), found.download().await?),
         (vec![4, -1, 4], vec![1, 3, 4, 77])
     );
-    let small = firsts.buffer()?.slice(..2)?.first(&firsts.count()?)?;
+    let small = firsts.as_buffer()?.slice(..2)?.first(&firsts.count()?)?;
     runs.write_to(&small, found.slice(..2)?)?;
     ensure_error!(small.download().await, Error::LengthPastCapacity);
     ensure_error!(x.reduce(Sum).by_runs(keys.slice(1..)?).await, Error::InvalidShape { .. });

@@ -159,7 +159,7 @@ async fn pass_through_expressions(bench: &Bench) -> Checked {
     let twice = positive.map::<f32>("x").broadcast([2, 5]).reduce(Sum).axes([0]);
     ensure_eq!(twice.await?.as_slice(), [8.0, 18.0, 32.0]);
 
-    let (buffer, count) = (positive.buffer()?, positive.count()?);
+    let (buffer, count) = (positive.as_buffer()?, positive.count()?);
     queue.submit(|h| {
         h.read_write("x", &buffer);
         h.parallel_for([positive.capacity()], "x[id.x] += 1.0;").range_from(&count)

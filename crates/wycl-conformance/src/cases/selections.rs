@@ -219,7 +219,7 @@ async fn into_their_own_source(bench: &Bench) -> Checked {
     let x = queue.upload(&[1u32, 2, 3, 4, 5, 6])?;
     let kept = x.select("x > 1u").to_device()?;
     kept.partition("x % 2u == 0u").write_to(&kept)?;
-    ensure_eq!(kept.buffer()?.download().await?, [2, 4, 6, 3, 5, 0]);
+    ensure_eq!(kept.as_buffer()?.download().await?, [2, 4, 6, 3, 5, 0]);
     x.view([2, 3])?.select("x > 2u").write_to(&x.first(&count)?)?;
     ensure_same(x.first(&count)?.download().await?.as_slice(), &[3, 4, 5, 6], "from a table")
 }
@@ -231,7 +231,7 @@ async fn show_no_old_contents(bench: &Bench) -> Checked {
     let few = x.select("x > 997u").to_device()?;
     let mut expected = vec![0; 1000];
     expected[..3].copy_from_slice(&[998, 999, 1000]);
-    ensure_same(&few.buffer()?.download().await?, &expected, "the whole buffer")
+    ensure_same(&few.as_buffer()?.download().await?, &expected, "the whole buffer")
 }
 
 async fn bad_input(bench: &Bench) -> Checked {

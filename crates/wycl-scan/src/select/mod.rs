@@ -173,7 +173,7 @@ impl<T: Element> Selection<T> {
         let (request, RawSource { views, length, .. }) = (self.request?, output.source()?);
         if request.keeps_rest {
             // Leftovers that were cleared later would take the second part with them.
-            drop(output.view()?);
+            drop(output.as_view()?);
         }
         request.job(&views[0], &length.expect("a prefix has a length"))
     }
@@ -211,7 +211,7 @@ impl<T: Element> Partition<T> {
     }
 
     /// Submits the partition into a new buffer, and does not wait. The result is the first part, and the
-    /// second follows that in its [buffer](Prefix::buffer).
+    /// second follows that in its [buffer](Prefix::as_buffer).
     pub fn to_device(self) -> Result<Prefix<T>> {
         self.0.to_device()
     }
