@@ -32,8 +32,8 @@ pub trait WithSkipNan: Sized {
 
 /// Operators whose result is an index or a count of 64 bits.
 pub trait WithU32: Sized {
-    /// Gives the result as a `u32`, as shaders and draw calls take it. No index is `u32::MAX`. An output
-    /// of more than `u32::MAX` elements is an error.
+    /// Gives the result as a `u32`, as shaders and draw calls take it. A missing index is `u32::MAX`. It is
+    /// an error to reduce more than `u32::MAX` elements into one result.
     #[allow(clippy::wrong_self_convention, reason = "operators are values")]
     fn as_u32(self) -> AsU32<Self> {
         AsU32(self)
