@@ -116,6 +116,29 @@ fn every_array_of_a_file_is_described() {
 }
 
 #[test]
+fn an_odd_member_hides_no_other() {
+    let mut archive = zip::ZipWriter::new(NamedTempFile::new().unwrap());
+    for (name, bytes) in [
+        ("old.npy", npy("|u1", false, "(1L,)", &[1])),
+        ("metadata.pkl", vec![0x80]),
+        ("good.npy", npy("|u1", false, "(2,)", &[3, 4])),
+    ] {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(&bytes).unwrap();
+    }
+    let file = archive.finish().unwrap();
+    assert_eq!(succeed(wycl("reduce sum --name good").arg(file.path())), "7\n");
+    let printed = succeed(wycl("describe").arg(file.path()));
+    assert!(printed.contains("Python 2") && printed.contains("3.5"), "{printed}");
+    assert_refused(wycl("describe --name old").arg(file.path()), 1, "Python 2");
+
+    let model = fixture("model.safetensors");
+    let cut = file_of(&model[..model.len() - 1]);
+    let [_, refusal] = texts(wycl("describe").arg(cut.path()).output().unwrap());
+    assert!(refusal.contains("cut short") && !refusal.contains(", at "), "{refusal}");
+}
+
+#[test]
 fn what_cannot_be_read_is_named_at_once() {
     let nested = |text: String| {
         [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()].concat()
@@ -123,6 +146,7 @@ fn what_cannot_be_read_is_named_at_once() {
     for (bytes, cause) in [
         (nested("[".repeat(40)), "more brackets"),
         (nested("[']',".repeat(40)), "more brackets"),
+        (npy("<f4", false, &format!("({})", "1,".repeat(30_000)), &[0; 4]), "more text"),
         (npy("<f4", false, "(2L,)", &[0; 8]), "Python 2"),
         (npy("=f4", false, "(2,)", &[0; 8]), "byte order"),
         (npy("f4", false, "(2,)", &[0; 8]), "byte order"),
@@ -142,6 +166,10 @@ fn what_cannot_be_read_is_named_at_once() {
             cause,
         );
     }
+    assert!(
+        texts(piped(wycl("reduce sum - --where -"), &fixture("clean.npy")))[1]
+            .contains("only one file")
+    );
     assert!(texts(piped(wycl("reduce sum -"), &fixture("one.npz")))[1].contains("through a pipe"));
     assert!(
         texts(piped(wycl("histogram - --bins 2"), &fixture("clean.npy")))[1]
@@ -155,6 +183,17 @@ fn a_small_file_gives_a_short_answer() {
     let [printed, notes] = texts(wycl("reduce sum --axis 2").arg(hollow.path()).output().unwrap());
     assert!(printed == "[]\n" && notes.contains("[1099511627776, 0]"), "{printed}{notes}");
     assert_refused(wycl("reduce sum --axis 1").arg(hollow.path()), 1, "the array is empty");
+    let by = |keys: &[u8], data: &[u8], cause| {
+        let (keys, data) = (file_of(keys), file_of(data));
+        assert_refused(wycl("reduce sum --by").arg(keys.path()).arg(data.path()), 1, cause);
+    };
+    by(
+        &npy("<u4", false, "(0,)", &[]),
+        &npy("<f4", false, "(0, 16777216)", &[]),
+        "the array is empty",
+    );
+    let large_key = npy("<u4", false, "(1,)", &(1u32 << 28).to_le_bytes());
+    by(&large_key, &large_key, "add --groups 268435457");
     let boastful = npy("<f4", false, "(68719476736, 4)", &[0; 16]);
     assert!(texts(piped(wycl("reduce sum - --axis 1"), &boastful))[1].contains("ends early"));
 
@@ -190,6 +229,7 @@ fn numpy_s_spellings_work() {
         assert_eq!(succeed(wycl(arguments).arg(last)).trim(), expected, "{arguments}");
     }
     assert_refused(&mut wycl("sort clean.npy --axis 0,1"), 2, "one axis");
+    assert_refused(&mut wycl("reduce cumsum clean.npy"), 2, "wycl scan");
 }
 
 #[test]

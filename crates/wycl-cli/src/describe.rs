@@ -35,17 +35,22 @@ pub(crate) fn run(arguments: &Describe) -> Result<()> {
     let mut file = ArrayFile::open(path).with_context(|| cannot_read(path))?;
     let names = match &arguments.name {
         Some(name) => choose(&file, Some(name)).map(|name| vec![name]),
-        None => file.names(),
+        None => file.check_is_whole().map_err(Into::into).and_then(|()| file.names()),
     };
     let (names, is_alone) =
         (names.with_context(|| cannot_read(path))?, matches!(file, ArrayFile::Npy(_)));
+    let has_others = names.len() > 1;
     let queue = Queue::on(&select_device(arguments.device.name.as_deref())?).wait()?;
     let (bar, mut rows) =
         (ProgressBar::new(names.len() as u64).with_finish(ProgressFinish::AndClear), Vec::new());
     for name in bar.wrap_iter(names.into_iter()) {
         let summary = file.with_array(&name, |input| match input {
             // One array of another type should not hide the others.
-            Err(error @ Error::ElementType(_)) if !is_alone => Ok(Err(error)),
+            Err(error @ (Error::ElementType(_) | Error::Unusual(_) | Error::Bfloat16))
+                if has_others =>
+            {
+                Ok(Err(error))
+            }
             input => summarise(&queue, &mut input?).map(Ok),
         });
         let place = || {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
 use safetensors::Dtype;
@@ -50,7 +51,7 @@ impl ArrayFile {
             |file| Source { reader: Cursor::new(start.clone()).chain(file), len, position: 0 };
         match start[..] {
             // The length of a header can start as a zip file does.
-            [_, _, _, _, 0, 0, 0, 0, b'{', ..] => Self::of_tensors(source(file)),
+            [_, _, _, _, 0, 0, 0, 0, b'{' | b' ', ..] => Self::of_tensors(source(file)),
             [b'P', b'K', ..] => {
                 let len = len.context("a .npz file has its contents listed at its end, so it cannot come through a pipe")?;
                 Ok(Self::Npz {
@@ -85,14 +86,24 @@ impl ArrayFile {
         Ok(Self::Tensors { data_start: source.position, source, metadata })
     }
 
+    /// Refuses a .safetensors file whose last arrays are missing, before time is spent on its first.
+    pub(crate) fn check_is_whole(&self) -> Result<(), Error> {
+        let Self::Tensors { source: Source { len: Some(len), .. }, metadata, data_start } = self
+        else {
+            return Ok(());
+        };
+        let (claimed, held) = (metadata.data_len() as u128, len.saturating_sub(*data_start));
+        if claimed > held.into() { Err(Error::CutData { claimed, held }) } else { Ok(()) }
+    }
+
     /// The arrays' names, in the file's order. That of a .npy file is empty.
     pub(crate) fn names(&self) -> Result<Vec<String>> {
         let names = match self {
             Self::Npy(_) => vec![String::new()],
             Self::Npz { archive, .. } => {
-                let is_torch = archive.file_names().any(|name| name.ends_with("data.pkl"));
+                let has = |end| archive.file_names().any(|name| name.ends_with(end));
                 ensure!(
-                    !is_torch,
+                    has(".npy") || !has("data.pkl"),
                     "torch.save wrote it. {FORMATS}; write it with safetensors.torch.save_file"
                 );
                 archive
@@ -170,6 +181,10 @@ impl Read for Source {
 
 /// As a file, so that one that the shell redirects has a length and can seek.
 fn standard_input() -> io::Result<File> {
+    static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    if IS_TAKEN.swap(true, Ordering::Relaxed) {
+        return Err(io::Error::other("only one file can be -"));
+    }
     cfg_select! {
         windows => std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().map(File::from),
         _ => std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned().map(File::from),

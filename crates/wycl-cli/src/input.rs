@@ -13,8 +13,8 @@ use wycl_runtime::internal::{RawBuffer, RawView, block_on, resolve_axes};
 use crate::file::ArrayFile;
 
 const LISTED_NAMES: usize = 8;
-/// A few bytes can claim any shape, as long as one axis is empty.
-const MAX_RESULTS_OF_NOTHING: u64 = 1 << 22;
+/// A few bytes can claim any shape, as long as one axis is empty, and one key any number of groups.
+pub(crate) const MAX_RESULTS_OF_NOTHING: u64 = 1 << 22;
 
 pub(crate) type Input<'a> = ArrayReader<&'a mut dyn Read>;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use wycl::Order;
+use wycl::{Order, Queue};
 use wycl_engine::internal::Spec;
 use wycl_keyed::internal::{Blocks, Column, reduce_blocks};
 use wycl_npy::Values;
@@ -11,7 +11,9 @@ use wycl_reduce::internal::Feed;
 use wycl_runtime::internal::{ElementType, block_on};
 
 use crate::arguments::Reduce;
-use crate::input::{Input, extremes, in_row_major_order, with_array};
+use crate::input::{
+    Input, MAX_RESULTS_OF_NOTHING, check_results, extremes, in_row_major_order, with_array,
+};
 use crate::mask::{Mask, Masked, pair_type};
 use crate::start;
 
@@ -31,12 +33,12 @@ pub(crate) fn reduce(
             "--by takes a key for each place along axis 0, but the keys have the shape {:?} and the data {shape:?}",
             keys.shape
         );
+        check_results(input, Some(&[0]))?;
         let mask = mask.map(|mask| Mask::new(mask, &shape, Order::RowMajor)).transpose()?;
         let (is_masked, (queue, mut progress)) = (mask.is_some(), start(&arguments.files, input)?);
         let groups = match arguments.groups {
             Some(groups) => groups,
-            None => extremes(&queue, path, None, "--groups")?
-                .map_or(0, |[_, largest]| (largest + 1.0) as u64),
+            None => groups_of(&queue, path, input)?,
         };
 
         let (mut data, mut masked) = (in_row_major_order(input)?, None);
@@ -58,4 +60,17 @@ pub(crate) fn reduce(
         shape[0] = groups;
         Ok(Values::new(&operator.output, shape, bytes))
     })
+}
+
+/// One more than the largest key, unless that gives far more results than `input` has elements.
+fn groups_of(queue: &Queue, keys: &Path, input: &Input<'_>) -> Result<u64> {
+    let groups =
+        extremes(queue, keys, None, "--groups")?.map_or(0, |[_, largest]| (largest + 1.0) as u64);
+    let results = input.shape[1..].iter().fold(groups, |results, &len| results.saturating_mul(len));
+    ensure!(
+        results <= input.count().max(MAX_RESULTS_OF_NOTHING),
+        "the largest key would give {results} results for {} values; if you want those, add --groups {groups}",
+        input.count()
+    );
+    Ok(groups)
 }

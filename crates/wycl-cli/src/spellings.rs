@@ -26,18 +26,19 @@ pub(crate) struct Operator {
 pub(crate) fn operator(is_scan: bool) -> impl TypedValueParser<Value = Operator> {
     let ours =
         wycl_dyn::NAMES.into_iter().chain((!is_scan).then_some("median")).map(|name| (name, name));
-    let aliases = ALIASES.into_iter().filter(|(alias, _)| is_scan || !alias.starts_with("cum"));
+
     let mut known = Vec::new();
-    for (spelling, name) in ours.chain(aliases) {
+    for (spelling, name) in ours.chain(ALIASES) {
         known.push((spelling.to_owned(), Operator { name, skips_nan: false }));
         known.push((format!("nan{spelling}"), Operator { name, skips_nan: true }));
     }
     let values = known
         .iter()
         .map(|(spelling, operator)| PossibleValue::new(spelling).hide(spelling != operator.name));
-    PossibleValuesParser::new(values).map(move |given| {
+    PossibleValuesParser::new(values).try_map(move |given| {
+        ensure!(is_scan || !given.contains("cum"), "`wycl scan` gives running results");
         let found = known.iter().find(|(spelling, _)| *spelling == given);
-        found.expect("clap has checked it").1.clone()
+        Ok(found.expect("clap has checked it").1.clone())
     })
 }
 

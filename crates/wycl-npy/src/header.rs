@@ -12,6 +12,8 @@ use crate::Error;
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself refuses headers above 10,000 bytes.
 const MAX_BYTES: u64 = 64 << 10;
+/// Without the padding. A shape of 64 axes takes a quarter of this, and the parser is slow.
+const MAX_TEXT_BYTES: usize = 1024;
 /// A shape within the dictionary. Only records need more, and the parser's time doubles with each level.
 const MAX_NESTING: usize = 2;
 
@@ -52,10 +54,16 @@ impl Header {
 
         let text = String::from_utf8_lossy(&bytes[start..]);
         check_nesting(&text)?;
+        if text.trim_end().len() > MAX_TEXT_BYTES {
+            return Err(Error::Excess("text"));
+        }
         let header = NpyHeader::from_reader(&bytes[..]).map_err(|error| explain(error, &text))?;
         let DType::Plain(dtype) = header.dtype() else {
             return Err(Error::ElementType("records".into()));
         };
+        if (dtype.type_char(), dtype.size_field()) == (TypeChar::RawData, 2) {
+            return Err(Error::Bfloat16);
+        }
         let scalar = scalar_type(dtype.type_char(), dtype.size_field())
             .map_err(|kind| Error::ElementType(format!("{kind} ({dtype})")))?;
         let order = if header.order() == npyz::Order::Fortran {
@@ -85,7 +93,7 @@ fn check_nesting(text: &str) -> Result<(), Error> {
             return Err(if text.contains("'descr': [") {
                 Error::ElementType("records".into())
             } else {
-                Error::Nesting
+                Error::Excess("brackets")
             });
         }
     }
@@ -128,11 +136,7 @@ fn scalar_type(kind: TypeChar, size: u64) -> Result<ScalarType, &'static str> {
         (TypeChar::Object, _) => return Err("Python objects"),
         (TypeChar::ByteStr | TypeChar::UnicodeStr, _) => return Err("text"),
         (TypeChar::DateTime | TypeChar::TimeDelta, _) => return Err("dates or times"),
-        (TypeChar::RawData, 2) => {
-            return Err(
-                "raw bytes, as ml_dtypes saves bfloat16; save that as float32, or in a .safetensors file",
-            );
-        }
+
         _ => return Err("raw bytes"),
     })
 }

@@ -20,8 +20,12 @@ pub enum Error {
     Header(String),
     #[error("not a valid .npy file: it does not start as one")]
     NotNpy,
-    #[error("not a valid .npy file: its header has more brackets than an array of numbers needs")]
-    Nesting,
+    #[error("not a valid .npy file: its header has more {0} than an array of numbers needs")]
+    Excess(&'static str),
+    #[error(
+        "it holds pairs of raw bytes, which is how ml_dtypes saves bfloat16; save that as float32, or in a .safetensors file"
+    )]
+    Bfloat16,
     #[error("{0}; load it in NumPy and save it again")]
     Unusual(String),
     #[error("it holds {0}, and wycl reduces only bool, integers and floats of up to 64 bits")]
