@@ -129,6 +129,8 @@ pub struct Tuning {
     pub block_groups: u64,
     /// The fewest elements for which an invocation gets a workgroup of its own.
     pub min_share: u64,
+    /// A long row with no more elements than this for each invocation is not cut, which spares a pass.
+    pub uncut_share: u64,
     /// Rows of fewer runs for each invocation of a workgroup are short.
     pub long_row_share: u64,
     /// The most invocations that share a short row.
@@ -211,6 +213,7 @@ impl Tuning {
         block_groups: 1024,
         // Lets one workgroup fold the 4,096 partials of a whole buffer.
         min_share: 64,
+        uncut_share: 0,
         // One tile. With 4, rows of 1,025 are less than half as fast.
         long_row_share: 16,
         // Keeps the tree shallow, and several rows in a workgroup.
@@ -290,6 +293,8 @@ impl Tuning {
         unrolling: Unrolling::RowsOfWords,
         // 64 sums as fast on lavapipe, and up to 25% slower on SwiftShader.
         row_groups: 256,
+        // On SwiftShader a second pass takes 1 ms, which is longer than so many elements do.
+        uncut_share: 8192,
         // The rest are not measured: they keep barriers few and loops long.
         block_groups: 64,
         min_share: 1024,

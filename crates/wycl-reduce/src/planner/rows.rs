@@ -72,7 +72,11 @@ impl Planner<'_> {
         let max_tiles = max_tiles.saturating_sub(1).max(1);
 
         let tiles = work.len().div_ceil(tile).max(1);
-        let min_tiles = if work.load.is_light() { self.tuning.min_share / share } else { 1 };
+        let min_tiles = match work.load.is_light() {
+            true if tiles * share <= self.tuning.uncut_share => tiles,
+            true => self.tuning.min_share / share,
+            false => 1,
+        };
         let wanted = (tiles * rows).div_ceil(self.tuning.row_groups).max(min_tiles);
         let pieces = tiles.div_ceil(wanted.clamp(1, max_tiles));
         let piece_len = tiles.div_ceil(pieces) * tile;
