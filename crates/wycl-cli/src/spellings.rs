@@ -26,7 +26,6 @@ pub(crate) struct Operator {
 pub(crate) fn operator(is_scan: bool) -> impl TypedValueParser<Value = Operator> {
     let ours =
         wycl_dyn::NAMES.into_iter().chain((!is_scan).then_some("median")).map(|name| (name, name));
-
     let mut known = Vec::new();
     for (spelling, name) in ours.chain(ALIASES) {
         known.push((spelling.to_owned(), Operator { name, skips_nan: false }));

@@ -136,7 +136,6 @@ fn scalar_type(kind: TypeChar, size: u64) -> Result<ScalarType, &'static str> {
         (TypeChar::Object, _) => return Err("Python objects"),
         (TypeChar::ByteStr | TypeChar::UnicodeStr, _) => return Err("text"),
         (TypeChar::DateTime | TypeChar::TimeDelta, _) => return Err("dates or times"),
-
         _ => return Err("raw bytes"),
     })
 }
