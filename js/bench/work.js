@@ -21,9 +21,12 @@ export const REFERENCES = {
 };
 
 export const CASES = [
+  ["sum", [1000]],
   ["sum", [2 ** 14]],
+  ["sum", [40000]],
   ["sum", [2 ** 22]],
   ["argmax", [32, 50257]],
+  ["argmax", [4096, 1000]],
   ["argmax", [65536, 64]],
   ["cumsum", [2 ** 14]],
   ["cumsum", [2 ** 20]],
