@@ -50,7 +50,7 @@ fn side_by_side(
     });
     let subjects = || cases.chunk_by(|a, b| a.subject == b.subject);
     let alone = Mutex::new(subjects().filter(|cases| cases[0].subject.is_none()));
-    // The subjects that are slowest to compile, those of f64, come last in the list.
+    // The subjects that are slowest to compile come last in the list.
     let together = Mutex::new(subjects().rev().filter(|cases| cases[0].subject.is_some()));
 
     // GL has one context, which wgpu does not share well.

@@ -35,21 +35,24 @@ mod whole;
 use crate::harness::Case;
 
 pub(crate) fn all() -> Vec<Case> {
-    let modules = [
+    // Some cases of these count what their queue has made.
+    let alone = [
         buffers::cases,
         calls::cases,
         versions::cases,
         whole::cases,
+        operators::cases,
+        kernels::cases,
+        messages::cases,
+    ];
+    let side_by_side = [
         axes::cases,
         runs::cases,
-        operators::cases,
         expressions::cases,
-        kernels::cases,
         groups::cases,
         atomics::cases,
         components::cases,
         masks::cases,
-        messages::cases,
         ranges::cases,
         statistics::cases,
         extremes::cases,
@@ -67,9 +70,19 @@ pub(crate) fn all() -> Vec<Case> {
         quantiles::cases,
         keyed::cases,
         histograms::cases,
-        properties::cases,
     ];
-    modules.iter().flat_map(|cases| cases()).collect()
+    let alone = alone.iter().flat_map(|cases| cases());
+    let side_by_side = side_by_side.iter().flat_map(|cases| with_subjects(cases()));
+    alone.chain(properties::cases()).chain(side_by_side).collect()
+}
+
+/// A module's quick cases share most of their kernels, and each slow one has many of its own.
+fn with_subjects(cases: Vec<Case>) -> impl Iterator<Item = Case> {
+    let first = cases[0].name.clone();
+    cases.into_iter().map(move |case| {
+        let subject = Some(if case.is_slow { &case.name } else { &first }.clone());
+        Case { subject, ..case }
+    })
 }
 
 /// 0, 1, 2… as any type.

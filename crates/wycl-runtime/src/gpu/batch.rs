@@ -14,6 +14,7 @@ use super::bind::BINDING_ALIGNMENT;
 use super::context::NO_MORE_WORK;
 use super::marks::Extent;
 use super::storage::Memory;
+use super::submit::Checks;
 use super::turn::Turns;
 use super::work::{Access, Step};
 use super::{Context, Storage, Verdict, Work, lock};
@@ -60,6 +61,8 @@ struct Batch {
     submissions: Vec<Submission>,
     commands: usize,
     bytes: u64,
+    /// The copies of status words, which come last so that they end no pass. Until then no other call gets those words.
+    last: Vec<(Command, Arc<Storage>)>,
     mappings: Vec<Mapping>,
     /// In a browser, dropping these would destroy them.
     memories: Vec<Arc<Memory>>,
@@ -155,6 +158,7 @@ impl Context {
         &self,
         works: &[&Work],
         steps: &[&Step],
+        checks: &[Checks],
         mappings: Vec<Mapping>,
         timer: Option<Handle>,
     ) -> Appended {
@@ -199,6 +203,7 @@ impl Context {
             }
         }
         batch.commands += steps.len().max(1);
+        batch.last.extend(checks.iter().filter_map(|checks| checks.last.clone()));
         batch.mappings.extend(mappings);
         batch.submissions.iter_mut().for_each(|submission| submission.timer.clone_from(&timer));
         // An adopted device's owner submits too, and GL holds its one context during a wait.
@@ -288,6 +293,8 @@ impl Context {
     }
 
     fn send(&self, batch: &mut Batch) -> Result<Sent> {
+        let last = batch.submissions.last_mut().expect("a batch has a submission");
+        last.commands.extend(batch.last.iter().map(|(copy, _)| copy.clone()));
         let (submission, verdict) = self.guarded(|backend| {
             for Submission { commands, uniforms, uniforms_at, timer, .. } in
                 self.batcher.line_up(std::mem::take(&mut batch.submissions))

@@ -198,12 +198,13 @@ impl Context {
             );
         }
         if let Some(status) = &work.status {
-            checks.after.push(self.watch(
-                &status.storage.memory,
-                vec![0],
-                mappings,
-                &mut checks.verdict,
-            )?);
+            let step =
+                self.watch(&status.storage.memory, vec![0], mappings, &mut checks.verdict)?;
+            if work.runs_once {
+                checks.last = Some((step.command, Arc::clone(&status.storage)));
+            } else {
+                checks.after.push(step);
+            }
         }
         Ok(checks)
     }

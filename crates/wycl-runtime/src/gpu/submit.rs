@@ -18,6 +18,8 @@ pub(crate) type InUse = Vec<Arc<dyn Send + Sync>>;
 pub(super) struct Checks {
     pub(super) before: Vec<Step>,
     pub(super) after: Vec<Step>,
+    /// A copy that can wait for the end of the batch, and the status word that it reads.
+    pub(super) last: Option<(Command, Arc<Storage>)>,
     pub(super) verdict: Verdict,
 }
 
@@ -83,7 +85,7 @@ impl Queue {
         }
         reorder(&mut steps);
         let Appended { ticket, due, is_atomic } =
-            context.append(works, &steps, mappings, timer.clone());
+            context.append(works, &steps, &checks, mappings, timer.clone());
         let is_urgent = goes_alone || works.iter().any(|work| work.is_urgent);
         if let Err(error) = context.send_in_time(if is_urgent { Due::Now } else { due }) {
             earlier.filter(|_| is_atomic).inspect(|earlier| earlier.restore(works));

@@ -27,6 +27,8 @@ pub(crate) struct Work {
     /// While a clone of this lives, the memory of a plan's changed constants is not reused.
     pub(super) lease: Option<Arc<()>>,
     pub(super) is_urgent: bool,
+    /// Whether it never runs again, so that nothing else writes its scratch memory while that is held.
+    pub(super) runs_once: bool,
     pub(crate) verdict: Verdict,
 }
 
@@ -178,6 +180,7 @@ impl Job {
             status_in_ledger: None,
             lease: None,
             is_urgent,
+            runs_once: !own_uniforms,
             verdict,
         })
     }
