@@ -26,7 +26,7 @@ fn factor_of(x: Stored) -> Factor {
 
 fn widened(factor: Factor) -> Acc { return Acc(factor.fraction, wycl_i64_from_i32(factor.exponent)); }
 
-fn product_of_four(values: array<Value, 4>) -> Acc {
+fn product_of_any_four(values: array<Value, 4>) -> Acc {
     let a = factor_of(values[0]);
     let b = factor_of(values[1]);
     let c = factor_of(values[2]);
@@ -35,9 +35,26 @@ fn product_of_four(values: array<Value, 4>) -> Acc {
     return widened(Factor(all.fraction, all.exponent + a.exponent + b.exponent + c.exponent + d.exponent));
 }
 
+// Whether a magnitude is from 2^-60 up to 2^60, so that two such have a normal product.
+fn is_moderate(x: Stored) -> bool { return (top_word(x) << 1u) - (u32(BIAS - 60) << (SHIFT + 1u)) < (120u << (SHIFT + 1u)); }
+
+// Most values need no splitting before they are multiplied, and give the same bits without it.
+fn product_of_four(values: array<Value, 4>) -> Acc {
+    let front = stored(settled(real(values[0]) * real(values[1])));
+    let back = stored(settled(real(values[2]) * real(values[3])));
+    if is_moderate(front) & is_moderate(back) {
+        let all = stored(real(front) * real(back));
+        let fraction = with_top_word(all, (top_word(all) & ~(u32(2 * BIAS + 1) << SHIFT)) | (u32(BIAS) << SHIFT));
+        return widened(Factor(fraction, exponent_field(all) - BIAS));
+    }
+    return product_of_any_four(values);
+}
+
 fn multiply(a: Acc, b: Acc) -> Acc {
-    let both = widened(split(stored(real(a.fraction) * real(b.fraction))));
-    return Acc(both.fraction, wycl_i64_add(wycl_i64_add(a.exponent, b.exponent), both.exponent));
+    let both = real(a.fraction) * real(b.fraction);
+    let carries = abs(both) >= 2.0;
+    let exponent = wycl_i64_add(wycl_i64_add(a.exponent, b.exponent), wycl_i64(u32(carries), 0));
+    return Acc(stored(both * select(Real(1.0), Real(0.5), carries)), exponent);
 }
 
 fn rounded(acc: Acc) -> Stored {

@@ -5,18 +5,17 @@
 
 fn difference(a: Value, b: Value) -> Real { return settled(in_units(value_difference(a, b))); }
 
-// A difference that overflows leads to NaN, where the sum of squares is really infinite.
-fn sum_of_squares(m2: Real, has_finite_values: bool) -> Stored {
-    if CAN_OVERFLOW && stored_is_nan(stored(m2)) && has_finite_values { return stored_infinity(false); }
-    return stored(m2);
-}
-
-fn is_finite(value: Value) -> bool { return stored_is_finite(stored(value_to_real(value))); }
-
 fn moments_of(value: Value) -> Acc {
     var m2 = stored(0.0);
-    if !is_finite(value) { m2 = stored_nan(); }
+    if !stored_is_finite(stored(value_to_real(value))) { m2 = stored_nan(); }
     return Acc(stored(1.0), value, stored(0.0), m2);
+}
+
+// Infinity if all values are finite, and otherwise NaN. Arithmetic costs less here than four tests do.
+fn unbounded_m2(values: array<Value, 4>) -> Real {
+    let zero = settled(0.0);
+    let front = fma(value_to_real(values[1]), zero, fma(value_to_real(values[0]), zero, real(stored_infinity(false))));
+    return fma(value_to_real(values[3]), zero, fma(value_to_real(values[2]), zero, front));
 }
 
 fn moments_of_four(values: array<Value, 4>) -> Acc {
@@ -24,8 +23,10 @@ fn moments_of_four(values: array<Value, 4>) -> Acc {
     let others = vec3(difference(values[1], pivot), difference(values[2], pivot), difference(values[3], pivot));
     let offset = (others.x + others.y + others.z) * 0.25;
     let deviations = others - offset;
-    let are_finite = is_finite(pivot) && is_finite(values[1]) && is_finite(values[2]) && is_finite(values[3]);
-    return Acc(stored(4.0), pivot, stored(offset), sum_of_squares(dot(deviations, deviations) + offset * offset, are_finite));
+    var m2 = dot(deviations, deviations) + offset * offset;
+    // A difference that overflows leads to NaN, where the sum of squares is really infinite.
+    if CAN_OVERFLOW { m2 = select(unbounded_m2(values), m2, stored_is_finite(stored(offset))); }
+    return Acc(stored(4.0), pivot, stored(offset), stored(m2));
 }
 
 fn merge_moments(a: Acc, b: Acc) -> Acc {
@@ -34,10 +35,12 @@ fn merge_moments(a: Acc, b: Acc) -> Acc {
     let count = real(a.count) + real(b.count);
     let distance = difference(b.pivot, a.pivot) + (real(b.offset) - real(a.offset));
     let shift = distance * (real(b.count) / count);
+    let within = real(a.m2) + real(b.m2);
     // In this order no product is larger than the result.
-    let m2 = real(a.m2) + real(b.m2) + settled(shift * real(a.count)) * distance;
-    let are_finite = !stored_is_nan(a.m2) && !stored_is_nan(b.m2);
-    return Acc(stored(count), a.pivot, stored(real(a.offset) + shift), sum_of_squares(m2, are_finite));
+    var m2 = within + settled(shift * real(a.count)) * distance;
+    // Beside an infinite sum of squares, the offset may be NaN.
+    if CAN_OVERFLOW { m2 = select(within, m2, stored_is_finite(stored(within))); }
+    return Acc(stored(count), a.pivot, stored(real(a.offset) + shift), stored(m2));
 }
 
 fn spread(acc: Acc, ddof: u32) -> Stored {

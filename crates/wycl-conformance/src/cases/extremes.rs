@@ -40,6 +40,14 @@ async fn products_overflow_only_at_the_end(bench: &Bench) -> Checked {
         "zero times infinity is NaN"
     );
 
+    // Neighbours of every size in the first half, and their reciprocals in another order in the second.
+    let exponents = iota(4096, |n| ((scrambled(n) >> 8) % 251) as i32 - 125);
+    let exponents = exponents.iter().zip(0..).map(|(exponent, n)| exponent / (1 + n / 1024));
+    let mut powers: Vec<_> = exponents.map(|exponent| 2f32.powi(exponent)).collect();
+    powers.extend(iota(4096, |n| -1.0 / powers[n as usize * 5 % 4096]));
+    (powers[1000], powers[7000]) = (powers[1000] * 1.5, powers[7000] * -1.75);
+    ensure_eq!(queue.upload(&powers)?.reduce(Product).await?, -1.5 * 1.75);
+
     // Each lane of a team sees only large values, or only small ones.
     let value =
         |n: u32| [10.0, 0.1][(n / 3 % 2) as usize] * (1.0 + (scrambled(n) >> 24) as f32 / 65536.0);
