@@ -36,13 +36,18 @@ fn invocation_of(team: u32, lane: u32) -> u32 {
     return select(team * (GROUP_SIZE / teams) + lane, lane * teams + team, wycl_params.lines.are_columns != 0u);
 }
 
+// The team and the lane of member `n`, in that order, where each team has `lanes`.
+fn member_at(n: u32, lanes: u32) -> vec2<u32> {
+    return select(vec2(n / lanes, n % lanes), vec2(n % wycl_params.teams, n / wycl_params.teams), wycl_params.lines.are_columns != 0u);
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
     if is_spare(id) { return; }
     let groups = wycl_params.group_count;
     let teams = wycl_params.teams;
     let lanes = GROUP_SIZE / teams;
-    let member = select(vec2(local / lanes, local % lanes), vec2(local % teams, local / teams), wycl_params.lines.are_columns != 0u);
+    let member = member_at(local, lanes);
     let blocks = (wycl_params.lines.count + teams - 1u) / teams;
     let first_line = group_of(id) % blocks * teams;
     let piece = group_of(id) / blocks;
@@ -53,30 +58,40 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     for (var group = 0u; group <= groups; group++) { slots[group * GROUP_SIZE + local] = to_shared(op_identity()); }
     let first_index = wycl_u64(wycl_params.first_index.x, wycl_params.first_index.y);
     var largest_key = 0u;
-    for (var first = begin; first < end; first += DEPTH * lanes) {
-        // No branch comes between the loads, or a compiler would move each to where it is used.
-        var elements: array<op_Value, DEPTH>;
-        for (var each = 0u; each < DEPTH; each++) { elements[each] = element_within(line, min(first + each * lanes, end - 1u)); }
-        for (var each = 0u; each < DEPTH; each++) {
-            let tag = first + each * lanes;
-            let slot = select(groups, min(key_in(elements[each]), groups), tag < end) * GROUP_SIZE + local;
-            let lifted = op_lift(value_in(elements[each]), wycl_u64_add(first_index, wycl_u64(tag, 0u)));
-            slots[slot] = to_shared(op_combine(from_shared(slots[slot]), lifted));
-            largest_key = max(largest_key, key_in(elements[each]));
+    // Elements are folded one trip after they are loaded, or a compiler would move each load to where it is used.
+    var elements: array<op_Value, DEPTH>;
+    for (var next = begin;; next += DEPTH * lanes) {
+        if next > begin {
+            for (var each = 0u; each < DEPTH; each++) {
+                let tag = next - (DEPTH - each) * lanes;
+                let slot = select(groups, min(key_in(elements[each]), groups), tag < end) * GROUP_SIZE + local;
+                let lifted = op_lift(value_in(elements[each]), wycl_u64_add(first_index, wycl_u64(tag, 0u)));
+                slots[slot] = to_shared(op_combine(from_shared(slots[slot]), lifted));
+                largest_key = max(largest_key, key_in(elements[each]));
+            }
         }
+        if next >= end { break; }
+        for (var each = 0u; each < DEPTH; each++) { elements[each] = element_within(line, min(next + each * lanes, end - 1u)); }
     }
     if CHECKS_KEYS {
         for (var tag = begin; tag < end && largest_key >= groups; tag += lanes) { check_key(element_within(line, tag), tag, groups); }
     }
     workgroupBarrier();
 
-    // Each starts at another lane, so that they use different memory banks.
-    for (var n = local; n < groups * teams; n += GROUP_SIZE) {
-        var acc = op_identity();
-        for (var lane = 0u; lane < lanes; lane++) {
-            acc = op_combine(acc, from_shared(slots[n / teams * GROUP_SIZE + invocation_of(n % teams, (lane + n / teams) % lanes)]));
+    // In each step, the later half of the lanes that are left joins the earlier half, for all groups.
+    for (var left = lanes; left > 1u; left -= left / 2u) {
+        let width = left / 2u * teams;
+        for (var n = local; n < groups * width; n += GROUP_SIZE) {
+            let pair = member_at(n % width, left / 2u);
+            let earlier = n / width * GROUP_SIZE + invocation_of(pair.x, pair.y);
+            let later = n / width * GROUP_SIZE + invocation_of(pair.x, pair.y + left - left / 2u);
+            slots[earlier] = to_shared(op_combine(from_shared(slots[earlier]), from_shared(slots[later])));
         }
+        workgroupBarrier();
+    }
+    for (var n = local; n < groups * teams; n += GROUP_SIZE) {
         let own_line = line_at(first_line + n % teams);
+        let acc = from_shared(slots[n / teams * GROUP_SIZE + invocation_of(n % teams, 0u)]);
         if own_line.is_there { store_partial(((piece * groups + n / teams) * wycl_params.all_lines + own_line.number) * PARTIAL_BYTES, acc); }
     }
 }

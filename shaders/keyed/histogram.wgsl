@@ -41,7 +41,7 @@ fn final_group(group: u32) -> u32 {
     if COUNTS_BYTES { return bin_of(Bits(group, 0u)); } else { return group; }
 }
 
-fn fold_element(place: Place, element: op_Value, counts: bool) { add_word(place, 0u, u32(counts), 0u, true); }
+fn fold_element(place: Place, element: op_Value, counts: bool) { add_word(place, 0u, u32(counts), 0u, false); }
 fn fold_cell(source: Place, place: Place) { add_word(place, 0u, word_at(source, 0u), 0u, true); }
 fn open_cell(place: Place, source: Place) {}
 

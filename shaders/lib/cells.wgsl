@@ -44,7 +44,8 @@ struct Worker { line: Line, lane: u32, lanes: u32, column: u32 }
 
 var<workgroup> local_cells: array<atomic<u32>, LOCAL_WORDS>;
 
-fn local_word(place: Place, n: u32) -> u32 { return place.start + n * wycl_params.cells.side; }
+// The first words of all cells come first, so that they are spread over all memory banks.
+fn local_word(place: Place, n: u32) -> u32 { return place.start + n * (wycl_params.cells.slots * wycl_params.cells.side); }
 
 fn word_at(place: Place, n: u32) -> u32 {
     if place.is_local { return atomicLoad(&local_cells[local_word(place, n)]); }
@@ -75,7 +76,7 @@ fn xor_word(place: Place, n: u32, word: u32) {
     if place.is_local { atomicXor(&local_cells[local_word(place, n)], word); } else if word != 0u { atomicXor(&cells[place.start + n], word); }
 }
 
-fn local_place(slot: u32, column: u32) -> Place { return Place(slot * (SLOT_WORDS * wycl_params.cells.side) + column, true); }
+fn local_place(slot: u32, column: u32) -> Place { return Place(slot * wycl_params.cells.side + column, true); }
 
 fn global_place(line: Line, group: u32) -> Place {
     return Place(group * wycl_params.cells.group_stride + line.number * wycl_params.cells.line_stride, false);
@@ -103,16 +104,22 @@ fn fold_exactly(worker: Worker, tag: u32) {
     if group < wycl_params.cells.group_count { fold_element(place_of(worker, group), element, true); }
 }
 
-// Folds DEPTH runs, which lie a run for each lane apart.
-fn fold_turn(worker: Worker, first: u32) {
+// DEPTH runs, which lie a run for each lane apart.
+alias Turn = array<Run, max(DEPTH, 1u)>;
+
+fn load_turn(worker: Worker, first: u32) -> Turn {
+    var runs: Turn;
+    for (var each = 0u; each < DEPTH; each++) { runs[each] = load_run(step_to(worker.line.start, first + each * RUN * worker.lanes - wycl_params.lines.first)); }
+    return runs;
+}
+
+fn fold_turn(worker: Worker, runs: Turn, first: u32) {
     let gap = RUN * worker.lanes;
-    var runs: array<Run, max(DEPTH, 1u)>;
-    for (var each = 0u; each < DEPTH; each++) { runs[each] = load_run(step_to(worker.line.start, first + each * gap - wycl_params.lines.first)); }
     var unsure = 0u;
     for (var each = 0u; each < DEPTH; each++) {
         let elements = unpack(runs[each], step_to(worker.line.start, first + each * gap - wycl_params.lines.first));
         for (var each_one = 0u; each_one < RUN; each_one++) {
-            // What is left out is folded as nothing. With a branch, a compiler would move each load into it.
+            // What is left out is folded as nothing, which costs less than a branch.
             let found = likely_group(elements[each_one]);
             if MAY_BE_UNSURE { unsure |= select(0u, 1u << ((each * RUN + each_one) % 32u), found.is_unsure); }
             fold_element(place_of(worker, found.group), elements[each_one], found.counts);
@@ -169,7 +176,14 @@ fn fold_piece(local: u32, group: u32) {
 
     var first = begin + RUN * lane;
     if DEPTH > 0u {
-        for (; first + (DEPTH - 1u) * RUN * lanes + RUN <= end; first += DEPTH * RUN * lanes) { fold_turn(worker, first); }
+        // A turn is folded one trip after it is loaded, or a compiler would move each load to where it is used.
+        var held: Turn;
+        loop {
+            if first > begin + RUN * lane { fold_turn(worker, held, first - DEPTH * RUN * lanes); }
+            if first + (DEPTH - 1u) * RUN * lanes + RUN > end { break; }
+            held = load_turn(worker, first);
+            first += DEPTH * RUN * lanes;
+        }
     }
     for (var n = 0u; first + n / RUN * RUN * lanes + n % RUN < end; n++) { fold_exactly(worker, first + n / RUN * RUN * lanes + n % RUN); }
     workgroupBarrier();

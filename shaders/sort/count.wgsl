@@ -33,7 +33,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
             digits[each] = digit_of(bits_of(element_at(piece.line, first + each * GROUP_SIZE)));
         }
         for (var each = 0u; each < DEPTH; each++) {
-            if first + each * GROUP_SIZE < piece.end { atomicAdd(&bins[digits[each]], 1u); }
+            // With a branch, a compiler would move each load into it.
+            atomicAdd(&bins[digits[each]], u32(first + each * GROUP_SIZE < piece.end));
         }
     }
     workgroupBarrier();

@@ -104,8 +104,10 @@ pub struct KeyedTuning {
     pub groups: u64,
     /// The fewest elements of a piece, for each word that its workgroup must add to the whole.
     pub elements_a_word: u64,
-    /// The words that a workgroup takes for accumulators of each invocation's own, and what its size is a multiple of.
+    /// The words that a workgroup usually takes for accumulators of each invocation's own, the most that it takes,
+    /// and what its size is a multiple of.
     pub few_words: u32,
+    pub most_few_words: u32,
     pub few_grain: u32,
 }
 
@@ -169,15 +171,20 @@ impl Tuning {
     /// Measured on an H100, with 1 GiB of f32.
     pub const GPU: Self = Self {
         keyed: KeyedTuning {
+            // With 4, a histogram of 4,096 bins is 16% slower.
             words_in_flight: 16,
+            // With 16, it is 11% slower.
             words_an_invocation: 8,
             group_size: 256,
+            // With 2,048, a histogram of bytes is 16% slower.
             usual_words: 4096,
             most_words: 12288,
             side: 32,
             groups: 2048,
             elements_a_word: 8,
-            few_words: 4352,
+            // With 4,352, sums by 100 keys leave atomics for this way, and are 37% slower.
+            few_words: 2176,
+            most_few_words: 4352,
             few_grain: 32,
         },
         order: OrderTuning {
@@ -263,6 +270,7 @@ impl Tuning {
             groups: 32,
             elements_a_word: 16,
             few_words: 1024,
+            most_few_words: 1024,
             few_grain: 8,
         },
         order: OrderTuning {

@@ -16,6 +16,7 @@ cases!(
     leave_outputs_alone,
     within_segments_and_runs,
     pass_through_expressions,
+    calls_in_a_batch_keep_their_own_errors,
     bad_input
 );
 
@@ -165,6 +166,23 @@ async fn pass_through_expressions(bench: &Bench) -> Checked {
         h.parallel_for([positive.capacity()], "x[id.x] += 1.0;").range_from(&count)
     })?;
     ensure_eq!(buffer.download().await?, [5.0, 10.0, 17.0, 0.0, 0.0]);
+    Ok(())
+}
+
+async fn calls_in_a_batch_keep_their_own_errors(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    // More calls than one submission takes, of which every seventh is past the capacity.
+    let lengths = iota(100, |n| if n % 7 == 3 { 101 + n } else { n });
+    let (x, counts) = (queue.upload(&iota(100, |n| n + 1))?, queue.upload(&lengths)?);
+    let sum = |n| x.first(&counts.slice(n..=n)?)?.reduce(Sum).to_device();
+    let sums = queue.batch(|| (0..100).map(sum).collect::<wycl::Result<Vec<_>>>())?;
+    for (sum, len) in sums.iter().zip(lengths) {
+        if len > 100 {
+            ensure_error!(sum.download().await, Error::LengthPastCapacity);
+        } else {
+            ensure_eq!(sum.download().await?, [u64::from(len * (len + 1) / 2)]);
+        }
+    }
     Ok(())
 }
 

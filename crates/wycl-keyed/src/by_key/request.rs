@@ -236,12 +236,8 @@ impl Verb for KeyedRequest {
             && lines.reach_whole_lines(&planner.limits)
             && output.layout.shape.len() < MAX_RANK;
         let few = may_be_few.then(|| {
-            planner.few(Work::of(
-                &lines,
-                self.groups,
-                self.operator.accumulator.shader_stride() / 4,
-                false,
-            ))
+            let words = self.operator.accumulator.shader_stride() / 4;
+            planner.few(Work::of(&lines, self.groups, words, false), cell.is_some())
         });
         match (few.flatten(), cell) {
             (Some(few), _) => self.encode_for_few(job, &lines, few, output)?,

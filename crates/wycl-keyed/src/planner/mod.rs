@@ -100,10 +100,17 @@ impl Planner {
         wanted.min(work.lines).clamp(1, group_size.into()) as u32
     }
 
-    /// The plan for `keyed/few.wgsl`, if the groups are few enough. A cell is an accumulator.
-    pub(crate) fn few(&self, work: Work) -> Option<Few> {
+    /// The plan for `keyed/few.wgsl`, if the groups are few enough. A cell is an accumulator. More memory leaves
+    /// room for fewer workgroups, which is slower than atomics but faster than a sort.
+    pub(crate) fn few(&self, work: Work, has_atomics: bool) -> Option<Few> {
+        let tuning = &self.tuning.keyed;
+        self.few_within(work, tuning.few_words)
+            .or_else(|| self.few_within(work, tuning.most_few_words).filter(|_| !has_atomics))
+    }
+
+    fn few_within(&self, work: Work, words: u32) -> Option<Few> {
         let (limits, tuning) = (&self.limits, &self.tuning.keyed);
-        let slots = tuning.few_words.min(limits.local_bytes / 4) / work.cell_words;
+        let slots = words.min(limits.local_bytes / 4) / work.cell_words;
         let (grain, fitting) =
             (tuning.few_grain.min(limits.group_size), u64::from(slots) / (work.groups + 1));
         let group_size =
@@ -118,7 +125,7 @@ impl Planner {
         let lanes = u64::from(group_size / teams);
         let wanted =
             work.len.div_ceil((2 * tuning.groups / work.lines.div_ceil(teams.into())).max(1));
-        // A workgroup's folding of its lanes takes about as long as 8 elements a lane for each group.
+        // Clearing and joining take each lane a few steps for each group, and its elements should outweigh those.
         let share = wanted
             .div_ceil(lanes)
             .max(8 * work.groups)
