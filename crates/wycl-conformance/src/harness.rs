@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use futures::future::LocalBoxFuture;
+use futures_util::future::LocalBoxFuture;
 use wycl::{Capabilities, Device, DeviceKind, Queue};
 use wycl_runtime::internal::Runtime;
 

@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::Shared;
+use futures_util::future::Shared;
 
 use crate::gpu::{Ticket, Verdict};
 use crate::pending::pending;

@@ -10,7 +10,7 @@ mod platform {
 
     pub use Send as MaybeSend;
     pub use Sync as MaybeSync;
-    pub use futures::future::BoxFuture;
+    pub use futures_util::future::BoxFuture;
 
     thread_local!(static BLOCKING: Cell<bool> = const { Cell::new(false) });
 
@@ -34,7 +34,7 @@ mod platform {
 
 #[cfg(target_family = "wasm")]
 mod platform {
-    pub use futures::future::LocalBoxFuture as BoxFuture;
+    pub use futures_util::future::LocalBoxFuture as BoxFuture;
 
     /// `Send`, off the web.
     pub trait MaybeSend {}

@@ -8,7 +8,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use futures::channel::oneshot;
+use futures_channel::oneshot;
 
 use super::batch::Mapping;
 use super::bind::{BINDING_ALIGNMENT, Contents};

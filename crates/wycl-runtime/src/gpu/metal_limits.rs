@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures::future::{Shared, WeakShared};
+use futures_util::future::{Shared, WeakShared};
 
 use super::{Context, lock};
 use crate::backend::Api;

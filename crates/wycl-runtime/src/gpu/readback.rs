@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use futures::channel::oneshot;
+use futures_channel::oneshot;
 
 use super::batch::{Mapping, Sent};
 use super::marks::Extent;

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use futures::FutureExt;
-use futures::future::Shared;
+use futures_util::FutureExt;
+use futures_util::future::Shared;
 
 use super::job::Draft;
 use super::work::Step;

@@ -1,5 +1,5 @@
-use futures::FutureExt;
-use futures::future::Shared;
+use futures_util::FutureExt;
+use futures_util::future::Shared;
 
 use crate::pending::{MaybeSend, pending};
 use crate::{Error, Pending, Result};

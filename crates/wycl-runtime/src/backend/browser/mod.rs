@@ -7,7 +7,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use device::{Browser, Commands, identity, usage};
-use futures::FutureExt;
+use futures_util::FutureExt;
 pub use texture::{Texture, texture};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, spawn_local};

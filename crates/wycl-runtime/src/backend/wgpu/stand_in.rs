@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use futures::FutureExt;
+use futures_util::FutureExt;
 
 use super::adapter::Adapter;
 use super::device::{BindGroup, Pipeline, Wgpu, binding};
