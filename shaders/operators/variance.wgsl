@@ -11,11 +11,11 @@ fn moments_of(value: Value) -> Acc {
     return Acc(stored(1.0), value, stored(0.0), m2);
 }
 
-// Infinity if all values are finite, and otherwise NaN. Arithmetic costs less here than four tests do.
+// Infinity if all values are finite, and otherwise NaN. Testing their mean costs less than four tests do.
 fn unbounded_m2(values: array<Value, 4>) -> Real {
-    let zero = settled(0.0);
-    let front = fma(value_to_real(values[1]), zero, fma(value_to_real(values[0]), zero, real(stored_infinity(false))));
-    return fma(value_to_real(values[3]), zero, fma(value_to_real(values[2]), zero, front));
+    let front = fma(value_to_real(values[1]), 0.25, value_to_real(values[0]) * 0.25);
+    let mean = fma(value_to_real(values[3]), 0.25, fma(value_to_real(values[2]), 0.25, front));
+    return select(real(stored_nan()), real(stored_infinity(false)), stored_is_finite(stored(mean)));
 }
 
 fn moments_of_four(values: array<Value, 4>) -> Acc {

@@ -357,8 +357,8 @@ pub(super) enum Due {
 
 #[cfg(not(target_family = "wasm"))]
 impl Context {
-    pub(super) fn has_open_batch(&self) -> bool {
-        lock(&self.batcher.open).batch.is_some()
+    pub(super) fn open_commands(&self) -> usize {
+        lock(&self.batcher.open).batch.as_ref().map_or(0, |batch| batch.commands)
     }
 
     fn is_idle(&self) -> bool {

@@ -20,6 +20,11 @@ const SPIN: Duration = Duration::from_micros(200);
 /// A core that sleeps longer drops into a deep idle state, from which waking and the next
 /// submission cost up to 0.6 ms on an H100's host. A blocking wait goes on with such naps.
 const NAP: Duration = Duration::from_micros(100);
+/// The thread can fall into step with a loop of calls, and send each by itself, at a third of the
+/// speed. So when it has just sent a batch, it gives a small one this long to grow.
+const GROWTH: Duration = Duration::from_micros(50);
+const JUST_NOW: Duration = Duration::from_micros(200);
+const SMALL_BATCH_COMMANDS: usize = 16;
 /// GL holds its context during a wait, and wgpu panics in threads that lack it for long.
 const WAIT_SLICE: Duration = Duration::from_millis(50);
 /// How far the host may run ahead of the device, which bounds the memory in flight.
@@ -82,21 +87,29 @@ impl Context {
         let mut thread = lock(&self.poller.thread);
         if thread.is_none() {
             let (context, (sender, receiver)) = (Arc::clone(self), channel());
-            let serve = move || receiver.iter().for_each(|task| context.serve(task));
+            let mut last_sent = None;
+            let serve =
+                move || receiver.iter().for_each(|task| context.serve(task, &mut last_sent));
             let spawned = std::thread::Builder::new().name("wycl-poll".into()).spawn(serve);
             *thread = spawned.ok().map(|handle| (sender, handle));
         }
         thread.as_ref().is_some_and(|(sender, _)| sender.send(task).is_ok())
     }
 
-    fn serve(self: &Arc<Self>, task: Task) {
+    fn serve(self: &Arc<Self>, task: Task, last_sent: &mut Option<Instant>) {
         match task {
             Task::Wait(submission, sender) => drop(sender.send(self.wait_for(submission.as_ref()))),
             // The batch's own ticket and outputs get any error.
             Task::FlushWhenDry => {
-                if self.has_open_batch() {
+                if self.open_commands() > 0 {
                     let _ = self.run_nearly_dry();
+                    if last_sent.is_some_and(|sent| sent.elapsed() < JUST_NOW)
+                        && self.open_commands() < SMALL_BATCH_COMMANDS
+                    {
+                        std::thread::sleep(GROWTH);
+                    }
                     let _ = self.flush();
+                    *last_sent = Some(Instant::now());
                 }
             }
         }
