@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use wycl::prelude::*;
-use wycl::{Capabilities, Plan, f16};
+use wycl::{Capabilities, DeviceKind, Plan, f16};
 
 use crate::data::{LEN, Uniform, random_bits};
 use crate::report::Report;
@@ -13,7 +13,7 @@ const TOPS: [(u64, [u64; 2]); 4] =
 const MEDIANS: [(&[u64], i32); 4] =
     [(&[LEN], 0), (&[4096, 50257], 1), (&[1 << 22, 64], 1), (&[31, 2160, 3840], 0)];
 
-/// Reports the rate of `bytes` of input, by as many calls in a row as the rivals make.
+/// Reports the rate of `bytes` of input, by as many calls in a row as the rivals make, or one on a software adapter.
 pub(crate) fn time(
     report: &Report,
     work: &str,
@@ -22,7 +22,12 @@ pub(crate) fn time(
     plan: Plan,
     call: impl Fn() -> wycl::Result<wycl::Event>,
 ) -> Result<()> {
-    let rate = calls(queue, bytes, if bytes < 1 << 27 { 64 } else { 8 }, |_| call().map(drop))?;
+    let count = match queue.device().kind() {
+        DeviceKind::Cpu => 1,
+        _ if bytes < 1 << 27 => 64,
+        _ => 8,
+    };
+    let rate = calls(queue, bytes, count, |_| call().map(drop))?;
     let (microseconds, scratch) =
         (bytes as f64 / rate / 1e3, 100.0 * plan.scratch_bytes() as f64 / bytes as f64);
     report.line(work, rate, &[], &format!("\t{microseconds:.0} µs\tscratch {scratch:.1}%"));
