@@ -192,7 +192,7 @@ def step_of_k_means(points: torch.Tensor, centres: torch.Tensor) -> torch.Tensor
 
 def report_keyed(data: torch.Tensor) -> None:
     def line(work: str, size: int, call: Callable[[], object], rival: str = "PyTorch") -> None:
-        print(f"{rival}\t{work}\t{size / median_seconds(call, repeats=2) / 1e9:.3f}")
+        print(f"{rival}\t{work}\t{size / median_seconds(call, repeats=8) / 1e9:.3f}")
 
     def keys(count: int, groups: int) -> torch.Tensor:
         return torch.randint(groups, [count], dtype=torch.int32, device="cuda")

@@ -1,9 +1,10 @@
 // Folds elements into cells by integer atomics, whose order makes no difference. Each group of each line has a cell
 // of some words. A workgroup takes one piece of some lines, and folds it in workgroup memory first.
 //
-// There each slot holds one group's cell several times side by side, for the workgroup's lines and as copies of each,
-// so that neighbours seldom meet. Where the groups are too many, a slot goes to one that comes up twice in a
-// sample of the piece, and the others are folded straight into the binding `cells`. A common group thus never holds up the whole device.
+// There a slot holds one group's cell several times, for the workgroup's lines and as copies of each, so that
+// neighbours seldom meet. The first words of all cells lie together, then all second words, and so on, which spreads
+// them over all memory banks. Where the groups are too many, a slot goes to one that comes up twice in a sample of the
+// piece, and the others are folded straight into the binding `cells`. A common group thus never holds up the whole device.
 //
 // A kernel has a `Cells` among its parameters, as `cells`. It declares the functions that `fold_piece` calls.
 
@@ -44,7 +45,6 @@ struct Worker { line: Line, lane: u32, lanes: u32, column: u32 }
 
 var<workgroup> local_cells: array<atomic<u32>, LOCAL_WORDS>;
 
-// The first words of all cells come first, so that they are spread over all memory banks.
 fn local_word(place: Place, n: u32) -> u32 { return place.start + n * (wycl_params.cells.slots * wycl_params.cells.side); }
 
 fn word_at(place: Place, n: u32) -> u32 {
@@ -107,17 +107,20 @@ fn fold_exactly(worker: Worker, tag: u32) {
 // DEPTH runs, which lie a run for each lane apart.
 alias Turn = array<Run, max(DEPTH, 1u)>;
 
+fn cursor_in_turn(worker: Worker, first: u32, run: u32) -> Cursor {
+    return step_to(worker.line.start, first + run * RUN * worker.lanes - wycl_params.lines.first);
+}
+
 fn load_turn(worker: Worker, first: u32) -> Turn {
     var runs: Turn;
-    for (var each = 0u; each < DEPTH; each++) { runs[each] = load_run(step_to(worker.line.start, first + each * RUN * worker.lanes - wycl_params.lines.first)); }
+    for (var each = 0u; each < DEPTH; each++) { runs[each] = load_run(cursor_in_turn(worker, first, each)); }
     return runs;
 }
 
 fn fold_turn(worker: Worker, runs: Turn, first: u32) {
-    let gap = RUN * worker.lanes;
     var unsure = 0u;
     for (var each = 0u; each < DEPTH; each++) {
-        let elements = unpack(runs[each], step_to(worker.line.start, first + each * gap - wycl_params.lines.first));
+        let elements = unpack(runs[each], cursor_in_turn(worker, first, each));
         for (var each_one = 0u; each_one < RUN; each_one++) {
             // What is left out is folded as nothing, which costs less than a branch.
             let found = likely_group(elements[each_one]);
@@ -128,7 +131,7 @@ fn fold_turn(worker: Worker, runs: Turn, first: u32) {
     if MAY_BE_UNSURE {
         for (; unsure != 0u; unsure &= unsure - 1u) {
             let n = firstTrailingBit(unsure);
-            fold_exactly(worker, first + n / RUN * gap + n % RUN);
+            fold_exactly(worker, first + n / RUN * RUN * worker.lanes + n % RUN);
         }
     }
 }

@@ -152,3 +152,19 @@ macro_rules! ensure_error {
         ensure!(matches!(&error, Some($pattern) $(if $guard)?), "expected {}, found {error:?}", stringify!($pattern));
     };
 }
+
+/// Names the first place at which two long results differ.
+pub(crate) fn ensure_same<T: PartialEq + std::fmt::Debug>(
+    found: &[T],
+    expected: &[T],
+    context: &str,
+) -> Checked {
+    let first = found.iter().zip(expected).position(|(found, expected)| found != expected);
+    let detail = first.map(|n| (n, &expected[n], &found[n]));
+    let lens = (expected.len(), found.len());
+    ensure!(
+        found == expected,
+        "{context}: lengths {lens:?}; the place, the expected and the found: {detail:?}"
+    );
+    Ok(())
+}

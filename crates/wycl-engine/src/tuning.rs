@@ -104,8 +104,8 @@ pub struct KeyedTuning {
     pub groups: u64,
     /// The fewest elements of a piece, for each word that its workgroup must add to the whole.
     pub elements_a_word: u64,
-    /// The words that a workgroup usually takes for accumulators of each invocation's own, the most that it takes,
-    /// and what its size is a multiple of.
+    /// The words that a workgroup usually takes for accumulators of each invocation's own, the most that it takes
+    /// for an operator without atomics, and what its size is a multiple of.
     pub few_words: u32,
     pub most_few_words: u32,
     pub few_grain: u32,
@@ -182,7 +182,7 @@ impl Tuning {
             side: 32,
             groups: 2048,
             elements_a_word: 8,
-            // With 4,352, sums by 100 keys leave atomics for this way, and are 37% slower.
+            // With twice as many, sums by 100 keys are 37% slower than by atomics.
             few_words: 2176,
             most_few_words: 4352,
             few_grain: 32,

@@ -5,9 +5,10 @@ use wycl::prelude::*;
 use wycl::{Error, Order};
 
 use super::iota;
-use super::properties::{group_along, random_shape};
+use super::properties::random_shape;
 use crate::harness::{Bench, Checked};
 use crate::matrix::hash;
+use crate::reference::group_along;
 
 cases!(
     match_the_host_along_random_axes,

@@ -4,10 +4,9 @@ use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{Bins, Error, Scalar, bf16, f16};
 
-use super::scans::ensure_same;
 use super::sorts::{queues, random_view};
 use super::{iota, scrambled};
-use crate::harness::{Bench, Checked, Limits};
+use crate::harness::{Bench, Checked, Limits, ensure_same};
 use crate::reference::order::{Data, lines, number};
 
 cases!(

@@ -4,11 +4,12 @@ use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{Error, Scanning};
 
-use super::properties::{group_along, random_shape};
-use super::scans::{ensure_same, lines_of, serial_hashes};
+use super::properties::random_shape;
+use super::scans::serial_hashes;
 use super::{iota, scrambled};
-use crate::harness::{Bench, Checked, Limits};
+use crate::harness::{Bench, Checked, Limits, ensure_same};
 use crate::matrix::hash;
+use crate::reference::{group_along, lines_of};
 
 cases!(
     hide_stale_data,

@@ -4,10 +4,11 @@ use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{CountNonZero, Error, Partial};
 
-use super::properties::{group_along, random_shape};
+use super::properties::random_shape;
 use super::{iota, scrambled};
 use crate::harness::{Bench, Checked, Limits};
 use crate::matrix::hash;
+use crate::reference::group_along;
 
 cases!(
     match_the_host_along_random_axes,

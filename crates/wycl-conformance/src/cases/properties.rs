@@ -13,7 +13,7 @@ use super::scans::in_every_form;
 use super::specials::in_every_kernel;
 use crate::harness::{Case, Checked, Limits};
 use crate::matrix::{Subject, subjects};
-use crate::reference::{Number, Rule};
+use crate::reference::{Number, Rule, group_along};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Property {
@@ -152,31 +152,6 @@ async fn whole(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
         }
     }
     Ok(())
-}
-
-/// Each output's elements in index order, given the element at any coordinates.
-pub(super) fn group_along<T: Copy>(
-    shape: &[u64],
-    axes: &[i32],
-    element: impl Fn(&[u64]) -> T,
-) -> Vec<Vec<T>> {
-    let is_kept = |axis: &usize| !axes.contains(&(*axis as i32));
-    let outputs: u64 = (0..shape.len()).filter(is_kept).map(|axis| shape[axis]).product();
-    let mut groups = vec![Vec::new(); outputs as usize];
-    let mut at = vec![0; shape.len()];
-    for _ in 0..shape.iter().product() {
-        let output = (0..shape.len())
-            .filter(is_kept)
-            .fold(0, |output, axis| output * shape[axis] + at[axis]);
-        groups[output as usize].push(element(&at));
-        for axis in (0..shape.len()).rev() {
-            at[axis] = (at[axis] + 1) % shape[axis];
-            if at[axis] > 0 {
-                break;
-            }
-        }
-    }
-    groups
 }
 
 pub(super) fn random_shape(rng: &mut Rng, budget: u64) -> (Vec<u64>, Vec<i32>) {

@@ -10,9 +10,9 @@ use wycl_reduce::internal::{Grouping, Pattern, Request};
 use wycl_runtime::internal::Internal;
 
 use super::iota;
-use super::properties::group_along;
 use crate::harness::{Bench, Checked, Limits};
 use crate::matrix::{Subject, hash};
+use crate::reference::group_along;
 
 cases!(
     loops_see_only_the_view,

@@ -8,11 +8,11 @@ use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{Layout, decode, encode};
 use wycl_scan::internal::{Blocks, ScanRequest};
 
-use super::properties::{group_along, random_shape, random_strides};
+use super::properties::{random_shape, random_strides};
 use super::{COMPOSE, compose, iota, scrambled};
-use crate::harness::{Bench, Checked, IS_REHEARSAL, Limits};
+use crate::harness::{Bench, Checked, IS_REHEARSAL, Limits, ensure_same};
 use crate::matrix::{Subject, hash};
-use crate::reference::Rule;
+use crate::reference::{Rule, lines_of};
 
 cases!(
     known_answers,
@@ -55,15 +55,6 @@ pub(super) fn serial_hashes(line: &[Option<u32>], (is_exclusive, is_reversed): F
     results
 }
 
-/// Each line's row-major indices.
-pub(super) fn lines_of(shape: &[u64], axis: Option<i32>) -> Vec<Vec<usize>> {
-    let axes = axis.map_or((0..shape.len() as i32).collect(), |axis| vec![axis]);
-    let dense = Layout::dense(shape, Order::RowMajor, 1).strides;
-    group_along(shape, &axes, |at| {
-        at.iter().zip(&dense).map(|(&at, &stride)| at as usize * stride as usize).sum()
-    })
-}
-
 fn expected_hashes(values: &[Option<u32>], lines: &[Vec<usize>], form: Form) -> Vec<u32> {
     let mut results = vec![0; values.len()];
     for line in lines {
@@ -77,21 +68,6 @@ fn segments_of(offsets: &[u64], len: usize) -> Vec<Vec<usize>> {
     let ends: Vec<_> =
         [0].into_iter().chain(offsets.iter().map(|&offset| offset as usize)).chain([len]).collect();
     ends.windows(2).map(|ends| (ends[0]..ends[1]).collect()).collect()
-}
-
-pub(super) fn ensure_same<T: PartialEq + std::fmt::Debug>(
-    found: &[T],
-    expected: &[T],
-    context: &str,
-) -> Checked {
-    let first = found.iter().zip(expected).position(|(found, expected)| found != expected);
-    let detail = first.map(|n| (n, &expected[n], &found[n]));
-    let lens = (expected.len(), found.len());
-    ensure!(
-        found == expected,
-        "{context}: lengths {lens:?}; the place, the expected and the found: {detail:?}"
-    );
-    Ok(())
 }
 
 fn all_of(values: &[u32]) -> Vec<Option<u32>> {

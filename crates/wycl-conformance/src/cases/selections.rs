@@ -6,9 +6,8 @@ use wycl::{Error, Order, f16};
 use wycl_runtime::internal::Layout;
 
 use super::properties::{random_shape, random_strides};
-use super::scans::ensure_same;
 use super::{iota, scrambled};
-use crate::harness::{Bench, Checked, Limits};
+use crate::harness::{Bench, Checked, Limits, ensure_same};
 
 cases!(
     known_answers,

@@ -5,10 +5,9 @@ use fastrand::Rng;
 use wycl::{Order, Queue};
 use wycl_reduce::internal::{Grouping, Offsets, Request};
 
-use super::properties::group_along;
 use crate::harness::Checked;
 use crate::matrix::Subject;
-use crate::reference::Rule;
+use crate::reference::{Rule, group_along};
 
 const INFINITY: f64 = f64::INFINITY;
 

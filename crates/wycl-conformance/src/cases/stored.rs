@@ -6,9 +6,10 @@ use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{Error, bf16, f16};
 
-use super::properties::{group_along, random_shape, random_strides};
+use super::properties::{random_shape, random_strides};
 use super::{iota, scrambled};
 use crate::harness::{Bench, Checked, Limits};
+use crate::reference::group_along;
 
 cases!(
     words_in_any_layout,

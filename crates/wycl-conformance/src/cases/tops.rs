@@ -5,10 +5,9 @@ use wycl::prelude::*;
 use wycl::{Error, Scalar, Top, bf16, f16};
 
 use super::properties::random_shape;
-use super::scans::ensure_same;
 use super::sorts::{queues, random_view};
 use super::{iota, scrambled};
-use crate::harness::{Bench, Checked, Limits};
+use crate::harness::{Bench, Checked, Limits, ensure_same};
 use crate::reference::order::{Data, argsort, bits, lines, ragged_offsets};
 
 cases!(

@@ -101,11 +101,13 @@ impl Planner {
     }
 
     /// The plan for `keyed/few.wgsl`, if the groups are few enough. A cell is an accumulator. More memory leaves
-    /// room for fewer workgroups, which is slower than atomics but faster than a sort.
+    /// room for fewer workgroups, which is slower than atomics. It is taken only to avoid a sort.
     pub(crate) fn few(&self, work: Work, has_atomics: bool) -> Option<Few> {
         let tuning = &self.tuning.keyed;
-        self.few_within(work, tuning.few_words)
-            .or_else(|| self.few_within(work, tuning.most_few_words).filter(|_| !has_atomics))
+        match self.few_within(work, tuning.few_words) {
+            None if !has_atomics => self.few_within(work, tuning.most_few_words),
+            usual => usual,
+        }
     }
 
     fn few_within(&self, work: Work, words: u32) -> Option<Few> {

@@ -66,7 +66,8 @@ fn plans_fit_the_device_and_bound_their_loops() {
             piece_len % u64::from(run_len) == 0 && (!may_be_unsure || kernel.depth * run_len <= 32),
             "{context}"
         );
-        if let Some(few) = planner.few(work, may_be_unsure) {
+        let has_atomics = round % 11 < 5;
+        if let Some(few) = planner.few(work, has_atomics) {
             assert!(
                 (work.groups + 1) * u64::from(few.group_size) <= few.slots.into(),
                 "{few:?} for {work:?}"

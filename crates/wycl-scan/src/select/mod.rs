@@ -1,5 +1,7 @@
 //! Selections as users write them, with their Rust types.
 
+mod flags;
+mod gather;
 mod planner;
 mod request;
 #[cfg(test)]
@@ -8,7 +10,8 @@ mod tests;
 use std::fmt;
 use std::marker::PhantomData;
 
-pub use request::{Flags, SelectRequest, is_not_zero};
+pub use flags::is_not_zero;
+pub use request::{Flags, SelectRequest};
 use wycl_engine::internal::{AsSource, Length, RawSource, prefix_of, scalar_type};
 use wycl_engine::{Condition, Expression, Prefix, Scalar};
 use wycl_reduce::Offset;

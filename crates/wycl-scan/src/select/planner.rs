@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use wycl_engine::internal::{
-    Axis, INDEX, Limits, MAX_DISPATCHES, MAX_INPUTS, OUTPUT, Obstacle, Runs, Space, Tuning,
-    Unrolling, boxes, cut_like,
+    Axis, INDEX, Limits, MAX_DISPATCHES, MAX_INPUTS, OUTPUT, Obstacle, RawSource, Runs, Space,
+    Tuning, Unrolling, boxes, cut_like, index_strides,
 };
 use wycl_runtime::Result;
-use wycl_runtime::internal::{Cut, check_limit, elements_in};
+use wycl_runtime::internal::{Cut, RawView, check_limit, elements_in};
 
 use crate::loads::runs_of;
 
@@ -218,4 +218,29 @@ impl Planner<'_> {
         let tile_len = self.tile_len();
         (TILES_OF_A_BLOCK * tile_len / part.elements_each().min(tile_len)).min(part.outputs())
     }
+}
+
+/// `source` as a box of points, whose reduced axes are those that are selected from. The others have their
+/// places in `output`.
+pub(super) fn space_of(
+    source: &RawSource,
+    is_selected: &[bool],
+    output: Option<&RawView>,
+) -> Space {
+    let (origin, axes) = source.axes();
+    let mut space = Space { origin, kept: vec![], reduced: vec![] };
+    space.origin[OUTPUT] = output.map_or(0, |output| output.layout.offset);
+    let numbers = index_strides(&source.shape, is_selected);
+    for (at, mut axis) in axes.into_iter().enumerate() {
+        axis.strides[INDEX] = numbers[at];
+        if let Some(output) = output.filter(|_| !is_selected[at]) {
+            axis.strides[OUTPUT] = output.layout.strides[at];
+        }
+        if is_selected[at] { &mut space.reduced } else { &mut space.kept }.push(axis);
+    }
+    space.simplify(false);
+    if space.reduced.is_empty() {
+        space.reduced.push(Axis { len: 1, ..Axis::default() });
+    }
+    space
 }

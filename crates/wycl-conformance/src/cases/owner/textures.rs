@@ -11,7 +11,7 @@ use super::version::wgpu::util::{DeviceExt, TextureDataOrder};
 use super::version::wgpu::{TextureFormat as Format, TextureUsages as Usages};
 use super::version::{self, wgpu};
 use super::{TEXTURE, handles};
-use crate::cases::properties::group_along;
+use crate::reference::group_along;
 use crate::cases::{iota, scrambled};
 use crate::harness::{Bench, Checked, Limits};
 use crate::matrix::hash;
