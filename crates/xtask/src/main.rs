@@ -1,4 +1,4 @@
-//! `cargo xtask demo | test | web | npm | bench | platforms`: set-up, then the job.
+//! `cargo xtask demo | setup | test | web | npm | bench | platforms`: set-up, then the job.
 
 mod npm;
 mod platforms;
@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
-const USAGE: &str = "usage: cargo xtask demo | test | web [--build-only] | npm [test | bench] \
-                     | bench SUITE… | platforms [--brief] [STEP…]";
+const USAGE: &str = "usage: cargo xtask demo | setup | test | web [--build-only] \
+                     | npm [test | bench] | bench SUITE… | platforms [--brief] [STEP…]";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
@@ -25,6 +25,7 @@ fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo"] => demo(&shell),
+        ["setup"] => set_up_tests(&shell),
         ["test"] => test(&shell),
         ["web"] => web::serve(&web::build(&shell)?),
         ["web", "--build-only"] => web::build(&shell).map(|site| println!("{}", site.display())),
@@ -58,14 +59,15 @@ fn demo(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+fn set_up_tests(shell: &Shell) -> Result<()> {
+    let packages = [&setup::SOFTWARE_ADAPTER[..], &setup::TEST_TOOLS, &setup::MPI].concat();
+    setup::install(shell, "what the tests run on", &packages)
+}
+
 fn test(shell: &Shell) -> Result<()> {
     let mut selection = vec!["--workspace"];
     if setup::has_apt(shell) {
-        setup::install(
-            shell,
-            "what the tests run on",
-            &[&setup::SOFTWARE_ADAPTER[..], &setup::TEST_TOOLS, &setup::MPI].concat(),
-        )?;
+        set_up_tests(shell)?;
         shell.set_var("WYCL_SITE", web::build(shell)?);
         selection.push("--features=wycl-tests/debian");
     } else {
