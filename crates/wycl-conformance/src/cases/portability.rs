@@ -15,7 +15,8 @@ cases!(
     stores_that_fxc_refuses,
     barriers_that_fxc_refuses,
     bools_through_nested_loops,
-    nan_and_infinity
+    nan_and_infinity,
+    comparisons_with_nan
 );
 
 const INFINITY: f32 = f32::INFINITY;
@@ -211,12 +212,26 @@ async fn nan_and_infinity(bench: &Bench) -> Checked {
     let rows = bench.native.upload(&[3.0, INFINITY, INFINITY, -INFINITY, 1.0])?;
     let minima = rows.reduce(least).segments_from_host(&[0, 2, 2, 3, 5]).await?;
     ensure_eq!(minima.as_slice(), [3.0, INFINITY, INFINITY, -INFINITY]);
+    Ok(())
+}
 
-    // Mesa and SwiftShader get this wrong, and wycl mends it on Metal alone.
-    if bench.native.compiler() == Compiler::Metal {
-        let tests = Expression::<[u32; 2]>::new(&bench.native, "vec2(u32(x != x), u32(x == x))");
-        let found = tests.input("x", &x).reduce(Custom::binary("a + b")).await?;
-        ensure_eq!(found, [1, 3]);
+async fn comparisons_with_nan(bench: &Bench) -> Checked {
+    let values = [3.0, f32::NAN, 5.0, -INFINITY, -f32::NAN, 9.0];
+    let (x, compiler) = (bench.native.upload(&values)?, bench.native.compiler());
+    // A page cannot rewrite WGSL. Metal's order, and DX12's test of a value against itself, are not mended.
+    let (is_mended, is_metal) = (compiler != Compiler::Other, compiler == Compiler::Metal);
+    let conditions: [(_, fn(f32) -> bool, _); 7] = [
+        ("x == 5.0", |x| x == 5.0, true),
+        ("!(x == 5.0)", |x| x != 5.0, true),
+        ("x != 5.0", |x| x != 5.0, is_mended),
+        ("all(vec2(3.0, 9.0) != vec2(x))", |x| x != 3.0 && x != 9.0, is_mended),
+        ("x != x", f32::is_nan, is_mended && compiler != Compiler::Fxc),
+        ("x < 5.0", |x| x < 5.0, !is_metal),
+        ("x >= 5.0", |x| x >= 5.0, !is_metal),
+    ];
+    for (condition, holds, _) in conditions.into_iter().filter(|(.., applies)| *applies) {
+        let found = x.map::<bool>(condition).await?.into_vec();
+        ensure_eq!((condition, found), (condition, values.map(holds).to_vec()));
     }
     Ok(())
 }

@@ -131,11 +131,11 @@ pub(crate) fn find_indexing(text: &str, name: &str) -> Option<usize> {
 pub(crate) fn last_outside_brackets(text: &str, symbol: &str) -> Option<usize> {
     let (tokens, mut depth) = (tokens(text), 0);
     let found = tokens.windows(2).rev().find(|pair| {
-        let (before, text) = (pair[0].text, pair[1].text);
-        depth += i32::from(matches!(text, ")" | "]")) - i32::from(matches!(text, "(" | "["));
+        let (before, own) = (pair[0].text, pair[1].text);
+        depth += i32::from(matches!(own, ")" | "]")) - i32::from(matches!(own, "(" | "["));
         depth == 0
-            && text == symbol
-            && before.ends_with(|c| is_word_part(c) || c == ')' || c == ']')
+            && text[pair[1].offset..].starts_with(symbol)
+            && before.ends_with(|c| is_word_part(c) || matches!(c, ')' | ']' | '.'))
     });
     found.map(|pair| pair[1].offset)
 }

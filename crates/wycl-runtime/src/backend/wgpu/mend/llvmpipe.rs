@@ -2,11 +2,9 @@
 //! store. The output would keep what it held before, so each divisor goes through a zero that they cannot see.
 
 use super::naga::{BinaryOperator, Expression, Literal, Scalar};
-use super::rewrite::{Edits, Rule, Site, shaped, spelled};
+use super::rewrite::{Edits, Site, shaped, spelled};
 use crate::compiler::IsUsers;
 use crate::wgsl::last_outside_brackets;
-
-pub(super) const RULES: [Rule; 1] = [hide_divisors];
 
 /// Spares most shaders the parser.
 pub(super) fn may_divide(source: &str, is_users: IsUsers<'_>) -> bool {
@@ -14,7 +12,7 @@ pub(super) fn may_divide(source: &str, is_users: IsUsers<'_>) -> bool {
     source.match_indices('/').any(|(at, _)| is_alone(at) && is_users(at))
 }
 
-fn hide_divisors(site: &Site<'_>, edits: &mut Edits) {
+pub(super) fn hide_divisors(site: &Site<'_>, edits: &mut Edits) {
     let expressions = &site.function.expressions;
     for (handle, expression) in expressions.iter() {
         let range = site.range_of(handle);

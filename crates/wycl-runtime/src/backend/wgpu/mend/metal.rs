@@ -5,6 +5,7 @@ use super::naga::{BinaryOperator, Expression, Scalar};
 
 use super::rewrite::{Edits, Rule, Site, shaped, spelled};
 use super::version::bitcast_operand;
+use crate::wgsl::last_outside_brackets;
 
 pub(super) const RULES: [Rule; 1] = [hide_bits];
 
@@ -16,10 +17,11 @@ fn hide_bits(site: &Site<'_>, edits: &mut Edits) {
             continue;
         }
         let words = shaped("u32", ty);
-        let bits = format!("(bitcast<{words}>(a) + wycl_params.grid.zero)");
+        let bits_of = |name| format!("(bitcast<{words}>({name}) + wycl_params.grid.zero)");
         match (expression, bitcast_operand(expression)) {
             (_, Some(expr)) if is_f32(expr) != is_f32(handle) => {
                 if let Some((from, to)) = spelled(site.type_of(expr)).zip(spelled(ty)) {
+                    let bits = bits_of("a");
                     let body = format!("(a: {from}) -> {to} {{ return bitcast<{to}>({bits}); }}");
                     let cast = edits.helper("cast", body);
                     // The range is that of `bitcast<T>`, without its argument.
@@ -33,14 +35,15 @@ fn hide_bits(site: &Site<'_>, edits: &mut Edits) {
                     BinaryOperator::NotEqual => ("!=", ""),
                     _ => continue,
                 };
-                let sides = site.source[range.clone()].split_once(symbol);
-                if let Some((left, _)) = sides.filter(|(left, right)| left.trim() == right.trim()) {
+                if let Some(at) = last_outside_brackets(&site.source[range.clone()], symbol) {
                     let (floats, truths) = (shaped("f32", ty), shaped("bool", ty));
-                    let is_nan = format!("({bits} & {words}(0x7fffffff)) > {words}(0x7f800000)");
+                    let [a_is_nan, b_is_nan] = ["a", "b"].map(|name| {
+                        format!("({} & {words}(0x7fffffff)) > {words}(0x7f800000)", bits_of(name))
+                    });
                     let body = format!(
-                        "(a: {floats}, b: {floats}) -> {truths} {{ return (a != b) | ({is_nan}); }}"
+                        "(a: {floats}, b: {floats}) -> {truths} {{ return (a != b) | ({a_is_nan}) | ({b_is_nan}); }}"
                     );
-                    let (differ, at) = (edits.helper("differ", body), range.start + left.len());
+                    let (differ, at) = (edits.helper("differ", body), range.start + at);
                     edits.replace(at..at + symbol.len(), ",".into());
                     edits.wrap(range, format!("({negation}{differ}("), "))".into());
                 }

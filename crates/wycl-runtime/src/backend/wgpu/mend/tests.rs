@@ -116,9 +116,27 @@ fn metal_gets_other_bitcasts_and_comparisons() {
         ("_ = bitcast<vec3<i32>>(v).x + bitcast<i32>(n);", "_ = cast_0(v).x + bitcast<i32>(n);"),
         (
             "_ = x != x || (v == v).x || x != v.x;",
-            "_ = (differ_0(x , x)) || ((!differ_1(v , v))).x || x != v.x;",
+            "_ = (differ_0(x , x)) || ((!differ_1(v , v))).x || (differ_0(x , v.x));",
         ),
+        ("_ = 5. == bitcast<f32>(n);", "_ = (!differ_1(5. , cast_0(n)));"),
     ] {
         assert_eq!(mended(Compiler::Metal, given), expected);
     }
+}
+
+#[test]
+fn vulkan_gets_the_negation_of_equality_for_floats() {
+    for (given, expected) in [
+        ("_ = x != 5.0 && n != 1u;", "_ = (!(x == 5.0)) && n != 1u;"),
+        ("_ = 5. != (x) /* != */;", "_ = (!(5. == (x))) /* != */;"),
+        ("_ = (x!=bitcast<f32>(n)) != p;", "_ = ((!(x==bitcast<f32>(n)))) != p;"),
+        ("_ = any(v != vec3(f32(x != x)));", "_ = any((!(v == vec3(f32((!(x == x)))))));"),
+    ] {
+        assert_eq!(mended(Compiler::Driver, given), expected);
+        assert_eq!(mended(Compiler::Llvmpipe, given), expected);
+    }
+    assert_eq!(
+        mended(Compiler::Llvmpipe, "_ = x/x!=x/x;"),
+        "_ = (!(x/divisor_0(f32(x))==x/divisor_0(f32(x))));"
+    );
 }
