@@ -172,11 +172,14 @@ async fn joined_plans_match_plans_in_order(bench: &Bench) -> Checked {
     let (queue, mut rng) = (version::adopt(device, their_queue)?, Rng::with_seed(16));
     for trial in 0..12 {
         let mut model: Vec<_> = (0..4).map(|n| iota(300, |k| k * k + n)).collect();
-        let buffers: Vec<_> = model.iter().map(|values| queue.upload(values)).collect::<Result<_, _>>()?;
+        let buffers: Vec<_> =
+            model.iter().map(|values| queue.upload(values)).collect::<Result<_, _>>()?;
         let (mut plans, mut changes) = (Vec::new(), Vec::<Box<dyn Fn(&mut [Vec<u32>])>>::new());
         for _ in 0..trial {
-            let (from, to, start, len) = (rng.usize(..4), rng.usize(..4), rng.usize(..100), rng.usize(1..200));
-            let (value, part) = (rng.u32(..), buffers[to].slice(start as u64..(start + len) as u64)?);
+            let (from, to, start, len) =
+                (rng.usize(..4), rng.usize(..4), rng.usize(..100), rng.usize(1..200));
+            let (value, part) =
+                (rng.u32(..), buffers[to].slice(start as u64..(start + len) as u64)?);
             let source = buffers[from].slice(..len as u64)?;
             let kind = rng.u8(..3);
             plans.push(match kind {
@@ -195,7 +198,10 @@ async fn joined_plans_match_plans_in_order(bench: &Bench) -> Checked {
         }
         let (front, back) = plans.split_at(trial / 2);
         let joined = queue.join([&queue.join(front)?, &queue.join(back)?])?;
-        ensure_eq!(queue.join([&joined, &joined])?.scratch_bytes(), plans.iter().map(Plan::scratch_bytes).sum::<u64>());
+        ensure_eq!(
+            queue.join([&joined, &joined])?.scratch_bytes(),
+            plans.iter().map(Plan::scratch_bytes).sum::<u64>()
+        );
 
         joined.run()?;
         let mut encoder = device.create_command_encoder(&Default::default());
@@ -208,7 +214,10 @@ async fn joined_plans_match_plans_in_order(bench: &Bench) -> Checked {
         }
     }
     ensure_error!(queue.join([&bench.native.zeros(1)?.prepare_fill(1u32)?]), Error::WrongDevice);
-    ensure_error!(queue.zeros::<u8>(2)?.prepare_copy_from(&queue.zeros(3)?), Error::ShapeMismatch { .. });
+    ensure_error!(
+        queue.zeros::<u8>(2)?.prepare_copy_from(&queue.zeros(3)?),
+        Error::ShapeMismatch { .. }
+    );
     Ok(())
 }
 

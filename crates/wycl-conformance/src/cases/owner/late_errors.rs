@@ -139,7 +139,8 @@ async fn go_with_a_buffer_that_is_handed_out(bench: &Bench) -> Checked {
 
 async fn follow_a_recorded_selection(bench: &Bench) -> Checked {
     let queue = &adopted(bench)?;
-    let (x, draw, total) = (queue.upload(&[1u32, 2, 3, 4, 5])?, queue.upload(&[6u32, 0, 0, 0])?, queue.zeros(1)?);
+    let (x, draw, total) =
+        (queue.upload(&[1u32, 2, 3, 4, 5])?, queue.upload(&[6u32, 0, 0, 0])?, queue.zeros(1)?);
     let kept = queue.zeros::<u32>(3)?.first(&draw.slice(1..2)?)?;
     let mut select = x.select(x.map::<bool>("x > limit").constant("limit", 0u32)).prepare(&kept)?;
     let sum = kept.reduce(Sum).prepare(&total)?;

@@ -10,6 +10,7 @@ use super::{TEXTURE, handles, version};
 use crate::harness::Case;
 
 pub(crate) fn cases() -> Vec<Case> {
-    let modules = [sharing::cases, late_errors::cases, frames::cases, textures::cases, embedding::cases];
+    let modules =
+        [sharing::cases, late_errors::cases, frames::cases, textures::cases, embedding::cases];
     modules.iter().flat_map(|cases| cases()).collect()
 }

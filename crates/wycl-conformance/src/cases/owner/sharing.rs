@@ -55,7 +55,6 @@ async fn a_batch_is_sent_when_it_ends(bench: &Bench) -> Checked {
     Ok(())
 }
 
-
 async fn failed_outputs_show_nothing_old(bench: &Bench) -> Checked {
     let (device, their_queue) = handles(&bench.native);
     let (queue, watcher) =

@@ -11,10 +11,10 @@ use super::version::wgpu::util::{DeviceExt, TextureDataOrder};
 use super::version::wgpu::{TextureFormat as Format, TextureUsages as Usages};
 use super::version::{self, wgpu};
 use super::{TEXTURE, handles};
-use crate::reference::group_along;
 use crate::cases::{iota, scrambled};
 use crate::harness::{Bench, Checked, Limits};
 use crate::matrix::hash;
+use crate::reference::group_along;
 
 cases!(
     integer_and_float_formats,
@@ -47,12 +47,21 @@ impl<'a> Renderer<'a> {
         Ok(Self { device, their_queue, queue })
     }
 
-    fn upload(&self, descriptor: &wgpu::TextureDescriptor<'_>, texels: &[impl bytemuck::Pod]) -> wgpu::Texture {
+    fn upload(
+        &self,
+        descriptor: &wgpu::TextureDescriptor<'_>,
+        texels: &[impl bytemuck::Pod],
+    ) -> wgpu::Texture {
         let (order, bytes) = (TextureDataOrder::LayerMajor, bytemuck::cast_slice(texels));
         self.device.create_texture_with_data(self.their_queue, descriptor, order, bytes)
     }
 
-    fn view<T: Element>(&self, format: Format, shape: [u32; 2], texels: &[impl bytemuck::Pod]) -> wycl::Result<View<T>> {
+    fn view<T: Element>(
+        &self,
+        format: Format,
+        shape: [u32; 2],
+        texels: &[impl bytemuck::Pod],
+    ) -> wycl::Result<View<T>> {
         version::texture(&self.queue, &self.upload(&described(format, shape), texels))
     }
 
@@ -84,11 +93,17 @@ async fn integer_and_float_formats(bench: &Bench) -> Checked {
     let split = |texel: u32| [texel & 1023, texel >> 10 & 1023, texel >> 20 & 1023, texel >> 30];
     gpu.check(Format::Rgb10a2Uint, scrambled, split).await?;
     gpu.check(Format::R16Float, half, |texel| texel).await?;
-    gpu.check(Format::Rgba16Float, |n| [n, n + 50, n * 3, 1].map(half), |texel| texel.map(f16::to_f32)).await?;
+    gpu.check(
+        Format::Rgba16Float,
+        |n| [n, n + 50, n * 3, 1].map(half),
+        |texel| texel.map(f16::to_f32),
+    )
+    .await?;
     gpu.check(Format::R32Float, |n| scrambled(n) as f32 * 1e20, |texel| texel).await?;
     gpu.check(Format::Rgba32Float, |n| bytes(n).map(f32::from), |texel| texel).await?;
 
-    let specials = gpu.view::<f32>(Format::R32Float, [2, 2], &[1.0, f32::NAN, f32::INFINITY, -3.0])?;
+    let specials =
+        gpu.view::<f32>(Format::R32Float, [2, 2], &[1.0, f32::NAN, f32::INFINITY, -3.0])?;
     ensure!(specials.reduce(Max).await?.is_nan(), "a NaN was lost");
     ensure_eq!(specials.reduce((Min.skip_nan(), Max.skip_nan())).await?, (-3.0, f32::INFINITY));
     let bright = gpu.view::<u8>(Format::R8Uint, [30, 11], &iota(330, |n| n as u8))?;
@@ -114,7 +129,9 @@ async fn normalised_formats(bench: &Bench) -> Checked {
             for channel in 0..4 {
                 // The APIs let a decoded value lie anywhere within half a step of its byte.
                 let (found, slack) = match f64::from(found[channel]) {
-                    linear if format == Format::Rgba8UnormSrgb && channel < 3 => (encoded(linear), 0.5 / 255.0),
+                    linear if format == Format::Rgba8UnormSrgb && channel < 3 => {
+                        (encoded(linear), 0.5 / 255.0)
+                    }
                     plain => (plain, 1e-6),
                 };
                 let expected = unit(stored[order[channel]]);
@@ -142,10 +159,12 @@ async fn rendered_depth_and_colour(bench: &Bench) -> Checked {
     let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     for format in [Format::Depth32Float, Format::Depth16Unorm, Format::Depth24PlusStencil8] {
         let usage = Usages::TEXTURE_BINDING | Usages::RENDER_ATTACHMENT;
-        let [colour, depth] = [Format::Rgba16Float, format]
-            .map(|format| device.create_texture(&wgpu::TextureDescriptor { usage, ..described(format, [20, 31]) }));
+        let [colour, depth] = [Format::Rgba16Float, format].map(|format| {
+            device.create_texture(&wgpu::TextureDescriptor { usage, ..described(format, [20, 31]) })
+        });
         let (range, exposure) = (queue.zeros::<(f32, f32)>(1)?, queue.zeros::<f32>(1)?);
-        let luminance = version::texture::<[f32; 4]>(queue, &colour)?.map::<f32>("log2(dot(x.rgb, vec3(0.25, 0.5, 0.25)))");
+        let luminance = version::texture::<[f32; 4]>(queue, &colour)?
+            .map::<f32>("log2(dot(x.rgb, vec3(0.25, 0.5, 0.25)))");
         let frame = queue.join([
             &version::texture::<f32>(queue, &depth)?.reduce((Min, Max)).prepare(&range)?,
             &luminance.reduce(Mean).prepare(&exposure)?,
@@ -158,8 +177,10 @@ async fn rendered_depth_and_colour(bench: &Bench) -> Checked {
         let (nearest, farthest) = range.download().await?[0];
         let misses = [nearest - 1.0 / 1024.0, farthest - (31.0 + 32.0 * 19.0) / 1024.0];
         ensure!(misses.iter().all(|miss| miss.abs() < 2e-5), "{format:?}: {nearest} to {farthest}");
-        let log = |n: u32| (0.25 * f64::from(n % 31 + 1) + 0.5 * f64::from(n / 31 + 1) + 0.125).log2();
-        let (found, expected) = (exposure.download().await?[0], (0..620).map(log).sum::<f64>() / 620.0);
+        let log =
+            |n: u32| (0.25 * f64::from(n % 31 + 1) + 0.5 * f64::from(n / 31 + 1) + 0.125).log2();
+        let (found, expected) =
+            (exposure.download().await?[0], (0..620).map(log).sum::<f64>() / 620.0);
         ensure!((f64::from(found) - expected).abs() < 1e-4, "expected {expected}, found {found}");
     }
     Ok(())
@@ -175,7 +196,12 @@ fn draw(
     let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
         layout: None,
-        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            buffers: &[],
+        },
         fragment: Some(wgpu::FragmentState {
             module,
             entry_point: None,
@@ -194,7 +220,8 @@ fn draw(
         multiview_mask: None,
         cache: None,
     });
-    let [colour_view, depth_view] = [colour, depth].map(|texture| texture.create_view(&Default::default()));
+    let [colour_view, depth_view] =
+        [colour, depth].map(|texture| texture.create_view(&Default::default()));
     let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments: &[Some(wgpu::RenderPassColorAttachment {
             view: &colour_view,
@@ -221,17 +248,22 @@ async fn levels_and_layers(bench: &Bench) -> Checked {
         (descriptor.mip_level_count, descriptor.size.depth_or_array_layers) = (3, layers);
         let texels = iota(78 * layers, scrambled);
         let (texture, mut rest) = (gpu.upload(&descriptor, &texels), &texels[..]);
-        let level = |level, layer| version::texture_level::<u32>(&gpu.queue, &texture, level, layer);
+        let level =
+            |level, layer| version::texture_level::<u32>(&gpu.queue, &texture, level, layer);
         for layer in 0..layers {
             for (n, shape) in (0..).zip(shapes) {
                 let expected = rest.split_off(..(shape[0] * shape[1]) as usize).unwrap_or_default();
                 let view = level(n, layer)?;
-                ensure_eq!((view.shape(), view.download().await?.as_slice()), (&shape[..], expected));
+                ensure_eq!(
+                    (view.shape(), view.download().await?.as_slice()),
+                    (&shape[..], expected)
+                );
                 ensure_eq!(Some(view.reduce(Max).await?), expected.iter().copied().max());
             }
         }
         // Two levels in one kernel.
-        let mixed = level(0, 0)?.slice(1, 2..7)?.map::<u32>("x ^ y").input("y", level(2, layers - 1)?);
+        let mixed =
+            level(0, 0)?.slice(1, 2..7)?.map::<u32>("x ^ y").input("y", level(2, layers - 1)?);
         let last = &texels[texels.len() - 5..];
         let expected = (0..15).map(|n| u64::from(texels[n / 5 * 21 + 2 + n % 5] ^ last[n % 5]));
         ensure_eq!(mixed.reduce(Sum).await?, expected.sum::<u64>());
@@ -245,7 +277,9 @@ async fn levels_and_layers(bench: &Bench) -> Checked {
 async fn views_match_the_host(bench: &Bench) -> Checked {
     let mut rng = Rng::with_seed(17);
     let in_order = |group: &[u32]| {
-        let step = |hash: u32, (value, index): (&u32, u32)| hash.wrapping_mul(31).wrapping_add(value + index);
+        let step = |hash: u32, (value, index): (&u32, u32)| {
+            hash.wrapping_mul(31).wrapping_add(value + index)
+        };
         group.iter().zip(0..).fold(0, step)
     };
     for like in [&bench.native, bench.queue(Limits::Cramped)] {
@@ -255,27 +289,37 @@ async fn views_match_the_host(bench: &Bench) -> Checked {
             let whole = gpu.view::<u32>(Format::R32Uint, [height, width], &texels)?;
             ensure!(whole.download().await?.as_slice() == texels, "the download differs");
             for axes in [&[0, 1][..], &[0], &[1]] {
-                let (top, left) = (rng.u64(..=u64::from(height) / 3), rng.u64(..=u64::from(width) / 3));
+                let (top, left) =
+                    (rng.u64(..=u64::from(height) / 3), rng.u64(..=u64::from(width) / 3));
                 let (step, is_turned) = (rng.u64(1..3), rng.bool());
                 let view = whole.slice(0, top..)?.reverse(0)?.slice_by(1, left.., step as i64)?;
                 let view = if is_turned { view.transpose() } else { view };
                 let groups = group_along(view.shape(), axes, |at| {
                     let (y, x) = if is_turned { (at[1], at[0]) } else { (at[0], at[1]) };
-                    texels[((u64::from(height) - 1 - y) * u64::from(width) + left + step * x) as usize]
+                    texels[((u64::from(height) - 1 - y) * u64::from(width) + left + step * x)
+                        as usize]
                 });
                 if axes == [1] {
-                    ensure!(view.download().await?.as_slice() == groups.concat(), "the download differs");
+                    ensure!(
+                        view.download().await?.as_slice() == groups.concat(),
+                        "the download differs"
+                    );
                 }
                 let expected: Vec<_> = groups.iter().map(|group| in_order(group)).collect();
                 ensure_eq!(view.reduce(hash()).axes(axes).await?.into_vec(), expected);
             }
             let len = height * width;
             let (flat, offsets) = (whole.reshape([len.into()])?, [0, len / 7, len / 7, len]);
-            let sum = |ends: &[u32]| texels[ends[0] as usize..ends[1] as usize].iter().map(|&n| u64::from(n)).sum();
+            let sum = |ends: &[u32]| {
+                texels[ends[0] as usize..ends[1] as usize].iter().map(|&n| u64::from(n)).sum()
+            };
             let expected: Vec<u64> = offsets.windows(2).map(sum).collect();
             ensure_eq!(flat.reduce(Sum).segments_from_host(&offsets).await?.into_vec(), expected);
             let empty = whole.slice(1, ..0)?;
-            ensure_eq!((empty.reduce(Sum).await?, empty.download().await?.as_slice().len()), (0, 0));
+            ensure_eq!(
+                (empty.reduce(Sum).await?, empty.download().await?.as_slice().len()),
+                (0, 0)
+            );
         }
     }
     Ok(())
@@ -284,7 +328,8 @@ async fn views_match_the_host(bench: &Bench) -> Checked {
 /// A narrow input is loaded in runs, and then so is the texture.
 async fn beside_narrow_buffers(bench: &Bench) -> Checked {
     let gpu = Renderer::on(bench.queue(Limits::Portable))?;
-    let (texels, weights) = (iota(40 * 132, |n| scrambled(n) >> 24), iota(40 * 132, |n| (n % 11) as u8));
+    let (texels, weights) =
+        (iota(40 * 132, |n| scrambled(n) >> 24), iota(40 * 132, |n| (n % 11) as u8));
     let bytes: Vec<_> = texels.iter().map(|&texel| texel as u8).collect();
     let weighted = gpu.view::<u32>(Format::R8Uint, [40, 132], &bytes)?.map::<u32>("x * weight");
     let weighted = weighted.input("weight", gpu.queue.upload(&weights)?.view([40, 132])?);
@@ -297,7 +342,8 @@ async fn beside_narrow_buffers(bench: &Bench) -> Checked {
         let expected: Vec<u32> = products.iter().map(|group| group.iter().sum()).collect();
         ensure_eq!(weighted.reduce(WrappingSum).axes(axes).await?.into_vec(), expected);
         let groups = group_along(&[40, 131], axes, |at| bytes[(at[0] * 132 + at[1] + 1) as usize]);
-        let expected: Vec<_> = groups.iter().map(|group| group.iter().fold(0, |all, byte| all ^ byte)).collect();
+        let expected: Vec<_> =
+            groups.iter().map(|group| group.iter().fold(0, |all, byte| all ^ byte)).collect();
         ensure_eq!(narrow.reduce(BitXor).axes(axes).await?.into_vec(), expected);
     }
     Ok(())
