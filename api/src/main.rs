@@ -70,7 +70,10 @@ fn rust(shell: &Shell) -> Result<String> {
     for name in CRATES {
         let json = target.join(format!("doc/{name}.json"));
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
-        let items = api.items().map(|item| item.to_string().replace("wycl_core", "wycl"));
+        // The renderer drops the colon from a bound on an associated type.
+        let items = api.items().map(|item| {
+            item.to_string().replace("wycl_core", "wycl").replace("<Scalarwycl_", "<Scalar: wycl_")
+        });
         let lines = items.map(|item| format!("{}\n", path.replace_all(&item, "$1")));
         let is_promised = |line: &String| !UNPROMISED.iter().any(|words| line.contains(words));
         listing.extend(lines.filter(is_promised));

@@ -43,13 +43,14 @@ pub use wycl_sort::{
 /// The traits, handles and operators that most programs use. It gains no names, since those could hide
 /// a program's own: import newer items, such as [`Covariance`](struct@Covariance), from the crate.
 pub mod prelude {
-    // Without their names, which programs may take from elsewhere.
     pub use crate::{
         All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Custom, Element, ExactMean,
         ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator,
         Product, Queue, Reduce, StandardDeviation, Stream, Sum, Variance, View, WithInit,
         WithSkipNan, WrappingSum,
     };
+
+    // Without their names, which programs may take from elsewhere.
     pub use crate::{
         ByKey as _, ByKeyStream as _, HistogramStream as _, Scan as _, ScanStream as _,
         Select as _, Sort as _, Source as _, WithHistogram as _, WithLength as _, WithU32 as _,

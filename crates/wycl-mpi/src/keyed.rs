@@ -18,6 +18,15 @@ const PART_BYTES: u64 = 64 << 20;
 /// Gives every rank a result for each of `groups`, as [`ByKey::by_key`](wycl::ByKey::by_key) would for all shards
 /// together. Each rank has a key for each of its elements.
 ///
+/// ```no_run
+/// # fn on_each_rank(world: &impl wycl_mpi::mpi::traits::Communicator) -> wycl::Result<()> {
+/// let queue = wycl_mpi::open_queue(world)?;
+/// let (prices, shops) = ([5u32, 2, 1], [1u32, 0, 1]);
+/// let peaks = wycl_mpi::all_reduce_by_key(world, &queue, &prices[..], &shops[..], 2, wycl::Max)?;
+/// assert_eq!(peaks, [2, 5]);
+/// # Ok(()) }
+/// ```
+///
 /// # Errors
 /// As [`all_reduce`](crate::all_reduce), and those of a [`KeyedReduction`](wycl::KeyedReduction). The position of an
 /// invalid key counts over all shards.
@@ -57,6 +66,15 @@ pub fn all_reduce_by_key<T: Element, K: Key, Op: Operator<T>>(
 }
 
 /// Gives every rank the counts of all shards' elements in `bins`, which need a range or edges.
+///
+/// ```no_run
+/// # fn on_each_rank(world: &impl wycl_mpi::mpi::traits::Communicator) -> wycl::Result<()> {
+/// let queue = wycl_mpi::open_queue(world)?;
+/// let bins = wycl::Bins::even(2, 0.0..=10.0);
+/// let counts = wycl_mpi::all_histogram(world, &queue, &[7.0f32][..], bins)?;
+/// assert_eq!(counts, [0, world.size() as u64]);
+/// # Ok(()) }
+/// ```
 ///
 /// # Errors
 /// As [`all_reduce`](crate::all_reduce), and those of a [`Histogram`](wycl::Histogram).

@@ -99,6 +99,14 @@ fn is_peer(device: &Device, best: &Device) -> bool {
 /// Reduces all shards, and gives every rank the result. Each finishes it on its own device, so
 /// unlike devices may round a float result differently; an exact sum is the same on all.
 ///
+/// ```no_run
+/// # fn on_each_rank(world: &impl wycl_mpi::mpi::traits::Communicator) -> wycl::Result<()> {
+/// let queue = wycl_mpi::open_queue(world)?;
+/// let total = wycl_mpi::all_reduce(world, &queue, &[1u32, 2][..], wycl::Sum)?;
+/// assert_eq!(total, 3 * world.size() as u64);
+/// # Ok(()) }
+/// ```
+///
 /// # Errors
 /// If any rank fails, all do: it with its own error, the others with [`Error::RankFailed`].
 pub fn all_reduce<T: Element, Op: Operator<T>>(
@@ -112,6 +120,14 @@ pub fn all_reduce<T: Element, Op: Operator<T>>(
 }
 
 /// Reduces all shards, and gives the result to rank `root` alone.
+///
+/// ```no_run
+/// # fn on_each_rank(world: &impl wycl_mpi::mpi::traits::Communicator) -> wycl::Result<()> {
+/// let queue = wycl_mpi::open_queue(world)?;
+/// let last = wycl_mpi::reduce(world, 0, &queue, &[world.rank()][..], wycl::Max)?;
+/// assert_eq!(last, (world.rank() == 0).then(|| world.size() - 1));
+/// # Ok(()) }
+/// ```
 ///
 /// # Errors
 /// As [`all_reduce`], and [`Error::OutOfRange`] if there is no such rank.

@@ -15,6 +15,15 @@ use crate::request::{Grouping, Offsets, Request};
 /// Data on a device that can be reduced: a [`Buffer`], a [`View`], a [`Prefix`] or an [`Expression`].
 pub trait Reduce<T: Element>: AsSource<T> {
     /// Describes the reduction of all elements. Nothing runs until the result is given a place.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let x = queue.upload(&[3.0f32, 1.0, 4.0, 1.0, 5.0, 9.0])?;
+    /// assert_eq!(x.reduce((Min, Max)).wait()?, (1.0, 9.0));
+    /// assert_eq!(x.view([2, 3])?.reduce(Sum).axes([1]).wait()?.as_slice(), [8.0, 15.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn reduce<Op: Operator<T>>(&self, operator: Op) -> Reduction<T, Op::Output> {
         Reduction::new(self.source(), &operator, Repertoire::ALL)
     }

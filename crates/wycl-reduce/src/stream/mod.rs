@@ -125,6 +125,14 @@ impl<'a, T: Element> Stream<'a, T> {
     }
 
     /// Describes the reduction of all elements.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let table = Stream::from_slice(&queue, &[3u8, 1, 4, 1, 5, 9]).with_shape([2, 3]);
+    /// assert_eq!(table.reduce(Max).axes([0]).wait()?.as_slice(), [3, 5, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn reduce<Op: Operator<T>>(self, operator: Op) -> StreamReduction<'a, T, Op::Output> {
         let request = describe(&operator).map(|operator| StreamRequest {
             shape: self.parts.shape.clone(),

@@ -71,11 +71,15 @@ impl Marks {
         self.by_span.partition_point(|(own, _)| *own < span)
     }
 
+    /// The places of the marks that `extent` may overlap.
+    fn near(&self, extent: &Extent) -> Range<usize> {
+        let earliest = extent.span.start.saturating_sub(self.longest_span);
+        self.place_of((earliest, 0))..self.place_of((extent.span.end, 0))
+    }
+
     /// Visits the marks that `extent` overlaps, and drops those that are then of no use.
     fn visit(&mut self, extent: &Extent, visit: &mut dyn FnMut(Range<u64>, &mut Mark)) {
-        let Range { start, end } = extent.span;
-        let earliest = start.saturating_sub(self.longest_span);
-        let near = self.place_of((earliest, 0))..self.place_of((end, 0));
+        let (start, near) = (extent.span.start, self.near(extent));
         let spent = self.by_span.extract_if(near, |((first, last), mark)| {
             if *last > start {
                 visit(*first..*last, mark);
@@ -167,5 +171,27 @@ impl Marks {
     /// Whether no error can come of it.
     pub(super) fn is_clear(&self) -> bool {
         self.by_span.iter().all(|(_, mark)| mark.is_spent())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Error;
+
+    /// Otherwise, recording plans into the slices of one buffer would take quadratic time.
+    #[test]
+    fn a_slice_meets_only_its_own_mark() {
+        let (mut marks, slice) = (Marks::default(), |n: u64| Extent::dense(16 * n..16 * n + 16));
+        let failed = Verdict::failed(Error::Backend { cause: "late".into() });
+        (0..1000).for_each(|n| marks.add(&slice(n * 7 % 1000), &failed));
+        for n in 0..1000 {
+            assert!(marks.near(&slice(n)).len() <= 2);
+            let mut met = Vec::new();
+            marks.verdicts(&slice(n), &mut |extent, _| met.push(extent.span));
+            assert_eq!(met, [slice(n).span]);
+        }
+        marks.replace(&Extent::dense(0..16_000));
+        assert!(marks.by_span.is_empty());
     }
 }
