@@ -216,11 +216,12 @@ async fn nan_and_infinity(bench: &Bench) -> Checked {
 }
 
 async fn comparisons_with_nan(bench: &Bench) -> Checked {
+    type OnHost = fn(f32) -> bool;
     let values = [3.0, f32::NAN, 5.0, -INFINITY, -f32::NAN, 9.0];
     let (x, compiler) = (bench.native.upload(&values)?, bench.native.compiler());
     // A page cannot rewrite WGSL. Metal's order, and DX12's test of a value against itself, are not mended.
     let (is_mended, is_metal) = (compiler != Compiler::Other, compiler == Compiler::Metal);
-    let conditions: [(_, fn(f32) -> bool, _); 7] = [
+    let conditions: [(_, OnHost, _); 7] = [
         ("x == 5.0", |x| x == 5.0, true),
         ("!(x == 5.0)", |x| x != 5.0, true),
         ("x != 5.0", |x| x != 5.0, is_mended),
