@@ -26,7 +26,7 @@ pub(crate) fn absent_gpu(
     Ok(as_if_compiled_by(stand_in_device(adapter, stand_in)?, compiler))
 }
 
-/// Keeps each shader's WGSL, and runs nothing.
+/// Keeps each shader's WGSL, and gives zeros in place of its results.
 #[derive(Default)]
 pub(crate) struct Collector(Mutex<BTreeSet<String>>);
 
@@ -44,7 +44,15 @@ impl StandIn for Collector {
         source: &str,
     ) -> Result<Option<HostKernel>, String> {
         self.0.lock().expect("no panic").insert(source.to_owned());
-        Ok(None)
+        Ok(Some(Box::new(|encoder, _, buffers| clear(encoder, buffers))))
+    }
+}
+
+/// Outputs reuse memory. Without this, a case would go on from whatever another had left there.
+fn clear(encoder: &mut wgpu::CommandEncoder, buffers: &[wgpu::BufferBinding<'_>]) {
+    let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
+    for bound in buffers.iter().filter(|bound| bound.buffer.usage().contains(usage)) {
+        encoder.clear_buffer(bound.buffer, bound.offset, bound.size.map(u64::from));
     }
 }
 
