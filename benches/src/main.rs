@@ -11,6 +11,7 @@ mod data;
 mod exact;
 mod first;
 mod frames;
+mod growth;
 mod host;
 mod keyed;
 mod mixed;
@@ -80,6 +81,8 @@ enum Suite {
     Textures,
     /// A software adapter, against a bare kernel
     Software,
+    /// The time for many plans, checks and outputs, and for ten times as many
+    Growth,
     /// Not a timing: fails if memory grows over many calls
     Soak,
 }
@@ -156,6 +159,7 @@ fn main() -> Result<()> {
             Suite::Textures => textures::run(&queue, &report),
             Suite::Software => software::run(&queue, &report)
                 .and_then(|()| sorts::pairs(&queue, 20, "sort of 2^20 pairs", &report)),
+            Suite::Growth => growth::run(&queue),
             Suite::Soak => soak::run(&queue),
         }?;
     }

@@ -1,4 +1,5 @@
 use anyhow::{Result, ensure};
+use wycl::f16;
 use wycl::prelude::*;
 
 use crate::bare::Bare;
@@ -24,7 +25,11 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
     }
     dot_products(data, report)?;
     bounding_box(data, report)?;
-    saxpy(data, report)
+    saxpy(data, report)?;
+    accessors::<f32>(data, "f32", "+ 1.0", |n| n as f32, report)?;
+    accessors::<f16>(data, "f16", "+ 1.0", |n| f16::from_f32(n as f32), report)?;
+    accessors::<u8>(data, "u8", "+ 1u", |n| n as u8, report)?;
+    accessors::<bool>(data, "bool", "== false", |n| n % 2 == 1, report)
 }
 
 fn dot_products(data: &Uniform, report: &Report) -> Result<()> {
@@ -95,5 +100,43 @@ fn saxpy(data: &Uniform, report: &Report) -> Result<()> {
     );
     let theirs = timing::rate(BYTES * repeats as u64, || bare.run(repeats))?;
     report.row("saxpy", timing::kernel(queue, BYTES, kernel)?, &[("bare wgpu", theirs)]);
+    Ok(())
+}
+
+/// Loads each element, takes it to the `next` one, and stores that, by index and by coordinates.
+fn accessors<T: Element + PartialEq>(
+    data: &Uniform,
+    name: &str,
+    next: &str,
+    of: fn(u64) -> T,
+    report: &Report,
+) -> Result<()> {
+    const SIDE: u64 = 1 << 13;
+    let (queue, bytes) = (&data.queue, 2 * SIDE * SIDE * size_of::<T>() as u64);
+    let from = |first| Vec::from_iter((0..SIDE * SIDE).map(|n| of(first + n % 101)));
+    let (x, y) = (queue.upload(&from(0))?, queue.zeros::<T>(SIDE * SIDE)?);
+    let (x_view, y_view) = (x.view([SIDE; 2])?, y.view([SIDE; 2])?);
+    let by_index = |h: &mut wycl::Handler| {
+        h.read("x", &x);
+        h.write("y", &y);
+        h.parallel_for([x.len()], &format!("y_store(id.x, x_load(id.x) {next});"))
+    };
+    let by_coordinates = |h: &mut wycl::Handler| {
+        h.read_view("x", &x_view);
+        h.read_write_view("y", &y_view);
+        h.parallel_for([SIDE; 2], &format!("y_store(id.y, id.x, x_load(id.y, id.x) {next});"))
+    };
+    let ways: [(_, &dyn Fn(&mut wycl::Handler) -> wycl::Launch); 2] =
+        [("accessors", &by_index), ("views", &by_coordinates)];
+    for (way, kernel) in ways {
+        y.fill(of(0))?;
+        queue.submit(kernel)?;
+        ensure!(y.download().wait()? == from(1), "{way} of {name} are wrong");
+        report.row(
+            &format!("load and store, {way} of {name}"),
+            timing::kernel(queue, bytes, kernel)?,
+            &[],
+        );
+    }
     Ok(())
 }

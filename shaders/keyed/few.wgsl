@@ -2,7 +2,7 @@
 // every group in workgroup memory, so it needs no atomics, and its order is fixed. A workgroup takes one piece of some
 // lines, and leaves a partial result for each of their groups. The source yields each element with its group.
 //
-// Uses: lib/cursor, lib/lines, lib/bad_keys, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/status, stubs/keys
+// Uses: lib/cursor, lib/lines, lib/bad_keys, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/faults, stubs/keys
 
 const GROUP_SIZE: u32 = 128;
 // At least GROUP_SIZE for each group, and as many again for the elements that are left out.

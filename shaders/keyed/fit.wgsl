@@ -1,14 +1,11 @@
 // Makes even edges between the least and the greatest value, which are the source's two elements. An invocation has
 // one edge. As in NumPy, equal ends are moved 0.5 each way, and with no value at all they are 0 and 1.
 //
-// Uses: lib/cursor, lib/keys, lib/lines, lib/soft_float, lib/numbers, stubs/operator, stubs/source, stubs/length, stubs/lines
+// Uses: lib/cursor, lib/keys, lib/lines, lib/soft_float, lib/numbers, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 // Whether edges are f64, and not f32.
 const GIVES_F64: bool = true;
-
-// As `ledger.rs` reads it.
-const RANGE_IS_INFINITE = 11u;
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -22,8 +19,6 @@ struct wycl_Params {
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 @group(0) @binding(2) var<storage, read_write> edges: array<u32>;
-// One word, which starts as zero and stays so if the range is finite.
-@group(0) @binding(3) var<storage, read_write> status: array<atomic<u32>>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
@@ -36,7 +31,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     var low = number_of(low_key);
     var high = number_of(high_key);
     let is_unbounded = !is_nan(least) && (is_infinite(low_key) || is_infinite(high_key));
-    if is_unbounded && n == 0u { atomicMax(&status[0], RANGE_IS_INFINITE); }
+    if is_unbounded && n == 0u { wycl_private_report_infinite_range(0u); }
     if is_unbounded || is_nan(least) || wycl_u64_less(high_key, low_key) {
         low = real(false, wycl_u64(), 0);
         high = real(false, wycl_u64(1u, 0u), 0);

@@ -3,7 +3,7 @@
 // A sum of floats takes two passes. The first finds each group's largest magnitude, and the second adds the elements as
 // integers of 96 bits, in which that magnitude has 56.
 //
-// Uses: lib/cursor, lib/lines, lib/cells, lib/bad_keys, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/status, stubs/keys, stubs/cells
+// Uses: lib/cursor, lib/lines, lib/cells, lib/bad_keys, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/faults, stubs/keys, stubs/cells
 
 // Whether a cell in workgroup memory starts with what the first pass found.
 const NEEDS_OPENING: bool = true;

@@ -6,9 +6,8 @@ const LOCAL_Z: u32 = 1;
 const LOCAL_RANGE = vec3(LOCAL_X, LOCAL_Y, LOCAL_Z);
 // Whether the kernel may let some invocations miss a barrier. Each then counts those that it reaches.
 const CHECKS_BARRIERS: bool = true;
-
-// As `ledger.rs` reads it.
-const BARRIER_MISSED = 7u;
+// Whether the check can have two words of workgroup memory. Without them it is slower.
+const HAS_ROOM: bool = true;
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -23,22 +22,42 @@ struct wycl_Params {
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 
-// The barriers that this invocation has reached.
+// The barriers that this invocation has reached, and an odd number that stands for which they were.
 var<private> barriers: u32;
+var<private> way: u32 = 1u;
 // Twice the most that any has reached, plus one if one that reached so many has ended.
 var<workgroup> progress: atomic<u32>;
+// The way of one that has ended, or 0.
+var<workgroup> shared_way: atomic<u32>;
 
 // The runtime puts this before each barrier. It is wrong to arrive at one after another invocation has
-// ended. The first barrier only waits for `progress` to be cleared.
+// ended. The first barrier only waits for the check's words to be cleared.
 fn note_barrier() {
     barriers++;
-    if barriers > 1u {
-        if atomicMax(&progress, 2u * barriers) % 2u == 1u { atomicMax(&status[0], BARRIER_MISSED); }
+    if HAS_ROOM {
+        if barriers > 1u {
+            if atomicMax(&progress, 2u * barriers) % 2u == 1u { wycl_private_report_missed_barrier(0u); }
+        }
     }
 }
 
-fn note_end() {
-    if atomicMax(&progress, 2u * barriers + 1u) / 2u > barriers { atomicMax(&status[0], BARRIER_MISSED); }
+// And this before each of the user's statements that waits for the workgroup, with a number for that `place`.
+fn note_place(place: u32) {
+    way = (((way ^ (way >> 15u)) + 2u * place) * 0x2c1b3c6du) | 1u;
+    note_barrier();
+}
+
+fn note_end(local: u32, group: u32) {
+    if HAS_ROOM {
+        let other = atomicExchange(&shared_way, way);
+        let most = atomicMax(&progress, 2u * barriers + 1u) / 2u;
+        if most > barriers || (other != 0u && other != way) { wycl_private_report_missed_barrier(0u); }
+    } else {
+        // The first invocation takes back what the others add, if they went its way.
+        let mixed = (way + 2u * barriers) * (2u * group + 1u);
+        let others = LOCAL_X * LOCAL_Y * LOCAL_Z - 1u;
+        wycl_private_report_missed_barrier_if_unbalanced((mixed ^ (mixed >> 16u)) * select(1u, ~others + 1u, local == 0u));
+    }
 }
 
 fn run_item(local_id: vec3<u32>, local: u32, group_id: vec3<u32>, groups: vec3<u32>) {
@@ -53,8 +72,13 @@ fn run_group(local_id: vec3<u32>, local: u32, group: u32) {
     let size = max(wycl_params.size, vec3(1u));
     let group_id = wycl_params.origin + vec3(group % size.x, group / size.x % size.y, group / size.x / size.y);
     if CHECKS_BARRIERS {
-        if local == 0u { atomicStore(&progress, 0u); }
-        workgroupBarrier();
+        if HAS_ROOM {
+            if local == 0u {
+                atomicStore(&progress, 0u);
+                atomicStore(&shared_way, 0u);
+            }
+            workgroupBarrier();
+        }
     }
     begin(local);
     if READS_RANGE {
@@ -65,5 +89,5 @@ fn run_group(local_id: vec3<u32>, local: u32, group: u32) {
         run_item(local_id, local, group_id, wycl_params.range / LOCAL_RANGE);
     }
     end(local, wycl_params.first_group + group);
-    if CHECKS_BARRIERS { note_end(); }
+    if CHECKS_BARRIERS { note_end(local, group); }
 }

@@ -18,11 +18,10 @@ fn offset_at(n: u32) -> wycl_u64 {
     return wycl_u64(lo, hi);
 }
 
-// The status for offset `n`, which is at `position` among all offsets, or 0 if it is good. The first
-// bad position wins, as the largest complement. The low bits say what is wrong.
-fn status_of_offset(n: u32, position: u32, data_len: wycl_u64) -> u32 {
+// Reports offset `n`, which is at `position` among all offsets, if it is bad. The low bits say what is wrong.
+fn check_offset(n: u32, position: u32, data_len: wycl_u64) {
     let offset = offset_at(n);
     var fault = u32(wycl_u64_less(offset, offset_at(max(n, 1u) - 1u)));
     if wycl_u64_less(data_len, offset) { fault = 2u + ((offset.hi >> 31u) & wycl_params.offsets.offsets_are_signed); }
-    return select(0u, ~(position * 4u + fault), fault != 0u);
+    if fault != 0u { wycl_private_report_bad_offset(position * 4u + fault - 1u); }
 }

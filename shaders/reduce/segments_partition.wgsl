@@ -3,7 +3,7 @@
 // offsets for the segment in which tile n starts, and writes it to `table`. All invocations also
 // check the offsets.
 //
-// Uses: lib/offsets, lib/path, stubs/length
+// Uses: lib/offsets, lib/path, stubs/length, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 // Whether the data has a length on the device.
@@ -22,14 +22,11 @@ struct wycl_Params {
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 @group(0) @binding(2) var<storage, read> offsets: array<u32>;
 @group(0) @binding(3) var<storage, read_write> table: array<u32>;
-// One word, which starts as zero and stays so if the offsets are good.
-@group(0) @binding(4) var<storage, read_write> status: array<atomic<u32>>;
 
-fn check_offset(n: u32) {
+fn check(n: u32) {
     var data_len = wycl_u64(wycl_params.data_len.x, wycl_params.data_len.y);
     if HAS_LENGTH { data_len = wycl_u64(device_length(), 0u); }
-    let fault = status_of_offset(n, wycl_params.first_offset + n, data_len);
-    if fault != 0u { atomicMax(&status[0], fault); }
+    check_offset(n, wycl_params.first_offset + n, data_len);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
@@ -53,7 +50,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     // Each offset is checked once, with the first window of the data.
     if wycl_u64_equal(window_start(), wycl_u64()) {
         for (var n = invocation; n <= wycl_params.path.segments; n += wycl_params.grid.groups * GROUP_SIZE) {
-            check_offset(n);
+            check(n);
         }
     }
 }

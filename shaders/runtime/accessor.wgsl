@@ -16,6 +16,7 @@ fn len() -> u32 {
 }
 
 fn load(index: u32) -> Item {
+    if index >= len() { return Item(); }
     if IS_LOCAL {
         return from_shared(local_items[index]);
     } else if IS_INDEXED {
@@ -28,7 +29,7 @@ fn load(index: u32) -> Item {
 fn store(index: u32, value: Item) {
     if index < len() {
         if IS_LOCAL {
-            local_items[index] = to_shared(value);
+            local_items[index] = to_shared(rounded(value));
         } else if IS_INDEXED {
             buffer_items[index] = value;
         } else {

@@ -1,12 +1,9 @@
 // Copies a length on the device, cut to its capacity, to where later passes read it.
 //
-// Uses: stubs/status
+// Uses: stubs/faults
 
 // Whether the length may be past the capacity, which is then reported.
 const MAY_OVERFLOW: bool = true;
-
-// As `ledger.rs` reads it.
-const LENGTH_PAST_CAPACITY = 3u;
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -14,8 +11,6 @@ struct wycl_Params {
     given_at: u32,
     cut_at: u32,
     capacity: u32,
-    // 1 if nothing has cleared the status.
-    starts_status: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -27,7 +22,6 @@ fn wycl_main() {
     let len = given[wycl_params.given_at];
     cut[wycl_params.cut_at] = min(len, wycl_params.capacity);
     if MAY_OVERFLOW {
-        if wycl_params.starts_status != 0u { atomicStore(&status[0], 0u); }
-        if len > wycl_params.capacity { atomicMax(&status[0], LENGTH_PAST_CAPACITY); }
+        if len > wycl_params.capacity { wycl_private_report_long_length(0u); }
     }
 }

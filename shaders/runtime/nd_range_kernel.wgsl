@@ -1,6 +1,6 @@
 // The entry point of a user's kernel over an `nd_range`.
 //
-// Uses: lib/nd_range, lib/range, stubs/user
+// Uses: lib/nd_range, lib/range, stubs/user, stubs/faults
 
 @compute @workgroup_size(LOCAL_X, LOCAL_Y, LOCAL_Z)
 fn wycl_main(

@@ -1,6 +1,6 @@
 // Runs a user's kernel once for each item of a range. A dispatch takes one box of that range.
 //
-// Uses: lib/range, stubs/user
+// Uses: lib/range, stubs/user, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 // Whether an invocation has several items, which makes up for work at the end of a workgroup.

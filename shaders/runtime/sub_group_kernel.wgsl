@@ -1,7 +1,7 @@
 // The entry point of a user's kernel over an `nd_range`, with sub-groups. Its workgroups have one
 // dimension, which naga demands, and in which sub-groups follow each other in order.
 //
-// Uses: lib/nd_range, lib/range, stubs/user
+// Uses: lib/nd_range, lib/range, stubs/user, stubs/faults
 
 const GROUP_SIZE = LOCAL_X * LOCAL_Y * LOCAL_Z;
 

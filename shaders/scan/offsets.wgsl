@@ -1,7 +1,7 @@
 // Prepares the scan of a line within segments. Invocation n counts the offsets whose heads lie before
 // tile n, and writes that to `table`. All invocations may also check the offsets.
 //
-// Uses: lib/offsets, lib/heads, stubs/length
+// Uses: lib/offsets, lib/heads, stubs/length, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 // Whether the data has a length on the device.
@@ -23,8 +23,6 @@ struct wycl_Params {
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 @group(0) @binding(2) var<storage, read> offsets: array<u32>;
 @group(0) @binding(3) var<storage, read_write> table: array<u32>;
-// One word, which starts as zero and stays so if the offsets are good.
-@group(0) @binding(4) var<storage, read_write> status: array<atomic<u32>>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
@@ -42,7 +40,6 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     var data_len = wycl_u64(wycl_params.data_len.x, wycl_params.data_len.y);
     if HAS_LENGTH { data_len = wycl_u64(device_length(), 0u); }
     for (var n = first; n < wycl_params.checked; n += invocations) {
-        let fault = status_of_offset(n, n, data_len);
-        if fault != 0u { atomicMax(&status[0], fault); }
+        check_offset(n, n, data_len);
     }
 }

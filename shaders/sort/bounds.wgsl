@@ -1,6 +1,6 @@
 // Checks segments' offsets, and copies them as words that lie within the data.
 //
-// Uses: lib/offsets, stubs/length
+// Uses: lib/offsets, stubs/length, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 // Whether the data has a length on the device.
@@ -17,8 +17,6 @@ struct wycl_Params {
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 @group(0) @binding(2) var<storage, read> offsets: array<u32>;
 @group(0) @binding(3) var<storage, read_write> bounds: array<u32>;
-// One word, which starts as zero and stays so if the offsets are good.
-@group(0) @binding(4) var<storage, read_write> status: array<atomic<u32>>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
@@ -28,7 +26,6 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     var data_len = wycl_params.data_len;
     if HAS_LENGTH { data_len = device_length(); }
-    let fault = status_of_offset(n, n, wycl_u64(data_len, 0u));
-    if fault != 0u { atomicMax(&status[0], fault); }
+    check_offset(n, n, wycl_u64(data_len, 0u));
     bounds[n] = min(offset_at(n).lo, data_len);
 }

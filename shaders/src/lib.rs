@@ -84,8 +84,9 @@ pub mod runtime {
     pub const COPY: Files = &[wgsl!("runtime/copy")];
     pub const COPY_VECTORS: Files = &[wgsl!("runtime/copy_vectors")];
     pub const COPY_TEXELS: Files = &[wgsl!("runtime/copy_texels")];
-    pub const LEDGER: Files = &[wgsl!("runtime/ledger")];
     pub const LENGTH: Files = &[wgsl!("runtime/length")];
+    pub const NOTE: Files = &[wgsl!("runtime/note")];
+    pub const LOOP_PROBE: &str = wgsl!("runtime/loop_probe");
     pub const RANGE_KERNEL: Files = &[wgsl!("runtime/range_kernel"), RANGE];
     pub const ND_RANGE_KERNEL: Files = &[wgsl!("runtime/nd_range_kernel"), ND_RANGE, RANGE];
     pub const SUB_GROUP_KERNEL: Files = &[wgsl!("runtime/sub_group_kernel"), ND_RANGE, RANGE];

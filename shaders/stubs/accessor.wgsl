@@ -8,6 +8,8 @@ var<private> buffer_items: array<Item, 1>;
 fn placement() -> vec3<u32> { return vec3(0u); }
 fn load_at(address: u32) -> Item { return Item(); }
 fn store_at(address: u32, value: Item) {}
+// What a store and a load would make of `value`.
+fn rounded(value: Item) -> Item { return value; }
 
 // An item as workgroup memory holds it, which is with no bool in it.
 struct Shared { stub: u32 }

@@ -12,5 +12,3 @@ fn end(local: u32, group: u32) {}
 // The buffer that holds a range on the device, and the range's first word in it.
 var<private> range_words: array<u32, 3>;
 fn range_start() -> u32 { return 0u; }
-// The word in which the kernel reports an error.
-var<workgroup> status: array<atomic<u32>, 1>;

@@ -7,6 +7,7 @@ mod faults;
 mod files;
 mod formats;
 mod fuzz;
+mod growth;
 mod large_accumulators;
 mod order;
 mod release_0_1;

@@ -280,6 +280,46 @@ fn the_owners_callbacks_may_call_wycl_and_wait() -> Result<()> {
     Ok(())
 }
 
+/// wgpu runs the owner's callback ahead of those that tell wycl that its results have arrived.
+#[test]
+fn the_owners_callbacks_may_wait_for_earlier_results() -> Result<()> {
+    let opened = Queue::new().wait()?;
+    let (device, their_queue) = handles(&opened);
+    let queue = wgpu31::adopt(device, their_queue)?;
+    let (x, offsets) = (queue.upload(&vec![1u32; 1 << 22])?, queue.upload(&[0u32, 1 << 22])?);
+    let (usage, label) = (wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST, None);
+    let theirs = device.create_buffer(&wgpu::BufferDescriptor {
+        label,
+        size: 4,
+        usage,
+        mapped_at_creation: false,
+    });
+    let (asked, given) = (std::sync::mpsc::channel(), std::sync::mpsc::channel());
+    let (sums, sender) = (x.reduce(Sum).segments(&offsets), given.0);
+    sums.clone().to_device()?.reduce(Sum).wait()?;
+
+    // This keeps the device busy until all three wait for it.
+    x.map::<f32>("pow(f32(x), 1.5)").sort().to_device()?;
+    let mut encoder = device.create_command_encoder(&Default::default());
+    encoder.clear_buffer(&theirs, 0, None);
+    their_queue.submit([encoder.finish()]);
+    theirs.map_async(wgpu::MapMode::Read, .., move |_| {
+        let Ok((earlier, checked)): Result<(Pending<u64>, View<u64>), _> = asked.1.try_recv()
+        else {
+            return sender.send(None).unwrap();
+        };
+        sender.send(Some((earlier.wait(), checked.reduce(Max).wait()))).unwrap();
+    });
+    let checked = sums.to_device()?;
+    let _ = asked.0.send((checked.reduce(Sum).to_host(), checked));
+    let device = device.clone();
+    std::thread::spawn(move || device.poll(wgpu::PollType::wait_indefinitely()));
+    let outcome =
+        given.1.recv_timeout(std::time::Duration::from_secs(120)).expect("the wait never ends");
+    assert_eq!(outcome, Some((Ok(1 << 22), Ok(1 << 22))));
+    Ok(())
+}
+
 fn set_with_large_constants(y: &Buffer<u32>, value: u32) -> Result<()> {
     let event = y.queue().submit(|h| {
         h.read_write("y", y);

@@ -112,7 +112,7 @@ impl Call {
             let cause =
                 "has a length on the device that the results do not have; write to its `whole()`";
             check_apart(view, &length.count.flat())?;
-            set_length(&mut job, length, &limit.ok_or_else(|| refuse(cause))?)?;
+            copy_length(&mut job, &limit.ok_or_else(|| refuse(cause))?.count, &length.count, None)?;
         }
         Ok(job)
     }
@@ -153,7 +153,8 @@ impl Call {
         if let Self::Fixed(verb) = self {
             let written = verb.encode(&mut job, &views)?;
             if let Some(limit) = limit_on(&mut job, &written, &views[0])? {
-                set_length(&mut job, length.insert(new_length(limit.axis)?), &limit)?;
+                let count = &length.insert(new_length(limit.axis)?).count;
+                copy_length(&mut job, &limit.count, count, None)?;
             }
         } else {
             let axis =
@@ -180,9 +181,4 @@ fn limit_on(job: &mut Job, written: &Written, output: &RawView) -> Result<Option
         return Err(Error::InvalidArgument { name: "the source", cause: cause.into() });
     }
     length.times(job, output.layout.count() / shape[length.axis].max(1)).map(Some)
-}
-
-fn set_length(job: &mut Job, Length { count, .. }: &Length, to: &Length) -> Result<()> {
-    job.overwrites(&count.storage, &count.flat().layout, &count.element);
-    copy_length(job, &to.count, count, None)
 }

@@ -65,6 +65,7 @@ impl<T: Element> Expression<T> {
             coordinates: None,
             environment: Environment::new(&["index", "Value"]),
             value,
+            needs_rounding: true,
             shape: None,
         };
         let (shape, views, length, earlier) = Default::default();
@@ -166,7 +167,7 @@ impl<T: Element> Expression<T> {
                 None => this.earlier.push(Stage {
                     inputs: vec!["x".into()],
                     value: views[0].element.clone(),
-                    ..Expression::<bool>::new(&queue, "x").stage
+                    ..Expression::<bool>::new(&queue, "x").exact().stage
                 }),
             }
             check_limit(
@@ -184,6 +185,12 @@ impl<T: Element> Expression<T> {
         self.queue.check_owns(owner)?;
         self.views.extend(views);
         check_limit("inputs of an expression", self.views.len() as u64, MAX_INPUTS as u64)
+    }
+
+    /// For a body of wycl's own, whose values fit their type.
+    pub(crate) fn exact(mut self) -> Self {
+        self.stage.needs_rounding = false;
+        self
     }
 
     /// Changes what the body can use besides its inputs.
@@ -237,7 +244,7 @@ pub fn computed(
     value: ElementType,
     sources: &[(&'static str, &RawSource)],
 ) -> Result<RawSource> {
-    let expression = Expression::<bool>::of_type(&sources[0].1.queue, body, value);
+    let expression = Expression::<bool>::of_type(&sources[0].1.queue, body, value).exact();
     let take = |expression: Expression<bool>, &(name, source): &(_, &RawSource)| {
         expression.taking(name, Ok(source.clone()), "the source")
     };
@@ -274,7 +281,7 @@ pub(crate) fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
 )]
 pub trait Source<T: Element>: AsSource<T> {
     /// The expression of this source's shape in which `body` computes each element from the source's
-    /// own, which it knows as `x`. A narrow `U` is rounded only when it is stored.
+    /// own, which it knows as `x`. Each is rounded to `U`, whether it is stored or not.
     ///
     /// ```
     /// # use wycl::{prelude::*, Error};
@@ -300,7 +307,7 @@ pub trait Source<T: Element>: AsSource<T> {
     /// # Ok::<(), Error>(())
     /// ```
     fn zip<U: Element>(&self, other: impl Source<U>) -> Expression<(T, U)> {
-        let pairs = Expression::new(self.own_queue(), "Value(first, second)");
+        let pairs = Expression::new(self.own_queue(), "Value(first, second)").exact();
         let first = pairs.taking("first", self.source(), "the source");
         first.taking("second", other.source(), "the argument of `zip`")
     }

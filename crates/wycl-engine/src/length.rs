@@ -1,7 +1,7 @@
 //! A length on the device, as kernels and their planners see it.
 
 use wycl_runtime::internal::{
-    Arguments, Binding, Internal, Job, Params, RawBuffer, RawView, Runtime, Scope, Shader,
+    Arguments, Binding, Bound, Internal, Job, Params, RawBuffer, RawView, Runtime, Scope, Shader,
     array_of, check_limit, pending,
 };
 use wycl_runtime::{Array, Element, Error, Pending, Result, View};
@@ -77,6 +77,11 @@ impl Length {
         Ok(Self::trusted(elements, 0))
     }
 
+    /// What a checked `length` leaves of a view that a job reads or writes.
+    pub fn bound(length: Option<&Self>) -> Bound<'_> {
+        length.map(|length| (&length.count, length.axis))
+    }
+
     /// Declares in `kernel` what `stubs/length.wgsl` stands for.
     pub fn declare(length: Option<&Self>, shader: &mut Shader, kernel: &mut Scope<'_>) {
         kernel.set("HAS_LENGTH", length.is_some());
@@ -119,11 +124,8 @@ pub fn copy_length(
     capacity: Option<u64>,
 ) -> Result<()> {
     let (key, files) = (("length", capacity.is_some()), wycl_shaders::runtime::LENGTH);
-    let pipeline = job.queue().pipeline(key, files, &|shader, kernel| {
+    let pipeline = job.queue().pipeline(key, files, &|_, kernel| {
         kernel.set("MAY_OVERFLOW", capacity.is_some());
-        if capacity.is_some() {
-            kernel.import("status", shader.bind("status".into(), "atomic<u32>", true));
-        }
         Ok(())
     })?;
     let (mut params, mut arguments) = (Params::new(1, 1), Arguments::default());
@@ -132,8 +134,7 @@ pub fn copy_length(
         params = params.word(at, binding.local(word.offset) / 4);
         arguments.bind(name, binding);
     }
-    let status = capacity.map(|_| job.unset_status()).transpose()?;
-    params = params.word("starts_status", status.as_ref().is_some_and(|(_, is_new)| *is_new));
-    status.into_iter().for_each(|(status, _)| arguments.bind("status", status));
+    job.reads(&given.flat(), None);
+    job.overwrites(&cut.flat(), None);
     job.dispatch(pipeline, &params.word("capacity", capacity.unwrap_or(u64::MAX)), arguments)
 }

@@ -49,7 +49,7 @@ pub mod internal {
     pub use crate::mask::{broadcast_mask, masked, masked_as, tested};
     pub use crate::operator::{Fold, Spec, describe};
     pub use crate::outputs::{Sharing, download_output, new_output};
-    pub use crate::prefix::prefix_of;
+    pub use crate::prefix::{as_output, prefix_of, prefixes_of};
     pub use crate::runs::Runs;
     pub use crate::scalar::{mean_type, scalar_type};
     pub use crate::source::{AsSource, RawSource};

@@ -1,9 +1,10 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use wycl_runtime::internal::{Internal, RawView, resolve_axes, started};
+use wycl_runtime::internal::{Internal, Job, RawView, resolve_axes, started};
 use wycl_runtime::{Array, Buffer, Element, Pending, Queue, Result, View};
 
+use crate::expression::computed;
 use crate::length::Length;
 use crate::source::{AsSource, RawSource};
 use crate::{Expression, Source};
@@ -29,9 +30,9 @@ use crate::{Expression, Source};
 pub struct Prefix<T> {
     view: View<T>,
     length: Length,
-    /// Whether another buffer's old contents may lie past the length. They are cleared only once
-    /// they could be seen, since that may take longer than the selection did.
-    has_leftovers: Arc<Mutex<bool>>,
+    /// The new outputs of this length that may have another buffer's old contents past it. They are cleared only
+    /// once those could be seen, or the length could change, since that may take longer than the selection did.
+    leftovers: Arc<Mutex<Vec<RawView>>>,
 }
 
 /// A [`Buffer`] or a [`View`], which can be given a length that is on the device.
@@ -64,7 +65,27 @@ impl<T: Element> WithLength<T> for View<T> {}
 
 /// The caller knows that the element types agree, and whether the view `has_leftovers` past the length.
 pub fn prefix_of<T>(view: RawView, length: Length, has_leftovers: bool) -> Prefix<T> {
-    Prefix { view: View::from_raw(view), length, has_leftovers: Arc::new(has_leftovers.into()) }
+    let leftovers = Arc::new(Vec::from_iter(has_leftovers.then(|| view.clone())).into());
+    Prefix { view: View::from_raw(view), length, leftovers }
+}
+
+/// The same for two `views` with one length.
+pub fn prefixes_of<A, B>(
+    views: [RawView; 2],
+    length: Length,
+    have_leftovers: [bool; 2],
+) -> (Prefix<A>, Prefix<B>) {
+    let unclean = views.iter().zip(have_leftovers).filter(|(_, has)| *has);
+    let leftovers = Arc::new(Mutex::new(unclean.map(|(view, _)| view.clone()).collect()));
+    let [first, second] = views;
+    (
+        Prefix {
+            view: View::from_raw(first),
+            length: length.clone(),
+            leftovers: Arc::clone(&leftovers),
+        },
+        Prefix { view: View::from_raw(second), length, leftovers },
+    )
 }
 
 impl<T: Element> Prefix<T> {
@@ -105,25 +126,33 @@ impl<T: Element> Prefix<T> {
         started(self.source().and_then(|source| source.download()))
     }
 
-    /// What lies past the length is a prefix too, of the view backwards.
+    /// What lies past the length is a prefix too, of each view backwards.
     fn clear_leftovers(&self) -> Result<()> {
-        let mut has_leftovers = self.has_leftovers.lock().unwrap_or_else(PoisonError::into_inner);
-        if *has_leftovers {
-            let (queue, axis) = (self.view.queue(), self.length.axis);
-            let count = Buffer::<u32>::from_raw(self.length.count.clone());
-            let rest =
-                count.map::<u32>("capacity - x").constant("capacity", self.capacity() as u32);
-            let mut zeros =
-                Expression::<T>::new(queue, "Value()").broadcast(self.view.shape()).source()?;
-            zeros.length =
-                Some(Length::trusted(rest.to_device()?.as_buffer()?.raw().clone(), axis));
-            let mut job = wycl_runtime::internal::Job::new(queue);
-            zeros.store(&mut job, self.view.reverse(axis as i32)?.raw())?;
-            job.run()?;
-            *has_leftovers = false;
+        let mut leftovers = self.leftovers.lock().unwrap_or_else(PoisonError::into_inner);
+        if leftovers.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let (queue, axis, word) = (self.view.queue(), self.length.axis, u32::element_type);
+        let mut job = Job::new(queue);
+        let (rest, capacity) = (job.scratch(word(), 1)?, job.word(self.capacity() as u32)?);
+        let count = self.length.count.flat().into();
+        computed("capacity - x", word(), &[("x", &count), ("capacity", &capacity.into())])?
+            .store(&mut job, &rest.flat())?;
+        for view in leftovers.iter() {
+            let zeros = Expression::<bool>::of_type(queue, "Value()", view.element.clone());
+            let mut zeros = zeros.broadcast(&view.layout.shape).source()?;
+            zeros.length = Some(Length::trusted(rest.clone(), axis));
+            let layout = view.layout.slice(axis, 0..self.capacity(), -1)?;
+            zeros.store(&mut job, &RawView { layout, ..view.clone() })?;
+        }
+        job.run().map(|_| leftovers.clear())
     }
+}
+
+/// The view and the length of a `prefix` that a call will write both of.
+pub fn as_output<T: Element>(prefix: &Prefix<T>) -> Result<RawSource> {
+    prefix.clear_leftovers()?;
+    prefix.source()
 }
 
 impl<T: Element> Source<T> for Prefix<T> {}

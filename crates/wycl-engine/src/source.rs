@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use wycl_runtime::internal::{
     Alignment, Arguments, Binding, ElementType, Internal, Job, MaybeSend, MaybeSync, RawView,
-    Scope, Shader, Storage, Words,
+    Runtime, Scope, Shader, Storage, Words, element_count,
 };
-use wycl_runtime::{Buffer, Queue, Result, View};
+use wycl_runtime::{Buffer, Order, Queue, Result, View};
 
 use crate::length::Length;
 use crate::runs::Runs;
@@ -74,7 +74,8 @@ pub(crate) trait Fused: MaybeSend + MaybeSync {
     fn reads(&self, storage: &Storage) -> bool;
     /// For each axis of the source, the stride of the index that it sees.
     fn position_strides(&self) -> Vec<i64>;
-    fn declare(&self, shader: &mut Shader, views: &[RawView]) -> Result<()>;
+    /// The last stage's value is left unrounded if it `is_stored`, which rounds it.
+    fn declare(&self, shader: &mut Shader, views: &[RawView], is_stored: bool) -> Result<()>;
     /// An expression for element `k` of the run at `at`, given those for its `inputs`.
     fn evaluation(&self, k: usize, inputs: &[String]) -> String;
     /// Adds the bindings and constants that it declared.
@@ -113,9 +114,38 @@ impl RawSource {
 
     /// The source that the rest of `job` reads, whose length on the device is checked.
     pub fn checked(&self, job: &mut Job) -> Result<Cow<'_, Self>> {
+        let source = self.with_checked_length(job)?;
+        Ok(source.stored_for_its_loops(job)?.map_or(source, Cow::Owned))
+    }
+
+    pub(crate) fn with_checked_length(&self, job: &mut Job) -> Result<Cow<'_, Self>> {
         let Some(length) = &self.length else { return Ok(Cow::Borrowed(self)) };
         let length = Some(length.checked(job, self.shape[length.axis])?);
         Ok(Cow::Owned(Self { length, ..self.clone() }))
+    }
+
+    /// Whether it has loops of a user's, on an adapter that limits an invocation's iterations.
+    pub(crate) fn has_rationed_loops(&self) -> bool {
+        let mut stages = self.fused.iter().flat_map(|fused| fused.stages());
+        self.queue.cuts_loops() && stages.any(Stage::has_loops)
+    }
+
+    /// A copy of a source with such loops, if there is room for one. No planner can know their trips, but a store
+    /// leaves each element all that the adapter allows.
+    fn stored_for_its_loops(&self, job: &mut Job) -> Result<Option<Self>> {
+        const MAX_BYTES: u64 = 1 << 30;
+
+        if !self.has_rationed_loops() {
+            return Ok(None);
+        }
+        let (element, count) = (self.element(), element_count(&self.shape)?);
+        let room = MAX_BYTES.min(self.queue.capabilities().max_buffer_bytes & !15);
+        if !(1..=room).contains(&count.saturating_mul(element.size.into())) {
+            return Ok(None);
+        }
+        let copy = job.scratch(element, count)?.view(&self.shape, Order::RowMajor)?;
+        self.store(job, &copy)?;
+        Ok(Some(Self { length: self.length.clone(), ..copy.into() }))
     }
 
     /// The type of its elements.
@@ -182,6 +212,17 @@ impl RawSource {
 
     /// Declares in `kernel` what `stubs/source.wgsl` and `stubs/length.wgsl` stand for.
     pub fn declare(&self, shader: &mut Shader, kernel: &mut Scope<'_>, runs: Runs) -> Result<()> {
+        self.declare_for(shader, kernel, runs, false)
+    }
+
+    /// The same, where the kernel does nothing with an element but store it if it `is_stored`.
+    pub(crate) fn declare_for(
+        &self,
+        shader: &mut Shader,
+        kernel: &mut Scope<'_>,
+        runs: Runs,
+        is_stored: bool,
+    ) -> Result<()> {
         // For each input: the load of one element, and a run's member, its load and its elements.
         let (mut loads, mut members, mut run_loads) = (Vec::new(), String::new(), Vec::new());
         let mut elements = vec![Vec::new(); runs.len as usize];
@@ -197,7 +238,7 @@ impl RawSource {
         }
 
         Length::declare(self.length.as_ref(), shader, kernel);
-        self.fused.iter().try_for_each(|fused| fused.declare(shader, &self.views))?;
+        self.fused.iter().try_for_each(|fused| fused.declare(shader, &self.views, is_stored))?;
         let evaluate = |(k, inputs): (usize, &Vec<String>)| match &self.fused {
             Some(fused) => fused.evaluation(k, inputs),
             None => inputs[0].clone(),
@@ -239,6 +280,8 @@ impl RawSource {
             .zip(INPUT_SLOTS)
             .for_each(|(window, slot)| arguments.bind(slot, window));
         self.length.iter().for_each(|length| length.bind(&mut arguments));
+        let bound = Length::bound(self.length.as_ref());
+        self.views.iter().for_each(|view| arguments.reads(view, bound));
         self.bind_fused(&mut arguments).map(|()| arguments)
     }
 

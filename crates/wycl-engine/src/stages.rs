@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use wycl_runtime::internal::{
     Arguments, ElementType, Environment, RawView, ScalarType, Shader, Storage, check_limit,
+    has_loops,
 };
 use wycl_runtime::{Element, Result};
 
@@ -24,8 +25,16 @@ pub(crate) struct Stage {
     pub(crate) coordinates: Option<String>,
     pub(crate) environment: Environment,
     pub(crate) value: ElementType,
+    /// Whether its body may give more than a narrow `value` holds.
+    pub(crate) needs_rounding: bool,
     /// Its own shape, if it uses its index or its coordinates.
     pub(crate) shape: Option<Vec<u64>>,
+}
+
+impl Stage {
+    pub(crate) fn has_loops(&self) -> bool {
+        self.environment.function_texts().chain([&*self.body]).any(has_loops)
+    }
 }
 
 #[derive(Clone)]
@@ -99,7 +108,8 @@ impl Fused for Stages {
             &self.in_order
         {
             let rank = self.divided_shape(stage).map(<[u64]>::len);
-            (body, taken, inputs, coordinates, environment, value, rank).hash(&mut state);
+            (body, taken, inputs, coordinates, environment, value, rank, stage.needs_rounding)
+                .hash(&mut state);
         }
     }
 
@@ -112,7 +122,7 @@ impl Fused for Stages {
         index_strides(&self.indexed_shape, &is_counted)
     }
 
-    fn declare(&self, shader: &mut Shader, views: &[RawView]) -> Result<()> {
+    fn declare(&self, shader: &mut Shader, views: &[RawView], is_stored: bool) -> Result<()> {
         let (mut views, mut values) = (views.iter().map(|view| &view.element), Vec::new());
         let position = ElementType::from(ScalarType::U64);
         for (n, stage) in self.in_order.iter().enumerate() {
@@ -139,6 +149,9 @@ impl Fused for Stages {
             let mut prologue = self.locate(shader, stage);
             prologue += &stage.environment.declare(shader, &mut scope, (LABEL, &stage.body))?;
             let mut name = format!("wycl_private_stage_{n}");
+            if stage.needs_rounding && !(is_stored && n + 1 == self.in_order.len()) {
+                name = shader.round_result(name, (&types, Some(&stage.value)));
+            }
             if is_native {
                 let outer = std::mem::replace(&mut name, format!("wycl_private_native_stage_{n}"));
                 shader.adapt_f64(&outer, &name, (&types, Some(&stage.value)), false);

@@ -10,6 +10,7 @@ use wycl_runtime::{Array, Element, Error, Event, Order, Pending, Place, Plan, Re
 
 use crate::Expression;
 use crate::boxes::{MAX_DISPATCHES, Obstacle, boxes, cut_like};
+use crate::length::Length;
 use crate::outputs::{download_output, new_output};
 use crate::runs::Runs;
 use crate::source::{AsSource, RawSource};
@@ -105,7 +106,8 @@ impl RawSource {
     pub(crate) fn download<T: Element>(&self) -> Result<Pending<Array<T>>> {
         let (shape, mut job) = (self.shape.clone(), Job::new(&self.queue));
         let buffer = RawBuffer::temporary(&self.queue, T::element_type(), element_count(&shape)?)?;
-        let (output, source) = (buffer.view(&shape, Order::RowMajor)?, self.checked(&mut job)?);
+        let (output, source) =
+            (buffer.view(&shape, Order::RowMajor)?, self.with_checked_length(&mut job)?);
         download_output(source.storing(job, &output)?, &buffer, shape, source.length.as_ref())
     }
 
@@ -124,8 +126,9 @@ impl RawSource {
             return Err(Error::InvalidShape { input: "the output".into(), expected, found });
         }
         layout.check_disjoint(element.size)?;
-        let source = self.checked(job)?;
-        job.overwrites(storage, layout, element);
+        let source = self.with_checked_length(job)?;
+        let shaped = RawView { layout: layout.reshape(&self.shape)?, ..output.clone() };
+        job.overwrites(&shaped, Length::bound(source.length.as_ref()));
         if layout.count() == 0 {
             let mut arguments = Arguments::default();
             self.bind_fused(&mut arguments)?;
@@ -194,7 +197,7 @@ impl RawSource {
                             shader.run_storer(&buffer, words, element, kernel.runs.len),
                         );
                     }
-                    self.declare(shader, scope, kernel.runs)
+                    self.declare_for(shader, scope, kernel.runs, true)
                 },
             )?;
             let (Division { lanes, pieces, teams, groups }, (lowest, highest)) =
@@ -246,12 +249,13 @@ impl RawSource {
         let (tuning, input_bytes, row) =
             (Tuning::of(&self.queue), self.input_bytes(), &space.reduced[0]);
         let mut runs = Runs::SINGLE;
-        if row.strides[OUTPUT] == output_bytes.into() {
+        let goes_singly = self.has_rationed_loops();
+        if row.strides[OUTPUT] == output_bytes.into() && !goes_singly {
             runs = Runs::filling(space, input_bytes, output_bytes);
         }
         let bytes = runs.bytes(input_bytes).max(runs.len * output_bytes);
         let depth = match tuning.unrolling {
-            _ if bytes > TURN_BYTES => 1,
+            _ if bytes > TURN_BYTES || goes_singly => 1,
             // Narrow elements take more instructions, which longer turns spread further.
             Unrolling::Everywhere if runs.len > 1 && 8 * bytes <= 2 * TURN_BYTES => 8,
             _ => 4,

@@ -115,31 +115,34 @@ pub struct Destination {
     pub table: Table,
     /// The scratch memory, in the output's shape, and the output.
     detour: Option<[RawView; 2]>,
+    length: Option<Length>,
 }
 
 impl Destination {
-    /// It is the output itself if that is a table that `suits` the kernels.
+    /// It is the output itself if that is a table that `suits` the kernels. They write what lies before a checked `length`.
     pub fn new(
         job: &mut Job,
         output: &RawView,
+        length: Option<&Length>,
         is_within: &[bool],
         suits: impl FnOnce(&Table) -> bool,
     ) -> Result<Self> {
-        job.overwrites(&output.storage, &output.layout, &output.element);
+        job.overwrites(output, Length::bound(length));
+        let length = length.cloned();
         if let Some(table) = Table::of(output, is_within).filter(suits) {
-            return Ok(Self { table, detour: None });
+            return Ok(Self { table, detour: None, length });
         }
         let [rows, columns] = folded(&output.layout.shape, is_within);
         let table = Table::scratch(job, output.element.clone(), rows, columns)?;
         let between = table.unfolded(&output.layout.shape, is_within)?;
-        Ok(Self { table, detour: Some([between, output.clone()]) })
+        Ok(Self { table, detour: Some([between, output.clone()]), length })
     }
 
-    /// Appends the copy, if there is one, of what lies before `length`.
-    pub fn finish(self, job: &mut Job, length: Option<&Length>) -> Result<()> {
+    /// Appends the copy, if there is one.
+    pub fn finish(self, job: &mut Job) -> Result<()> {
         let Some([between, output]) = self.detour else { return Ok(()) };
         let mut results = RawSource::from(between);
-        results.length = length.cloned();
+        results.length = self.length;
         results.store(job, &output)
     }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use wycl_engine::internal::{
-    AsSource, Destination, Length, Lines, RawSource, Table, check_apart, check_fits, check_output,
-    computed, copy_length, new_output, prefix_of,
+    AsSource, Destination, Length, Lines, RawSource, Table, as_output, check_apart, check_fits,
+    check_output, computed, copy_length, new_output, prefixes_of,
 };
 use wycl_engine::{Expression, Prefix};
 use wycl_reduce::internal::{Grouping, Offsets, Request};
@@ -96,7 +96,7 @@ impl RunRequest {
         request.grouping = Grouping::Segments(Offsets::of_words(offsets.clone()));
         request.encode(job, &folded.flat())?;
         let (runs_length, cut) = (Length::trusted(runs.clone(), 0), |output: &RawView| {
-            job.overwrites(&output.storage, &output.layout, &output.element);
+            job.overwrites(output, Some((&runs, 0)));
             Ok::<_, Error>(RawView {
                 layout: output.layout.slice(0, 0..room, 1)?,
                 ..output.clone()
@@ -106,8 +106,9 @@ impl RunRequest {
         let (first_keys, results) = (first_keys?, results?);
 
         // The offsets after the last run name no key, so nothing is taken for them.
-        let taken =
-            Destination::new(job, &first_keys, &[true], |_| !keys.reads(&first_keys.storage))?;
+        let taken = Destination::new(job, &first_keys, Some(&runs_length), &[true], |_| {
+            !keys.reads(&first_keys.storage)
+        })?;
         if room > 0 {
             let (from, tags) = (
                 &Lines::new(keys.as_bits(&first_keys).0, &[true])?,
@@ -115,11 +116,10 @@ impl RunRequest {
             );
             Take { from, tags, elements: &taken.table, indices: None, filler: None }.encode(job)?;
         }
-        taken.finish(job, Some(&runs_length))?;
+        taken.finish(job)?;
         let mut found = RawSource::from(folded.flat());
         found.length = Some(runs_length);
         found.store(job, &results)?;
-        job.overwrites(&number.count.storage, &number.count.flat().layout, &number.count.element);
         copy_length(job, &runs, &number.count, None)
     }
 
@@ -181,7 +181,7 @@ impl<K: Element, O: Element> RunReduction<K, O> {
     /// share their length on the device.
     pub fn to_device(self) -> Result<(Prefix<K>, Prefix<O>)> {
         let (keys, results, number) = self.request?.to_device()?;
-        Ok((prefix_of(keys, number.clone(), true), prefix_of(results, number, true)))
+        Ok(prefixes_of([keys, results], number, [true; 2]))
     }
 
     /// Submits the reduction into `keys` and `results`, as [`RunReduction::prepare`] describes.
@@ -197,7 +197,7 @@ impl<K: Element, O: Element> RunReduction<K, O> {
     }
 
     fn job(self, keys: &Prefix<K>, results: impl Place<O>) -> Result<Job> {
-        let (request, keys) = (self.request?, keys.source()?);
+        let (request, keys) = (self.request?, as_output(keys)?);
         let (mut job, number) =
             (Job::new(&request.keys.queue), keys.length.expect("a prefix has a length"));
         request.encode(&mut job, &keys.views[0], &number, results.into().raw()).map(|()| job)

@@ -3,7 +3,7 @@ use std::pin::Pin;
 use std::sync::Mutex;
 use std::task::{Context, Poll};
 
-use crate::gpu::{Incoming, Job, lock};
+use crate::gpu::{Incoming, lock};
 use crate::pending::BoxFuture;
 use crate::raw::RawBuffer;
 use crate::{Element, Result};
@@ -23,15 +23,15 @@ impl<'a> Download<'a> {
         let chunk_len = CHUNK_BYTES.div_ceil(size_of::<T>());
         let chunks = buffer.and_then(|buffer| fetch(buffer, chunk_len as u64));
         Self(Box::pin(async move {
-            let mut chunks = chunks?;
+            let chunks = chunks?;
             // An error of any chunk must come before the first is written.
             if chunks.iter().any(Incoming::may_fail) {
-                for chunk in &mut chunks {
+                for chunk in &chunks {
                     chunk.arrive().await?;
                 }
             }
             let mut parts = values.chunks_mut(chunk_len);
-            for mut chunk in chunks {
+            for chunk in chunks {
                 chunk.arrive().await?;
                 let values = parts.next().unwrap_or_default();
                 chunk.read(|bytes| decode_on_threads(bytes, values))?;
@@ -77,8 +77,8 @@ fn decode_on_threads<T: Element>(bytes: &[u8], values: &mut [T]) {
 /// Submits every chunk now, so that this thread's later work cannot show in any of them.
 fn fetch(buffer: &RawBuffer, chunk_len: u64) -> Result<Vec<Incoming>> {
     let chunk = |start: u64| {
-        Job::new(&buffer.queue)
-            .run_and_fetch(&buffer.slice(start..buffer.len.min(start + chunk_len))?)
+        let part = buffer.slice(start..buffer.len.min(start + chunk_len))?;
+        part.reading().run_and_fetch(&part)
     };
     (0..buffer.len.max(1)).step_by(chunk_len as usize).map(chunk).collect()
 }

@@ -1,10 +1,11 @@
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::Shared;
 
-use crate::gpu::{Ticket, Verdict};
+use crate::gpu::Ticket;
 use crate::pending::pending;
 use crate::{Pending, Queue, Result};
 
@@ -14,11 +15,17 @@ use crate::{Pending, Queue, Result};
 pub struct Event {
     pub(crate) queue: Queue,
     pub(crate) ticket: Arc<Ticket>,
-    pub(crate) verdict: Verdict,
+    /// Its places among the calls of that batch.
+    pub(crate) calls: Range<usize>,
     pub(crate) gpu_time: Option<Shared<Pending<Duration>>>,
 }
 
 impl Event {
+    /// Its late error, or that it has none, if that is known already.
+    pub(crate) fn known(&self) -> Option<Result<()>> {
+        self.ticket.outcome(&self.calls)
+    }
+
     /// Blocks until the work has ended.
     ///
     /// # Errors
@@ -52,12 +59,11 @@ impl IntoFuture for Event {
 
     fn into_future(self) -> Pending<()> {
         pending(async move {
-            let (context, mut verdict) = (&self.queue.context, self.verdict);
+            let context = &self.queue.context;
             let sent = context.sent(&self.ticket)?;
             context.ended(sent.submission.clone()).await?;
             context.probe(sent.submission).await?;
-            verdict.merge(&sent.verdict);
-            verdict.resolve().await
+            context.outcome(&self.ticket, &self.calls).await
         })
     }
 }

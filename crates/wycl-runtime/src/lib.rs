@@ -68,13 +68,15 @@ pub mod internal {
     pub use crate::element::{ElementType, Field, Kind, ScalarType, decode, encode};
     pub use crate::error::{OffsetFault, check_limit};
     pub use crate::few::sort_few;
-    pub use crate::gpu::{Arguments, Binding, Job, Params, Pipeline, Storage};
+    pub use crate::gpu::{Arguments, Binding, Bound, Job, Params, Pipeline, Storage};
     pub use crate::layout::{Layout, element_count, resolve_axes};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::pending::block_on;
     pub use crate::pending::{BoxFuture, MaybeSend, MaybeSync, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
-    pub use crate::wgsl::{Alignment, Scope, Shader, Signature, Words, check_name, mentions};
+    pub use crate::wgsl::{
+        Alignment, Scope, Shader, Signature, Words, check_name, has_loops, mentions,
+    };
 
     /// For the npm package, which works on JavaScript's own objects.
     #[cfg(all(feature = "browser", target_family = "wasm"))]

@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 
 use crate::backend::Command;
 use crate::element::{ElementType, encode};
-use crate::gpu::{Constants, InUse, Schedule, Work};
+use crate::gpu::{Constants, InUse, Schedule, Stamp, Work};
 use crate::raw::Runtime;
 use crate::{Element, Error, Event, Queue, Result};
 
@@ -19,6 +19,8 @@ pub struct Plan {
     /// One, unless plans were joined.
     members: Vec<Member>,
     schedule: Option<Arc<Schedule>>,
+    /// Set if it can be recorded.
+    stamp: Option<Arc<Stamp>>,
 }
 
 /// One prepared call.
@@ -31,10 +33,10 @@ struct Member {
 }
 
 impl Plan {
-    pub(crate) fn of(queue: Queue, work: Work, constants: Option<Constants>) -> Self {
-        let work = Arc::new(work);
+    pub(crate) fn of(queue: Queue, work: Work, constants: Option<Constants>) -> Result<Self> {
+        let (stamp, work) = (queue.stamp([&work].into_iter())?, Arc::new(work));
         let members = vec![Member { prepared: Arc::clone(&work), work, constants }];
-        Self { queue, members, schedule: None }
+        Ok(Self { queue, members, schedule: None, stamp })
     }
 
     /// Submits the plan. [`Queue::run`] submits many at once.
@@ -45,16 +47,16 @@ impl Plan {
         self.queue.run([self])
     }
 
-    /// Appends the plan to the caller's own command encoder or compute pass, and creates no GPU object.
+    /// Appends the plan to the caller's own command encoder or compute pass, and compiles and binds nothing.
     /// In a pass it changes the pipeline and bind group 0, so set those and any immediates again.
     ///
     /// wgpu reports any error of its own in the caller's scope, when the encoder is finished or
-    /// submitted. Bad segment offsets surface when the result is read, once the encoder has been submitted.
+    /// submitted. Late errors are as if the plan were run at the moment when the encoder is submitted.
     ///
     /// # Errors
     /// [`NotAdopted`](Error::NotAdopted), [`WrongVersion`](Error::WrongVersion) or
-    /// [`DeviceLost`](Error::DeviceLost). On Metal, [`LimitExceeded`](Error::LimitExceeded) if 1,920
-    /// plans that were recorded into encoders wait to be submitted.
+    /// [`DeviceLost`](Error::DeviceLost). [`LimitExceeded`](Error::LimitExceeded) if too many
+    /// plans wait to be submitted, which on Metal is 1,920 that were recorded into encoders.
     pub fn record(&self, encoder: &mut impl Encoder) -> Result<()> {
         encoder.append(self, sealed::Private)
     }
@@ -141,7 +143,8 @@ impl Plan {
 
     /// Gives its commands, all dispatches, to `encode`.
     pub(crate) fn encode(&self, encode: &mut dyn FnMut(&[&Command])) -> Result<InUse> {
-        self.queue.context.record(self.works(), self.schedule.as_deref(), encode)
+        let stamp = self.stamp.as_deref().ok_or(Error::NotAdopted)?;
+        self.queue.context.record(self.works(), (stamp, self.schedule.as_deref()), encode)
     }
 }
 
@@ -174,14 +177,16 @@ impl Queue {
     /// ```
     ///
     /// # Errors
-    /// [`Error::WrongDevice`].
+    /// [`Error::WrongDevice`], [`Error::DeviceLost`] or [`Error::OutOfMemory`].
     pub fn join<'a>(&self, plans: impl IntoIterator<Item = &'a Plan>) -> Result<Plan> {
-        let mut joined = Plan { queue: self.clone(), members: Vec::new(), schedule: None };
+        let mut joined =
+            Plan { queue: self.clone(), members: Vec::new(), schedule: None, stamp: None };
         for plan in plans {
             self.check_owns(&plan.queue)?;
             joined.members.extend_from_slice(&plan.members);
         }
-        Ok(Plan { schedule: Some(Arc::new(Schedule::of_works(joined.works()))), ..joined })
+        let schedule = Some(Arc::new(Schedule::of_works(joined.works())));
+        Ok(Plan { schedule, stamp: self.stamp(joined.works())?, ..joined })
     }
 }
 

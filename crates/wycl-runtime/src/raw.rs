@@ -184,6 +184,9 @@ pub trait Runtime {
     /// What compiles the shaders.
     fn compiler(&self) -> Compiler;
 
+    /// Whether its adapter limits the iterations of an invocation's loops.
+    fn cuts_loops(&self) -> bool;
+
     /// The most invocations that run in lockstep.
     fn simd_width(&self) -> u32;
 
@@ -216,6 +219,10 @@ impl Runtime for Queue {
 
     fn compiler(&self) -> Compiler {
         self.device().compiler
+    }
+
+    fn cuts_loops(&self) -> bool {
+        self.context.cuts_loops()
     }
 
     fn simd_width(&self) -> u32 {

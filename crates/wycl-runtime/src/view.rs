@@ -132,7 +132,9 @@ impl<T: Element> View<T> {
         }
         let covering =
             RawBuffer { queue, storage, element: u8::element_type(), offset, stride: 1, len };
-        Job::new(&covering.queue).run_and_download(&covering, move |bytes| {
+        let mut job = Job::new(&covering.queue);
+        job.reads(&self.0, None);
+        job.run_and_download(&covering, move |bytes| {
             let dense = Layout::dense(&layout.shape, Order::RowMajor, size.into());
             let read = |index| T::read_bytes(&bytes[(layout.address(index) - offset) as usize..]);
             let values = match dense.strides == layout.strides {

@@ -30,8 +30,7 @@ pub(crate) fn checked_bounds(
 ) -> Result<RawBuffer> {
     let (count, group_size) = (offsets.buffer.len, Planner::of(job.queue()).group_size());
     check_fits(job.queue(), count, offsets.buffer.stride.try_into().unwrap_or(u32::MAX))?;
-    let (bounds, status, length) =
-        (job.scratch(u32::element_type(), count)?, job.status()?, source.length.as_ref());
+    let (bounds, length) = (job.scratch(u32::element_type(), count)?, source.length.as_ref());
     let pipeline = job.queue().pipeline(
         ("bounds", group_size, length.is_some()),
         wgsl::BOUNDS,
@@ -44,7 +43,6 @@ pub(crate) fn checked_bounds(
     dispatch(job, &pipeline, count.div_ceil(group_size.into()), |params| {
         let mut arguments = Arguments::default();
         arguments.bind("bounds", bounds.covering());
-        arguments.bind("status", status.clone());
         length.iter().for_each(|length| length.bind(&mut arguments));
         let params = offsets.bind([0, count - 1], params, &mut arguments);
         Ok((params.word("count", count).word("data_len", source.shape[0]), arguments))

@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use wycl_engine::internal::{
-    AsSource, Length, RawSource, Verb, as_integers, check_apart, check_output, computed,
-    new_output, prefix_of,
+    AsSource, Length, RawSource, Verb, as_integers, as_output, check_apart, check_output, computed,
+    new_output, prefix_of, prefixes_of,
 };
 use wycl_engine::{Expression, Prefix};
 use wycl_reduce::Offset;
@@ -51,14 +51,14 @@ impl UniqueRequest {
         let lens =
             computed("end - start", u32::element_type(), &[("start", &starts), ("end", &ends)])?;
         let mut lens = as_integers(&lens, &counts.element)?;
-        job.overwrites(&counts.storage, &counts.layout, &counts.element);
         job.on_own_writes(|job| {
-            lens.length = Some(number.checked(job, capacity)?);
-            lens.store(
-                job,
-                &RawView { layout: counts.layout.slice(0, 0..capacity, 1)?, ..counts.clone() },
-            )
-        })
+            number.checked(job, capacity).map(|found| lens.length = Some(found))
+        })?;
+        job.overwrites(counts, Length::bound(lens.length.as_ref()));
+        lens.store(
+            job,
+            &RawView { layout: counts.layout.slice(0, 0..capacity, 1)?, ..counts.clone() },
+        )
     }
 
     /// Submits the work into new buffers: the values, the counts if they have a type, and the number of both.
@@ -135,13 +135,13 @@ impl<T: Element> Unique<T> {
 
     /// Submits the work into `output`, as [`Unique::prepare`] describes.
     pub fn write_to(self, output: &Prefix<T>) -> Result<Event> {
-        self.request?.job(output.source()?, None)?.run()
+        self.request?.job(as_output(output)?, None)?.run()
     }
 
     /// Prepares the work into the memory and the count of `output`, as
     /// [`Selection::prepare`](wycl_scan::Selection::prepare) does.
     pub fn prepare(self, output: &Prefix<T>) -> Result<Plan> {
-        self.request?.job(output.source()?, None)?.prepare()
+        self.request?.job(as_output(output)?, None)?.prepare()
     }
 }
 
@@ -168,17 +168,17 @@ impl<T: Element, I: Element> UniqueCounts<T, I> {
     /// Submits the work into two new buffers, which share their length on the device, and does not wait.
     pub fn to_device(self) -> Result<(Prefix<T>, Prefix<I>)> {
         let (values, counts, number) = self.run()?;
-        Ok((prefix_of(values, number.clone(), true), prefix_of(counts, number, false)))
+        Ok(prefixes_of([values, counts], number, [true, false]))
     }
 
     /// Submits the work into `values` and `counts`, as [`UniqueCounts::prepare`] describes.
     pub fn write_to(self, values: &Prefix<T>, counts: impl Place<I>) -> Result<Event> {
-        self.0.request?.job(values.source()?, Some(counts.into().raw()))?.run()
+        self.0.request?.job(as_output(values)?, Some(counts.into().raw()))?.run()
     }
 
     /// As [`Unique::prepare`]. `counts` must have as much room as `values`, and lie apart from it.
     pub fn prepare(self, values: &Prefix<T>, counts: impl Place<I>) -> Result<Plan> {
-        self.0.request?.job(values.source()?, Some(counts.into().raw()))?.prepare()
+        self.0.request?.job(as_output(values)?, Some(counts.into().raw()))?.prepare()
     }
 }
 

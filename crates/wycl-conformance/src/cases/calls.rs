@@ -7,10 +7,12 @@ use super::iota;
 use crate::harness::{Bench, Checked};
 
 cases!(
+    each_run_of_a_plan_sees_its_constant,
     new_lengths_and_constants_make_no_objects,
     many_calls_keep_their_own_parameters,
     large_fills_and_copies,
-    downloads_into_a_slice,
+    downloads_into_a_slice;
+    slow: a_hundred_thousand_runs_see_their_constants
 );
 
 pub(super) fn add(x: &Buffer<u32>, amount: u32) -> wycl::Result<wycl::Event> {
@@ -89,4 +91,31 @@ async fn downloads_into_a_slice(bench: &Bench) -> Checked {
     ensure_error!(x.download_into(&mut found[1..]).await, Error::ShapeMismatch { .. });
     x.slice(..0)?.download_into(&mut []).await?;
     Ok(())
+}
+
+/// A new plan has new pages of constants, which the queue's thread submits while this one writes them.
+async fn set_and_run(queue: &Queue, rounds: u32) -> Checked {
+    let seen = queue.zeros::<u32>(300)?;
+    for round in 0..rounds {
+        let mut plan = queue.prepare(|h| {
+            h.write("seen", &seen);
+            h.constant("step", [0u32; 2]);
+            h.single_task("seen[step.x] = step.y;")
+        })?;
+        let expected: Vec<_> = (1..=300).map(|n| 300 * round + n).collect();
+        for (place, &value) in (0u32..).zip(&expected) {
+            plan.set_constant("step", [place, value])?;
+            plan.run()?;
+        }
+        crate::harness::ensure_same(&seen.download().await?, &expected, &format!("round {round}"))?;
+    }
+    Ok(())
+}
+
+async fn each_run_of_a_plan_sees_its_constant(bench: &Bench) -> Checked {
+    set_and_run(&bench.native, if cfg!(target_family = "wasm") { 1 } else { 30 }).await
+}
+
+async fn a_hundred_thousand_runs_see_their_constants(bench: &Bench) -> Checked {
+    set_and_run(&bench.native, 334).await
 }

@@ -15,6 +15,7 @@ cases!(
     nearest_centroid,
     masked_mean,
     maps_of_maps,
+    narrow_maps_are_rounded_stored_or_not,
     bad_expressions
 );
 
@@ -142,6 +143,24 @@ async fn maps_of_maps(bench: &Bench) -> Checked {
     ensure_error!(misnamed.reduce(Sum).await, Error::InvalidName { name, .. } if name == "if");
     let misspelt = chain(0).map::<u32>("x + y").map::<u32>("x");
     ensure_error!(misspelt.reduce(Sum).await, Error::Shader { location: Some(at), .. } if at.source_line == "x + y");
+    Ok(())
+}
+
+async fn narrow_maps_are_rounded_stored_or_not(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let words = queue.upload(&[300u32, 200])?;
+    let bytes = words.map::<u8>("x");
+    ensure_eq!(bytes.reduce((Max, Min, Sum)).await?, (200, 44, 244));
+    ensure_eq!(bytes.map::<u32>("x / 2u").await?.as_slice(), [22, 100]);
+    let mixed = words.map::<([i8; 2], u32)>("Value(vec2(i32(x), -i32(x)), x)");
+    let parts = mixed.map::<[i32; 3]>("vec3(x._0, i32(x._1))").await?;
+    ensure_eq!(parts.as_slice(), [[44, -44, 300], [-56, 56, 200]]);
+
+    let floats = queue.upload(&[1.0001f32, 1.0002, 2.0, 70_000.0])?;
+    let halves = floats.map::<wycl::f16>("x");
+    let runs = halves.runs().values().await?.into_vec();
+    ensure_eq!(runs, [1.0, 2.0, f32::INFINITY].map(wycl::f16::from_f32));
+    ensure_eq!(floats.map::<wycl::bf16>("x").reduce(Sum).await?, 4.0 + 70_144.0);
     Ok(())
 }
 

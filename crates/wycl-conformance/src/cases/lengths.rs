@@ -12,6 +12,7 @@ use crate::matrix::hash;
 use crate::reference::{group_along, lines_of};
 
 cases!(
+    that_change_show_no_other_memory,
     hide_stale_data,
     along_any_axis,
     leave_outputs_alone,
@@ -200,5 +201,34 @@ async fn bad_input(bench: &Bench) -> Checked {
         Error::InvalidShape { .. }
     );
     ensure_error!(one.reduce(Custom::binary("a")).await, Error::InvalidOperator { .. });
+    Ok(())
+}
+
+async fn that_change_show_no_other_memory(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let (keys, x) = (queue.upload(&[5u32, 5, 6, 7, 7])?, queue.upload(&[1u32, 2, 3, 4, 5])?);
+    let runs = || {
+        // These leave their values in the pool.
+        drop([(); 4].map(|()| x.map::<u32>("x + 90u").to_device()));
+        x.reduce(WrappingSum).by_runs(&keys).to_device()
+    };
+    let (first_keys, sums) = runs()?;
+    first_keys.count()?.fill(5)?;
+    ensure_eq!(sums.download().await?.as_slice(), [3, 3, 9, 0, 0]);
+
+    let (first_keys, sums) = runs()?;
+    let count = first_keys.count()?;
+    count.fill(1)?;
+    let all = sums.as_buffer()?;
+    count.fill(3)?;
+    ensure_eq!(all.download().await?, [3, 3, 9, 0, 0]);
+
+    // A later call changes the length too.
+    let (first_keys, sums) = runs()?;
+    x.select("true").write_to(&first_keys)?;
+    ensure_eq!(sums.download().await?.as_slice(), [3, 3, 9, 0, 0]);
+    let kept = x.select("x > 1u").to_device()?;
+    x.select("x == 1u").write_to(&kept)?;
+    ensure_eq!(kept.as_buffer()?.download().await?, [1, 3, 4, 5, 0]);
     Ok(())
 }

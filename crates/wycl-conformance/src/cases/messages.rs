@@ -9,6 +9,7 @@ use crate::harness::{Bench, Checked, Failure};
 cases!(
     barriers_where_none_may_be,
     barriers_that_some_miss,
+    barriers_are_checked_in_every_kernel,
     blanks_that_wgsl_knows,
     a_quotient_by_zero_is_stored,
     limits_come_at_once,
@@ -75,6 +76,46 @@ async fn barriers_that_some_miss(bench: &Bench) -> Checked {
             matches!(&error, Some(Error::Shader { message, .. }) if message.contains("only some")),
             "{body} gives {error:?}"
         );
+    }
+    Ok(())
+}
+
+async fn barriers_are_checked_in_every_kernel(bench: &Bench) -> Checked {
+    let (queue, out) = (&bench.portable, bench.portable.zeros::<u32>(128)?);
+    // As above.
+    if queue.device().kind() != wycl::DeviceKind::Cpu || queue.device().backend() != "vulkan" {
+        return Ok(());
+    }
+    let (plain, other) = ("if id.x < n { workgroupBarrier(); }", queue.zeros::<u32>(1)?);
+    let variable = "var<workgroup> flag: u32;";
+    for (functions, tile_len, more_buffers, body) in [
+        (variable, 1, 0, plain),
+        ("", 4096, 0, plain),
+        ("", 1, 7, plain),
+        (variable, 1, 0, "if id.x < n { _ = workgroupUniformLoad(&flag); }"),
+        ("", 1, 0, "if id.x < n { workgroupBarrier(); } else { workgroupBarrier(); }"),
+    ] {
+        for n in [64u32, 70] {
+            out.fill(0)?;
+            queue.submit(|h| {
+                h.write("out", &out);
+                (0..more_buffers).for_each(|n| h.read(&format!("other{n}"), &other));
+                h.local::<u32>("tile", tile_len);
+                h.constant("n", n);
+                h.functions(functions);
+                h.parallel_for_nd_range(
+                    [128],
+                    [64],
+                    &format!("tile[0] = 1u; {body} out[id.x] = tile[0];"),
+                )
+            })?;
+            let found = out.download().await;
+            let is_missed = matches!(&found, Err(Error::Shader { message, .. }) if message.contains("only some"));
+            ensure!(
+                if n == 64 { found == Ok(vec![1; 128]) } else { is_missed },
+                "{body}, {tile_len}, {more_buffers}: {found:?}"
+            );
+        }
     }
     Ok(())
 }

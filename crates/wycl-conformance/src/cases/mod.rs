@@ -1,3 +1,4 @@
+mod accessors;
 mod atomics;
 mod axes;
 mod buffers;
@@ -11,6 +12,7 @@ mod histograms;
 mod kernels;
 mod keyed;
 mod lengths;
+mod loops;
 mod masks;
 mod messages;
 mod operators;
@@ -51,6 +53,8 @@ pub(crate) fn all() -> Vec<Case> {
         expressions::cases,
         groups::cases,
         atomics::cases,
+        accessors::cases,
+        loops::cases,
         components::cases,
         masks::cases,
         ranges::cases,

@@ -2,7 +2,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use wycl_runtime::internal::{ElementType, Environment, check_limit, mentions};
+use wycl_runtime::internal::{ElementType, Environment, check_limit, has_loops, mentions};
 use wycl_runtime::{Element, Error, Result};
 
 use super::spec::{Bodies, Body, Parts, Spec, TAKEN_NAMES, WhenEmpty};
@@ -79,6 +79,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             commutes: false,
             uses_index: false,
             has_loops: false,
+            has_open_loops: false,
             when_empty: WhenEmpty::Defined,
             is_by_component: false,
             counts_in_32_bits: false,
@@ -242,8 +243,9 @@ fn completed(described: &Parts) -> Result<Spec> {
     parts.uses_index = lifts.any(|body| mentions(body, "index") || mentions(body, "step"));
     let folds = [&given.lift, &given.lift_four, &given.combine].into_iter().flatten();
     let mut texts = folds.map(|body| &**body).chain(described.environment.function_texts());
-    parts.has_loops =
-        texts.any(|text| ["for", "while", "loop"].iter().any(|word| mentions(text, word)));
+    parts.has_loops = texts.any(has_loops);
+    parts.has_open_loops = described.environment.is_users()
+        && (parts.has_loops || given.finish.as_deref().is_some_and(has_loops));
     parts.bodies.lift.get_or_insert("value".into());
     parts.bodies.finish.get_or_insert("acc".into());
     if given.finish.is_none() {

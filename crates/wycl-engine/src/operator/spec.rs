@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use wycl_runtime::internal::{
-    Arguments, Cache, ElementType, Environment, ScalarType, Scope, Shader, Signature, check_limit,
-    mentions,
+    Arguments, Cache, ElementType, Environment, Runtime, ScalarType, Scope, Shader, Signature,
+    check_limit, mentions,
 };
-use wycl_runtime::{Error, Result};
+use wycl_runtime::{Error, Queue, Result};
 
 use super::Fold;
 
@@ -41,6 +41,8 @@ pub struct Parts {
     pub uses_index: bool,
     /// Whether any of its WGSL has a loop.
     pub has_loops: bool,
+    /// Whether a user wrote such a loop, so that its trips are unknown.
+    pub(crate) has_open_loops: bool,
     pub(crate) when_empty: WhenEmpty,
     /// Whether it runs its one member on each item of an array.
     pub(crate) is_by_component: bool,
@@ -154,6 +156,11 @@ impl Parts {
     pub fn check_indices(&self, count: u64) -> Result<()> {
         let limit = if self.counts_in_32_bits { u32::MAX.into() } else { u64::MAX };
         check_limit("elements for an index or a count of 32 bits", count, limit)
+    }
+
+    /// The iterations that a planner must leave for each element, whatever it expects of the accumulator.
+    pub fn least_trips(&self, queue: &Queue) -> u64 {
+        if self.has_open_loops && queue.cuts_loops() { 512 } else { 0 }
     }
 
     /// Whether it has a `seed`.

@@ -35,6 +35,7 @@ impl Spec {
             bins: members.iter().map(|member| member.bins).sum(),
             commutes: members.iter().all(|member| member.commutes),
             has_loops: members.iter().any(|member| member.has_loops),
+            has_open_loops: members.iter().any(|member| member.has_open_loops),
             uses_index: members.iter().any(|member| member.uses_index),
             when_empty: members
                 .iter()

@@ -40,7 +40,6 @@ impl KeyedRequest {
         })?;
         let partials =
             job.scratch(operator.accumulator.clone(), few.pieces * output.layout.count())?;
-        let status = checks_keys.then(|| job.status()).transpose()?;
         for part in lines.boxes(&Planner::of(job.queue()).limits)? {
             let division = Division {
                 groups: part.outputs().div_ceil(few.teams.into()) * few.pieces,
@@ -48,7 +47,6 @@ impl KeyedRequest {
             };
             lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
                 arguments.bind("partials", partials.covering());
-                status.iter().for_each(|status| arguments.bind("status", status.clone()));
                 operator.append_constants(arguments);
                 params
                     .wide("first_index", self.first_index)

@@ -16,7 +16,7 @@ use super::cell::{Cell, Pass};
 use super::sorted::Sorted;
 use crate::planner::{Planner, Work};
 
-/// The status word has 30 bits for a position, less its own codes.
+/// The way by a sort takes no more.
 const MAX_KEYS: u64 = (1 << 30) - 4;
 
 /// A reduction by key, before it has a place for its results.
@@ -77,7 +77,7 @@ impl KeyedRequest {
         )?;
         let source = source.checked(job)?.into_owned();
         words.length.clone_from(&source.length);
-        Ok([source, words])
+        Ok([source, words.checked(job)?.into_owned()])
     }
 
     /// The lines of pairs of an element and its key.
@@ -104,9 +104,6 @@ impl KeyedRequest {
         checks_keys: bool,
     ) {
         kernel.set("CHECKS_KEYS", checks_keys);
-        if checks_keys {
-            kernel.import("status", shader.bind("status".into(), "atomic<u32>", true));
-        }
         let (is_kept, value) = (
             if self.is_masked { "element._0._1" } else { "true" },
             shader.type_name(&self.operator.value),
@@ -138,8 +135,7 @@ impl KeyedRequest {
             kernel.push(cell.folding(pass, "op_lift(value_in(element), wycl_u64())"));
             if pass == Pass::Keys { Ok(()) } else { self.operator.declare(shader, kernel, false) }
         })?;
-        let (status, words) =
-            (checks_keys.then(|| job.status()).transpose()?, u64::from(cell.words()));
+        let words = u64::from(cell.words());
         for part in lines.boxes(&planner.limits)? {
             let division = Division {
                 groups: folding.workgroups(part.outputs(), part.elements_each()),
@@ -147,7 +143,6 @@ impl KeyedRequest {
             };
             lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
                 arguments.bind("cells", cells.clone());
-                status.iter().for_each(|status| arguments.bind("status", status.clone()));
                 if pass != Pass::Keys {
                     self.operator.append_constants(arguments);
                 }
@@ -232,6 +227,7 @@ impl Verb for KeyedRequest {
         let cell = Cell::of(&self.operator).filter(fits);
         // Atomics take two passes for a sum of floats. The partial results have one axis more than the output.
         let may_be_few = self.operator.commutes
+            && self.operator.least_trips(self.queue()) == 0
             && cell.as_ref().is_none_or(|cell| cell.peaks() > 0)
             && lines.reach_whole_lines(&planner.limits)
             && output.layout.shape.len() < MAX_RANK;

@@ -63,17 +63,12 @@ impl<'a> Sorted<'a> {
     pub(super) fn reduce(&self, job: &mut Job, source: RawSource, output: &RawView) -> Result<()> {
         let KeyedRequest { operator, groups, first_index, .. } = self.request;
         let is_group_axis: Vec<_> = (0..output.layout.shape.len()).map(|axis| axis == 0).collect();
-        let results =
-            Destination::new(job, output, &is_group_axis, |_| !source.reads(&output.storage))?;
+        let results = Destination::new(job, output, None, &is_group_axis, |_| {
+            !source.reads(&output.storage)
+        })?;
         if output.layout.count() == 0 {
             return Ok(());
         }
-        // What an expression gives is not rounded before a reduction sees it.
-        let source = if source.is_fused() {
-            computed("x", source.element().widened(), &[("x", &source)])?
-        } else {
-            source
-        };
         let (element, len) = (source.element(), self.tags.columns());
         let room = BATCH_BYTES.min(Limits::of(job.queue()).binding_bytes);
         let line_bytes = (len * u64::from(element.size.max(4)))
@@ -125,7 +120,7 @@ impl<'a> Sorted<'a> {
             let of_groups = Table::dense(&folded, lines, groups + 1)?.only_columns(0..*groups)?;
             RawSource::from(of_groups.view).store(job, &results.table.only_rows(numbers)?.view)?;
         }
-        results.finish(job, None)
+        results.finish(job)
     }
 
     /// The offsets of the segments of so many `lines`.

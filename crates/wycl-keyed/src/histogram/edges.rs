@@ -103,7 +103,7 @@ fn fit(
         Keys::ascending(scalar),
         planner.group_size(),
     );
-    let (edges, status) = (job.scratch(mean_type(scalar), bins + 1)?, job.status()?);
+    let edges = job.scratch(mean_type(scalar), bins + 1)?;
     let pipeline = lines.pipeline(("fit edges", group_size, scalar), wgsl::FIT, &|_, kernel| {
         keys.declare(kernel);
         declare_element(kernel, &lines.source.element());
@@ -120,7 +120,6 @@ fn fit(
         division,
         |params, arguments| {
             arguments.bind("edges", edges.covering());
-            arguments.bind("status", status.clone());
             keys.add_to(params).wide("share", (bins as f64).recip().to_bits()).word("bins", bins)
         },
     )?;

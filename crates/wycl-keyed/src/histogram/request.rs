@@ -231,7 +231,7 @@ impl Verb for HistogramRequest {
         mask.iter_mut().for_each(|mask| mask.length = None);
         let (edges, bits) = (
             Edges::of(job, &self.bins, &source, mask.as_ref())?,
-            with_mask(&bits_of(&source)?, mask.as_ref())?,
+            with_mask(&bits_of(&source)?, mask.as_ref())?.checked(job)?.into_owned(),
         );
         if source.shape.contains(&0) {
             declare_idle(job, self.sources())?;
@@ -253,11 +253,9 @@ impl Verb for HistogramRequest {
             .map(|length| length.along(place(length.axis)));
 
         for (found, output) in [&results, &edges.values.flat().into()].into_iter().zip(outputs) {
-            job.overwrites(&output.storage, &output.layout, &output.element);
-            found.store(
-                job,
-                &RawView { layout: output.layout.reshape(&found.shape)?, ..output.clone() },
-            )?;
+            let output = RawView { layout: output.layout.reshape(&found.shape)?, ..output.clone() };
+            job.overwrites(&output, Length::bound(found.length.as_ref()));
+            found.store(job, &output)?;
         }
         Ok(Written::new(results.length, &shape))
     }

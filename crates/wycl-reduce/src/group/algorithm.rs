@@ -102,6 +102,7 @@ impl GroupFunction {
             _ => (["scan", "scan_init"], vec![value], output),
         };
         if let Over::Accessor { from, predicate, to } = over {
+            shader.has_open_loops = true;
             scope.import_from(user, "accessor_len", &format!("{from}_len"));
             let mut take = |name, function: String, signature: Signature<'_>| {
                 shader.import_back(&mut scope, name, user, &function, signature);

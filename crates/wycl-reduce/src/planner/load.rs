@@ -23,6 +23,8 @@ pub(crate) struct Load {
     /// Whether it is harmless to fold bytes from outside the source, and drop the result. An
     /// expression might read other buffers by them, and a loop might never end.
     pub(super) takes_any_bytes: bool,
+    /// What the operator may take for an element, in loops of a user's.
+    pub(super) least_trips: u64,
     /// Whether the elements are an earlier pass's partials.
     pub(super) is_merging: bool,
     pub(crate) limited: Option<Limited>,
@@ -60,6 +62,7 @@ impl Load {
             commutes: operator.commutes,
             is_packed: source.is_packed(),
             takes_any_bytes: !source.is_fused() && !operator.has_loops,
+            least_trips: operator.least_trips(&source.queue),
             is_merging: false,
             limited: None,
             texture_width: source.texture_width(),
@@ -100,7 +103,7 @@ impl Load {
 
     /// Loop iterations for one element, if `lift` and `combine` loop over the accumulator's words.
     pub(super) fn trips_per_element(&self) -> u64 {
-        4 + 3 * u64::from(self.accumulator_bytes / 4)
+        self.least_trips.max(4 + 3 * u64::from(self.accumulator_bytes / 4))
     }
 
     pub(super) fn tree_bytes(&self, slots: u32) -> u32 {

@@ -20,6 +20,7 @@ struct Trial {
 }
 
 const SUM: Load = Load {
+    least_trips: 0,
     input_bytes: [4, 0, 0, 0],
     value_bytes: 4,
     output_bytes: 4,
@@ -44,6 +45,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
         (pick(rng, &[1, 2, 3, 4, 8, 12]), pick(rng, &[4, 4, 12, 16, 56, 284, 1024]));
     let commutes = rng.bool();
     let load = Load {
+        least_trips: [0, 0, 512][rng.usize(..3)],
         input_bytes: [size, 0, 0, 0],
         value_bytes: size,
         output_bytes: pick(rng, &[1, 4, 16]),

@@ -124,7 +124,7 @@ impl Request {
             return Err(Error::ShapeMismatch { expected, found: output.layout.shape.clone() });
         }
         output.layout.check_disjoint(output.element.size)?;
-        job.overwrites(&output.storage, &output.layout, &output.element);
+        job.overwrites(output, Length::bound(self.output_length()?.as_ref()));
         if output.layout.count() == 0 {
             let mut arguments = Arguments::default();
             self.source.bind_fused(&mut arguments)?;

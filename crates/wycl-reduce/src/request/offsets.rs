@@ -64,6 +64,7 @@ impl Offsets {
             .word("offsets_are_wide", element.size == 8)
             .word("offsets_are_signed", self.signed);
         arguments.bind("offsets", binding);
+        arguments.reads(&self.buffer.flat(), None);
         params
     }
 

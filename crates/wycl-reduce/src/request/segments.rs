@@ -29,7 +29,6 @@ struct Segmented<'a> {
     /// Two accumulators that cross windows, and then each tile's first segment.
     table: Binding,
     partials: RawBuffer,
-    status: Binding,
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -70,7 +69,6 @@ impl Request {
                 0..4 * table_words,
             ),
             partials: job.scratch(self.operator.accumulator.clone(), 2 * max_tiles)?,
-            status: job.status()?,
         };
         for window in windows.iter() {
             segmented.partition(job, &window)?;
@@ -101,7 +99,6 @@ impl Segmented<'_> {
         let invocations = (window.tiles + 1).max(len_of(&window.segments) / CHECKED_SHARE);
         let groups = invocations.div_ceil(group_size.into()).min(Limits::of(queue).groups);
         let mut arguments = Arguments::default();
-        arguments.bind("status", self.status.clone());
         let params = self
             .path(window, groups, &mut arguments)
             .wide("data_len", self.request.source.shape[0])
@@ -150,7 +147,8 @@ impl Segmented<'_> {
             space.origin[OUTPUT] = 0;
         }
 
-        let mut arguments = source.arguments(&space)?;
+        let read = if stage == Stage::Tiles { &self.request.source } else { &source };
+        let mut arguments = read.arguments(&space)?;
         operator.append_constants(&mut arguments);
         let (lowest, highest) = space.bounds(OUTPUT);
         let end = highest + u64::from(operator.output.size);

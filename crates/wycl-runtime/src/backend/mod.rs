@@ -146,6 +146,9 @@ pub(crate) trait Backend: Object {
     /// any such thing in it. A browser mends shaders by itself.
     #[cfg(not(target_family = "wasm"))]
     fn mend(&self, compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<String>;
+    /// How deeply the branches of `source` nest once a compiler has inlined its calls, at most.
+    #[cfg(not(target_family = "wasm"))]
+    fn nesting(&self, source: &str) -> u64;
     /// A plainer complaint about an invalid `source` than the compiler's own, if there is one.
     #[cfg(not(target_family = "wasm"))]
     fn diagnose(&self, source: &str, is_users: IsUsers<'_>) -> Complaint;

@@ -163,6 +163,7 @@ impl Accessor {
         scope.set("IS_INDEXED", indexed);
         if let Memory::Local { len, .. } = self.memory {
             shader.share(&mut scope, element);
+            scope.import("rounded", shader.rounder(element));
             scope.set("LOCAL_LEN", len);
             return (scope, None);
         }
@@ -189,7 +190,7 @@ impl Accessor {
         let buffer = shader.bind(self.slot().into(), words.item(), writes);
         scope.import("load_at", shader.loader(&buffer, words, element));
         if writes {
-            scope.import("store_at", shader.storer(&buffer, words, element));
+            scope.import("store_at", shader.racing_storer(&buffer, words, element));
         }
         buffer
     }
@@ -238,15 +239,15 @@ impl Accessor {
             |text: &str| (1..=rank).map(|n| text.replace('#', &n.to_string())).collect::<String>();
         let (parameters, address) =
             (each("i#: u32, "), format!("at[0].x{}", each(" + i# * at[#].y")));
+        let if_within = format!("let at = placement(); if true{}", each(" && i# < at[#].x"));
         scope.push(format!(
-            "fn load({parameters}) -> Item {{ let at = placement(); return load_at({address}); }} \
+            "fn load({parameters}) -> Item {{ {if_within} {{ return load_at({address}); }} return Item(); }} \
              fn shape(axis: u32) -> u32 {{ let at = placement(); {}return 0u; }}",
             each("if axis + 1u == #u { return at[#].x; } "),
         ));
         if self.access == Access::Write {
             scope.push(format!(
-                "fn store({parameters}value: Item) {{ let at = placement(); if true{} {{ store_at({address}, value); }} }}",
-                each(" && i# < at[#].x"),
+                "fn store({parameters}value: Item) {{ {if_within} {{ store_at({address}, value); }} }}"
             ));
         }
         scope
@@ -255,6 +256,14 @@ impl Accessor {
     /// The name of its buffer in a dispatch, which no kernel's own buffer can have.
     fn slot(&self) -> String {
         format!("accessor {}", self.name)
+    }
+
+    /// A kernel may load from any accessor.
+    fn declare_use(&self, elements: &RawView, arguments: &mut Arguments) {
+        arguments.reads(elements, None);
+        if self.access != Access::Read {
+            arguments.changes(elements);
+        }
     }
 
     /// Adds the accessor's binding and constants.
@@ -266,7 +275,7 @@ impl Accessor {
         let limit = queue.capabilities().max_binding_bytes;
         if let Memory::Global(buffer) = &self.memory {
             // WebGPU wants room for one element even in an empty array.
-            let placeholder = || RawBuffer::temporary(queue, buffer.element.clone(), 1);
+            let placeholder = || RawBuffer::zeros(queue, buffer.element.clone(), 1);
             let bound = if buffer.len == 0 { placeholder()? } else { buffer.clone() };
             let binding = Binding::tight(&bound);
             check(&binding, limit)?;
@@ -276,7 +285,9 @@ impl Accessor {
                 buffer.len as u32,
             ]);
             arguments.bind(self.slot(), binding);
-        } else if let Memory::View(RawView { storage, element, layout, .. }) = &self.memory {
+            self.declare_use(&buffer.flat(), arguments);
+        } else if let Memory::View(view @ RawView { storage, element, layout, .. }) = &self.memory {
+            self.declare_use(view, arguments);
             let span = layout.span(element.size);
             let binding = Binding::covering(storage, span.start..span.end.max(span.start + 1));
             check(

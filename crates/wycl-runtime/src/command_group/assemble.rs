@@ -12,7 +12,7 @@ pub(super) const SUB_GROUP_NAMES: [&str; 4] =
     ["sub_group_id", "sub_group_range", "sub_group_local_id", "sub_group_local_range"];
 
 /// What the check of barriers takes of workgroup memory.
-const CHECK_BYTES: u64 = 16;
+const CHECK_BYTES: u64 = 32;
 
 impl Handler {
     pub(super) fn assemble(
@@ -55,12 +55,7 @@ impl Handler {
             kernel.set("LOCAL_X", x);
             kernel.set("LOCAL_Y", y);
             kernel.set("LOCAL_Z", z);
-            shader.counts_barriers = self.may_diverge(launch, [x, y, z])?
-                && self.has_room_to_check(shader, launch, grouping);
-            kernel.set("CHECKS_BARRIERS", shader.counts_barriers);
-            if shader.counts_barriers {
-                kernel.export("note_barrier");
-            }
+            self.check_barriers(shader, kernel, &mut user, &launch.body, [x, y, z])?;
             shader.uses_sub_groups |= self.has_sub_groups;
             (user.takes_barriers, user.takes_sub_groups) = (true, self.has_sub_groups);
             for name in SUB_GROUP_NAMES.iter().filter(|_| !self.has_sub_groups) {
@@ -75,31 +70,35 @@ impl Handler {
                     .hint(format!("`{name}`"), "only `parallel_for_nd_range` has it".into());
             }
         }
-        if launch.device_range.is_some() || shader.counts_barriers {
-            kernel.import("status", shader.bind("status".into(), Words::Atomic.item(), true));
-        }
         user.push_function("kernel", header, &prologue, &launch.body);
         shader.add(user).map(drop)
     }
 
-    /// Whether some invocations might miss a barrier. It is an error if they are sure to.
-    fn may_diverge(&self, launch: &Launch, local_range: [u32; 3]) -> Result<bool> {
+    /// Has the kernel check as it runs that all invocations reach each barrier, if some might not. It is an error
+    /// if they are sure not to.
+    fn check_barriers(
+        &self,
+        shader: &mut Shader,
+        kernel: &mut Scope<'_>,
+        user: &mut Scope<'_>,
+        body: &str,
+        local_range: [u32; 3],
+    ) -> Result<()> {
         let algorithms = self.extensions.iter().filter_map(|extension| extension.collective_name());
         let functions: Vec<_> = self.environment.function_texts().collect();
-        let may =
-            Collectives::among(&functions, algorithms).may_diverge(&launch.body, local_range)?;
+        let collectives = Collectives::among(&functions, algorithms);
         // A browser refuses such a kernel by itself.
-        Ok(may && !cfg!(target_family = "wasm"))
-    }
-
-    /// A kernel that just fits the device must still run, though unchecked.
-    fn has_room_to_check(&self, shader: &Shader, launch: &Launch, grouping: Grouping) -> bool {
-        let limits = self.queue.capabilities();
-        let has_own_memory =
-            self.environment.function_texts().any(|text| text.contains("workgroup>"));
-        (launch.device_range.is_some()
-            || shader.interface.buffers.len() < limits.max_storage_buffers as usize)
-            && self.local_bytes(grouping.size) + CHECK_BYTES <= limits.max_local_memory_bytes.into()
-            && !has_own_memory
+        shader.counts_barriers =
+            collectives.may_diverge(body, local_range)? && !cfg!(target_family = "wasm");
+        let bytes = self.local_bytes(local_range.iter().product()) + CHECK_BYTES;
+        kernel.set("CHECKS_BARRIERS", shader.counts_barriers);
+        kernel.set("HAS_ROOM", bytes <= self.queue.capabilities().max_local_memory_bytes.into());
+        if shader.counts_barriers {
+            kernel.export("note_barrier");
+            kernel.export("note_place");
+            let waits = |text: &str| (text.to_owned(), collectives.statements_in(text));
+            user.waits = functions.iter().copied().chain([body]).map(waits).collect();
+        }
+        Ok(())
     }
 }

@@ -46,6 +46,11 @@ impl Environment {
         Self { built_in, check: Some(check_scope), ..Self::default() }
     }
 
+    /// Whether its WGSL is a user's.
+    pub fn is_users(&self) -> bool {
+        self.check.is_some()
+    }
+
     /// The scope for its WGSL.
     pub fn scope<'a>(&self) -> Scope<'a> {
         let mut scope = Scope::default();

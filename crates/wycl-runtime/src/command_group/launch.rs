@@ -188,9 +188,6 @@ impl Handler {
         if let Some(range) = &launch.device_range {
             self.bind_range(&mut job, range, launch.dimensions, &mut arguments)?;
         }
-        if pipeline.has_buffer("status") {
-            arguments.bind("status", job.status()?);
-        }
 
         let (mut first_group, mut first_item) = (0, 0);
         for part in cut.boxes() {
@@ -234,6 +231,7 @@ impl Handler {
             job.copy(&std::mem::replace(&mut range, copy.clone()), &copy)?;
         }
         let binding = Binding::tight(&range);
+        arguments.reads(&range.flat(), None);
         arguments.push_words(&[binding.local(range.offset) / 4]);
         arguments.bind("range", binding);
         Ok(())

@@ -17,7 +17,7 @@ impl Context {
     /// New, zeroed memory, padded for 16-byte loads.
     pub(crate) fn allocate(self: &Arc<Self>, len: u64) -> Result<Arc<Storage>> {
         self.check_buffer_size(len)?;
-        Ok(self.storage(self.create_buffer(padded(len), Role::Data)?, len, None, None))
+        Ok(self.storage(self.create_buffer(padded(len), Role::Data)?, len, None, None).into())
     }
 
     /// Memory of unknown content, which returns to the pool when it is dropped. If it `is_exact`,
@@ -31,7 +31,7 @@ impl Context {
         let size = if is_exact { padded(len) } else { self.size_class(len) };
         let memory =
             self.data.take(size).map_or_else(|| self.create_buffer(size, Role::Data), Ok)?;
-        Ok(self.storage(memory, len, Some(Arc::downgrade(&self.data)), None))
+        Ok(self.storage(memory, len, Some(Arc::downgrade(&self.data)), None).into())
     }
 
     /// Memory for the host to write or read.
@@ -42,9 +42,19 @@ impl Context {
         pool.take(size).map_or_else(|| self.create_buffer(size, role), Ok)
     }
 
+    /// The same for a download, in the midst of sending a batch, when no room can be made.
+    pub(super) fn staging_at_once(&self, len: u64) -> Result<Arc<Memory>> {
+        let size = self.size_class(len);
+        self.downloads.take(size).map_or_else(|| self.create_at_once(size, Role::Download), Ok)
+    }
+
     pub(super) fn create_buffer(self: &Arc<Self>, size: u64, role: Role) -> Result<Arc<Memory>> {
+        self.with_room(|| self.create_at_once(size, role))
+    }
+
+    fn create_at_once(&self, size: u64, role: Role) -> Result<Arc<Memory>> {
         self.count_object();
-        let made = self.with_room(|| self.guarded(|backend| backend.create_buffer(size, role)))?;
+        let made = self.guarded(|backend| backend.create_buffer(size, role))?;
         self.fresh_bytes.fetch_add(size + OVERHEAD_BYTES, Ordering::Relaxed);
         Ok(self.memory(made, size, Copies { can_be_source: true, can_be_target: true }))
     }

@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Binding;
+use super::effect::{Touch, Use};
+use super::{Binding, Bound};
 use crate::Result;
 use crate::element::ElementType;
+use crate::raw::RawView;
 use crate::wgsl::{Interface, mismatch};
 
 /// Values for the members of a kernel's `wycl_Params`, and of the structs within it. Those that
@@ -79,6 +81,7 @@ pub struct Arguments {
     pub(crate) constants: Vec<u8>,
     /// Those that a plan can set, each with its offset in `constants`.
     pub(super) settable: Vec<(Arc<Constant>, usize)>,
+    pub(super) touches: Vec<Touch>,
 }
 
 pub(crate) const MAX_CONSTANT_BYTES: u64 = 16 << 10;
@@ -94,6 +97,16 @@ pub(crate) struct Constant {
 }
 
 impl Arguments {
+    /// As [`Job::reads`](super::Job::reads), for the job that gets these arguments.
+    pub fn reads(&mut self, view: &RawView, bound: Bound<'_>) {
+        self.touches.push(Touch::of(Use::Reads, view, bound));
+    }
+
+    /// As [`Job::changes`](super::Job::changes).
+    pub(crate) fn changes(&mut self, view: &RawView) {
+        self.touches.push(Touch::of(Use::Changes, view, None));
+    }
+
     /// Gives the next constant, which is made of `u32`s.
     pub fn push_words(&mut self, words: &[u32]) {
         self.constants.extend_from_slice(bytemuck::cast_slice(words));

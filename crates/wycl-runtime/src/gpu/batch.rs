@@ -4,20 +4,20 @@
 //! when it is full, when the device is about to run dry, and when a result is waited for.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::ThreadId;
 
 use foldhash::fast::FixedState;
 
 use super::bind::BINDING_ALIGNMENT;
 use super::context::NO_MORE_WORK;
-use super::marks::Extent;
+use super::journal::{Call, Entry};
 use super::storage::Memory;
-use super::submit::Checks;
 use super::turn::Turns;
-use super::work::{Access, Step};
-use super::{Context, Storage, Verdict, Work, lock};
+use super::work::Step;
+use super::{Context, Verdict, Work, lock};
 use crate::backend::{Api, Callback, Command, Handle, Role};
 use crate::{Error, Result};
 
@@ -36,7 +36,7 @@ pub(super) struct Batcher {
     sending: Turns,
     /// The rest of the batch that is being sent. A call from a callback sends it before its own.
     #[cfg(not(target_family = "wasm"))]
-    unsent: Mutex<std::collections::VecDeque<Submission>>,
+    unsent: Mutex<std::collections::VecDeque<Action>>,
     latest: Mutex<Option<Handle>>,
     /// The thread of each call of [`Queue::batch`](crate::Queue::batch) that has yet to return.
     holds: Mutex<Vec<ThreadId>>,
@@ -61,15 +61,16 @@ struct Batch {
     submissions: Vec<Submission>,
     commands: usize,
     bytes: u64,
-    /// The copies of status words, which come last so that they end no pass. Until then no other call gets those words.
-    last: Vec<(Command, Arc<Storage>)>,
+    calls: Vec<Call>,
+    /// What those add to the log.
+    notes: u64,
+    /// Whether it must empty the log, though no error is in question.
+    empties_log: bool,
     mappings: Vec<Mapping>,
     /// In a browser, dropping these would destroy them.
     memories: Vec<Arc<Memory>>,
     /// Keeps plans' constants from being overwritten before the batch is sent.
     leases: Vec<Arc<()>>,
-    /// What gets the error if the batch fails, and whether all of it is overwritten.
-    written: Vec<(Weak<Storage>, Extent, bool)>,
     /// Whether it has a call from outside [`Queue::batch`](crate::Queue::batch), which must start
     /// whatever the program does next.
     is_due: bool,
@@ -86,6 +87,11 @@ struct Submission {
     timer: Option<Handle>,
 }
 
+enum Action {
+    Submit(Submission),
+    Map(Mapping),
+}
+
 /// A buffer to map once the commands that use it are submitted.
 pub(super) struct Mapping {
     pub(super) memory: Arc<Memory>,
@@ -94,9 +100,21 @@ pub(super) struct Mapping {
     pub(super) done: Box<dyn Callback>,
 }
 
-/// What became of a batch, once it is sent.
+/// What became of a batch.
 #[derive(Default)]
-pub(crate) struct Ticket(OnceLock<Result<Sent>>);
+pub(crate) struct Ticket {
+    pub(super) sent: OnceLock<Result<Sent>>,
+    /// Once it is settled, the late errors of its calls, by their places.
+    pub(super) errors: OnceLock<Vec<(usize, Error)>>,
+}
+
+impl Ticket {
+    /// The first late error of these `calls`, once that is known.
+    pub(crate) fn outcome(&self, calls: &Range<usize>) -> Option<Result<()>> {
+        let own = self.errors.get()?.iter().find(|(place, _)| calls.contains(place));
+        Some(own.map_or(Ok(()), |(_, error)| Err(error.clone())))
+    }
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct Sent {
@@ -158,13 +176,12 @@ impl Context {
         &self,
         works: &[&Work],
         steps: &[&Step],
-        checks: &[Checks],
+        calls: Vec<Call>,
         mappings: Vec<Mapping>,
         timer: Option<Handle>,
     ) -> Appended {
         let is_held = lock(&self.batcher.holds).iter().any(is_this_thread);
         let mut open = lock(&self.batcher.open);
-        let is_new = open.batch.is_none();
         let mut batch = open.batch.take().unwrap_or_else(Batch::opened);
         let capacity = self.batcher.uniforms.get().map_or(0, |memory| memory.size as usize);
         for step in steps {
@@ -188,22 +205,12 @@ impl Context {
         }
         for work in works {
             batch.leases.extend(work.lease.clone());
-            batch.bytes += work
-                .accesses
-                .iter()
-                .chain(&work.overwritten)
-                .map(|access| access.extent.bytes)
-                .sum::<u64>();
-            for (accesses, is_whole) in [(&work.accesses, false), (&work.overwritten, true)] {
-                for Access { storage, extent, .. } in
-                    accesses.iter().filter(|access| is_whole || access.writes)
-                {
-                    batch.written.push((Arc::downgrade(storage), extent.clone(), is_whole));
-                }
-            }
+            batch.bytes = batch.bytes.saturating_add(work.effect.bytes());
         }
         batch.commands += steps.len().max(1);
-        batch.last.extend(checks.iter().filter_map(|checks| checks.last.clone()));
+        batch.notes += calls.iter().map(|call| call.notes as u64).sum::<u64>();
+        let places = batch.calls.len()..batch.calls.len() + calls.len();
+        batch.calls.extend(calls);
         batch.mappings.extend(mappings);
         batch.submissions.iter_mut().for_each(|submission| submission.timer.clone_from(&timer));
         // An adopted device's owner submits too, and GL holds its one context during a wait.
@@ -216,18 +223,33 @@ impl Context {
             false => Due::WhenDry,
         };
         batch.is_due |= !is_held;
-        let is_atomic = is_new && batch.submissions.len() == 1;
-        Appended { ticket: Arc::clone(&open.batch.insert(batch).ticket), due, is_atomic }
+        Appended { ticket: Arc::clone(&open.batch.insert(batch).ticket), calls: places, due }
     }
 
-    /// Sends the open batch now, or sees to it that it is sent when the device runs dry.
-    pub(super) fn send_in_time(self: &Arc<Self>, due: Due) -> Result<()> {
+    /// What the open batch adds to the log.
+    pub(super) fn open_notes(&self) -> u64 {
+        lock(&self.batcher.open).batch.as_ref().map_or(0, |batch| batch.notes)
+    }
+
+    /// Whether any buffer has a late error, or may turn out to.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.open_notes() > 0 || self.journal().is_in_doubt()
+    }
+
+    /// Sends the open batch now, or sees to it that it is sent when the device runs dry. The caller has just added
+    /// the `calls` of `ticket`.
+    pub(super) fn send_in_time(
+        self: &Arc<Self>,
+        due: Due,
+        ticket: &Arc<Ticket>,
+        calls: &Range<usize>,
+    ) -> Result<()> {
         let can_wait = match due {
             Due::Now => false,
             Due::WhenDry => !self.is_idle() && self.flush_when_dry(),
             Due::Later => true,
         };
-        if can_wait { Ok(()) } else { self.flush() }
+        if can_wait { Ok(()) } else { self.flush_for((calls.start == 0).then_some(ticket)) }
     }
 
     /// Runs `calls`, which share submissions whatever the device is doing.
@@ -251,62 +273,100 @@ impl Context {
 
     /// Sends the batch of `ticket`, if it is still open.
     pub(crate) fn sent(self: &Arc<Self>, ticket: &Ticket) -> Result<Sent> {
-        if ticket.0.get().is_none() {
+        if ticket.sent.get().is_none() {
             // If another thread has taken the batch, this waits until that has sent it.
             let _ = self.flush();
         }
         let cause = "a callback waited for the submission that called it";
-        ticket.0.get().cloned().unwrap_or_else(|| Err(Error::Backend { cause: cause.into() }))
+        ticket.sent.get().cloned().unwrap_or_else(|| Err(Error::Backend { cause: cause.into() }))
     }
 
     #[cfg(not(target_family = "wasm"))]
     pub(super) fn submit_even_nothing(self: &Arc<Self>) -> Result<Sent> {
-        let ticket =
-            Arc::clone(&lock(&self.batcher.open).batch.get_or_insert_with(Batch::opened).ticket);
+        self.submit_with(|_| ())
+    }
+
+    pub(super) fn submit_to_empty_log(self: &Arc<Self>) -> Result<Sent> {
+        self.submit_with(|batch| batch.empties_log = true)
+    }
+
+    fn submit_with(self: &Arc<Self>, change: fn(&mut Batch)) -> Result<Sent> {
+        let mut open = lock(&self.batcher.open);
+        let batch = open.batch.get_or_insert_with(Batch::opened);
+        change(batch);
+        let ticket = Arc::clone(&batch.ticket);
+        drop(open);
         self.sent(&ticket)
     }
 
     /// Sends the open batch, if there is one.
     pub(crate) fn flush(self: &Arc<Self>) -> Result<()> {
+        self.flush_for(None)
+    }
+
+    /// The same. If the batch is that of the caller's `lone` call, a refusal is that call's error, and not a late one.
+    fn flush_for(self: &Arc<Self>, lone: Option<&Arc<Ticket>>) -> Result<()> {
         // A call from one of the owner's callbacks will need both locks, and this one comes first.
         let _order = self.is_adopted().then(|| self.order.take());
         let sending = self.batcher.sending.take();
         let Some(mut batch) = lock(&self.batcher.open).batch.take() else { return Ok(()) };
-        let sent = self.send(&mut batch);
-        let verdict = sent
-            .as_ref()
-            .map_or_else(|error| Verdict::failed(error.clone()), |sent| sent.verdict.clone());
-        let (may_fail, frees_words) = (!verdict.has_passed(), self.ledger.get().is_some());
-        for (storage, extent, is_whole) in batch.written.iter().filter(|_| may_fail || frees_words)
-        {
-            let Some(storage) = storage.upgrade() else { continue };
-            if may_fail {
-                self.mark(&storage, extent, &verdict);
-            }
-            if *is_whole && sent.is_ok() {
-                lock(&storage.marks).free_words(extent);
-            }
+        let is_atomic = batch.submissions.len() == 1
+            && lone.is_some_and(|ticket| Arc::ptr_eq(ticket, &batch.ticket));
+        let sent = self.enter_in_journal(&mut batch).and_then(|()| self.send(&mut batch));
+        if sent.is_err() && is_atomic {
+            self.journal().withdraw(&batch.ticket);
         }
-        let _ = batch.ticket.0.set(sent.clone());
+        let _ = batch.ticket.sent.set(sent.clone());
         drop(sending);
+        self.advance();
         self.follow(sent?.submission)
     }
 
+    /// Gives the batch's calls to the journal. If that needs the log to settle them, the batch ends by emptying it.
+    fn enter_in_journal(self: &Arc<Self>, batch: &mut Batch) -> Result<()> {
+        let journal = self.journal();
+        let waiting = journal.recorded.waiting();
+        // Recorded plans that have run come before this batch. In a browser any batch may fail.
+        let is_needed = batch.notes > 0
+            || batch.empties_log
+            || journal.recorded.is_due(self.max_notes())
+            || (waiting > 0 && (cfg!(target_family = "wasm") || journal.is_in_doubt()));
+        drop(journal);
+        let emptying = is_needed.then(|| self.empty_log(waiting + batch.notes)).transpose();
+
+        let (mut journal, mut log) = (self.journal(), None);
+        let outcome = emptying.map(|emptying| {
+            let Some((steps, readback, mapping)) = emptying else { return };
+            let last = batch.submissions.last_mut().expect("a batch has a submission");
+            last.commands.extend(steps.map(|step| step.command));
+            batch.mappings.push(mapping);
+            log = Some((readback, journal.recorded.start_emptying()));
+        });
+        let (calls, ticket) = (std::mem::take(&mut batch.calls), Arc::clone(&batch.ticket));
+        journal.push(Entry { calls, ticket, log });
+        outcome
+    }
+
     fn send(&self, batch: &mut Batch) -> Result<Sent> {
-        let last = batch.submissions.last_mut().expect("a batch has a submission");
-        last.commands.extend(batch.last.iter().map(|(copy, _)| copy.clone()));
+        let submissions = batch.submissions.drain(..).map(Action::Submit);
+        let actions = submissions.chain(batch.mappings.drain(..).map(Action::Map));
         let (submission, verdict) = self.guarded(|backend| {
-            for Submission { commands, uniforms, uniforms_at, timer, .. } in
-                self.batcher.line_up(std::mem::take(&mut batch.submissions))
-            {
-                if let Some(memory) = self.batcher.uniforms.get().filter(|_| !uniforms.is_empty()) {
-                    backend.write_buffer(&memory.handle, uniforms_at as u64, &uniforms);
+            for action in self.batcher.line_up(actions) {
+                match action {
+                    Action::Submit(Submission {
+                        commands, uniforms, uniforms_at, timer, ..
+                    }) => {
+                        let memory = self.batcher.uniforms.get().filter(|_| !uniforms.is_empty());
+                        if let Some(memory) = memory {
+                            backend.write_buffer(&memory.handle, uniforms_at as u64, &uniforms);
+                        }
+                        let submission = backend.submit(&commands, timer.as_ref());
+                        *lock(&self.batcher.latest) = submission;
+                    }
+                    Action::Map(Mapping { memory, role, len, done }) => {
+                        backend.map(&memory.handle, role, len, done);
+                    }
                 }
-                let submission = backend.submit(&commands, timer.as_ref());
-                *lock(&self.batcher.latest) = submission;
-            }
-            for Mapping { memory, role, len, done } in batch.mappings.drain(..) {
-                backend.map(&memory.handle, role, len, done);
             }
             lock(&self.batcher.latest).clone()
         })?;
@@ -318,11 +378,11 @@ impl Context {
 }
 
 impl Batcher {
-    fn line_up(&self, submissions: Vec<Submission>) -> impl Iterator<Item = Submission> {
+    fn line_up(&self, actions: impl Iterator<Item = Action>) -> impl Iterator<Item = Action> {
         cfg_select! {
-            target_family = "wasm" => submissions.into_iter(),
+            target_family = "wasm" => actions,
             _ => {
-                lock(&self.unsent).extend(submissions);
+                lock(&self.unsent).extend(actions);
                 std::iter::from_fn(|| lock(&self.unsent).pop_front())
             }
         }
@@ -342,9 +402,9 @@ impl Batch {
 /// The open batch, after a call has joined it.
 pub(super) struct Appended {
     pub(super) ticket: Arc<Ticket>,
+    /// The places of its works among the batch's.
+    pub(super) calls: Range<usize>,
     pub(super) due: Due,
-    /// Whether it is one submission of this call alone, so that a failure to send it changes nothing.
-    pub(super) is_atomic: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::marks::Extent;
 use super::storage::Memory;
 use super::{Context, Pipeline, Storage, Verdict};
 use crate::Result;
@@ -20,8 +19,6 @@ pub(super) const BINDING_ALIGNMENT: u64 = 256;
 pub struct Binding {
     pub(super) storage: Arc<Storage>,
     pub(crate) range: Range<u64>,
-    /// What the dispatch touches of that.
-    pub(super) used: Extent,
 }
 
 impl Binding {
@@ -31,21 +28,20 @@ impl Binding {
     /// A binding that holds `bytes` and can be read 16 bytes at a time. Where it can, it is the
     /// whole buffer, so that other slices need no other bind group.
     pub fn covering(storage: &Arc<Storage>, bytes: Range<u64>) -> Self {
-        let (used, mut range) = (Extent::dense(bytes), 0..storage.capacity());
+        let mut range = 0..storage.capacity();
         if range.end > storage.max_binding_bytes {
             let alignment = storage.row_bytes().unwrap_or(BINDING_ALIGNMENT);
-            range.start = used.span.start - used.span.start % alignment;
-            range.end = range.end.min(used.span.end.next_multiple_of(16));
+            range.start = bytes.start - bytes.start % alignment;
+            range.end = range.end.min(bytes.end.max(bytes.start + 1).next_multiple_of(16));
         }
-        Self { storage: Arc::clone(storage), range, used }
+        Self { storage: Arc::clone(storage), range }
     }
 
     /// The smallest binding that holds `buffer`.
     pub(crate) fn tight(buffer: &RawBuffer) -> Self {
-        let used = Extent::of_buffer(buffer);
-        let range = used.span.start - used.span.start % BINDING_ALIGNMENT
-            ..used.span.end.next_multiple_of(4);
-        Self { storage: Arc::clone(&buffer.storage), range, used }
+        let (start, end) = (buffer.offset, buffer.offset + buffer.span().max(1));
+        let range = start - start % BINDING_ALIGNMENT..end.next_multiple_of(4);
+        Self { storage: Arc::clone(&buffer.storage), range }
     }
 
     /// Where the buffer's byte `address` lies within this binding.

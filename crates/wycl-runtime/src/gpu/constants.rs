@@ -125,7 +125,8 @@ impl Constants {
         let written = context.guarded(|backend| backend.write_buffer(handle, at, &self.values))?.1;
         page.used_bytes += slot_bytes;
 
-        let mut work = Work { lease: Some(Arc::clone(&page.lease)), ..prepared.clone() };
+        let mut work = prepared.clone();
+        work.lease = Some(Arc::clone(&page.lease));
         work.verdict.merge(&page.verdict);
         work.verdict.merge(&written);
         for (user, group) in self.shared.users.iter().zip(&page.bind_groups) {
@@ -157,7 +158,12 @@ impl Shared {
     fn new_page(&self, context: &Arc<Context>, prepared: &Work, slot_bytes: u64) -> Result<Page> {
         let size = PAGE_BYTES.min(context.capabilities.max_buffer_bytes & !15).max(slot_bytes);
         let memory = context.create_buffer(size, Role::Data)?;
+        // wgpu clears what has never been written when a submission first binds it. That clear runs after any
+        // write that another thread makes during the submission, and would wipe its slot.
+        let zeros = vec![0; size as usize];
+        let cleared = context.guarded(|backend| backend.write_buffer(&memory.handle, 0, &zeros))?.1;
         let (mut verdict, mut bind_groups) = (memory.allocation.clone(), Vec::new());
+        verdict.merge(&cleared);
         for User { step, pipeline, params_len, constants, bindings } in &self.users {
             let group = context.bind_group(&Contents {
                 pipeline,

@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::batch::Batcher;
 use super::bind::BindGroup;
-use super::ledger::{Checker, Ledger};
+use super::journal::Journal;
+use super::log::Log;
 use super::pool::Pool;
 use super::timer::Profiler;
 use super::turn::Turns;
 use super::wrapped::Wrapped;
-use super::{Pipeline, Verdict, lock};
+use super::{Pipeline, Verdict};
 use crate::backend::Backend;
 use crate::cache::Cache;
 use crate::{Capabilities, Device, DeviceKind, Error, Result};
@@ -36,8 +37,8 @@ pub(crate) struct Context {
     /// Held while a call joins the queue, so that late errors follow the order of the commands.
     pub(super) order: Turns,
     pub(super) batcher: Batcher,
-    pub(super) checker: OnceLock<Checker>,
-    pub(super) ledger: OnceLock<Ledger>,
+    pub(super) journal: Mutex<Journal>,
+    pub(super) log: OnceLock<Log>,
     pub(super) wrapped: Mutex<Wrapped>,
     #[cfg(not(target_family = "wasm"))]
     pub(super) poller: super::poller::Poller,
@@ -81,8 +82,8 @@ impl Owner {
             uploads: Arc::new(Pool::new(64 << 20)),
             order: Turns::default(),
             batcher: Batcher::default(),
-            checker: OnceLock::new(),
-            ledger: OnceLock::new(),
+            journal: Mutex::default(),
+            log: OnceLock::new(),
             wrapped: Mutex::default(),
             #[cfg(not(target_family = "wasm"))]
             poller: Default::default(),
@@ -117,7 +118,6 @@ impl Drop for Owner {
         let _ = self.flush();
         #[cfg(not(target_family = "wasm"))]
         self.poller.stop();
-        *lock(&self.wrapped) = Wrapped::default();
     }
 }
 

@@ -23,7 +23,7 @@ impl RawBuffer {
     pub(crate) fn filling(&self, value: &[u8]) -> Result<Job> {
         let mut job = Job::new(&self.queue);
         job.fill(self, value)?;
-        job.overwrites(&self.storage, &self.flat().layout, &self.element);
+        job.overwrites(&self.flat(), None);
         Ok(job)
     }
 
@@ -37,7 +37,7 @@ impl RawBuffer {
         } else {
             job.copy(source, self)?;
         }
-        job.overwrites(&self.storage, &self.flat().layout, &self.element);
+        job.overwrites(&self.flat(), None);
         Ok(job)
     }
 
@@ -48,9 +48,7 @@ impl RawBuffer {
 
     /// A binding that holds the elements.
     pub fn covering(&self) -> Binding {
-        let mut binding = Binding::covering(&self.storage, self.offset..self.offset + self.span());
-        binding.used = super::marks::Extent::of_buffer(self);
-        binding
+        Binding::covering(&self.storage, self.offset..self.offset + self.span())
     }
 }
 
@@ -71,6 +69,7 @@ impl Job {
 
     /// Appends the dispatches that copy elements between two buffers that share no storage.
     pub fn copy(&mut self, from: &RawBuffer, to: &RawBuffer) -> Result<()> {
+        self.reads(&from.flat(), None);
         self.move_elements(Origin::Buffer(from), to)
     }
 

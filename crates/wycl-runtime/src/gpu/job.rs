@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::batch::Mapping;
 use super::constants::Constants;
-use super::marks::Extent;
+use super::effect::{Touch, Use};
 use super::storage::Memory;
-use super::work::{Access, Step};
-use super::{Arguments, Binding, Constant, Params, Pipeline, Storage, Verdict};
+use super::work::Step;
+use super::{Arguments, Binding, Bound, Constant, Params, Pipeline, Storage, Verdict};
 use crate::element::ElementType;
-use crate::layout::Layout;
 use crate::raw::{RawBuffer, RawView};
+use crate::wgsl::FAULTS_SLOT;
 use crate::{Element, Event, Order, Plan, Queue, Result};
 
 /// One run of a kernel.
@@ -34,12 +34,11 @@ pub(super) enum Draft {
 pub struct Job {
     pub(super) queue: Queue,
     pub(super) drafts: Vec<Draft>,
-    /// What it reads, and what it may write some of.
-    pub(super) accesses: Vec<Access>,
-    /// What it writes all of.
-    pub(super) overwritten: Vec<Access>,
+    /// What it does to buffers other than its scratch memory.
+    pub(super) touches: Vec<Touch>,
     pub(super) scratch: Vec<Arc<Storage>>,
-    pub(super) status: Option<Binding>,
+    /// Whether its kernels may find a fault.
+    pub(super) reports: bool,
     /// Users' constants that no dispatch has, since there is nothing to do.
     idle_constants: Vec<(Arc<Constant>, usize)>,
     /// Buffers to map once it is submitted.
@@ -55,10 +54,9 @@ impl Job {
         Self {
             queue: queue.clone(),
             drafts: vec![],
-            accesses: vec![],
-            overwritten: vec![],
+            touches: vec![],
             scratch: vec![],
-            status: None,
+            reports: false,
             idle_constants: vec![],
             mappings: vec![],
             is_urgent: false,
@@ -85,39 +83,20 @@ impl Job {
         word.view(&[], Order::RowMajor)
     }
 
-    /// A word that starts each run as zero. An error that kernels report in it, in the form that
-    /// `ledger.rs` reads, sticks to all that the job wrote.
-    pub fn status(&mut self) -> Result<Binding> {
-        let (status, is_new) = self.unset_status()?;
-        if is_new {
-            let word =
-                RawBuffer::over(&self.queue, Arc::clone(&status.storage), u32::element_type(), 1)?;
-            self.fill(&word, &[0; 4])?;
-        }
-        Ok(status)
+    /// Declares that the job reads the elements of `view`, and so takes on their late errors. A binding
+    /// declares nothing, since it holds more than the elements.
+    pub fn reads(&mut self, view: &RawView, bound: Bound<'_>) {
+        self.touch(Touch::of(Use::Reads, view, bound));
     }
 
-    /// The same word, and whether it is new. The next dispatch must then set it, which spares one that clears it.
-    pub fn unset_status(&mut self) -> Result<(Binding, bool)> {
-        if let Some(status) = &self.status {
-            return Ok((status.clone(), false));
-        }
-        self.queue.context.start_checking();
-        // Of its exact size, so that it shares its memory with little but other status words.
-        let storage = self.queue.context.allocate_pooled(4, true)?;
-        self.scratch.push(Arc::clone(&storage));
-        let word = RawBuffer::over(&self.queue, storage, u32::element_type(), 1)?;
-        Ok((self.status.insert(Binding::tight(&word)).clone(), true))
+    /// Declares that the job sets each element of `view`, so that their earlier errors no longer matter.
+    pub fn overwrites(&mut self, view: &RawView, bound: Bound<'_>) {
+        self.touch(Touch::of(Use::Overwrites, view, bound));
     }
 
-    /// Declares that the job sets each element of a disjoint `layout`, so that their earlier errors
-    /// no longer matter.
-    pub fn overwrites(&mut self, storage: &Arc<Storage>, layout: &Layout, element: &ElementType) {
-        if (layout.count() > 0 || storage.len == 0) && !self.is_scratch(storage) {
-            let extent =
-                Extent::new(layout.span(element.size), layout.count() * u64::from(element.size));
-            self.overwritten.push(Access { storage: Arc::clone(storage), extent, writes: true });
-        }
+    /// Declares that the job may set any element of `view`, so that its errors stick to all of them.
+    pub fn changes(&mut self, view: &RawView) {
+        self.touch(Touch::of(Use::Changes, view, None));
     }
 
     /// Appends a dispatch.
@@ -127,15 +106,18 @@ impl Job {
         params: &Params,
         mut arguments: Arguments,
     ) -> Result<()> {
+        if pipeline.reports {
+            self.reports = true;
+            arguments.bind(FAULTS_SLOT, self.queue.context.faults()?);
+        }
         let bindings = arguments.take_bindings(&pipeline.interface)?;
         let mut uniforms = [params.laid_out(&pipeline.interface)?, arguments.constants];
         uniforms
             .iter_mut()
             .for_each(|bytes| bytes.resize(bytes.len().max(1).next_multiple_of(16), 0));
         self.verdict.merge(&pipeline.verdict);
-        for (binding, slot) in bindings.iter().zip(&pipeline.interface.buffers) {
-            self.touch(&binding.storage, binding.used.clone(), slot.is_writable);
-        }
+        bindings.iter().for_each(|binding| self.verdict.merge(&binding.storage.memory.allocation));
+        arguments.touches.into_iter().for_each(|touch| self.touch(touch));
         self.drafts.push(Draft::Dispatch(Dispatch {
             pipeline,
             grid: params.grid,
@@ -149,9 +131,9 @@ impl Job {
     /// Appends `work`, which reads only what this job has written. An output may thus serve as scratch
     /// memory, and still lose the late errors of its old contents.
     pub fn on_own_writes(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let before = self.accesses.len();
+        let before = self.touches.len();
         work(self)?;
-        self.accesses.extract_if(before.., |access| !access.writes).for_each(drop);
+        self.touches.extract_if(before.., |touch| touch.how == Use::Reads).for_each(drop);
         Ok(())
     }
 
@@ -173,15 +155,14 @@ impl Job {
         self.drafts.push(Draft::Ready(Step::copy(from, bytes, to, at)));
     }
 
-    pub(super) fn touch(&mut self, storage: &Arc<Storage>, extent: Extent, writes: bool) {
-        self.verdict.merge(&storage.memory.allocation);
-        if !self.is_scratch(storage) {
-            self.accesses.push(Access { storage: Arc::clone(storage), extent, writes });
-        }
-    }
+    fn touch(&mut self, touch: Touch) {
+        /// The dispatches of a call repeat only a few.
+        const RECENT: usize = 16;
 
-    fn is_scratch(&self, storage: &Storage) -> bool {
-        self.scratch.iter().any(|scratch| scratch.aliases(storage))
+        let is_known = self.touches.iter().rev().take(RECENT).any(|own| *own == touch);
+        if !is_known && !self.scratch.iter().any(|scratch| scratch.aliases(&touch.storage)) {
+            self.touches.push(touch);
+        }
     }
 
     /// Submits the job, to run once.
@@ -196,10 +177,6 @@ impl Job {
     pub fn prepare(mut self) -> Result<Plan> {
         let idle = std::mem::take(&mut self.idle_constants);
         let (queue, constants) = (self.queue.clone(), Constants::of(&self.drafts, idle));
-        let mut work = self.into_work(true)?;
-        if queue.context.is_adopted() {
-            queue.prepare_for_recording(&mut work)?;
-        }
-        Ok(Plan::of(queue, work, constants))
+        Plan::of(queue, self.into_work(true)?, constants)
     }
 }

@@ -1,197 +1,197 @@
-//! The late errors that stick to parts of a buffer.
+//! The late errors that stick to the bytes of one buffer.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Verdict;
-use super::ledger::Word;
-use crate::Result;
-use crate::raw::RawBuffer;
+use super::region::Comb;
+use crate::Error;
 
-/// Some of a buffer's bytes.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Extent {
-    /// From the first to the last. It is never empty, so that an empty buffer can have an error too.
-    pub(super) span: Range<u64>,
-    /// How many there are, since elements may have gaps.
-    pub(super) bytes: u64,
+/// Pieces that lie apart, by their first bytes. A column of a table is one piece, however long it is.
+#[derive(Clone, Default)]
+pub(super) struct Marks(BTreeMap<u64, Piece>);
+
+#[derive(Clone)]
+struct Piece {
+    end: u64,
+    fill: Fill,
 }
 
-impl Extent {
-    pub(super) fn new(span: Range<u64>, bytes: u64) -> Self {
-        Self { span: span.start..span.end.max(span.start + 1), bytes: bytes.max(1) }
-    }
-
-    pub(super) fn dense(span: Range<u64>) -> Self {
-        Self::new(span.clone(), span.end - span.start)
-    }
-
-    pub(super) fn of_buffer(buffer: &RawBuffer) -> Self {
-        Self::new(
-            buffer.offset..buffer.offset + buffer.span(),
-            buffer.len * u64::from(buffer.element.size),
-        )
-    }
-
-    pub(super) fn spans(&self, other: &Range<u64>) -> bool {
-        self.span.start <= other.start && other.end <= self.span.end
-    }
-
-    /// Whether writing these bytes replaces all of `bytes` others that lie over `span`.
-    fn replaces(&self, span: Range<u64>, bytes: u64) -> bool {
-        let is_dense = self.bytes == self.span.end - self.span.start;
-        (is_dense && self.spans(&span)) || (self.span == span && self.bytes >= bytes)
-    }
+#[derive(Clone)]
+enum Fill {
+    All(Arc<Error>),
+    /// Byte `n` has the mark of `n % period` in the `row`.
+    Rows {
+        period: u64,
+        row: Marks,
+    },
 }
 
-#[derive(Default)]
-pub(super) struct Marks {
-    /// Sorted. They are few: a mark stays only while an error has come of it, or still may.
-    by_span: Vec<((u64, u64), Mark)>,
-    longest_span: u64,
+/// The remainders of `bytes` by `period`.
+fn columns(bytes: Range<u64>, period: u64) -> impl Iterator<Item = Range<u64>> {
+    let start = bytes.start % period;
+    let end = start + (bytes.end - bytes.start).min(period);
+    [start..end.min(period), 0..end.saturating_sub(period)].into_iter().filter(|of| !of.is_empty())
 }
 
-#[derive(Default)]
-struct Mark {
-    bytes: u64,
-    /// From work that wycl submitted, whose order it knows.
-    verdict: Verdict,
-    /// From recorded plans, whose order only the device knows.
-    word: Option<Arc<Word>>,
-}
-
-impl Mark {
-    fn is_spent(&self) -> bool {
-        self.word.is_none() && self.verdict.has_passed()
+impl Fill {
+    fn first_in(&self, bytes: Range<u64>) -> Option<&Arc<Error>> {
+        match self {
+            Self::All(error) => Some(error),
+            Self::Rows { period, row } => columns(bytes, *period).find_map(|of| row.first_in(of)),
+        }
     }
 }
 
 impl Marks {
-    fn place_of(&self, span: (u64, u64)) -> usize {
-        self.by_span.partition_point(|(own, _)| *own < span)
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
-    /// The places of the marks that `extent` may overlap.
-    fn near(&self, extent: &Extent) -> Range<usize> {
-        let earliest = extent.span.start.saturating_sub(self.longest_span);
-        self.place_of((earliest, 0))..self.place_of((extent.span.end, 0))
+    /// An error that sticks to any of these bytes.
+    pub(super) fn find(&self, comb: Comb) -> Option<&Arc<Error>> {
+        self.within(comb.span()).find_map(|(bytes, fill)| {
+            // Where the two have one period, all rows are alike.
+            let repeats = matches!(fill, Fill::Rows { period, .. } if *period == comb.period);
+            let end = if repeats { bytes.end.min(bytes.start + comb.period) } else { bytes.end };
+            comb.runs_within(bytes.start..end).find_map(|run| fill.first_in(run))
+        })
     }
 
-    /// Visits the marks that `extent` overlaps, and drops those that are then of no use.
-    fn visit(&mut self, extent: &Extent, visit: &mut dyn FnMut(Range<u64>, &mut Mark)) {
-        let (start, near) = (extent.span.start, self.near(extent));
-        let spent = self.by_span.extract_if(near, |((first, last), mark)| {
-            if *last > start {
-                visit(*first..*last, mark);
-            }
-            mark.is_spent()
-        });
-        spent.for_each(drop);
-    }
-
-    fn at(&mut self, extent: &Extent) -> &mut Mark {
-        let Range { start, end } = extent.span;
-        self.longest_span = self.longest_span.max(end - start);
-        if self.by_span.len() == self.by_span.capacity() {
-            self.by_span.retain(|(_, mark)| !mark.is_spent());
-            // Room for as many again keeps these sweeps rare.
-            self.by_span.reserve(self.by_span.len());
+    /// Gives these bytes `error`, or none.
+    pub(super) fn set(&mut self, comb: Comb, error: Option<&Arc<Error>>) {
+        let (span, period) = (comb.span(), comb.period);
+        if comb.count == 1 {
+            return self.set_run(span, error);
         }
-        let place = self.place_of((start, end));
-        if self.by_span.get(place).is_none_or(|(own, _)| *own != (start, end)) {
-            self.by_span.insert(place, ((start, end), Mark::default()));
-        }
-        let mark = &mut self.by_span[place].1;
-        mark.bytes = mark.bytes.max(extent.bytes);
-        mark
-    }
-
-    /// Adds to `verdict` the errors that reading `extent` takes on.
-    pub(super) fn read(&mut self, extent: &Extent, verdict: &mut Verdict) {
-        self.visit(extent, &mut |_, mark| verdict.merge(&mark.verdict));
-    }
-
-    /// Forgets the errors of what writing `extent` replaces.
-    pub(super) fn replace(&mut self, extent: &Extent) {
-        self.visit(extent, &mut |span, mark| {
-            if extent.replaces(span, mark.bytes) {
-                mark.verdict = Verdict::default();
+        let mut rest = span.start;
+        for (start, Piece { end, fill }) in self.take(span.clone()) {
+            self.set_columns(rest..start, Self::default(), comb, error);
+            rest = end;
+            match fill {
+                Fill::Rows { period: own, row } if own == period => {
+                    self.set_columns(start..end, row, comb, error);
+                }
+                Fill::Rows { .. } => {
+                    self.insert(start..end, fill);
+                    comb.runs_within(start..end).for_each(|run| self.set_run(run, error));
+                }
+                Fill::All(_) => {
+                    let row = Self([(0, Piece { end: period, fill })].into());
+                    self.set_columns(start..end, row, comb, error);
+                }
             }
-        });
+        }
+        self.set_columns(rest..span.end, Self::default(), comb, error);
     }
 
-    /// Visits the verdict of each mark that `extent` overlaps.
-    pub(super) fn verdicts(
+    /// Fills `bytes` with rows like `row`, but for the columns of `comb`.
+    fn set_columns(
         &mut self,
-        extent: &Extent,
-        visit: &mut dyn FnMut(Extent, &mut Verdict),
+        bytes: Range<u64>,
+        mut row: Self,
+        Comb { start, run, period, .. }: Comb,
+        error: Option<&Arc<Error>>,
     ) {
-        self.visit(extent, &mut |span, mark| {
-            visit(Extent { span, bytes: mark.bytes }, &mut mark.verdict);
-        });
+        columns(start..start + run, period).for_each(|of| row.set_run(of, error));
+        self.insert(bytes, Fill::Rows { period, row });
     }
 
-    /// Gives back the words of what a submitted write of `extent` has replaced, unless recorded
-    /// commands may yet use them.
-    pub(super) fn free_words(&mut self, extent: &Extent) {
-        self.visit(extent, &mut |span, mark| {
-            mark.word
-                .take_if(|word| Arc::strong_count(word) == 1 && extent.replaces(span, mark.bytes));
-        });
+    fn set_run(&mut self, bytes: Range<u64>, error: Option<&Arc<Error>>) {
+        self.take(bytes.clone());
+        error.into_iter().for_each(|error| self.insert(bytes.clone(), Fill::All(error.clone())));
     }
 
-    pub(super) fn add(&mut self, extent: &Extent, verdict: &Verdict) {
-        self.at(extent).verdict.merge(verdict);
+    fn first_in(&self, bytes: Range<u64>) -> Option<&Arc<Error>> {
+        self.within(bytes).find_map(|(bytes, fill)| fill.first_in(bytes))
     }
 
-    /// Adds to `words` those of the marks that `extent` overlaps, or `only_replaced` by writing it.
-    pub(super) fn words(
-        &mut self,
-        extent: &Extent,
-        only_replaced: bool,
-        words: &mut Vec<Arc<Word>>,
-    ) {
-        self.visit(extent, &mut |span, mark| {
-            words.extend(
-                mark.word.clone().filter(|_| !only_replaced || extent.replaces(span, mark.bytes)),
-            );
-        });
+    /// The pieces, cut to `bytes`.
+    fn within(&self, bytes: Range<u64>) -> impl Iterator<Item = (Range<u64>, &Fill)> {
+        let pieces = self.0.range(..bytes.start).next_back().into_iter();
+        pieces
+            .chain(self.0.range(bytes.clone()))
+            .map(move |(&start, own)| (start.max(bytes.start)..own.end.min(bytes.end), &own.fill))
+            .filter(|(bytes, _)| !bytes.is_empty())
     }
 
-    /// The word of exactly `extent`.
-    pub(super) fn word(
-        &mut self,
-        extent: &Extent,
-        make: &dyn Fn() -> Result<Arc<Word>>,
-    ) -> Result<Arc<Word>> {
-        let word = &mut self.at(extent).word;
-        Ok(Arc::clone(word.insert(word.clone().map_or_else(make, Ok)?)))
+    /// Removes what lies within `bytes`.
+    fn take(&mut self, bytes: Range<u64>) -> Vec<(u64, Piece)> {
+        for cut in [bytes.start, bytes.end] {
+            let across = self.0.range(..cut).next_back().filter(|(_, piece)| piece.end > cut);
+            if let Some((start, Piece { end, fill })) =
+                across.map(|(&start, _)| start).and_then(|start| self.0.remove_entry(&start))
+            {
+                self.insert(start..cut, fill.clone());
+                self.insert(cut..end, fill);
+            }
+        }
+        self.0.extract_if(bytes, |_, _| true).collect()
     }
 
-    /// Whether no error can come of it.
-    pub(super) fn is_clear(&self) -> bool {
-        self.by_span.iter().all(|(_, mark)| mark.is_spent())
+    /// Adds a piece where there is none, unless it would mark no byte.
+    fn insert(&mut self, bytes: Range<u64>, fill: Fill) {
+        if !bytes.is_empty() && fill.first_in(bytes.clone()).is_some() {
+            self.0.insert(bytes.start, Piece { end: bytes.end, fill });
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Error;
+    use crate::gpu::region::Region;
+    use crate::layout::Layout;
 
-    /// Otherwise, recording plans into the slices of one buffer would take quadratic time.
+    fn error(position: u64) -> Arc<Error> {
+        Arc::new(Error::InvalidKey { position })
+    }
+
     #[test]
-    fn a_slice_meets_only_its_own_mark() {
-        let (mut marks, slice) = (Marks::default(), |n: u64| Extent::dense(16 * n..16 * n + 16));
-        let failed = Verdict::failed(Error::Backend { cause: "late".into() });
-        (0..1000).for_each(|n| marks.add(&slice(n * 7 % 1000), &failed));
-        for n in 0..1000 {
-            assert!(marks.near(&slice(n)).len() <= 2);
-            let mut met = Vec::new();
-            marks.verdicts(&slice(n), &mut |extent, _| met.push(extent.span));
-            assert_eq!(met, [slice(n).span]);
+    fn marks_agree_with_one_for_each_byte() {
+        for seed in 0..300 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (mut marks, mut model) = (Marks::default(), vec![None; 600]);
+            for step in 0..40 {
+                let (rank, size) = (random.usize(..4), random.u32(1..5));
+                let shape: Vec<_> = (0..rank).map(|_| random.u64(..6)).collect();
+                let strides = (0..rank).map(|_| [0, 1, 4, -4, 8, -8, 7, 12][random.usize(..8)]);
+                let layout =
+                    Layout { strides: strides.collect(), offset: random.u64(200..230), shape };
+                let (axis, length) =
+                    (Some(random.usize(..4)).filter(|&n| n < rank), random.u64(..7));
+                let combs = || Region::of(&layout, size, axis).combs(Some(length));
+
+                let mut counted = layout.clone();
+                axis.inspect(|&axis| counted.shape[axis] = length.min(counted.shape[axis]));
+                let starts = (0..counted.count()).map(|n| counted.address(n) as usize);
+                let bytes: Vec<_> = starts.flat_map(|start| start..start + size as usize).collect();
+
+                let found = combs().find_map(|comb| marks.find(comb)).cloned();
+                let expected: Vec<_> = bytes.iter().filter_map(|&at| model[at].clone()).collect();
+                assert!(
+                    found.map_or(expected.is_empty(), |found| expected.contains(&found)),
+                    "{seed}"
+                );
+
+                let written = (random.u8(..3) == 0).then(|| error(step));
+                combs().for_each(|comb| marks.set(comb, written.as_ref()));
+                bytes.iter().for_each(|&at| model[at].clone_from(&written));
+                let each: Vec<_> = (0..600).map(|at| marks.first_in(at..at + 1).cloned()).collect();
+                assert_eq!(each, model, "{seed}");
+                assert_eq!(marks.is_empty(), model.iter().all(Option::is_none), "{seed}");
+            }
         }
-        marks.replace(&Extent::dense(0..16_000));
-        assert!(marks.by_span.is_empty());
+    }
+
+    #[test]
+    fn a_column_takes_little_room_however_long_it_is() {
+        let column = |n: u64| Comb { start: 4 * n, run: 4, period: 12, count: 1 << 40 };
+        let mut marks = Marks::default();
+        marks.set(column(1), Some(&error(0)));
+        marks.set(column(2), None);
+        assert_eq!([0, 1, 2].map(|n| marks.find(column(n)).is_some()), [false, true, false]);
+        marks.set(column(1), None);
+        assert!(marks.is_empty());
     }
 }

@@ -1,7 +1,7 @@
 //! Everything that talks to an open device.
 //!
-//! A call collects a [`Job`], which becomes [`Work`] once it has its bind groups. `submit.rs` passes
-//! late errors from the work's inputs to its outputs, and adds it to the open batch.
+//! A call collects a [`Job`], which becomes [`Work`] once it has its bind groups. `submit.rs` adds it
+//! to the open batch, and once that is sent, `journal.rs` works out its late errors.
 
 mod allocate;
 mod arguments;
@@ -10,8 +10,10 @@ mod bind;
 mod constants;
 mod context;
 mod copy;
+mod effect;
 mod job;
-mod ledger;
+mod journal;
+mod log;
 mod marks;
 #[cfg(not(target_family = "wasm"))]
 mod metal_limits;
@@ -20,6 +22,8 @@ mod pipeline;
 mod poller;
 mod pool;
 mod readback;
+mod recorded;
+mod region;
 mod schedule;
 mod storage;
 mod submit;
@@ -40,13 +44,14 @@ pub(crate) use batch::Ticket;
 pub use bind::Binding;
 pub(crate) use constants::Constants;
 pub(crate) use context::{Context, Owner};
+pub use effect::Bound;
 pub use job::Job;
 pub use pipeline::Pipeline;
 pub(crate) use readback::Incoming;
+pub(crate) use recorded::{InUse, Stamp};
 pub(crate) use schedule::Schedule;
 pub(crate) use storage::Copies;
 pub use storage::Storage;
-pub(crate) use submit::InUse;
 pub(crate) use texture::Texels;
 pub(crate) use upload::WRITE_CHUNK_BYTES;
 pub(crate) use verdict::Verdict;

@@ -2,9 +2,10 @@ use std::sync::atomic::Ordering;
 
 use super::{Context, MAX_CONSTANT_BYTES, Verdict, unique_id};
 use crate::backend::Handle;
+use crate::compiler::Compiler;
 use crate::error::check_limit;
 use crate::wgsl::{Interface, Shader};
-use crate::{Error, Result};
+use crate::{DeviceKind, Error, Result};
 
 /// Compilers recurse into WGSL. Deeper text gets a thread of its own, since the caller's stack may be small.
 #[cfg(not(target_family = "wasm"))]
@@ -12,21 +13,30 @@ const SHALLOW: u64 = 64;
 #[cfg(not(target_family = "wasm"))]
 const DEEP_STACK_BYTES: usize = 256 << 20;
 
+/// Mesa's software adapters ignore the conditions of branches that lie deeper than this.
+#[cfg(not(target_family = "wasm"))]
+const MAX_NESTING: u64 = 78;
+/// With so few of a user's, no kernel comes near that.
+#[cfg(not(target_family = "wasm"))]
+const FEW_BRANCHES: usize = 24;
+
 /// A compiled kernel.
 pub struct Pipeline {
     pub(super) handle: Handle,
     pub(super) id: u64,
     pub(super) interface: Interface,
+    /// Whether it may find a fault.
+    pub(super) reports: bool,
     pub(super) verdict: Verdict,
 }
 
-impl Pipeline {
-    pub(crate) fn has_buffer(&self, name: &str) -> bool {
-        self.interface.buffers.iter().any(|slot| slot.name == name)
-    }
-}
-
 impl Context {
+    /// Whether the adapter may be one of Mesa's that end all loops of an invocation after 65,535 iterations.
+    pub(crate) fn cuts_loops(&self) -> bool {
+        self.device.compiler == Compiler::Llvmpipe
+            || (cfg!(target_family = "wasm") && self.device.kind() == DeviceKind::Cpu)
+    }
+
     pub(crate) fn compile(&self, shader: Shader) -> Result<Pipeline> {
         #[cfg(not(target_family = "wasm"))]
         if shader.depth > SHALLOW {
@@ -59,7 +69,21 @@ impl Context {
         }
         let buffers = shader.interface.buffers.iter().filter(|slot| slot.texture.is_none());
         let (buffers, limit) = (buffers.count() as u64, self.capabilities.max_storage_buffers);
+        // A queue that wycl opened has a buffer to spare for checks, if its adapter does.
+        let has_spare = buffers < self.device.capabilities.max_storage_buffers.into();
+        // A browser does not say which software adapter it has.
+        if shader.has_open_loops
+            && self.cuts_loops()
+            && (has_spare || !cfg!(target_family = "wasm"))
+        {
+            shader.end_with_loop_probe();
+        }
+        let reports = shader.declare_faults();
         check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
+        if reports && !has_spare {
+            let what = "accessors and other buffers in a kernel, with one for its checks";
+            check_limit(what, buffers + 1, limit.into())?;
+        }
         check_limit(
             "bytes of constants",
             4 * u64::from(shader.constant_words),
@@ -69,6 +93,11 @@ impl Context {
         self.count_object();
 
         let source = shader.finish(self.device.compiler, self.backend.enable_f64());
+        #[cfg(not(target_family = "wasm"))]
+        if self.device.compiler == Compiler::Llvmpipe && shader.branches > FEW_BRANCHES {
+            let what = "branches within each other on this software adapter, where each `else if` and early `return` nests";
+            check_limit(what, self.backend.nesting(&source), MAX_NESTING)?;
+        }
         let Shader { source_map, interface, .. } = shader;
         #[cfg(target_family = "wasm")]
         let mended = None::<String>;
@@ -103,6 +132,6 @@ impl Context {
         let built = built.and_then(|(handle, linked)| Ok((handle?, linked)));
         let (handle, linked) = built.map_err(|error| self.device.compiler.explain(error))?;
         verdict.merge(&linked);
-        Ok(Pipeline { handle, id: unique_id(), interface, verdict })
+        Ok(Pipeline { handle, id: unique_id(), interface, reports, verdict })
     }
 }

@@ -4,25 +4,39 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use futures_channel::oneshot;
+use futures_util::FutureExt;
+use futures_util::future::Shared;
 
-use super::batch::{Mapping, Sent};
-use super::marks::Extent;
+use super::batch::Mapping;
 use super::storage::Memory;
-use super::{Context, Job, Verdict};
+use super::{Context, Job};
 use crate::backend::{Handle, Role};
 use crate::pending::{MaybeSend, pending, started};
 use crate::raw::RawBuffer;
-use crate::{Error, Event, Pending, Result};
+use crate::{Error, Event, Pending, Queue, Result};
 
-pub(super) const NOT_MAPPED: &str = "a buffer could not be mapped";
+const NOT_MAPPED: &str = "a buffer could not be mapped";
 
 /// Bytes that are being copied to a staging buffer.
 pub(super) struct Readback {
-    staging: Arc<Memory>,
+    pub(super) staging: Arc<Memory>,
     /// Where they lie in it. It starts and ends on words.
     bytes: Range<usize>,
-    mapped: oneshot::Receiver<()>,
-    is_mapped: bool,
+    pub(super) mapped: Shared<oneshot::Receiver<()>>,
+}
+
+impl Readback {
+    /// With what maps `staging` once the copy is submitted.
+    pub(super) fn new(staging: Arc<Memory>, bytes: Range<usize>) -> (Self, Mapping) {
+        let (sender, mapped) = oneshot::channel();
+        let readback = Self { staging: Arc::clone(&staging), bytes, mapped: mapped.shared() };
+        let (len, done) = (readback.len(), Box::new(move || sender.send(()).unwrap_or_default()));
+        (readback, Mapping { memory: staging, role: Role::Download, len, done })
+    }
+
+    fn len(&self) -> u64 {
+        mapped_len(&self.bytes)
+    }
 }
 
 /// The same, once the copy is submitted.
@@ -51,16 +65,13 @@ impl Job {
         Ok(Incoming { event: self.run()?, readback })
     }
 
-    /// Runs the job, and in the same submission starts to download `buffer`.
+    /// Runs the job, and in the same submission starts to download `buffer`, which it has written or declared
+    /// that it [reads](Job::reads).
     pub(crate) fn run_and_fetch(mut self, buffer: &RawBuffer) -> Result<Incoming> {
         let mut source = buffer.clone();
         if !(buffer.is_dense() && buffer.storage.memory.copies.can_be_source) {
             source = self.scratch(buffer.element.clone(), buffer.len)?;
-            self.copy(buffer, &source)?;
-        }
-        // What the job writes has the job's verdict, and no earlier one.
-        if !self.overwritten.iter().any(|access| access.storage.aliases(&source.storage)) {
-            self.touch(&source.storage, Extent::of_buffer(&source), false);
+            self.on_own_writes(|job| job.copy(buffer, &source))?;
         }
         let readback =
             self.read_back(&source.storage.memory, source.offset..source.offset + source.span())?;
@@ -73,7 +84,7 @@ impl Job {
         buffer: &RawBuffer,
         convert: impl FnOnce(&[u8]) -> T + MaybeSend + 'static,
     ) -> Result<Pending<T>> {
-        let mut incoming = self.run_and_fetch(buffer)?;
+        let incoming = self.run_and_fetch(buffer)?;
         Ok(pending(async move {
             incoming.arrive().await?;
             incoming.read(convert)
@@ -87,37 +98,44 @@ impl RawBuffer {
         &self,
         convert: impl FnOnce(&[u8]) -> T + MaybeSend + 'static,
     ) -> Pending<T> {
-        started(Job::new(&self.queue).run_and_download(self, convert))
+        started(self.reading().run_and_download(self, convert))
+    }
+
+    /// A job that takes on the late errors of the elements.
+    pub(crate) fn reading(&self) -> Job {
+        let mut job = Job::new(&self.queue);
+        job.reads(&self.flat(), None);
+        job
     }
 }
 
 impl Incoming {
     /// Whether anything but the loss of the device may keep the bytes from arriving.
     pub(crate) fn may_fail(&self) -> bool {
-        cfg!(target_family = "wasm") || !self.event.verdict.has_passed()
+        cfg!(target_family = "wasm") || self.event.known() != Some(Ok(()))
     }
 
     /// Waits for the bytes, or for the error that sticks to them.
-    pub(crate) async fn arrive(&mut self) -> Result<()> {
-        let Event { queue, ticket, verdict, .. } = &self.event;
-        let Sent { submission, verdict: submitted } = queue.context.sent(ticket)?;
-        let mapped = queue.context.mapped(&mut self.readback, submission).await;
-        let mut verdict = verdict.clone();
-        verdict.merge(&submitted);
-        match mapped {
-            // A buffer that a browser could not allocate cannot be mapped either.
-            Err(error) if !cfg!(target_family = "wasm") => Err(error),
-            mapped => queue.context.settle(verdict).await.and(mapped),
+    pub(crate) async fn arrive(&self) -> Result<()> {
+        let Event { queue: Queue { context }, ticket, calls, .. } = &self.event;
+        let mapped = context.mapped(&self.readback, context.sent(ticket)?.submission).await;
+        // A buffer that a browser could not allocate cannot be mapped either.
+        if mapped.is_err() && !cfg!(target_family = "wasm") {
+            return mapped;
         }
+        let outcome = context.outcome(ticket, calls).await;
+        // On a lost device Firefox says that shaders do not compile.
+        if cfg!(target_family = "wasm")
+            && matches!(outcome, Err(Error::Shader { .. } | Error::Backend { .. }))
+        {
+            context.probe(None).await?;
+        }
+        outcome.and(mapped)
     }
 
     /// Gives the bytes to `convert`, once they have arrived.
     pub(crate) fn read<T>(self, convert: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        let Readback { staging, bytes, .. } = self.readback;
-        self.event
-            .queue
-            .context
-            .read_mapped(staging, mapped_len(&bytes), |all| convert(&all[bytes.clone()]))
+        self.event.queue.context.read(self.readback, convert)
     }
 }
 
@@ -127,69 +145,69 @@ fn mapped_len(bytes: &Range<usize>) -> u64 {
 
 impl Context {
     fn readback(self: &Arc<Self>, bytes: Range<usize>) -> Result<(Readback, Mapping)> {
-        let (len, (sender, mapped)) = (mapped_len(&bytes), oneshot::channel());
-        let staging = self.staging(len, Role::Download)?;
-        let done = Box::new(move || sender.send(()).unwrap_or_default());
-        let mapping = Mapping { memory: Arc::clone(&staging), role: Role::Download, len, done };
-        Ok((Readback { staging, bytes, mapped, is_mapped: false }, mapping))
+        Ok(Readback::new(self.staging(mapped_len(&bytes), Role::Download)?, bytes))
     }
 
     #[cfg_attr(target_family = "wasm", allow(unused_variables))]
-    async fn mapped(
-        self: &Arc<Self>,
-        readback: &mut Readback,
-        after: Option<Handle>,
-    ) -> Result<()> {
+    async fn mapped(self: &Arc<Self>, readback: &Readback, after: Option<Handle>) -> Result<()> {
         readback.staging.allocation.clone().resolve().await?;
-        if readback.is_mapped || readback.mapped.try_recv() == Ok(Some(())) {
-            readback.is_mapped = true;
-            return Ok(());
-        }
-        // After this the callback has run, or is about to on another polling thread.
         #[cfg(not(target_family = "wasm"))]
-        self.ended(after).await?;
-        (&mut readback.mapped).await.map_err(|_| self.lose(NOT_MAPPED))?;
-        readback.is_mapped = true;
-        Ok(())
+        if readback.mapped.clone().now_or_never() != Some(Ok(())) {
+            self.ended(after).await?;
+            if let Some(mapped) = self.peek(readback, |_| ()) {
+                return mapped;
+            }
+        }
+        // Off the web, another polling thread is about to map it.
+        readback.mapped.clone().await.map_err(|_| self.lose(NOT_MAPPED))
     }
 
-    /// Gives the first `len` bytes of `staging` to `convert`, and returns it to its pool.
-    pub(super) fn read_mapped<T>(
+    /// Gives the bytes to `convert` if they have arrived, and runs no callback.
+    ///
+    /// wgpu maps all buffers before it runs any callback. So this does not go by wycl's own, which may be queued
+    /// behind one of the owner's that waits for these bytes.
+    pub(super) fn peek<T>(
         &self,
-        staging: Arc<Memory>,
-        len: u64,
+        readback: &Readback,
         convert: impl FnOnce(&[u8]) -> T,
-    ) -> Result<T> {
+    ) -> Option<Result<T>> {
+        match readback.mapped.clone().now_or_never() {
+            Some(Ok(())) => Some(self.view(readback, convert).ok_or(Error::OutOfMemory)),
+            Some(Err(_)) => Some(Err(self.lose(NOT_MAPPED))),
+            None if cfg!(target_family = "wasm") => None,
+            None => self.view(readback, convert).map(Ok),
+        }
+    }
+
+    fn view<T>(&self, readback: &Readback, convert: impl FnOnce(&[u8]) -> T) -> Option<T> {
         let (mut convert, mut value) = (Some(convert), None);
-        let read = self.backend.read_mapped(&staging.handle, len, &mut |bytes| {
-            value = convert.take().map(|convert| convert(bytes))
+        let read = self.backend.read_mapped(&readback.staging.handle, readback.len(), &mut |all| {
+            value = convert.take().map(|convert| convert(&all[readback.bytes.clone()]))
         });
+        read.ok().and(value)
+    }
+
+    fn read<T>(&self, readback: Readback, convert: impl FnOnce(&[u8]) -> T) -> Result<T> {
         // In a browser that allocates; elsewhere only a loss can undo the map.
-        let value = read.ok().and(value).ok_or_else(|| self.or_loss(Error::OutOfMemory))?;
+        let value =
+            self.view(&readback, convert).ok_or_else(|| self.or_loss(Error::OutOfMemory))?;
+        self.release(readback).map(|()| value)
+    }
+
+    /// Returns a staging buffer that has been read to its pool.
+    pub(super) fn release(&self, Readback { staging, .. }: Readback) -> Result<()> {
         self.guarded(|backend| backend.unmap(&staging.handle))?;
         self.downloads.give(staging);
-        Ok(value)
-    }
-
-    /// The verdict's first error. On a lost device Firefox says that shaders do not compile, so
-    /// there the loss takes that error's place.
-    async fn settle(self: &Arc<Self>, verdict: Verdict) -> Result<()> {
-        let outcome = verdict.resolve().await;
-        if cfg!(target_family = "wasm")
-            && matches!(outcome, Err(Error::Shader { .. } | Error::Backend { .. }))
-        {
-            self.probe(None).await?;
-        }
-        outcome
+        Ok(())
     }
 
     /// Ends in an error if the device is lost. wgpu reports work on a lost device as done, and only
     /// a failed map tells the two apart.
     pub(crate) async fn probe(self: &Arc<Self>, after: Option<Handle>) -> Result<()> {
-        let (mut readback, Mapping { memory, role, len, done }) = self.readback(0..0)?;
+        let (readback, Mapping { memory, role, len, done }) = self.readback(0..0)?;
         self.guarded(|backend| backend.map(&memory.handle, role, len, done))?;
-        self.mapped(&mut readback, after).await?;
-        self.read_mapped(memory, len, |_| ())
+        self.mapped(&readback, after).await?;
+        self.read(readback, |_| ())
     }
 
     /// Waits for all that has been submitted.

@@ -37,10 +37,6 @@ impl Schedule {
         Self(levels.concat())
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
-    }
-
     pub(super) fn apply(&self, steps: &mut Vec<&Step>) {
         *steps = self.0.iter().map(|&number| steps[number]).collect();
     }

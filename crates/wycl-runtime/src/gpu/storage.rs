@@ -1,8 +1,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use super::bind::BindGroup;
-use super::marks::Marks;
+use super::effect::History;
 use super::pool::Pool;
 use super::{Context, Texels, Verdict, unique_id};
 use crate::backend::Handle;
@@ -40,11 +40,9 @@ pub struct Storage {
     pub(super) len: u64,
     /// The most of it that one binding can hold.
     pub(super) max_binding_bytes: u64,
-    pub(super) marks: Mutex<Marks>,
+    pub(super) history: Arc<History>,
     /// Where the memory goes afterwards. What lies past `len` may then be another buffer's.
     pub(super) pool: Option<Weak<Pool>>,
-    /// Whether the device's owner has the buffer too.
-    pub(super) is_shared: AtomicBool,
     /// Set if the memory is a texture.
     pub(super) texels: Option<Texels>,
 }
@@ -76,18 +74,9 @@ impl Context {
         len: u64,
         pool: Option<Weak<Pool>>,
         texels: Option<Texels>,
-    ) -> Arc<Storage> {
-        let (max_binding_bytes, is_shared) =
-            (self.capabilities.max_binding_bytes, AtomicBool::new(false));
-        Arc::new(Storage {
-            memory,
-            len,
-            max_binding_bytes,
-            marks: Mutex::default(),
-            pool,
-            is_shared,
-            texels,
-        })
+    ) -> Storage {
+        let (max_binding_bytes, history) = (self.capabilities.max_binding_bytes, Arc::default());
+        Storage { memory, len, max_binding_bytes, history, pool, texels }
     }
 }
 

@@ -42,7 +42,7 @@ impl Queue {
         let copies = Copies { can_be_source: false, can_be_target: false };
         let memory = self.context.memory(texture, len.next_multiple_of(4), copies);
         memory.lend();
-        let storage = self.context.storage(memory, len, None, Some(texels));
+        let storage = self.context.storage(memory, len, None, Some(texels)).into();
         RawView { queue: self.clone(), storage, element, layout }
     }
 }

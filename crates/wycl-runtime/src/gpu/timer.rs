@@ -61,7 +61,7 @@ impl Queue {
         let command = Command::ReadTimer { timer, to: resolved.handle.clone() };
         job.drafts.push(Draft::Ready(Step { command, uses: Vec::new(), uniforms: None }));
         let readback = job.read_back(&resolved, 0..16)?;
-        let mut incoming = job.run_with(readback)?;
+        let incoming = job.run_with(readback)?;
         incoming.arrive().await?;
         let [start, end] = incoming.read(bytemuck::pod_read_unaligned::<[u64; 2]>)?;
         let nanoseconds_per_tick = f64::from(self.context.backend.nanoseconds_per_tick());

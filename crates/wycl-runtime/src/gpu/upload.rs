@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::marks::Extent;
+use super::effect::{Effect, Touch, Use};
 use super::{Job, Verdict};
 use crate::raw::RawBuffer;
 use crate::{Event, Result};
@@ -46,12 +46,13 @@ impl RawBuffer {
             let (mut job, chunk) = (Job::new(&self.queue), chunks.next().unwrap_or_default());
             let is_last = chunks.len() == 0;
             if is_last {
-                job.overwrites(&self.storage, &self.flat().layout, &self.element);
+                job.overwrites(&self.flat(), None);
             }
             job.verdict.merge(&earlier);
-            let written = job.upload(self, at, &chunk).and_then(|()| job.run()).and_then(|event| {
+            let written = job.upload(self, at, &chunk).and_then(|()| {
+                earlier = job.verdict.clone();
+                let event = job.run()?;
                 if !is_last {
-                    earlier.merge(&event.verdict);
                     earlier.merge(&self.queue.context.sent(&event.ticket)?.verdict);
                 }
                 Ok(event)
@@ -62,8 +63,11 @@ impl RawBuffer {
                 Err(error) => {
                     // Earlier chunks cannot be taken back, so the buffer must not pass for whole.
                     if at > self.offset {
-                        let failed = Verdict::failed(error.clone());
-                        self.queue.context.mark(&self.storage, &Extent::of_buffer(self), &failed);
+                        let (effect, _) =
+                            Effect::of(&[Touch::of(Use::Changes, &self.flat(), None)]);
+                        self.queue
+                            .context
+                            .fail_with(&effect.into(), &Verdict::failed(error.clone()));
                     }
                     return Err(error);
                 }

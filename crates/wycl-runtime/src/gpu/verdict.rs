@@ -4,13 +4,11 @@ use futures_util::future::Shared;
 use crate::pending::{MaybeSend, pending};
 use crate::{Error, Pending, Result};
 
-/// More open checks than this are joined into one, so that merging stays cheap.
-const MAX_CHECKS: usize = 32;
+/// So many of the latest checks are compared with a new one. A call's dispatches repeat only a few.
+const RECENT: usize = 16;
 
-/// Errors that may still arrive for some work or data: in a browser any error, and elsewhere
-/// those that the GPU itself finds. Usually empty.
-///
-/// A check only listens. It ends once the work that it is about has been waited for.
+/// The errors that a browser may yet find in some objects or calls. Elsewhere they are known at once, and
+/// this is empty.
 #[derive(Clone, Default)]
 pub(crate) struct Verdict(Vec<Shared<Pending<()>>>);
 
@@ -26,37 +24,20 @@ impl Verdict {
         let mut check = pending(check);
         match (&mut check).now_or_never() {
             Some(outcome) => outcome.map(|()| Self::default()),
-            None => Ok(Self::late(check)),
+            None => Ok(Self(vec![check.shared()])),
         }
-    }
-
-    pub(super) fn late(check: Pending<()>) -> Self {
-        Self(vec![check.shared()])
     }
 
     pub(super) fn failed(error: Error) -> Self {
-        Self::late(pending(async { Err(error) }))
+        Self(vec![pending(async { Err(error) }).shared()])
     }
 
-    /// Adds `other`'s checks after this one's, and forgets those that have passed.
+    /// Adds `other`'s checks after this one's, but for those that have passed.
     pub(crate) fn merge(&mut self, other: &Self) {
-        if other.0.is_empty() {
-            return;
-        }
-        for check in &other.0 {
-            if !self.0.iter().any(|own| own.ptr_eq(check)) {
+        for check in other.0.iter().filter(|check| known(check) != Some(Ok(()))) {
+            if !self.0.iter().rev().take(RECENT).any(|own| own.ptr_eq(check)) {
                 self.0.push(check.clone());
             }
-        }
-        let mut failed = false;
-        self.0.retain(|check| {
-            let known = known(check);
-            let matters = !failed && known != Some(Ok(()));
-            failed |= matches!(known, Some(Err(_)));
-            matters
-        });
-        if self.0.len() > MAX_CHECKS {
-            *self = Self::late(pending(std::mem::take(self).resolve()));
         }
     }
 
@@ -66,7 +47,12 @@ impl Verdict {
 
     /// Whether no error can come any more.
     pub(super) fn has_passed(&self) -> bool {
-        self.0.iter().all(|check| known(check) == Some(Ok(())))
+        self.known() == Some(Ok(()))
+    }
+
+    /// What [`Verdict::resolve`] gives, if that takes no wait.
+    pub(super) fn known(&self) -> Option<Result<()>> {
+        self.0.iter().map(known).find(|known| *known != Some(Ok(()))).unwrap_or(Some(Ok(())))
     }
 
     /// The first error, once all checks before it have ended.

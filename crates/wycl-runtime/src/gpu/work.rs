@@ -4,31 +4,29 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::bind::{BINDING_ALIGNMENT, Contents};
+use super::effect::Effect;
 use super::job::{Dispatch, Draft};
-use super::marks::Extent;
+use super::journal::Call;
 use super::storage::Memory;
-use super::{Binding, Job, Storage, Verdict};
+use super::{Job, Storage, Verdict};
 use crate::Result;
-use crate::backend::{Command, Handle, Role};
+use crate::backend::{Command, Role};
 use crate::error::check_limit;
 
 #[derive(Clone)]
 pub(crate) struct Work {
     pub(super) steps: Vec<Step>,
-    /// What it reads, and what it may write some of.
-    pub(super) accesses: Vec<Access>,
-    /// What it writes all of.
-    pub(super) overwritten: Vec<Access>,
+    /// So many of the last steps add notes to the log.
+    pub(super) notes: usize,
+    /// Whether its kernels may find a fault.
+    pub(super) reports: bool,
+    pub(super) effect: Arc<Effect>,
     pub(crate) scratch: Vec<Arc<Storage>>,
-    /// The word in which its kernels report bad input.
-    pub(super) status: Option<Binding>,
-    /// The ledger's bind group for that word, if the work can be recorded.
-    pub(super) status_in_ledger: Option<Handle>,
+    /// Keeps the memory of its buffers from being reused.
+    _bound: Vec<Arc<Storage>>,
     /// While a clone of this lives, the memory of a plan's changed constants is not reused.
     pub(super) lease: Option<Arc<()>>,
     pub(super) is_urgent: bool,
-    /// Whether it never runs again, so that nothing else writes its scratch memory while that is held.
-    pub(super) runs_once: bool,
     pub(crate) verdict: Verdict,
 }
 
@@ -40,13 +38,6 @@ pub(super) struct Step {
     /// A dispatch's parameters and constants, if they have yet to get a place in the queue's
     /// shared uniform buffer.
     pub(super) uniforms: Option<[Vec<u8>; 2]>,
-}
-
-#[derive(Clone)]
-pub(super) struct Access {
-    pub(super) storage: Arc<Storage>,
-    pub(super) extent: Extent,
-    pub(super) writes: bool,
 }
 
 impl Step {
@@ -65,41 +56,27 @@ impl Step {
     }
 }
 
-impl Access {
-    /// Grows to hold `later`, which starts no earlier, if the two touch. Says whether they do.
-    fn absorb(&mut self, later: &Self) -> bool {
-        let (span, own) = (&later.extent.span, &mut self.extent);
-        let joins = later.storage.aliases(&self.storage)
-            && later.writes == self.writes
-            && span.start <= own.span.end;
-        if joins && later.extent != *own {
-            *own = Extent::dense(own.span.start..own.span.end.max(span.end));
-        }
-        joins
-    }
-}
-
 impl Work {
-    pub(super) fn writes(&self) -> impl Iterator<Item = &Access> {
-        self.accesses.iter().filter(|access| access.writes).chain(&self.overwritten)
+    /// Its notes are needed only if it may find a fault, or some buffer may have a late error.
+    pub(super) fn steps(&self, takes_notes: bool) -> &[Step] {
+        &self.steps[..self.steps.len() - if takes_notes { 0 } else { self.notes }]
+    }
+
+    pub(super) fn call(&self, takes_notes: bool) -> Call {
+        let (effect, verdict) = (Arc::clone(&self.effect), self.verdict.clone());
+        Call { effect, verdict, notes: if takes_notes { self.notes } else { 0 }, has_run: true }
     }
 }
 
 impl Job {
     /// With `own_uniforms`, the work has its parameters and constants in a buffer of its own, and
     /// can run at any time and again. Otherwise it makes no GPU object that it has made before.
-    pub(super) fn into_work(self, own_uniforms: bool) -> Result<Work> {
-        let Self {
-            queue,
-            drafts,
-            accesses,
-            overwritten,
-            scratch,
-            status,
-            is_urgent,
-            mut verdict,
-            ..
-        } = self;
+    pub(super) fn into_work(mut self, own_uniforms: bool) -> Result<Work> {
+        let (effect, lengths) = Effect::of(&self.touches);
+        let may_need_lengths = || own_uniforms || self.queue.context.is_in_doubt();
+        let has_notes = self.reports || (!lengths.is_empty() && may_need_lengths());
+        let notes = if has_notes { self.append_notes(&lengths)? } else { 0 };
+        let Self { queue, drafts, scratch, reports, is_urgent, mut verdict, .. } = self;
         let context = &**queue.context;
         let dispatches = drafts.iter().filter_map(|draft| match draft {
             Draft::Dispatch(dispatch) => Some(dispatch),
@@ -132,6 +109,7 @@ impl Job {
         }
 
         let (mut steps, mut places) = (Vec::with_capacity(drafts.len()), places.into_iter());
+        let mut bound = Vec::new();
         for draft in drafts {
             let (Dispatch { pipeline, grid, uniforms: own, bindings, .. }, memory) =
                 match (draft, &uniforms) {
@@ -169,18 +147,18 @@ impl Job {
                 },
                 uniforms: (!own_uniforms).then_some(own),
             });
+            bound.extend(bindings.into_iter().map(|binding| binding.storage));
         }
-        let accesses = joined(accesses, &overwritten);
+        let (effect, lease) = (Arc::new(effect), None);
         Ok(Work {
             steps,
-            accesses,
-            overwritten,
+            notes,
+            reports,
+            effect,
             scratch,
-            status,
-            status_in_ledger: None,
-            lease: None,
+            _bound: bound,
+            lease,
             is_urgent,
-            runs_once: !own_uniforms,
             verdict,
         })
     }
@@ -191,26 +169,4 @@ pub(super) fn append_aligned(bytes: &mut Vec<u8>, uniform: &[u8]) -> u32 {
     bytes.resize(start, 0);
     bytes.extend(uniform);
     start as u32
-}
-
-/// Joins the accesses of a call's dispatches where those touch, and drops the writes that are part
-/// of an overwrite.
-fn joined(accesses: Vec<Access>, overwritten: &[Access]) -> Vec<Access> {
-    let is_overwritten = |access: &Access| {
-        let is_within = |whole: &Access| {
-            whole.storage.aliases(&access.storage) && whole.extent.spans(&access.extent.span)
-        };
-        access.writes && overwritten.iter().any(is_within)
-    };
-    let key = |access: &Access| (access.storage.memory.id, access.writes, access.extent.span.start);
-    // Most join the one before them, so this stays short.
-    let mut sorted: Vec<Access> = Vec::new();
-    for access in accesses.into_iter().filter(|access| !is_overwritten(access)) {
-        let place = sorted.partition_point(|own| key(own) <= key(&access));
-        if !sorted[..place].last_mut().is_some_and(|earlier| earlier.absorb(&access)) {
-            sorted.insert(place, access);
-        }
-    }
-    sorted.dedup_by(|later, earlier| earlier.absorb(later));
-    sorted
 }

@@ -1,12 +1,12 @@
-//! Gives each buffer that the device's owner has one [`Storage`], however often it is wrapped.
+//! Gives each buffer that the device's owner has one [`History`], however often it is wrapped.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use foldhash::fast::FixedState;
 
+use super::effect::History;
 use super::{Context, Copies, Job, Storage, Verdict, lock};
 use crate::backend::Handle;
 use crate::cache::key_bytes;
@@ -14,25 +14,18 @@ use crate::element::ElementType;
 use crate::raw::RawBuffer;
 use crate::{Element, Error, Queue, Result};
 
-/// Each keeps its buffer alive.
-const MAX_REMEMBERED: usize = 64;
-
 #[derive(Default)]
-pub(super) struct Wrapped {
-    by_identity: HashMap<Vec<u8>, Weak<Storage>, FixedState>,
-    /// Those that may have a late error, which must outlast a wrapping. The latest come last.
-    remembered: VecDeque<Arc<Storage>>,
-}
+pub(super) struct Wrapped(HashMap<Vec<u8>, Weak<History>, FixedState>);
 
 impl Wrapped {
-    fn insert(&mut self, identity: Vec<u8>, storage: &Arc<Storage>) {
-        if self.by_identity.len() == self.by_identity.capacity() {
-            self.by_identity.retain(|_, storage| storage.strong_count() > 0);
-            self.by_identity.reserve(self.by_identity.len());
+    fn insert(&mut self, identity: Vec<u8>, Storage { memory, history, .. }: &Storage) {
+        if self.0.len() == self.0.capacity() {
+            self.0.retain(|_, history| history.strong_count() > 0);
+            self.0.reserve(self.0.len());
         }
-        storage.memory.lend();
-        storage.is_shared.store(true, Ordering::Relaxed);
-        self.by_identity.insert(identity, Arc::downgrade(storage));
+        memory.lend();
+        history.shared.get_or_init(|| Arc::clone(memory));
+        self.0.insert(identity, Arc::downgrade(history));
     }
 }
 
@@ -85,23 +78,16 @@ impl ForeignBuffer {
 impl Context {
     fn wrap(&self, identity: impl Hash, handle: Handle, size: u64, copies: Copies) -> Arc<Storage> {
         let (identity, mut wrapped) = (key_bytes(identity), lock(&self.wrapped));
-        wrapped.remembered.retain(|storage| !lock(&storage.marks).is_clear());
-        wrapped.by_identity.get(&identity).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let memory = self.memory((handle, Verdict::default()), size, copies);
-            let storage = self.storage(memory, size, None, None);
-            wrapped.insert(identity, &storage);
-            storage
-        })
-    }
-
-    /// Keeps the marks of `storage`, if the owner could wrap its buffer again.
-    pub(super) fn remember(&self, storage: &Arc<Storage>) {
-        if storage.is_shared.load(Ordering::Relaxed) {
-            let remembered = &mut lock(&self.wrapped).remembered;
-            remembered.retain(|other| !Arc::ptr_eq(other, storage));
-            remembered.push_back(Arc::clone(storage));
-            remembered.drain(..remembered.len().saturating_sub(MAX_REMEMBERED));
+        let known = wrapped.0.get(&identity).and_then(Weak::upgrade);
+        let memory = known.as_ref().and_then(|history| history.shared.get().cloned());
+        let memory =
+            memory.unwrap_or_else(|| self.memory((handle, Verdict::default()), size, copies));
+        let mut storage = self.storage(memory, size, None, None);
+        match known {
+            Some(history) => storage.history = history,
+            None => wrapped.insert(identity, &storage),
         }
+        storage.into()
     }
 }
 
@@ -109,7 +95,7 @@ impl RawBuffer {
     /// Notes that the device's owner now has the buffer too, and knows it by `identity`.
     pub(crate) fn lend(&self, identity: impl Hash) -> Result<()> {
         let Self { queue, storage, .. } = self;
-        if storage.is_shared.load(Ordering::Relaxed) {
+        if storage.history.shared.get().is_some() {
             return Ok(());
         }
         // The owner can see the padding, where an earlier buffer's bytes may lie.
@@ -121,9 +107,7 @@ impl RawBuffer {
             job.run()?;
         }
         lock(&queue.context.wrapped).insert(key_bytes(identity), storage);
-        if !lock(&storage.marks).is_clear() {
-            queue.context.remember(storage);
-        }
+        queue.context.journal().review(&storage.history);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use foldhash::fast::FixedState;
 
-use super::lexer::{Token, find_unbalanced, tokens};
+use super::lexer::{Token, find_unbalanced, has_loops, tokens};
 use super::scope::{Part, RESERVED_PREFIX, Scope};
 use super::source_map::error_at;
 use super::{Collectives, Shader};
@@ -26,7 +26,13 @@ pub(crate) fn check_scope(
 ) -> Result<()> {
     shader.source_map.start_explaining();
     for (label, part) in scope.parts.iter().filter_map(|part| Some((part.label?, part))) {
-        shader.depth = shader.depth.max(check_user_text(label, part, scope)?);
+        let tokens = checked_tokens(label, part, scope)?;
+        let depth = depth(&tokens);
+        check_limit("the depth of WGSL, in operators and `else` branches", depth, MAX_DEPTH)?;
+        shader.depth = shader.depth.max(depth);
+        shader.has_open_loops |= has_loops(&part.text);
+        shader.branches +=
+            tokens.iter().filter(|token| matches!(token.text, "{" | "&" | "|")).count();
     }
     // A compiler follows a chain of declarations by recursion too, in smaller steps.
     check_limit("declarations in WGSL functions", declared.len() as u64, MAX_DEPTH)?;
@@ -39,8 +45,11 @@ pub(crate) fn check_scope(
     check_barriers(scope)
 }
 
-/// Returns the text's [`depth`].
-fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -> Result<u64> {
+fn checked_tokens<'a>(
+    label: &str,
+    part: &'a Part<'_>,
+    scope: &Scope<'_>,
+) -> Result<Vec<Token<'a>>> {
     check_limit("bytes in one text of WGSL", part.text.len() as u64, MAX_BYTES)?;
     let tokens = tokens(&part.text);
     let refuse = |token: &Token<'_>, cause: &str| {
@@ -69,9 +78,7 @@ fn check_user_text(label: &str, part: &Part<'_>, scope: &Scope<'_>) -> Result<u6
     if let Some(token) = tokens.iter().find(|token| token.text == "?") {
         return refuse(token, "is not WGSL: write `select(if_false, if_true, condition)`");
     }
-    let depth = depth(&tokens);
-    check_limit("the depth of WGSL, in operators and `else` branches", depth, MAX_DEPTH)
-        .map(|()| depth)
+    Ok(tokens)
 }
 
 /// A bound on the depth of the syntax tree.

@@ -103,8 +103,29 @@ impl Shader {
         self.expose(scope, item);
     }
 
-    /// Declares `fn(address: u32, value: T)` over `buffer`, and returns its name.
+    /// Declares `fn(address: u32, value: T)` over `buffer`, and returns its name. No two invocations may store to
+    /// one element.
     pub fn storer(&mut self, buffer: &str, words: Words, element: &ElementType) -> String {
+        self.storer_by(buffer, words, element, flip_bits)
+    }
+
+    /// The same where they may, and each scalar then gets the value of one of them.
+    pub(crate) fn racing_storer(
+        &mut self,
+        buffer: &str,
+        words: Words,
+        element: &ElementType,
+    ) -> String {
+        self.storer_by(buffer, words, element, set_bits)
+    }
+
+    fn storer_by(
+        &mut self,
+        buffer: &str,
+        words: Words,
+        element: &ElementType,
+        store_piece: fn(&str, &Piece) -> String,
+    ) -> String {
         let mut body = String::new();
         if element.size.is_multiple_of(4) {
             let (bits, looped) =
@@ -119,13 +140,12 @@ impl Shader {
         } else {
             let mut pieces = Vec::new();
             split_into_bits(element, "value", 0, &mut pieces);
-            // Flipping only its own bits leaves the neighbours' to their writers.
-            for Piece { offset, mask, bits } in pieces {
+            for piece in pieces {
+                let store = store_piece(&format!("&{buffer}[at >> 2u]"), &piece);
                 let _ = write!(
                     body,
-                    "{{ let at = address + {offset}u; let shift = (at & 3u) * 8u; \
-                     let old = atomicLoad(&{buffer}[at >> 2u]) >> shift; \
-                     atomicXor(&{buffer}[at >> 2u], ((old ^ {bits}) & {mask}u) << shift); }} "
+                    "{{ let at = address + {}u; let shift = (at & 3u) * 8u; {store}}} ",
+                    piece.offset
                 );
             }
         }
@@ -193,6 +213,7 @@ impl Shader {
             .copied()
             .chain(signature.1)
             .for_each(|element| self.expose(scope, element));
+        let global = self.rounding(global, signature);
         if !scope.has_native_f64 {
             return scope.import(name, global);
         }
@@ -292,6 +313,13 @@ pub(super) fn bits_of_words(element: &ElementType, values: &[&str]) -> Vec<Strin
     (0..values.len() as u32 * element.size / 4).map(bits_of).collect()
 }
 
+/// An expression for the bits of a `scalar` of at most a word.
+pub(super) fn bits_of_scalar(scalar: &ElementType, value: &str) -> String {
+    let mut pieces = Vec::new();
+    split_into_bits(scalar, value, 0, &mut pieces);
+    pieces.swap_remove(0).bits
+}
+
 /// Statements that store `bits` as the words from `address` on, but for the first `skipped`.
 pub(super) fn store_words(buffer: &str, words: Words, bits: &[String], skipped: usize) -> String {
     let store =
@@ -330,6 +358,32 @@ struct Piece {
     offset: u32,
     mask: u32,
     bits: String,
+    is_bool: bool,
+}
+
+/// Statements that store `piece` at `shift` in the atomic `word`. Flipping only its own bits leaves the neighbours'
+/// to their writers.
+fn flip_bits(word: &str, Piece { mask, bits, .. }: &Piece) -> String {
+    format!("atomicXor({word}, (((atomicLoad({word}) >> shift) ^ {bits}) & {mask}u) << shift); ")
+}
+
+/// The same, where another invocation may store to those bits too. A flip that meets another is then done over. To
+/// compare and exchange from the start would make each neighbour try again.
+fn set_bits(word: &str, Piece { mask, bits, is_bool, .. }: &Piece) -> String {
+    let start = format!("let own = {mask}u << shift; let bits = {bits} << shift; ");
+    if *is_bool {
+        return start
+            + &format!(
+                "if bits == 0u {{ atomicAnd({word}, ~own); }} else {{ atomicOr({word}, bits); }} "
+            );
+    }
+    start
+        + &format!(
+            "let old = atomicLoad({word}); \
+         if ((atomicXor({word}, (old ^ bits) & own) ^ old) & own) != 0u {{ loop {{ \
+         let now = atomicLoad({word}); \
+         if atomicCompareExchangeWeak({word}, now, (now & ~own) | bits).exchanged {{ break; }} }} }} "
+        )
 }
 
 fn split_into_bits(element: &ElementType, value: &str, offset: u32, pieces: &mut Vec<Piece>) {
@@ -357,7 +411,7 @@ fn split_into_bits(element: &ElementType, value: &str, offset: u32, pieces: &mut
         Kind::Scalar(_) if element.size == 8 => {
             for (offset, half) in [(offset, "lo"), (offset + 4, "hi")] {
                 let bits = format!("bitcast<u32>({value}.{half})");
-                pieces.push(Piece { offset, mask: u32::MAX, bits });
+                pieces.push(Piece { offset, mask: u32::MAX, bits, is_bool: false });
             }
         }
         Kind::Scalar(scalar) => {
@@ -368,7 +422,7 @@ fn split_into_bits(element: &ElementType, value: &str, offset: u32, pieces: &mut
                 ScalarType::Bf16 => format!("wycl_private_bf16_bits({value})"),
                 _ => format!("(bitcast<u32>({value}) & {mask}u)"),
             };
-            pieces.push(Piece { offset, mask, bits });
+            pieces.push(Piece { offset, mask, bits, is_bool: *scalar == ScalarType::Bool });
         }
     }
 }

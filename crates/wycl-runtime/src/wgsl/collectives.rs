@@ -66,6 +66,15 @@ impl<'a> Collectives<'a> {
             && (self.names.contains(&token.text) || self.names[BARRIERS.len()..].contains(&name))
     }
 
+    /// The offsets of the statements in `text` that make such a call, and that another can be put before.
+    pub(crate) fn statements_in(&self, text: &str) -> Vec<usize> {
+        let tokens = tokens(text);
+        let waits = |words: &&[Token<'_>]| {
+            words[0].text != "else" && words.iter().any(|word| self.has(word))
+        };
+        statements(&tokens).filter(waits).map(|words| words[0].offset).collect()
+    }
+
     /// Whether it may differ among invocations whatever it is given.
     fn has_own_value(&self, token: &Token<'_>) -> bool {
         let is_special = ["_fetch_", "_exchange", "atomic", "subgroup"]

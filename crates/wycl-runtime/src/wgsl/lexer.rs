@@ -98,6 +98,11 @@ pub fn mentions(text: &str, name: &str) -> bool {
     text.contains(name) && tokens(text).iter().any(|token| token.is_name && token.text == name)
 }
 
+/// Whether `text` has a loop.
+pub fn has_loops(text: &str) -> bool {
+    ["for", "while", "loop"].iter().any(|word| mentions(text, word))
+}
+
 /// Whether each `name` in `text` is followed by an index.
 pub(crate) fn is_only_indexed(text: &str, name: &str) -> bool {
     let tokens = tokens(text);

@@ -28,6 +28,8 @@ pub struct Scope<'a> {
     pub(super) aliases: Vec<(&'static str, String)>,
     /// The imports that are functions of an index, and are written as arrays.
     pub(super) tables: Vec<String>,
+    /// Users' texts, each with the offsets of its statements that wait for the workgroup, if those are checked.
+    pub(crate) waits: Vec<(String, Vec<usize>)>,
     /// Set if any of its text is a user's, and not a built-in operator's.
     pub(crate) check: Option<super::Check>,
     /// Whether all invocations of a workgroup run its users' text together.

@@ -33,6 +33,10 @@ pub struct Shader {
     pub(crate) stray_sub_group_call: Option<crate::Error>,
     /// Whether each invocation counts the barriers that it reaches.
     pub(crate) counts_barriers: bool,
+    /// Whether it has loops whose trips no planner has counted.
+    pub has_open_loops: bool,
+    /// How many branches users' text has, at most.
+    pub(crate) branches: usize,
     /// How deeply a compiler will recurse into users' text.
     pub(crate) depth: u64,
     pub(crate) constant_words: u32,
@@ -207,8 +211,10 @@ impl Shader {
             // A user's unfinished declaration must fail here, and not swallow the next part.
             let alone = ("", if part.label.is_some() { "\nconst_assert true;" } else { "" });
             let (head, tail) = part.wrapper.as_ref().map_or(alone, |(head, tail)| (head, tail));
-            self.append(head, &rename, &[]);
-            let anchors = self.append(&part.text, &rename, &scope.tables);
+            self.append(head, &rename, &[], &[]);
+            let waits = scope.waits.iter().find(|(text, _)| *text == part.text);
+            let waits = waits.map_or(&[][..], |(_, offsets)| offsets);
+            let anchors = self.append(&part.text, &rename, &scope.tables, waits);
             self.text += tail;
             self.text.push('\n');
             if let Some(label) = part.label {
@@ -228,11 +234,17 @@ impl Shader {
         text: &str,
         rename: &dyn Fn(&Token<'_>) -> Option<String>,
         tables: &[String],
+        waits: &[usize],
     ) -> Vec<(usize, usize)> {
         let mut anchors = vec![(self.text.len(), 0)];
         // Whether the last token names a table, and whether each open bracket follows such a name.
         let (mut copied, mut is_table, mut brackets) = (0, false, Vec::new());
         for token in tokens(text) {
+            if waits.binary_search(&token.offset).is_ok() {
+                self.text += &text[std::mem::replace(&mut copied, token.offset)..token.offset];
+                self.text += &format!("{KERNEL_PREFIX}note_place({}u); ", self.text.len());
+                anchors.push((self.text.len(), copied));
+            }
             self.uses_f64 |= token.is_name
                 && matches!(token.text, "f64" | "wycl_f64_to_native" | "wycl_f64_from_native");
             let replacement = match token.text {

@@ -152,7 +152,6 @@ impl<'a> Passes<'a> {
             table.len.max(checked / CHECKED_SHARE).div_ceil(group_size.into()).min(limits.groups);
         let mut arguments = Arguments::default();
         length.iter().for_each(|length| length.bind(&mut arguments));
-        arguments.bind("status", job.status()?);
         let params = Params::new(groups, source.queue.capabilities().max_groups);
         let params = self
             .with_heads(params, division, Some(table), &mut arguments)

@@ -21,6 +21,8 @@ pub(super) const SEARCH_TRIPS: u64 = 31;
 /// What the planner knows of the source and the operator.
 #[derive(Clone, Debug)]
 pub(super) struct Load {
+    /// What the operator may take for an element, in loops of a user's.
+    pub(super) least_trips: u64,
     /// Bytes in an element of each input, or 0.
     pub(super) input_bytes: [u32; MAX_INPUTS],
     pub(super) output_bytes: u32,
@@ -99,6 +101,7 @@ impl Load {
             commutes: self.commutes && !self.has_offsets,
             has_offsets: false,
             has_length: false,
+            least_trips: self.least_trips,
             reads_vectors: false,
             writes_vectors: false,
         }
@@ -106,7 +109,7 @@ impl Load {
 
     /// Loop iterations for one element, if its three combines and its `finish` loop over the accumulator's words.
     pub(super) fn trips_per_element(&self) -> u64 {
-        8 + 6 * u64::from(self.accumulator_bytes / 4)
+        self.least_trips.max(8 + 6 * u64::from(self.accumulator_bytes / 4))
             + if self.has_offsets { 2 * SEARCH_TRIPS } else { 0 }
     }
 

@@ -108,19 +108,17 @@ impl ScanRequest {
             .offsets
             .as_ref()
             .is_some_and(|offsets| offsets.buffer.storage.aliases(&output.storage));
-        match self.source.sharing(&output)? {
-            // Late errors of the elements stay with their results.
+        job.overwrites(&output, Length::bound(request.source.length.as_ref()));
+        self.source.sharing(&output)?;
+        match request.source.sharing(&output)? {
             Sharing::InPlace(in_place) if !reads_offsets => request.source.in_place = in_place,
-            Sharing::None if !reads_offsets => {
-                job.overwrites(&output.storage, &output.layout, &output.element)
-            }
+            Sharing::None if !reads_offsets => {}
             _ => {
                 let between = job.scratch(output.element.clone(), output.layout.count())?;
                 let between = between.view(&output.layout.shape, Order::RowMajor)?;
                 request.encode(job, &between)?;
                 let mut results = RawSource::from(between);
                 results.length = request.source.length;
-                job.overwrites(&output.storage, &output.layout, &output.element);
                 return results.store(job, &output);
             }
         }
@@ -142,6 +140,7 @@ impl ScanRequest {
             commutes: operator.commutes && !(self.is_reversed && operator.uses_index),
             has_offsets: self.offsets.is_some(),
             has_length: self.source.length.is_some(),
+            least_trips: operator.least_trips(job.queue()),
             reads_vectors: reads_vectors(&self.source),
             writes_vectors: holds_vectors(&output.storage)
                 && !self.source.in_place.contains(&true)

@@ -29,6 +29,7 @@ fn limits(binding_bytes: u64, buffer_bytes: u64) -> Limits {
 fn load(size: u32, accumulator_bytes: u32, has_offsets: bool) -> Load {
     let (input_bytes, slot_bytes) = ([size, 0, 0, 0], accumulator_bytes);
     Load {
+        least_trips: 0,
         input_bytes,
         output_bytes: size,
         accumulator_bytes,
@@ -72,6 +73,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
     let (size, has_offsets) = (pick(rng, &[1, 2, 4, 12]), lens[0] * lens[2] == 1 && rng.bool());
     let load = load(size, pick(rng, &[4, 4, 12, 56, 284, 1024]), has_offsets);
     let load = Load { reads_vectors: rng.bool(), writes_vectors: rng.bool(), ..load };
+    let load = Load { least_trips: [0, 0, 512][rng.usize(..3)], ..load };
     Trial {
         limits,
         tuning: pick(rng, &[Tuning::GPU, Tuning::FXC, Tuning::CPU]),

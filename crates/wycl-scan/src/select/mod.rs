@@ -12,7 +12,7 @@ use std::marker::PhantomData;
 
 pub use flags::is_not_zero;
 pub use request::{Flags, SelectRequest};
-use wycl_engine::internal::{AsSource, Length, RawSource, prefix_of, scalar_type};
+use wycl_engine::internal::{AsSource, Length, RawSource, as_output, prefix_of, scalar_type};
 use wycl_engine::{Condition, Expression, Prefix, Scalar};
 use wycl_reduce::Offset;
 use wycl_runtime::internal::{Internal, Job, pending, started};
@@ -173,7 +173,7 @@ impl<T: Element> Selection<T> {
     }
 
     fn job(self, output: &Prefix<T>) -> Result<Job> {
-        let (request, RawSource { views, length, .. }) = (self.request?, output.source()?);
+        let (request, RawSource { views, length, .. }) = (self.request?, as_output(output)?);
         if request.keeps_rest {
             // Leftovers that were cleared later would take the second part with them.
             drop(output.as_view()?);

@@ -145,7 +145,16 @@ impl SelectRequest {
             let last_count = std::mem::replace(&mut kept, job.scratch(u32::element_type(), 1)?);
             copy_length(job, &last_count, &kept, (capacity < len).then_some(capacity))?;
         }
-        job.overwrites(&output.storage, &output.layout, &output.element);
+        if self.keeps_rest {
+            let layout = output.layout.slice(axis, 0..len, 1)?.reshape(&source.shape)?;
+            job.overwrites(
+                &RawView { layout, ..output.clone() },
+                Length::bound(source.length.as_ref()),
+            );
+            job.changes(output);
+        } else {
+            job.overwrites(output, Some((&kept, axis)));
+        }
         if is_apart {
             self.gather(job, &planner, &source, &marks, &kept, output)?;
         } else {
@@ -165,7 +174,6 @@ impl SelectRequest {
             }
             written.store(job, &output)?;
         }
-        job.overwrites(&count.count.storage, &count.count.flat().layout, &count.count.element);
         copy_length(job, &kept, &count.count, None)
     }
 

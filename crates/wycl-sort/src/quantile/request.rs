@@ -143,7 +143,7 @@ impl Verb for QuantileRequest {
         let output = RawView { layout: outputs[0].layout.reshape(&shape)?, ..outputs[0].clone() };
         let is_share_axis: Vec<_> =
             (0..shape.len()).map(|axis| axis == 0 && self.has_share_axis).collect();
-        let results = Destination::new(job, &output, &is_share_axis, |_| {
+        let results = Destination::new(job, &output, written.length(), &is_share_axis, |_| {
             !lines.source.reads(&output.storage)
         })?;
         if shape.contains(&0) {
@@ -172,7 +172,7 @@ impl Verb for QuantileRequest {
             }
             .find(job)?;
         }
-        results.finish(job, written.length()).map(|()| written)
+        results.finish(job).map(|()| written)
     }
 }
 

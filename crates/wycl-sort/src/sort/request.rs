@@ -133,6 +133,7 @@ impl SortRequest {
     ) -> Result<[Option<Destination>; 2]> {
         let is_long =
             Pairs::passes(&Planner::of(job.queue()), sort.lines.len(), &sort.keys).is_some();
+        let length = sort.lines.source.length.as_ref();
         let mut destination = |output: Option<&RawView>, other: Option<&RawView>| {
             let suits = |table: &Table| {
                 let (storage, strides) = (&table.view.storage, &table.view.layout.strides);
@@ -142,7 +143,7 @@ impl SortRequest {
                 !(is_read && !finish_reading_first || is_shared || is_long && is_interleaved)
             };
             output
-                .map(|output| Destination::new(job, output, &sort.lines.is_within, suits))
+                .map(|output| Destination::new(job, output, length, &sort.lines.is_within, suits))
                 .transpose()
         };
         let keys = sort.sorted_keys.as_ref();
@@ -160,6 +161,9 @@ impl SortRequest {
             .filter(is_words)
             .and_then(|values| Table::of(&values.views[0], &lines.is_within));
         let taken = values.as_ref().filter(|_| words.is_none());
+        if let Some(values) = values.as_ref().filter(|_| words.is_some()) {
+            job.reads(&values.views[0], Length::bound(lines.source.length.as_ref()));
+        }
         let passes = Pairs::passes(&Planner::of(job.queue()), lines.len(), keys);
         let places = self.destinations(
             job,
@@ -292,7 +296,7 @@ impl Verb for SortRequest {
             Some(offsets) => self.encode_segments(job, &sort, offsets)?,
             None => self.encode_lines(job, &sort)?,
         };
-        places.into_iter().flatten().try_for_each(|place| place.finish(job, length))?;
+        places.into_iter().flatten().try_for_each(|place| place.finish(job))?;
         Ok(Written::new(length.cloned(), &self.keys.shape))
     }
 }

@@ -109,7 +109,7 @@ impl Verb for TopRequest {
         };
         let mut destination = |output: &RawView, is_apart: bool| {
             let output = RawView { layout: output.layout.reshape(&shape)?, ..output.clone() };
-            Destination::new(job, &output, &is_within, |_| {
+            Destination::new(job, &output, written.length(), &is_within, |_| {
                 is_apart && !self.source.reads(&output.storage)
             })
         };
@@ -136,8 +136,8 @@ impl Verb for TopRequest {
             filler: Some(keys.filler()),
         }
         .encode(job)?;
-        values.finish(job, written.length())?;
-        indices.finish(job, written.length()).map(|()| written)
+        values.finish(job)?;
+        indices.finish(job).map(|()| written)
     }
 }
 

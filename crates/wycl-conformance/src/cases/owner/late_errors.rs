@@ -13,7 +13,12 @@ cases!(
     follow_plans_in_one_run,
     follow_a_recorded_selection,
     belong_to_the_memory,
-    go_with_a_buffer_that_is_handed_out
+    go_with_a_buffer_that_is_handed_out,
+    stay_past_a_length,
+    stay_where_other_places_are_written,
+    keep_to_their_column,
+    stay_until_a_recorded_fill_is_submitted,
+    reach_a_reader_that_was_recorded_first
 );
 
 const GOOD: [u32; 3] = [0, 5, 9];
@@ -150,5 +155,94 @@ async fn follow_a_recorded_selection(bench: &Bench) -> Checked {
     select.set_constant("limit", 3u32)?;
     recorded(queue, &[&select, &sum])?();
     ensure_eq!((total.download().await?, draw.download().await?), (vec![9], vec![6, 2, 0, 0]));
+    Ok(())
+}
+
+const BAD_KEY: Error = Error::InvalidKey { position: 1 };
+
+/// A call that fails, and has `groups` results.
+fn by_bad_key(queue: &Queue, groups: u64) -> wycl::Result<wycl::KeyedReduction<u32, u32>> {
+    Ok(queue.upload(&[1u32; 2])?.reduce(WrappingSum).by_key(&queue.upload(&[0u32, 99])?, groups))
+}
+
+async fn stay_past_a_length(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let (x, out) = (queue.upload(&[4u32, 3, 2, 1])?, queue.zeros::<u32>(4)?);
+    let count = queue.upload(&[2u32])?;
+    let (some, written) = (x.first(&count)?, out.first(&count)?);
+    let writes: [(&dyn Fn() -> wycl::Result<wycl::Event>, _); 5] = [
+        (&|| some.map::<u32>("x").write_to(&out), [4, 3]),
+        (&|| some.scan(WrappingSum).write_to(&out), [4, 7]),
+        (&|| some.sort().write_to(&out), [3, 4]),
+        (&|| x.select("x > 2u").write_to(&written), [4, 3]),
+        (&|| x.view([4, 1])?.first(&count)?.reduce(Max).axes([1]).write_to(&out), [4, 3]),
+    ];
+    for (write, expected) in writes {
+        by_bad_key(queue, 4)?.write_to(&out)?;
+        write()?.await?;
+        ensure_eq!(out.download().await, Err(BAD_KEY));
+        ensure_eq!(out.slice(2..3)?.download().await, Err(BAD_KEY));
+        ensure_eq!(out.slice(..2)?.download().await?, expected);
+        ensure_eq!(written.reduce(WrappingSum).await?, expected[0] + expected[1]);
+        ensure_eq!(out.first(&queue.upload(&[3])?)?.reduce(WrappingSum).await, Err(BAD_KEY));
+    }
+    Ok(())
+}
+
+async fn stay_where_other_places_are_written(bench: &Bench) -> Checked {
+    let (queue, out) = (&bench.native, bench.native.zeros::<u32>(7)?);
+    // Both have four of the places from 0 to 6.
+    let (even, pairs) = (out.view_strided(0, [4], [2])?, out.view_strided(0, [2, 2], [5, 1])?);
+    by_bad_key(queue, 4)?.write_to(&even)?;
+    Expression::<u32>::iota(queue, [2, 2]).write_to(&pairs)?;
+    ensure_eq!(even.download().await.err(), Some(BAD_KEY));
+    ensure_eq!(pairs.download().await?.as_slice(), [0, 1, 2, 3]);
+    Ok(())
+}
+
+async fn keep_to_their_column(bench: &Bench) -> Checked {
+    let (queue, all) = (&bench.native, bench.native.upload(&[1u32, 2, 3, 4, 5, 6])?);
+    let [left, right] = [all.view_strided(0, [3], [2])?, all.view_strided(1, [3], [2])?];
+    by_bad_key(queue, 3)?.write_to(&left)?;
+    ensure_eq!(right.download().await?.as_slice(), [2, 4, 6]);
+    ensure_eq!(right.reduce(Max).await?, 6);
+    ensure_eq!(right.sort().descending().values(&right).await?.as_slice(), [6, 4, 2]);
+    ensure_eq!(left.reduce(Max).await, Err(BAD_KEY));
+    right.map::<u32>("x").write_to(&left)?;
+    ensure_eq!(all.download().await?, [2, 2, 4, 4, 6, 6]);
+    Ok(())
+}
+
+async fn stay_until_a_recorded_fill_is_submitted(bench: &Bench) -> Checked {
+    let queue = &adopted(bench)?;
+    let out = queue.zeros::<u32>(2)?;
+    let fill = out.prepare_fill(7)?;
+    by_bad_key(queue, 2)?.write_to(&out)?;
+    drop(recorded(queue, &[&fill])?);
+    let submit = recorded(queue, &[&fill])?;
+    ensure_eq!(out.download().await, Err(BAD_KEY));
+    submit();
+    ensure_eq!(out.download().await?, [7; 2]);
+    Ok(())
+}
+
+async fn reach_a_reader_that_was_recorded_first(bench: &Bench) -> Checked {
+    let queue = &adopted(bench)?;
+    let (sums, total) = (queue.zeros::<u32>(2)?, queue.zeros::<u32>(1)?);
+    let reader = sums.reduce(Max).prepare(&total)?;
+    let read = recorded(queue, &[&reader])?;
+    recorded(queue, &[&by_bad_key(queue, 2)?.prepare(&sums)?])?();
+    read();
+    ensure_eq!(total.download().await, Err(BAD_KEY));
+
+    // The same after an ordinary call, and the other way round.
+    sums.fill(3)?;
+    let [first, second] = [recorded(queue, &[&reader])?, recorded(queue, &[&reader])?];
+    by_bad_key(queue, 2)?.write_to(&sums)?;
+    first();
+    ensure_eq!(total.download().await, Err(BAD_KEY));
+    sums.fill(4)?;
+    second();
+    ensure_eq!(total.download().await?, [4]);
     Ok(())
 }

@@ -4,6 +4,7 @@ mod device;
 mod texture;
 
 use std::any::Any;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use device::{Browser, Commands, identity, usage};
@@ -133,18 +134,24 @@ pub fn set_constant(
 
 /// The late errors of work whose results no one may read.
 #[derive(Default)]
-pub struct LateErrors(Verdict);
+pub struct LateErrors(VecDeque<Event>);
 
 impl LateErrors {
     /// Adds those of the work behind `event`.
     pub fn add(&mut self, event: &Event) -> Result<()> {
-        self.0.merge(&event.verdict);
-        self.0.merge(&event.queue.context.sent(&event.ticket)?.verdict);
+        event.queue.context.sent(&event.ticket)?;
+        while self.0.pop_front_if(|event| event.known() == Some(Ok(()))).is_some() {}
+        if self.0.front().and_then(Event::known).is_none() {
+            self.0.push_back(event.clone());
+        }
         Ok(())
     }
 
     /// The first of them, once the work has ended.
     pub async fn first(self) -> Result<()> {
-        self.0.resolve().await
+        for Event { queue, ticket, calls, .. } in self.0 {
+            queue.context.outcome(&ticket, &calls).await?;
+        }
+        Ok(())
     }
 }

@@ -56,10 +56,13 @@ impl backend::Adapter for Adapter {
             features.set(F64, wanted.f64);
             features.set(wgpu::Features::SUBGROUP, wanted.sub_groups);
             features.set(wgpu::Features::TIMESTAMP_QUERY, wanted.timestamps);
+            // One more buffer, so that a kernel which takes all that it may can still be checked.
+            let mut requested = wanted.clone();
+            requested.max_storage_buffers = wanted.max_storage_buffers.saturating_add(1);
             let descriptor = wgpu::DeviceDescriptor {
                 label: Some("wycl"),
                 required_features: features & adapter.features(),
-                required_limits: lower(adapter.limits(), &wanted),
+                required_limits: lower(adapter.limits(), &requested),
                 ..Default::default()
             };
             let opened = adapter.request_device(&descriptor).await;

@@ -142,6 +142,11 @@ impl Backend for Wgpu {
     }
 
     #[cfg(not(target_family = "wasm"))]
+    fn nesting(&self, source: &str) -> u64 {
+        super::nesting::nesting(source)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
     fn diagnose(&self, source: &str, is_users: IsUsers<'_>) -> Complaint {
         super::diagnose::diagnose(source, is_users)
     }

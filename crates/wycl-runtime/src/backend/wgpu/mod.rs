@@ -10,6 +10,8 @@ mod encode;
 #[cfg(not(target_family = "wasm"))]
 mod mend;
 #[cfg(not(target_family = "wasm"))]
+mod nesting;
+#[cfg(not(target_family = "wasm"))]
 mod stand_in;
 mod texture;
 

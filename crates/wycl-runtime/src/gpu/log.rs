@@ -1,0 +1,151 @@
+//! The log, by which the device tells the host what only it knows.
+//!
+//! Kernels report [faults](crate::wgsl::FAULTS) in the log's first words. A call that may find one, or
+//! whose reach depends on a length on the device, ends by appending a note with the fault and the length. A
+//! recorded plan ends with a stamp, so the log also says which plans have run, and in what order.
+
+use std::sync::Arc;
+
+use super::batch::Mapping;
+use super::effect::Word;
+use super::readback::Readback;
+use super::work::Step;
+use super::{Arguments, Binding, Context, Job, Params, Storage};
+use crate::raw::Runtime;
+use crate::wgsl::{FAULTS, fault};
+use crate::{Error, Result};
+
+const MAX_BYTES: u64 = 4 << 20;
+/// The faults, and last the number of notes.
+const HEAD_BYTES: u64 = 64;
+const NOTE_BYTES: u64 = 16;
+const _: () = assert!(4 * FAULTS.len() < HEAD_BYTES as usize);
+
+pub(super) struct Log {
+    storage: Arc<Storage>,
+    zeros: Arc<Storage>,
+}
+
+/// The words that `note.wgsl` writes.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Note {
+    stamp: u32,
+    kind: u32,
+    word: u32,
+    length: u32,
+}
+
+impl Note {
+    pub(super) fn fault(&self) -> Option<Error> {
+        fault(self.kind, self.word)
+    }
+
+    pub(super) fn length(&self) -> u64 {
+        self.length.into()
+    }
+}
+
+/// What has been taken out of the log.
+#[derive(Default)]
+pub(super) struct Notes {
+    /// The number of each recorded plan that has run, and its notes.
+    pub(super) of_plans: Vec<(u32, Vec<Note>)>,
+    /// Those of the calls that wycl submitted.
+    pub(super) of_calls: Vec<Note>,
+}
+
+impl Notes {
+    pub(super) fn parse(bytes: &[u8]) -> Self {
+        let (head, notes) = bytes.split_at(HEAD_BYTES as usize);
+        let count: u32 = bytemuck::pod_read_unaligned(&head[head.len() - 4..]);
+        let mut parsed = Self::default();
+        for note in notes.chunks_exact(NOTE_BYTES as usize).take(count as usize) {
+            match bytemuck::pod_read_unaligned(note) {
+                note @ Note { stamp: 0, .. } => parsed.of_calls.push(note),
+                Note { stamp, length: earlier, .. } => {
+                    let first = parsed.of_calls.len().saturating_sub(earlier as usize);
+                    parsed.of_plans.push((stamp, parsed.of_calls.split_off(first)));
+                }
+            }
+        }
+        parsed
+    }
+}
+
+impl Context {
+    fn log_capacity(&self) -> u64 {
+        let limits = &self.capabilities;
+        let bytes = MAX_BYTES.min(limits.max_binding_bytes).min(limits.max_buffer_bytes);
+        (bytes - HEAD_BYTES) / NOTE_BYTES
+    }
+
+    /// The most notes of one batch, and also of the recorded plans that wait to run.
+    pub(super) fn max_notes(&self) -> u64 {
+        self.log_capacity() / 2
+    }
+
+    fn log(self: &Arc<Self>) -> Result<&Log> {
+        if let Some(log) = self.log.get() {
+            return Ok(log);
+        }
+        let storage = self.allocate(HEAD_BYTES + NOTE_BYTES * self.log_capacity())?;
+        let zeros = self.allocate(4)?;
+        Ok(self.log.get_or_init(|| Log { storage, zeros }))
+    }
+
+    /// Where kernels report faults.
+    pub(super) fn faults(self: &Arc<Self>) -> Result<Binding> {
+        Ok(Binding::covering(&self.log()?.storage, 0..HEAD_BYTES))
+    }
+
+    /// The steps that move up to so many `notes` to the host, and leave the log empty.
+    pub(super) fn empty_log(
+        self: &Arc<Self>,
+        notes: u64,
+    ) -> Result<([Step; 2], Readback, Mapping)> {
+        let Log { storage, zeros } = self.log()?;
+        let len = HEAD_BYTES + NOTE_BYTES * notes.min(self.log_capacity());
+        let (readback, mapping) = Readback::new(self.staging_at_once(len)?, 0..len as usize);
+        let copy = Step::copy(&storage.memory, 0..len, &readback.staging, 0);
+        let reset = Step::copy(&zeros.memory, 0..4, &storage.memory, HEAD_BYTES - 4);
+        Ok(([copy, reset], readback, mapping))
+    }
+}
+
+impl Job {
+    /// Appends a note for each of `lengths`, or one if there are none, and returns their number.
+    pub(super) fn append_notes(&mut self, lengths: &[Word]) -> Result<usize> {
+        if lengths.is_empty() {
+            self.append_note(None, [0; 2])?;
+        }
+        lengths.iter().try_for_each(|length| self.append_note(Some(length), [0; 2]))?;
+        Ok(lengths.len().max(1))
+    }
+
+    /// Appends the stamp of the plan of that `number`, which makes so many `notes` before it.
+    pub(super) fn append_stamp(&mut self, number: u32, notes: u32) -> Result<()> {
+        self.append_note(None, [number, notes])
+    }
+
+    fn append_note(&mut self, length: Option<&Word>, [stamp, earlier]: [u32; 2]) -> Result<()> {
+        let queue = self.queue.clone();
+        let Log { storage, zeros } = queue.context.log()?;
+        let pipeline = queue.pipeline("note", wycl_shaders::runtime::NOTE, &|_, kernel| {
+            kernel.set("FAULT_KINDS", FAULTS.len() as u32);
+            kernel.set("HEAD_WORDS", HEAD_BYTES as u32 / 4);
+            Ok(())
+        })?;
+        let (lengths, at) = length.map_or((zeros, 0), |word| (&word.storage, word.offset));
+        let (lengths, mut arguments) =
+            (Binding::covering(lengths, at..at + 4), Arguments::default());
+        let params = Params::new(1, 1)
+            .word("capacity", queue.context.log_capacity())
+            .word("length_at", lengths.local(at) / 4)
+            .word("stamp", stamp)
+            .word("earlier_notes", earlier);
+        arguments.bind("notes", Binding::covering(storage, 0..storage.len));
+        arguments.bind("lengths", lengths);
+        self.dispatch(pipeline, &params, arguments)
+    }
+}
