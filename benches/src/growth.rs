@@ -12,12 +12,15 @@ use crate::timing::median;
 type Job = fn(&Queue, u64) -> Result<f64>;
 
 pub(crate) fn run(opened: &Queue) -> Result<()> {
-    let adopted = wgpu31::adopt(handles(opened).0, handles(opened).1)?;
-    let jobs: [(_, _, _, Job); 4] = [
-        ("plans with a length, in one run", opened, 2000, run_together),
-        ("plans with a length, recorded", &adopted, 2000, record_each),
+    // A device of its own, since wgpu 31 takes longer over each buffer the more its device has.
+    let other = Queue::on(opened.device()).wait()?;
+    let adopted = wgpu31::adopt(handles(&other).0, handles(&other).1)?;
+    let jobs: [(_, _, _, Job); 5] = [
+        ("plans, prepared and dropped", opened, 500, prepare_and_drop),
         ("calls with a length", opened, 2000, call_each),
         ("live outputs", opened, 500, keep_outputs),
+        ("plans with a length, in one run", opened, 2000, run_together),
+        ("plans with a length, recorded", &adopted, 2000, record_each),
     ];
     for (name, queue, few, job) in jobs {
         job(queue, 10)?;
@@ -41,27 +44,27 @@ fn sums_with_lengths<T>(
     queue: &Queue,
     count: u64,
     prepare: impl Fn(wycl::Reduction<u32, u32>, Buffer<u32>) -> wycl::Result<T>,
-    finish: impl FnOnce(Vec<T>) -> Result<()>,
+    finish: impl FnOnce(&mut Vec<T>) -> Result<()>,
 ) -> Result<f64> {
     let (some, sums) =
         (queue.upload(&[1u32; 8])?.first(&queue.upload(&[5])?)?, queue.zeros(count)?);
     let each = (0..count).map(|n| prepare(some.reduce(WrappingSum), sums.slice(n..=n)?));
-    let prepared = each.collect::<wycl::Result<Vec<_>>>()?;
+    let mut prepared = each.collect::<wycl::Result<Vec<_>>>()?;
     queue.run([])?.wait()?;
     seconds(|| {
-        finish(prepared)?;
+        finish(&mut prepared)?;
         ensure!(sums.download().wait()?.iter().all(|&sum| sum == 5), "a sum is wrong");
         Ok(())
     })
 }
 
 fn run_together(queue: &Queue, count: u64) -> Result<f64> {
-    let run = |plans: Vec<wycl::Plan>| Ok(queue.run(&plans)?.wait()?);
+    let run = |plans: &mut Vec<wycl::Plan>| Ok(queue.run(&*plans)?.wait()?);
     sums_with_lengths(queue, count, |sum, place| sum.prepare(place), run)
 }
 
 fn record_each(queue: &Queue, count: u64) -> Result<f64> {
-    let record = |plans: Vec<wycl::Plan>| {
+    let record = |plans: &mut Vec<wycl::Plan>| {
         let mut encoder = handles(queue).0.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
         plans.iter().try_for_each(|plan| plan.record(&mut pass))?;
@@ -72,9 +75,13 @@ fn record_each(queue: &Queue, count: u64) -> Result<f64> {
     sums_with_lengths(queue, count, |sum, place| sum.prepare(place), record)
 }
 
+fn prepare_and_drop(queue: &Queue, count: u64) -> Result<f64> {
+    seconds(|| run_together(queue, count).map(drop))
+}
+
 fn call_each(queue: &Queue, count: u64) -> Result<f64> {
-    let call = |calls: Vec<(wycl::Reduction<u32, u32>, Buffer<u32>)>| {
-        Ok(calls.into_iter().try_for_each(|(sum, place)| sum.write_to(place).map(drop))?)
+    let call = |calls: &mut Vec<(wycl::Reduction<u32, u32>, Buffer<u32>)>| {
+        Ok(calls.drain(..).try_for_each(|(sum, place)| sum.write_to(place).map(drop))?)
     };
     sums_with_lengths(queue, count, |sum, place| Ok((sum, place)), call)
 }

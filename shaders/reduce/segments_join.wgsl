@@ -5,7 +5,7 @@
 // A workgroup has GROUP_SIZE tiles as its items. `fold_ranges` gives an item with few partials to
 // one invocation, and one with more to a team whose lanes take them in turn.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/offsets, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/length, stubs/store, stubs/carry
+// Uses: lib/cursor, lib/runs, lib/tree, lib/offsets, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/length, stubs/store, stubs/carry, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 

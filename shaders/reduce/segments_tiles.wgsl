@@ -10,7 +10,7 @@
 // to 16 elements. A longer one goes to a team of 8 to GROUP_SIZE lanes. Those load its runs in
 // turn, or in order one stretch each, and the first lane writes it.
 //
-// Uses: lib/cursor, lib/runs, lib/tree, lib/offsets, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/length, stubs/store, stubs/carry
+// Uses: lib/cursor, lib/runs, lib/tree, lib/offsets, lib/path, lib/ranges, stubs/operator, stubs/source, stubs/length, stubs/store, stubs/carry, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 const PARTIAL_BYTES: u32 = 4;

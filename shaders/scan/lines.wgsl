@@ -9,7 +9,7 @@
 //
 // A line may also start afresh at heads. That is how one line stands for many short rows, or for segments.
 //
-// Uses: lib/cursor, lib/runs, lib/offsets, lib/heads, lib/scan_lanes, lib/scan_slots, lib/scan_vectors, stubs/operator, stubs/source, stubs/length, stubs/store, stubs/vectors, stubs/carries
+// Uses: lib/cursor, lib/runs, lib/offsets, lib/heads, lib/scan_lanes, lib/scan_slots, lib/scan_vectors, stubs/operator, stubs/source, stubs/length, stubs/store, stubs/vectors, stubs/carries, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 // The lanes of a team and the teams, whose product is GROUP_SIZE. They and SHARE are powers of two.

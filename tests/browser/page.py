@@ -10,6 +10,7 @@ from pathlib import Path
 from selenium.webdriver.support.ui import WebDriverWait
 
 SITE = Path(os.environ["WYCL_SITE"])
+QUERY = "" if "WYCL_WHOLE_SUITE" in os.environ else "?brief"
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -25,7 +26,7 @@ class PageTest(unittest.TestCase):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
-        browser.get(f"http://127.0.0.1:{server.server_port}/index.html")
+        browser.get(f"http://127.0.0.1:{server.server_port}/index.html{QUERY}")
         self.expect("adapter", "Adapter:")
         self.expect("result", "")
 

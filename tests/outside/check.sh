@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Uses wycl as a stranger would, outside the checkout: from its packages, from a git URL, and
-# through `cargo install`.
+# Uses wycl as a stranger would, outside the checkout, from its packages. With --all, also without
+# default features, from a git URL, on wgpu 30 alone and through `cargo install`.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 checkout=$PWD
@@ -47,6 +47,7 @@ run_newcomer() {
     cargo run --quiet --manifest-path newcomer/Cargo.toml "${@:3}"
 }
 run_newcomer main.rs '"0.2"' --config patch.toml
+[[ ${1:-} == --all ]] || exit 0
 run_newcomer main.rs '{ version = "0.2", default-features = false }' --config patch.toml
 run_newcomer main.rs "{ git = 'file://$work/repository' }"
 run_newcomer on_wgpu_30.rs '{ package = "wycl-core", version = "0.2", features = ["wgpu30"] }

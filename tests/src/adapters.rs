@@ -1,4 +1,5 @@
-//! The conformance suite on each adapter within reach.
+//! The conformance suite: all of it on one adapter, and on the others the cases that depend on the back end.
+//! `cargo xtask platforms` runs the ignored tests.
 
 use std::process::Command;
 
@@ -7,9 +8,9 @@ use wycl_runtime::internal::{Compiler, as_if_compiled_by};
 
 use crate::{built, succeed};
 
-fn check(environment: &[(&str, &str)]) {
-    let report =
-        succeed(Command::new(built("wycl")).arg("check").envs(environment.iter().copied()));
+fn check(flags: &[&str], environment: &[(&str, &str)]) {
+    let mut wycl = Command::new(built("wycl"));
+    let report = succeed(wycl.arg("check").args(flags).envs(environment.iter().copied()));
     assert!(report.contains(" passed, 0 failed"), "{report}");
 }
 
@@ -23,18 +24,28 @@ fn check_here(device: &wycl::Device, selection: &Selection) {
 #[test]
 #[cfg(not(feature = "debian"))]
 fn default_adapter() {
-    check(&[]);
+    check(&[], &[]);
 }
 
 /// On the adapter of the same name as the default one.
-#[test]
-fn wgpu_30() {
+fn check_on_wgpu_30(selection: &Selection) {
     let wanted = wycl::Device::by_default().wait().unwrap();
     let devices = pollster::block_on(wycl_runtime::internal::wgpu30::devices());
     let is_wanted = |device: &&wycl::Device| {
         (device.name(), device.backend()) == (wanted.name(), wanted.backend())
     };
-    check_here(devices.iter().find(is_wanted).unwrap(), &Selection::default());
+    check_here(devices.iter().find(is_wanted).unwrap(), selection);
+}
+
+#[test]
+fn wgpu_30() {
+    check_on_wgpu_30(&Selection { brief: true, ..Selection::default() });
+}
+
+#[test]
+#[ignore = "long"]
+fn the_whole_suite_on_wgpu_30() {
+    check_on_wgpu_30(&Selection::default());
 }
 
 /// FXC has kernels of its own for segments, with and without windows.
@@ -43,16 +54,22 @@ fn segments_as_fxc_gets_them() {
     let device = as_if_compiled_by(wycl::Device::by_default().wait().unwrap(), Compiler::Fxc);
     let only =
         ["segments, portable limits: f32 exact sum", "segments, cramped limits: f32 exact sum"];
-    check_here(&device, &Selection { full: true, only: only.map(String::from).into() });
+    check_here(
+        &device,
+        &Selection { full: true, brief: false, only: only.map(String::from).into() },
+    );
 }
 
 #[cfg(feature = "debian")]
 mod debian {
     use super::*;
 
+    const GL: [(&str, &str); 3] =
+        [("WGPU_BACKEND", "gl"), ("LIBGL_ALWAYS_SOFTWARE", "1"), ("WGPU_ADAPTER_NAME", "llvmpipe")];
+
     #[test]
     fn lavapipe() {
-        check(&[("WGPU_BACKEND", "vulkan"), ("WGPU_ADAPTER_NAME", "llvmpipe")]);
+        check(&[], &[("WGPU_BACKEND", "vulkan"), ("WGPU_ADAPTER_NAME", "llvmpipe")]);
     }
 
     #[test]
@@ -64,51 +81,17 @@ mod debian {
     }
 
     #[test]
-    fn every_type_and_operator_on_lavapipe() {
-        let mut wycl = Command::new(built("wycl"));
-        succeed(wycl.env("WGPU_BACKEND", "vulkan").args([
-            "check",
-            "--full",
-            "--only",
-            "whole, native",
-            "--device",
-            "llvmpipe",
-        ]));
-    }
-
-    /// These differ from the default cases in their types and layouts, so one adapter is enough.
-    #[test]
-    fn more_orders_and_keys_on_lavapipe() {
-        let cases = [
-            "sorts: of narrow",
-            "sorts: from any",
-            "sorts: carry",
-            "sorts: take values",
-            "sorts: in place",
-            "tops: of narrow",
-            "tops: from any",
-            "quantiles: of narrow",
-            "quantiles: from any",
-            "keyed: of rows",
-            "keyed: of streams",
-            "histograms: of narrow",
-            "histograms: of streams",
-        ];
-        let mut wycl = Command::new(built("wycl"));
-        wycl.env("WGPU_BACKEND", "vulkan").args(["check", "--full", "--device", "llvmpipe"]);
-        succeed(wycl.args(cases.iter().flat_map(|case| ["--only", case])));
-    }
-
-    #[test]
     fn llvmpipe_through_gl() {
-        check(&[
-            ("WGPU_BACKEND", "gl"),
-            ("LIBGL_ALWAYS_SOFTWARE", "1"),
-            ("WGPU_ADAPTER_NAME", "llvmpipe"),
-        ]);
+        check(&["--brief"], &GL);
     }
 
-    /// Chromium runs the whole suite on it, and so does `cargo xtask platforms`.
+    #[test]
+    #[ignore = "long"]
+    fn the_whole_suite_through_gl() {
+        check(&[], &GL);
+    }
+
+    /// Chromium runs more cases on it.
     #[test]
     fn swiftshader() {
         let mut wycl = Command::new(built("wycl"));
@@ -124,7 +107,7 @@ mod debian {
         ]));
     }
 
-    /// The suite, the page and the smallest program. Debian's Python has its selenium.
+    /// The brief suite, the page and the smallest program. Debian's Python has its selenium.
     #[test]
     fn chromium() {
         succeed(Command::new("/usr/bin/python3").arg("browser/test_page.py"));

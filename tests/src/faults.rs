@@ -16,34 +16,56 @@ fn a_device_without_compute_is_refused() {
     assert!(matches!(wgpu31::adopt(&device, &queue), Err(Error::LimitExceeded { .. })));
 }
 
-/// Every frame uses the same word of the ledger, which has fewer than there are frames.
+/// A queue whose log has room for 126 notes of recorded plans, and a plan that makes two.
+fn plan_beside_a_small_log() -> Result<(Queue, wycl::Plan)> {
+    let queue = queue_without_gpu(wgpu::Limits { max_buffer_size: 4096, ..Default::default() });
+    let (x, sums) = (queue.zeros::<f32>(9)?, queue.zeros(2)?);
+    Ok((queue, x.reduce(Sum).segments_from_host(&[0, 4, 9]).prepare(sums)?))
+}
+
 #[test]
 fn a_plan_can_be_recorded_for_ever_without_a_read() -> Result<()> {
-    let queue = queue_without_gpu(Default::default());
-    let (x, sums) = (queue.zeros::<f32>(9)?, queue.zeros(3)?);
-    let plan = x.reduce(Sum).segments_from_host(&[0, 4, 9]).prepare(sums.slice(1..)?)?;
-    for _ in 0..9000 {
-        plan.record(&mut handles(&queue).0.create_command_encoder(&Default::default()))?;
+    let (queue, plan) = plan_beside_a_small_log()?;
+    let ((device, their_queue), before) = (handles(&queue), queue.usage().objects_created);
+    for frame in 0..9000 {
+        let mut encoder = device.create_command_encoder(&Default::default());
+        plan.record(&mut encoder)?;
+        if frame % 3 > 0 {
+            their_queue.submit([encoder.finish()]);
+        }
     }
-    let before = queue.usage().objects_created;
-    sums.download().wait()?;
-    assert!(queue.usage().objects_created - before < 5, "each frame has left a check");
+    assert!(queue.usage().objects_created - before < 20, "frames leave something behind");
     Ok(())
 }
 
 #[test]
-fn overwritten_outputs_give_their_ledger_words_back() -> Result<()> {
-    let limits = wgpu::Limits { max_buffer_size: 16 << 10, ..Default::default() };
-    let queue = queue_without_gpu(limits);
-    let (x, sums) = (queue.zeros::<f32>(9)?, queue.zeros(200)?);
-    let record = |place: u64| {
-        let plan = x.reduce(Sum).segments_from_host(&[0, 9]).prepare(sums.slice(place..=place)?)?;
-        plan.record(&mut handles(&queue).0.create_command_encoder(&Default::default()))
-    };
-    for first in [0, 62, 124] {
-        (first..first + 62).try_for_each(record)?;
-        assert!(matches!(record(199), Err(Error::LimitExceeded { limit: 62, .. })));
-        sums.fill(0.0)?;
+fn too_many_recorded_plans_are_refused_until_they_are_gone() -> Result<()> {
+    let (queue, plan) = plan_beside_a_small_log()?;
+    for _ in 0..3 {
+        let mut encoder = handles(&queue).0.create_command_encoder(&Default::default());
+        (0..63).try_for_each(|_| plan.record(&mut encoder))?;
+        assert!(matches!(plan.record(&mut encoder), Err(Error::LimitExceeded { limit: 126, .. })));
+    }
+    assert!(matches!(queue.run([&plan; 127]), Err(Error::LimitExceeded { limit: 126, .. })));
+    Ok(())
+}
+
+/// The test runs itself again, as the program that exits.
+#[test]
+fn a_program_may_exit_with_work_in_flight() -> Result<()> {
+    const IS_CHILD: &str = "WYCL_TEST_EXITS";
+    if let Ok(round) = std::env::var(IS_CHILD) {
+        let queue = Queue::new().wait()?;
+        let x = queue.zeros::<f32>(1 << 20)?;
+        // A new shader each time, so that the driver is compiling too.
+        let body = format!("x + {round}.{}", std::process::id());
+        (0..30).try_for_each(|_| x.map::<f32>(&body).reduce(Sum).to_device().map(drop))?;
+        std::process::exit(7);
+    }
+    for round in 0..3 {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "faults::a_program_may_exit_with_work_in_flight"]);
+        assert_eq!(child.env(IS_CHILD, round.to_string()).output().unwrap().status.code(), Some(7));
     }
     Ok(())
 }

@@ -13,24 +13,24 @@ fn adopted() -> Result<Queue> {
 /// Each plan adds to the sum of the one before, so the last one depends on all checks.
 #[test]
 fn thousands_of_checks_take_a_small_stack() -> Result<()> {
-    const PLANS: u64 = 4000;
+    const RUNS: usize = 12_000;
     let queue = adopted()?;
-    let (sums, counts) = (queue.zeros::<u32>(PLANS + 1)?, queue.upload(&[1u32; PLANS as usize])?);
-    let plan = |n: u64| {
-        let earlier = sums.slice(n..=n)?.first(&counts.slice(n..=n)?)?;
-        earlier.reduce(WrappingSum.init(1)).prepare(sums.slice(n + 1..=n + 1)?)
+    let (sums, counts) = (queue.zeros::<u32>(2)?, queue.upload(&[1u32, 2])?);
+    let plan = |from: u64, to: u64, count: u64| {
+        let earlier = sums.slice(from..=from)?.first(&counts.slice(count..=count)?)?;
+        earlier.reduce(WrappingSum.init(1)).prepare(sums.slice(to..=to)?)
     };
-    let plans = (0..PLANS).map(plan).collect::<Result<Vec<_>>>()?;
+    let (there, back, too_long) = (plan(0, 1, 0)?, plan(1, 0, 0)?, plan(0, 1, 1)?);
     let work = move || {
-        queue.run(&plans)?.wait()?;
-        assert_eq!(sums.download().wait()?, Vec::from_iter(0..=PLANS as u32));
+        let mut plans = [&there, &back].repeat(RUNS / 2);
+        queue.run(plans.iter().copied())?.wait()?;
+        assert_eq!(sums.download().wait()?, [RUNS as u32, RUNS as u32 - 1]);
 
-        counts.slice(2999..3000)?.fill(2)?;
+        plans[100] = &too_long;
         let mut encoder = handles(&queue).0.create_command_encoder(&Default::default());
-        queue.join(&plans)?.record(&mut encoder)?;
+        queue.join(plans.into_iter().take(2000))?.record(&mut encoder)?;
         handles(&queue).1.submit([encoder.finish()]);
-        assert_eq!(sums.slice(..3000)?.download().wait()?, Vec::from_iter(0..3000));
-        assert_eq!(sums.slice(PLANS..)?.download().wait(), Err(Error::LengthPastCapacity));
+        assert_eq!(sums.slice(..1)?.download().wait(), Err(Error::LengthPastCapacity));
         Ok(())
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap()

@@ -12,15 +12,14 @@ use wycl_runtime::internal::wgpu31::{buffer_of, handles};
 
 const LEN: usize = 12;
 const BUFFERS: usize = 4;
-/// Only clean values and recorded plans go to this buffer: wycl orders the errors of the two kinds
-/// of work among each other by when a plan is recorded.
+/// The buffer that recorded plans write, which is never replaced.
 const RECORDED: usize = 0;
 
-/// A buffer, what it should hold, and the ranges that an error sticks to.
+/// A buffer, what it should hold, and whether an error sticks to each element.
 struct Modelled {
     buffer: Buffer<u32>,
     values: Vec<u32>,
-    bad: Vec<Range<usize>>,
+    bad: Vec<bool>,
 }
 
 /// What reading a range should give.
@@ -28,7 +27,7 @@ type Expected = Option<Vec<u32>>;
 
 impl Modelled {
     fn new(buffer: Buffer<u32>, content: Expected) -> Self {
-        let mut this = Self { buffer, values: vec![0; LEN], bad: vec![] };
+        let mut this = Self { buffer, values: vec![0; LEN], bad: vec![false; LEN] };
         this.overwrite(0..LEN, content);
         this
     }
@@ -38,16 +37,13 @@ impl Modelled {
     }
 
     fn read(&self, range: &Range<usize>) -> Expected {
-        let is_bad = self.bad.iter().any(|bad| bad.start < range.end && range.start < bad.end);
+        let is_bad = self.bad[range.clone()].contains(&true);
         (!is_bad).then(|| self.values[range.clone()].to_vec())
     }
 
     fn overwrite(&mut self, range: Range<usize>, content: Expected) {
-        self.bad.retain(|bad| !(range.start <= bad.start && bad.end <= range.end));
-        match content {
-            Some(values) => self.values[range].copy_from_slice(&values),
-            None => self.bad.push(range),
-        }
+        self.bad[range.clone()].fill(content.is_none());
+        content.inspect(|values| self.values[range].copy_from_slice(values));
     }
 }
 
@@ -84,7 +80,7 @@ impl Program<'_> {
         let (len, kind) = (self.rng.usize(1..=LEN), self.rng.u8(..6));
         let (from, to, amount) = (self.range(len), self.range(len), self.rng.u32(..1000));
         let source = self.rng.usize(..BUFFERS);
-        let target = self.rng.usize(usize::from(kind >= 2)..BUFFERS);
+        let target = self.rng.usize(..BUFFERS);
         let (input, output) = (self.buffers[source].slice(&from), self.buffers[target].slice(&to));
         let (event, content) = match kind {
             0 => {
@@ -294,29 +290,16 @@ fn the_owners_callbacks_may_wait_for_earlier_results() -> Result<()> {
         usage,
         mapped_at_creation: false,
     });
-    let (asked, given) = (std::sync::mpsc::channel(), std::sync::mpsc::channel());
-    let (sums, sender) = (x.reduce(Sum).segments(&offsets), given.0);
-    sums.clone().to_device()?.reduce(Sum).wait()?;
-
-    // This keeps the device busy until all three wait for it.
-    x.map::<f32>("pow(f32(x), 1.5)").sort().to_device()?;
-    let mut encoder = device.create_command_encoder(&Default::default());
-    encoder.clear_buffer(&theirs, 0, None);
-    their_queue.submit([encoder.finish()]);
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let sums = x.reduce(Sum).segments(&offsets);
+    let (checked, earlier) = queue.batch(|| Ok((sums.to_device()?, x.reduce(Sum).to_host())))?;
     theirs.map_async(wgpu::MapMode::Read, .., move |_| {
-        let Ok((earlier, checked)): Result<(Pending<u64>, View<u64>), _> = asked.1.try_recv()
-        else {
-            return sender.send(None).unwrap();
-        };
-        sender.send(Some((earlier.wait(), checked.reduce(Max).wait()))).unwrap();
+        sender.send((earlier.wait(), checked.reduce(Max).wait())).unwrap();
     });
-    let checked = sums.to_device()?;
-    let _ = asked.0.send((checked.reduce(Sum).to_host(), checked));
     let device = device.clone();
     std::thread::spawn(move || device.poll(wgpu::PollType::wait_indefinitely()));
-    let outcome =
-        given.1.recv_timeout(std::time::Duration::from_secs(120)).expect("the wait never ends");
-    assert_eq!(outcome, Some((Ok(1 << 22), Ok(1 << 22))));
+    let outcome = receiver.recv_timeout(std::time::Duration::from_secs(100));
+    assert_eq!(outcome, Ok((Ok(1 << 22), Ok(1 << 22))));
     Ok(())
 }
 

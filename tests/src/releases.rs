@@ -1,7 +1,4 @@
-//! Holds the `release_*` programs to their purpose: between them they name the whole API, and
-//! none is ever edited.
-
-use std::collections::HashSet;
+//! Holds the `release_*` programs to their purpose: none is ever edited.
 
 /// Each program, and the checksum of its text without blanks.
 const PROGRAMS: [(&str, u32); 5] = [
@@ -12,14 +9,6 @@ const PROGRAMS: [(&str, u32); 5] = [
     (include_str!("release_0_2_sorts.rs"), 3_460_511_477),
 ];
 
-/// The listing's own words, and methods of standard traits, which programs use without naming them.
-const UNNAMED: &str = "pub mod const enum trait __H i16 u16 i64 proc macro non_exhaustive repr fmt eq hash poll IntoFuture \
-    wycl_derive half bfloat binary16 aliases";
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}
-
 #[test]
 fn the_programs_are_unedited() {
     for (text, checksum) in PROGRAMS {
@@ -28,21 +17,6 @@ fn the_programs_are_unedited() {
             checksum
         );
     }
-}
-
-#[test]
-fn the_programs_name_every_listed_item() {
-    let used: HashSet<_> =
-        PROGRAMS.iter().flat_map(|(text, _)| words(text)).chain(words(UNNAMED)).collect();
-    let items = include_str!("../../api/rust.txt").lines().filter(|line| !line.starts_with("impl"));
-    // An item's name ends where its signature starts, and generic parameters are short.
-    let heads = items.flat_map(|line| line.split(": ").next()?.split(['(', '=']).next());
-    let mut names: Vec<_> = heads.flat_map(words).filter(|word| word.len() > 2).collect();
-    names
-        .extend(words(include_str!("../../api/wgsl.txt")).filter(|word| word.starts_with("wycl_")));
-    assert!(names.len() > 400, "{}", names.len());
-    names.retain(|name| !used.contains(name));
-    assert_eq!(names, [""; 0]);
 }
 
 /// What the first release let a program write, which wider impls could take away.

@@ -64,14 +64,18 @@ fn deep_wgsl_on_a_small_stack() {
         let long_sum = x.map::<u32>(&format!("x{}", " + 1u".repeat(4000))).reduce(Max).wait()?;
         let branches: String =
             (1..1000).map(|n| format!(" else if x == {n}u {{ y = {}u; }}", 2 * n)).collect();
-        // lavapipe takes only the first branches of so many.
         let doubled =
-            x.map::<u32>(&format!("var y = 0u; if x == 0u {{}}{branches} return y;")).wait()?;
+            x.map::<u32>(&format!("var y = 0u; if x == 0u {{}}{branches} return y;")).wait();
+        match doubled {
+            // Mesa's software adapters would take only the first branches.
+            Err(Error::LimitExceeded { .. }) => assert!(queue.device().name().contains("llvmpipe")),
+            doubled => assert_eq!(doubled?.as_slice(), [2, 140]),
+        }
         let chain: String = (0..4000).map(|n| format!("const c{n} = c{} + 1u;", n + 1)).collect();
         let chained = x.map::<u32>("x + c0").functions(&(chain + "const c4000 = 0u;"));
         assert_eq!(chained.reduce(Max).wait()?, 4070);
-        Ok::<_, wycl::Error>((long_sum, doubled.into_vec()))
+        Ok::<_, Error>(long_sum)
     };
     let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap();
-    assert_eq!(thread.join().unwrap(), Ok((4070, vec![2, 140])));
+    assert_eq!(thread.join().unwrap(), Ok(4070));
 }

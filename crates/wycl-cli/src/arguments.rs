@@ -65,6 +65,9 @@ pub(crate) enum Command {
         /// Add the slow cases: every type and operator in every kernel
         #[arg(long)]
         full: bool,
+        /// Run only the cases that depend on the back end
+        #[arg(long, conflicts_with = "full")]
+        brief: bool,
         /// Run only the cases whose names contain TEXT; repeat it to add others
         #[arg(long, value_name = "TEXT")]
         only: Vec<String>,

@@ -116,9 +116,10 @@ fn run(command: &Command) -> Result<()> {
             run_on(&arguments.files, false, |input| order::unique(arguments, input))
         }
         Command::Histogram(arguments) => histogram::run(arguments),
-        Command::Check { device, full, only } => {
-            check(device.name.as_deref(), &Selection { full: *full, only: only.clone() })
-        }
+        Command::Check { device, full, brief, only } => check(
+            device.name.as_deref(),
+            &Selection { full: *full, brief: *brief, only: only.clone() },
+        ),
     }
 }
 

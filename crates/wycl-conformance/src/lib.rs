@@ -79,11 +79,37 @@ impl Tally {
     }
 }
 
+/// The cases whose outcome depends on the back end: those that call the graphics API in each way that wycl does,
+/// those of users' WGSL, and one for each kernel.
+const BRIEF: [&str; 19] = [
+    "buffers:",
+    "calls:",
+    "sharing:",
+    "late_errors:",
+    "frames:",
+    "textures:",
+    "embedding:",
+    "messages:",
+    "portability:",
+    "kernels:",
+    "accessors:",
+    "loops: that are long",
+    "atomics:",
+    "groups: votes",
+    "groups: bools",
+    "stored: in place",
+    "lengths: within segments",
+    "extremes:",
+    "known answers",
+];
+
 /// Which cases to run.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// Whether the slow cases are among them.
     pub full: bool,
+    /// Whether only those that depend on the back end are.
+    pub brief: bool,
     /// If there are any, a case's name must contain one of these.
     pub only: Vec<String>,
 }
@@ -101,6 +127,7 @@ impl Selection {
             |name: &str| self.only.is_empty() || self.only.iter().any(|text| name.contains(text));
         let mut cases = cases::all();
         cases.retain(|case| (self.full || !case.is_slow) && is_named(&case.name));
+        cases.retain(|case| !self.brief || BRIEF.iter().any(|text| case.name.contains(text)));
         cases
     }
 }

@@ -62,9 +62,9 @@ pub(crate) fn print_remark(name: &str, outcome: &Outcome, _total: usize) {
     }
 }
 
-/// The WGSL of every shader that the suite gives to `compiler`. Unless it is the `full` one, some
+/// The WGSL of every shader that the `selected` cases give to `compiler`. Unless they are the brief ones, some
 /// slow cases add each operator on each type, and each width of element in each kernel.
-pub(crate) fn shaders(compiler: Compiler, full: bool) -> Result<Vec<String>> {
+pub(crate) fn shaders(compiler: Compiler, selected: &Selection) -> Result<Vec<String>> {
     let collector = Arc::new(Collector::default());
     let device = absent_gpu(compiler, wgpu::Features::SUBGROUP, collector.clone())?;
     let only = [
@@ -77,10 +77,10 @@ pub(crate) fn shaders(compiler: Compiler, full: bool) -> Result<Vec<String>> {
         "sorts: carry",
         "keyed: of rows",
     ];
-    let slow = Selection { full: true, only: only.map(String::from).into() };
+    let slow = Selection { full: true, brief: false, only: only.map(String::from).into() };
     ensure!(slow.idle_text().is_none(), "the suite lacks some of these cases: {only:?}");
-    for selection in [Selection { full, only: vec![] }, slow] {
-        let tally = wycl_conformance::rehearse(&device, &selection, print_remark)?;
+    for selection in [selected].into_iter().chain((!selected.brief).then_some(&slow)) {
+        let tally = wycl_conformance::rehearse(&device, selection, print_remark)?;
         ensure!(tally.failed == 0, "some cases ended before they had built all of their shaders");
     }
     let shaders = collector.take();

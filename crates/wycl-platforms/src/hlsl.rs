@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use naga::back::hlsl::ShaderModel;
 use wycl::{Order, Queue};
+use wycl_conformance::Selection;
 use wycl_reduce::internal::{Grouping, Offsets, Request};
 use wycl_runtime::internal::{Compiler, RawBuffer};
 
@@ -36,8 +37,8 @@ fn write(folder: &Path, name: &str, sources: &[String], model: ShaderModel) -> R
     Ok(())
 }
 
-pub(crate) fn write_all(folder: &Path, full: bool) -> Result<()> {
-    write(folder, "shader", &shaders(Compiler::Other, full)?, ShaderModel::V6_0)
+pub(crate) fn write_all(folder: &Path, selection: &Selection) -> Result<()> {
+    write(folder, "shader", &shaders(Compiler::Other, selection)?, ShaderModel::V6_0)
 }
 
 /// The files of one reduction have the same name, up to its first full stop.

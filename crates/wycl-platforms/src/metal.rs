@@ -54,8 +54,8 @@ fn clang(folder: &Path, arguments: &[&str]) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn check_types(full: bool) -> Result<()> {
-    let (sources, folder) = (shaders(Compiler::Metal, full)?, workshop()?);
+pub(crate) fn check_types(selection: &Selection) -> Result<()> {
+    let (sources, folder) = (shaders(Compiler::Metal, selection)?, workshop()?);
     let files: Vec<_> = sources.chunks(SHADERS_IN_A_FILE).enumerate().collect();
     let outcomes = on_every_core(&files, |(number, sources)| {
         let mut text = String::from("#include <metal_stdlib>\n");

@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 
 use crate::backend::Command;
 use crate::element::{ElementType, encode};
-use crate::gpu::{Constants, InUse, Schedule, Stamp, Work};
+use crate::gpu::{Constants, InUse, Job, Schedule, Stamp, Work};
 use crate::raw::Runtime;
 use crate::{Element, Error, Event, Queue, Result};
 
@@ -33,10 +33,15 @@ struct Member {
 }
 
 impl Plan {
-    pub(crate) fn of(queue: Queue, work: Work, constants: Option<Constants>) -> Result<Self> {
-        let (stamp, work) = (queue.stamp([&work].into_iter())?, Arc::new(work));
+    pub(crate) fn of(
+        queue: Queue,
+        work: Work,
+        constants: Option<Constants>,
+        stamp: Option<Arc<Stamp>>,
+    ) -> Self {
+        let work = Arc::new(work);
         let members = vec![Member { prepared: Arc::clone(&work), work, constants }];
-        Ok(Self { queue, members, schedule: None, stamp })
+        Self { queue, members, schedule: None, stamp }
     }
 
     /// Submits the plan. [`Queue::run`] submits many at once.
@@ -186,7 +191,8 @@ impl Queue {
             joined.members.extend_from_slice(&plan.members);
         }
         let schedule = Some(Arc::new(Schedule::of_works(joined.works())));
-        Ok(Plan { schedule, stamp: self.stamp(joined.works())?, ..joined })
+        let (_, stamp) = Job::new(self).into_stamped_work(joined.works())?;
+        Ok(Plan { schedule, stamp, ..joined })
     }
 }
 

@@ -9,7 +9,8 @@ export const HOW_TO_SEND =
 
 /** @param {Step} step */
 export async function conformance(step) {
-  return (await rust()).check(new URLSearchParams(location.search).get("only") ?? "", step);
+  const asked = new URLSearchParams(location.search);
+  return (await rust()).check(asked.has("brief"), asked.get("only") ?? "", step);
 }
 
 /** @param {Step} step @param {import("wycl").Gpu} gpu */

@@ -34,7 +34,7 @@ pub fn read_npy(file: &[u8]) -> Result<Npy, JsError> {
 /// Runs the conformance suite. After each case, `report` gets the number of cases and a line that is
 /// empty for a pass.
 #[wasm_bindgen]
-pub async fn check(only: String, report: Function) -> Result<String, JsError> {
+pub async fn check(brief: bool, only: String, report: Function) -> Result<String, JsError> {
     let each = |name: &str, outcome: &Outcome, total: usize| {
         let _ = report.call2(
             &JsValue::NULL,
@@ -42,6 +42,6 @@ pub async fn check(only: String, report: Function) -> Result<String, JsError> {
             &outcome.remark(name).unwrap_or_default().into(),
         );
     };
-    let selection = Selection { full: false, only: vec![only] };
+    let selection = Selection { full: false, brief, only: vec![only] };
     Ok(wycl_conformance::run(&Device::by_default().await?, &selection, each).await?.to_string())
 }

@@ -7,8 +7,9 @@ mod web;
 mod wine;
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
 const USAGE: &str = "usage: cargo xtask demo | setup | test | web [--build-only] \
@@ -43,6 +44,14 @@ fn target_dir(shell: &Shell) -> PathBuf {
     shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
+/// Does a `step`, and says how long it took.
+fn timed<T>(name: &str, step: impl FnOnce() -> Result<T>) -> Result<T> {
+    let start = Instant::now();
+    let outcome = step().with_context(|| format!("the step {name} failed"));
+    eprintln!("{:5} s  {name}", start.elapsed().as_secs());
+    outcome
+}
+
 fn demo(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo build --package wycl-cli").run()?;
     let wycl = target_dir(shell).join("debug/wycl");
@@ -68,7 +77,7 @@ fn test(shell: &Shell) -> Result<()> {
     let mut selection = vec!["--workspace"];
     if setup::has_apt(shell) {
         set_up_tests(shell)?;
-        shell.set_var("WYCL_SITE", web::build(shell)?);
+        shell.set_var("WYCL_SITE", timed("build the page", || web::build(shell))?);
         selection.push("--features=wycl-tests/debian");
     } else {
         eprintln!(
@@ -78,6 +87,9 @@ fn test(shell: &Shell) -> Result<()> {
     }
     let selection = &selection;
     // The tests run the command and the examples.
-    cmd!(shell, "cargo build {selection...} --all-targets").run()?;
-    Ok(cmd!(shell, "cargo test {selection...} --no-fail-fast").run()?)
+    timed(
+        "build the tests",
+        || Ok(cmd!(shell, "cargo build {selection...} --all-targets").run()?),
+    )?;
+    timed("run the tests", || Ok(cmd!(shell, "cargo test {selection...} --no-fail-fast").run()?))
 }

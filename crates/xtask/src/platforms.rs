@@ -1,19 +1,31 @@
-//! `cargo xtask platforms`: runs the code for DX12, Metal and Firefox on Debian, with no GPU.
+//! `cargo xtask platforms`: the long runs, and the code for DX12, Metal and Firefox, on Debian with no GPU.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
-use xshell::{Shell, cmd};
+use anyhow::{Result, bail};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::wine::Wine;
-use crate::{setup, target_dir, web};
+use crate::{setup, target_dir, timed, web};
 
-const STEPS: [&str; 6] = ["dx12", "dxc", "metal-types", "metal-run", "firefox", "swiftshader"];
+const STEPS: [&str; 11] = [
+    "lavapipe",
+    "gl-and-wgpu-30",
+    "swiftshader",
+    "chromium",
+    "firefox",
+    "dx12",
+    "dxc",
+    "metal-types",
+    "metal-run",
+    "macos",
+    "packages",
+];
 const BRIEF_STEPS: [&str; 3] = ["dx12", "metal-types", "metal-run"];
 
 /// Cases for each operator, for each kernel, and for users' WGSL.
-const BRIEF_CASES: [&str; 24] = [
+const BRIEF_CASES: [&str; 25] = [
     "extremes:",
     "keyed: keep the accuracy",
     "histograms: known answers",
@@ -38,6 +50,7 @@ const BRIEF_CASES: [&str; 24] = [
     "groups: bools",
     "kernels: narrow stores",
     "kernels: constants",
+    "accessors:",
 ];
 /// The adapter under the Metal steps keeps no texels, so only DX12 runs these.
 const BRIEF_TEXTURE_CASES: [&str; 2] = ["textures: levels", "textures: rendered"];
@@ -94,10 +107,15 @@ const TIMED_OPERATORS: [&str; 10] = [
 pub(crate) fn run(shell: &Shell, steps: &[&str], is_brief: bool) -> Result<()> {
     let usual: &[&str] = if is_brief { &BRIEF_STEPS } else { &STEPS };
     for &step in if steps.is_empty() { usual } else { steps } {
-        eprintln!("platforms: {step}");
-        match step {
+        timed(step, || match step {
+            "lavapipe" => lavapipe(shell),
+            "gl-and-wgpu-30" => ignored_tests(shell),
+            "swiftshader" => swiftshader(shell),
+            "chromium" => chromium(shell),
+            "firefox" => firefox(shell),
             "dx12" => dx12(shell, is_brief),
             "dxc" => dxc(shell),
+            "metal-types" if is_brief => metal(shell, &["metal-types", "--brief"]),
             "metal-types" => metal(shell, &["metal-types"]),
             "metal-run" if is_brief => {
                 metal(shell, &[&["metal-run"], &only(&BRIEF_CASES)[..]].concat())
@@ -105,12 +123,11 @@ pub(crate) fn run(shell: &Shell, steps: &[&str], is_brief: bool) -> Result<()> {
             "metal-run" => {
                 metal(shell, &[&["metal-run", "--full"], &only(&METAL_CASES)[..]].concat())
             }
-            "firefox" => firefox(shell),
-            "swiftshader" => swiftshader(shell),
+            "macos" => Ok(setup::macos_check(shell)?.args(["--package", "wycl-cli"]).run()?),
+            "packages" => Ok(cmd!(shell, "bash tests/outside/check.sh --all").run()?),
             "fxc-times" => fxc_times(shell),
             _ => bail!("the steps are {}, and fxc-times", STEPS.join(", ")),
-        }
-        .with_context(|| format!("the step {step} failed"))?;
+        })?;
     }
     Ok(())
 }
@@ -134,8 +151,6 @@ fn metal(shell: &Shell, arguments: &[&str]) -> Result<()> {
 fn dx12(shell: &Shell, is_brief: bool) -> Result<()> {
     let (wine, build) = (Wine::set_up(shell)?, target_dir(shell).join("cross"));
     setup::windows_build(shell)?
-        // Optimising the cases takes minutes, and here their time goes into FXC.
-        .args(["--config", "profile.dev.package.wycl-conformance.opt-level=0"])
         .args(["--package", "wycl-cli", "--target-dir"])
         .arg(&build)
         .run()?;
@@ -195,6 +210,30 @@ fn fxc_times(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+fn lavapipe(shell: &Shell) -> Result<()> {
+    setup::install(shell, "a software adapter", &setup::SOFTWARE_ADAPTER)?;
+    let wycl = helper(shell)?.with_file_name("wycl");
+    Ok(cmd!(shell, "{wycl} check --full --device llvmpipe").env("WGPU_BACKEND", "vulkan").run()?)
+}
+
+fn ignored_tests(shell: &Shell) -> Result<()> {
+    crate::set_up_tests(shell)?;
+    helper(shell)?;
+    Ok(cmd!(shell, "cargo test --workspace --features=wycl-tests/debian --tests -- --ignored")
+        .run()?)
+}
+
+/// Has the Python `script` run the whole suite from the demo page.
+fn in_browser<'a>(shell: &'a Shell, script: &str) -> Result<Cmd<'a>> {
+    let python = cmd!(shell, "/usr/bin/python3 tests/browser/{script} -k conformance");
+    Ok(python.env("WYCL_SITE", web::build(shell)?).env("WYCL_WHOLE_SUITE", "1"))
+}
+
+fn chromium(shell: &Shell) -> Result<()> {
+    crate::set_up_tests(shell)?;
+    Ok(in_browser(shell, "test_page.py")?.run()?)
+}
+
 fn swiftshader(shell: &Shell) -> Result<()> {
     setup::install(shell, "SwiftShader, which Chromium brings", &["chromium", "libvulkan1"])?;
     let wycl = helper(shell)?.with_file_name("wycl");
@@ -208,8 +247,5 @@ fn firefox(shell: &Shell) -> Result<()> {
         [&setup::SOFTWARE_ADAPTER[..], &["libgtk-3-0", "libasound2", "python3-selenium"]].concat();
     setup::install(shell, "what Firefox runs on", &packages)?;
     let root = setup::conda(shell, "firefox", "bin/geckodriver", &["firefox", "geckodriver"])?;
-    Ok(cmd!(shell, "/usr/bin/python3 tests/browser/test_firefox.py")
-        .env("WYCL_SITE", web::build(shell)?)
-        .env("WYCL_FIREFOX", root.join("bin"))
-        .run()?)
+    Ok(in_browser(shell, "test_firefox.py")?.env("WYCL_FIREFOX", root.join("bin")).run()?)
 }

@@ -100,11 +100,10 @@ fn other_rust(shell: &Shell, target: &str, package: &str, proof: &str) -> Result
     conda(shell, "rust-cross", proof, &packages.each_ref().map(String::as_str)).map(Some)
 }
 
-/// A `rustc` with the wasm target.
-pub(crate) fn wasm_rustc(shell: &Shell) -> Result<PathBuf> {
-    const TARGET: &str = "wasm32-unknown-unknown";
+/// A `rustc` with the standard library of `target`.
+pub(crate) fn rustc_for(shell: &Shell, target: &str) -> Result<PathBuf> {
     let root =
-        other_rust(shell, TARGET, &format!("rust-std-{TARGET}"), &format!("lib/rustlib/{TARGET}"))?;
+        other_rust(shell, target, &format!("rust-std-{target}"), &format!("lib/rustlib/{target}"))?;
     Ok(root.map_or("rustc".into(), |root| root.join("bin/rustc")))
 }
 
@@ -127,4 +126,16 @@ pub(crate) fn windows_build(shell: &Shell) -> Result<Cmd<'_>> {
     let build =
         cmd!(shell, "{root}/bin/cargo build --target {WINDOWS} -Zbuild-std=std,panic_unwind");
     Ok(build.env("RUSTC", rustc).env("RUSTC_BOOTSTRAP", "1"))
+}
+
+/// `cargo check` for macOS.
+pub(crate) fn macos_check(shell: &Shell) -> Result<Cmd<'_>> {
+    const TARGET: &str = "aarch64-apple-darwin";
+    // In a folder shared with the build for Windows, each would make the other start over.
+    let folder = crate::target_dir(shell).join("apple");
+    Ok(cmd!(shell, "cargo check --target {TARGET} --target-dir {folder}")
+        .env("RUSTC", rustc_for(shell, TARGET)?)
+        // A dependency assembles a file for the target. A check links nothing, so that may be skipped.
+        .env("TARGET_CC", "true")
+        .env("TARGET_AR", shell.current_dir().join("crates/xtask/empty-archive")))
 }

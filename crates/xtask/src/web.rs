@@ -10,7 +10,7 @@ pub(crate) fn compile(shell: &Shell, targets: &[&str]) -> Result<PathBuf> {
     // Its own folder, since the compiler may be another.
     let build = target_dir(shell).join("cross");
     cmd!(shell, "cargo build {targets...} --profile web --target wasm32-unknown-unknown --target-dir {build}")
-        .env("RUSTC", setup::wasm_rustc(shell)?)
+        .env("RUSTC", setup::rustc_for(shell, "wasm32-unknown-unknown")?)
         .run()?;
     Ok(build.join("wasm32-unknown-unknown/web"))
 }

@@ -320,19 +320,12 @@ async fn up_to_a_length_on_the_device(bench: &Bench) -> Checked {
         ensure_error!(out.download().await, Error::LengthPastCapacity);
         for len in [0, 1, capacity * 2 / 3, capacity] {
             count.write(&[len])?;
-            // The first of these runs into an output that still has the error.
-            if len > 0 {
-                out.fill(u32::MAX)?;
-            }
+            out.fill(u32::MAX)?;
             queue.run([&plan])?;
-            let (mut expected, found) = (values[..len as usize].to_vec(), out.download().await?);
+            let mut expected = values[..len as usize].to_vec();
             expected.sort();
             expected.resize(capacity as usize, u32::MAX);
-            ensure_same(
-                &found[..if len > 0 { capacity as usize } else { 0 }],
-                &expected[..if len > 0 { capacity as usize } else { 0 }],
-                &format!("{len} of {capacity}"),
-            )?;
+            ensure_same(&out.download().await?, &expected, &format!("{len} of {capacity}"))?;
         }
 
         count.write(&[2])?;

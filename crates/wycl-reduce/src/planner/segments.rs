@@ -54,6 +54,7 @@ const SHORT_LEN: u32 = 16;
 const MEDIUM_LANES: u32 = 8;
 /// On an H100, one team sums segments of 4,096 8% slower, and four teams 3% slower.
 const LONG_TEAMS: u32 = 8;
+const FEW_WINDOWS: u64 = 256;
 const MAX_WINDOWS: u64 = 1 << 16;
 
 impl Windows {
@@ -118,6 +119,11 @@ impl Planner<'_> {
         check_limit("offsets that one binding must hold", 2, max_segments + 1)?;
 
         let cut = Cut::new(vec![segments.len, elements.len], vec![max_segments, max_elements]);
+        // Room for a user's loops makes windows small, and their number grows with the square of that.
+        if cut.count() > FEW_WINDOWS && load.least_trips > 0 {
+            let load = Load { least_trips: load.least_trips / 2, ..*load };
+            return self.plan_segments(space, offset_stride, &load);
+        }
         check_limit("windows of segments and elements", cut.count(), MAX_WINDOWS)?;
         tiling.has_carries |= cut.count_along(1) > 1;
         let tile_len = self.segment_tile_len(&tiling, max_elements + max_segments);

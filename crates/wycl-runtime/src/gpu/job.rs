@@ -39,6 +39,8 @@ pub struct Job {
     pub(super) scratch: Vec<Arc<Storage>>,
     /// Whether its kernels may find a fault.
     pub(super) reports: bool,
+    /// If it is to end with a plan's stamp, that plan's number and the notes of its other work.
+    pub(super) stamp: Option<(u32, u32)>,
     /// Users' constants that no dispatch has, since there is nothing to do.
     idle_constants: Vec<(Arc<Constant>, usize)>,
     /// Buffers to map once it is submitted.
@@ -57,6 +59,7 @@ impl Job {
             touches: vec![],
             scratch: vec![],
             reports: false,
+            stamp: None,
             idle_constants: vec![],
             mappings: vec![],
             is_urgent: false,
@@ -177,6 +180,7 @@ impl Job {
     pub fn prepare(mut self) -> Result<Plan> {
         let idle = std::mem::take(&mut self.idle_constants);
         let (queue, constants) = (self.queue.clone(), Constants::of(&self.drafts, idle));
-        Plan::of(queue, self.into_work(true)?, constants)
+        let (work, stamp) = self.into_stamped_work(std::iter::empty())?;
+        Ok(Plan::of(queue, work, constants, stamp))
     }
 }

@@ -11,6 +11,8 @@ mod constants;
 mod context;
 mod copy;
 mod effect;
+#[cfg(not(target_family = "wasm"))]
+mod exit;
 mod job;
 mod journal;
 mod log;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use futures_channel::oneshot;
 
 use super::context::panic_message;
-use super::{Context, lock};
+use super::{Context, exit, lock};
 use crate::backend::Handle;
 use crate::pending::may_block;
 use crate::{DeviceKind, Result};
@@ -88,8 +88,11 @@ impl Context {
         if thread.is_none() {
             let (context, (sender, receiver)) = (Arc::clone(self), channel());
             let mut last_sent = None;
-            let serve =
-                move || receiver.iter().for_each(|task| context.serve(task, &mut last_sent));
+            let serve = move || {
+                receiver
+                    .iter()
+                    .for_each(|task| exit::unless_exiting(|| context.serve(task, &mut last_sent)))
+            };
             let spawned = std::thread::Builder::new().name("wycl-poll".into()).spawn(serve);
             *thread = spawned.ok().map(|handle| (sender, handle));
         }
@@ -147,7 +150,11 @@ impl Context {
     /// Blocks until `submission`, or else the latest, has ended.
     pub(super) fn wait_for(&self, submission: Option<&Handle>) -> Result<()> {
         let start = Instant::now();
-        while !self.poll(submission, self.next_sleep(start.elapsed()))? {}
+        while !self.poll(submission, self.next_sleep(start.elapsed()))? {
+            if exit::has_begun() {
+                return Err(self.lose("the process is exiting"));
+            }
+        }
         Ok(())
     }
 

@@ -10,9 +10,9 @@ use super::journal::Call;
 use super::schedule::Schedule;
 use super::work::Step;
 use super::{Context, Job, Verdict, Work, lock};
+use crate::Result;
 use crate::backend::Command;
 use crate::error::check_limit;
-use crate::{Queue, Result};
 
 /// What recorded commands hold on to, until they have run or are dropped.
 pub(crate) type InUse = Vec<Arc<dyn Send + Sync>>;
@@ -125,27 +125,30 @@ impl Recorded {
     }
 }
 
-impl Queue {
-    /// The stamp for a plan of `works`, if this queue's plans can be recorded.
-    pub(crate) fn stamp<'a>(
-        &self,
-        works: impl Iterator<Item = &'a Work> + Clone,
-    ) -> Result<Option<Arc<Stamp>>> {
+impl Job {
+    /// Its work, which can run at any time and again. If the queue's plans can be recorded, also the stamp for a
+    /// plan of some `earlier` works and then this one.
+    pub(crate) fn into_stamped_work<'a>(
+        mut self,
+        earlier: impl Iterator<Item = &'a Work> + Clone,
+    ) -> Result<(Work, Option<Arc<Stamp>>)> {
         static STAMPS: AtomicU32 = AtomicU32::new(0);
-        if !self.context.is_adopted() {
-            return Ok(None);
+        if !self.queue.context.is_adopted() {
+            return Ok((self.into_work(true)?, None));
         }
+        let number = STAMPS.fetch_add(1, Ordering::Relaxed) % u32::MAX + 1;
+        let ended = Arc::clone(&self.queue.context.journal().recorded.ended);
+        let earlier_notes = earlier.clone().map(|work| work.notes).sum::<usize>();
+        self.stamp = Some((number, earlier_notes as u32));
+        let mut work = self.into_work(true)?;
+        let step = work.steps.pop().expect("the stamp comes last");
+
         let call = |work: &Work| Call { verdict: Verdict::default(), ..work.call(true) };
-        let calls: Arc<[_]> = works.clone().map(call).collect();
-        let notes = calls.iter().map(|call| call.notes as u64).sum::<u64>();
-        let (mut job, number) =
-            (Job::new(self), STAMPS.fetch_add(1, Ordering::Relaxed) % u32::MAX + 1);
-        job.append_stamp(number, notes as u32)?;
-        let step = job.into_work(true)?.steps.remove(0);
-        let ended = Arc::clone(&self.context.journal().recorded.ended);
-        let life = Arc::new(Life { number, notes: notes + 1, is_recorded: false.into(), ended });
-        let reports = works.into_iter().any(|work| work.reports);
-        Ok(Some(Arc::new(Stamp { step, calls, reports, life })))
+        let calls = earlier.clone().map(call).chain([call(&work)]).collect();
+        let reports = work.reports || earlier.into_iter().any(|work| work.reports);
+        let notes = (earlier_notes + work.notes + 1) as u64;
+        let life = Arc::new(Life { number, notes, is_recorded: false.into(), ended });
+        Ok((work, Some(Arc::new(Stamp { step, calls, reports, life }))))
     }
 }
 

@@ -76,6 +76,9 @@ impl Job {
         let may_need_lengths = || own_uniforms || self.queue.context.is_in_doubt();
         let has_notes = self.reports || (!lengths.is_empty() && may_need_lengths());
         let notes = if has_notes { self.append_notes(&lengths)? } else { 0 };
+        if let Some((number, earlier_notes)) = self.stamp {
+            self.append_stamp(number, earlier_notes + notes as u32)?;
+        }
         let Self { queue, drafts, scratch, reports, is_urgent, mut verdict, .. } = self;
         let context = &**queue.context;
         let dispatches = drafts.iter().filter_map(|draft| match draft {

@@ -109,7 +109,7 @@ mod tests {
             runtime::COPY,
             runtime::COPY_VECTORS,
             runtime::COPY_TEXELS,
-            runtime::LEDGER,
+            runtime::NOTE,
             runtime::LENGTH,
             runtime::RANGE_KERNEL,
             runtime::ND_RANGE_KERNEL,

@@ -1,0 +1,36 @@
+//! Keeps queues' threads out of the driver while `process::exit` unloads it.
+
+use std::sync::Once;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
+
+/// The exit may come from a callback, whose return a queue's thread waits for.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+static BUSY_THREADS: AtomicUsize = AtomicUsize::new(0);
+
+pub(super) fn has_begun() -> bool {
+    HAS_BEGUN.load(SeqCst)
+}
+
+/// Does `work` unless the process is exiting, and holds up an exit until it is done.
+pub(super) fn unless_exiting(work: impl FnOnce()) {
+    // Later hooks run first, and the driver has set its own by now.
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| _ = shutdown_hooks::add_shutdown_hook(wait_for_threads));
+    BUSY_THREADS.fetch_add(1, SeqCst);
+    if !has_begun() {
+        work();
+    }
+    BUSY_THREADS.fetch_sub(1, SeqCst);
+}
+
+extern "C" fn wait_for_threads() {
+    HAS_BEGUN.store(true, SeqCst);
+    let start = Instant::now();
+    while BUSY_THREADS.load(SeqCst) > 0 && start.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+}
