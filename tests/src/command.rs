@@ -40,6 +40,14 @@ fn read_npy<T: npyz::Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
 }
 
 #[test]
+fn a_seed_repeats_its_chain() {
+    let [first, again] = [(); 2].map(|()| succeed(&mut wycl("check --chains 0 --seed 100")));
+    assert!(first.starts_with("1 chains of ") && first == again, "{first}{again}");
+    assert_refused(&mut wycl("check --seed 100"), 2, "--chains");
+    assert_refused(&mut wycl("check --chains 1 --full"), 2, "--full");
+}
+
+#[test]
 fn every_way_to_save_gives_the_same_result() {
     let files = [
         "clean.npy",

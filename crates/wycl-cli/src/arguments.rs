@@ -71,6 +71,12 @@ pub(crate) enum Command {
         /// Run only the cases whose names contain TEXT; repeat it to add others
         #[arg(long, value_name = "TEXT")]
         only: Vec<String>,
+        /// Run no cases, but random chains of calls for so long, against a model on the host
+        #[arg(long, value_name = "SECONDS", conflicts_with_all = ["full", "only"])]
+        chains: Option<u64>,
+        /// The seed of the first chain; by default a random one
+        #[arg(long, value_name = "N", requires = "chains")]
+        seed: Option<u64>,
     },
 }
 

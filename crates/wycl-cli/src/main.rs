@@ -16,8 +16,10 @@ mod select;
 mod spellings;
 mod top;
 
+use std::hash::{BuildHasher, RandomState};
 use std::io::{ErrorKind, Write, stderr, stdout};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use arguments::{Command, Files, Reduce};
@@ -116,7 +118,10 @@ fn run(command: &Command) -> Result<()> {
             run_on(&arguments.files, false, |input| order::unique(arguments, input))
         }
         Command::Histogram(arguments) => histogram::run(arguments),
-        Command::Check { device, full, brief, only } => check(
+        Command::Check { device, chains: Some(seconds), seed, .. } => {
+            check_chains(device.name.as_deref(), Duration::from_secs(*seconds), *seed)
+        }
+        Command::Check { device, full, brief, only, .. } => check(
             device.name.as_deref(),
             &Selection { full: *full, brief: *brief, only: only.clone() },
         ),
@@ -213,5 +218,16 @@ fn check(device: Option<&str>, selection: &Selection) -> Result<()> {
     bar.finish_and_clear();
     let printed = writeln!(stdout(), "{tally}");
     ensure!(tally.failed == 0, "{device} failed {} cases", tally.failed);
+    Ok(printed?)
+}
+
+fn check_chains(device: Option<&str>, duration: Duration, seed: Option<u64>) -> Result<()> {
+    let device = select_device(device)?;
+    let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000);
+    let _ = writeln!(stderr(), "first seed: {seed}");
+    let (coverage, mismatch) = wycl_conformance::run_chains(&device, seed, duration)?;
+    let failure = mismatch.as_ref().map_or(String::new(), |report| format!("FAILED {report}\n"));
+    let printed = writeln!(stdout(), "{failure}{coverage}");
+    ensure!(mismatch.is_none(), "{device} failed a chain");
     Ok(printed?)
 }

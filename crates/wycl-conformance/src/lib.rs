@@ -6,6 +6,7 @@
 #[macro_use]
 mod harness;
 mod cases;
+mod chains;
 mod matrix;
 mod reference;
 #[cfg(not(target_family = "wasm"))]
@@ -13,6 +14,9 @@ mod threads;
 
 use std::fmt;
 
+pub use chains::Coverage;
+#[cfg(not(target_family = "wasm"))]
+pub use chains::run_chains;
 use harness::{Bench, Case};
 #[cfg(not(target_family = "wasm"))]
 pub use threads::{rehearse, run_on_threads};

@@ -53,9 +53,6 @@ fn side_by_side(
     // The subjects that are slowest to compile come last in the list.
     let together = Mutex::new(subjects().rev().filter(|cases| cases[0].subject.is_some()));
 
-    // GL has one context, which wgpu does not share well.
-    let cores = std::thread::available_parallelism().ok().filter(|_| device.backend() != "gl");
-    let threads = cores.map_or(1, usize::from).min(MAX_THREADS);
     let work_through = |subjects: &Mutex<dyn Iterator<Item = &[Case]> + Send>| {
         IS_REHEARSAL.set(is_rehearsal);
         for case in std::iter::from_fn(|| subjects.lock().ok()?.next()).flatten() {
@@ -65,11 +62,18 @@ fn side_by_side(
         IS_REHEARSAL.set(false);
     };
     work_through(&alone);
-    std::thread::scope(|scope| {
-        for _ in 1..threads {
-            scope.spawn(|| work_through(&together));
-        }
-        work_through(&together);
-    });
+    on_all_cores(device, || work_through(&together));
     Ok(tally)
+}
+
+/// Does `work` once on each of as many threads as suit `device`.
+pub(crate) fn on_all_cores(device: &Device, work: impl Fn() + Sync) {
+    // GL has one context, which wgpu does not share well.
+    let cores = std::thread::available_parallelism().ok().filter(|_| device.backend() != "gl");
+    std::thread::scope(|scope| {
+        for _ in 1..cores.map_or(1, usize::from).min(MAX_THREADS) {
+            scope.spawn(&work);
+        }
+        work();
+    });
 }

@@ -74,6 +74,7 @@ pub(crate) fn all() -> Vec<Case> {
         quantiles::cases,
         keyed::cases,
         histograms::cases,
+        crate::chains::cases,
     ];
     let alone = alone.iter().flat_map(|cases| cases());
     let side_by_side = side_by_side.iter().flat_map(|cases| with_subjects(cases()));
