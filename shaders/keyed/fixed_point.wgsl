@@ -12,3 +12,11 @@ fn float_of_sum(words: array<u32, 3>, peak: u32) -> f32 {
     }
     return wycl_f32_from_bits(bits);
 }
+
+// The same for words of `operators/norm.wgsl`: the sum under the exponent of 1, and then under the peak's.
+fn squares_of_sum(words: array<u32, 3>, peak: u32) -> u32 {
+    const TOO_LARGE = 509u << 23u;
+    let field = peak & 0xff800000u;
+    let growth = bitcast<u32>(float_of_sum(words, 127u << 24u)) - (127u << 23u);
+    return select(field + min(growth, TOO_LARGE - field), peak, peak == 0u || peak >= TOO_LARGE);
+}

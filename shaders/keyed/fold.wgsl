@@ -36,15 +36,24 @@ fn final_group(group: u32) -> u32 { return group; }
 // the least normal number, and count as that.
 fn peak_of(bits: u32) -> u32 { return max((bits << 1u) | (bits >> 31u), 1u << 24u); }
 
-// A float in units of its group's `peak`, rounded down. Beside a peak that is not finite, the low word counts +∞.
+// The 96 bits of `digits` × 2^(32 - shift), rounded down.
+fn aligned(digits: i32, shift: u32) -> vec3<u32> {
+    let high = digits >> min(shift, 31u);
+    let low = select((digits << 1u) << (31u - shift % 32u), digits >> (min(shift, 63u) % 32u), shift >= 32u);
+    return bitcast<vec3<u32>>(vec3(low, high, high >> 31u));
+}
+
+// A float in units of its group's `peak`. Beside a peak that is not finite, the low word counts +∞.
 fn fixed_point(bits: u32, peak: u32) -> vec3<u32> {
     let exponent = max((bits >> 23u) & 0xffu, 1u);
     let magnitude = bitcast<i32>((bits & 0x7fffffffu) - ((exponent - 1u) << 23u));
-    let digits = select(magnitude, -magnitude, bits >= 0x80000000u);
-    let shift = (peak >> 24u) - exponent;
-    let high = digits >> min(shift, 31u);
-    let low = select((digits << 1u) << (31u - shift % 32u), digits >> (min(shift, 63u) % 32u), shift >= 32u);
-    return vec3(select(bitcast<u32>(low), u32(bits == 0x7f800000u), peak >= 0xff000000u), bitcast<u32>(high), bitcast<u32>(high >> 31u));
+    let words = aligned(select(magnitude, -magnitude, bits >= 0x80000000u), (peak >> 24u) - exponent);
+    return vec3(select(words.x, u32(bits == 0x7f800000u), peak >= 0xff000000u), words.yz);
+}
+
+// The same for a word of `operators/norm.wgsl`. Their peak is the largest of them.
+fn fixed_squares(word: u32, peak: u32) -> vec3<u32> {
+    return aligned(select(0, bitcast<i32>((word & 0x7fffffu) | 0x800000u), word != 0u), (peak >> 23u) - (word >> 23u));
 }
 
 @compute @workgroup_size(GROUP_SIZE)

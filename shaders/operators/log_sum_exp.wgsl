@@ -26,10 +26,6 @@ fn merge_peaks(a: Acc, b: Acc) -> Acc {
 
 fn peak_of(x: Real) -> Acc { return Acc(stored(x), Stored()); }
 
-fn four_reals(values: array<Value, 4>) -> vec4<Real> {
-    return vec4(value_to_real(values[0]), value_to_real(values[1]), value_to_real(values[2]), value_to_real(values[3]));
-}
-
 fn peak_of_finite(x: vec4<Real>) -> Acc {
     let higher = max(x.xy, x.zw);
     let lower = min(x.xy, x.zw);

@@ -1,46 +1,44 @@
 // Variance in any merge order. The mean is kept as an offset from a pivot, one of the values,
-// so that data far from zero loses nothing. `m2` is the sum of squared deviations.
+// so that data far from zero loses nothing. `m2` is the sum of squared deviations. Where squares
+// could leave the range, the pivot, the offset and the deviations are under a scale of `scalars/powers.wgsl`.
 //
-// `builtin/statistics.rs` gives TAKES_ROOT, and CAN_OVERFLOW for types whose differences can.
+// `builtin/statistics.rs` gives TAKES_ROOT, `moments` to make an accumulator, `scale_of`, and `scaled` to
+// multiply a value by a factor. A `pivot_of` a value is the same, but settled: NVIDIA's compiler would
+// otherwise subtract first and scale then, which overflows.
 
-fn difference(a: Value, b: Value) -> Real { return settled(in_units(value_difference(a, b))); }
+fn distance_to(value: Value, factor: Real, pivot: Value) -> Real { return settled(in_units(value_difference(scaled(value, factor), pivot))); }
 
 fn moments_of(value: Value) -> Acc {
     var m2 = stored(0.0);
     if !stored_is_finite(stored(value_to_real(value))) { m2 = stored_nan(); }
-    return Acc(stored(1.0), value, stored(0.0), m2);
+    let scale = scale_for(value_to_real(value));
+    return moments(1.0, pivot_of(value, from_top_word(scale)), 0.0, m2, scale);
 }
 
-// Infinity if all values are finite, and otherwise NaN. Testing their mean costs less than four tests do.
-fn unbounded_m2(values: array<Value, 4>) -> Real {
-    let front = fma(value_to_real(values[1]), 0.25, value_to_real(values[0]) * 0.25);
-    let mean = fma(value_to_real(values[3]), 0.25, fma(value_to_real(values[2]), 0.25, front));
-    return select(real(stored_nan()), real(stored_infinity(false)), stored_is_finite(stored(mean)));
-}
-
+// With a pivot among only four values, the subtraction cancels at most two bits.
 fn moments_of_four(values: array<Value, 4>) -> Acc {
-    let pivot = values[0];
-    let others = vec3(difference(values[1], pivot), difference(values[2], pivot), difference(values[3], pivot));
-    let offset = (others.x + others.y + others.z) * 0.25;
-    let deviations = others - offset;
-    var m2 = dot(deviations, deviations) + offset * offset;
-    // A difference that overflows leads to NaN, where the sum of squares is really infinite.
-    if CAN_OVERFLOW { m2 = select(unbounded_m2(values), m2, stored_is_finite(stored(offset))); }
-    return Acc(stored(4.0), pivot, stored(offset), stored(m2));
+    let scale = scale_for_four(four_reals(values));
+    let factor = from_top_word(scale);
+    let pivot = pivot_of(values[0], factor);
+    let others = vec3(distance_to(values[1], factor, pivot), distance_to(values[2], factor, pivot), distance_to(values[3], factor, pivot));
+    let total = others.x + others.y + others.z;
+    let offset = total * 0.25;
+    return moments(4.0, pivot, offset, stored(dot(others, others) - offset * total), scale);
 }
 
 fn merge_moments(a: Acc, b: Acc) -> Acc {
     if real(a.count) == 0.0 { return b; }
     if real(b.count) == 0.0 { return a; }
     let count = real(a.count) + real(b.count);
-    let distance = difference(b.pivot, a.pivot) + (real(b.offset) - real(a.offset));
+    let scale = min(scale_of(a), scale_of(b));
+    let a_factor = rescaling(scale_of(a), scale);
+    let b_factor = rescaling(scale_of(b), scale);
+    let pivot = scaled(a.pivot, a_factor);
+    let offset = real(a.offset) * a_factor;
+    let distance = distance_to(b.pivot, b_factor, pivot) + (real(b.offset) * b_factor - offset);
     let shift = distance * (real(b.count) / count);
-    let within = real(a.m2) + real(b.m2);
-    // In this order no product is larger than the result.
-    var m2 = within + settled(shift * real(a.count)) * distance;
-    // Beside an infinite sum of squares, the offset may be NaN.
-    if CAN_OVERFLOW { m2 = select(within, m2, stored_is_finite(stored(within))); }
-    return Acc(stored(count), a.pivot, stored(real(a.offset) + shift), stored(m2));
+    let within = real(a.m2) * a_factor * a_factor + real(b.m2) * b_factor * b_factor;
+    return moments(count, pivot, offset + shift, stored(within + shift * real(a.count) * distance), scale);
 }
 
 fn spread(acc: Acc, ddof: u32) -> Stored {
@@ -52,6 +50,7 @@ fn spread(acc: Acc, ddof: u32) -> Stored {
         return stored_infinity(false);
     }
     let variance = stored_quotient(acc.m2, freedom);
-    if TAKES_ROOT { return from_units(stored_root(variance)); }
-    return from_units(from_units(variance));
+    let unit = unit_of(scale_of(acc)) + select(0, 32, HAS_LARGE_UNIT);
+    if TAKES_ROOT { return stored(times_power_of_two(real(stored_root(variance)), unit)); }
+    return stored(times_power_of_two(real(variance), 2 * unit));
 }

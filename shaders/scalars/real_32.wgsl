@@ -3,6 +3,14 @@
 alias Real = f32;
 alias Stored = f32;
 
+// The place of the exponent's field in the top word, and its bias.
+const SHIFT = 23u;
+const BIAS = 127;
+
+fn top_word(x: Stored) -> u32 { return wycl_private_f32_bits(x); }
+fn with_top_word(x: Stored, word: u32) -> Stored { return bitcast<f32>(word); }
+// The first 12 digits.
+fn upper_half(x: Real) -> Real { return bitcast<f32>(bitcast<u32>(x) & 0xfffff000u); }
 fn real(x: Stored) -> Real { return x; }
 fn stored(x: Real) -> Stored { return x; }
 fn stored_nan() -> Stored { return wycl_f32_from_bits(0x7fc00000u); }

@@ -7,6 +7,14 @@ alias Stored = wycl_f64;
 const LN2_HIGH = 0.693147180369123816490lf;
 const LN2_LOW = 1.90821492927058770002e-10lf;
 
+// The place of the exponent's field in the top word, and its bias.
+const SHIFT = 20u;
+const BIAS = 1023;
+
+fn top_word(x: Stored) -> u32 { return x.hi; }
+fn with_top_word(x: Stored, word: u32) -> Stored { return Stored(x.lo, word); }
+// The first 26 digits.
+fn upper_half(x: Real) -> Real { return real(Stored(stored(x).lo & 0xf8000000u, stored(x).hi)); }
 fn real(x: Stored) -> Real { return wycl_f64_to_native(x); }
 fn stored(x: Real) -> Stored { return wycl_f64_from_native(x); }
 fn stored_nan() -> Stored { return Stored(0u, 0x7ff80000u); }

@@ -221,6 +221,8 @@ pub mod scalars {
     pub const RANK_32: &str = wgsl!("scalars/rank_32");
     pub const RANK_64: &str = wgsl!("scalars/rank_64");
     pub const REAL: &str = wgsl!("scalars/real");
+    pub const POWERS: &str = wgsl!("scalars/powers");
+    pub const FOUR_REALS: &str = wgsl!("scalars/four_reals");
     pub const REAL_32: &str = wgsl!("scalars/real_32");
     pub const REAL_64: &str = wgsl!("scalars/real_64");
 }
@@ -238,8 +240,7 @@ pub mod operators {
     pub const INDEX_AS_F64: &str = wgsl!("operators/index_as_f64");
     pub const LOG_SUM_EXP: &str = wgsl!("operators/log_sum_exp");
     pub const PRODUCT: &str = wgsl!("operators/product");
-    pub const PRODUCT_32: &str = wgsl!("operators/product_32");
-    pub const PRODUCT_64: &str = wgsl!("operators/product_64");
+    pub const NORM: &str = wgsl!("operators/norm");
     pub const EXACT: &str = wgsl!("operators/exact");
     pub const EXACT_32: &str = wgsl!("operators/exact_32");
     pub const EXACT_64: &str = wgsl!("operators/exact_64");

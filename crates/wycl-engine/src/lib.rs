@@ -73,9 +73,9 @@ pub mod internal {
         pub use crate::builtin::logic::{
             all, any, bit_and, bit_or, bit_xor, count_infinite, count_nan, count_non_zero,
         };
-        pub use crate::builtin::pairs::{Pair, correlation, covariance, weighted_mean};
+        pub use crate::builtin::pairs::{COMOMENTS, Pair, correlation, covariance, weighted_mean};
         pub use crate::builtin::statistics::{
-            PEAK, log_sum_exp, mean, norm1, norm2, standard_deviation, variance,
+            MOMENTS, PEAK, SQUARES, log_sum_exp, mean, norm1, norm2, standard_deviation, variance,
         };
     }
 }

@@ -184,7 +184,7 @@ impl Tuning {
             elements_a_word: 8,
             // With twice as many, sums by 100 keys are 37% slower than by atomics.
             few_words: 2176,
-            most_few_words: 4352,
+            most_few_words: 5440,
             few_grain: 32,
         },
         order: OrderTuning {

@@ -27,6 +27,7 @@ mod segments;
 mod selections;
 mod sorts;
 mod specials;
+mod squares;
 mod statistics;
 mod stored;
 mod sub_groups;
@@ -60,6 +61,7 @@ pub(crate) fn all() -> Vec<Case> {
         ranges::cases,
         statistics::cases,
         extremes::cases,
+        squares::cases,
         stored::cases,
         sub_groups::cases,
         portability::cases,

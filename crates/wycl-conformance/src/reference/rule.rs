@@ -152,13 +152,7 @@ impl Rule {
             Self::Exact { mean: false } => rounded(1),
             Self::Norm1 => near(magnitude, magnitude),
             Self::Norm2 => {
-                let squares = total(floats().map(|x| x * x));
-                // As in NumPy, the squares of floats overflow in the result's precision.
-                let norm = if is_f64 || !ty.is_float() || (squares as f32).is_finite() {
-                    squares.sqrt()
-                } else {
-                    squares * f64::INFINITY
-                };
+                let norm = total(floats().map(|x| x * x)).sqrt();
                 near(norm, norm)
             }
             Self::Spread { ddof, root } => {
@@ -173,11 +167,6 @@ impl Rule {
                 };
                 let mean = total(shifted()) / count;
                 let m2 = total(shifted().map(|x| (x - mean).powi(2)));
-                let m2 = if is_f64 || !ty.is_float() || (m2 as f32).is_finite() {
-                    m2
-                } else {
-                    m2 * f64::INFINITY
-                };
                 let spread =
                     (m2 / (count - f64::from(ddof)).max(0.0)).powf(if root { 0.5 } else { 1.0 });
                 near(spread, spread)

@@ -1,6 +1,6 @@
 use wycl_runtime::Result;
 use wycl_runtime::internal::ScalarType;
-use wycl_shaders::operators as wgsl;
+use wycl_shaders::{operators as wgsl, scalars};
 
 use super::statistics::record;
 use super::{on_bits, on_reals, same_width};
@@ -46,16 +46,23 @@ pub const SCALED_PRODUCT: &str = "wycl_Product";
 /// [`Product`](crate::Product).
 pub fn product(scalar: ScalarType) -> Result<Spec> {
     if scalar.is_float() {
-        let members = [("fraction", real_type(scalar)), ("exponent", ScalarType::I64)];
+        let real = real_type(scalar);
+        let members = [
+            ("high", real),
+            ("low", real),
+            ("exponent", ScalarType::I32),
+            ("laps", ScalarType::I32),
+        ];
         return on_reals("product", scalar, record(SCALED_PRODUCT, &members))
-            .functions(if scalar == ScalarType::F64 { wgsl::PRODUCT_64 } else { wgsl::PRODUCT_32 })
+            .functions(&format!("const IS_NARROW = {};", scalar.size() == 2))
+            .functions(scalars::POWERS)
             .functions(wgsl::PRODUCT)
-            .lift("widened(factor_of(value))")
-            .lift_four("product_of_four(values)")
+            .lift("product_of(real(value))")
+            .lift_four("product_of_four(four_reals(values))")
             .combine("multiply(a, b)")
-            .identity("Acc(stored(1.0), wycl_i64())")
-            .finish("rounded(acc)")
-            .seed("widened(factor_of(init))")
+            .identity("with_exponent(long(1.0), 0)")
+            .finish("rounded_product(acc)")
+            .seed("product_of(real(init))")
             .spec();
     }
     on_wide_integers("product", scalar).combine("wycl_u64_mul(a, b)").identity("Acc(1u, 0u)").spec()

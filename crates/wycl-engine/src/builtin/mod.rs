@@ -56,6 +56,12 @@ fn on_reals(name: &str, scalar: ScalarType, accumulator: ElementType) -> Untyped
         .functions(&format!("const HAS_LARGE_UNIT = {has_large_unit};"))
         .functions(if scalar == ScalarType::F64 { wgsl::REAL_64 } else { wgsl::REAL_32 })
         .functions(wgsl::REAL)
+        .functions(wgsl::FOUR_REALS)
+}
+
+/// Whether the squares of `scalar` can leave the range of the float in which they are added.
+fn needs_scale(scalar: ScalarType) -> bool {
+    scalar.is_float() && scalar != ScalarType::F16
 }
 
 /// An operator that folds an integer's bits at its own width. `combine` sees two `wycl_u64`, and `folds` are

@@ -4,8 +4,12 @@ use wycl_runtime::Result;
 use wycl_runtime::internal::{ElementType, ScalarType};
 use wycl_shaders::{operators, scalars};
 
-use super::statistics::record;
+use super::needs_scale;
+use super::statistics::{record, scaling};
 use crate::operator::{Spec, Untyped};
+
+/// The name of the accumulator of a [`covariance`], by which stored ones are found and migrated.
+pub const COMOMENTS: &str = "wycl_Comoments";
 
 /// A tuple of two scalars.
 #[allow(missing_docs)]
@@ -35,7 +39,7 @@ impl Pair {
             .identity("Acc()")
     }
 
-    /// Declares `{name}_real(a)` and `{name}_difference(a, b)`, both in units of `{name}_unit`.
+    /// Declares `{name}_Value`, and `{name}_real(a)` and `{name}_difference(a, b)`, both in units of `{name}_unit`.
     /// Integers are subtracted before they are rounded.
     fn side(&self, name: &str, scalar: ScalarType) -> String {
         let wide = "(Real(d.hi) * 0x1p32 + Real(d.lo))";
@@ -56,7 +60,7 @@ impl Pair {
                 let (ty, real) =
                     if float == ScalarType::F64 { ("wycl_f64", "real") } else { ("f32", "Real") };
                 return format!(
-                    "const {name}_unit = 1.0; fn {name}_real(a: {ty}) -> Real {{ return {real}(a); }} \
+                    "alias {name}_Value = {ty}; const {name}_unit = 1.0; fn {name}_real(a: {ty}) -> Real {{ return {real}(a); }} \
                      fn {name}_difference(a: {ty}, b: {ty}) -> Real {{ return settled({real}(a) - {real}(b)); }}"
                 );
             }
@@ -64,7 +68,7 @@ impl Pair {
         // Products of 64-bit integers fit an f32 only in a larger unit.
         let unit = if scalar.size() == 8 { "0x1p32" } else { "1.0" };
         format!(
-            "const {name}_unit = {unit}; \
+            "alias {name}_Value = {ty}; const {name}_unit = {unit}; \
              fn {name}_distance(high: {ty}, low: {ty}) -> Real {{ \
              let d = {subtraction}; return settled({distance} * (1.0 / {name}_unit)); }} \
              fn {name}_difference(a: {ty}, b: {ty}) -> Real {{ \
@@ -76,8 +80,29 @@ impl Pair {
     fn comoments(&self, name: &str, correlates: bool) -> Untyped {
         let ([x, y], real) = (self.scalars.map(ScalarType::widened), self.real());
         let sums = ["count", "x_offset", "y_offset", "xy", "xx", "yy"].map(|name| (name, real));
-        self.operator(name, record("Comoments", &[&[("x", x), ("y", y)], &sums[..]].concat()))
-            .functions(&format!("const CORRELATES = {correlates};"))
+        let mut members = [&[("x", x), ("y", y)], &sums[..]].concat();
+        let (mut kept, mut scales, mut sides) = (String::new(), Vec::new(), String::new());
+        for (n, (prefix, member)) in [("x_", "x_scale"), ("y_", "y_scale")].into_iter().enumerate()
+        {
+            // Beside an f64, a narrower float has room enough.
+            let is_scaled = needs_scale(self.scalars[n]) && self.scalars[n].widened() == real;
+            if is_scaled {
+                members.push((member, ScalarType::U32));
+                kept += &format!(", scales[{n}]");
+            }
+            scales.push(if is_scaled { format!("acc.{member}") } else { "ONE".into() });
+            sides += &scaling(prefix, is_scaled);
+        }
+        let scales = scales.join(", ");
+        self.operator(name, record(COMOMENTS, &members))
+            .functions(&format!(
+                "const CORRELATES = {correlates}; {sides} \
+                 fn comoments(pivots: Value, count: Real, offsets: vec2<Real>, xy: Stored, squares: vec2<Real>, \
+                 scales: vec2<u32>) -> Acc {{ return Acc(pivots._0, pivots._1, stored(count), stored(offsets.x), \
+                 stored(offsets.y), xy, stored(squares.x), stored(squares.y){kept}); }} \
+                 fn scales_of(acc: Acc) -> vec2<u32> {{ return vec2({scales}); }}"
+            ))
+            .functions(scalars::POWERS)
             .functions(operators::COVARIANCE)
             .lift("comoments_of(value)")
             .lift_four("comoments_of_four(values)")

@@ -1,9 +1,9 @@
 use wycl_runtime::Result;
 use wycl_runtime::internal::{ElementType, ScalarType};
-use wycl_shaders::operators as wgsl;
+use wycl_shaders::{operators as wgsl, scalars};
 
 use super::arithmetic::sum_of;
-use super::{on_bits, on_reals};
+use super::{needs_scale, on_bits, on_reals};
 use crate::operator::{Fold, Spec};
 use crate::scalar::real_type;
 
@@ -43,10 +43,34 @@ pub fn norm1(scalar: ScalarType) -> Result<Spec> {
     sum_of("L1 norm", scalar, "abs(x)").spec()
 }
 
+/// The name of the accumulator of a [`norm2`] of wide floats, by which stored ones are found and migrated.
+pub const SQUARES: &str = "wycl_Squares";
+
 /// [`Norm2`](crate::Norm2).
 pub fn norm2(scalar: ScalarType) -> Result<Spec> {
-    sum_of("L2 norm", scalar, "in_units(x) * in_units(x)")
-        .finish("from_units(stored_root(acc))")
+    if !needs_scale(scalar) {
+        return sum_of("L2 norm", scalar, "in_units(x) * in_units(x)")
+            .finish("from_units(stored_root(acc))")
+            .spec();
+    }
+    let words = [("low", ScalarType::U32), ("top", ScalarType::U32)];
+    let (words, squares, float, folds): (_, _, _, &[_]) = match scalar {
+        ScalarType::F64 => (&words[..], "Acc(x.lo, top)", "Stored(acc.low, top)", &[]),
+        _ => (&words[1..], "Acc(top)", "bitcast<f32>(top)", &[Fold::AddSquares]),
+    };
+    on_reals("L2 norm", scalar, record(SQUARES, words))
+        .functions(&format!(
+            "fn squares_of(x: Stored, top: u32) -> Acc {{ return {squares}; }} \
+             fn float_of(acc: Acc, top: u32) -> Stored {{ return {float}; }}"
+        ))
+        .functions(scalars::POWERS)
+        .functions(wgsl::NORM)
+        .folded_by(folds)
+        .lift("square_of(real(value))")
+        .lift_four("squares_of_four(four_reals(values))")
+        .combine("add_squares(a, b)")
+        .identity("Acc()")
+        .finish("root(acc)")
         .spec()
 }
 
@@ -77,14 +101,40 @@ pub fn log_sum_exp(scalar: ScalarType) -> Result<Spec> {
         .spec()
 }
 
+/// Declares `{prefix}scaled` and `{prefix}pivot_of` for a `{prefix}Value`, which they leave alone unless it `is_scaled`.
+pub(super) fn scaling(prefix: &str, is_scaled: bool) -> String {
+    let function = |(name, product)| {
+        let result = if is_scaled { product } else { "value" };
+        format!(
+            "fn {prefix}{name}(value: {prefix}Value, factor: Real) -> {prefix}Value {{ return {result}; }}"
+        )
+    };
+    [
+        ("scaled", "stored(real(value) * factor)"),
+        ("pivot_of", "stored(settled(real(value) * factor))"),
+    ]
+    .map(function)
+    .concat()
+}
+
+/// The name of the accumulator of a [`variance`], by which stored ones are found and migrated.
+pub const MOMENTS: &str = "wycl_Moments";
+
 fn spread(name: &str, scalar: ScalarType, ddof: u32, takes_root: bool) -> Result<Spec> {
-    let real = real_type(scalar);
-    let members = [("count", real), ("pivot", scalar.widened()), ("offset", real), ("m2", real)];
-    let can_overflow = scalar.is_float() && scalar != ScalarType::F16;
-    on_reals(name, scalar, record("Moments", &members))
+    let (real, is_scaled) = (real_type(scalar), needs_scale(scalar));
+    let mut members =
+        vec![("count", real), ("pivot", scalar.widened()), ("offset", real), ("m2", real)];
+    members.extend(is_scaled.then_some(("scale", ScalarType::U32)));
+    let (kept, scale) = if is_scaled { ("scale", "acc.scale") } else { ("", "ONE") };
+    on_reals(name, scalar, record(MOMENTS, &members))
         .functions(&format!(
-            "const TAKES_ROOT = {takes_root}; const CAN_OVERFLOW = {can_overflow};"
+            "const TAKES_ROOT = {takes_root}; \
+             fn moments(count: Real, pivot: Value, offset: Real, m2: Stored, scale: u32) -> Acc {{ \
+             return Acc(stored(count), pivot, stored(offset), m2, {kept}); }} \
+             fn scale_of(acc: Acc) -> u32 {{ return {scale}; }}"
         ))
+        .functions(&scaling("", is_scaled))
+        .functions(scalars::POWERS)
         .functions(wgsl::VARIANCE)
         .fixed_constant("ddof", ddof)
         .lift("moments_of(value)")

@@ -116,7 +116,7 @@ operators! {
     Mean for Scalar -> Mean = statistics::mean;
     /// The sum of magnitudes.
     Norm1 for Scalar -> Real = statistics::norm1;
-    /// The root of the sum of squares.
+    /// The root of the sum of squares. It overflows only if the result does.
     Norm2 for Scalar -> Real = statistics::norm2;
     /// `ln(Σ exp(x))`, with no overflow and no loss of small terms. That of no elements is −∞.
     LogSumExp for Scalar -> Real = statistics::log_sum_exp;

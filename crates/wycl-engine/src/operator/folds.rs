@@ -14,6 +14,8 @@ pub enum Fold {
     Xor,
     /// The sum of an f32.
     AddFloats,
+    /// The sum of a word of `operators/norm.wgsl`.
+    AddSquares,
     /// The sum of an f32 that is 0 or 1.
     CountFloats,
 }

@@ -31,9 +31,14 @@ pub(super) struct Cell {
 fn words_of(fold: Fold) -> [u32; 2] {
     match fold {
         Fold::Add(words) => [words; 2],
-        Fold::AddFloats => [1, 3],
+        Fold::AddFloats | Fold::AddSquares => [1, 3],
         _ => [1; 2],
     }
+}
+
+/// Whether a fold adds in fixed point, in units of a peak that a first pass finds.
+fn has_peak(fold: Fold) -> bool {
+    matches!(fold, Fold::AddFloats | Fold::AddSquares)
 }
 
 impl Cell {
@@ -51,7 +56,7 @@ impl Cell {
     }
 
     pub(super) fn peaks(&self) -> u32 {
-        self.folds.iter().filter(|&&fold| fold == Fold::AddFloats).count() as u32
+        self.folds.iter().filter(|&&fold| has_peak(fold)).count() as u32
     }
 
     pub(super) fn words(&self) -> u32 {
@@ -78,7 +83,7 @@ impl Cell {
                 word,
                 peak,
             );
-            (word, peak) = (word + kept, peak + u32::from(fold == Fold::AddFloats));
+            (word, peak) = (word + kept, peak + u32::from(has_peak(fold)));
             field
         })
     }
@@ -97,17 +102,24 @@ impl Cell {
                 (first..first + count).map(|n| format!("word_at(source, {n}u)")).collect()
             };
             if pass == Pass::Peaks {
-                if fold == Fold::AddFloats {
-                    element += &calls(Fold::Max, peak, vec![format!("peak_of({})", bits(0))]);
+                if has_peak(fold) {
+                    let own = if fold == Fold::AddFloats {
+                        format!("peak_of({})", bits(0))
+                    } else {
+                        bits(0)
+                    };
+                    element += &calls(Fold::Max, peak, vec![own]);
                     cell += &calls(Fold::Max, peak, held(peak, 1));
                 }
                 continue;
             }
             let words = match fold {
-                Fold::AddFloats => {
+                Fold::AddFloats | Fold::AddSquares => {
+                    let convert =
+                        if fold == Fold::AddFloats { "fixed_point" } else { "fixed_squares" };
                     let _ = write!(
                         element,
-                        "let sum_{peak} = fixed_point({}, word_at(place, {peak}u)); ",
+                        "let sum_{peak} = {convert}({}, word_at(place, {peak}u)); ",
                         bits(0)
                     );
                     let _ = write!(
@@ -143,8 +155,9 @@ impl Cell {
             for ((path, scalar), n) in parts.iter().zip(word as usize..) {
                 let word = |n: usize| &held[n].0;
                 let value = match (fold, scalar) {
-                    (Fold::AddFloats, _) => format!(
-                        "float_of_sum(array({}, {}, {}), {})",
+                    (Fold::AddFloats | Fold::AddSquares, _) => format!(
+                        "{}_of_sum(array({}, {}, {}), {})",
+                        if fold == Fold::AddFloats { "float" } else { "squares" },
                         word(n),
                         word(n + 1),
                         word(n + 2),
@@ -171,8 +184,8 @@ fn calls(fold: Fold, first: u32, words: Vec<String>) -> String {
         Fold::Max => "max_word",
         Fold::And | Fold::Or => "or_word",
         Fold::Xor => "xor_word",
-        Fold::Add(_) | Fold::AddFloats | Fold::CountFloats => {
-            let first_rare = first + if fold == Fold::AddFloats { 2 } else { 1 };
+        Fold::Add(_) | Fold::AddFloats | Fold::AddSquares | Fold::CountFloats => {
+            let first_rare = first + if has_peak(fold) { 2 } else { 1 };
             let add = |(n, word)| {
                 format!("carry = add_word(place, {n}u, {word}, carry, {}); ", n >= first_rare)
             };

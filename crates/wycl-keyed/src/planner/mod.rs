@@ -104,10 +104,15 @@ impl Planner {
     /// room for fewer workgroups, which is slower than atomics. It is taken only to avoid a sort.
     pub(crate) fn few(&self, work: Work, has_atomics: bool) -> Option<Few> {
         let tuning = &self.tuning.keyed;
-        match self.few_within(work, tuning.few_words) {
-            None if !has_atomics => self.few_within(work, tuning.most_few_words),
-            usual => usual,
-        }
+        // The step between leaves room for twice as many workgroups as the last does.
+        let sizes = [
+            tuning.few_words,
+            (tuning.few_words / 4 * 5).min(tuning.most_few_words),
+            tuning.most_few_words,
+        ];
+        sizes[..if has_atomics { 1 } else { 3 }]
+            .iter()
+            .find_map(|&words| self.few_within(work, words))
     }
 
     fn few_within(&self, work: Work, words: u32) -> Option<Few> {
@@ -117,13 +122,13 @@ impl Planner {
             (tuning.few_grain.min(limits.group_size), u64::from(slots) / (work.groups + 1));
         let group_size =
             (fitting as u32).min(tuning.group_size).min(limits.group_size) / grain * grain;
-        if group_size == 0 || work.cell_words > 16 || work.groups * work.lines * work.len == 0 {
+        if group_size == 0 || work.cell_words > 18 || work.groups * work.lines * work.len == 0 {
             return None;
         }
-        let (teams, depth) = (
-            self.teams(work, group_size),
-            (tuning.words_in_flight / work.cell_words.div_ceil(2)).max(1),
-        );
+        // Fewer workgroups need more loads in flight: without those, a variance by 16 keys is 25% slower.
+        let in_flight = tuning.words_in_flight << u32::from(words > tuning.few_words);
+        let depth = (in_flight / work.cell_words.div_ceil(2)).min(tuning.words_in_flight).max(1);
+        let teams = self.teams(work, group_size);
         let lanes = u64::from(group_size / teams);
         let wanted =
             work.len.div_ceil((2 * tuning.groups / work.lines.div_ceil(teams.into())).max(1));

@@ -7,7 +7,7 @@ use wycl_runtime::{Element, Result};
 use super::{MAX_INDEX, Partial, Signature, invalid};
 
 const MAGIC: &[u8; 8] = b"WYCLPART";
-pub(super) const NEWEST: u32 = 2;
+pub(super) const NEWEST: u32 = 3;
 
 impl<T: Element> Partial<T> {
     /// Bytes that every machine, and every later release, reads alike.

@@ -1,7 +1,7 @@
 //! Unfinished results, which can be merged, stored and finished elsewhere.
 
 mod format;
-mod format_1;
+mod migration;
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -146,9 +146,9 @@ impl<T: Element> Partial<T> {
 
     /// The accumulator in the newest format, if `operator` made it.
     fn accumulator_of(&self, operator: &Spec) -> Result<Vec<u8>> {
-        let is_old = self.format == 1;
+        let is_old = self.format < format::NEWEST;
         let stored = if is_old {
-            format_1::former_type(&operator.accumulator)
+            migration::former_type(&operator.accumulator, self.format)
         } else {
             operator.accumulator.clone()
         };
@@ -166,7 +166,12 @@ impl<T: Element> Partial<T> {
             Err(invalid(format!("its operator {:?} had other types or constants", found.operator)))
         } else if is_old {
             let mut migrated = Vec::new();
-            format_1::migrate(&operator.accumulator, &mut &self.accumulator[..], &mut migrated);
+            migration::migrate(
+                &operator.accumulator,
+                self.format,
+                &mut &self.accumulator[..],
+                &mut migrated,
+            );
             Ok(migrated)
         } else {
             Ok(self.accumulator.clone())

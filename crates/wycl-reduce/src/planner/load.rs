@@ -5,7 +5,7 @@ use wycl_engine::internal::{MAX_INPUTS, RawSource, Spec, tree_bytes};
 /// Above these sizes, unrolled code only spills registers and slows compilation.
 const MAX_UNROLLED_ACCUMULATOR_BYTES: u32 = 48;
 /// One accumulator of this size still fits in registers beside a bundle of elements.
-const MAX_BUNDLED_ACCUMULATOR_BYTES: u32 = 64;
+const MAX_BUNDLED_ACCUMULATOR_BYTES: u32 = 72;
 const MAX_UNROLLED_VALUE_BYTES: u32 = 64;
 
 #[derive(Clone, Debug)]

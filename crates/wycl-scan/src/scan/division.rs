@@ -25,7 +25,7 @@ pub(super) const TOTALS_SHARE: u32 = 16;
 /// Above these sizes, unrolled code only spills registers and slows compilation.
 const MAX_UNROLLED_BYTES: u32 = 64;
 /// The same for the accumulators of a tile with no loop, and for the runs that it keeps in registers.
-const MAX_WRITTEN_OUT_BYTES: u32 = 16;
+const MAX_WRITTEN_OUT_BYTES: u32 = 20;
 const MAX_HELD_RUN_BYTES: u32 = 32;
 /// Wider results are few enough stores by themselves.
 const MAX_RUN_OUTPUT_BYTES: u32 = 6;
@@ -244,7 +244,9 @@ impl Planner<'_> {
                 && period * rows_filling_runs(period, run)
                     <= self.max_tiles(load, share) * u64::from(group_size * share)
         };
-        let share = [8 * run, 4 * run].into_iter().find(fits)?;
+        // With eight runs of such accumulators, a scan of a product is 24% slower on an H200.
+        let shares = if load.slot_bytes < 16 { [8 * run, 4 * run] } else { [4 * run, 8 * run] };
+        let share = shares.into_iter().find(fits)?;
         let tile = Tile { group_size, lanes: group_size, share, vector_runs: Some(runs) };
         (runs.bytes(load.input_bytes) <= MAX_HELD_RUN_BYTES).then_some(tile)
     }
