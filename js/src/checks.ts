@@ -45,6 +45,10 @@ export const text: Check<string> = (value, name) =>
   typeof value === "string" ? value : refuse(name, "a string", value);
 export const number: Check<number> = (value, name) =>
   typeof value === "number" ? value : refuse(name, "a number", value);
+export const edge: Check<number | bigint> = (value, name) =>
+  typeof value === "number" || (typeof value === "bigint" && value >= -(2n ** 63n) && value <= 2n ** 64n)
+    ? value
+    : refuse(name, "a number, or a bigint of up to 64 bits", value);
 
 export function integerIn(least: number, most: number, wanted: string, code?: ArgumentError["code"]): Check<number> {
   return (value, name) =>

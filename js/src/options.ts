@@ -5,11 +5,11 @@ import {
   type Check,
   type Checked,
   count,
+  edge,
   flag,
   integer,
   isList,
   listOf,
-  number,
   oneOf,
   oneOrMany,
   optionsOf,
@@ -93,9 +93,9 @@ export interface HistogramOptions<Weight extends Scalar = never> {
   /** The number of even bins, which is 10 by default. */
   bins?: number;
   /** The ends of the even bins. With none, they are the data's least and greatest. */
-  range?: readonly [number, number];
+  range?: readonly [number | bigint, number | bigint];
   /** The rising edges of uneven bins, in place of `bins` and `range`. */
-  edges?: ArrayLike<number>;
+  edges?: ArrayLike<number | bigint>;
   /** What each element adds to its bin, in place of 1. */
   weights?: SourceOf<Weight>;
   /** The axes that are counted together. Each place on the others has its own histogram. */
@@ -143,8 +143,8 @@ function checksIn(session: Session) {
     byRuns: { where, ...OPERATOR_OPTIONS },
     histogram: {
       bins: count,
-      range: pairOf(number),
-      edges: listOf(number),
+      range: pairOf(edge),
+      edges: listOf(edge),
       weights: session.source,
       axis: groups.axis,
       where,

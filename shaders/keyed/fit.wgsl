@@ -1,5 +1,6 @@
 // Makes even edges between the least and the greatest value, which are the source's two elements. An invocation has
-// one edge. As in NumPy, equal ends are moved 0.5 each way, and with no value at all they are 0 and 1.
+// one edge. As in NumPy, equal ends are moved 0.5 each way, and with no value at all they are 0 and 1. Where an end
+// is an integer past 2^53, the bins are exactly even, and an edge is the first integer of its bin.
 //
 // Uses: lib/cursor, lib/keys, lib/lines, lib/soft_float, lib/numbers, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/faults
 
@@ -19,6 +20,26 @@ struct wycl_Params {
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 @group(0) @binding(2) var<storage, read_write> edges: array<u32>;
+
+struct Quotient { whole: wycl_u64, remainder: u32 }
+
+// The bins are at most 2^24, so a remainder and a byte fit a word.
+fn divided_by_bins(x: wycl_u64) -> Quotient {
+    var quotient = Quotient();
+    for (var n = 1u; n <= 8u; n++) {
+        let part = (quotient.remainder << 8u) | (shifted_right(x, 64u - 8u * n).lo & 0xffu);
+        quotient = Quotient(wycl_u64_add(shifted_left(quotient.whole, 8u), wycl_u64(part / wycl_params.bins, 0u)), part % wycl_params.bins);
+    }
+    return quotient;
+}
+
+fn first_in_bin(low: Key, high: Key, n: u32) -> Key {
+    let width = divided_by_bins(wycl_u64_sub(high, low));
+    let rest = divided_by_bins(wycl_u64_add(long_product(width.remainder, n), wycl_u64(wycl_params.bins - 1u, 0u)));
+    return wycl_u64_add(wycl_u64_add(low, rest.whole), wycl_u64_mul(width.whole, wycl_u64(n, 0u)));
+}
+
+fn is_large(key: Key) -> bool { return wycl_u64_less(wycl_u64(0u, 1u << 21u), magnitude_of(key)); }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
@@ -43,6 +64,16 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let share = from_float(false, wycl_u64(wycl_params.share.x, wycl_params.share.y), 64u, 52u);
     var edge = sum(low, product(product(sum(high, negated_if(low, true)), share), real(false, wycl_u64(n, 0u), 0)));
     if n == wycl_params.bins { edge = high; }
+    if EXCEEDS_F64 {
+        var excess = 0;
+        if !wycl_u64_less(high_key, low_key) && (is_large(low_key) || is_large(high_key)) {
+            let first = first_in_bin(low_key, high_key, n);
+            let is_past_lone_value = wycl_u64_equal(low_key, high_key) && (2u * n > wycl_params.bins) && n != wycl_params.bins;
+            edge = number_of(first);
+            excess = excess_of(first) + i32(is_past_lone_value);
+        }
+        edges[2u * (wycl_params.bins + 1u) + n] = bitcast<u32>(excess);
+    }
     let bits = to_float(edge, select(32u, 64u, GIVES_F64), select(23u, 52u, GIVES_F64));
     if GIVES_F64 {
         edges[2u * n] = bits.lo;

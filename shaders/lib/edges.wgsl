@@ -1,6 +1,6 @@
 // Finds a value's bin among rising edges. A bin has its lower edge, and the last has its upper edge too. A kernel has
 // an `Edges` among its parameters, as `edges`, and the binding `edges`. They are f32 for floats of up to 32 bits, and
-// otherwise f64.
+// otherwise f64. For 64-bit integers, a word for each edge follows them, with how far the true edge lies above its f64.
 //
 // Where the edges are nearly even, arithmetic in f32 finds the bin. Only a value too near to an edge is compared with it.
 
@@ -53,7 +53,7 @@ fn edge_at(n: u32) -> Bits {
     if HAS_WIDE_EDGES { return Bits(edges[2u * n], edges[2u * n + 1u]); } else { return Bits(0u, edges[n]); }
 }
 
-// A value in the form of an edge. An integer is rounded to f64, as in NumPy.
+// A value in the form of an edge. An integer is rounded to f64.
 fn as_edge(bits: Bits) -> Bits {
     if FRACTION_BITS == 52u {
         return bits;
@@ -104,6 +104,14 @@ fn place_of_value(bits: Bits) -> u32 {
     return wycl_private_f32_bits((approximate(bits) - guess.first) * guess.scale + guess.offset) - WHOLE;
 }
 
+// Below, at or above zero as the value is to edge `n`. `value` is ordered, and has this `excess`.
+fn compared(value: Key, excess: i32, n: u32) -> i32 {
+    let edge = ordered(edge_at(n));
+    var tie = 0;
+    if EXCEEDS_F64 { tie = excess - bitcast<i32>(edges[2u * (wycl_params.edges.bins + 1u) + n]); }
+    return select(select(tie, 1, wycl_u64_less(edge, value)), -1, wycl_u64_less(value, edge));
+}
+
 fn bin_of(bits: Bits) -> u32 {
     let last = wycl_params.edges.bins - 1u;
     var range = vec2(0u, last);
@@ -112,10 +120,12 @@ fn bin_of(bits: Bits) -> u32 {
         range = min(vec2(place - min(place, 2u * guess.margin), place) >> vec2(guess.point), vec2(last));
     }
     let value = ordered(as_edge(bits));
+    var excess = 0;
+    if EXCEEDS_F64 { excess = excess_of(key_of_number(bits)); }
     while range.x < range.y {
         let middle = (range.x + range.y + 1u) / 2u;
-        if wycl_u64_less(value, ordered(edge_at(middle))) { range.y = middle - 1u; } else { range.x = middle; }
+        if compared(value, excess, middle) < 0 { range.y = middle - 1u; } else { range.x = middle; }
     }
-    let is_outside = wycl_u64_less(value, ordered(edge_at(0u))) || wycl_u64_less(ordered(edge_at(last + 1u)), value);
+    let is_outside = (compared(value, excess, 0u) < 0) || (compared(value, excess, last + 1u) > 0);
     return select(range.x, NO_BIN, is_outside || is_nan(bits));
 }

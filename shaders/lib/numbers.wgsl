@@ -23,3 +23,21 @@ fn number_of(key: Key) -> Real {
         return real(is_below_zero(key), magnitude_of(key), 0);
     }
 }
+
+// Whether the type has values that no f64 holds.
+const EXCEEDS_F64 = FRACTION_BITS == 0u && KEY_BITS > 32u;
+
+// How far such an integer lies above its `number_of`.
+fn excess_of(key: Key) -> i32 {
+    let number = number_of(key);
+    let excess = bitcast<i32>(magnitude_of(key).lo - (number.digits.lo << u32(max(number.exponent, 0))));
+    return select(0, select(excess, -excess, number.is_negative), number.exponent > 0);
+}
+
+// The bits of the scalar itself. A zero is +0.
+fn bits_of_key(key: Key) -> Bits {
+    var bits = key;
+    if IS_SIGNED { bits = Bits(key.lo ^ middle_key().lo, key.hi ^ middle_key().hi); }
+    if FRACTION_BITS > 0u { bits = select_wide(bits, wycl_u64_add(magnitude_of(key), middle_key()), is_below_zero(key)); }
+    return bits;
+}

@@ -1,7 +1,7 @@
 // Finds the two ranks that a quantile lies between, and makes its result from their keys, as NumPy does. A kernel
 // has a `Quantiles` among its parameters, as `quantiles`, and the binding `output`.
 
-// Whether results are f64, and not f32.
+// Whether results have two words, and so are f64 and not f32, unless they are elements.
 const GIVES_F64: bool = true;
 
 // As `quantile/request.rs` numbers the methods.
@@ -20,6 +20,9 @@ struct Quantiles {
     results: vec3<u32>,
     share_count: u32,
     method: u32,
+    // Whether a result is the bits of the element itself, and those for a line that gives none.
+    gives_element: u32,
+    filler: vec2<u32>,
 }
 
 // The two are equal, or follow each other. The result lies `weight` of the way from the first to the second.
@@ -67,6 +70,9 @@ fn write_quantile(line: Line, share: u32, low: Key, high: Key, weight: Real, is_
         var word = select(0x7f800000u, 0x7ff00000u, GIVES_F64) | (u32(falls) << 31u);
         if is_undefined || (falls && rises) { word = select(0x7fc00000u, 0x7ff80000u, GIVES_F64); }
         bits = select_wide(wycl_u64(word, 0u), wycl_u64(0u, word), GIVES_F64);
+    }
+    if wycl_params.quantiles.gives_element != 0u {
+        bits = select_wide(bits_of_key(low), Bits(wycl_params.quantiles.filler.x, wycl_params.quantiles.filler.y), is_undefined);
     }
     let place = address_in(wycl_params.quantiles.results, line, share) / 4u;
     output[place] = bits.lo;

@@ -76,14 +76,14 @@ fn from_float(is_negative: bool, magnitude: wycl_u64, width: u32, fraction_bits:
     return real(is_negative, digits, i32(field) + least_exponent(width, fraction_bits));
 }
 
-// The bits of the nearest float, which is finite.
+// The bits of the nearest float, which is finite. A zero is +0.
 fn to_float(x: Real, width: u32, fraction_bits: u32) -> wycl_u64 {
     let zeros = leading_zeros(x.digits);
     let field = x.exponent - i32(zeros) + 63 - i32(fraction_bits) - least_exponent(width, fraction_bits);
     let digits = rounded_off(shifted_left(x.digits, zeros), 63u - fraction_bits + u32(max(-field, 0)));
     // The leading digit, and any carry from rounding, add to the field.
     let magnitude = wycl_u64_add(digits, shifted_left(wycl_u64(u32(max(field, 0)), 0u), fraction_bits));
-    return wycl_u64_add(magnitude, shifted_left(wycl_u64(u32(x.is_negative), 0u), width - 1u));
+    return wycl_u64_add(magnitude, shifted_left(wycl_u64(u32(x.is_negative && !is_zero(magnitude)), 0u), width - 1u));
 }
 
 // That of a float's least subnormal.

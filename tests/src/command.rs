@@ -404,6 +404,27 @@ fn top_goes_on_from_block_to_block() {
 }
 
 #[test]
+fn integers_of_64_bits_keep_all_their_bits() {
+    let (folder, start) = (tempfile::tempdir().unwrap(), 1_767_225_600_000_000_001i64);
+    let save = |name, offsets: &[i64]| {
+        npyz::to_file_1d(folder.path().join(name), offsets.iter().map(|n| start + n)).unwrap()
+    };
+    save("x.npy", &[-1, 0, 4, 5, 10, 11]);
+    save("edges.npy", &[0, 5, 10]);
+    for (arguments, expected) in [
+        ("histogram x.npy --edges edges.npy".into(), "[2, 2]".into()),
+        (format!("histogram x.npy --bins 2 --range {start},{}", start + 10), "[2, 2]".into()),
+        ("histogram x.npy --bins 3".into(), "[2, 2, 2]".into()),
+        ("quantile 0.5 x.npy --method lower".into(), (start + 4).to_string()),
+        ("quantile 0,0.5 x.npy --method higher".into(), format!("[{}, {}]", start - 1, start + 5)),
+    ] {
+        let mut command = Command::new(built("wycl"));
+        command.current_dir(folder.path()).args(arguments.split(' '));
+        assert_eq!(succeed(&mut command).trim_end(), expected, "{arguments}");
+    }
+}
+
+#[test]
 fn groups_and_histograms_of_every_way_to_save() {
     let folder = tempfile::tempdir().unwrap();
     let [keys, edges, mask] =

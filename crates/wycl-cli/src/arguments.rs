@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::error::ErrorKind;
 use clap::{ArgAction, ArgGroup, Args, CommandFactory, Parser, ValueEnum};
+use wycl_keyed::internal::Edge;
 
 use crate::spellings::{self, Axes, Operator};
 
@@ -72,7 +73,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "TEXT")]
         only: Vec<String>,
         /// Run no cases, but random chains of calls for so long, against a model on the host
-        #[arg(long, value_name = "SECONDS", conflicts_with_all = ["full", "only"])]
+        #[arg(long, value_name = "SECONDS", conflicts_with_all = ["full", "brief", "only"])]
         chains: Option<u64>,
         /// The seed of the first chain; by default a random one
         #[arg(long, value_name = "N", requires = "chains")]
@@ -223,7 +224,7 @@ pub(crate) struct Histogram {
     pub(crate) bins: Option<u64>,
     /// Their first and last edge. Without it, a first pass finds the least and the greatest value
     #[arg(long, value_name = "LO,HI", value_parser = parse_range, allow_hyphen_values = true, conflicts_with = "edges")]
-    pub(crate) range: Option<[f64; 2]>,
+    pub(crate) range: Option<[Edge; 2]>,
     /// An array of rising edges, with a bin between each two
     #[arg(long, value_name = "EDGES.npy", group = "spacing")]
     pub(crate) edges: Option<PathBuf>,
@@ -232,10 +233,14 @@ pub(crate) struct Histogram {
     pub(crate) weights: Option<PathBuf>,
 }
 
-fn parse_range(text: &str) -> anyhow::Result<[f64; 2]> {
+fn parse_range(text: &str) -> anyhow::Result<[Edge; 2]> {
     let (low, high) =
         text.split_once(',').context("it takes two numbers, with a comma between them")?;
-    Ok([low.trim().parse()?, high.trim().parse()?])
+    let parse = |end: &str| match end.parse::<i128>() {
+        Ok(integer) => Ok(Edge::from(integer)),
+        Err(_) => end.parse::<f64>().map(Edge::from),
+    };
+    Ok([parse(low.trim())?, parse(high.trim())?])
 }
 
 #[derive(Args)]

@@ -4,13 +4,15 @@ use std::io::{BufWriter, IsTerminal, Write, stdout};
 
 use anyhow::{Result, ensure};
 use wycl::{Bins, Element, Queue};
-use wycl_keyed::internal::{Blocks, Column, count_blocks, data_bins, known_edges};
+use wycl_keyed::internal::{
+    Blocks, Column, Edge, count_blocks, data_bins, even_bins, given_bins, known_edges,
+};
 use wycl_npy::Values;
 use wycl_reduce::internal::Feed;
 use wycl_runtime::internal::block_on;
 
 use crate::arguments::Histogram;
-use crate::input::{Input, extremes, in_row_major_order, with_array};
+use crate::input::{Input, as_edges, extremes, in_row_major_order, with_array};
 use crate::output::Output;
 use crate::start;
 
@@ -41,12 +43,12 @@ fn bins_for(arguments: &Histogram, queue: &Queue) -> Result<Bins> {
                 path.display(),
                 edges.shape
             );
-            Ok(Bins::edges(edges.read_all()?.floats()))
+            Ok(given_bins(as_edges(&edges.read_all()?)))
         });
     }
     let count = bins.expect("clap requires the bins or their edges");
     let ends = match range {
-        Some([low, high]) => return Ok(Bins::even(count, *low..=*high)),
+        Some(ends) => return Ok(even_bins(count, *ends)),
         None => extremes(queue, &files.file, files.name.as_deref(), "--range")?,
     };
     Ok(ends.map_or(Bins::even(count, 0.0..=1.0), |ends| data_bins(count, ends)))
@@ -57,7 +59,7 @@ fn count(
     arguments: &Histogram,
     input: &mut Input<'_>,
     weights: Option<&mut Input<'_>>,
-) -> Result<(Values, Vec<f64>)> {
+) -> Result<(Values, Vec<Edge>)> {
     if let Some(weights) = &weights {
         ensure!(
             weights.shape == input.shape,
@@ -97,18 +99,22 @@ fn feed<'a>(input: &'a mut Input<'_>, must_reorder: bool) -> Result<Box<dyn Feed
     if must_reorder { in_row_major_order(input) } else { Ok(Box::new(input)) }
 }
 
-/// A line for each bin: its edges, its count, and a bar.
-fn draw(out: &mut impl Write, counts: &Values, edges: &[f64]) -> std::io::Result<()> {
-    // Enough decimals for three digits of the narrowest bin.
+/// Whole edges in full, and others with enough decimals for three digits of the narrowest bin.
+fn texts_of(edges: &[Edge]) -> Vec<String> {
+    if edges.iter().all(|edge| edge.integer().is_some()) {
+        return edges.iter().map(Edge::to_string).collect();
+    }
+    let edges: Vec<_> = edges.iter().map(|edge| edge.nearest).collect();
     let narrowest = edges.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::INFINITY, f64::min);
-    let are_whole = edges.iter().all(|edge| edge.fract() == 0.0);
-    let decimals = if are_whole { 0.0 } else { 2.0 - narrowest.log10().floor() }.max(0.0) as usize;
+    let decimals = (2.0 - narrowest.log10().floor()).max(0.0) as usize;
     let is_long = decimals > 9 || edges.iter().any(|edge| edge.abs() >= 1e15);
-    let edges: Vec<_> = edges
-        .iter()
-        .map(|edge| if is_long { format!("{edge:e}") } else { format!("{edge:.decimals$}") })
-        .collect();
+    let text = |edge| if is_long { format!("{edge:e}") } else { format!("{edge:.decimals$}") };
+    edges.into_iter().map(text).collect()
+}
 
+/// A line for each bin: its edges, its count, and a bar.
+fn draw(out: &mut impl Write, counts: &Values, edges: &[Edge]) -> std::io::Result<()> {
+    let edges = texts_of(edges);
     let (texts, heights) = (counts.texts().collect::<Vec<_>>(), counts.floats());
     let [edge_width, count_width] =
         [&edges, &texts].map(|texts| texts.iter().map(String::len).max().unwrap_or(0));
@@ -134,10 +140,16 @@ fn bars_have_their_edges_and_go_with_the_counts() {
         [100i64, 0, 1].into_iter().flat_map(i64::to_le_bytes).collect(),
     );
     let mut drawn = Vec::new();
-    draw(&mut drawn, &counts, &[-0.5, 0.0, 0.5, 1.0]).unwrap();
+    draw(&mut drawn, &counts, &[-0.5, 0.0, 0.5, 1.0].map(Edge::from)).unwrap();
     let expected = format!(
         "[-0.500,  0.000)  100  {}\n[ 0.000,  0.500)    0  \n[ 0.500,  1.000]    1  █\n",
         "█".repeat(50)
     );
     assert_eq!(String::from_utf8(drawn).unwrap(), expected);
+}
+
+#[test]
+fn large_edges_are_shown_in_full() {
+    let edges = [(1i128 << 60) + 1, u64::MAX.into()];
+    assert_eq!(texts_of(&edges.map(Edge::from)), edges.map(|edge| edge.to_string()));
 }

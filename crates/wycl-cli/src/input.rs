@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use wycl::{MAX_RANK, Order, Queue};
 use wycl_engine::internal::builtin;
+use wycl_keyed::internal::Edge;
 use wycl_npy::{ArrayReader, Header, Values};
 use wycl_reduce::internal::{Feed, ReaderFeed, StreamRequest};
 use wycl_runtime::internal::{RawBuffer, RawView, block_on, resolve_axes};
@@ -115,6 +116,14 @@ pub(crate) fn in_row_major_order<'a>(input: &'a mut Input<'_>) -> Result<Box<dyn
     Ok(Box::new(ReaderFeed::new(Cursor::new(input.read_all()?.reordered().bytes), size)))
 }
 
+/// The elements with all their bits, whatever their type.
+pub(crate) fn as_edges(values: &Values) -> Vec<Edge> {
+    match values.integers() {
+        Some(integers) => integers.map(Edge::from).collect(),
+        None => values.floats().into_iter().map(Edge::from).collect(),
+    }
+}
+
 /// The least and the greatest number in a file, from a pass of its own; or none if it has none. `instead` is the
 /// option that spares that pass.
 pub(crate) fn extremes(
@@ -122,7 +131,7 @@ pub(crate) fn extremes(
     path: &Path,
     name: Option<&str>,
     instead: &str,
-) -> Result<Option<[f64; 2]>> {
+) -> Result<Option<[Edge; 2]>> {
     let is_file = path != "-" && path.metadata().is_ok_and(|metadata| metadata.is_file());
     ensure!(is_file, "{} can be read only once, so give {instead}", path.display());
     with_array(path, name, |input| {
@@ -132,7 +141,7 @@ pub(crate) fn extremes(
             ..StreamRequest::new(queue, builtin::range(scalar)?)
         };
         let (_, bytes, _) = block_on(request.run(input, &mut drop))?;
-        let ends = Values { scalar, shape: vec![2], bytes }.floats();
+        let ends = as_edges(&Values { scalar, shape: vec![2], bytes });
         Ok(Some([ends[0], ends[1]]).filter(|[least, greatest]| least <= greatest))
     })
 }

@@ -64,8 +64,8 @@ pub(crate) fn reduce(
 
 /// One more than the largest key, unless that gives far more results than `input` has elements.
 fn groups_of(queue: &Queue, keys: &Path, input: &Input<'_>) -> Result<u64> {
-    let groups =
-        extremes(queue, keys, None, "--groups")?.map_or(0, |[_, largest]| (largest + 1.0) as u64);
+    let groups = extremes(queue, keys, None, "--groups")?
+        .map_or(0, |[_, largest]| (largest.nearest + 1.0) as u64);
     let results = input.shape[1..].iter().fold(groups, |results, &len| results.saturating_mul(len));
     ensure!(
         results <= input.count().max(MAX_RESULTS_OF_NOTHING),

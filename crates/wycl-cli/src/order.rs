@@ -66,9 +66,11 @@ pub(crate) fn quantile(arguments: &Quantile, input: &mut Input<'_>) -> Result<Va
         Method::Nearest => Interpolation::Nearest,
         Method::Midpoint => Interpolation::Midpoint,
     };
+    let method = wycl_sort::internal::Method::of(method);
     run(&QuantileRequest {
         has_share_axis: arguments.qs.len() > 1,
-        method: wycl_sort::internal::Method::of(method),
+        method,
+        gives_elements: method.picks(),
         skips_nan: arguments.skip_nan,
         axes: arguments.axes(),
         ..QuantileRequest::new(on_device(&arguments.files, input)?.into(), &arguments.qs)

@@ -3,7 +3,9 @@
 use wycl_dyn::{Call, ScalarType};
 use wycl_engine::internal::{RawSource, Spec, masked_as, tested};
 use wycl_keyed::Bins;
-use wycl_keyed::internal::{HistogramRequest, KeyedRequest, RunRequest, Tallied};
+use wycl_keyed::internal::{
+    Edge, HistogramRequest, KeyedRequest, RunRequest, Tallied, even_bins, given_bins,
+};
 use wycl_reduce::internal::{Grouping, Offsets, Request};
 use wycl_scan::internal::{Flags, ScanRequest, SelectRequest, is_not_zero};
 use wycl_sort::internal::{
@@ -186,6 +188,7 @@ impl Reader<'_> {
             shares: self.call.get("shares").numbers(),
             has_share_axis: self.call.flag("hasShareAxis"),
             method,
+            gives_elements: false,
             axes: self.axes(),
             offsets: self.offsets()?,
             keepdims: self.call.flag("keepdims"),
@@ -204,8 +207,8 @@ impl Reader<'_> {
     fn histogram(&self) -> Result<HistogramRequest> {
         let count = self.call.number("bins") as u64;
         let bins = match (self.call.given("edges"), self.call.given("range")) {
-            (Some(edges), _) => Bins::edges(edges.numbers()),
-            (_, Some(range)) => Bins::even(count, range.at(0).value()..=range.at(1).value()),
+            (Some(edges), _) => given_bins(edges.items().map(edge_of)),
+            (_, Some(range)) => even_bins(count, [0, 1].map(|n| edge_of(range.at(n)))),
             _ => Bins::fitted(count),
         };
         let tallied = match self.other("weights")? {
@@ -222,5 +225,13 @@ impl Reader<'_> {
             axes: self.axes(),
             gives_edges: self.call.flag("givesEdges"),
         })
+    }
+}
+
+/// A number, or a bigint of up to 64 bits.
+fn edge_of(value: Js) -> Edge {
+    match value.as_f64() {
+        Some(number) => number.into(),
+        None => i128::try_from(wasm_bindgen::JsValue::from(value)).unwrap_or_default().into(),
     }
 }

@@ -17,7 +17,9 @@ pub use stream::{ByKeyStream, HistogramStream, KeyedStreamReduction, StreamHisto
 #[doc(hidden)]
 pub mod internal {
     pub use crate::by_key::KeyedRequest;
-    pub use crate::histogram::{HistogramRequest, Tallied, data_bins, known_edges};
+    pub use crate::histogram::{
+        Edge, HistogramRequest, Tallied, data_bins, even_bins, given_bins, known_edges,
+    };
     pub use crate::runs::RunRequest;
     pub use crate::stream::{Blocks, Column, count_blocks, reduce_blocks};
 }

@@ -1,6 +1,6 @@
 //! Reductions by key and histograms over the ranks. Each rank sends a row of accumulators, and merges all rows itself.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use mpi::traits::Communicator;
@@ -87,7 +87,7 @@ pub fn all_histogram<T: Scalar>(
     let (edges, sum) =
         (agree(world, known_edges(&bins, scalar_type::<T>()))?, describe::<u64, _>(&Sum)?);
     let mut hasher = DefaultHasher::new();
-    hasher.write(&encode(&edges));
+    edges.iter().for_each(|edge| (edge.nearest.to_bits(), edge.excess).hash(&mut hasher));
     let hashes = all_gather(world, &hasher.finish().to_le_bytes());
     if let Some(rank) = hashes.iter().position(|hash| *hash != hashes[0]) {
         return Err(Error::RankFailed {

@@ -110,6 +110,22 @@ pub trait Sort<T: Scalar>: AsSource<T> {
         Quantile::of(self.source(), q)
     }
 
+    /// Describes the element at the quantile `q`, in its own type and so with all of its bits. Of two neighbours it is
+    /// the lower, unless [`method`](Quantile::method) asks for the higher or the nearest; other methods are an error.
+    /// Integers have no NaN, so with no element it is what [`Min`](wycl_engine::Min) would give.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error, Interpolation};
+    /// # let queue = Queue::new().wait()?;
+    /// let x = queue.upload(&[u64::MAX - 1, 5])?;
+    /// assert_eq!(x.quantile_element(0.5).wait()?, 5);
+    /// assert_eq!(x.quantile_element(0.5).method(Interpolation::Higher).wait()?, u64::MAX - 1);
+    /// # Ok::<(), Error>(())
+    /// ```
+    fn quantile_element(&self, q: f64) -> Quantile<T> {
+        Quantile::element(self.source(), q)
+    }
+
     /// Describes several quantiles. They lie along a new first axis of the results.
     ///
     /// ```

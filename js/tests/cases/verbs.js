@@ -248,5 +248,9 @@ export default {
       counts: [within(0, 33), within(33, 66), within(66, 100)].map((bin) => bin.length),
       edges: [0, 33, 66, 99],
     });
+    const start = 2n ** 60n;
+    const times = gpu.array(BigInt64Array.from([0n, 1n, 2n, 2n, 9n], (n) => start + n));
+    equal(await times.histogram({ edges: [start + 1n, start + 2n, start + 8n] }).read(), [1, 2]);
+    equal(await times.histogram({ bins: 2, range: [start + 1n, start + 9n] }).read(), [3, 1]);
   },
 };

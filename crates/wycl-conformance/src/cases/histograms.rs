@@ -1,38 +1,50 @@
-//! Histograms, against a search among their edges in f64.
+//! Histograms, against a search among their edges.
+
+use std::cmp::Ordering;
 
 use fastrand::Rng;
 use wycl::prelude::*;
-use wycl::{Bins, Error, Scalar, bf16, f16};
+use wycl::{Bins, Error, Integer, Scalar, bf16, f16};
 
 use super::sorts::{queues, random_view};
 use super::{iota, scrambled};
 use crate::harness::{Bench, Checked, Limits, ensure_same};
+use crate::reference::Number;
 use crate::reference::order::{Data, lines, number};
 
 cases!(
     known_answers,
     on_and_beside_every_edge,
     along_any_axes,
+    of_64_bit_integers,
     with_weights_masks_and_lengths,
     bad_input;
     slow: of_narrow_and_wide_elements,
+    of_64_bit_integers_in_other_calls,
     of_streams,
     of_every_type,
     of_millions
 );
 
-fn bin_of(value: f64, edges: &[f64]) -> Option<usize> {
+fn bin_of(value: Number, edges: &[f64]) -> Option<usize> {
+    let order = |edge: &f64| match value {
+        Number::Int(x) if x as f64 == *edge => Some(x.cmp(&(*edge as i128))),
+        _ => value.float().partial_cmp(edge),
+    };
     let (last, others) = edges.split_last()?;
-    others.partition_point(|&edge| edge <= value).checked_sub(1).filter(|_| value <= *last)
+    let bin =
+        others.partition_point(|edge| order(edge).is_some_and(Ordering::is_ge)).checked_sub(1);
+    bin.filter(|_| order(last).is_some_and(Ordering::is_le))
+}
+
+fn tallied(bins: impl Iterator<Item = Option<usize>>, count: usize) -> Vec<u64> {
+    let mut counts = vec![0; count];
+    bins.flatten().for_each(|bin| counts[bin] += 1);
+    counts
 }
 
 fn counted<'a, T: Scalar>(values: impl IntoIterator<Item = &'a T>, edges: &[f64]) -> Vec<u64> {
-    let mut counts = vec![0; edges.len().saturating_sub(1)];
-    values
-        .into_iter()
-        .filter_map(|x| bin_of(number(x).float(), edges))
-        .for_each(|bin| counts[bin] += 1);
-    counts
+    tallied(values.into_iter().map(|x| bin_of(number(x), edges)), edges.len().saturating_sub(1))
 }
 
 /// Holds the counts to the `given` edges, or else to those that come with them, and returns those.
@@ -45,8 +57,10 @@ async fn check<T: Scalar>(
     let (counts, edges) = x.histogram(bins.clone()).with_edges().await?;
     let edges: Vec<_> = edges.as_slice().iter().map(|edge| number(edge).float()).collect();
     let context = format!("{} in {:.80}", T::NAME, format!("{bins:?}"));
-    ensure_same(counts.as_slice(), &counted(values, given.unwrap_or(&edges)), &context)
-        .map(|()| edges)
+    // Edges that come back are rounded, and so are the 64-bit integers at their ends.
+    let rounded: Vec<_> = values.iter().map(|x| number(x).float()).collect();
+    let expected = given.map_or_else(|| counted(&rounded, &edges), |given| counted(values, given));
+    ensure_same(counts.as_slice(), &expected, &context).map(|()| edges)
 }
 
 async fn known_answers(bench: &Bench) -> Checked {
@@ -118,6 +132,87 @@ async fn on_and_beside_every_edge(bench: &Bench) -> Checked {
             check(&x.slice(1..)?, &values[1..], Bins::edges(&uneven), Some(&uneven)).await?;
         }
     }
+    Ok(())
+}
+
+/// Nanoseconds since 1970, of which an f64 holds only every 256th.
+const NEW_YEAR: i64 = 1_767_225_600_000_000_000;
+
+async fn of_64_bit_integers(bench: &Bench) -> Checked {
+    let x = bench.native.upload(&[-1, 5, 2_000_000_001].map(|n| NEW_YEAR + n))?;
+    let edges = [0, 1_000_000_000, 2_000_000_000].map(|n| (NEW_YEAR + n) as f64);
+    ensure_eq!(x.histogram(Bins::edges(edges)).await?.as_slice(), [1, 0]);
+    let lows = [NEW_YEAR + 1, -NEW_YEAR - 7, (1 << 53) - 500, i64::MIN, i64::MAX - 1000];
+    for low in lows {
+        check_integers(&bench.native, low, low + 1000, |x| x as i64).await?;
+    }
+    check_integers(&bench.native, i64::MIN, i64::MAX, |x| x as i64).await?;
+
+    let lone = bench.native.upload(&[i64::MAX; 2])?;
+    ensure_eq!(lone.histogram(Bins::fitted(4)).await?.as_slice(), [0, 0, 2, 0]);
+    ensure_eq!(lone.histogram(Bins::edges([0.0, 2f64.powi(63), 1e30])).await?.as_slice(), [2, 0]);
+    let bins = Bins::even(3, NEW_YEAR as f64..=(NEW_YEAR + 256) as f64);
+    let x = bench.native.upload(&[85, 86, 170, 171, 256, 257].map(|n| NEW_YEAR + n))?;
+    ensure_eq!(x.histogram(bins).await?.as_slice(), [1, 2, 2]);
+    ensure_error!(
+        x.histogram(Bins::integer_edges([NEW_YEAR + 2, NEW_YEAR + 1])).await,
+        error @ Error::InvalidArgument { .. } if error.to_string().contains("1767225600000000001")
+    );
+    ensure_error!(
+        x.histogram(Bins::integer_range(2, NEW_YEAR..=NEW_YEAR)).await,
+        Error::InvalidArgument { .. }
+    );
+    Ok(())
+}
+
+/// Counts the integers on and beside the edges of seven even bins, which are made in each of the three ways.
+async fn check_integers<T: Integer + Into<i128>>(
+    queue: &Queue,
+    low: T,
+    high: T,
+    convert: fn(i128) -> T,
+) -> Checked {
+    let (start, span) = (low.into(), high.into() - low.into());
+    let firsts: Vec<_> = (0..=7).map(|n| start + (span * n + 6) / 7).collect();
+    // Each edge has another number of neighbours, so that no two mistakes cancel.
+    let near = firsts.iter().zip(1..).flat_map(|(first, n)| first - n..first + 2 * n);
+    let values: Vec<_> = near.filter(|&x| convert(x).into() == x).collect();
+    let is_within = |x: &i128| (start..=start + span).contains(x);
+    let bin = |x: &i128| is_within(x).then(|| ((x - start) * 7 / span).min(6) as usize);
+    let expected = tallied(values.iter().map(bin), 7);
+
+    let x = queue.upload(&values.iter().copied().map(convert).collect::<Vec<_>>())?;
+    let within =
+        queue.upload(&values.into_iter().filter(is_within).map(convert).collect::<Vec<_>>())?;
+    let edges: Vec<_> = firsts.iter().copied().map(convert).collect();
+    for (x, bins) in [
+        (&x, Bins::integer_edges(edges)),
+        (&x, Bins::integer_range(7, low..=high)),
+        (&within, Bins::fitted(7)),
+    ] {
+        let (counts, edges) = x.histogram(bins.clone()).with_edges().await?;
+        ensure_same(counts.as_slice(), &expected, &format!("{bins:?} from {start}"))?;
+        let edges: Vec<_> = edges.as_slice().iter().map(|edge| number(edge).float()).collect();
+        ensure_eq!(edges, firsts.iter().map(|&first| first as f64).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+async fn of_64_bit_integers_in_other_calls(bench: &Bench) -> Checked {
+    check_integers(bench.queue(Limits::Portable), u64::MAX - 9000, u64::MAX, |x| x as u64).await?;
+    check_integers(bench.queue(Limits::Portable), 0, u64::MAX, |x| x as u64).await?;
+    let (queue, times) = (&bench.native, [0, 1, 2, 2, 8, 9].map(|n| NEW_YEAR + n));
+    let bins = || Bins::integer_edges([1, 2, 8].map(|n| NEW_YEAR + n));
+    let weights = queue.upload(&[1u32, 2, 4, 8, 16, 32])?;
+    ensure_eq!(
+        queue.upload(&times)?.histogram(bins()).weights(&weights).await?.as_slice(),
+        [2, 28]
+    );
+    ensure_eq!(Stream::from_slice(queue, &times).histogram(bins()).await?.as_slice(), [1, 3]);
+
+    let floats = queue.upload(&[0, 256, 512].map(|n| (NEW_YEAR + n) as f64))?;
+    let bins = Bins::integer_edges([1, 257, 511].map(|n| NEW_YEAR + n));
+    ensure_eq!(floats.histogram(bins).await?.as_slice(), [1, 0]);
     Ok(())
 }
 
@@ -228,7 +323,7 @@ async fn with_weights_masks_and_lengths(bench: &Bench) -> Checked {
     );
     let sum = |row, bin| {
         kept(row)
-            .filter(|&n| bin_of(values[n].into(), &edges) == Some(bin))
+            .filter(|&n| bin_of(number(&values[n]), &edges) == Some(bin))
             .map(|n| i64::from(weights[n]))
             .sum::<i64>()
     };

@@ -17,8 +17,10 @@ cases!(
     under_masks_and_without_nan,
     within_segments,
     up_to_a_length_on_the_device,
+    as_elements,
     bad_input;
-    slow: of_narrow_and_wide_elements,
+    slow: as_elements_of_every_type,
+    of_narrow_and_wide_elements,
     from_any_view_along_any_axes,
     of_every_type,
     round_their_rank_as_f64
@@ -53,7 +55,7 @@ async fn check<T: Scalar>(
     let expected =
         qs.iter().flat_map(|&q| sorted.iter().map(move |line| rounded(quantile(line, q, method))));
     let found = method.map_or(found.clone(), |method| found.method(method)).await?;
-    let found: Vec<_> = found.as_slice().iter().map(|x| rounded(number(x).float())).collect();
+    let found: Vec<_> = found.as_slice().iter().map(number).collect();
     let context = format!("{method:?} of {} lines of {} {}", lines.len(), values.len(), T::NAME);
     ensure_same(&found, &expected.collect::<Vec<_>>(), &context)
 }
@@ -84,6 +86,11 @@ async fn known_answers(bench: &Bench) -> Checked {
         bench.portable.upload(&[f64::MAX, f64::MIN, f64::MAX, f64::MAX])?.median().await?,
         f64::MAX
     );
+    for pair in [[-1e-45f32, 0.0], [-0.0, -0.0]] {
+        ensure_eq!(queue.upload(&pair)?.median().await?.to_bits(), 0);
+        ensure_eq!(queue.upload(&pair)?.quantile(0.9).await?.to_bits(), 0);
+    }
+    ensure_eq!(bench.portable.upload(&[-5e-324, 0.0f64])?.median().await?.to_bits(), 0);
     x.median().write_to(x.slice(..1)?)?;
     ensure_eq!(x.slice(..2)?.download().await?, [3.5, 7.0]);
     Ok(())
@@ -144,6 +151,68 @@ async fn of_every_type(bench: &Bench) -> Checked {
         let found = bench.native.upload(&values)?.view(shape)?.quantiles(QS).axes([1]);
         check(found, &values, &lines(&shape, &[1]), (&QS, Some(Interpolation::Linear))).await?;
     }
+    Ok(())
+}
+
+/// Holds the element at a quantile of each row to the one in its place after a sort.
+async fn check_elements<T: Scalar>(queue: &Queue, shape: [u64; 2]) -> Checked {
+    let (len, rng) = (shape[1] as usize, &mut Rng::with_seed(shape[1]));
+    let mut values = Data::Numbers.draw::<T>(shape[0] as usize * len, rng);
+    let x = queue.upload(&values)?.view(shape)?;
+    values.chunks_mut(len).for_each(|row| row.sort_by(compare));
+    let rank = 0.3 * (len - 1) as f64;
+    for (method, place) in METHODS[1..4].iter().zip([rank.floor(), rank.ceil(), rank.round()]) {
+        let found = x.quantile_element(0.3).method(*method).axes([1]).await?;
+        let expected = values.chunks(len).map(|row| match number(&row[place as usize]) {
+            Number::Float(x) => Number::Float(x + 0.0),
+            integer => integer,
+        });
+        let found: Vec<_> = found.as_slice().iter().map(number).collect();
+        ensure_same(&found, &expected.collect::<Vec<_>>(), &format!("{method:?} of {}", T::NAME))?;
+    }
+    Ok(())
+}
+
+async fn as_elements(bench: &Bench) -> Checked {
+    let (queue, odd) = (&bench.native, (1i64 << 53) + 1);
+    let x = queue.upload(&[odd, 5, odd + 2])?;
+    ensure_eq!(x.quantile_element(0.5).await?, odd);
+    check_elements::<i64>(queue, [1, 100]).await?;
+    check_elements::<f32>(queue, [1, 100]).await?;
+    ensure!(
+        queue.upload(&[1.0, f32::NAN])?.quantile_element(0.0).await?.is_nan(),
+        "NaN was left out"
+    );
+    ensure_error!(
+        x.quantile_element(0.5).method(Interpolation::Midpoint).await,
+        Error::InvalidArgument { .. }
+    );
+    ensure_error!(x.slice(..0)?.quantile_element(0.5).await, Error::EmptyReduction { .. });
+    Ok(())
+}
+
+async fn as_elements_of_every_type(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    macro_rules! check {
+        ($($scalar:ty),*) => { $(check_elements::<$scalar>(queue, [41, 7]).await?;)* };
+    }
+    check!(bool, u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32, f64);
+    check_elements::<u64>(queue, [2, 20_000]).await?;
+
+    // The same integers give results of one word and of two, in short lines and in long ones.
+    for len in [5, 20_001] {
+        let x = queue.upload(&iota(len, |n| n * 2 % len))?;
+        ensure_eq!(x.quantile_element(0.5).await?, len / 2);
+        ensure_eq!(x.median().await?, f64::from(len / 2));
+    }
+
+    // Narrow results leave their neighbours alone, and so does a length on the device.
+    let (x, out) = (queue.upload(&[3i8, -7, 5, 1, 9, 2])?, queue.upload(&[8i8; 5])?);
+    let rows = x.view([3, 2])?.first(&queue.upload(&[2u32])?)?;
+    rows.quantile_element(0.5).axes([1]).write_to(out.slice(1..4)?)?;
+    ensure_eq!(out.download().await?, [8, -7, 1, 8, 8]);
+    let found = x.quantile_element(1.0).segments_from_host(&[0, 2, 2, 6]).await?;
+    ensure_eq!(found.as_slice(), [3, i8::MAX, 9]);
     Ok(())
 }
 

@@ -7,7 +7,8 @@ use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
 use wycl_sort::internal::{Keys, bits_of, declare_element, scalar_of};
 
-use super::bins::{Bins, edges_of};
+use super::bins::{Bins, edges_of, exceeds_f64};
+use super::edge::Edge;
 use crate::planner::Planner;
 
 /// The places in the range of the edges, at most.
@@ -17,6 +18,8 @@ const MAX_GUESSED_BINS: u64 = 1 << 20;
 
 pub(super) struct Edges {
     pub(super) values: RawBuffer,
+    /// Those, and for 64-bit integers then the excess of each.
+    words: RawBuffer,
     /// How far an edge lies from where it would if all were even, in places, if that is any help.
     skew: Option<u32>,
 }
@@ -30,19 +33,38 @@ impl Edges {
         mask: Option<&RawSource>,
     ) -> Result<Self> {
         let (count, scalar) = (bins.count()?, scalar_of(source));
-        check_fits(job.queue(), count + 1, mean_type(scalar).size)?;
-        let Some(mut edges) = edges_of(bins, scalar)? else {
-            let values = fit(job, count, source, mask)?;
-            return Ok(Self { values, skew: (count <= MAX_GUESSED_BINS).then_some(0) });
+        let element = mean_type(scalar);
+        let words_each = element.size / 4 + u32::from(exceeds_f64(scalar));
+        check_fits(job.queue(), count + 1, 4 * words_each)?;
+        let word_count = (count + 1) * u64::from(words_each);
+        let within = |words: RawBuffer, skew| {
+            let (element, stride) = (element.clone(), element.size.into());
+            Self {
+                values: RawBuffer { element, stride, len: count + 1, ..words.clone() },
+                words,
+                skew,
+            }
         };
-        let values = RawBuffer::temporary(job.queue(), mean_type(scalar), count + 1)?;
-        if values.element.size == 4 {
-            let singles = singles(&edges);
-            values.write(&encode(&singles))?;
+        let Some(exact) = edges_of(bins, scalar)? else {
+            let words = job.scratch(u32::element_type(), word_count)?;
+            let fitted = within(words, (count <= MAX_GUESSED_BINS).then_some(0));
+            return fit(job, &fitted, source, mask).map(|()| fitted);
+        };
+        let (edges, bytes): (Vec<f64>, Vec<u8>);
+        if exceeds_f64(scalar) {
+            let excesses: Vec<_> = exact.iter().map(|edge| edge.excess).collect();
+            edges = exact.iter().map(|edge| edge.nearest).collect();
+            bytes = [encode(&edges), encode(&excesses)].concat();
+        } else if element.size == 4 {
+            let singles = singles(&doubles(&exact));
+            bytes = encode(&singles).into_owned();
             edges = singles.into_iter().map(f64::from).collect();
         } else {
-            values.write(&encode(&edges))?;
+            edges = doubles(&exact);
+            bytes = encode(&edges).into_owned();
         }
+        let words = RawBuffer::temporary(job.queue(), u32::element_type(), word_count)?;
+        words.write(&bytes)?;
 
         let (first, span) = (edges[0], edges[edges.len() - 1] - edges[0]);
         let distance =
@@ -50,16 +72,24 @@ impl Edges {
         let skew = edges.iter().enumerate().map(distance).fold(0.0, f64::max) * PLACES;
         let helps =
             span.is_finite() && span > 0.0 && count <= MAX_GUESSED_BINS && skew < PLACES / 8.0;
-        Ok(Self { values, skew: helps.then_some(skew.ceil() as u32) })
+        Ok(within(words, helps.then_some(skew.ceil() as u32)))
     }
 
     pub(super) fn bind(&self, params: Params, arguments: &mut Arguments) -> Params {
-        arguments.bind("edges", self.values.covering());
+        arguments.bind("edges", self.words.covering());
         params.word("bins", self.values.len - 1).word("skew", self.skew.unwrap_or(u32::MAX))
     }
 }
 
-/// The f32 that part all other f32 as `edges` do. The last is rounded down, since its bin has it, and the others up.
+/// The f64 that part all other f64 as `edges` do. The last is rounded down, since its bin has it, and the others up.
+fn doubles(edges: &[Edge]) -> Vec<f64> {
+    let up = |edge: &Edge| if edge.excess > 0 { edge.nearest.next_up() } else { edge.nearest };
+    let (last, others) = edges.split_last().expect("there is a bin");
+    let down = if last.excess < 0 { last.nearest.next_down() } else { last.nearest };
+    others.iter().map(up).chain([down]).collect()
+}
+
+/// The same for f32.
 fn singles(edges: &[f64]) -> Vec<f32> {
     let up = |edge: f64| {
         if f64::from(edge as f32) < edge { (edge as f32).next_up() } else { edge as f32 }
@@ -68,25 +98,10 @@ fn singles(edges: &[f64]) -> Vec<f32> {
     others.iter().copied().map(up).chain([-up(-last) + 0.0]).collect()
 }
 
-fn fit(
-    job: &mut Job,
-    bins: u64,
-    source: &RawSource,
-    mask: Option<&RawSource>,
-) -> Result<RawBuffer> {
+fn fit(job: &mut Job, edges: &Edges, source: &RawSource, mask: Option<&RawSource>) -> Result<()> {
     let (scalar, planner) = (scalar_of(source), Planner::of(job.queue()));
     let mut extremes = builtin::range(scalar)?;
     let mut source = source.clone();
-    if source.is_fused() && scalar.size() < 4 && !scalar.is_float() && scalar != ScalarType::Bool {
-        // The counts see an expression's narrow integers as they would be stored.
-        let (shift, ty) =
-            (32 - 8 * scalar.size(), if scalar.is_signed_integer() { "i32" } else { "u32" });
-        source = computed(
-            &format!("bitcast<{ty}>(bitcast<u32>(x) << {shift}u) >> {shift}u"),
-            scalar.into(),
-            &[("x", &source)],
-        )?;
-    }
     if let Some(mask) = mask {
         let pair = ElementType::tuple([source.element().widened(), bool::element_type().widened()]);
         (source, extremes) = (
@@ -103,12 +118,12 @@ fn fit(
         Keys::ascending(scalar),
         planner.group_size(),
     );
-    let edges = job.scratch(mean_type(scalar), bins + 1)?;
+    let bins = edges.values.len - 1;
     let pipeline = lines.pipeline(("fit edges", group_size, scalar), wgsl::FIT, &|_, kernel| {
         keys.declare(kernel);
         declare_element(kernel, &lines.source.element());
         kernel.set("GROUP_SIZE", group_size);
-        kernel.set("GIVES_F64", edges.element.size == 8);
+        kernel.set("GIVES_F64", edges.values.element.size == 8);
         Ok(())
     })?;
     let division =
@@ -119,9 +134,8 @@ fn fit(
         &lines.boxes(&planner.limits)?[0],
         division,
         |params, arguments| {
-            arguments.bind("edges", edges.covering());
+            arguments.bind("edges", edges.words.covering());
             keys.add_to(params).wide("share", (bins as f64).recip().to_bits()).word("bins", bins)
         },
-    )?;
-    Ok(edges)
+    )
 }

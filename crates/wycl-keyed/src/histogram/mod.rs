@@ -1,13 +1,15 @@
 //! Histograms as users write them, with their Rust types.
 
 mod bins;
+mod edge;
 mod edges;
 mod request;
 
 use std::fmt;
 use std::marker::PhantomData;
 
-pub use bins::{Bins, data_bins, known_edges};
+pub use bins::{Bins, data_bins, even_bins, given_bins, known_edges};
+pub use edge::Edge;
 pub use request::{HistogramRequest, Tallied};
 use wycl_engine::internal::{AsSource, Verb, both};
 use wycl_engine::{Expression, Prefix, Scalar, Source};
@@ -108,7 +110,7 @@ impl<T: Scalar, O: Element> Histogram<T, O> {
     }
 
     /// Also gives the edges. Those that were given for floats of up to 32 bits are rounded to f32, in the direction
-    /// that changes no count.
+    /// that changes no count. Integer edges past 2⁵³ come rounded, though the counts are for the true ones.
     pub fn with_edges(self) -> HistogramWithEdges<T, O> {
         HistogramWithEdges(
             self.changed(|request| Ok(HistogramRequest { gives_edges: true, ..request })),

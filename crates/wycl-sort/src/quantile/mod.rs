@@ -162,6 +162,12 @@ impl<O: Element> Quantile<O> {
         Self { request, output: PhantomData }
     }
 
+    pub(crate) fn element(source: Result<RawSource>, q: f64) -> Self {
+        Self::changed(Self::of(source, q).request, |request| {
+            Ok(QuantileRequest { method: Method::Lower, gives_elements: true, ..request })
+        })
+    }
+
     pub(crate) fn median(source: Result<RawSource>) -> Self {
         Self { request: source.map(QuantileRequest::median), output: PhantomData }
     }

@@ -2,16 +2,16 @@
 
 use wycl_engine::internal::{
     Destination, Division, INDEX, Lines, RawSource, Table, Verb, Written, axes_within, check_fits,
-    declare_idle, mean_type,
+    computed, declare_idle, mean_type,
 };
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
     Arguments, ElementType, Job, Params, RawBuffer, RawView, Scope, check_limit, element_count,
 };
-use wycl_runtime::{Element, Error, Queue, Result};
+use wycl_runtime::{Element, Error, Order, Queue, Result};
 use wycl_shaders::quantile as wgsl;
 
-use crate::keys::{Keys, bits_of, declare_element, is_masked, scalar_of, with_mask};
+use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, scalar_of, with_mask};
 use crate::planner::{Network, Planner, Search};
 use crate::segments::{checked_bounds, count_segments};
 
@@ -31,6 +31,13 @@ pub enum Method {
     Median,
 }
 
+impl Method {
+    /// Whether the result is one of the elements.
+    pub fn picks(self) -> bool {
+        matches!(self, Self::Lower | Self::Higher | Self::Nearest)
+    }
+}
+
 /// Quantiles, before they have a place.
 #[derive(Clone)]
 #[allow(missing_docs)]
@@ -43,6 +50,8 @@ pub struct QuantileRequest {
     /// Whether the results have a first axis for the shares. Otherwise there is one share.
     pub has_share_axis: bool,
     pub method: Method,
+    /// Whether the results have the elements' own type, and not that of their mean.
+    pub gives_elements: bool,
     /// With none, all are taken.
     pub axes: Option<Vec<i32>>,
     pub offsets: Option<Offsets>,
@@ -60,6 +69,7 @@ impl QuantileRequest {
             shares,
             has_share_axis: true,
             method,
+            gives_elements: false,
             axes: None,
             offsets: None,
             keepdims: false,
@@ -97,6 +107,15 @@ impl Verb for QuantileRequest {
                 cause: format!("must be from 0 to 1, and {q} is not"),
             });
         }
+        if self.gives_elements && !self.method.picks() {
+            return Err(Error::InvalidArgument {
+                name: "the method",
+                cause: format!(
+                    "must pick an element, as Lower, Higher and Nearest do, and {:?} does not",
+                    self.method
+                ),
+            });
+        }
         if self.axes.is_some() && self.offsets.is_some() {
             return Err(Error::InvalidArgument {
                 name: "the axes",
@@ -111,12 +130,19 @@ impl Verb for QuantileRequest {
             Some(offsets) => shape.push(count_segments(offsets, &self.source)?),
             None => shape.extend(self.source.shape.iter().zip(self.is_within()?).filter_map(kept)),
         }
-        check_fits(self.queue(), element_count(&shape)?, self.output_elements()[0].size)
+        // An integer has no NaN to stand for no element.
+        let has_none =
+            self.offsets.is_none() && self.source.shape.contains(&0) && !shape.contains(&0);
+        if has_none && self.gives_elements && !scalar_of(&self.source).is_float() {
+            return Err(Error::EmptyReduction { operator: "quantile".into() });
+        }
+        check_fits(self.queue(), element_count(&shape)?, self.output_elements()[0].size.max(4))
             .map(|()| shape)
     }
 
     fn output_elements(&self) -> Vec<ElementType> {
-        vec![mean_type(scalar_of(&self.source))]
+        let scalar = scalar_of(&self.source);
+        vec![if self.gives_elements { scalar.into() } else { mean_type(scalar) }]
     }
 
     fn has_length(&self) -> bool {
@@ -143,8 +169,16 @@ impl Verb for QuantileRequest {
         let output = RawView { layout: outputs[0].layout.reshape(&shape)?, ..outputs[0].clone() };
         let is_share_axis: Vec<_> =
             (0..shape.len()).map(|axis| axis == 0 && self.has_share_axis).collect();
-        let results = Destination::new(job, &output, written.length(), &is_share_axis, |_| {
-            !lines.source.reads(&output.storage)
+        // The kernels write whole words.
+        let is_narrow = output.element.size < 4;
+        let words = match is_narrow {
+            true => job
+                .scratch(u32::element_type(), element_count(&shape)?)?
+                .view(&shape, Order::RowMajor)?,
+            false => output.clone(),
+        };
+        let results = Destination::new(job, &words, written.length(), &is_share_axis, |_| {
+            !lines.source.reads(&words.storage)
         })?;
         if shape.contains(&0) {
             return declare_idle(job, self.sources()).map(|()| written);
@@ -168,11 +202,19 @@ impl Verb for QuantileRequest {
                 skips_nan,
                 shares,
                 method: self.method,
+                gives_elements: self.gives_elements,
                 results,
             }
             .find(job)?;
         }
-        results.finish(job).map(|()| written)
+        results.finish(job)?;
+        if is_narrow {
+            let mut bits = computed("x", bits_type(output.element.size), &[("x", &words.into())])?;
+            bits.length = written.length().cloned();
+            job.overwrites(&output, Length::bound(written.length()));
+            bits.store(job, &RawView { element: bits.element(), ..output })?;
+        }
+        Ok(written)
     }
 }
 
@@ -184,6 +226,7 @@ struct Finder<'a> {
     skips_nan: bool,
     shares: &'a [f64],
     method: Method,
+    gives_elements: bool,
     results: Table,
 }
 
@@ -204,15 +247,20 @@ impl Finder<'_> {
         if may_be_long { self.search_in_rounds(job, search) } else { Ok(()) }
     }
 
+    fn gives_two_words(&self) -> bool {
+        self.results.view.element.size == 8
+    }
+
     fn searches_each(&self) -> u64 {
         self.shares.len() as u64
     }
 
     fn sort(&self, job: &mut Job, network: Network, has_tags: bool) -> Result<()> {
-        let key = ("short quantiles", network.slots, has_tags, self.keys.scalar, self.skips_nan);
+        let kernel = ("short quantiles", network.slots, has_tags, self.gives_two_words());
+        let key = (kernel, self.keys.scalar, self.skips_nan);
         let pipeline = self.lines.pipeline(key, wgsl::SHORT, &|_, kernel| {
             self.declare(kernel);
-            kernel.set("GIVES_F64", self.results.view.element.size == 8);
+            kernel.set("GIVES_F64", self.gives_two_words());
             kernel.set("SLOTS", network.slots);
             kernel.set("HAS_TAGS", has_tags);
             Ok(())
@@ -276,10 +324,10 @@ impl Finder<'_> {
         search: Search,
         round: Option<(&RawBuffer, u32)>,
     ) -> Result<()> {
-        let key = (self.key_of("choose keys", search), round.is_some());
+        let key = (self.key_of("choose keys", search), round.is_some(), self.gives_two_words());
         let pipeline = self.lines.pipeline(key, wgsl::CHOOSE, &|shader, kernel| {
             self.declare_search(kernel, search);
-            kernel.set("GIVES_F64", self.results.view.element.size == 8);
+            kernel.set("GIVES_F64", self.gives_two_words());
             kernel.set("COUNTS", round.is_none());
             if round.is_some() {
                 kernel.import("tallies", shader.bind("tallies".into(), "u32", true));
@@ -354,5 +402,7 @@ impl Finder<'_> {
             .words("shares", shares.as_flattened())
             .word("share_count", self.searches_each())
             .word("method", self.method as u32)
+            .word("gives_element", u32::from(self.gives_elements))
+            .wide("filler", self.keys.filler())
     }
 }
