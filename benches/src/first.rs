@@ -33,7 +33,7 @@ pub(crate) fn run(queue: &Queue) -> Result<()> {
                     Request::new(zeros.view(&SHAPE, Order::RowMajor)?, operator.clone());
                 request.grouping = Grouping::Axes(axes);
                 let start = Instant::now();
-                match request.to_host(|_, _| ()).and_then(|pending| pending.wait()) {
+                match request.to_host(|_, _| Ok(())).and_then(|pending| pending.wait()) {
                     Err(Error::F64Unsupported) => continue,
                     result => result?,
                 }

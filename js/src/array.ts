@@ -2,7 +2,7 @@
 
 import { Session as Native } from "../generated/wycl_js.js";
 import * as check from "./checks.js";
-import { bytesOf, checkLength, dataOf, joined } from "./data.js";
+import { arrived, bytesOf, checkLength } from "./data.js";
 import type { ArrayDescriptor, Handle } from "./descriptors.js";
 import {
   type AnyDType,
@@ -88,7 +88,7 @@ export class GpuArray<D extends DType = AnyDType> extends Source<D> {
 
   override async read(): Promise<Data<D>> {
     if (this.#array.length) return super.read();
-    return dataOf(joined(await this.#session.wait((native) => native.readArray(this.#array))), this.dtype) as Data<D>;
+    return arrived(await this.#session.wait((native) => native.readArray(this.#array)), this.dtype) as Data<D>;
   }
 
   /** Overwrites all elements of the shape, in row-major order. Earlier work still sees the old ones. */

@@ -1,6 +1,6 @@
 import type { GpuArray } from "./array.js";
 import { has, optionsOf, sizeOf } from "./checks.js";
-import { dataOf, itemOf, joined } from "./data.js";
+import { arrived, itemOf } from "./data.js";
 import type { ArrayDescriptor, CallDescriptor, Handle, OutputDescriptor } from "./descriptors.js";
 import { type AnyDType, checkDType, type Data, type DType, type Item } from "./dtypes.js";
 import { ArgumentError } from "./errors.js";
@@ -24,7 +24,7 @@ class Endings {
 
   async read(): Promise<unknown[]> {
     const chunks: Uint8Array<ArrayBuffer>[][] = await this.#session.wait((native) => native.read(this.#call));
-    return this.outputs.map(({ dtype }, index) => dataOf(joined(chunks[index] ?? []), dtype));
+    return this.outputs.map(({ dtype }, index) => arrived(chunks[index] ?? [], dtype));
   }
 
   run(): GpuArray[] {

@@ -74,7 +74,17 @@ export function checkLength(bytes: Uint8Array, dtype: DType, size: number, name:
     );
 }
 
-export function joined(chunks: Uint8Array<ArrayBuffer>[]): Uint8Array<ArrayBuffer> {
+/** The `Data` of the bytes that have arrived in `chunks`. */
+export function arrived(chunks: Uint8Array<ArrayBuffer>[], dtype: DType): unknown {
+  try {
+    return dataOf(joined(chunks), dtype);
+  } catch (cause) {
+    // Browsers differ in what they throw, and nothing here can fail but an allocation.
+    throw new LimitError("out-of-memory", "the results do not fit in the program's memory", { cause });
+  }
+}
+
+function joined(chunks: Uint8Array<ArrayBuffer>[]): Uint8Array<ArrayBuffer> {
   if (chunks.length === 1 && chunks[0]) return chunks[0];
   const whole = new Uint8Array(chunks.reduce((length, chunk) => length + chunk.length, 0));
   let at = 0;
@@ -86,7 +96,7 @@ export function joined(chunks: Uint8Array<ArrayBuffer>[]): Uint8Array<ArrayBuffe
 }
 
 /** The `Data` of `bytes`, which are all of their buffer. */
-export function dataOf(bytes: Uint8Array<ArrayBuffer>, dtype: DType): unknown {
+function dataOf(bytes: Uint8Array<ArrayBuffer>, dtype: DType): unknown {
   if (typeof dtype !== "string") {
     const { size, offsets } = layoutOf(dtype);
     return mapMembers(dtype, (member, index) =>

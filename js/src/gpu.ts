@@ -45,14 +45,13 @@ type DTypeOf<Values> = [Tagged<Values>] extends [never]
 /** wycl on one `GPUDevice`. Each call is submitted to the device's queue at once, and so in order with your own work. */
 export class Gpu {
   readonly #session: Session;
-  /** Set if wycl opened the device. Dawn in Node needs it alive for as long as the device. */
-  readonly #opener: GPU | undefined;
+  readonly #ownsDevice: boolean;
   readonly device: GPUDevice;
 
   /** @internal */
-  constructor(device: GPUDevice, opener?: GPU) {
+  constructor(device: GPUDevice, ownsDevice = false) {
     this.#session = new Session(device, (session, array, owned) => new GpuArray(session, array, owned));
-    [this.device, this.#opener] = [device, opener];
+    [this.device, this.#ownsDevice] = [device, ownsDevice];
   }
 
   #zeros(dtype: DType, shape: number[]): GpuArray {
@@ -154,7 +153,7 @@ export class Gpu {
   /** Gives up all arrays and plans. It destroys the device too, if `open` made that. */
   destroy(): void {
     this.#session.destroy();
-    if (this.#opener) this.device.destroy();
+    if (this.#ownsDevice) this.device.destroy();
   }
 
   [Symbol.dispose](): void {

@@ -9,7 +9,7 @@ export interface FromOptions {
 }
 
 export interface OpenOptions extends FromOptions {
-  /** What to use in place of `navigator.gpu`, such as `create([])` of the package `webgpu` in Node. */
+  /** What to use in place of `navigator.gpu`, such as `create([])` of the package `webgpu` in Node. wycl keeps it alive. */
   gpu?: GPU;
   /** It is `"high-performance"` by default. */
   powerPreference?: GPUPowerPreference;
@@ -38,6 +38,12 @@ const wasm: Check<Wasm> = (value, name) =>
   typeof value === "string" || value instanceof URL || has(value, "byteLength")
     ? (value as Wasm)
     : refuse(name, "a URL or bytes", value);
+
+/**
+ * Dawn in Node crashes if its object is collected while anything of a device's is alive or pending. Those may
+ * outlive the `Gpu`, and nothing tells when the last has gone.
+ */
+const openers = new Set<GPU>();
 
 let loading: Promise<unknown> | undefined;
 
@@ -68,6 +74,7 @@ export async function open(options?: OpenOptions): Promise<Gpu> {
     has(value, "requestAdapter") ? (value as GPU) : refuse(name, "a GPU, as navigator.gpu is", value);
   const given = optionsOf("open", options, { wasm, gpu, powerPreference: oneOf(["high-performance", "low-power"]) });
   const opener = given.gpu ?? globalThis.navigator?.gpu;
+  if (given.gpu) openers.add(given.gpu);
   const request = opener?.requestAdapter({ powerPreference: given.powerPreference ?? "high-performance" });
   const [adapter] = await Promise.all([request, load(given.wasm)]);
   if (!adapter) throw new DeviceError("no-webgpu", opener ? `No GPU adapter was found, so ${NO_WEBGPU}` : NO_WEBGPU);
@@ -75,5 +82,5 @@ export async function open(options?: OpenOptions): Promise<Gpu> {
   const device = await adapter.requestDevice({ label: "wycl", requiredLimits }).catch((cause: unknown) => {
     throw new DeviceError("no-webgpu", `the GPU adapter cannot be opened: ${cause}`, { cause });
   });
-  return new Gpu(device, opener);
+  return new Gpu(device, true);
 }

@@ -22,7 +22,7 @@ const SOFTWARE = [
 /** Dawn refuses the lavapipe of Debian 12, so it gets the SwiftShader of Debian's Chromium. */
 const DAWN = { VK_ICD_FILENAMES: "/usr/lib/chromium/vk_swiftshader_icd.json" };
 /** A little above today's size, so that growth is noticed. */
-const MAX_GZIPPED_BYTES = 430_000;
+const MAX_GZIPPED_BYTES = 440_000;
 
 mkdirSync("manual", { recursive: true });
 for (const [name, page] of Object.entries(MANUAL)) {
@@ -68,6 +68,10 @@ test("in Vite's build", async (context) => {
 
 test("in Node, on Dawn", () => {
   assertAllPassed(JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost"], DAWN)), 5);
+});
+
+test("in Node, Dawn outlives the collection of garbage", () => {
+  assert.equal(succeed(process.execPath, ["--expose-gc", "collected.js"], DAWN), "7\n");
 });
 
 test("the manual's start in Node", () => {

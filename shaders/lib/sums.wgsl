@@ -20,7 +20,7 @@ fn sum_over_group(local: u32, addend: u32) -> Sums {
     if local % SIXTEEN == SIXTEEN - 1u { sums_of_sixteens[local / SIXTEEN] = sums.before + addend; }
     workgroupBarrier();
     for (var each = 0u; each < 16u; each++) {
-        // With a `select` in place of this branch, the total is 0 under FXC.
+        // A `select` here would make `before` one long sum. If that is subtracted, FXC removes all barriers.
         if each == local / SIXTEEN { sums.before += sums.total; }
         sums.total += select(0u, sums_of_sixteens[each], each * SIXTEEN < GROUP_SIZE);
     }

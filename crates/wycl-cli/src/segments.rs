@@ -66,7 +66,7 @@ pub(crate) fn reduce(
             buffer.write(&input.next(batch[count] as usize)?)?;
             let mut segmented = Request::new(buffer.flat(), request.operator.clone());
             segmented.grouping = Grouping::Segments(Offsets::upload(&request.queue, &batch)?);
-            results.extend(segmented.to_host(|_, bytes| bytes.to_vec())?.wait()?);
+            results.extend(segmented.to_host(|_, bytes| Ok(bytes.to_vec()))?.wait()?);
             progress(rest[count]);
         }
         rest = &rest[count.max(1)..];

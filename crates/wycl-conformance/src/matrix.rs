@@ -91,7 +91,7 @@ impl Subject {
         context: &str,
     ) -> Checked {
         let pending = request
-            .to_host(|_, bytes| bytes.to_vec())
+            .to_host(|_, bytes| Ok(bytes.to_vec()))
             .map_err(|error| self.excuse(queue, error))?;
         self.judge(&pending.await?, groups, context)
     }

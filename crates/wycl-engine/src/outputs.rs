@@ -1,7 +1,7 @@
 //! The memory that a verb writes to: new memory, and how the caller's lies to the source.
 
 use wycl_runtime::internal::{
-    ElementType, Job, RawBuffer, RawView, ScalarType, array_of, decode, element_count,
+    ElementType, Job, RawBuffer, RawView, ScalarType, array_of, element_count, try_decode,
 };
 use wycl_runtime::{Array, Element, Error, Order, Pending, Result};
 
@@ -32,7 +32,7 @@ pub fn download_output<T: Element>(
     length: Option<&Length>,
 ) -> Result<Pending<Array<T>>> {
     let Some(length) = length else {
-        return job.run_and_download(buffer, move |bytes| array_of(shape, decode(bytes)));
+        return job.run_and_download(buffer, move |bytes| Ok(array_of(shape, try_decode(bytes)?)));
     };
     job.run()?;
     Ok(length.download(buffer.view(&shape, Order::RowMajor)?))

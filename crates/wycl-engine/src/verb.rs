@@ -4,7 +4,7 @@
 
 use wycl_runtime::internal::{
     Arguments, ElementType, Internal, Job, RawBuffer, RawView, Runtime, array_of, element_count,
-    pending,
+    pending, try_decode,
 };
 use wycl_runtime::{Array, Element, Error, Order, Pending, Queue, Result, View};
 
@@ -99,7 +99,7 @@ pub trait Verb {
     /// Submits the work, and brings all bytes of its first output to the host.
     fn download_bytes(&self) -> Result<Pending<Vec<u8>>> {
         let (job, results) = encode_for_host(self)?;
-        job.run_and_download(&results[0].buffer, <[u8]>::to_vec)
+        job.run_and_download(&results[0].buffer, try_decode)
     }
 
     /// Submits the work, and brings its only output, of elements `A`, to the host.

@@ -3,16 +3,25 @@
 use std::borrow::Cow;
 
 use js_sys::Uint8Array;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
 use wycl_dyn::{Call, Output};
 use wycl_runtime::internal::{Internal, Job, RawBuffer, RawView, pending};
-use wycl_runtime::{Element, Order, Pending, Result};
+use wycl_runtime::{Element, Error, Order, Pending, Result};
 
 use crate::objects::list;
 use crate::sources::AnyView;
 
 /// WebAssembly's memory never shrinks, so no more than this passes through it at once.
 const CHUNK_BYTES: u32 = 4 << 20;
+
+#[wasm_bindgen]
+extern "C" {
+    /// The constructor throws if there is no memory, and js-sys would let that unwind through Rust.
+    #[wasm_bindgen(js_name = Uint8Array)]
+    type Bytes;
+    #[wasm_bindgen(constructor, js_class = "Uint8Array", catch)]
+    fn copy_of(bytes: &[u8]) -> Result<Bytes, JsValue>;
+}
 
 /// The elements of `view` in row-major order, if they are evenly spaced in a buffer.
 fn in_order(view: &RawView) -> Option<RawBuffer> {
@@ -47,7 +56,9 @@ pub(crate) fn read_view(mut job: Job, view: &RawView) -> Result<Pending<JsValue>
             std::mem::replace(&mut job, Job::new(&view.queue)),
             buffer.slice(start..buffer.len.min(start + step))?,
         );
-        chunks.push(job.run_and_download(&part, |bytes| Uint8Array::from(bytes))?);
+        chunks.push(job.run_and_download(&part, |bytes| {
+            Bytes::copy_of(bytes).map_err(|_| Error::OutOfMemory)
+        })?);
     }
     Ok(gathered(chunks))
 }
@@ -61,7 +72,7 @@ pub(crate) fn read_call(call: &Call) -> Result<Pending<JsValue>> {
             each.push(read_view(job, &view)?);
             continue;
         };
-        let count = job.run_and_download(&length.count, u32::read_bytes)?;
+        let count = job.run_and_download(&length.count, |bytes| Ok(u32::read_bytes(bytes)))?;
         each.push(pending(async move {
             let (count, capacity) = (u64::from(count.await?), view.layout.shape[length.axis]);
             // Late errors stick to elements, so one is fetched even if none is wanted.

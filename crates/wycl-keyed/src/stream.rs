@@ -9,7 +9,7 @@ use wycl_engine::internal::{RawSource, Spec, Verb, builtin};
 use wycl_reduce::internal::{Cascade, Feed, StreamParts, ended_early, parts_of, stream_pending};
 use wycl_reduce::{Stream, StreamPending, StreamReduction};
 use wycl_runtime::internal::{
-    ElementType, MaybeSend, RawBuffer, ScalarType, array_of, decode, element_count, pending,
+    ElementType, MaybeSend, RawBuffer, ScalarType, array_of, element_count, pending, try_decode,
 };
 use wycl_runtime::{Array, Element, Error, Order, Pending, Queue, Result};
 
@@ -284,7 +284,7 @@ impl<'a, O: Element> IntoFuture for KeyedStreamReduction<'a, O> {
                 request.skips_invalid_keys = skips_invalid_keys
             })
             .await?;
-            Ok(array_of(shape, decode(&bytes)))
+            Ok(array_of(shape, try_decode(&bytes)?))
         })
     }
 }
@@ -354,7 +354,7 @@ impl<'a, O: Element> IntoFuture for StreamHistogram<'a, O> {
                 weights.as_mut().map(|weights| (weights, "the stream of weights")),
             )?;
             let (_, bytes) = count_blocks(blocks, &bins).await?;
-            Ok(array_of(vec![bins.count()?], decode(&bytes)))
+            Ok(array_of(vec![bins.count()?], try_decode(&bytes)?))
         })
     }
 }

@@ -138,7 +138,9 @@ impl<T: Element, O: Element> Reduction<T, O> {
 
     /// Submits the reduction, and brings the result to the host.
     pub fn to_host(self) -> Pending<O> {
-        started(self.request.and_then(|request| request.to_host(|_, bytes| O::read_bytes(bytes))))
+        started(
+            self.request.and_then(|request| request.to_host(|_, bytes| Ok(O::read_bytes(bytes)))),
+        )
     }
 
     /// Runs the reduction, and blocks for its result.

@@ -2,9 +2,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
-use crate::element::{decode, encode};
+use crate::element::{encode, try_decode};
 use crate::gpu::{Job, WRITE_CHUNK_BYTES};
 use crate::layout::Layout;
+use crate::pending::started;
 use crate::raw::{Internal, RawBuffer, Runtime};
 use crate::{Download, Element, Error, Event, Order, Pending, Plan, Queue, Result, View};
 
@@ -50,7 +51,7 @@ impl<T: Element> Buffer<T> {
     /// # Errors
     /// A late error of the work that wrote them.
     pub fn download(&self) -> Pending<Vec<T>> {
-        self.0.download(decode)
+        started(Job::new(&self.0.queue).run_and_download(&self.0, try_decode))
     }
 
     /// As [`Buffer::download`], but into `values`. For large buffers that is much faster, because

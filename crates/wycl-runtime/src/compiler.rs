@@ -37,7 +37,6 @@ impl Compiler {
 }
 
 /// Whether an offset in a shader lies in an operator's or a user's text.
-#[cfg(not(target_family = "wasm"))]
 pub(crate) type IsUsers<'a> = &'a dyn Fn(usize) -> bool;
 
 /// Words by which a compiler's refusal is known, and what to write instead.

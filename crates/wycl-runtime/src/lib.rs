@@ -65,7 +65,9 @@ pub mod internal {
     pub use crate::compiler::Compiler;
     pub use crate::cut::{Cut, elements_in};
     pub use crate::device::{as_if_compiled_by, as_if_on};
-    pub use crate::element::{ElementType, Field, Kind, ScalarType, decode, encode};
+    pub use crate::element::{
+        ElementType, Field, Kind, ScalarType, decode, decode_onto, encode, try_decode,
+    };
     pub use crate::error::{OffsetFault, check_limit};
     pub use crate::few::sort_few;
     pub use crate::gpu::{Arguments, Binding, Bound, Job, Params, Pipeline, Storage};

@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
 use crate::array::array_of;
-use crate::element::{Element, decode};
+use crate::element::{Element, try_decode, with_room};
 use crate::error::check_limit;
 use crate::gpu::Job;
 use crate::layout::{Layout, resolve_axes, resolve_range};
@@ -128,7 +128,9 @@ impl<T: Element> View<T> {
         if let Some(ty) = storage.texture_type() {
             let mut job = Job::new(&queue);
             let copy = job.copy_texels(&self.0, ty)?;
-            return job.run_and_download(&copy, move |bytes| array_of(layout.shape, decode(bytes)));
+            return job.run_and_download(&copy, move |bytes| {
+                Ok(array_of(layout.shape, try_decode(bytes)?))
+            });
         }
         let covering =
             RawBuffer { queue, storage, element: u8::element_type(), offset, stride: 1, len };
@@ -138,10 +140,14 @@ impl<T: Element> View<T> {
             let dense = Layout::dense(&layout.shape, Order::RowMajor, size.into());
             let read = |index| T::read_bytes(&bytes[(layout.address(index) - offset) as usize..]);
             let values = match dense.strides == layout.strides {
-                true => decode(bytes),
-                false => (0..layout.count()).map(read).collect(),
+                true => try_decode(bytes)?,
+                false => {
+                    let mut values = with_room(layout.count())?;
+                    values.extend((0..layout.count()).map(read));
+                    values
+                }
             };
-            array_of(layout.shape, values)
+            Ok(array_of(layout.shape, values))
         })
     }
 

@@ -163,4 +163,49 @@ export default {
     kept.topk(1, { smallest: true }).prepare(best).run();
     equal([await best.values.read(), await contents(device, best.indices, Uint32Array)], [[8], [1]]);
   },
+
+  async "plans keep their constants however long an encoder waits"({ gpu }) {
+    const { device } = gpu;
+    const x = gpu.array([1]);
+    const prepare = (output) => x.map("x * scale", { constants: { scale: 0 } }).prepare(output);
+    const [outputs, other] = [[gpu.zeros(1), gpu.zeros(1)], gpu.zeros(1)];
+    const plans = outputs.map(prepare);
+    const waiting = plans.map((plan, index) => {
+      const encoder = device.createCommandEncoder();
+      const pass = index ? encoder.beginComputePass() : undefined;
+      plan.set("scale", -5 - index);
+      plan.record(pass ?? encoder);
+      pass?.end();
+      return encoder.finish();
+    });
+    const frame = (plan, scale) => {
+      const encoder = device.createCommandEncoder();
+      plan.set("scale", scale);
+      plan.record(encoder);
+      device.queue.submit([encoder.finish()]);
+    };
+    for (const scale of range(300)) {
+      const plan = prepare(other);
+      frame(plan, scale + 1);
+      plan.destroy();
+      if (scale % 20 === 0) await gpu.finish();
+    }
+    for (const scale of range(200)) for (const plan of plans) plan.set("scale", scale);
+    device.queue.submit(waiting);
+    equal([await outputs[0].item(), await outputs[1].item()], [-5, -6]);
+
+    // What has been submitted is given up, so a loop of frames comes to need no new buffer.
+    const made = [];
+    device.createBuffer = (descriptor) => {
+      made.push(descriptor);
+      return Object.getPrototypeOf(device).createBuffer.call(device, descriptor);
+    };
+    for (const scale of range(1600)) {
+      if (scale === 600) made.length = 0;
+      frame(plans[0], scale);
+      if (scale % 8 === 0) await device.queue.onSubmittedWorkDone();
+    }
+    delete device.createBuffer;
+    equal([made.length, await outputs[0].item()], [0, 1599]);
+  },
 };

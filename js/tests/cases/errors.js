@@ -123,6 +123,27 @@ export default {
     equal(await x.sum().item(), 6);
   },
 
+  async "a result that does not fit the program's memory"({ gpu, wycl }) {
+    const [x, { Uint8Array: Plain }] = [gpu.zeros(3 << 19), globalThis];
+    // The first limit stops the copy of a chunk, and the second the array that joins the chunks.
+    for (const limit of [1 << 20, 5 << 20]) {
+      globalThis.Uint8Array = new Proxy(Plain, {
+        construct(_, given) {
+          const length = typeof given[0] === "number" || ArrayBuffer.isView(given[0]) ? new Plain(given[0]).length : 0;
+          if (length > limit) throw new RangeError("Array buffer allocation failed");
+          return new Plain(...given);
+        },
+      });
+      try {
+        await refused(wycl.LimitError, "out-of-memory", "memory", () => x.read());
+        await refused(wycl.LimitError, "out-of-memory", "memory", () => x.copy().read());
+      } finally {
+        globalThis.Uint8Array = Plain;
+      }
+    }
+    equal((await x.read()).length, 3 << 19);
+  },
+
   async "use after destroy"({ gpu, wycl }) {
     const x = gpu.array([1, 2]);
     const [view, call, plan] = [x.reverse(), x.sum(), x.sum().prepare(gpu.zeros(1))];

@@ -253,4 +253,10 @@ export default {
     equal(await times.histogram({ edges: [start + 1n, start + 2n, start + 8n] }).read(), [1, 2]);
     equal(await times.histogram({ bins: 2, range: [start + 1n, start + 9n] }).read(), [3, 1]);
   },
+
+  async "conditions on NaN"({ gpu }) {
+    const x = gpu.array([3, Number.NaN, 5]);
+    equal(await x.select("x != 5.0").read(), [3, Number.NaN]);
+    equal(await x.select("x != x || x >= 4").read(), [Number.NaN, 5]);
+  },
 };

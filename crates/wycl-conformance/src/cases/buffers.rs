@@ -12,6 +12,7 @@ cases!(
     transfers_at_any_offset,
     half_floats_round_trip_and_round,
     bad_requests,
+    downloads_that_do_not_fit_the_program,
     device_selection,
     gpu_time
 );
@@ -98,6 +99,44 @@ async fn bad_requests(bench: &Bench) -> Checked {
     );
     ensure_error!(bench.native.zeros::<u64>(u64::MAX), Error::LimitExceeded { .. });
     ensure_eq!(x.download().await?, [1, 2, 3]);
+    Ok(())
+}
+
+async fn downloads_that_do_not_fit_the_program(bench: &Bench) -> Checked {
+    const ROOM: usize = 12 << 20;
+    if !cfg!(target_family = "wasm") {
+        return Err(Failure::Lacks("a browser"));
+    }
+    let ones = bench.native.zeros::<u8>(2 * ROOM as u64)?;
+    ones.fill(1)?;
+    // These bytes fit once, but not beside the values that are made of them.
+    let most = ones.slice(..2 * ROOM as u64 / 3)?;
+    let repeated = ones.slice(..1)?.view([1])?.broadcast([ones.len()])?;
+
+    // Memory that is never written costs the machine nothing.
+    let (room, mut ballast) = (vec![0u8; ROOM], Vec::with_capacity(4096));
+    for len in [256 << 20, 1 << 20] {
+        let mut block = Vec::<u8>::new();
+        while block.try_reserve_exact(len).is_ok() {
+            ballast.push(std::mem::take(&mut block));
+        }
+    }
+    drop(std::hint::black_box(room));
+    let outcomes = [
+        ones.download().await.map(drop),
+        most.download().await.map(drop),
+        repeated.download().await.map(drop),
+        most.map::<u8>("x + 1u").await.map(drop),
+        most.scan(Max).await.map(drop),
+        most.view([most.len(), 1])?.reduce(Max).axes([1]).await.map(drop),
+    ];
+    let few = ones.slice(..3)?.download().await;
+    drop(std::hint::black_box(ballast));
+    for outcome in outcomes {
+        ensure_error!(outcome, Error::OutOfMemory);
+    }
+    ensure_eq!(few?, [1; 3]);
+    ensure!(most.download().await?.iter().all(|&value| value == 1), "the download is wrong");
     Ok(())
 }
 

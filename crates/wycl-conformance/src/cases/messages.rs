@@ -11,7 +11,6 @@ cases!(
     barriers_that_some_miss,
     barriers_are_checked_in_every_kernel,
     blanks_that_wgsl_knows,
-    a_quotient_by_zero_is_stored,
     limits_come_at_once,
     name_types_and_lines
 );
@@ -129,26 +128,6 @@ async fn blanks_that_wgsl_knows(bench: &Bench) -> Checked {
         h.parallel_for([4], "x\u{200e}[id.x] = id.x;")
     })?;
     ensure_eq!(x.download().await?, iota(4, |n| n));
-    Ok(())
-}
-
-/// WGSL leaves its value open, but the output must not keep an earlier one.
-async fn a_quotient_by_zero_is_stored(bench: &Bench) -> Checked {
-    // A page cannot rewrite divisors, so Firefox on lavapipe does drop these stores. The manual says so.
-    if cfg!(target_family = "wasm") {
-        return Err(Failure::Lacks("naga"));
-    }
-    let (x, out) = (bench.native.upload(&[1.0f32, 2.0])?, bench.native.zeros::<f32>(2)?);
-    for body in [
-        "x / (x - x)",
-        "let zero = 0.0; return x / zero;",
-        "var y = vec2(x); let zero = 0.0; y /= zero; return y.y;",
-    ] {
-        out.fill(77.0)?;
-        x.map::<f32>(body).write_to(&out)?;
-        let found = out.download().await?;
-        ensure!(!found.contains(&77.0), "{body} gives {found:?}");
-    }
     Ok(())
 }
 

@@ -11,12 +11,16 @@ cases!(
     aliases_of_arrays,
     aliases_that_metal_refuses,
     vectors_at_run_time_indices,
+    pointers_to_columns,
     stores_at_run_time_indices,
     stores_that_fxc_refuses,
     barriers_that_fxc_refuses,
+    barriers_beside_a_subtracted_sum,
     bools_through_nested_loops,
     nan_and_infinity,
-    comparisons_with_nan
+    comparisons_with_nan,
+    errors_after_a_comparison_keep_their_place,
+    quotients_by_zero_are_stored
 );
 
 const INFINITY: f32 = f32::INFINITY;
@@ -73,6 +77,36 @@ async fn vectors_at_run_time_indices(bench: &Bench) -> Checked {
     })?;
     for (found, value) in out.download().await?.into_iter().zip(values) {
         ensure_eq!(found.map(f32::to_bits), [value.to_bits(); 4]);
+    }
+    Ok(())
+}
+
+async fn pointers_to_columns(bench: &Bench) -> Checked {
+    let values = [-INFINITY, 2.0, 3.0, INFINITY];
+    let (x, out) = (bench.native.upload(&[values])?, bench.native.zeros::<[f32; 4]>(2)?);
+    let run = |statements: &str| {
+        let body = format!("var m = mat2x2(x[0].xy, x[0].zw); var n = id.x; {statements}");
+        bench.native.submit(|h| {
+            h.read("x", &x);
+            h.write("out", &out);
+            h.parallel_for([2], &body)
+        })
+    };
+    run("let column = &m[n];
+        n = 1u - n;
+        let before = *column;
+        m[0].y = 7.0;
+        out[id.x] = vec4(before, (*column)[n], 2.0 * column.y);")?;
+    let expected = [[-INFINITY, 2.0, 7.0, 14.0], [3.0, INFINITY, 3.0, INFINITY]];
+    ensure_eq!(out.download().await?, expected);
+
+    let passed_on = run("let column = &m[n]; let same = column; out[id.x] = (*same).xyxy;");
+    if bench.native.compiler() == Compiler::Fxc {
+        ensure_error!(passed_on, Error::Backend { cause } if cause.contains("write `m[i]`"));
+    } else {
+        passed_on?;
+        let expected = [[-INFINITY, 2.0, -INFINITY, 2.0], [3.0, INFINITY, 3.0, INFINITY]];
+        ensure_eq!(out.download().await?, expected);
     }
     Ok(())
 }
@@ -157,6 +191,21 @@ async fn barriers_that_fxc_refuses(bench: &Bench) -> Checked {
     Err(Failure::Lacks("FXC"))
 }
 
+async fn barriers_beside_a_subtracted_sum(bench: &Bench) -> Checked {
+    let x = bench.native.upload(&iota(64, |n| n * n))?;
+    let terms: Vec<_> = (52..64).map(|n| format!("tile[{n}]")).collect();
+    let sum = terms.join(" + ");
+    bench.native.submit(|h| {
+        h.read_write("x", &x);
+        h.local::<u32>("tile", 64);
+        let body = format!("tile[id.x] = x[id.x]; workgroupBarrier(); x[id.x] -= {sum};");
+        h.parallel_for_nd_range([64], [64], &body)
+    })?;
+    let sum: u32 = (52..64).map(|n| n * n).sum();
+    ensure_eq!(x.download().await?, iota(64, |n| (n * n).wrapping_sub(sum)));
+    Ok(())
+}
+
 async fn bools_through_nested_loops(bench: &Bench) -> Checked {
     let x = bench.native.upload(&iota(36, |n| u32::from(n != 20)))?;
     let out = bench.native.zeros::<[u32; 3]>(7)?;
@@ -216,23 +265,104 @@ async fn nan_and_infinity(bench: &Bench) -> Checked {
 }
 
 async fn comparisons_with_nan(bench: &Bench) -> Checked {
-    type OnHost = fn(f32) -> bool;
-    let values = [3.0, f32::NAN, 5.0, -INFINITY, -f32::NAN, 9.0];
-    let (x, compiler) = (bench.native.upload(&values)?, bench.native.compiler());
-    // A page cannot rewrite WGSL. Metal's order, and DX12's test of a value against itself, are not mended.
-    let (is_mended, is_metal) = (compiler != Compiler::Other, compiler == Compiler::Metal);
-    let conditions: [(_, OnHost, _); 7] = [
-        ("x == 5.0", |x| x == 5.0, true),
-        ("!(x == 5.0)", |x| x != 5.0, true),
-        ("x != 5.0", |x| x != 5.0, is_mended),
-        ("all(vec2(3.0, 9.0) != vec2(x))", |x| x != 3.0 && x != 9.0, is_mended),
-        ("x != x", f32::is_nan, is_mended && compiler != Compiler::Fxc),
-        ("x < 5.0", |x| x < 5.0, !is_metal),
-        ("x >= 5.0", |x| x >= 5.0, !is_metal),
+    type OnHost = fn(f32, f32) -> bool;
+    let conditions: [(_, OnHost); 24] = [
+        ("a == b", |a, b| a == b),
+        ("a != b", |a, b| a != b),
+        ("a < b", |a, b| a < b),
+        ("a <= b", |a, b| a <= b),
+        ("a > b", |a, b| a > b),
+        ("a >= b", |a, b| a >= b),
+        ("a != a", |a, _| a.is_nan()),
+        ("b == b", |_, b| !b.is_nan()),
+        ("a >= a", |a, _| !a.is_nan()),
+        ("a != 5.0", |a, _| a != 5.0),
+        ("!(a == 5)", |a, _| a != 5.0),
+        ("!(b < 5e+0)", |_, b| b.is_nan() || b >= 5.0),
+        ("-b >= -LIMIT", |_, b| b <= 4.0),
+        ("a < LIMIT || a >= LIMIT", |a, _| !a.is_nan()),
+        ("all(vec2(3.0, 5.0) != vec2(a))", |a, _| a != 3.0 && a != 5.0),
+        ("any(vec3(a, b, 9.0) <= vec3(3.5))", |a, b| a <= 3.5 || b <= 3.5),
+        ("array<f32, 2>(a, b)[id.x % 1u] > array(b, 1)[0]", |a, b| a > b),
+        ("Span(a, vec2(b)).ends.y < Span(a, vec2(b)).start", |a, b| b < a),
+        ("is_below(b, 3.5)", |_, b| b < 3.5),
+        ("is_missing(&kept)", |a, _| a.is_nan()),
+        ("rank(a) == 2u", |a, _| a.is_nan()),
+        ("(a != b) != (id.x < 1u << 8u)", |a, b| a == b),
+        ("bitcast<u32>(a) << 1u > 0xff000000u", |a, _| a.is_nan()),
+        ("b < bitcast<f32>(0x7f800000u | (id.x >> 8u))", |_, b| b < INFINITY),
     ];
-    for (condition, holds, _) in conditions.into_iter().filter(|(.., applies)| *applies) {
-        let found = x.map::<bool>(condition).await?.into_vec();
-        ensure_eq!((condition, found), (condition, values.map(holds).to_vec()));
+    let functions = "const LIMIT = select(3, 4, 1.0 < 2.0);
+        struct Span { start: f32, ends: vec2f }
+        fn is_below(x: f32, limit: f32) -> bool { if x >= limit { return false; } return x < limit; }
+        fn is_missing(x: ptr<function, f32>) -> bool { return *x != *x; }
+        fn rank(x: f32) -> u32 { if x < 4.0 { return 0u; } else if x >= 4.0 { return 1u; } return 2u; }";
+    let values = [3.0, f32::NAN, 5.0, -INFINITY, -f32::NAN, INFINITY, 0.0, -0.0];
+    let pairs = iota(64, |n| [values[n as usize / 8], values[n as usize % 8]]);
+    let (x, out) = (bench.native.upload(&pairs)?, bench.native.zeros::<u32>(24 * 64)?);
+    let mut body = "let a = x[id.x].x; let b = x[id.x].y; var kept = a;".to_owned();
+    for (n, (condition, _)) in conditions.iter().enumerate() {
+        body += &format!("out[{n}u * 64u + id.x] = u32({condition});\n");
     }
+    bench.native.submit(|h| {
+        h.read("x", &x);
+        h.write("out", &out);
+        h.functions(functions);
+        h.parallel_for([64], &body)
+    })?;
+    let found = out.download().await?;
+    let first_wrong = |((condition, holds), found): (&(&str, OnHost), &[u32])| {
+        let is_wrong = |&(&[a, b], &found): &(&[f32; 2], &u32)| found != u32::from(holds(a, b));
+        let ([a, b], found) = pairs.iter().zip(found).find(is_wrong)?;
+        Some(format!("`{condition}` is {found} for {a} and {b}"))
+    };
+    let wrong: Vec<_> = conditions.iter().zip(found.chunks(64)).filter_map(first_wrong).collect();
+    ensure!(wrong.is_empty(), "{}", wrong.join("; "));
+
+    let is_not_small = x.map::<bool>("!(x.x < 4.0) && x.y != x.y").await?.into_vec();
+    let holds = |&[a, b]: &[f32; 2]| (a.is_nan() || a >= 4.0) && b.is_nan();
+    ensure_eq!(is_not_small, pairs.iter().map(holds).collect::<Vec<_>>());
+    Ok(())
+}
+
+async fn errors_after_a_comparison_keep_their_place(bench: &Bench) -> Checked {
+    let x = bench.native.upload(&[1.0f32])?;
+    let outcome = x.map::<bool>("x != 1.0 / x && x < typo").await;
+    ensure_error!(outcome, Error::Shader { location: Some(at), .. } if at.column == 21);
+    Ok(())
+}
+
+/// WGSL leaves their values open, but the output must not keep earlier ones.
+async fn quotients_by_zero_are_stored(bench: &Bench) -> Checked {
+    let quotients = [
+        "x / (x - x)",
+        "x / zero",
+        "1 / zero",
+        "x / 0.0",
+        "x / NOTHING",
+        "divided.y",
+        "(x / vec3(zero)).z",
+        "x % zero",
+        "rest",
+        "inverseSqrt(zero)",
+        "normalize(vec2(zero)).x",
+        "smoothstep(zero, zero, x)",
+    ];
+    let (input, out) = (bench.native.upload(&[1.5f32])?, bench.native.upload(&[77.0f32; 12])?);
+    let mut body = "const NOTHING = 0.0; let x = input[0]; let zero = 0.0;
+        var divided = vec2(x); divided /= zero;
+        var rest = x; rest %= zero;"
+        .to_owned();
+    for (n, quotient) in quotients.iter().enumerate() {
+        body += &format!("out[{n}] = {quotient};\n");
+    }
+    bench.native.submit(|h| {
+        h.read("input", &input);
+        h.write("out", &out);
+        h.single_task(&body)
+    })?;
+    let found = quotients.into_iter().zip(out.download().await?);
+    let stale: Vec<_> = found.filter(|(_, value)| *value == 77.0).collect();
+    ensure!(stale.is_empty(), "nothing is stored for {stale:?}");
     Ok(())
 }

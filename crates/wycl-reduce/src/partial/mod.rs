@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use wycl_engine::Operator;
 use wycl_engine::internal::{Spec, describe};
-use wycl_runtime::internal::{ElementType, RawBuffer, check_limit, pending, started};
+use wycl_runtime::internal::{ElementType, RawBuffer, check_limit, pending, started, try_decode};
 use wycl_runtime::{Element, Error, Order, Pending, Queue, Result};
 
 use crate::request::Request;
@@ -70,7 +70,7 @@ pub(crate) fn fold_rows(
     let buffer = RawBuffer::temporary(queue, merging.value.clone(), count)?;
     buffer.write(rows)?;
     let view = buffer.view(&[count / width, width], Order::RowMajor)?;
-    Request::along(view, merging, vec![0]).to_host(|_, bytes| bytes.to_vec())
+    Request::along(view, merging, vec![0]).to_host(|_, bytes| try_decode(bytes))
 }
 
 impl<T: Element> Partial<T> {
@@ -93,7 +93,7 @@ impl<T: Element> Partial<T> {
         let range = index_range(first_index, request.source.shape.iter().product())?;
         let operator = request.operator.clone();
         Request { operator: operator.unfinished(), first_index, ..request }
-            .to_host(move |_, bytes| Self::new(&operator, [range], bytes.to_vec()))
+            .to_host(move |_, bytes| Ok(Self::new(&operator, [range], bytes.to_vec())))
     }
 
     /// The indices that it covers, ascending. Only a commutative operator can leave gaps.

@@ -177,7 +177,7 @@ impl Request {
     /// Submits the reduction, and gives the result's shape and bytes to `convert`.
     pub fn to_host<R: 'static>(
         &self,
-        convert: impl FnOnce(Vec<u64>, &[u8]) -> R + MaybeSend + 'static,
+        convert: impl FnOnce(Vec<u64>, &[u8]) -> Result<R> + MaybeSend + 'static,
     ) -> Result<Pending<R>> {
         let (shape, mut job) = (self.output_shape()?, Job::new(&self.source.queue));
         let buffer = RawBuffer::temporary(

@@ -17,7 +17,7 @@ pub use pending::{StreamPending, stream_pending};
 pub use request::StreamRequest;
 use wycl_engine::Operator;
 use wycl_engine::internal::{Spec, describe};
-use wycl_runtime::internal::{array_of, decode};
+use wycl_runtime::internal::{array_of, try_decode};
 use wycl_runtime::{Array, Element, Order, Queue, Result};
 
 use crate::Partial;
@@ -226,7 +226,7 @@ impl<'a, T: Element, O: Element> IntoFuture for ArrayStreamReduction<'a, T, O> {
     fn into_future(self) -> Self::IntoFuture {
         StreamPending(Box::pin(async move {
             let (shape, bytes, _) = self.0.run().await?;
-            Ok(array_of(shape, decode(&bytes)))
+            Ok(array_of(shape, try_decode(&bytes)?))
         }))
     }
 }

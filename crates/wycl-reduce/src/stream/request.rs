@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::ErrorKind;
 
 use wycl_engine::internal::Spec;
-use wycl_runtime::internal::{Layout, RawBuffer, element_count};
+use wycl_runtime::internal::{Layout, RawBuffer, element_count, try_decode};
 use wycl_runtime::{Error, Order, Pending, Queue, Result};
 
 use super::Feed;
@@ -111,7 +111,7 @@ impl StreamRequest {
                 in_flight.push_back((
                     read,
                     first_output,
-                    request.to_host(|_, bytes| bytes.to_vec())?,
+                    request.to_host(|_, bytes| try_decode(bytes))?,
                 ));
             }
             let Some((done, first_output, pending)) = in_flight.pop_front() else { break };
@@ -144,10 +144,10 @@ impl StreamRequest {
         }
         if self.order == Order::ColumnMajor {
             let layout = Layout::dense(&result_shape, Order::ColumnMajor, size as i64);
-            result = (0..outputs)
-                .flat_map(|n| &result[layout.address(n) as usize..][..size as usize])
-                .copied()
-                .collect();
+            let columns = std::mem::take(&mut result);
+            result.try_reserve_exact(columns.len()).map_err(|_| Error::OutOfMemory)?;
+            let output = |n| &columns[layout.address(n) as usize..][..size as usize];
+            result.extend((0..outputs).flat_map(output));
         }
         Ok((result_shape, result, read))
     }

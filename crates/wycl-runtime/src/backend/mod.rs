@@ -129,12 +129,8 @@ pub(crate) trait Backend: Object {
     fn write_buffer(&self, buffer: &Handle, at: u64, bytes: &[u8]);
     /// Maps the first `len` bytes once earlier work has ended, and then calls `done`.
     fn map(&self, buffer: &Handle, role: Role, len: u64, done: Box<dyn Callback>);
-    fn read_mapped(
-        &self,
-        buffer: &Handle,
-        len: u64,
-        read: &mut dyn FnMut(&[u8]),
-    ) -> Result<(), String>;
+    /// In a browser the bytes are copied, so it fails if the program has no room for them.
+    fn read_mapped(&self, buffer: &Handle, len: u64, read: &mut dyn FnMut(&[u8])) -> Option<()>;
     /// Writes `parts` one after another.
     #[cfg(not(target_family = "wasm"))]
     fn write_mapped(&self, buffer: &Handle, at: u64, parts: [&[u8]; 2]) -> Result<(), String>;
@@ -143,9 +139,14 @@ pub(crate) trait Backend: Object {
     /// What a shader that uses `f64` must start with.
     fn enable_f64(&self) -> &'static str;
     /// A shader with the meaning of `source`, and without what `compiler` gets wrong, if there is
-    /// any such thing in it. A browser mends shaders by itself.
+    /// any such thing in it. It is an error if that cannot be taken out.
     #[cfg(not(target_family = "wasm"))]
-    fn mend(&self, compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<String>;
+    fn mend(
+        &self,
+        compiler: Compiler,
+        source: &str,
+        is_users: IsUsers<'_>,
+    ) -> Result<Option<String>>;
     /// How deeply the branches of `source` nest once a compiler has inlined its calls, at most.
     #[cfg(not(target_family = "wasm"))]
     fn nesting(&self, source: &str) -> u64;

@@ -8,6 +8,8 @@ use std::marker::PhantomData;
 
 pub use descriptor::{ElementType, Field, Kind, ScalarType};
 
+use crate::{Error, Result};
+
 /// A type that a buffer can hold: a scalar, or an array, tuple or struct of elements.
 ///
 /// The scalars are `bool`, the integers of 8 to 64 bits, [`f16`](crate::f16),
@@ -52,6 +54,27 @@ pub fn encode<T: Element>(values: &[T]) -> Cow<'_, [u8]> {
 /// The inverse of [`encode`].
 pub fn decode<T: Element>(bytes: &[u8]) -> Vec<T> {
     bytes.chunks_exact(size_of::<T>().max(1)).map(T::read_bytes).collect()
+}
+
+/// [`decode`] for what comes from the device, which may have more memory than the program.
+pub fn try_decode<T: Element>(bytes: &[u8]) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    decode_onto(bytes, &mut values).map(|()| values)
+}
+
+/// The same, after the `values` so far.
+pub fn decode_onto<T: Element>(bytes: &[u8], values: &mut Vec<T>) -> Result<()> {
+    let elements = bytes.chunks_exact(size_of::<T>().max(1));
+    values.try_reserve(elements.len()).map_err(|_| Error::OutOfMemory)?;
+    values.extend(elements.map(T::read_bytes));
+    Ok(())
+}
+
+/// An empty vector that can take `len` items.
+pub(crate) fn with_room<T>(len: u64) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    let len = usize::try_from(len).unwrap_or(usize::MAX);
+    items.try_reserve_exact(len).map(|()| items).map_err(|_| Error::OutOfMemory)
 }
 
 /// Lets derived code ask whether a type is `Pod`: method lookup tries [`ViaPod`] first.

@@ -98,12 +98,8 @@ impl Context {
             let what = "branches within each other on this software adapter, where each `else if` and early `return` nests";
             check_limit(what, self.backend.nesting(&source), MAX_NESTING)?;
         }
+        let mended = self.mend(&shader, &source)?;
         let Shader { source_map, interface, .. } = shader;
-        #[cfg(target_family = "wasm")]
-        let mended = None::<String>;
-        #[cfg(not(target_family = "wasm"))]
-        let mended =
-            self.backend.mend(self.device.compiler, &source, &|offset| source_map.is_users(offset));
         #[cfg(not(target_family = "wasm"))]
         if std::env::var_os("WYCL_PRINT_WGSL").is_some() {
             eprintln!("// A shader of wycl's.\n{}", mended.as_ref().unwrap_or(&source));
@@ -133,5 +129,25 @@ impl Context {
         let (handle, linked) = built.map_err(|error| self.device.compiler.explain(error))?;
         verdict.merge(&linked);
         Ok(Pipeline { handle, id: unique_id(), interface, reports, verdict })
+    }
+
+    /// The `source` of `shader` without what the device's compiler gets wrong, if there is any such thing.
+    #[cfg(not(target_family = "wasm"))]
+    fn mend(&self, shader: &Shader, source: &str) -> Result<Option<String>> {
+        let (compiler, is_users) = (self.device.compiler, |at| shader.source_map.is_users(at));
+        let Some(guarded) = crate::wgsl::guard(compiler, source, &is_users) else {
+            return self.backend.mend(compiler, source, &is_users);
+        };
+        let mended = self
+            .backend
+            .mend(compiler, &guarded.text, &|at| is_users(guarded.original_offset(at)))?;
+        Ok(mended.or(Some(guarded.text)))
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn mend(&self, shader: &Shader, source: &str) -> Result<Option<String>> {
+        let is_users = |at| shader.source_map.is_users(at);
+        let guarded = shader.guard.and_then(|guard| guard(self.device.compiler, source, &is_users));
+        Ok(guarded.map(|guarded| guarded.text))
     }
 }

@@ -82,23 +82,23 @@ impl Job {
     pub fn run_and_download<T: 'static>(
         self,
         buffer: &RawBuffer,
-        convert: impl FnOnce(&[u8]) -> T + MaybeSend + 'static,
+        convert: impl FnOnce(&[u8]) -> Result<T> + MaybeSend + 'static,
     ) -> Result<Pending<T>> {
         let incoming = self.run_and_fetch(buffer)?;
         Ok(pending(async move {
             incoming.arrive().await?;
-            incoming.read(convert)
+            incoming.read(convert)?
         }))
     }
 }
 
 impl RawBuffer {
-    /// Gives the elements' bytes to `convert`, once they reach the host.
+    /// Gives the elements' bytes to `convert`, once they reach the host. It must need little memory.
     pub fn download<T: 'static>(
         &self,
         convert: impl FnOnce(&[u8]) -> T + MaybeSend + 'static,
     ) -> Pending<T> {
-        started(self.reading().run_and_download(self, convert))
+        started(self.reading().run_and_download(self, |bytes| Ok(convert(bytes))))
     }
 
     /// A job that takes on the late errors of the elements.
@@ -184,7 +184,7 @@ impl Context {
         let read = self.backend.read_mapped(&readback.staging.handle, readback.len(), &mut |all| {
             value = convert.take().map(|convert| convert(&all[readback.bytes.clone()]))
         });
-        read.ok().and(value)
+        read.and(value)
     }
 
     fn read<T>(&self, readback: Readback, convert: impl FnOnce(&[u8]) -> T) -> Result<T> {

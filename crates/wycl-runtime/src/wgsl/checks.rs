@@ -25,6 +25,8 @@ pub(crate) fn check_scope(
     declared: &HashSet<&str, FixedState>,
 ) -> Result<()> {
     shader.source_map.start_explaining();
+    #[cfg(target_family = "wasm")]
+    shader.guard.replace(super::guards::guard);
     for (label, part) in scope.parts.iter().filter_map(|part| Some((part.label?, part))) {
         let tokens = checked_tokens(label, part, scope)?;
         let depth = depth(&tokens);

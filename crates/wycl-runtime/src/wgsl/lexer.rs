@@ -2,11 +2,11 @@
 
 /// A name, a number or one character of punctuation.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Token<'a> {
-    pub(super) text: &'a str,
-    pub(super) offset: usize,
+pub(crate) struct Token<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) offset: usize,
     /// Whether this names a declaration, as opposed to a member or an attribute.
-    pub(super) is_name: bool,
+    pub(crate) is_name: bool,
     /// Whether this is the name in a module-scope declaration.
     pub(super) declares: bool,
     /// Whether this names the function of a call.
@@ -67,7 +67,7 @@ fn split(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
+pub(crate) fn tokens(text: &str) -> Vec<Token<'_>> {
     let mut tokens: Vec<Token<'_>> = Vec::new();
     let mut pieces = split(text).peekable();
     let (mut depth, mut in_struct, mut awaits_name, mut in_template) = (0, false, false, false);

@@ -4,10 +4,13 @@ mod aliases;
 mod checks;
 mod codec;
 mod collectives;
+mod edits;
 mod faults;
+mod guards;
 mod interface;
 mod lexer;
 mod moves;
+mod operations;
 mod probe;
 mod rounding;
 mod runs;
@@ -16,15 +19,20 @@ mod shader;
 mod source_map;
 mod specialise;
 mod texture;
+mod types;
 mod unroll;
 
 pub(crate) use checks::{Check, check_scope};
 pub use codec::{Signature, Words};
 pub(crate) use collectives::{Collectives, MISSED_BARRIER};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use edits::Edits;
 pub(crate) use faults::{FAULTS, FAULTS_SLOT, fault};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use guards::guard;
 pub(crate) use interface::{Interface, Slot};
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use lexer::last_outside_brackets;
+pub(crate) use lexer::{Token, last_outside_brackets, tokens};
 pub(crate) use lexer::{find_indexing, is_only_indexed};
 pub use lexer::{has_loops, mentions};
 pub use runs::Alignment;

@@ -40,6 +40,9 @@ pub struct Shader {
     /// How deeply a compiler will recurse into users' text.
     pub(crate) depth: u64,
     pub(crate) constant_words: u32,
+    /// Set if any of its text is a user's.
+    #[cfg(target_family = "wasm")]
+    pub(crate) guard: Option<super::guards::Guard>,
     pub(super) moves_in_loops: bool,
     /// Each struct's Rust name, WGSL members and global name.
     structs: Vec<(&'static str, String, String)>,

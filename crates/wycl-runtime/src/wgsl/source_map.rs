@@ -74,7 +74,6 @@ impl SourceMap {
     }
 
     /// Whether this offset of the whole shader lies in an operator's or a user's text.
-    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn is_users(&self, offset: usize) -> bool {
         let offset = offset.saturating_sub(self.preamble_len);
         self.fragments.iter().any(|fragment| fragment.generated.contains(&offset))

@@ -7,6 +7,7 @@ use wycl_engine::internal::{
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
     Job, RawBuffer, RawView, Runtime, array_of, check_limit, element_count, pending, resolve_axes,
+    try_decode,
 };
 use wycl_runtime::{Array, Element, Error, Order, Pending, Result};
 
@@ -212,7 +213,7 @@ impl ScanRequest {
     pub fn to_host(&self) -> Result<Pending<Vec<u8>>> {
         let mut job = Job::new(&self.source.queue);
         let (buffer, _) = self.encode_temporary(&mut job)?;
-        job.run_and_download(&buffer, <[u8]>::to_vec)
+        job.run_and_download(&buffer, try_decode)
     }
 
     /// Submits the scan, and brings its results, which are `O`, to the host.

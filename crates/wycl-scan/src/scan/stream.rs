@@ -11,7 +11,7 @@ use wycl_engine::internal::{Spec, describe};
 use wycl_reduce::internal::{Feed, Offsets, StreamParts, ended_early, stream_pending};
 use wycl_reduce::{Stream, StreamPending};
 use wycl_runtime::internal::{
-    Cut, MaybeSend, RawBuffer, array_of, decode, element_count, resolve_axes,
+    Cut, MaybeSend, RawBuffer, array_of, decode_onto, element_count, resolve_axes, try_decode,
 };
 use wycl_runtime::{Array, Element, Error, Order, Pending, Queue, Result};
 
@@ -240,7 +240,7 @@ impl<'a, T: Element, O: Element> StreamScan<'a, T, O> {
 
     /// Gives `sink` the results in row-major order, some at a time and never none.
     pub fn for_each(self, mut sink: impl FnMut(&[O]) + MaybeSend + 'a) -> StreamPending<'a, ()> {
-        stream_pending(self.run(move |results| sink(&decode(results))))
+        stream_pending(self.run(move |results| try_decode(results).map(|results| sink(&results))))
     }
 
     /// Runs the scan, and blocks for all its results, which must fit in the host's memory.
@@ -249,7 +249,7 @@ impl<'a, T: Element, O: Element> StreamScan<'a, T, O> {
         self.into_future().wait()
     }
 
-    async fn run(self, mut sink: impl FnMut(&[u8])) -> Result<()> {
+    async fn run(self, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let StreamParts { queue, mut feed, shape, order, mut progress } = self.stream;
         let shape = shape.unwrap_or(vec![UNKNOWN_LEN]);
         if order == Order::ColumnMajor && shape.iter().filter(|&&len| len > 1).count() > 1 {
@@ -261,7 +261,7 @@ impl<'a, T: Element, O: Element> StreamScan<'a, T, O> {
         let blocks = Blocks::new(&queue, self.operator?, &shape, self.axis, None)?;
         let blocks = Blocks { is_exclusive: self.is_exclusive, ..blocks };
         let take = |results: &[u8], done| {
-            sink(results);
+            sink(results)?;
             progress(done);
             Ok(())
         };
@@ -277,7 +277,7 @@ impl<'a, T: Element, O: Element> IntoFuture for StreamScan<'a, T, O> {
         stream_pending(async move {
             let (shape, mut all) =
                 (self.stream.shape.clone().filter(|_| self.axis.is_some()), Vec::new());
-            self.run(|results| all.extend(decode::<O>(results))).await?;
+            self.run(|results| decode_onto(results, &mut all)).await?;
             Ok(array_of(shape.unwrap_or(vec![all.len() as u64]), all))
         })
     }

@@ -1,17 +1,14 @@
 //! A `GPUDevice`, as a back end. `device.js` makes the calls.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
 
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
+use super::recordings::Recordings;
 use crate::backend::{Backend, Callback, Command, Complaint, Handle, Role};
-use crate::element::ScalarType;
-use crate::gpu::InUse;
+use crate::element::{ScalarType, with_room};
 use crate::pending::BoxFuture;
 use crate::wgsl::Slot;
 use crate::{Error, Result};
@@ -100,29 +97,14 @@ pub(super) mod usage {
     pub(crate) const FOR_DRAWING: u32 = 0x170;
 }
 
-/// WebGPU does not say when an encoder's commands have run, so this many of the last things that
-/// recorded commands use are held. Each page of constants is one, and lasts for dozens of changes.
-const HELD_FOR_RECORDINGS: usize = 256;
 const NO_TIMESTAMPS: &str = "the capabilities have no timestamps";
 
 pub(super) struct Browser {
     pub(super) device: Device,
-    pub(super) recorded: RefCell<VecDeque<Arc<dyn Send + Sync>>>,
+    pub(super) recordings: Recordings,
 }
 
 pub(super) struct TextureView(pub(super) JsValue);
-
-impl Browser {
-    pub(super) fn hold(&self, in_use: InUse) {
-        let recorded = &mut *self.recorded.borrow_mut();
-        let surplus = recorded.len().saturating_sub(HELD_FOR_RECORDINGS);
-        recorded.drain(..surplus);
-        for item in in_use {
-            recorded.retain(|held| !Arc::ptr_eq(held, &item));
-            recorded.push_back(item);
-        }
-    }
-}
 
 impl Commands {
     pub(super) fn push(&self, command: &Command) {
@@ -212,15 +194,12 @@ impl Backend for Browser {
         then(self.device.map(buffer.get(), len as f64), done);
     }
 
-    fn read_mapped(
-        &self,
-        buffer: &Handle,
-        len: u64,
-        read: &mut dyn FnMut(&[u8]),
-    ) -> Result<(), String> {
-        let mapped = self.device.mapped(buffer.get(), len as f64);
-        read(&mapped.map_err(|_| "a mapped buffer was taken away")?.to_vec());
-        Ok(())
+    fn read_mapped(&self, buffer: &Handle, len: u64, read: &mut dyn FnMut(&[u8])) -> Option<()> {
+        let mut bytes = with_room(len).ok()?;
+        bytes.resize(len as usize, 0);
+        self.device.mapped(buffer.get(), len as f64).ok()?.copy_to(&mut bytes);
+        read(&bytes);
+        Some(())
     }
 
     fn unmap(&self, buffer: &Handle) {
@@ -234,7 +213,7 @@ impl Backend for Browser {
     fn create_pipeline(
         &self,
         source: &str,
-        _: Option<&str>,
+        mended: Option<&str>,
         buffers: &[Slot],
     ) -> (Result<Handle, String>, BoxFuture<'static, Complaint>) {
         (0..2).for_each(|_| self.device.buffer_slot("uniform"));
@@ -261,6 +240,7 @@ impl Backend for Browser {
             let offset = error.get(1).as_f64().map(|units| byte_offset(&source, units as usize));
             Some((error.get(0).as_string()?, offset))
         });
+        let module = mended.map_or(module, |mended| self.device.create_module(mended));
         (Ok(Handle::new(self.device.create_pipeline(&module))), complaint)
     }
 

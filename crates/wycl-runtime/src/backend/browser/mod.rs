@@ -1,6 +1,7 @@
 //! The back end on JavaScript's own WebGPU objects, and the calls that take and give those.
 
 mod device;
+mod recordings;
 mod texture;
 
 use std::any::Any;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use device::{Browser, Commands, identity, usage};
 use futures_util::FutureExt;
+use recordings::Recordings;
 pub use texture::{Texture, texture};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -27,7 +29,7 @@ const SOFTWARE_SIMD_WIDTH: u32 = 4;
 
 /// Makes a queue of a `GPUDevice`, within the limits that it was opened with.
 pub fn adopt(device: &JsValue) -> Result<Queue> {
-    let device = device::Device::new(device);
+    let (device, recordings) = (device::Device::new(device), Recordings::new(device));
     let small = |name| device.limit(name) as u32;
     let capabilities = Capabilities {
         max_buffer_bytes: device.limit("maxBufferSize") as u64,
@@ -54,7 +56,7 @@ pub fn adopt(device: &JsValue) -> Result<Queue> {
         compiler: Compiler::Other,
     };
     let lost = JsFuture::from(device.lost());
-    let backend = Arc::new(Browser { device, recorded: Default::default() });
+    let backend = Arc::new(Browser { device, recordings });
     let queue = Queue::over(description, backend, capabilities);
     // Any number of listeners can wait for `lost`, so this takes nothing from the device's owner.
     let context = Arc::downgrade(&**queue.context);
@@ -107,11 +109,11 @@ pub fn lend(queue: &Queue, storage: &Arc<Storage>) -> Result<JsValue> {
 pub fn record(plan: &Plan) -> Result<JsValue> {
     // An invalid pipeline would make WebGPU drop all else in the caller's encoder.
     validated(plan).now_or_never().transpose()?;
-    let list = Commands::new();
+    let (list, recordings) = (Commands::new(), &backend(&plan.queue).recordings);
+    recordings.release_ended();
     let in_use =
         plan.encode(&mut |commands| commands.iter().for_each(|command| list.push(command)))?;
-    backend(&plan.queue).hold(in_use);
-    Ok(list.into())
+    Ok(recordings.hold(list.into(), in_use))
 }
 
 /// Ends once the browser has found the shaders and buffers of `plan` to be valid.

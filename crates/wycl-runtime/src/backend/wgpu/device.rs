@@ -103,14 +103,24 @@ impl Backend for Wgpu {
         buffer(handle).map_async(mode, ..len, move |mapped| mapped.map_or((), |()| done()));
     }
 
-    fn read_mapped(
-        &self,
-        handle: &Handle,
-        len: u64,
-        read: &mut dyn FnMut(&[u8]),
-    ) -> Result<(), String> {
-        read(&buffer(handle).get_mapped_range(..len).map_err(|error| error.to_string())?);
-        Ok(())
+    #[cfg(not(target_family = "wasm"))]
+    fn read_mapped(&self, handle: &Handle, len: u64, read: &mut dyn FnMut(&[u8])) -> Option<()> {
+        buffer(handle).get_mapped_range(..len).ok().map(|bytes| read(&bytes))
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn read_mapped(&self, handle: &Handle, len: u64, read: &mut dyn FnMut(&[u8])) -> Option<()> {
+        // wgpu copies a range into the program's memory, and aborts if that has no room. So it gets
+        // small pieces, each of which has just been found to fit.
+        const PIECE_BYTES: u64 = 64 << 10;
+        let mut bytes = crate::element::with_room(len).ok()?;
+        for start in (0..len).step_by(PIECE_BYTES as usize) {
+            let piece = start..len.min(start + PIECE_BYTES);
+            drop(std::hint::black_box(crate::element::with_room::<u8>(PIECE_BYTES).ok()?));
+            bytes.extend_from_slice(&buffer(handle).get_mapped_range(piece).ok()?);
+        }
+        read(&bytes);
+        Some(())
     }
 
     #[cfg(not(target_family = "wasm"))]
@@ -137,7 +147,12 @@ impl Backend for Wgpu {
     }
 
     #[cfg(not(target_family = "wasm"))]
-    fn mend(&self, compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<String> {
+    fn mend(
+        &self,
+        compiler: Compiler,
+        source: &str,
+        is_users: IsUsers<'_>,
+    ) -> Result<Option<String>> {
         super::mend::mend(compiler, source, is_users)
     }
 

@@ -6,8 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-#[cfg(not(target_family = "wasm"))]
-use super::wgpu::naga::{Expression, Handle};
 use super::wgpu::{self, PollError, PollType};
 
 pub(super) const NUMBER: u32 = 30;
@@ -67,9 +65,4 @@ pub(super) fn only_view_dimension(
     let is_cube =
         texture.width() == texture.height() && texture.depth_or_array_layers().is_multiple_of(6);
     (is_gl && is_cube).then_some(wgpu::TextureViewDimension::Cube)
-}
-
-#[cfg(not(target_family = "wasm"))]
-pub(super) fn bitcast_operand(expression: &Expression) -> Option<Handle<Expression>> {
-    if let Expression::As { expr, convert: None, .. } = *expression { Some(expr) } else { None }
 }

@@ -4,8 +4,6 @@
 
 use std::time::Duration;
 
-#[cfg(not(target_family = "wasm"))]
-use super::wgpu::naga::{Expression, Handle};
 use super::wgpu::{self, PollError, PollType};
 
 pub(super) const NUMBER: u32 = 31;
@@ -39,9 +37,4 @@ pub(super) fn only_view_dimension(
     _is_gl: bool,
 ) -> Option<wgpu::TextureViewDimension> {
     texture.texture_binding_view_dimension()
-}
-
-#[cfg(not(target_family = "wasm"))]
-pub(super) fn bitcast_operand(expression: &Expression) -> Option<Handle<Expression>> {
-    if let Expression::Bitcast { expr, .. } = *expression { Some(expr) } else { None }
 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::columns::point_to_matrices;
 use super::naga::{BinaryOperator, Expression, Handle, Scalar, TypeInner};
 use super::places::{
     calls_that_store, in_registers, opening_bracket, path, plain_stores, spell_out_pointers,
@@ -13,8 +14,13 @@ use super::places::{
 use super::rewrite::{Edits, Rule, Site, shaped, spelled};
 use crate::wgsl::last_outside_brackets;
 
-pub(super) const RULES: [Rule; 4] =
-    [select_bools, spell_out_pointers, read_through_arrays, store_through_arrays];
+pub(super) const RULES: [Rule; 5] = [
+    select_bools,
+    spell_out_pointers,
+    point_to_matrices,
+    read_through_arrays,
+    store_through_arrays,
+];
 
 /// FXC takes a chain of `&` on bools, through two nested loops, to be always true. It gets a
 /// `select` right.

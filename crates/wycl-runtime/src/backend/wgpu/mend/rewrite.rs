@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
 use super::naga::{self, Block, Function, Module, Scalar, Span, Statement, TypeInner};
+pub(super) use crate::wgsl::Edits;
 
 /// Finds what to change in one function.
 pub(super) type Rule = fn(&Site<'_>, &mut Edits);
@@ -11,8 +12,6 @@ pub(super) type Rule = fn(&Site<'_>, &mut Edits);
 /// A function of a valid shader.
 pub(super) struct Site<'a> {
     pub(super) source: &'a str,
-    /// Whether an offset lay in an operator's or a user's text before any rule was applied.
-    pub(super) is_users: &'a dyn Fn(usize) -> bool,
     pub(super) module: &'a Module,
     pub(super) module_info: &'a ModuleInfo,
     pub(super) function: &'a Function,
@@ -52,72 +51,17 @@ fn range_of(span: Span) -> Range<usize> {
     span.to_range().unwrap_or_default()
 }
 
-/// Text to put around and into ranges of the source, which nest or lie apart.
-#[derive(Default)]
-pub(super) struct Edits {
-    edits: Vec<Edit>,
-    /// The changes so far. The edits of one change stand or fall together.
-    changes: usize,
-    helpers: Vec<String>,
-}
-
-struct Edit {
-    range: Range<usize>,
-    /// Orders the edits that start at one place.
-    rank: isize,
-    text: String,
-    change: usize,
-}
-
-impl Edits {
-    /// Ends a change, by putting text around all that it has replaced.
-    pub(super) fn wrap(&mut self, range: Range<usize>, before: String, after: String) {
-        // What ends at a place comes before what starts there, and the longer range is the outer.
-        let len = range.len() as isize;
-        self.push(range.start..range.start, -len, before);
-        self.push(range.end..range.end, isize::MIN + len, after);
-        self.changes += 1;
-    }
-
-    pub(super) fn replace(&mut self, range: Range<usize>, text: String) {
-        self.push(range, 0, text);
-    }
-
-    fn push(&mut self, range: Range<usize>, rank: isize, text: String) {
-        self.edits.push(Edit { range, rank, text, change: self.changes });
-    }
-
-    /// Declares a function of this signature and body once, and returns its name.
-    pub(super) fn helper(&mut self, purpose: &str, signature_and_body: String) -> String {
-        let known = self.helpers.iter().position(|helper| helper.ends_with(&signature_and_body));
-        let name = format!("wycl_private_{purpose}_{}", known.unwrap_or(self.helpers.len()));
-        self.helpers.extend(known.is_none().then(|| format!("\nfn {name}{signature_and_body}")));
-        name
-    }
-
-    /// Makes all the changes, or if the result is invalid, those that are valid by themselves.
-    fn apply(mut self, source: &str) -> Option<(String, Analysis)> {
-        self.edits.sort_by_key(|edit| (edit.range.start, edit.rank));
-        self.apply_only(source, &|_| true).or_else(|| {
-            let is_valid = |change| self.apply_only(source, &|other| other == change).is_some();
-            let valid: Vec<_> = (0..self.changes).map(is_valid).collect();
-            self.apply_only(source, &|change| valid[change])
-        })
-    }
-
-    fn apply_only(
-        &self,
-        source: &str,
-        is_wanted: &dyn Fn(usize) -> bool,
-    ) -> Option<(String, Analysis)> {
-        let (mut edited, mut copied) = (String::new(), 0);
-        for Edit { range, text, .. } in self.edits.iter().filter(|edit| is_wanted(edit.change)) {
-            edited.extend([source.get(copied..range.start)?, text]);
-            copied = range.end;
-        }
-        edited.extend([&source[copied..], &self.helpers.concat()]);
+/// Makes all the changes, or if the result is invalid, those that are valid by themselves.
+fn apply(edits: &Edits, source: &str) -> Option<(String, Analysis)> {
+    let apply_only = |is_wanted: &dyn Fn(usize) -> bool| {
+        let edited = edits.apply(source, is_wanted)?.text;
         analyse(&edited).map(|analysis| (edited, analysis))
-    }
+    };
+    apply_only(&|_| true).or_else(|| {
+        let is_valid = |change| apply_only(&|other| other == change).is_some();
+        let valid: Vec<_> = (0..edits.changes).map(is_valid).collect();
+        apply_only(&|change| valid[change])
+    })
 }
 
 type Analysis = (Module, ModuleInfo);
@@ -129,27 +73,47 @@ fn analyse(source: &str) -> Option<Analysis> {
     Some((module, info))
 }
 
-/// Applies the rules one after another. It is `None` if they change nothing, or `source` is invalid.
-pub(super) fn rewrite(
-    source: &str,
-    rules: &[Rule],
-    is_users: &dyn Fn(usize) -> bool,
-) -> Option<String> {
-    let (mut rewritten, mut analysis) = (None::<String>, analyse(source)?);
+/// A shader after some rules.
+pub(super) struct Rewritten<'a> {
+    source: &'a str,
+    /// It is `None` if they changed nothing.
+    pub(super) text: Option<String>,
+    /// It is `None` if the shader is invalid.
+    analysis: Option<Analysis>,
+}
+
+impl Rewritten<'_> {
+    fn sites(&self) -> impl Iterator<Item = Site<'_>> {
+        let source = self.text.as_deref().unwrap_or(self.source);
+        self.analysis.iter().flat_map(move |(module, module_info)| {
+            module.functions.iter().map(move |(handle, function)| Site {
+                source,
+                module,
+                module_info,
+                function,
+                info: &module_info[handle],
+            })
+        })
+    }
+
+    pub(super) fn has_any(&self, is_found: fn(&Site<'_>) -> bool) -> bool {
+        self.sites().any(|site| is_found(&site))
+    }
+}
+
+/// Applies the rules one after another.
+pub(super) fn rewrite<'a>(source: &'a str, rules: &[Rule]) -> Rewritten<'a> {
+    let mut shader = Rewritten { source, text: None, analysis: analyse(source) };
     for rule in rules {
-        let (source, mut edits) = (rewritten.as_deref().unwrap_or(source), Edits::default());
-        let (module, module_info) = &analysis;
-        for (handle, function) in module.functions.iter() {
-            let info = &module_info[handle];
-            rule(&Site { source, is_users, module, module_info, function, info }, &mut edits);
-        }
+        let mut edits = Edits::default();
+        shader.sites().for_each(|site| rule(&site, &mut edits));
         if edits.changes > 0
-            && let Some((edited, its_analysis)) = edits.apply(source)
+            && let Some((text, analysis)) = apply(&edits, shader.text.as_deref().unwrap_or(source))
         {
-            (rewritten, analysis) = (Some(edited), its_analysis);
+            shader = Rewritten { source, text: Some(text), analysis: Some(analysis) };
         }
     }
-    rewritten
+    shader
 }
 
 /// The WGSL for one or more of `scalar`, as many as `like` has.

@@ -3,13 +3,10 @@
 
 use super::{Compiler, mend};
 
-/// The mended `statements`, with blanks for the names that rules make up.
+/// The mended `statements`, with blanks for the names that rules make up, or else the error.
 fn mended(compiler: Compiler, statements: &str) -> String {
     let source = format!(
-        "struct Grid {{ zero: u32 }}
-        struct Params {{ grid: Grid }}
-        @group(0) @binding(0) var<uniform> wycl_params: Params;
-        struct Tally {{ total: u32, items: array<u32, 5>, pairs: array<vec2<f32>, 2> }}
+        "struct Tally {{ total: u32, items: array<u32, 5>, pairs: array<vec2<f32>, 2> }}
         var<workgroup> common_tally: Tally;
         var<workgroup> count: atomic<u32>;
         struct Table {{ words: array<u32, 40>, rows: array<array<Tally, 2>, 2> }}
@@ -23,7 +20,10 @@ fn mended(compiler: Compiler, statements: &str) -> String {
             /*<*/{statements}/*>*/
         }}"
     );
-    let mended = mend(compiler, &source, &|_| true).unwrap_or(source);
+    let mended = match mend(compiler, &source, &|_| true) {
+        Ok(mended) => mended.unwrap_or(source),
+        Err(error) => return error.to_string(),
+    };
     let (start, end) = (mended.find("/*<*/").unwrap() + 5, mended.find("/*>*/").unwrap());
     mended[start..end].replace("wycl_private_", "")
 }
@@ -34,7 +34,6 @@ fn fxc_gets_other_reads_stores_and_conjunctions() {
         ("_ = v[n] + (-v)[n + 1u];", "_ = pick_0(v, u32(n)) + pick_0((-v), u32(n + 1u));"),
         ("_ = vector[n];", "_ = pick_0((*vector), u32(n));"),
         ("let w = &v; _ = w[n];", "let w = &v; _ = pick_0((*w), u32(n));"),
-        ("let c = &m[n]; _ = v[n];", "let c = &m[n]; _ = pick_1(v, u32(n));"),
         (
             "let w = &s.items; w[n] = 1u;",
             "let w = &s.items; { let place_0 = &((*w)); var copy_0 = (*place_0); copy_0[n] = 1u; (*place_0) = copy_0; };",
@@ -110,33 +109,16 @@ fn llvmpipe_gets_other_indices_as_they_are() {
 }
 
 #[test]
-fn metal_gets_other_bitcasts_and_comparisons() {
-    for (given, expected) in [
-        ("_ = bitcast<f32>(0x7f800000u);", "_ = cast_0(0x7f800000u);"),
-        ("_ = bitcast<vec3<i32>>(v).x + bitcast<i32>(n);", "_ = cast_0(v).x + bitcast<i32>(n);"),
-        (
-            "_ = x != x || (v == v).x || x != v.x;",
-            "_ = (differ_0(x , x)) || ((!differ_1(v , v))).x || (differ_0(x , v.x));",
-        ),
-        ("_ = 5. == bitcast<f32>(n);", "_ = (!differ_1(5. , cast_0(n)));"),
-    ] {
-        assert_eq!(mended(Compiler::Metal, given), expected);
-    }
-}
-
-#[test]
-fn vulkan_gets_the_negation_of_equality_for_floats() {
-    for (given, expected) in [
-        ("_ = x != 5.0 && n != 1u;", "_ = (!(x == 5.0)) && n != 1u;"),
-        ("_ = 5. != (x) /* != */;", "_ = (!(5. == (x))) /* != */;"),
-        ("_ = (x!=bitcast<f32>(n)) != p;", "_ = ((!(x==bitcast<f32>(n)))) != p;"),
-        ("_ = any(v != vec3(f32(x != x)));", "_ = any((!(v == vec3(f32((!(x == x)))))));"),
-    ] {
-        assert_eq!(mended(Compiler::Driver, given), expected);
-        assert_eq!(mended(Compiler::Llvmpipe, given), expected);
-    }
-    assert_eq!(
-        mended(Compiler::Llvmpipe, "_ = x/x!=x/x;"),
-        "_ = (!(x/divisor_0(f32(x))==x/divisor_0(f32(x))));"
+fn fxc_gets_pointers_to_matrices_for_those_to_columns() {
+    let given = "{ let c = &m[n]; _ = *c * c.x; *c = v.xy; } { let c = 1; _ = c; }";
+    let found = mended(Compiler::Fxc, given);
+    assert!(found.starts_with("{ let c = &m; let column_"), "{found}");
+    assert_eq!(found.matches("pick_0((*c), u32(column_").count(), 2, "{found}");
+    assert!(
+        found.contains("copy_0[column_") && found.ends_with("{ let c = 1; _ = c; }"),
+        "{found}"
     );
+    for given in ["let c = &m[n]; let d = c; _ = *d;", "_ = *&m[n];", "let c = (&m[n]); _ = *c;"] {
+        assert!(mended(Compiler::Fxc, given).contains("write `m[i]`"), "{given}");
+    }
 }

@@ -1,0 +1,130 @@
+//! Guards the arithmetic in users' WGSL that compilers spoil, mostly with a zero that they cannot see, as
+//! `floats.wgsl` guards wycl's own.
+
+use super::edits::{Edited, Edits};
+use super::operations::{self, Known, Operation, Value};
+use super::types::{Scalar, Type};
+use crate::compiler::{Compiler, IsUsers};
+
+/// Called through here, so that a browser's program with no WGSL of its own links none of it.
+#[cfg(target_family = "wasm")]
+pub(crate) type Guard = fn(Compiler, &str, IsUsers<'_>) -> Option<Edited>;
+
+/// A shader with the meaning of `source`, if `compiler` could get any of that wrong.
+pub(crate) fn guard(compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<Edited> {
+    // A browser's compiler may be any of the others.
+    let takes_floats_for_finite = !matches!(compiler, Compiler::Driver | Compiler::Llvmpipe);
+    let drops_tests_of_bits = matches!(compiler, Compiler::Metal | Compiler::Other);
+    let drops_quotients = drops_tests_of_bits || compiler == Compiler::Llvmpipe;
+    let drops_barriers = compiler == Compiler::Fxc && source.contains("workgroupBarrier");
+
+    let mut edits = Edits::default();
+    operations::find(source, &mut |operation| {
+        let (edits, Operation { name, result, .. }) = (&mut edits, operation);
+        // A constant is never NaN, and what is made of it may have to stay one.
+        if (result.known != Known::Nothing && *name != "bitcast") || !is_users(result.start) {
+            return;
+        }
+        match (*name, operation.operands) {
+            ("==" | "!=" | "<" | "<=" | ">" | ">=", [left, right]) => {
+                let known = [left.ty, right.ty].into_iter().filter(|ty| *ty != Type::Unknown);
+                match known.reduce(Type::join) {
+                    Some(Type::Numbers(Scalar::F32, len)) if takes_floats_for_finite => {
+                        compare_by_bits(operation, len, edits);
+                    }
+                    Some(Type::Numbers(scalar, _)) if scalar < Scalar::AbstractFloat => {}
+                    _ if *name == "!=" => negate_equality(operation, edits),
+                    _ => {}
+                }
+            }
+            ("bitcast", [operand]) if drops_tests_of_bits => hide_cast(operation, operand, edits),
+            ("/" | "/=" | "%" | "%=", [_, divisor])
+                if drops_quotients && divisor.known != Known::NotZero =>
+            {
+                hide_divisor(result, divisor, edits);
+            }
+            // It divides by the distance between its edges.
+            ("smoothstep", [edge, ..]) if drops_quotients => hide_divisor(result, edge, edits),
+            ("-" | "-=", [.., taken]) if drops_barriers => hide_subtrahend(result, taken, edits),
+            _ => {}
+        }
+    });
+    if edits.changes == 0 { None } else { edits.apply(source, &|_| true) }
+}
+
+/// The WGSL for one `scalar`, or a vector of `len`.
+fn shaped(scalar: &str, len: u8) -> String {
+    if len == 1 { scalar.into() } else { format!("vec{len}<{scalar}>") }
+}
+
+/// The bits of the value `name`, with a zero added that no compiler can see.
+fn hidden_bits(name: &str, len: u8) -> String {
+    format!("(bitcast<{}>({name}) + wycl_params.grid.zero)", shaped("u32", len))
+}
+
+/// Declares a function that gives the bits of `len` scalars as another kind, by way of [`hidden_bits`].
+fn hidden_cast(from: &str, to: &str, len: u8, edits: &mut Edits) -> String {
+    let (from, to, bits) = (shaped(from, len), shaped(to, len), hidden_bits("a", len));
+    edits.helper("hide", format!("(a: {from}) -> {to} {{ return bitcast<{to}>({bits}); }}"))
+}
+
+/// Under fast math a comparison with NaN may give anything, so the operands' bits overrule it.
+fn compare_by_bits(comparison: &Operation<'_>, len: u8, edits: &mut Edits) {
+    let &Operation { name: symbol, name_end, result, .. } = comparison;
+    let [floats, words, truths] = ["f32", "u32", "bool"].map(|scalar| shaped(scalar, len));
+    let [a, b] = ["a", "b"].map(|name| format!("{} & {words}(0x7fffffff)", hidden_bits(name, len)));
+    let body = format!(
+        "(a: {floats}, b: {floats}) -> {truths} {{ let has_nan = max({a}, {b}) > {words}(0x7f800000); \
+         return select(a {symbol} b, {truths}({}), has_nan); }}",
+        symbol == "!="
+    );
+    let compare = edits.helper("compare", body);
+    edits.replace(name_end - symbol.len()..name_end, ",".into());
+    edits.wrap(result.start..result.end, format!(" {compare}("), ")".into());
+}
+
+/// In the SPIR-V of naga and of browsers, `!=` is false if either float is NaN.
+fn negate_equality(&Operation { name_end, result, .. }: &Operation<'_>, edits: &mut Edits) {
+    edits.replace(name_end - 2..name_end, "==".into());
+    edits.wrap(result.start..result.end, "!(".into(), ")".into());
+}
+
+/// Fast math drops a test of a float's bits for NaN or infinity, and an infinity that is made of bits.
+fn hide_cast(cast: &Operation<'_>, operand: &Value, edits: &mut Edits) {
+    let &Operation { name_end, result, .. } = cast;
+    match (operand.ty, result.ty) {
+        (Type::Numbers(Scalar::F32, len), Type::Numbers(Scalar::Integer, _)) => {
+            let hide = hidden_cast("f32", "u32", len, edits);
+            edits.wrap(operand.start..operand.end, hide + "(", ")".into());
+        }
+        (from, Type::Numbers(Scalar::F32, len)) if from.scalar() < Some(Scalar::AbstractFloat) => {
+            let (hide, integers) = (hidden_cast("i32", "f32", len, edits), shaped("i32", len));
+            edits.replace(result.start..name_end, format!("{hide}(bitcast<{integers}>"));
+            edits.wrap(result.start..result.end, String::new(), ")".into());
+        }
+        _ => {}
+    }
+}
+
+/// Mesa's software adapters and fast math take a quotient by a zero that they can see for undefined, and
+/// drop its store. The output would keep what it held before.
+fn hide_divisor(quotient: &Value, divisor: &Value, edits: &mut Edits) {
+    if let (Some(Scalar::F32), Type::Numbers(_, len)) = (quotient.ty.scalar(), divisor.ty) {
+        let hide = hidden_cast("f32", "f32", len, edits);
+        edits.wrap(divisor.start..divisor.end, hide + "(", ")".into());
+    }
+}
+
+/// FXC takes the negation of a long sum of integers apart, and then removes every `workgroupBarrier`.
+fn hide_subtrahend(difference: &Value, taken: &Value, edits: &mut Edits) {
+    if let Type::Numbers(Scalar::Integer, len) = taken.ty
+        && taken.known == Known::Nothing
+        && difference.ty.scalar() == Some(Scalar::Integer)
+    {
+        let shift = format!(") >> {}(wycl_params.grid.zero))", shaped("u32", len));
+        edits.wrap(taken.start..taken.end, "((".into(), shift);
+    }
+}
+
+#[cfg(test)]
+mod tests;
