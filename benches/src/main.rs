@@ -21,6 +21,7 @@ mod segments;
 mod soak;
 mod software;
 mod sorts;
+mod statistics;
 mod textures;
 mod timing;
 mod users;
@@ -43,6 +44,8 @@ enum Suite {
     Whole,
     /// Whole buffers of the other element types
     Types,
+    /// Norms, deviations, correlations and products
+    Statistics,
     /// Thirteen shapes, against PyTorch and Burn
     Axes,
     /// Rows and columns of every length
@@ -139,6 +142,7 @@ fn main() -> Result<()> {
             Suite::Calls => calls::run(&*data()?, &report),
             Suite::Whole => whole::run(&*data()?, &report),
             Suite::Types => whole::run_types(&*data()?, &report),
+            Suite::Statistics => statistics::run(&*data()?, &report),
             Suite::Axes => axes::run(&*data()?, &report),
             Suite::Sweep => axes::run_sweep(&*data()?, &report),
             Suite::Everyday => mixed::run(&queue, &cases::everyday(), BYTES, &report),

@@ -2,7 +2,7 @@
 
 use wycl_engine::internal::{Division, Lines, RawSource, builtin, check_fits, computed, mean_type};
 use wycl_reduce::internal::Request;
-use wycl_runtime::internal::{Arguments, ElementType, Job, Params, RawBuffer, ScalarType, encode};
+use wycl_runtime::internal::{Arguments, ElementType, Job, Params, RawBuffer, encode};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
 use wycl_sort::internal::{Keys, bits_of, declare_element, scalar_of};

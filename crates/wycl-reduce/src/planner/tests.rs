@@ -408,7 +408,11 @@ fn windows_pair_each_segment_with_each_element_within_the_limits() {
         let tiling = windows.tiling;
         let longest_share = windows.tile_len / u64::from(tiling.group_size / tiling.long_teams);
         assert!(longest_share <= MAX_CHAIN, "seed {seed}");
-        assert!(longest_share * load.trips_per_element() <= limits.loop_trips / 2, "seed {seed}");
+        assert!(
+            longest_share * Load { least_trips: 0, ..load }.trips_per_element()
+                <= limits.loop_trips / 2,
+            "seed {seed}"
+        );
 
         let (mut segments, mut elements) = (0..0, space.elements_each()..space.elements_each());
         for window in windows.iter() {

@@ -1,8 +1,8 @@
 //! Checks a call for quantiles, and turns its plan into dispatches.
 
 use wycl_engine::internal::{
-    Destination, Division, INDEX, Lines, RawSource, Table, Verb, Written, axes_within, check_fits,
-    computed, declare_idle, mean_type,
+    Destination, Division, INDEX, Length, Lines, RawSource, Table, Verb, Written, axes_within,
+    check_fits, computed, declare_idle, mean_type,
 };
 use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
