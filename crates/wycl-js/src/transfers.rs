@@ -52,10 +52,11 @@ pub(crate) fn read_view(mut job: Job, view: &RawView) -> Result<Pending<JsValue>
     };
     let (step, mut chunks) = (u64::from(CHUNK_BYTES / buffer.element.size), Vec::new());
     for start in (0..buffer.len.max(1)).step_by(step as usize) {
-        let (job, part) = (
+        let (mut job, part) = (
             std::mem::replace(&mut job, Job::new(&view.queue)),
             buffer.slice(start..buffer.len.min(start + step))?,
         );
+        job.reads(&part.flat(), None);
         chunks.push(job.run_and_download(&part, |bytes| {
             Bytes::copy_of(bytes).map_err(|_| Error::OutOfMemory)
         })?);

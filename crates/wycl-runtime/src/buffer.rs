@@ -51,7 +51,7 @@ impl<T: Element> Buffer<T> {
     /// # Errors
     /// A late error of the work that wrote them.
     pub fn download(&self) -> Pending<Vec<T>> {
-        started(Job::new(&self.0.queue).run_and_download(&self.0, try_decode))
+        started(self.0.reading().run_and_download(&self.0, try_decode))
     }
 
     /// As [`Buffer::download`], but into `values`. For large buffers that is much faster, because
