@@ -172,7 +172,7 @@ impl Context {
         convert: impl FnOnce(&[u8]) -> T,
     ) -> Option<Result<T>> {
         match readback.mapped.clone().now_or_never() {
-            Some(Ok(())) => Some(self.view(readback, convert).ok_or(Error::OutOfMemory)),
+            Some(Ok(())) => Some(self.view(readback, convert).ok_or_else(|| self.unreadable())),
             Some(Err(_)) => Some(Err(self.lose(NOT_MAPPED))),
             None if cfg!(target_family = "wasm") => None,
             None => self.view(readback, convert).map(Ok),
@@ -188,10 +188,13 @@ impl Context {
     }
 
     fn read<T>(&self, readback: Readback, convert: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        // In a browser that allocates; elsewhere only a loss can undo the map.
-        let value =
-            self.view(&readback, convert).ok_or_else(|| self.or_loss(Error::OutOfMemory))?;
+        let value = self.view(&readback, convert).ok_or_else(|| self.unreadable())?;
         self.release(readback).map(|()| value)
+    }
+
+    /// In a browser, reading a mapped buffer allocates. Elsewhere only a loss can undo the map.
+    fn unreadable(&self) -> Error {
+        if cfg!(target_family = "wasm") { Error::OutOfMemory } else { self.lose(NOT_MAPPED) }
     }
 
     /// Returns a staging buffer that has been read to its pool.
