@@ -62,11 +62,13 @@ fn softmax<T: Float<Real = f32> + Into<f64>>(
     let row: Vec<f64> =
         x.slice(0, rows - 1..)?.download().wait()?.into_vec().into_iter().map(Into::into).collect();
     let expected = row[row.len() - 1].exp() / row.iter().map(|value| value.exp()).sum::<f64>();
-    let (found, tolerance) =
-        (last(&example::softmax(x)?)?.into(), if size_of::<T>() == 2 { 4e-3 } else { 1e-5 });
+    let (found, tolerance) = (
+        last(&example::softmax(x).to_device()?)?.into(),
+        if size_of::<T>() == 2 { 4e-3 } else { 1e-5 },
+    );
     ensure!((found / expected - 1.0).abs() < tolerance, "expected {expected}, found {found}");
     let bytes = rows * columns * size_of::<T>() as u64;
-    let rate = calls(&data.queue, bytes, REPEATS, |_| example::softmax(x).map(drop))?;
+    let rate = calls(&data.queue, bytes, REPEATS, |_| example::softmax(x).to_device().map(drop))?;
     report.line(&format!("softmax {} [{rows}, {columns}]", T::NAME), rate, &[], "");
     Ok(())
 }

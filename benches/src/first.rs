@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use wycl::prelude::*;
 use wycl::{Error, Order};
 use wycl_dyn::{NAMES, Operation, ScalarType};
-use wycl_reduce::internal::{Grouping, Request};
+use wycl_engine::internal::{Call, Grouping, Operands};
+use wycl_reduce::internal::Reducing;
 use wycl_runtime::internal::RawBuffer;
 
 const TYPES: [ScalarType; 5] = {
@@ -29,11 +30,15 @@ pub(crate) fn run(queue: &Queue) -> Result<()> {
                 // A new queue has compiled nothing yet.
                 let fresh = Queue::on(queue.device()).wait()?;
                 let zeros = RawBuffer::zeros(&fresh, scalar.into(), SHAPE.iter().product())?;
-                let mut request =
-                    Request::new(zeros.view(&SHAPE, Order::RowMajor)?, operator.clone());
-                request.grouping = Grouping::Axes(axes);
+                let operands =
+                    Operands::of(zeros.view(&SHAPE, Order::RowMajor)?).by(Grouping::Axes(axes));
+                let call = Call::new(operands, Reducing::by(operator.clone()));
                 let start = Instant::now();
-                match request.to_host(|_, _| Ok(())).and_then(|pending| pending.wait()) {
+                match call
+                    .download(|_, _: &[u8]| Ok(()))
+                    .map_err(Error::from)
+                    .and_then(|pending| pending.wait())
+                {
                     Err(Error::F64Unsupported) => continue,
                     result => result?,
                 }

@@ -1,4 +1,4 @@
-//! Whether ten times as many plans, checks or outputs take ten times as long.
+//! Whether ten times as many plans, checks, outputs or calls in a chain take ten times as long.
 
 use std::time::Instant;
 
@@ -15,12 +15,14 @@ pub(crate) fn run(opened: &Queue) -> Result<()> {
     // A device of its own, since wgpu 31 takes longer over each buffer the more its device has.
     let other = Queue::on(opened.device()).wait()?;
     let adopted = wgpu31::adopt(handles(&other).0, handles(&other).1)?;
-    let jobs: [(_, _, _, Job); 5] = [
+    let jobs: [(_, _, _, Job); 7] = [
         ("plans, prepared and dropped", opened, 500, prepare_and_drop),
         ("calls with a length", opened, 2000, call_each),
         ("live outputs", opened, 500, keep_outputs),
         ("plans with a length, in one run", opened, 2000, run_together),
         ("plans with a length, recorded", &adopted, 2000, record_each),
+        ("calls under one ending, planned", opened, 1000, |queue, count| plan(queue, count, "x")),
+        ("the same, with 2^n paths", opened, 1000, |queue, count| plan(queue, count, "x + again")),
     ];
     for (name, queue, few, job) in jobs {
         job(queue, 10)?;
@@ -96,4 +98,21 @@ fn keep_outputs(queue: &Queue, count: u64) -> Result<f64> {
         }
         Ok(queue.run([])?.wait()?)
     })
+}
+
+/// Prepares a chain in which each call takes `body` of the one before.
+fn plan(queue: &Queue, count: u64, body: &str) -> Result<f64> {
+    let x = queue.upload(&[0u32, 1])?;
+    let link = |x: Expression<u32>, _| {
+        let next = x.map::<u32>(body);
+        let next = if body.contains("again") { next.input("again", x) } else { next };
+        next.scan(Max).map("min(x, 1u)")
+    };
+    let mut plan = None;
+    let time = seconds(|| {
+        Ok((0..count).fold(x.map("x"), link).prepare(&x).map(|own| plan = Some(own))?)
+    })?;
+    queue.run(&plan)?;
+    ensure!(x.download().wait()? == [0, 1], "the chain's result is wrong");
+    Ok(time)
 }

@@ -6,6 +6,7 @@ mod axes;
 mod bare;
 mod calls;
 mod cases;
+mod chains;
 mod composed;
 mod data;
 mod exact;
@@ -60,6 +61,8 @@ enum Suite {
     Users,
     /// Stored expressions, softmax, masks, operators by component and 32-bit indices
     Composed,
+    /// Jobs as chains with one ending, beside the same steps by `to_device`
+    Chains,
     /// The exact sum, against CUB's reproducible one
     Exact,
     /// Segments, against CUB
@@ -104,7 +107,7 @@ struct Arguments {
     /// The seed of the random cases
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The largest random case, and the largest input of `frames`, in MiB
+    /// The largest random case, and the largest input of `frames` and `chains`, in MiB
     #[arg(long, default_value_t = BYTES >> 20, value_parser = clap::value_parser!(u64).range(1..=1024))]
     mebibytes: u64,
     /// Print the everyday and the random cases, for a rival to read, and time nothing
@@ -150,6 +153,7 @@ fn main() -> Result<()> {
             Suite::First => first::run(&queue),
             Suite::Users => users::run(&*data()?, &report),
             Suite::Composed => composed::run(&*data()?, &report),
+            Suite::Chains => chains::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Exact => exact::run(&*data()?, &report),
             Suite::Segments => segments::run(&*data()?, &report),
             Suite::Scans => scans::run(&*data()?, &report),

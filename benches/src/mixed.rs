@@ -5,9 +5,10 @@ use rayon::prelude::*;
 use wycl::prelude::*;
 use wycl::{Error, Order, bf16, f16};
 use wycl_dyn::{Operation, ScalarType};
+use wycl_engine::internal::{self as engine, Grouping, Operands, Output};
 use wycl_npy::Values;
-use wycl_reduce::internal::{Grouping, Request};
-use wycl_runtime::internal::{Layout, RawBuffer, RawView};
+use wycl_reduce::internal::Reducing;
+use wycl_runtime::internal::{Job, Layout, RawBuffer, RawView};
 
 use crate::cases::Case;
 use crate::data::random_bits;
@@ -83,7 +84,8 @@ fn expected(case: &Case, levels: &[u8]) -> f64 {
 }
 
 struct Call {
-    request: Request,
+    operands: Operands,
+    verb: Reducing,
     output: RawView,
     results: RawBuffer,
 }
@@ -93,16 +95,21 @@ impl Call {
         let operation = Operation { name: case.operator, ..Operation::default() };
         let elements = data.slice(..case.shape.iter().product::<u64>())?;
         let view = elements.view(&case.shape, Order::RowMajor)?;
-        let mut request = Request::new(view, operation.describe(case.scalar)?);
-        request.grouping = Grouping::Axes(case.axes.clone());
-        let (shape, element) = (request.output_shape()?, request.operator.output.clone());
+        let operands = Operands::of(view).by(Grouping::Axes(case.axes.clone()));
+        let verb = Reducing::by(operation.describe(case.scalar)?);
+        let Output { shape, element, .. } = engine::Verb::outputs(&verb, &operands)?.remove(0);
         let results = RawBuffer::zeros(&data.queue, element, shape.iter().product())?;
-        Ok(Self { request, output: results.view(&shape, Order::RowMajor)?, results })
+        Ok(Self { operands, verb, output: results.view(&shape, Order::RowMajor)?, results })
+    }
+
+    /// It makes a new call each time, as a user does.
+    fn job(&self) -> wycl::Result<Job> {
+        let call = engine::Call::new(self.operands.clone(), self.verb.clone());
+        Ok(call.job(&[self.output.clone().into()])?)
     }
 
     fn check(&self, case: &Case, levels: &[u8]) -> Result<()> {
-        let Self { request, output, results } = self;
-        request.job(output)?.run()?;
+        let results = self.job()?.run().map(|_| &self.results)?;
         let bytes = results.slice(results.len - 1..)?.download(<[u8]>::to_vec).wait()?;
         let text =
             Values::new(&results.element, vec![], bytes).texts().next().context("no result")?;
@@ -135,16 +142,16 @@ pub(crate) fn run(queue: &Queue, cases: &[Case], max_bytes: u64, report: &Report
         // Compiling and the host's reference take far longer than the timing, so all cores share them.
         let applying = cases.par_iter().map(applies).collect::<Result<Vec<_>>>()?;
         for (case, _) in cases.iter().zip(applying).filter(|(_, applies)| *applies) {
-            let Call { request, output, results } = Call::new(case, &data)?;
+            let call = Call::new(case, &data)?;
             let read = case.shape.iter().product::<u64>() * u64::from(case.scalar.size());
             let rates = timing::both_ways(
                 queue,
                 read,
                 REPEATS,
-                |_| request.job(&output)?.run(),
-                |_| request.job(&output)?.prepare(),
+                |_| call.job()?.run(),
+                |_| call.job()?.prepare(),
             )?;
-            let written = results.len * u64::from(results.element.size);
+            let written = call.results.len * u64::from(call.results.element.size);
             let level = sum_rate * read as f64 / (read + written) as f64;
             report.row(&case.to_string(), rates, &[("our sum", level)]);
             of_rival.extend(

@@ -126,7 +126,7 @@ fn accessors<T: Element + PartialEq>(
         h.read_write_view("y", &y_view);
         h.parallel_for([SIDE; 2], &format!("y_store(id.y, id.x, x_load(id.y, id.x) {next});"))
     };
-    let ways: [(_, &dyn Fn(&mut wycl::Handler) -> wycl::Launch); 2] =
+    let ways: [(_, &dyn Fn(&mut wycl::Handler) -> _); 2] =
         [("accessors", &by_index), ("views", &by_coordinates)];
     for (way, kernel) in ways {
         y.fill(of(0))?;

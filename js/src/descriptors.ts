@@ -19,7 +19,7 @@ export interface ArrayDescriptor {
   dtype: DType;
   layout: Layout;
   isTexture?: boolean;
-  length?: { count: ArrayDescriptor; axis: number } | undefined;
+  length?: { count: ArrayDescriptor; axis: number; isSelected?: boolean } | undefined;
 }
 
 export interface ConstantDescriptor {

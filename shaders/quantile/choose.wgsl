@@ -77,7 +77,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     if COUNTS {
         if !line.is_there || line.end - line.begin > piece_len { return; }
-        for (var unknown_bits = KEY_BITS; unknown_bits > 0u; unknown_bits = digit_start(unknown_bits)) {
+        // An empty line takes no round.
+        for (var unknown_bits = select(0u, KEY_BITS, line.end > line.begin); unknown_bits > 0u; unknown_bits = digit_start(unknown_bits)) {
             count_digits(local, line, line.begin, line.end, round_after(known, unknown_bits));
             known = learn(local, search, known, unknown_bits);
         }

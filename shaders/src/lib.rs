@@ -187,6 +187,7 @@ pub mod quantile {
 }
 
 pub mod keyed {
+    pub const CELL_IN_SEGMENT: &str = wgsl!("keyed/cell_in_segment");
     use super::{BAD_KEYS, CELLS, CURSOR, EDGES, Files, KEYS, LINES, NUMBERS, SOFT_FLOAT};
 
     pub const FOLD: Files = &[wgsl!("keyed/fold"), CURSOR, LINES, CELLS, BAD_KEYS];

@@ -4,6 +4,7 @@
 fn wycl_private_report_missed_barrier(position: u32) {}
 fn wycl_private_report_missed_barrier_if_unbalanced(amount: u32) {}
 fn wycl_private_report_long_length(position: u32) {}
+fn wycl_private_report_other_length(position: u32) {}
 fn wycl_private_report_bad_offset(position: u32) {}
 fn wycl_private_report_bad_key(position: u32) {}
 fn wycl_private_report_infinite_range(position: u32) {}

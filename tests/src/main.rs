@@ -9,12 +9,14 @@ mod formats;
 mod fuzz;
 mod growth;
 mod large_accumulators;
+mod options;
 mod order;
 mod release_0_1;
 mod release_0_2;
 mod release_0_2_keys;
 mod release_0_2_scans;
 mod release_0_2_sorts;
+mod release_0_3;
 mod releases;
 mod threads;
 

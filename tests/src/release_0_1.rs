@@ -341,7 +341,6 @@ fn errors() -> Result<()> {
         Error::NotAdopted,
         Error::LimitExceeded { what: "rank", requested: 9u64, limit: 8u64 },
         Error::OutOfRange { start: 0u64, end: 2u64, len: 1u64 },
-        Error::ShapeMismatch { expected: vec![1u64], found: vec![2u64] },
         Error::InvalidView { shape: vec![1u64], cause: text() },
         Error::InvalidAxis { axis: 1i32, rank: 1usize },
         Error::RepeatedAxis { axis: 0usize },

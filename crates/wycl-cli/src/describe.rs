@@ -10,12 +10,12 @@ use wycl::Queue;
 use wycl_dyn::ScalarType;
 use wycl_engine::internal::{Spec, builtin};
 use wycl_npy::{Error, Values};
-use wycl_reduce::internal::StreamRequest;
+use wycl_reduce::internal::reduce_stream;
 use wycl_runtime::internal::{ElementType, Kind, block_on};
 
 use crate::arguments::Describe;
 use crate::file::ArrayFile;
-use crate::input::{Input, cannot_read, choose};
+use crate::input::{Input, cannot_read, choose, flat_stream};
 use crate::select_device;
 
 const STATISTICS: [&str; 6] = ["min", "max", "mean", "std", "nan", "inf"];
@@ -74,11 +74,8 @@ fn summarise(queue: &Queue, input: &mut Input<'_>) -> Result<Summary> {
             .filter_map(|(place, operator)| Some((place, operator?)))
             .unzip();
         let output = wycl_dyn::tuple(members.iter().map(|member| member.output.clone()).collect())?;
-        let request = StreamRequest {
-            shape: Some(vec![input.count()]),
-            ..StreamRequest::new(queue, Spec::tuple(members, output.clone()))
-        };
-        let (_, bytes, _) = block_on(request.run(input, &mut drop))?;
+        let operator = Spec::tuple(members, output.clone());
+        let (_, bytes, _) = block_on(reduce_stream(flat_stream(queue, input), &operator, 0))?;
         let Kind::Struct(_, fields) = &output.kind else { unreachable!("a tuple is a struct") };
         for (place, field) in places.into_iter().zip(fields.iter()) {
             statistics[place] =

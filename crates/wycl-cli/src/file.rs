@@ -141,10 +141,8 @@ impl ArrayFile {
                 let info = metadata.info(name).expect("the name is one of its own");
                 let start = data_start.saturating_add(info.data_offsets.0 as u64);
                 source.move_to(start)?;
-                let (shape, held) = (
-                    info.shape.iter().map(|&len| len as u64).collect(),
-                    source.len.map_or(u64::MAX, |len| len.saturating_sub(start)),
-                );
+                let shape = info.shape.iter().map(|&len| len as u64).collect();
+                let held = source.len.map_or(u64::MAX, |len| len.saturating_sub(start));
                 let header = scalar_of(info.dtype).map(|scalar| Header {
                     scalar,
                     shape,

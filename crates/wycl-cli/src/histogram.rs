@@ -4,15 +4,13 @@ use std::io::{BufWriter, IsTerminal, Write, stdout};
 
 use anyhow::{Result, ensure};
 use wycl::{Bins, Element, Queue};
-use wycl_keyed::internal::{
-    Blocks, Column, Edge, count_blocks, data_bins, even_bins, given_bins, known_edges,
-};
+use wycl_keyed::internal::{Edge, data_bins, even_bins, given_bins, histogram_stream, known_edges};
 use wycl_npy::Values;
-use wycl_reduce::internal::Feed;
+use wycl_reduce::internal::StreamOperands;
 use wycl_runtime::internal::block_on;
 
 use crate::arguments::Histogram;
-use crate::input::{Input, as_edges, extremes, in_row_major_order, with_array};
+use crate::input::{Input, as_edges, extremes, in_row_major_order, stream, with_array};
 use crate::output::Output;
 use crate::start;
 
@@ -68,35 +66,19 @@ fn count(
             input.shape
         );
     }
-    let (queue, mut progress) = start(&arguments.files, input)?;
-    let (bins, rows, is_weighted) =
-        (bins_for(arguments, &queue)?, Some(input.count()), weights.is_some());
-    let edges = known_edges(&bins, input.scalar)?;
-
+    let (scalar, is_weighted) = (input.scalar, weights.is_some());
+    let mut operands = StreamOperands::of(start(&arguments.files, input)?);
+    let bins = bins_for(arguments, &operands.data.queue)?;
+    let edges = known_edges(&bins, scalar)?;
+    operands.other = weights.map(|weights| stream(&operands.data.queue, weights));
     // Where both files have the same order, that order does not matter.
-    let must_reorder = weights.as_ref().is_some_and(|weights| weights.order != input.order);
-    let mut feeds = vec![(input.scalar, feed(input, must_reorder)?)];
-    if let Some(weights) = weights {
-        feeds.push((weights.scalar, feed(weights, must_reorder)?));
+    if let Some(weights) = operands.other.take_if(|weights| weights.order != operands.data.order) {
+        (operands.data, operands.other) =
+            (in_row_major_order(operands.data)?, Some(in_row_major_order(weights)?));
     }
-    let columns = feeds
-        .iter_mut()
-        .map(|(scalar, feed)| Column { feed: &mut **feed, element: (*scalar).into(), row: vec![] })
-        .collect();
-    let (element, bytes) =
-        block_on(count_blocks(Blocks { queue, columns, rows, progress: &mut progress }, &bins))?;
-    Ok((
-        Values::new(
-            &if is_weighted { element } else { i64::element_type() },
-            vec![edges.len() as u64 - 1],
-            bytes,
-        ),
-        edges,
-    ))
-}
-
-fn feed<'a>(input: &'a mut Input<'_>, must_reorder: bool) -> Result<Box<dyn Feed + 'a>> {
-    if must_reorder { in_row_major_order(input) } else { Ok(Box::new(input)) }
+    let (element, bytes) = block_on(histogram_stream(operands, &bins))?;
+    let element = if is_weighted { element } else { i64::element_type() };
+    Ok((Values::new(&element, vec![edges.len() as u64 - 1], bytes), edges))
 }
 
 /// Whole edges in full, and others with enough decimals for three digits of the narrowest bin.

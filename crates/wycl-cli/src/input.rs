@@ -8,7 +8,7 @@ use wycl::{MAX_RANK, Order, Queue};
 use wycl_engine::internal::builtin;
 use wycl_keyed::internal::Edge;
 use wycl_npy::{ArrayReader, Header, Values};
-use wycl_reduce::internal::{Feed, ReaderFeed, StreamRequest};
+use wycl_reduce::internal::{RawStream, ReaderFeed, StreamOperands, reduce_stream};
 use wycl_runtime::internal::{RawBuffer, RawView, block_on, resolve_axes};
 
 use crate::file::ArrayFile;
@@ -17,7 +17,7 @@ const LISTED_NAMES: usize = 8;
 /// A few bytes can claim any shape, as long as one axis is empty, and one key any number of groups.
 pub(crate) const MAX_RESULTS_OF_NOTHING: u64 = 1 << 22;
 
-pub(crate) type Input<'a> = ArrayReader<&'a mut dyn Read>;
+pub(crate) type Input<'a> = ArrayReader<&'a mut (dyn Read + Send)>;
 
 pub(crate) fn cannot_read(path: &Path) -> String {
     format!(
@@ -107,13 +107,27 @@ pub(crate) fn check_results(input: &Input<'_>, axes: Option<&[i32]>) -> Result<(
     Ok(())
 }
 
-/// The elements of `input` in row-major order. A table in the other order is read whole, and reordered.
-pub(crate) fn in_row_major_order<'a>(input: &'a mut Input<'_>) -> Result<Box<dyn Feed + 'a>> {
-    if input.order == Order::RowMajor || input.shape.iter().filter(|&&len| len > 1).count() < 2 {
-        return Ok(Box::new(input));
+/// The elements of `input` as its file has them.
+pub(crate) fn stream<'a>(queue: &Queue, input: &'a mut Input<'_>) -> RawStream<'a> {
+    let (shape, order, element) = (Some(input.shape.clone()), input.order, input.scalar.into());
+    RawStream { shape, order, ..RawStream::new(queue, input, element) }
+}
+
+/// The same as one axis, for work to which their order does not matter.
+pub(crate) fn flat_stream<'a>(queue: &Queue, input: &'a mut Input<'_>) -> StreamOperands<'a> {
+    StreamOperands::of(RawStream { shape: Some(vec![input.count()]), ..stream(queue, input) })
+}
+
+/// `stream` in row-major order. A table in the other order is read whole, and reordered.
+pub(crate) fn in_row_major_order(mut stream: RawStream<'_>) -> Result<RawStream<'_>> {
+    if let Some((shape, scalar)) =
+        stream.shape.clone().zip(stream.element.scalar()).filter(|_| stream.is_transposed())
+    {
+        let bytes = stream.feed.next(shape.iter().product::<u64>() as usize)?.into_owned();
+        let bytes = Values { scalar, shape, bytes }.reordered().bytes;
+        stream.feed = Box::new(ReaderFeed::new(Cursor::new(bytes), scalar.size() as usize));
     }
-    let size = input.scalar.size() as usize;
-    Ok(Box::new(ReaderFeed::new(Cursor::new(input.read_all()?.reordered().bytes), size)))
+    Ok(RawStream { order: Order::RowMajor, ..stream })
 }
 
 /// The elements with all their bits, whatever their type.
@@ -136,29 +150,23 @@ pub(crate) fn extremes(
     ensure!(is_file, "{} can be read only once, so give {instead}", path.display());
     with_array(path, name, |input| {
         let scalar = input.scalar;
-        let request = StreamRequest {
-            shape: Some(vec![input.count()]),
-            ..StreamRequest::new(queue, builtin::range(scalar)?)
-        };
-        let (_, bytes, _) = block_on(request.run(input, &mut drop))?;
+        let (_, bytes, _) =
+            block_on(reduce_stream(flat_stream(queue, input), &builtin::range(scalar)?, 0))?;
         let ends = as_edges(&Values { scalar, shape: vec![2], bytes });
         Ok(Some([ends[0], ends[1]]).filter(|[least, greatest]| least <= greatest))
     })
 }
 
-/// Copies all of `input` to the device, a block at a time. `progress` is told how many elements are there.
-pub(crate) fn upload(
-    queue: &Queue,
-    input: &mut Input<'_>,
-    mut progress: impl FnMut(u64),
-) -> Result<RawView> {
+/// Copies all of `stream` to the device, a block at a time.
+pub(crate) fn upload(mut stream: RawStream<'_>) -> Result<RawView> {
     const BLOCK_LEN: u64 = 1 << 21;
-    let all = RawBuffer::temporary(queue, input.scalar.into(), input.count())
+    let shape = stream.shape.expect("a file has a shape");
+    let all = RawBuffer::temporary(&stream.queue, stream.element, shape.iter().product())
         .context("the array must fit on the device")?;
     for start in (0..all.len).step_by(BLOCK_LEN as usize) {
         let block = all.slice(start..all.len.min(start + BLOCK_LEN))?;
-        block.write(&input.next(block.len as usize)?)?;
-        progress(start + block.len);
+        block.write(&stream.feed.next(block.len as usize)?)?;
+        (stream.progress)(start + block.len);
     }
-    Ok(all.view(&input.shape, input.order)?)
+    Ok(all.view(&shape, stream.order)?)
 }

@@ -5,16 +5,13 @@ mod describe;
 mod file;
 mod histogram;
 mod input;
-mod keyed;
 mod mask;
 mod order;
 mod output;
 mod reduce;
-mod scan;
 mod segments;
-mod select;
 mod spellings;
-mod top;
+mod streamed;
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{ErrorKind, Write, stderr, stdout};
@@ -29,6 +26,7 @@ use output::Output;
 use wycl::{Device, Queue};
 use wycl_conformance::{Outcome, Selection};
 use wycl_npy::ValuesReader;
+use wycl_reduce::internal::RawStream;
 
 fn main() -> ExitCode {
     #[cfg(target_os = "linux")]
@@ -94,20 +92,20 @@ fn run(command: &Command) -> Result<()> {
         Command::Scan(arguments) => run_on(
             &arguments.files,
             arguments.axis().is_some() || arguments.segments.is_some(),
-            |input| scan::run(arguments, input),
+            |input| streamed::scan(arguments, input),
         ),
         Command::Select(arguments) => {
-            run_on(&arguments.files, true, |input| select::run(arguments, input))
+            run_on(&arguments.files, true, |input| streamed::select(arguments, input))
         }
-        Command::Nonzero(files) => run_on(files, false, |input| select::nonzero(files, input)),
+        Command::Nonzero(files) => run_on(files, false, |input| streamed::nonzero(files, input)),
         Command::Sort(arguments) => run_on(
             &arguments.files,
             arguments.axis().is_some() || arguments.segments.is_some(),
             |input| order::sort(arguments, input),
         ),
-        Command::Top(arguments) => {
-            run_on(&arguments.files, arguments.axis().is_some(), |input| top::run(arguments, input))
-        }
+        Command::Top(arguments) => run_on(&arguments.files, arguments.axis().is_some(), |input| {
+            streamed::top(arguments, input)
+        }),
         Command::Quantile(arguments) => {
             run_on(&arguments.files, arguments.axes().is_some(), |input| {
                 check_results(input, arguments.axes().as_deref())?;
@@ -162,14 +160,15 @@ fn run_on(
 }
 
 /// A queue on the device that `files` names, and what shows how many elements of `input` are done.
-fn start(files: &Files, input: &Input<'_>) -> Result<(Queue, impl FnMut(u64) + use<>)> {
+fn start<'a>(files: &Files, input: &'a mut Input<'_>) -> Result<RawStream<'a>> {
     let queue = Queue::on(&select_device(files.device.name.as_deref())?).wait()?;
     let size = u64::from(input.scalar.size());
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")?;
     let bar = ProgressBar::new(input.count() * size)
         .with_style(style)
         .with_finish(ProgressFinish::AndClear);
-    Ok((queue, move |elements| bar.set_position(elements * size)))
+    let progress = Box::new(move |elements| bar.set_position(elements * size));
+    Ok(RawStream { progress, ..input::stream(&queue, input) })
 }
 
 /// Selects the device, and names it on standard error.

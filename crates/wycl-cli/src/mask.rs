@@ -1,90 +1,59 @@
-//! Pairs each element of a file with its bool from a mask's file.
+//! A mask's file as a stream that goes with the data's.
 
 use std::borrow::Cow;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use wycl::{Element, Order};
-use wycl_dyn::{ScalarType, with_type};
-use wycl_reduce::internal::Feed;
+use wycl_dyn::ScalarType;
+use wycl_reduce::internal::{Feed, RawStream, StreamMask};
 use wycl_runtime::internal::{ElementType, Layout};
 
-use crate::input::Input;
+use crate::input::{Input, stream};
 
-/// Yields pairs of the type that [`pair_type`] gives.
-pub(crate) struct Masked<'a, 'c> {
-    pub(crate) data: &'a mut dyn Feed,
-    pub(crate) scalar: ScalarType,
-    pub(crate) mask: Mask<'a, 'c>,
+/// Bools in memory. `layout` has the data's axes in the order of the data's file.
+struct Held {
+    bools: Vec<u8>,
+    layout: Layout,
+    next: u64,
 }
 
-pub(crate) enum Mask<'a, 'c> {
-    /// It lies in its file as the data does, so it is read in step.
-    Streamed(&'a mut Input<'c>),
-    /// `layout` has the data's axes in the order of the data's file.
-    Held { bools: Vec<u8>, layout: Layout, next: u64 },
+pub(crate) fn check_bools(mask: &Input<'_>) -> Result<()> {
+    let held = ElementType::from(mask.scalar);
+    ensure!(mask.scalar == ScalarType::Bool, "--where takes bools, and the mask holds {held}");
+    Ok(())
 }
 
-pub(crate) fn pair_type(scalar: ScalarType) -> ElementType {
-    with_type!(scalar, T => <(T, bool)>::element_type())
-}
-
-impl<'a, 'c> Mask<'a, 'c> {
-    /// The bools for data of this `shape`, which arrives in this `order`.
-    pub(crate) fn new(mask: &'a mut Input<'c>, shape: &[u64], order: Order) -> Result<Self> {
-        ensure!(
-            mask.scalar == ScalarType::Bool,
-            "--where takes bools, and the mask holds {}",
-            ElementType::from(mask.scalar)
-        );
-        if mask.shape == shape && (mask.order == order || mask.shape.len() < 2) {
-            return Ok(Self::Streamed(mask));
-        }
-        let layout = Layout::dense(&mask.shape, mask.order, 1).broadcast(shape);
-        let mut layout = layout.map_err(|_| {
-            anyhow::anyhow!(
-                "the mask's shape {:?} does not broadcast to the data's {:?}",
-                mask.shape,
-                shape
-            )
-        })?;
-        if order == Order::ColumnMajor {
-            layout.shape.reverse();
-            layout.strides.reverse();
-        }
-        Ok(Self::Held { bools: mask.read_all()?.bytes, layout, next: 0 })
+/// The bools of `mask`, repeated to `shape` and in the order of `data`.
+pub(crate) fn mask_for<'a>(
+    data: &RawStream<'_>,
+    shape: &[u64],
+    mask: &'a mut Input<'_>,
+) -> Result<StreamMask<'a>> {
+    check_bools(mask)?;
+    if mask.shape == shape && (mask.order == data.order || mask.shape.len() < 2) {
+        return Ok(StreamMask::Bools(stream(&data.queue, mask)));
     }
-
-    /// The bools of the next `count` elements, a byte each.
-    pub(crate) fn next(&mut self, count: usize) -> wycl::Result<Cow<'_, [u8]>> {
-        match self {
-            Self::Streamed(mask) => mask.next(count),
-            Self::Held { bools, layout, next } => {
-                let first = std::mem::replace(next, *next + count as u64);
-                Ok((first..*next).map(|n| bools[layout.address(n) as usize]).collect())
-            }
-        }
+    let layout = Layout::dense(&mask.shape, mask.order, 1).broadcast(shape).ok();
+    let mut layout = layout.with_context(|| {
+        format!("the mask's shape {:?} does not broadcast to the data's {shape:?}", mask.shape)
+    })?;
+    if data.order == Order::ColumnMajor {
+        layout.shape.reverse();
+        layout.strides.reverse();
     }
+    let held = Held { bools: mask.read_all()?.bytes, layout, next: 0 };
+    let held = RawStream::new(&data.queue, held, bool::element_type());
+    Ok(StreamMask::Bools(RawStream { shape: Some(shape.to_vec()), order: data.order, ..held }))
 }
 
-impl Feed for Masked<'_, '_> {
+impl Feed for Held {
     fn next(&mut self, count: usize) -> wycl::Result<Cow<'_, [u8]>> {
-        let scalar = self.scalar;
-        let values = self.data.next(count)?;
-        let count = values.len() / scalar.size() as usize;
-        let bools = self.mask.next(count)?;
-        Ok(Cow::Owned(with_type!(scalar, T => pairs::<T>(&values, &bools))))
+        let first = self.next;
+        self.next += count as u64;
+        Ok((first..self.next).map(|n| self.bools[self.layout.address(n) as usize]).collect())
     }
 
     fn has_more(&mut self) -> bool {
         false
     }
-}
-
-fn pairs<T: Element>(values: &[u8], bools: &[u8]) -> Vec<u8> {
-    let mut pairs = vec![0; bools.len() * size_of::<(T, bool)>()];
-    let given = values.chunks_exact(size_of::<T>()).zip(bools);
-    for (pair, (value, &keeps)) in pairs.chunks_exact_mut(size_of::<(T, bool)>()).zip(given) {
-        (T::read_bytes(value), keeps != 0).write_bytes(pair);
-    }
-    pairs
 }

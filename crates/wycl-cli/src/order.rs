@@ -1,61 +1,58 @@
 //! `wycl sort`, `unique`, `quantile` and `reduce median`, which hold the whole array on the device.
 
-use anyhow::{Result, ensure};
+use std::path::Path;
+
+use anyhow::Result;
 use wycl::{Element, Interpolation};
-use wycl_dyn::ScalarType;
-use wycl_engine::internal::Verb;
+use wycl_engine::internal::{Call, Grouping, Operands, Verb};
 use wycl_npy::{Values, ValuesReader};
-use wycl_reduce::internal::Offsets;
-use wycl_runtime::internal::{ElementType, RawBuffer, RawView, element_count};
-use wycl_sort::internal::{Carried, QuantileRequest, SortRequest, UniqueRequest, masked_by};
+use wycl_runtime::internal::try_decode;
+use wycl_sort::internal::{Quantiling, Sorter, Uniquing};
 
 use crate::arguments::{Files, Method, Quantile, Reduce, Sort, Unique};
-use crate::input::{Input, upload, with_array};
+use crate::input::{Input, stream, upload, with_array};
+use crate::mask::check_bools;
 use crate::segments::read_offsets;
 use crate::start;
 
-fn on_device(files: &Files, input: &mut Input<'_>) -> Result<RawView> {
-    let (queue, progress) = start(files, input)?;
-    upload(&queue, input, progress)
+fn on_device(
+    files: &Files,
+    input: &mut Input<'_>,
+    axes: Option<Vec<i32>>,
+    segments: Option<&Path>,
+) -> Result<Operands> {
+    let offsets = segments.map(|path| read_offsets(path, &input.shape)).transpose()?;
+    let mut operands = Operands::of(upload(start(files, input)?)?)
+        .by(axes.map_or(Grouping::Whole, Grouping::Axes));
+    if let Some(offsets) = offsets {
+        operands
+            .group_from_host(&Vec::from_iter(offsets.into_iter().map(|offset| offset as u64)))
+            .map_err(wycl::Error::from)?;
+    }
+    Ok(operands)
 }
 
-/// The first elements of a verb's new output, as an array of `shape`.
-pub(crate) fn fetch(output: &RawView, shape: Vec<u64>) -> Result<Values> {
-    let RawView { queue, storage, element, .. } = output.clone();
-    let first = RawBuffer {
-        queue,
-        storage,
-        offset: 0,
-        stride: element.size.into(),
-        len: element_count(&shape)?,
-        element,
-    };
-    Ok(Values::new(&first.element, shape, first.download(<[u8]>::to_vec).wait()?))
-}
-
-fn run(verb: &impl Verb) -> Result<ValuesReader> {
-    Ok(fetch(&verb.to_device()?[0], verb.output_shape()?)?.into_reader())
+/// The last output of `verb`.
+fn run(operands: Operands, verb: impl Verb) -> wycl::Result<ValuesReader> {
+    let call = Call::new(operands, verb);
+    let last = call.output(call.outputs()?.len() - 1)?;
+    let element = last.element();
+    let results =
+        Call::storing(last)?.download(|shape, bytes: &[u8]| Ok((shape, try_decode(bytes)?)))?;
+    results.wait().map(|(shape, bytes)| Values::new(&element, shape, bytes).into_reader())
 }
 
 pub(crate) fn sort(arguments: &Sort, input: &mut Input<'_>) -> Result<ValuesReader> {
-    let offsets =
-        arguments.segments.as_deref().map(|path| read_offsets(path, &input.shape)).transpose()?;
-    let keys = on_device(&arguments.files, input)?;
-    run(&SortRequest {
-        offsets: offsets.map(|offsets| Offsets::upload(&keys.queue, &offsets)).transpose()?,
-        gives_keys: !arguments.indices,
-        carried: arguments.indices.then(|| Carried::Indices(i64::element_type())),
-        axis: arguments.axis(),
-        is_descending: arguments.descending,
-        ..SortRequest::new(keys.into())
-    })
+    let Sort { files, indices, descending, segments, .. } = arguments;
+    let operands =
+        on_device(files, input, arguments.axis().map(|axis| vec![axis]), segments.as_deref())?;
+    let (drops_keys, indices) = (*indices, indices.then(i64::element_type));
+    Ok(run(operands, Sorter { drops_keys, indices, is_descending: *descending, compared: None })?)
 }
 
 pub(crate) fn unique(arguments: &Unique, input: &mut Input<'_>) -> Result<ValuesReader> {
-    let request = UniqueRequest(on_device(&arguments.files, input)?.into());
-    let (values, counts, number) = request.to_device(arguments.counts.then(i64::element_type))?;
-    let number = number.count.download(u32::read_bytes).wait()?;
-    Ok(fetch(&counts.unwrap_or(values), vec![number.into()])?.into_reader())
+    let counts = arguments.counts.then(i64::element_type);
+    Ok(run(on_device(&arguments.files, input, None, None)?, Uniquing { counts })?)
 }
 
 pub(crate) fn quantile(arguments: &Quantile, input: &mut Input<'_>) -> Result<ValuesReader> {
@@ -67,37 +64,25 @@ pub(crate) fn quantile(arguments: &Quantile, input: &mut Input<'_>) -> Result<Va
         Method::Midpoint => Interpolation::Midpoint,
     };
     let method = wycl_sort::internal::Method::of(method);
-    run(&QuantileRequest {
+    let verb = Quantiling {
         has_share_axis: arguments.qs.len() > 1,
         method,
         gives_elements: method.picks(),
         skips_nan: arguments.skip_nan,
-        axes: arguments.axes(),
-        ..QuantileRequest::new(on_device(&arguments.files, input)?.into(), &arguments.qs)
-    })
+        ..Quantiling::at_all(&arguments.qs)
+    };
+    Ok(run(on_device(&arguments.files, input, arguments.axes(), None)?, verb)?)
 }
 
 pub(crate) fn median(arguments: &Reduce, input: &mut Input<'_>) -> Result<ValuesReader> {
-    let offsets =
-        arguments.segments.as_deref().map(|path| read_offsets(path, &input.shape)).transpose()?;
-    let mut request = QuantileRequest::median(on_device(&arguments.files, input)?.into());
-    let queue = &request.source.queue.clone();
+    let mut operands =
+        on_device(&arguments.files, input, arguments.axes(), arguments.segments.as_deref())?;
+    operands.keepdims = arguments.keepdims;
     if let Some(path) = &arguments.mask {
         let bools = with_array(path, None, |mask| {
-            ensure!(
-                mask.scalar == ScalarType::Bool,
-                "--where takes bools, and the mask holds {}",
-                ElementType::from(mask.scalar)
-            );
-            upload(queue, mask, drop)
+            check_bools(mask).and_then(|()| upload(stream(operands.source.queue(), mask)))
         })?;
-        request.mask = Some(masked_by(&request.source, None, bools.into())?);
+        operands.add_mask(bools.into()).map_err(wycl::Error::from)?;
     }
-    run(&QuantileRequest {
-        offsets: offsets.map(|offsets| Offsets::upload(queue, &offsets)).transpose()?,
-        skips_nan: arguments.skip_nan,
-        axes: arguments.axes(),
-        keepdims: arguments.keepdims,
-        ..request
-    })
+    Ok(run(operands, Quantiling { skips_nan: arguments.skip_nan, ..Quantiling::median() })?)
 }

@@ -20,6 +20,11 @@ impl Spool {
         Self(SpooledTempFile::new(SPOOL_MEMORY_BYTES))
     }
 
+    /// Another such file, for a stream that is read from its end.
+    pub(crate) fn shelf() -> Box<dyn wycl_reduce::internal::Shelf> {
+        Box::new(Self::new().0)
+    }
+
     pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<()> {
         self.0.write_all(bytes).context(CANNOT_SPOOL)
     }

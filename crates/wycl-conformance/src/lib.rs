@@ -14,6 +14,7 @@ mod threads;
 
 use std::fmt;
 
+pub use cases::options::table_of_options;
 pub use chains::Coverage;
 #[cfg(not(target_family = "wasm"))]
 pub use chains::run_chains;

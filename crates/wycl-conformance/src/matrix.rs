@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{Error, Float, Integer, Scalar, bf16, f16};
-use wycl_engine::internal::{Spec, describe};
-use wycl_reduce::internal::Request;
+use wycl_engine::internal::{Call, Operands, Spec, describe};
+use wycl_reduce::internal::Reducing;
 use wycl_runtime::internal::{ElementType, RawBuffer};
 
 use crate::harness::{Checked, Failure, IS_REHEARSAL};
@@ -82,17 +82,17 @@ impl Subject {
         }
     }
 
-    /// Runs `request`, whose outputs should be the folds of `groups`.
+    /// Reduces `operands`, whose outputs should be the folds of `groups`.
     pub(crate) async fn check(
         &self,
         queue: &Queue,
-        request: &Request,
+        operands: Operands,
         groups: &[Vec<Number>],
         context: &str,
     ) -> Checked {
-        let pending = request
-            .to_host(|_, bytes| Ok(bytes.to_vec()))
-            .map_err(|error| self.excuse(queue, error))?;
+        let pending = Call::new(operands, Reducing::by(self.spec()?))
+            .download(|_, bytes: &[u8]| Ok(bytes.to_vec()))
+            .map_err(|mistake| self.excuse(queue, mistake.into()))?;
         self.judge(&pending.await?, groups, context)
     }
 

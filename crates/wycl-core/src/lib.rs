@@ -10,19 +10,19 @@ compile_error!("wycl-core needs the feature `wgpu30` or `wgpu31`");
 
 pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
 pub use wycl_engine::{
-    All, Any, AsU32, BitAnd, BitOr, BitXor, Components, Condition, Correlation, CountNonZero,
-    Covariance, Custom, ExactMean, ExactSum, Expression, Float, Init, Integer, LogSumExp, Max,
-    Mean, Min, Norm1, Norm2, Operator, OperatorSpec, Prefix, Product, Scalar, SkipNan, Source,
-    StandardDeviation, Sum, Variance, WeightedMean, WithInit, WithLength, WithSkipNan, WithU32,
-    WrappingSum,
+    All, Any, AsU32, BitAnd, BitOr, BitXor, Components, Condition, Correlation, Count,
+    CountNonZero, Covariance, Custom, Endings, ExactMean, ExactSum, Expression, Float, Init,
+    Integer, LogSumExp, Max, Mean, Min, Norm1, Norm2, Offset, Operator, OperatorSpec, Product,
+    Rearrange, Scalar, SkipNan, Source, StandardDeviation, Sum, Variance, WeightedMean, WithInit,
+    WithSkipNan, WithU32, WrappingSum,
 };
 pub use wycl_keyed::{
     Bins, ByKey, ByKeyStream, Histogram, HistogramStream, HistogramWithEdges, Key, KeyedReduction,
     KeyedStreamReduction, RunReduction, StreamHistogram, WithHistogram,
 };
 pub use wycl_reduce::{
-    ArrayReduction, ArrayStreamReduction, HandlerExt, Offset, Partial, Reduce, Reduction, Stream,
-    StreamPending, StreamReduction,
+    ArrayReduction, ArrayStreamReduction, HandlerExt, Partial, Reduce, Reduction, Stream,
+    StreamCondition, StreamPending, StreamReduction,
 };
 #[doc(hidden)]
 pub use wycl_runtime::__derive;
@@ -31,28 +31,32 @@ pub use wycl_runtime::wgpu30;
 #[cfg(feature = "wgpu31")]
 pub use wycl_runtime::wgpu31;
 pub use wycl_runtime::{
-    Array, Atomic, Buffer, Capabilities, Device, DeviceKind, Download, Element, Encoder, Error,
-    Event, Handler, Launch, MAX_RANK, Order, Pending, Place, Plan, Queue, Result, SourceLocation,
-    Usage, View, bf16, f16, unravel_index,
+    Accessible, Array, Atomic, Buffer, Capabilities, Device, DeviceKind, Download, Element,
+    Encoder, Error, Event, Handler, Launch, MAX_RANK, Order, Pending, Place, Plan, Prefix, Queue,
+    Result, SourceLocation, Usage, View, WithLength, bf16, f16, unravel_index,
 };
-pub use wycl_scan::{Partition, Runs, Scan, ScanStream, Scanning, Select, Selection, StreamScan};
+pub use wycl_scan::{
+    Partition, Runs, Scan, ScanStream, Scanning, Select, SelectStream, Selection, StreamScan,
+    StreamSelection,
+};
 pub use wycl_sort::{
-    Interpolation, PairSorting, Quantile, Quantiles, Sort, Sorting, Top, Unique, UniqueCounts,
+    Interpolation, PairSorting, Quantile, Quantiles, Sort, Sorting, StreamTop, Top, TopStream,
+    Unique, UniqueCounts,
 };
 
-/// The traits, handles and operators that most programs use. It gains no names, since those could hide
-/// a program's own: import newer items, such as [`Covariance`](struct@Covariance), from the crate.
+/// The traits, handles and operators that most programs use.
 pub mod prelude {
     pub use crate::{
-        All, Any, ArgMax, ArgMin, BitAnd, BitOr, BitXor, Buffer, Custom, Element, ExactMean,
-        ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1, Norm2, Operator,
-        Product, Queue, Reduce, StandardDeviation, Stream, Sum, Variance, View, WithInit,
-        WithSkipNan, WrappingSum,
+        All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, Buffer, Count, CountNonZero, Custom,
+        Element, ExactMean, ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1,
+        Norm2, Operator, Prefix, Product, Queue, Reduce, Source, StandardDeviation, Stream, Sum,
+        Variance, View, WithInit, WithSkipNan, WrappingSum, bf16, f16,
     };
 
     // Without their names, which programs may take from elsewhere.
     pub use crate::{
-        ByKey as _, ByKeyStream as _, HistogramStream as _, Scan as _, ScanStream as _,
-        Select as _, Sort as _, Source as _, WithHistogram as _, WithLength as _, WithU32 as _,
+        ByKey as _, ByKeyStream as _, Endings as _, HistogramStream as _, Rearrange as _,
+        Scan as _, ScanStream as _, Select as _, SelectStream as _, Sort as _, TopStream as _,
+        WithHistogram as _, WithLength as _, WithU32 as _,
     };
 }

@@ -1,12 +1,9 @@
-//! Element types, operators and verbs that are chosen at run time, for the `wycl` command and the npm
+//! Element types and operators that are chosen at run time, for the `wycl` command and the npm
 //! package. It is no part of wycl's stable API.
 
-mod call;
 mod element;
 mod operation;
-mod verbs;
 
-pub use call::{Call, Output};
 pub use element::{interned, record, scalar_named, tuple};
 pub use operation::{Error, NAMES, Operation};
 pub use wycl_runtime::internal::ScalarType;

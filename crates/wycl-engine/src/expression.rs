@@ -1,24 +1,24 @@
+//! Sources as users write them, with their Rust types.
+
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::RangeBounds;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use wycl_runtime::internal::{
-    ElementType, Environment, Internal, RawView, Runtime, ScalarType, check_limit, element_count,
-    mentions,
+use wycl_runtime::internal::{Change, Origin, raw_place};
+use wycl_runtime::{
+    Accessible, Array, Buffer, Element, Event, Pending, Place, Plan, Prefix, Queue, Result, View,
 };
-use wycl_runtime::{Buffer, Element, Error, Queue, Result, View};
 
 use crate::Scalar;
-use crate::length::Length;
+use crate::call::Call;
+use crate::graph::{Built, Graph, Mapping};
 use crate::scalar::scalar_type;
-use crate::source::{AsSource, RawSource};
-use crate::space::MAX_INPUTS;
-use crate::stages::{Stage, Stages};
+use crate::typed::{Kept, fetch_array, job_into};
+use crate::untyped::declare_all;
 
-/// Each is a call within a call, and compilers limit that depth.
-const MAX_STAGES: u64 = 32;
-
-/// A source whose elements `T` are computed in WGSL when they are needed. It can be reduced with
+/// A source whose elements `T` are computed when they are needed, mostly by WGSL of yours. It can be reduced with
 /// nothing stored, or [stored](Expression::to_device) itself.
 ///
 /// The body is one expression, or statements that `return`. It sees each input's element under
@@ -36,70 +36,29 @@ const MAX_STAGES: u64 = 32;
 /// ```
 #[derive(Clone)]
 #[must_use]
-pub struct Expression<T> {
-    queue: Queue,
-    shape: Vec<u64>,
-    views: Vec<RawView>,
-    /// With the shape of the source that brought it.
-    length: Option<(Length, Vec<u64>)>,
-    /// Those of the sources that it is made of.
-    earlier: Vec<Stage>,
-    stage: Stage,
-    error: Option<Error>,
-    value: PhantomData<fn() -> T>,
+pub struct Expression<T>(Mapping, PhantomData<fn() -> T>);
+
+/// The caller knows that the element types agree.
+pub fn expression_of<T>(source: Built) -> Expression<T> {
+    Expression(Mapping(source), PhantomData)
 }
 
 impl<T: Element> Expression<T> {
     /// An expression with no inputs yet, and so of rank 0.
+    #[track_caller]
     pub fn new(queue: &Queue, body: &str) -> Self {
-        Self::of_type(queue, body, T::element_type())
+        expression_of(Mapping::new(queue, body, T::element_type(), Origin::of("Expression::new")).0)
     }
 
-    /// The same for elements `value`, whatever `T` is.
-    pub(crate) fn of_type(queue: &Queue, body: &str, value: ElementType) -> Self {
-        let error = value.check_size().err();
-        let stage = Stage {
-            body: body.into(),
-            taken: vec![],
-            inputs: vec![],
-            coordinates: None,
-            environment: Environment::new(&["index", "Value"]),
-            value,
-            needs_rounding: true,
-            shape: None,
-        };
-        let (shape, views, length, earlier) = Default::default();
-        Self {
-            queue: queue.clone(),
-            shape,
-            views,
-            length,
-            earlier,
-            stage,
-            error,
-            value: PhantomData,
-        }
-    }
-
-    /// Adds an input. There can be four, counting those of the sources that the expression is made of,
-    /// and their shapes broadcast together as in NumPy.
-    pub fn input<E: Element>(self, name: &str, view: impl Into<View<E>>) -> Self {
-        let view = view.into();
-        self.broadcast(view.shape()).attempt(|this| {
-            this.stage.inputs.push(name.into());
-            this.add_views(view.queue(), vec![view.raw().clone()])?;
-            this.stage.environment.claim(name, &[])
-        })
+    /// Gives the body the matching element of `source` as `name`. The shapes of all inputs broadcast together, as in NumPy.
+    pub fn input<E: Element>(self, name: &str, source: impl Source<E>) -> Self {
+        let what = "the argument of `input`";
+        Self(self.0.input(name.to_owned().into(), source.graph(), what), PhantomData)
     }
 
     /// Broadcasts the expression to at least `shape`, as for one that has only its index.
     pub fn broadcast(self, shape: impl AsRef<[u64]>) -> Self {
-        self.attempt(|this| {
-            let (expected, found) = (this.shape.clone(), shape.as_ref().to_vec());
-            this.shape =
-                common_shape(&expected, &found).ok_or(Error::ShapeMismatch { expected, found })?;
-            element_count(&this.shape).map(drop)
-        })
+        Self(self.0.broadcast(shape.as_ref()), PhantomData)
     }
 
     /// Lets the body see its element's coordinates as `name`, with axis 0 first. They are a `u32` for
@@ -114,172 +73,75 @@ impl<T: Element> Expression<T> {
     /// assert_eq!(lower.wait()?.as_slice(), [1.0, 0.0, 3.0, 4.0]);
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn coordinates(mut self, name: &str) -> Self {
-        self.stage.coordinates = Some(name.into());
-        self.attempt(|this| this.stage.environment.claim(name, &[]))
+    pub fn coordinates(self, name: &str) -> Self {
+        Self(self.0.coordinates(name), PhantomData)
     }
 
-    /// Adds a buffer to read at any index, like a kernel's read accessor. It must fit one binding.
-    pub fn read<E: Element>(self, name: &str, buffer: &Buffer<E>) -> Self {
-        self.attempt(|this| {
-            this.queue.check_owns(buffer.queue())?;
-            this.stage.environment.read(name, buffer.raw())
-        })
+    /// Adds a source to read at any row-major index, like a kernel's read accessor. It is stored first unless it is a
+    /// buffer, and must fit one binding.
+    pub fn read<E: Element>(self, name: &str, source: impl Source<E>) -> Self {
+        Self(self.0.table(name, source.graph()), PhantomData)
     }
 
     /// Adds a value for the body. Another value compiles nothing.
     pub fn constant<C: Element>(self, name: &str, value: C) -> Self {
-        self.with_environment(|environment| environment.constant(name, value))
+        Self(self.0.with_environment(|environment| environment.constant(name, value)), PhantomData)
     }
 
     /// Adds WGSL functions, structs and `const`s.
-    pub fn functions(mut self, wgsl: &str) -> Self {
-        self.stage.environment.functions(wgsl);
-        self
+    pub fn functions(self, wgsl: &str) -> Self {
+        Self(self.0.with_environment(|own| declare_all(own, vec![], wgsl)), PhantomData)
     }
 
     /// Makes each `f64` that the body takes or gives WGSL's own `f64`, and not a `wycl_f64`. That needs
     /// an adapter with f64 arithmetic.
-    pub fn native_f64(mut self) -> Self {
-        self.stage.environment.has_native_f64 = true;
-        self
-    }
-
-    /// Gives the body the elements of `source` as `name`, before it has any input. An error about
-    /// the source's shape calls it `what`.
-    pub(crate) fn taking(self, name: &'static str, source: Result<RawSource>, what: &str) -> Self {
-        self.attempt(|this| {
-            let RawSource { queue, shape, views, length, fused, .. } = source?;
-            let misfit = || Error::InvalidShape {
-                input: what.into(),
-                expected: this.shape.clone(),
-                found: shape.clone(),
-            };
-            this.shape = common_shape(&this.shape, &shape).ok_or_else(misfit)?;
-            element_count(&this.shape)?;
-            if let Some(length) = length {
-                let own = this.broadcast_length()?;
-                this.length = Some((length, shape));
-                Length::common(own, this.broadcast_length()?)?;
-            }
-            match fused {
-                Some(fused) => this.earlier.extend_from_slice(fused.stages()),
-                None => this.earlier.push(Stage {
-                    inputs: vec!["x".into()],
-                    value: views[0].element.clone(),
-                    ..Expression::<bool>::new(&queue, "x").exact().stage
-                }),
-            }
-            check_limit(
-                "maps, zips and masks in an expression",
-                this.earlier.len() as u64,
-                MAX_STAGES,
-            )?;
-            this.add_views(&queue, views)?;
-            this.stage.taken.push(name);
-            this.stage.environment.claim(name, &[])
-        })
-    }
-
-    fn add_views(&mut self, owner: &Queue, views: Vec<RawView>) -> Result<()> {
-        self.queue.check_owns(owner)?;
-        self.views.extend(views);
-        check_limit("inputs of an expression", self.views.len() as u64, MAX_INPUTS as u64)
-    }
-
-    /// For a body of wycl's own, whose values fit their type.
-    pub(crate) fn exact(mut self) -> Self {
-        self.stage.needs_rounding = false;
-        self
-    }
-
-    /// Changes what the body can use besides its inputs.
-    pub(crate) fn with_environment(
-        self,
-        change: impl FnOnce(&mut Environment) -> Result<()>,
-    ) -> Self {
-        self.attempt(|this| change(&mut this.stage.environment))
-    }
-
-    fn attempt(mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Self {
-        if self.error.is_none() {
-            self.error = change(&mut self).err();
-        }
-        self
+    pub fn native_f64(self) -> Self {
+        let mapping = self.0.with_environment(|environment| {
+            environment.has_native_f64 = true;
+            Ok(())
+        });
+        Self(mapping, PhantomData)
     }
 }
 
 impl<T: Scalar> Expression<T> {
     /// The numbers 0, 1, 2… in row-major order, as NumPy's `arange(n).reshape(shape)`. An integer type
     /// must be able to hold them all, and a float is rounded to nearest.
+    #[track_caller]
     pub fn iota(queue: &Queue, shape: impl AsRef<[u64]>) -> Self {
-        Self::iota_of(queue, shape.as_ref(), scalar_type::<T>())
-    }
-
-    pub(crate) fn iota_of(queue: &Queue, shape: &[u64], scalar: ScalarType) -> Self {
-        let body = match scalar.widened() {
-            ScalarType::Bool => "index.lo != 0u",
-            ScalarType::U32 => "index.lo",
-            ScalarType::I32 => "i32(index.lo)",
-            ScalarType::U64 => "index",
-            ScalarType::I64 => "wycl_i64_from_u64(index)",
-            ScalarType::F64 => wycl_shaders::operators::INDEX_AS_F64,
-            _ => "wycl_u64_to_f32(index)",
-        };
-        let bits = match scalar {
-            ScalarType::Bool => 1,
-            _ if scalar.is_float() => f64::MANTISSA_DIGITS,
-            _ => (8 * scalar.size() - u32::from(scalar.is_signed_integer())).min(63),
-        };
-        Self::of_type(queue, body, scalar.into()).broadcast(shape).attempt(|this| {
-            check_limit("elements of an iota of this type", element_count(&this.shape)?, 1 << bits)
-        })
+        let origin = Origin::of("Expression::iota");
+        Self(Mapping::iota(queue, shape.as_ref(), scalar_type::<T>(), origin), PhantomData)
     }
 }
 
-/// The source of elements of the type `value` that `body` computes from those of the named `sources`, of
-/// which there is at least one.
-pub fn computed(
-    body: &str,
-    value: ElementType,
-    sources: &[(&'static str, &RawSource)],
-) -> Result<RawSource> {
-    let expression = Expression::<bool>::of_type(&sources[0].1.queue, body, value).exact();
-    let take = |expression: Expression<bool>, &(name, source): &(_, &RawSource)| {
-        expression.taking(name, Ok(source.clone()), "the source")
-    };
-    sources.iter().fold(expression, take).source()
-}
+crate::endings!(@endings Expression<T: Element> [&] fetch_array, Array<T>, View<T>, output: T);
 
-/// A source of `words` as integers of 32 or 64 bits.
-pub fn as_integers(words: &RawSource, integer: &ElementType) -> Result<RawSource> {
-    computed(
-        if integer.size == 8 { "Value(x, 0)" } else { "Value(x)" },
-        integer.clone(),
-        &[("x", words)],
-    )
-}
-
-/// The shape that NumPy would broadcast both to.
-pub(crate) fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
-    let mut common = [&vec![1; second.len().saturating_sub(first.len())], first].concat();
-    for (common, &len) in common.iter_mut().rev().zip(second.iter().rev()) {
-        if *common == 1 {
-            *common = len;
-        } else if len != 1 && len != *common {
-            return None;
-        }
+impl<T> fmt::Debug for Expression<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Expression")
+            .field(&self.0.0.as_ref().map(Graph::shape).map_err(|mistake| &mistake.0))
+            .finish()
     }
-    Some(common)
 }
 
-/// Elements on a device: a [`Buffer`], a [`View`], a [`Prefix`](crate::Prefix) or an [`Expression`], or a
-/// reference to one. Its methods make expressions, which store nothing.
+/// The types that are sources of elements `T`. It seals [`Source`].
+pub trait AsSource<T> {
+    /// The source, or the first mistake in building it.
+    fn graph(&self) -> Built;
+}
+
+/// Elements on a device, or those that will be: a [`Buffer`], a [`View`], a [`Prefix`], an [`Expression`], a call with
+/// one output, or a reference to any of these. Every source has every verb, and the [`Endings`].
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a buffer, view or expression of `{T}`",
-    note = "a mask has elements of `bool`; make one with `.map::<bool>(\"x != 0u\")`"
+    message = "`{Self}` is not a source of `{T}`",
+    note = "a source is a buffer, a view, an expression or a call; `split` gives the sources of a call with two outputs"
 )]
 pub trait Source<T: Element>: AsSource<T> {
+    /// The same source as an [`Expression`], for a loop or a branch that needs one type. That adds no work.
+    fn to_expression(&self) -> Expression<T> {
+        expression_of(self.graph())
+    }
+
     /// The expression of this source's shape in which `body` computes each element from the source's
     /// own, which it knows as `x`. Each is rounded to `U`, whether it is stored or not.
     ///
@@ -292,12 +154,13 @@ pub trait Source<T: Element>: AsSource<T> {
     /// assert_eq!(energies.map::<bool>("x > 10.0").reduce(Sum).wait()?, 1);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn map<U: Element>(&self, body: &str) -> Expression<U> {
-        Expression::new(self.own_queue(), body).taking("x", self.source(), "the source")
+        expression_of(Mapping::of(self.graph(), body, U::element_type(), Origin::of("map")).0)
     }
 
     /// The pairs of this source's elements and those of `other`. Their shapes broadcast together, or
-    /// the error is [`Error::InvalidShape`]. A map of the pairs sees `x._0` and `x._1`.
+    /// the error is [`InvalidShape`](wycl_runtime::Error::InvalidShape). A map of the pairs sees `x._0` and `x._1`.
     ///
     /// ```
     /// # use wycl::{prelude::*, Error, WeightedMean};
@@ -306,65 +169,164 @@ pub trait Source<T: Element>: AsSource<T> {
     /// assert_eq!(prices.zip(&amounts).reduce(WeightedMean).wait()?, 3.0);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn zip<U: Element>(&self, other: impl Source<U>) -> Expression<(T, U)> {
-        let pairs = Expression::new(self.own_queue(), "Value(first, second)").exact();
-        let first = pairs.taking("first", self.source(), "the source");
-        first.taking("second", other.source(), "the argument of `zip`")
+        let pair = <(T, U)>::element_type();
+        let pairs = Mapping::of(self.graph(), "Value(x, second)", pair, Origin::of("zip")).exact();
+        expression_of(pairs.input("second".into(), other.graph(), "the argument of `zip`").0)
     }
 }
 
-impl<T: Element> Source<T> for Buffer<T> {}
-impl<T: Element> Source<T> for View<T> {}
-impl<T: Element> Source<T> for Expression<T> {}
-impl<T: Element, S: Source<T> + ?Sized> Source<T> for &S {}
-
-impl<T> Expression<T> {
-    /// Its length on the device, for its present shape.
-    fn broadcast_length(&self) -> Result<Option<Length>> {
-        let Some((length, shape)) = &self.length else { return Ok(None) };
-        let axis = length.axis + self.shape.len() - shape.len();
-        if self.shape[axis] != shape[length.axis] {
-            let input = "the source with a length on the device".into();
-            return Err(Error::InvalidShape {
-                input,
-                expected: self.shape.clone(),
-                found: shape.clone(),
-            });
+macro_rules! sources {
+    ($($source:ty $(where $inner:ident)? = |$this:ident| $graph:expr;)*) => {$(
+        #[doc(hidden)]
+        impl<T $(, $inner: AsSource<T> + ?Sized)?> AsSource<T> for $source {
+            fn graph(&self) -> Built {
+                let $this = self;
+                $graph
+            }
         }
-        Ok(Some(length.along(axis)))
+
+        impl<T: Element $(, $inner: Source<T> + ?Sized)?> Source<T> for $source {}
+    )*};
+}
+
+sources! {
+    Buffer<T> = |buffer| Ok(buffer.array().into());
+    View<T> = |view| Ok(view.array().into());
+    Prefix<T> = |prefix| Ok(prefix.array().into());
+    Expression<T> = |expression| expression.0.0.clone();
+    &S where S = |source| S::graph(source);
+    &mut S where S = |source| S::graph(source);
+    Box<S> where S = |source| S::graph(source);
+    Rc<S> where S = |source| S::graph(source);
+    Arc<S> where S = |source| S::graph(source);
+}
+
+/// The ways to run any [`Source`]. Nothing runs until one of them is called, and then all that the source is made of
+/// runs as one job. A call that the job reaches twice runs once.
+///
+/// Each call has these endings itself too, with the types that suit it best: a whole reduction gives one value, and a
+/// selection a [`Prefix`].
+///
+/// ```
+/// # use wycl::{prelude::*, Error};
+/// # let queue = Queue::new().wait()?;
+/// fn shares(x: impl Source<f32>) -> wycl::Result<wycl::Array<f32>> {
+///     x.map::<f32>("x / total").input("total", x.reduce(Sum)).wait()
+/// }
+/// assert_eq!(*shares(queue.upload(&[3.0, -2.0, 1.0])?.select("x > 0.0"))?, [0.75, 0.25]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// Each gives the first mistake in building the source, and has then changed no buffer. Besides those of the verbs, that
+/// may be [`Shader`](wycl_runtime::Error::Shader), [`WrongDevice`](wycl_runtime::Error::WrongDevice),
+/// [`LimitExceeded`](wycl_runtime::Error::LimitExceeded), [`OutOfMemory`](wycl_runtime::Error::OutOfMemory) or
+/// [`DeviceLost`](wycl_runtime::Error::DeviceLost).
+pub trait Endings<T: Element>: Source<T> {
+    /// Submits the work, and brings the elements to the host, up to their length on the device if they have one.
+    #[track_caller]
+    fn to_host(&self) -> Pending<Array<T>> {
+        fetch_array(self.graph().and_then(Call::storing))
+    }
+
+    /// Runs the work, and blocks for the elements.
+    #[cfg(not(target_family = "wasm"))]
+    #[track_caller]
+    fn wait(&self) -> Result<Array<T>> {
+        self.to_host().wait()
+    }
+
+    /// Submits the work into new row-major memory, and does not wait. That keeps any length on the device.
+    #[track_caller]
+    fn to_device(&self) -> Result<View<T>> {
+        Kept::of(self.graph().and_then(Call::storing))
+    }
+
+    /// Submits the work into `output`. That may have any strides and may lie in a buffer that the work reads, but must not
+    /// overlap itself ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)).
+    ///
+    /// It must have the results' shape ([`InvalidShape`](wycl_runtime::Error::InvalidShape)), or for flattened results
+    /// that of their source. Only the elements that count are written, and a [`Prefix`] gets their number too. A prefix,
+    /// and any output of a selection, may have other room. Too little gives the late error
+    /// [`LengthPastCapacity`](wycl_runtime::Error::LengthPastCapacity).
+    #[track_caller]
+    fn write_to(&self, output: impl Place<T>) -> Result<Event> {
+        job_into("write_to", self.graph().and_then(Call::storing), &[raw_place(output)])?.run()
+    }
+
+    /// Makes a plan that does the same.
+    #[track_caller]
+    fn prepare(&self, output: impl Place<T>) -> Result<Plan> {
+        job_into("prepare", self.graph().and_then(Call::storing), &[raw_place(output)])?.prepare()
     }
 }
 
-#[doc(hidden)]
-impl<T> AsSource<T> for Expression<T> {
-    fn own_queue(&self) -> &Queue {
-        &self.queue
+impl<T: Element, S: Source<T> + ?Sized> Endings<T> for S {}
+
+/// An [`Expression`] or a call, whose shape can be changed as that of a [`View`] can. A mistake is reported by the ending.
+///
+/// Mostly nothing is stored for this. But a map that uses its index or its coordinates is stored whole, and so is what
+/// NumPy would copy to reshape.
+pub trait Rearrange<T: Element>: Source<T> {
+    /// As [`View::reshape`].
+    #[track_caller]
+    fn reshape(&self, shape: impl AsRef<[u64]>) -> Expression<T> {
+        changed("reshape", self.graph(), Change::Reshape(shape.as_ref().to_vec()))
     }
 
-    fn source(&self) -> Result<RawSource> {
-        self.error.clone().map_or(Ok(()), Err)?;
-        let is_placed = self.stage.coordinates.is_some() || mentions(&self.stage.body, "index");
-        let own = Stage { shape: is_placed.then(|| self.shape.clone()), ..self.stage.clone() };
-        let stages = self.earlier.iter().cloned().chain([own]).collect();
-        let broadcast = |view: &RawView| {
-            Ok(RawView { layout: view.layout.broadcast(&self.shape)?, ..view.clone() })
-        };
-        Ok(RawSource {
-            queue: self.queue.clone(),
-            shape: self.shape.clone(),
-            views: self.views.iter().map(broadcast).collect::<Result<_>>()?,
-            length: self.broadcast_length()?,
-            in_place: Default::default(),
-            fused: Some(Arc::new(Stages::new(stages, self.shape.len())?)),
-        })
+    /// As [`View::permute`].
+    #[track_caller]
+    fn permute(&self, axes: impl AsRef<[i32]>) -> Expression<T> {
+        changed("permute", self.graph(), Change::Permute(axes.as_ref().to_vec()))
+    }
+
+    /// As [`View::transpose`].
+    #[track_caller]
+    fn transpose(&self) -> Expression<T> {
+        changed("transpose", self.graph(), Change::Transpose)
+    }
+
+    /// As [`View::slice`].
+    #[track_caller]
+    fn slice(&self, axis: i32, range: impl RangeBounds<u64>) -> Expression<T> {
+        changed("slice", self.graph(), Change::slice(axis, range, 1))
+    }
+
+    /// As [`View::slice_by`].
+    #[track_caller]
+    fn slice_by(&self, axis: i32, range: impl RangeBounds<u64>, step: i64) -> Expression<T> {
+        changed("slice_by", self.graph(), Change::slice(axis, range, step))
     }
 }
 
-impl<T> fmt::Debug for Expression<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Expression")
-            .field("body", &self.stage.body)
-            .field("shape", &self.shape)
-            .finish_non_exhaustive()
+impl<T: Element> Rearrange<T> for Expression<T> {}
+
+#[track_caller]
+fn changed<T>(method: &'static str, source: Built, change: Change) -> Expression<T> {
+    let origin = Origin::of(method);
+    expression_of(source.and_then(|source| source.changed(change, origin)))
+}
+
+/// What says which elements count: WGSL that gives a `bool` for the element `x`, or any [`Source`] of `bool`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither WGSL nor a source of `bool`",
+    note = "give a predicate such as `\"x > 0.0\"`, or make bools with `.map::<bool>(\"x != 0u\")`"
+)]
+pub trait Condition {
+    #[doc(hidden)]
+    fn bools_for(&self, source: &Graph, origin: Option<Origin>) -> Built;
+}
+
+impl Condition for &str {
+    fn bools_for(&self, source: &Graph, origin: Option<Origin>) -> Built {
+        Mapping::of(Ok(source.clone()), self, bool::element_type(), origin).0
+    }
+}
+
+impl<S: Source<bool>> Condition for S {
+    fn bools_for(&self, _: &Graph, _: Option<Origin>) -> Built {
+        self.graph()
     }
 }

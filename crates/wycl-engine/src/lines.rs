@@ -9,13 +9,11 @@ use std::sync::Arc;
 
 use wycl_runtime::Result;
 use wycl_runtime::internal::{
-    Arguments, Cut, Job, Params, Pipeline, RawBuffer, Runtime, Scope, Shader, check_limit,
-    resolve_axes,
+    Arguments, Cut, Job, Length, Params, Pipeline, RawBuffer, Runtime, Scope, Shader, check_limit,
 };
 use wycl_shaders::Files;
 
 use crate::boxes::{MAX_DISPATCHES, Obstacle, boxes, cut_like};
-use crate::length::Length;
 use crate::runs::Runs;
 use crate::source::RawSource;
 use crate::space::{
@@ -50,24 +48,15 @@ pub struct Division {
     pub wanted: u64,
 }
 
-/// For each of `rank` axes, whether it is among `axes`. With none, all are.
-pub fn axes_within(rank: usize, axes: Option<&[i32]>) -> Result<Vec<bool>> {
-    let axes = axes.map(|axes| resolve_axes(axes, rank)).transpose()?;
-    Ok((0..rank).map(|at| axes.as_ref().is_none_or(|axes| axes.contains(&at))).collect())
-}
-
 impl Lines {
-    /// The lines of a checked `source`, whose elements are tagged in row-major order.
+    /// The lines of `source`, whose elements are tagged in row-major order.
     pub fn new(source: RawSource, is_within: &[bool]) -> Result<Self> {
         let limited = source.length.as_ref().map_or(0, |length| length.axis);
         let slower =
             source.shape.iter().zip(is_within).take(limited).filter(|(len, is)| **is && **len > 1);
         let strays = is_within.get(limited) == Some(&true) && slower.count() > 0;
-        check_limit(
-            "lengths on the device along a later axis of what is flattened",
-            strays.into(),
-            0,
-        )?;
+        let what = "lengths on the device along a later axis of what is flattened";
+        check_limit(what, strays.into(), 0)?;
         Self::with_axes(source, is_within, |space| space.simplify(false))
     }
 

@@ -1,19 +1,19 @@
-use std::borrow::Cow;
+//! A source as kernels read it.
+
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Alignment, Arguments, Binding, ElementType, Internal, Job, MaybeSend, MaybeSync, RawView,
-    Runtime, Scope, Shader, Storage, Words, element_count,
+    Alignment, Arguments, Binding, ElementType, Length, RawArray, RawView, Runtime, ScalarType,
+    Scope, Shader, Storage, Words,
 };
-use wycl_runtime::{Buffer, Order, Queue, Result, View};
+use wycl_runtime::{Queue, Result};
 
-use crate::length::Length;
 use crate::runs::Runs;
 use crate::space::{Axis, LIMITED, MAX_INPUTS, POSITION, Point, Space};
-use crate::stages::Stage;
+use crate::stages::{Stage, Stages};
 
-/// What yields the elements: one view, or an expression over several.
+/// What yields the elements: one view, or an expression over several. Any length is checked.
 #[derive(Clone)]
 #[allow(missing_docs)]
 pub struct RawSource {
@@ -24,62 +24,7 @@ pub struct RawSource {
     pub length: Option<Length>,
     /// The views that a kernel reads through its binding `output`, since it works in place.
     pub in_place: [bool; MAX_INPUTS],
-    pub(crate) fused: Option<Arc<dyn Fused>>,
-}
-
-/// The types that are sources of elements `T`. It seals each algorithm's trait.
-pub trait AsSource<T> {
-    /// The queue that it belongs to.
-    fn own_queue(&self) -> &Queue;
-    /// The source, or the first mistake in building it.
-    fn source(&self) -> Result<RawSource>;
-}
-
-impl<T, S: AsSource<T> + ?Sized> AsSource<T> for &S {
-    fn own_queue(&self) -> &Queue {
-        S::own_queue(self)
-    }
-
-    fn source(&self) -> Result<RawSource> {
-        S::source(self)
-    }
-}
-
-impl<T> AsSource<T> for Buffer<T> {
-    fn own_queue(&self) -> &Queue {
-        &self.raw().queue
-    }
-
-    fn source(&self) -> Result<RawSource> {
-        Ok(self.raw().flat().into())
-    }
-}
-
-impl<T> AsSource<T> for View<T> {
-    fn own_queue(&self) -> &Queue {
-        &self.raw().queue
-    }
-
-    fn source(&self) -> Result<RawSource> {
-        Ok(self.raw().clone().into())
-    }
-}
-
-/// What computes each element from those of the views. A program with no expression links none.
-pub(crate) trait Fused: MaybeSend + MaybeSync {
-    fn stages(&self) -> &[Stage];
-    /// Covers what a shader depends on.
-    fn hash(&self, state: &mut dyn Hasher);
-    /// Whether it reads `storage` apart from the views.
-    fn reads(&self, storage: &Storage) -> bool;
-    /// For each axis of the source, the stride of the index that it sees.
-    fn position_strides(&self) -> Vec<i64>;
-    /// The last stage's value is left unrounded if it `is_stored`, which rounds it.
-    fn declare(&self, shader: &mut Shader, views: &[RawView], is_stored: bool) -> Result<()>;
-    /// An expression for element `k` of the run at `at`, given those for its `inputs`.
-    fn evaluation(&self, k: usize, inputs: &[String]) -> String;
-    /// Adds the bindings and constants that it declared.
-    fn bind(&self, arguments: &mut Arguments) -> Result<()>;
+    pub(crate) fused: Option<Arc<Stages>>,
 }
 
 const INPUT_SLOTS: [&str; MAX_INPUTS] = ["input 0", "input 1", "input 2", "input 3"];
@@ -97,11 +42,17 @@ impl From<RawView> for RawSource {
     }
 }
 
+impl From<RawArray> for RawSource {
+    fn from(RawArray { view, length }: RawArray) -> Self {
+        Self { length, ..view.into() }
+    }
+}
+
 /// Covers what a shader depends on.
 impl Hash for RawSource {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.views.len(), self.is_fused(), self.length.is_some(), self.in_place).hash(state);
-        self.fused.iter().for_each(|fused| fused.hash(state));
+        self.fused.hash(state);
         self.views.iter().for_each(|view| (&view.element, view.storage.texture_type()).hash(state));
     }
 }
@@ -112,51 +63,37 @@ impl RawSource {
         self.views.iter().any(|view| view.storage.aliases(storage)) || self.gathers_from(storage)
     }
 
-    /// The source that the rest of `job` reads, whose length on the device is checked.
-    pub fn checked(&self, job: &mut Job) -> Result<Cow<'_, Self>> {
-        let source = self.with_checked_length(job)?;
-        Ok(source.stored_for_its_loops(job)?.map_or(source, Cow::Owned))
-    }
-
-    pub(crate) fn with_checked_length(&self, job: &mut Job) -> Result<Cow<'_, Self>> {
-        let Some(length) = &self.length else { return Ok(Cow::Borrowed(self)) };
-        let length = Some(length.checked(job, self.shape[length.axis])?);
-        Ok(Cow::Owned(Self { length, ..self.clone() }))
+    pub(crate) fn stages(&self) -> &[Stage] {
+        self.fused.as_ref().map_or(&[], |fused| &fused.in_order)
     }
 
     /// Whether it has loops of a user's, on an adapter that limits an invocation's iterations.
     pub(crate) fn has_rationed_loops(&self) -> bool {
-        let mut stages = self.fused.iter().flat_map(|fused| fused.stages());
-        self.queue.cuts_loops() && stages.any(Stage::has_loops)
+        self.is_fused()
+            && self.queue.cuts_loops()
+            && self.stages().iter().any(|stage| stage.code.has_loops())
     }
 
-    /// A copy of a source with such loops, if there is room for one. No planner can know their trips, but a store
-    /// leaves each element all that the adapter allows.
-    fn stored_for_its_loops(&self, job: &mut Job) -> Result<Option<Self>> {
-        const MAX_BYTES: u64 = 1 << 30;
-
-        if !self.has_rationed_loops() {
-            return Ok(None);
-        }
-        let (element, count) = (self.element(), element_count(&self.shape)?);
-        let room = MAX_BYTES.min(self.queue.capabilities().max_buffer_bytes & !15);
-        if !(1..=room).contains(&count.saturating_mul(element.size.into())) {
-            return Ok(None);
-        }
-        let copy = job.scratch(element, count)?.view(&self.shape, Order::RowMajor)?;
-        self.store(job, &copy)?;
-        Ok(Some(Self { length: self.length.clone(), ..copy.into() }))
+    /// The same elements, up to another `length`.
+    pub fn up_to(self, length: Option<&Length>) -> Self {
+        Self { length: length.cloned(), ..self }
     }
 
     /// The type of its elements.
     pub fn element(&self) -> ElementType {
-        let last_stage = self.fused.as_ref().and_then(|fused| fused.stages().last());
-        last_stage.map_or_else(|| self.views[0].element.clone(), |stage| stage.value.clone())
+        self.stages()
+            .last()
+            .map_or_else(|| self.views[0].element.clone(), |stage| stage.code.value.clone())
+    }
+
+    /// The same for elements that are known to be scalars.
+    pub fn scalar(&self) -> ScalarType {
+        self.element().scalar().expect("the verb takes only scalars")
     }
 
     /// Whether its expression reads `storage` at any index, apart from the views.
     pub fn gathers_from(&self, storage: &Storage) -> bool {
-        self.fused.as_ref().is_some_and(|fused| fused.reads(storage))
+        self.stages().iter().any(|stage| stage.code.environment.uses(storage))
     }
 
     /// Whether its elements are computed, by a user's WGSL.
@@ -238,7 +175,7 @@ impl RawSource {
         }
 
         Length::declare(self.length.as_ref(), shader, kernel);
-        self.fused.iter().try_for_each(|fused| fused.declare(shader, &self.views, is_stored))?;
+        self.fused.iter().try_for_each(|fused| fused.declare(shader, is_stored))?;
         let evaluate = |(k, inputs): (usize, &Vec<String>)| match &self.fused {
             Some(fused) => fused.evaluation(k, inputs),
             None => inputs[0].clone(),

@@ -1,48 +1,195 @@
-//! The WGSL of an expression, as a list of stages. Each takes the values of the latest stages before
-//! it that nothing has taken yet, and the elements of the next views.
+//! The WGSL of a fused source, as a list of stages. Each takes the elements of some views, and the values of the
+//! latest stages before it that nothing has taken yet.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Arguments, ElementType, Environment, RawView, ScalarType, Shader, Storage, check_limit,
-    has_loops,
+    Arguments, ElementType, Environment, Origin, RawView, ScalarType, Shader, check_limit,
+    element_count, has_loops, mentions,
 };
-use wycl_runtime::{Element, Result};
+use wycl_runtime::{Element, Error, Queue, Result};
 
-use crate::source::Fused;
+use crate::graph::common_shape;
+use crate::source::RawSource;
 use crate::space::index_strides;
 
 const LABEL: &str = "expression";
 
-/// A user's WGSL, which computes one element.
+/// The WGSL of a map, which computes one element.
 #[derive(Clone)]
-pub(crate) struct Stage {
+pub(crate) struct Code {
     pub(crate) body: String,
-    /// What the body calls the values that it takes, and the elements of its own views.
-    pub(crate) taken: Vec<&'static str>,
-    pub(crate) inputs: Vec<String>,
-    /// What it calls its coordinates.
+    /// What the body calls the elements of its inputs, and its coordinates.
+    names: Vec<Cow<'static, str>>,
     pub(crate) coordinates: Option<String>,
     pub(crate) environment: Environment,
     pub(crate) value: ElementType,
     /// Whether its body may give more than a narrow `value` holds.
     pub(crate) needs_rounding: bool,
+    pub(crate) origin: Option<Origin>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Stage {
+    pub(crate) code: Arc<Code>,
+    /// One for each of the code's names. With none, it is the value of an earlier stage.
+    pub(crate) arguments: Vec<Option<Load>>,
     /// Its own shape, if it uses its index or its coordinates.
     pub(crate) shape: Option<Vec<u64>>,
 }
 
-impl Stage {
-    pub(crate) fn has_loops(&self) -> bool {
-        self.environment.function_texts().chain([&*self.body]).any(has_loops)
-    }
+/// The element of a view, or the member of that which a `path` such as `._1` leads to.
+#[derive(Clone, Hash)]
+pub(crate) struct Load {
+    pub(crate) view: usize,
+    pub(crate) path: String,
+    element: ElementType,
 }
 
-#[derive(Clone)]
 pub(crate) struct Stages {
     pub(crate) in_order: Vec<Stage>,
     /// A kernel keeps one index for a source. It is row-major in this shape, which has the source's
     /// rank and spans those of the stages.
     indexed_shape: Vec<u64>,
+}
+
+impl Code {
+    pub(crate) fn new(body: &str, value: ElementType, origin: Option<Origin>) -> Self {
+        let (body, environment) = (body.into(), Environment::new(&["index", "Value"]));
+        let (names, coordinates) = Default::default();
+        Self { body, names, coordinates, environment, value, needs_rounding: true, origin }
+    }
+
+    /// Gives the body one more input.
+    pub(crate) fn take(&mut self, name: Cow<'static, str>) -> Result<()> {
+        self.environment.claim(self.names.push_mut(name), &[])
+    }
+
+    /// The body that gives each element of `shape` its index as a `scalar`, if that can hold them all.
+    pub(crate) fn iota(shape: &[u64], scalar: ScalarType) -> Result<&'static str> {
+        let bits = match scalar {
+            ScalarType::Bool => 1,
+            _ if scalar.is_float() => f64::MANTISSA_DIGITS,
+            _ => (8 * scalar.size() - u32::from(scalar.is_signed_integer())).min(63),
+        };
+        check_limit("elements of an iota of this type", element_count(shape)?, 1 << bits)?;
+        Ok(match scalar.widened() {
+            ScalarType::Bool => "index.lo != 0u",
+            ScalarType::U32 => "index.lo",
+            ScalarType::I32 => "i32(index.lo)",
+            ScalarType::U64 => "index",
+            ScalarType::I64 => "wycl_i64_from_u64(index)",
+            ScalarType::F64 => wycl_shaders::operators::INDEX_AS_F64,
+            _ => "wycl_u64_to_f32(index)",
+        })
+    }
+
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.environment.function_texts().chain([&*self.body])
+    }
+
+    pub(crate) fn has_caused(&self, error: &Error) -> bool {
+        let Error::Shader { location: Some(at), .. } = error else { return false };
+        self.texts().flat_map(str::lines).any(|line| line == at.source_line)
+    }
+
+    pub(crate) fn has_loops(&self) -> bool {
+        self.texts().any(has_loops)
+    }
+}
+
+impl RawSource {
+    /// What `code` computes under `shape` from `inputs`, which have one length at most. A view that they read alike is
+    /// loaded once, but the views may still be more than a kernel takes.
+    pub(crate) fn fuse(
+        queue: &Queue,
+        code: Arc<Code>,
+        shape: Vec<u64>,
+        inputs: &[&Self],
+    ) -> Result<Self> {
+        let (mut views, mut stages, mut arguments) =
+            (Vec::<RawView>::new(), Vec::new(), Vec::new());
+        for input in inputs {
+            let mut number = |view: &RawView| {
+                let view = view.with(view.layout.broadcast(&shape)?);
+                let known = views.iter().position(|known| are_alike(known, &view));
+                Ok(known.unwrap_or_else(|| {
+                    views.push(view);
+                    views.len() - 1
+                }))
+            };
+            let numbers = input.views.iter().map(&mut number).collect::<Result<Vec<_>>>()?;
+            for stage in input.stages() {
+                let loads = stages.push_mut(stage.clone()).arguments.iter_mut().flatten();
+                loads.for_each(|load| load.view = numbers[load.view]);
+            }
+            let load = || Load { view: numbers[0], path: String::new(), element: input.element() };
+            arguments.push((!input.is_fused()).then(load));
+        }
+        let is_placed = code.coordinates.is_some() || mentions(&code.body, "index");
+        stages.push(Stage { code, arguments, shape: is_placed.then(|| shape.clone()) });
+        let length = inputs.iter().find_map(|input| {
+            input.length.as_ref().map(|own| own.along(own.axis + shape.len() - input.shape.len()))
+        });
+        let fused = Some(Arc::new(Stages::new(stages, shape.len())?));
+        Ok(Self { queue: queue.clone(), shape, views, length, in_place: Default::default(), fused })
+    }
+
+    /// The same elements, repeated to `shape` by NumPy's rules.
+    pub fn broadcast(self, shape: &[u64]) -> Result<Self> {
+        if self.shape == shape {
+            return Ok(self);
+        }
+        let mut code = Code { needs_rounding: false, ..Code::new("x", self.element(), None) };
+        code.take("x".into())?;
+        Self::fuse(&self.queue, code.into(), shape.to_vec(), &[&self])
+    }
+
+    /// The numbers 0, 1, 2… in row-major order.
+    pub fn iota(queue: &Queue, shape: &[u64], scalar: ScalarType) -> Result<Self> {
+        let code = Code::new(Code::iota(shape, scalar)?, scalar.into(), None);
+        Self::fuse(queue, code.into(), shape.to_vec(), &[])
+    }
+}
+
+pub(crate) fn are_alike(a: &RawView, b: &RawView) -> bool {
+    a.storage.aliases(&b.storage) && (&a.layout, &a.element) == (&b.layout, &b.element)
+}
+
+/// The elements of the type `value` that a `body` of wycl's own computes from the named `sources`, of which there is
+/// at least one. Between them they must have no more views than a kernel takes.
+pub fn computed(
+    body: &str,
+    value: ElementType,
+    sources: &[(&'static str, &RawSource)],
+) -> Result<RawSource> {
+    computed_with(body, value, sources, |_| Ok(()))
+}
+
+/// The same, where `complete` adds what else the body uses.
+pub fn computed_with(
+    body: &str,
+    value: ElementType,
+    sources: &[(&'static str, &RawSource)],
+    complete: impl FnOnce(&mut Environment) -> Result<()>,
+) -> Result<RawSource> {
+    let (mut code, mut shape) =
+        (Code { needs_rounding: false, ..Code::new(body, value, None) }, vec![]);
+    for (name, source) in sources {
+        shape = common_shape(&shape, &source.shape).expect("the driver has checked the shapes");
+        code.take((*name).into())?;
+    }
+    complete(&mut code.environment)?;
+    let inputs = Vec::from_iter(sources.iter().map(|(_, source)| *source));
+    RawSource::fuse(&inputs[0].queue, code.into(), shape, &inputs)
+}
+
+/// A source of `words` as integers of 32 or 64 bits.
+pub fn as_integers(words: &RawSource, integer: &ElementType) -> Result<RawSource> {
+    let body = if integer.size == 8 { "Value(x, 0)" } else { "Value(x)" };
+    computed(body, integer.clone(), &[("x", words)])
 }
 
 impl Stages {
@@ -65,7 +212,7 @@ impl Stages {
     fn divided_shape<'a>(&self, stage: &'a Stage) -> Option<&'a [u64]> {
         let count = |shape: &[u64]| shape.iter().product::<u64>();
         let divides = |shape: &&[u64]| {
-            stage.coordinates.is_some() || count(shape) != count(&self.indexed_shape)
+            stage.code.coordinates.is_some() || count(shape) != count(&self.indexed_shape)
         };
         stage.shape.as_deref().filter(divides)
     }
@@ -87,7 +234,7 @@ impl Stages {
             all += &format!("wycl_at_{n}, ");
         }
         text += &format!("let index = wycl_u64({index}, 0u); ");
-        if let Some(name) = &stage.coordinates {
+        if let Some(name) = &stage.code.coordinates {
             let word = ElementType::from(ScalarType::U32);
             let ty =
                 shader.type_name(&if rank == 1 { word } else { ElementType::array(word, rank) });
@@ -95,47 +242,25 @@ impl Stages {
         }
         text
     }
-}
 
-impl Fused for Stages {
-    fn stages(&self) -> &[Stage] {
-        &self.in_order
-    }
-
-    fn hash(&self, mut state: &mut dyn Hasher) {
-        self.in_order.len().hash(&mut state);
-        for stage @ Stage { body, taken, inputs, coordinates, environment, value, .. } in
-            &self.in_order
-        {
-            let rank = self.divided_shape(stage).map(<[u64]>::len);
-            (body, taken, inputs, coordinates, environment, value, rank, stage.needs_rounding)
-                .hash(&mut state);
-        }
-    }
-
-    fn reads(&self, storage: &Storage) -> bool {
-        self.in_order.iter().any(|stage| stage.environment.uses(storage))
-    }
-
-    fn position_strides(&self) -> Vec<i64> {
+    /// For each axis of the source, the stride of the index that it sees.
+    pub(crate) fn position_strides(&self) -> Vec<i64> {
         let is_counted: Vec<_> = self.indexed_shape.iter().map(|&len| len != 1).collect();
         index_strides(&self.indexed_shape, &is_counted)
     }
 
-    fn declare(&self, shader: &mut Shader, views: &[RawView], is_stored: bool) -> Result<()> {
-        let (mut views, mut values) = (views.iter().map(|view| &view.element), Vec::new());
-        let position = ElementType::from(ScalarType::U64);
-        for (n, stage) in self.in_order.iter().enumerate() {
+    /// The last stage's value is left unrounded if it `is_stored`, which rounds it.
+    pub(crate) fn declare(&self, shader: &mut Shader, is_stored: bool) -> Result<()> {
+        let (position, mut values) = (ElementType::from(ScalarType::U64), Vec::new());
+        for (n, own) in self.in_order.iter().enumerate() {
+            let stage = &*own.code;
             let (mut scope, is_native) =
                 (stage.environment.scope(), stage.environment.has_native_f64);
             let mut types = vec![&position];
-            types.extend(values.drain(values.len() - stage.taken.len()..));
-            types.extend(views.by_ref().take(stage.inputs.len()));
+            types.extend(own.given(&mut values, |load| &load.element));
             values.push(&stage.value);
 
-            let inputs = stage.inputs.iter().map(String::as_str);
-            let names =
-                ["wycl_position"].into_iter().chain(stage.taken.iter().copied()).chain(inputs);
+            let names = ["wycl_position"].into_iter().chain(stage.names.iter().map(|name| &**name));
             let mut parameters = String::new();
             for (name, element) in names.zip(&types) {
                 parameters +=
@@ -143,10 +268,10 @@ impl Fused for Stages {
                 shader.expose(&mut scope, element);
             }
             shader.alias(&mut scope, "Value", &stage.value);
-            if stage.taken == ["x"] {
+            if stage.names.first().is_some_and(|name| name == "x") {
                 shader.hint("`value`", "a map calls its element `x`");
             }
-            let mut prologue = self.locate(shader, stage);
+            let mut prologue = self.locate(shader, own);
             prologue += &stage.environment.declare(shader, &mut scope, (LABEL, &stage.body))?;
             let mut name = format!("wycl_private_stage_{n}");
             if stage.needs_rounding && !(is_stored && n + 1 == self.in_order.len()) {
@@ -167,18 +292,20 @@ impl Fused for Stages {
         Ok(())
     }
 
-    fn evaluation(&self, k: usize, inputs: &[String]) -> String {
-        let (mut inputs, mut values) = (inputs.iter().cloned(), Vec::new());
+    /// An expression for element `k` of the run at `at`, given those for the `elements` of the views.
+    pub(crate) fn evaluation(&self, k: usize, elements: &[String]) -> String {
+        let mut values = Vec::new();
         for (n, stage) in self.in_order.iter().enumerate() {
             let mut arguments = vec![format!("source_index(at, {k}u)")];
-            arguments.extend(values.drain(values.len() - stage.taken.len()..));
-            arguments.extend(inputs.by_ref().take(stage.inputs.len()));
+            arguments
+                .extend(stage.given(&mut values, |load| elements[load.view].clone() + &load.path));
             values.push(format!("wycl_private_stage_{n}({})", arguments.join(", ")));
         }
         values.concat()
     }
 
-    fn bind(&self, arguments: &mut Arguments) -> Result<()> {
+    /// Adds the bindings and constants that it declared.
+    pub(crate) fn bind(&self, arguments: &mut Arguments) -> Result<()> {
         for stage in &self.in_order {
             if let Some(shape) = self.divided_shape(stage) {
                 // For each axis, its stride in the kernel's index and its length.
@@ -192,8 +319,32 @@ impl Fused for Stages {
                     arguments.push_words(&[stride.max(1) as u32, len.max(1) as u32])
                 });
             }
-            stage.environment.bind((LABEL, &stage.body), arguments)?;
+            stage.code.environment.bind((LABEL, &stage.code.body), arguments)?;
         }
         Ok(())
+    }
+}
+
+impl Stage {
+    /// Its arguments: the latest `values`, which it takes away, and what `of_load` makes of its loads.
+    fn given<'a, T>(&'a self, values: &mut Vec<T>, of_load: impl Fn(&'a Load) -> T) -> Vec<T> {
+        let taken = self.arguments.iter().filter(|load| load.is_none()).count();
+        let mut taken = values.drain(values.len() - taken..);
+        let loads = self.arguments.iter().map(|load| load.as_ref().map(&of_load));
+        loads.filter_map(|load| load.or_else(|| taken.next())).collect()
+    }
+}
+
+/// Covers what a shader depends on.
+impl Hash for Stages {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.in_order.len().hash(state);
+        for stage in &self.in_order {
+            let Code { body, names, coordinates, environment, value, needs_rounding, .. } =
+                &*stage.code;
+            let rank = self.divided_shape(stage).map(<[u64]>::len);
+            (body, names, coordinates, environment, value, needs_rounding, &stage.arguments, rank)
+                .hash(state);
+        }
     }
 }

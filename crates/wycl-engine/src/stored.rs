@@ -2,18 +2,14 @@
 
 use std::cmp::Reverse;
 
+use wycl_runtime::Result;
 use wycl_runtime::internal::{
-    Arguments, Binding, Internal, Job, Params, RawBuffer, RawView, Runtime, Shader, Words,
-    check_limit, element_count, sort_few, started,
+    Binding, Job, Params, RawView, Runtime, Shader, Words, check_limit, sort_few,
 };
-use wycl_runtime::{Array, Element, Error, Event, Order, Pending, Place, Plan, Result, View};
 
-use crate::Expression;
 use crate::boxes::{MAX_DISPATCHES, Obstacle, boxes, cut_like};
-use crate::length::Length;
-use crate::outputs::{download_output, new_output};
 use crate::runs::Runs;
-use crate::source::{AsSource, RawSource};
+use crate::source::RawSource;
 use crate::space::{Axis, OUTPUT, Space, merge_neighbours};
 use crate::tuning::{Limits, Tuning, Unrolling};
 use crate::walk::with_walk;
@@ -22,66 +18,6 @@ use crate::walk::with_walk;
 const TURN_BYTES: u32 = 32;
 /// Fewer lanes would write less than a sector of the cache at once.
 const MIN_LANES: u64 = 8;
-
-/// The ways to compute all of an expression's elements.
-///
-/// # Errors
-/// Each can give the first mistake in building the expression, [`Error::Shader`],
-/// [`Error::LimitExceeded`], [`Error::OutOfMemory`] or [`Error::DeviceLost`].
-impl<T: Element> Expression<T> {
-    /// Submits the expression into a new row-major buffer, and does not wait. Past a length on the
-    /// device, that has zeros.
-    ///
-    /// ```
-    /// # use wycl::{prelude::*, Error};
-    /// # let queue = Queue::new().wait()?;
-    /// let x = queue.upload(&[1.0f32, 3.0, 2.0, 2.0])?.view([2, 2])?;
-    /// let totals = x.reduce(Sum).axes([1]).keepdims().to_device()?;
-    /// let shares = x.map::<f32>("x / total").input("total", totals).to_device()?;
-    /// assert_eq!(shares.download().wait()?.as_slice(), [0.25, 0.75, 0.5, 0.5]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn to_device(&self) -> Result<View<T>> {
-        let source = self.source()?;
-        let mut job = Job::new(&source.queue);
-        let output =
-            new_output(&mut job, T::element_type(), &source.shape, source.length.is_some())?;
-        source.storing(job, &output)?.run()?;
-        Ok(View::from_raw(output))
-    }
-
-    /// Submits the expression into `output`, as [`Expression::prepare`] describes.
-    pub fn write_to(&self, output: impl Place<T>) -> Result<Event> {
-        self.source()?.storing(Job::new(self.own_queue()), output.into().raw())?.run()
-    }
-
-    /// Prepares the expression into `output`, which may have any strides. It must have the expression's
-    /// shape ([`Error::InvalidShape`]) and not overlap itself ([`Error::OverlappingOutput`]). It may lie
-    /// in the buffer of an input, and the elements then take a detour through scratch memory.
-    pub fn prepare(&self, output: impl Place<T>) -> Result<Plan> {
-        self.source()?.storing(Job::new(self.own_queue()), output.into().raw())?.prepare()
-    }
-
-    /// Submits the expression, and brings its elements to the host, up to its length on the device if it has one.
-    pub fn to_host(&self) -> Pending<Array<T>> {
-        started(self.source().and_then(|source| source.download()))
-    }
-
-    /// Runs the expression, and blocks for its elements.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait(&self) -> Result<Array<T>> {
-        self.to_host().wait()
-    }
-}
-
-impl<T: Element> IntoFuture for Expression<T> {
-    type Output = Result<Array<T>>;
-    type IntoFuture = Pending<Array<T>>;
-
-    fn into_future(self) -> Pending<Array<T>> {
-        self.to_host()
-    }
-}
 
 /// All that the shader depends on, apart from the source and the element.
 #[derive(Clone, Copy, Hash)]
@@ -102,50 +38,7 @@ struct Division {
 }
 
 impl RawSource {
-    /// Computes its elements, which are `T`, and brings those before its length to the host.
-    pub(crate) fn download<T: Element>(&self) -> Result<Pending<Array<T>>> {
-        let (shape, mut job) = (self.shape.clone(), Job::new(&self.queue));
-        let buffer = RawBuffer::temporary(&self.queue, T::element_type(), element_count(&shape)?)?;
-        let (output, source) =
-            (buffer.view(&shape, Order::RowMajor)?, self.with_checked_length(&mut job)?);
-        download_output(source.storing(job, &output)?, &buffer, shape, source.length.as_ref())
-    }
-
-    fn storing(&self, mut job: Job, output: &RawView) -> Result<Job> {
-        self.encode(&mut job, output).map(|()| job)
-    }
-
-    /// Appends the work that writes its elements to the caller's `output`.
-    pub fn encode(&self, job: &mut Job, output: &RawView) -> Result<()> {
-        self.queue.check_owns(&output.queue)?;
-        output.check_is_buffer()?;
-        let RawView { storage, element, layout, .. } = output;
-        // One element goes to one place, as a reduction's result does.
-        if layout.shape != self.shape && (layout.count(), element_count(&self.shape)?) != (1, 1) {
-            let (expected, found) = (self.shape.clone(), layout.shape.clone());
-            return Err(Error::InvalidShape { input: "the output".into(), expected, found });
-        }
-        layout.check_disjoint(element.size)?;
-        let source = self.with_checked_length(job)?;
-        let shaped = RawView { layout: layout.reshape(&self.shape)?, ..output.clone() };
-        job.overwrites(&shaped, Length::bound(source.length.as_ref()));
-        if layout.count() == 0 {
-            let mut arguments = Arguments::default();
-            self.bind_fused(&mut arguments)?;
-            job.declare_idle(arguments);
-        } else if self.reads(storage) {
-            // No dispatch can read and write one buffer.
-            let between =
-                job.scratch(element.clone(), layout.count())?.view(&self.shape, Order::RowMajor)?;
-            source.store(job, &between)?;
-            Self { length: source.length.clone(), ..between.into() }.store(job, output)?;
-        } else {
-            source.store(job, output)?;
-        }
-        Ok(())
-    }
-
-    /// Appends the dispatches that write the elements of this checked source to `output`, which it
+    /// Appends the dispatches that write the elements of this source to `output`, which it
     /// does not read.
     pub fn store(&self, job: &mut Job, output: &RawView) -> Result<()> {
         if output.layout.count() == 0 {

@@ -5,12 +5,10 @@
 use std::ops::Range;
 
 use wycl_runtime::internal::{
-    Arguments, Binding, ElementType, Job, Params, RawBuffer, RawView, check_limit,
+    Arguments, Binding, ElementType, Job, Length, Params, RawArray, RawBuffer, RawView, check_limit,
 };
-use wycl_runtime::{Error, Order, Queue, Result};
+use wycl_runtime::{Order, Queue, Result};
 
-use crate::length::Length;
-use crate::outputs::Sharing;
 use crate::source::RawSource;
 use crate::tuning::Limits;
 
@@ -56,7 +54,7 @@ impl Table {
             (view.layout.span(view.element.size), folded(&view.layout.shape, is_within));
         let layout = view.layout.select(&row_order(is_within)).reshape(&shape).ok()?;
         let fits = span.end - span.start <= Limits::of(&view.queue).binding_bytes;
-        fits.then(|| Self { view: RawView { layout, ..view.clone() } })
+        fits.then(|| Self { view: view.with(layout) })
     }
 
     /// The reverse: this table under the `shape` of a source.
@@ -65,22 +63,15 @@ impl Table {
         let mut places: Vec<_> = (0..order.len()).collect();
         places.sort_by_key(|&place| order[place]);
         let ordered: Vec<_> = order.iter().map(|&at| shape[at]).collect();
-        Ok(RawView {
-            layout: self.view.layout.reshape(&ordered)?.select(&places),
-            ..self.view.clone()
-        })
+        Ok(self.view.with(self.view.layout.reshape(&ordered)?.select(&places)))
     }
 
     pub fn only_columns(&self, columns: Range<u64>) -> Result<Self> {
-        Ok(Self {
-            view: RawView { layout: self.view.layout.slice(1, columns, 1)?, ..self.view.clone() },
-        })
+        Ok(Self { view: self.view.with(self.view.layout.slice(1, columns, 1)?) })
     }
 
     pub fn only_rows(&self, rows: Range<u64>) -> Result<Self> {
-        Ok(Self {
-            view: RawView { layout: self.view.layout.slice(0, rows, 1)?, ..self.view.clone() },
-        })
+        Ok(Self { view: self.view.with(self.view.layout.slice(0, rows, 1)?) })
     }
 
     pub fn rows(&self) -> u64 {
@@ -119,16 +110,14 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// It is the output itself if that is a table that `suits` the kernels. They write what lies before a checked `length`.
+    /// It is the output itself if that is a table that `suits` the kernels.
     pub fn new(
         job: &mut Job,
-        output: &RawView,
-        length: Option<&Length>,
+        RawArray { view: output, length }: &RawArray,
         is_within: &[bool],
         suits: impl FnOnce(&Table) -> bool,
     ) -> Result<Self> {
-        job.overwrites(output, Length::bound(length));
-        let length = length.cloned();
+        let length = length.clone();
         if let Some(table) = Table::of(output, is_within).filter(suits) {
             return Ok(Self { table, detour: None, length });
         }
@@ -141,20 +130,6 @@ impl Destination {
     /// Appends the copy, if there is one.
     pub fn finish(self, job: &mut Job) -> Result<()> {
         let Some([between, output]) = self.detour else { return Ok(()) };
-        let mut results = RawSource::from(between);
-        results.length = self.length;
-        results.store(job, &output)
-    }
-}
-
-/// Refuses two outputs that share memory.
-pub fn check_apart(first: &RawView, second: &RawView) -> Result<()> {
-    match RawSource::from(first.clone()).sharing(second) {
-        Ok(Sharing::None | Sharing::Buffer) => Ok(()),
-        _ if second.layout.count() == 0 => Ok(()),
-        _ => Err(Error::OverlappingOutput {
-            shape: second.layout.shape.clone(),
-            strides: second.layout.strides.clone(),
-        }),
+        RawSource::from(between).up_to(self.length.as_ref()).store(job, &output)
     }
 }

@@ -38,6 +38,12 @@ impl From<wycl_dyn::Error> for Failure {
     }
 }
 
+impl From<wycl_runtime::internal::Mistake> for Failure {
+    fn from(mistake: wycl_runtime::internal::Mistake) -> Self {
+        mistake.0.into()
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let code = match &error {
@@ -49,10 +55,9 @@ impl From<Error> for Failure {
                                selections and sorts work on f64 all the same";
                 return Self::dtype(message.into());
             }
-            Error::ShapeMismatch { .. }
-            | Error::InvalidShape { .. }
-            | Error::InvalidView { .. }
-            | Error::OutOfRange { .. } => "invalid-shape",
+            Error::InvalidShape { .. } | Error::InvalidView { .. } | Error::OutOfRange { .. } => {
+                "invalid-shape"
+            }
             Error::InvalidAxis { .. } | Error::RepeatedAxis { .. } => "invalid-axis",
             Error::OverlappingOutput { .. } | Error::OverlappingInput | Error::Aliased { .. } => {
                 "overlap"
@@ -77,6 +82,7 @@ impl From<Error> for Failure {
             Error::InvalidOffsets { .. } => "invalid-offsets",
             Error::InvalidKey { .. } => "invalid-key",
             Error::LengthPastCapacity => "length-past-capacity",
+            Error::LengthsDiffer => "invalid-shape",
             Error::Backend { .. } => "refused",
             _ => "invalid-argument",
         };

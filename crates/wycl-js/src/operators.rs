@@ -2,7 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 use wycl_dyn::Operation;
-use wycl_engine::internal::{Constant, Spec, UsersOperator};
+use wycl_engine::Custom;
+use wycl_engine::internal::{Constant, Spec, declare_all};
 use wycl_runtime::internal::ElementType;
 
 use crate::dtypes::{dtype_of, element_of};
@@ -41,23 +42,18 @@ fn users_operator(described: &Js, value: &ElementType) -> Result<Spec> {
     let element = |key, otherwise: &ElementType| {
         described.given(key).map_or(Ok(otherwise.clone()), |dtype| element_of(&dtype))
     };
-    let (accumulator, body) =
-        (element("accumulator", value)?, |key| described.get(key).as_string());
-    let operator = UsersOperator {
-        name: described.text("combine"),
-        value: value.clone(),
-        output: element("output", &accumulator)?,
-        accumulator,
-        combine: described.text("combine"),
-        lift: body("lift"),
-        finish: body("finish"),
-        identity: body("identity"),
-        seed: body("seed"),
-        commutes: described.flag("commutative"),
-        constants: constants_of(described)?,
-        functions: described.text("functions"),
-    };
-    Ok(operator.spec()?)
+    let (accumulator, combine) = (element("accumulator", value)?, described.text("combine"));
+    let output = element("output", &accumulator)?;
+    let mut operator = Custom::<bool>::of_types(&combine, value.clone(), accumulator, output)
+        .for_users()
+        .combine(combine);
+    let setters = [Custom::lift, Custom::finish, Custom::identity, Custom::seed];
+    for (key, set) in ["lift", "finish", "identity", "seed"].into_iter().zip(setters) {
+        operator = described.get(key).as_string().into_iter().fold(operator, set);
+    }
+    let operator = if described.flag("commutative") { operator.commutative() } else { operator };
+    let (constants, functions) = (constants_of(described)?, described.text("functions"));
+    Ok(operator.with_environment(|own| declare_all(own, constants, &functions)).spec()?)
 }
 
 pub(crate) fn constants_of(described: &Js) -> Result<Vec<Constant>> {

@@ -5,10 +5,9 @@ use std::cell::RefCell;
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
-use wycl_dyn::Output;
-use wycl_engine::internal::Constant;
+use wycl_engine::internal::{Constant, Output};
 use wycl_runtime::internal::{
-    Internal, Job, RawBuffer, RawView, browser, element_count, pending, resolve_axes,
+    Change, Job, RawBuffer, RawView, browser, element_count, pending, resolve_axes,
 };
 use wycl_runtime::{Order, Pending, Plan, Queue};
 
@@ -17,7 +16,7 @@ use crate::dtypes::{dtype_of, element_of};
 use crate::failure::{Failure, Result};
 use crate::objects::{Js, lengths, list, object};
 use crate::operators::constant_of;
-use crate::sources::{AnyView, described_layout};
+use crate::sources::described_layout;
 use crate::transfers;
 
 /// What JavaScript refers to by an object with an `id`, which it removes when it releases the item.
@@ -87,15 +86,11 @@ impl Session {
         })))
     }
 
-    fn keep_view(&self, view: RawView) -> JsValue {
-        self.keep(Output { view, length: None })
-    }
-
     /// A new array.
     pub fn zeros(&self, dtype: &Js, shape: &Js) -> Result<JsValue> {
         let shape = shape.lengths();
         let buffer = RawBuffer::zeros(&self.queue, element_of(dtype)?, element_count(&shape)?)?;
-        Ok(self.keep_view(buffer.view(&shape, Order::RowMajor)?))
+        Ok(self.keep(buffer.view(&shape, Order::RowMajor)?.into()))
     }
 
     /// An array in the caller's `GPUBuffer`.
@@ -109,10 +104,8 @@ impl Session {
     ) -> Result<JsValue> {
         let (size, usage, shape) =
             (buffer.number("size") as u64, buffer.number("usage") as u32, shape.lengths());
-        let (buffer, stride) = (
-            browser::GpuBuffer { object: buffer.into(), size, usage },
-            stride.map(|stride| stride as u64),
-        );
+        let buffer = browser::GpuBuffer { object: buffer.into(), size, usage };
+        let stride = stride.map(|stride| stride as u64);
         let buffer = buffer.wrap(
             &self.queue,
             element_of(dtype)?,
@@ -120,7 +113,7 @@ impl Session {
             offset as u64,
             stride,
         )?;
-        Ok(self.keep_view(buffer.view(&shape, Order::RowMajor)?))
+        Ok(self.keep(buffer.view(&shape, Order::RowMajor)?.into()))
     }
 
     /// An array of the texels in the caller's `GPUTexture`.
@@ -137,7 +130,7 @@ impl Session {
             layers: number("depthOrArrayLayers"),
             object: texture.into(),
         };
-        Ok(self.keep_view(browser::texture(&self.queue, &texture, level, layer)?))
+        Ok(self.keep(browser::texture(&self.queue, &texture, level, layer)?.into()))
     }
 
     /// Gives up the memory of an array and its views.
@@ -154,15 +147,14 @@ impl Session {
 
     /// The layout of an array after the `change`, whose arguments are `numbers`.
     pub fn view(&self, array: &Js, change: &str, numbers: &Js) -> Result<JsValue> {
-        let (view, at) =
-            (AnyView::from_raw(self.view_of(array)?), |index| numbers.at(index).value());
-        let changed = match change {
-            "reshape" => view.reshape(numbers.lengths()),
-            "permute" => view.permute(numbers.axes()),
-            "broadcast" => view.broadcast(numbers.lengths()),
-            _ => view.slice_by(at(0) as i32, at(1) as u64..at(2) as u64, at(3) as i64),
+        let at = |index| numbers.at(index).value();
+        let change = match change {
+            "reshape" => Change::Reshape(numbers.lengths()),
+            "permute" => Change::Permute(numbers.axes()),
+            "broadcast" => Change::Broadcast(numbers.lengths()),
+            _ => Change::slice(at(0) as i32, at(1) as u64..at(2) as u64, at(3) as i64),
         };
-        Ok(described_layout(&changed?.raw().layout))
+        Ok(described_layout(&change.apply(&self.view_of(array)?.layout, None)?.0))
     }
 
     /// An `axis`, counted from the start.
@@ -173,7 +165,7 @@ impl Session {
     /// The shape of an array or an expression, if it is valid.
     #[wasm_bindgen(js_name = shapeOf)]
     pub fn shape_of(&self, source: &Js) -> Result<JsValue> {
-        Ok(lengths(&self.source_of(source)?.shape))
+        Ok(lengths(self.source_of(source)?.shape()))
     }
 
     /// Overwrites the elements of an array with all their `bytes`.
@@ -189,10 +181,11 @@ impl Session {
 
     /// The dtype and the shape of each output of a call, if it is valid.
     pub fn describe(&self, call: &Js) -> Result<JsValue> {
-        let described = |(element, shape): (_, Vec<_>)| {
-            object(&[("dtype", dtype_of(&element)), ("shape", lengths(&shape))])
+        let described = |output: &Output| {
+            let shape = lengths(&output.seen_shape());
+            object(&[("dtype", dtype_of(&output.element)), ("shape", shape)])
         };
-        Ok(list(call_of(self, call)?.outputs()?.into_iter().map(described)))
+        Ok(list(call_of(self, call)?.outputs()?.iter().map(described)))
     }
 
     /// Runs a call, and gives the bytes of each output.
@@ -202,14 +195,14 @@ impl Session {
 
     /// Runs a call into new arrays.
     pub fn run(&self, call: &Js) -> Result<JsValue> {
-        let (job, outputs) = call_of(self, call)?.job_with_outputs(true)?;
-        job.run()?;
+        let outputs = call_of(self, call)?.to_device()?;
+        outputs.iter().try_for_each(|output| output.whole().map(drop))?;
         Ok(list(outputs.into_iter().map(|output| self.keep(output))))
     }
 
     fn job(&self, call: &Js, outputs: &Js) -> Result<Job> {
         let outputs =
-            outputs.items().map(|array| self.output_of(&array)).collect::<Result<Vec<_>>>()?;
+            outputs.items().map(|array| self.array_of(&array)).collect::<Result<Vec<_>>>()?;
         Ok(call_of(self, call)?.job(&outputs)?)
     }
 

@@ -1,15 +1,15 @@
 //! Moves bytes between typed arrays and the device.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
-use wycl_dyn::{Call, Output};
-use wycl_runtime::internal::{Internal, Job, RawBuffer, RawView, pending};
+use wycl_engine::internal::Call;
+use wycl_runtime::internal::{Job, RawArray, RawBuffer, RawView, pending};
 use wycl_runtime::{Element, Error, Order, Pending, Result};
 
 use crate::objects::list;
-use crate::sources::AnyView;
 
 /// WebAssembly's memory never shrinks, so no more than this passes through it at once.
 const CHUNK_BYTES: u32 = 4 << 20;
@@ -23,20 +23,12 @@ extern "C" {
     fn copy_of(bytes: &[u8]) -> Result<Bytes, JsValue>;
 }
 
-/// The elements of `view` in row-major order, if they are evenly spaced in a buffer.
-fn in_order(view: &RawView) -> Option<RawBuffer> {
-    Some(AnyView::from_raw(view.clone()).as_buffer().ok()?.raw().clone())
-}
-
 pub(crate) fn write(view: &RawView, bytes: &Uint8Array) -> Result<()> {
-    let Some(buffer) = in_order(view) else {
+    let Ok(buffer) = view.as_buffer() else {
         let dense = RawBuffer::temporary(&view.queue, view.element.clone(), view.layout.count())?;
         let dense = dense.view(&view.layout.shape, Order::RowMajor)?;
         write(&dense, bytes)?;
-        return Call::copy(dense.into())
-            .job(&[Output { view: view.clone(), length: None }])?
-            .run()
-            .map(drop);
+        return Call::storing(dense.into())?.job(&[view.clone().into()])?.run().map(drop);
     };
     let chunk =
         |start: u32| Cow::Owned(bytes.subarray(start, start.saturating_add(CHUNK_BYTES)).to_vec());
@@ -45,17 +37,15 @@ pub(crate) fn write(view: &RawView, bytes: &Uint8Array) -> Result<()> {
 
 /// Runs `job`, and brings the bytes of `view` to the host, as an array of chunks.
 pub(crate) fn read_view(mut job: Job, view: &RawView) -> Result<Pending<JsValue>> {
-    let Some(buffer) = in_order(view) else {
+    let Ok(buffer) = view.as_buffer() else {
         job.run()?;
-        let (job, outputs) = Call::copy(view.clone().into()).job_with_outputs(false)?;
+        let (job, outputs) = Call::storing(view.clone().into())?.job_with_outputs(false)?;
         return read_view(job, &outputs[0].view);
     };
     let (step, mut chunks) = (u64::from(CHUNK_BYTES / buffer.element.size), Vec::new());
     for start in (0..buffer.len.max(1)).step_by(step as usize) {
-        let (mut job, part) = (
-            std::mem::replace(&mut job, Job::new(&view.queue)),
-            buffer.slice(start..buffer.len.min(start + step))?,
-        );
+        let mut job = std::mem::replace(&mut job, Job::new(&view.queue));
+        let part = buffer.slice(start..buffer.len.min(start + step))?;
         job.reads(&part.flat(), None);
         chunks.push(job.run_and_download(&part, |bytes| {
             Bytes::copy_of(bytes).map_err(|_| Error::OutOfMemory)
@@ -65,9 +55,9 @@ pub(crate) fn read_view(mut job: Job, view: &RawView) -> Result<Pending<JsValue>
 }
 
 /// The same for each output of `call`, up to its length.
-pub(crate) fn read_call(call: &Call) -> Result<Pending<JsValue>> {
+pub(crate) fn read_call(call: &Arc<Call>) -> Result<Pending<JsValue>> {
     let ((mut job, outputs), mut each) = (call.job_with_outputs(false)?, Vec::new());
-    for Output { view, length } in outputs {
+    for RawArray { view, length } in outputs {
         let job = std::mem::replace(&mut job, Job::new(&view.queue));
         let Some(length) = length else {
             each.push(read_view(job, &view)?);

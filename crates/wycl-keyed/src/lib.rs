@@ -16,10 +16,8 @@ pub use stream::{ByKeyStream, HistogramStream, KeyedStreamReduction, StreamHisto
 /// The same without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::by_key::KeyedRequest;
-    pub use crate::histogram::{
-        Edge, HistogramRequest, Tallied, data_bins, even_bins, given_bins, known_edges,
-    };
-    pub use crate::runs::RunRequest;
-    pub use crate::stream::{Blocks, Column, count_blocks, reduce_blocks};
+    pub use crate::by_key::{ByKeys, placed};
+    pub use crate::histogram::{Counting, Edge, data_bins, even_bins, given_bins, known_edges};
+    pub use crate::runs::ByRuns;
+    pub use crate::stream::{by_key_stream, histogram_stream};
 }

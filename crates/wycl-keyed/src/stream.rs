@@ -1,214 +1,87 @@
 //! Reductions by key and histograms of data on the host, a block of rows at a time.
 
-use std::fmt;
-use std::io::ErrorKind;
 use std::marker::PhantomData;
 
 use wycl_engine::Scalar;
-use wycl_engine::internal::{RawSource, Spec, Verb, builtin};
-use wycl_reduce::internal::{Cascade, Feed, StreamParts, ended_early, parts_of, stream_pending};
-use wycl_reduce::{Stream, StreamPending, StreamReduction};
-use wycl_runtime::internal::{
-    ElementType, MaybeSend, RawBuffer, ScalarType, array_of, element_count, pending, try_decode,
+use wycl_engine::internal::{Built, Call, Grouping, Operands, Spec, builtin};
+use wycl_reduce::internal::{
+    BLOCK_BYTES, Cascade, Flow, RawStream, StreamOperands, parts_of, stream_call,
 };
-use wycl_runtime::{Array, Element, Error, Order, Pending, Queue, Result};
+use wycl_reduce::{Stream, StreamReduction};
+use wycl_runtime::internal::{ElementType, MaybeSend, ScalarType, decoded, element_count, pending};
+use wycl_runtime::{Array, Element, Pending, Result};
 
-use crate::by_key::{Key, KeyedRequest};
-use crate::histogram::{Bins, HistogramRequest, Tallied, known_edges};
+use crate::by_key::{ByKeys, Key, placed};
+use crate::histogram::{Bins, Counting, known_edges};
 
-/// As for any stream. A block is larger where its results are, so that merging those takes no longer than reading does.
-const BLOCK_BYTES: u64 = 16 << 20;
-/// The rows of results that are merged at once may take this much, or else they are two.
-const MERGED_BYTES: u64 = 4 << 20;
-
-/// One feed of a call, with some elements for each row.
-#[allow(missing_docs)]
-pub struct Column<'a, F: ?Sized> {
-    pub feed: &'a mut F,
-    pub element: ElementType,
-    /// The shape of a row.
-    pub row: Vec<u64>,
-}
-
-/// Feeds that are read in step, of which the first has the data.
-#[allow(missing_docs)]
-pub struct Blocks<'a, F: ?Sized, P: ?Sized> {
-    pub queue: Queue,
-    pub columns: Vec<Column<'a, F>>,
-    /// With none, they are as many as the first feed has.
-    pub rows: Option<u64>,
-    /// It is told how many elements of the data are done.
-    pub progress: &'a mut P,
-}
-
-impl<F: Feed + ?Sized, P: FnMut(u64) + ?Sized> Blocks<'_, F, P> {
-    /// Uploads the next rows, up to `wanted`, after the `done` ones.
-    fn next(&mut self, done: u64, wanted: u64) -> Result<Vec<RawSource>> {
-        let (mut rows, mut sources) = (self.rows.map(|_| wanted), Vec::new());
-        for Column { feed, element, row } in &mut self.columns {
-            let each = element_count(row)?;
-            let bytes = feed.next((rows.unwrap_or(wanted) * each) as usize)?;
-            let count = bytes.len() as u64 / u64::from(element.size);
-            let rows = *rows.get_or_insert(count);
-            if count < rows * each {
-                return Err(ended_early(
-                    done * each + count,
-                    self.rows.unwrap_or(done + rows) * each,
-                ));
-            }
-            let buffer = RawBuffer::temporary(&self.queue, element.clone(), count)?;
-            buffer.write(&bytes)?;
-            sources.push(buffer.view(&[&[rows], &row[..]].concat(), Order::RowMajor)?.into());
-        }
-        Ok(sources)
-    }
-
-    /// Gives `submit` each block and its first row. Merges the `width` accumulators of `operator` that each gives, and
-    /// finishes them.
-    async fn run(
-        mut self,
-        operator: &Spec,
-        width: u64,
-        submit: impl Fn(Vec<RawSource>, u64) -> Result<Pending<Vec<u8>>> + MaybeSend,
-    ) -> Result<Vec<u8>> {
-        let (queue, each) = (self.queue.clone(), element_count(&self.columns[0].row)?);
-        let result_bytes = width.saturating_mul(operator.accumulator.size.into()).max(1);
-        let widest = self
-            .columns
-            .iter()
-            .map(|column| {
-                column.row.iter().product::<u64>() * u64::from(column.element.size.max(8))
-            })
-            .max();
-        let room = BLOCK_BYTES.max(result_bytes).min(
-            queue.capabilities().max_binding_bytes.min(queue.capabilities().max_buffer_bytes) / 2,
-        );
-        let (block_rows, fan_in) = (
-            (room / widest.unwrap_or(1).max(1)).max(1),
-            (MERGED_BYTES.min(room) / result_bytes).clamp(2, 256),
-        );
-        let (mut cascade, mut done, mut earlier) = (Cascade::new(width, fan_in as usize), 0, None);
-        loop {
-            let wanted = self.rows.map_or(block_rows, |rows| block_rows.min(rows - done));
-            let sources = self.next(done, wanted)?;
-            let (first, rows) = (done, sources[0].shape[0]);
-            done += rows;
-            let is_last = rows < wanted || Some(done) == self.rows;
-            // A block is submitted before the one before it is awaited.
-            let mut due = Vec::from_iter(earlier.replace((submit(sources, first)?, done)));
-            due.extend(earlier.take_if(|_| is_last));
-            for (results, done) in due {
-                cascade.push(&queue, operator, results.await?).await?;
-                (self.progress)(done * each);
-            }
-            if is_last {
-                break;
-            }
-        }
-        if self.columns.iter_mut().any(|column| column.feed.has_more()) {
-            let cause =
-                "the data goes on past its shape, or its keys or weights go on past the data"
-                    .into();
-            return Err(Error::Read {
-                elements_read: done * each,
-                kind: ErrorKind::InvalidData,
-                cause,
-            });
-        }
-        cascade.finish(&queue, operator).await
-    }
-}
-
-/// The bytes of the results for `groups`, where the columns are the data and its keys. `adjust` may change each block's request.
-pub async fn reduce_blocks<F: Feed + ?Sized, P: FnMut(u64) + ?Sized>(
-    blocks: Blocks<'_, F, P>,
-    operator: &Spec,
-    groups: u64,
-    adjust: impl Fn(&mut KeyedRequest) + MaybeSend,
+/// Gives `submit` each block of `rows` that have the shape `row`, and the number of its first. Merges the `width`
+/// accumulators of `operator` that each gives, and finishes them.
+async fn merged(
+    operands: StreamOperands<'_>,
+    (rows, row): (u64, &[u64]),
+    (operator, width): (&Spec, u64),
+    submit: impl Fn(&u64, Operands) -> Built<Pending<Vec<u8>>> + MaybeSend,
 ) -> Result<Vec<u8>> {
-    operator.check_count(None)?;
-    let (width, unfinished) =
-        (element_count(&[&[groups], &blocks.columns[0].row[..]].concat())?, operator.unfinished());
-    let submit = move |mut sources: Vec<RawSource>, first_index| {
-        let (keys, source) = (sources.remove(1), sources.remove(0));
-        operator.check_indices(first_index + keys.shape[0])?;
-        let mut request = KeyedRequest {
-            first_index,
-            ..KeyedRequest::new(source, unfinished.clone(), keys, groups)
-        };
-        adjust(&mut request);
-        let results = request.download_bytes()?;
-        Ok(pending(async move { results.await.map_err(|error| request.placed(error)) }))
-    };
-    blocks.run(operator, width, submit).await
+    let queue = &operands.data.queue.clone();
+    let row_bytes = element_count(row)? * u64::from(operands.data.element.size.max(8));
+    // A block is larger where its results are, so that merging those takes no longer than reading does.
+    let limits = queue.capabilities();
+    let room = BLOCK_BYTES.max(width.saturating_mul(operator.accumulator.size.into()));
+    let most = (room.min(limits.max_binding_bytes.min(limits.max_buffer_bytes) / 2)
+        / row_bytes.max(8))
+    .max(1);
+    let blocks = (0..rows.div_ceil(most).max(1))
+        .map(|n| ([&[most.min(rows - n * most)], row].concat(), n * most));
+    let (mut flow, mut cascade) =
+        (Flow::new(operands, blocks)?, Cascade::sized(queue, operator, width, width));
+    while let Some((_, results)) = flow.next(&submit).await? {
+        cascade.push(queue, operator, results).await?;
+    }
+    cascade.finish(queue, operator).await
 }
 
-/// The type and the bytes of a histogram, where the columns are the data and perhaps its weights.
-pub async fn count_blocks<F: Feed + ?Sized, P: FnMut(u64) + ?Sized>(
-    blocks: Blocks<'_, F, P>,
+/// The shape and the bytes of the results, where the other stream has a key for each place along the data's first axis.
+pub async fn by_key_stream(
+    operands: StreamOperands<'_>,
+    verb: &ByKeys,
+) -> Result<(Vec<u64>, Vec<u8>)> {
+    let (shape, operator) = (operands.shape(), &verb.operator);
+    let (&rows, row) = shape.split_first().unwrap_or((&1, &[]));
+    operands.lens()?;
+    let keys = operands.other.as_ref().expect("it has keys");
+    operands.check_in_step(keys, &shape[..shape.len().min(1)], "the stream of keys")?;
+    operator.check_count(None)?;
+    let (results, unfinished) = ([&[verb.groups], row].concat(), operator.unfinished());
+    let submit = |&first_index: &u64, mut block: Operands| {
+        operator.check_indices(first_index + block.source.shape()[0])?;
+        block.grouping = Grouping::Keys(block.others.remove(0));
+        let verb = ByKeys { operator: unfinished.clone(), first_index, ..*verb };
+        let results = Call::new(block, verb).download_bytes()?;
+        Ok(pending(async move { results.await.map_err(|error| placed(error, first_index)) }))
+    };
+    let bytes = merged(operands, (rows, row), (operator, element_count(&results)?), submit).await?;
+    Ok((results, bytes))
+}
+
+/// The type and the bytes of a histogram, where any other stream has the weights.
+pub async fn histogram_stream(
+    operands: StreamOperands<'_>,
     bins: &Bins,
 ) -> Result<(ElementType, Vec<u8>)> {
     let scalar =
-        |column: &Column<'_, F>| column.element.scalar().expect("only scalars have a histogram");
-    let count = known_edges(bins, scalar(&blocks.columns[0]))?.len() as u64 - 1;
+        |stream: &RawStream<'_>| stream.element.scalar().expect("only scalars have a histogram");
+    let (shape, count) =
+        (operands.shape(), known_edges(bins, scalar(&operands.data))?.len() as u64 - 1);
+    operands
+        .other
+        .iter()
+        .try_for_each(|weights| operands.check_in_step(weights, &shape, "the stream of weights"))?;
     // A sum's accumulator has the bits of its result.
-    let sum = builtin::sum(blocks.columns.get(1).map_or(ScalarType::U64, scalar))?;
-    let submit = |mut sources: Vec<RawSource>, _| {
-        let mut request = HistogramRequest::new(sources.remove(0), bins.clone());
-        request.tallied = sources.pop().map_or(Ok(request.tallied), Tallied::weights)?;
-        request.download_bytes()
-    };
-    Ok((sum.output.clone(), blocks.run(&sum, count, submit).await?))
-}
-
-/// A stream, and the type of its elements.
-struct Typed<'a>(StreamParts<'a>, ElementType);
-
-impl Typed<'_> {
-    /// The blocks of this stream, whose first `rank` axes are its rows, and of a `second` with an element for each row.
-    fn blocks<'b>(
-        &'b mut self,
-        rank: usize,
-        second: Option<(&'b mut Typed<'_>, &str)>,
-    ) -> Result<Blocks<'b, dyn Feed + Send + 'b, dyn FnMut(u64) + Send + 'b>> {
-        let Self(StreamParts { queue, feed, shape, order, progress }, element) = self;
-        let (rows, row) = shape.as_ref().map_or((None, &[][..]), |shape| {
-            let (rows, row) = shape.split_at(rank.min(shape.len()));
-            (Some(rows), row)
-        });
-        let is_column_major = |shape: &Option<Vec<u64>>, order: Order| {
-            order == Order::ColumnMajor && shape.as_ref().is_some_and(|shape| shape.len() > 1)
-        };
-        let mut columns = vec![Column {
-            feed: &mut **feed as &mut (dyn Feed + Send),
-            element: element.clone(),
-            row: row.to_vec(),
-        }];
-        if let Some((Typed(second, element), input)) = second {
-            if is_column_major(shape, *order) || is_column_major(&second.shape, second.order) {
-                return Err(Error::InvalidView {
-                    shape: shape.clone().unwrap_or_default(),
-                    cause: "streams that are read in step must be row-major".into(),
-                });
-            }
-            if let Some((expected, found)) =
-                rows.zip(second.shape.clone()).filter(|(rows, found)| *rows != *found)
-            {
-                return Err(Error::InvalidShape {
-                    input: input.into(),
-                    expected: expected.to_vec(),
-                    found,
-                });
-            }
-            columns.push(Column { feed: &mut *second.feed, element: element.clone(), row: vec![] });
-        }
-        Ok(Blocks {
-            queue: queue.clone(),
-            columns,
-            rows: rows.map(element_count).transpose()?,
-            progress: &mut **progress,
-        })
-    }
+    let sum = builtin::sum(operands.other.as_ref().map_or(ScalarType::U64, scalar))?;
+    let submit =
+        |_: &u64, block| Call::new(block, Counting::in_bins(bins.clone())).download_bytes();
+    let bytes = merged(operands, (element_count(&shape)?, &[]), (&sum, count), submit).await?;
+    Ok((sum.output.clone(), bytes))
 }
 
 mod sealed {
@@ -234,15 +107,10 @@ pub trait ByKeyStream<'a, O: Element>: sealed::Sealed {
 
 impl<'a, T: Element, O: Element> ByKeyStream<'a, O> for StreamReduction<'a, T, O> {
     fn by_key<K: Key>(self, keys: Stream<'a, K>, groups: u64) -> KeyedStreamReduction<'a, O> {
-        let ((data, operator), keys) = (parts_of(self), Typed(keys.into(), K::element_type()));
-        KeyedStreamReduction {
-            data: Typed(data, T::element_type()),
-            keys,
-            operator,
-            groups,
-            skips_invalid_keys: false,
-            output: PhantomData,
-        }
+        let (operands, operator) = parts_of(self);
+        let operands = StreamOperands { other: Some(keys.into()), ..operands };
+        let verb = operator.map(|operator| ByKeys::new(operator, groups));
+        KeyedStreamReduction { operands, verb, output: PhantomData }
     }
 }
 
@@ -250,51 +118,31 @@ impl<'a, T: Element, O: Element> ByKeyStream<'a, O> for StreamReduction<'a, T, O
 /// [`KeyedReduction`](crate::KeyedReduction).
 #[must_use = "a reduction runs only when it is awaited"]
 pub struct KeyedStreamReduction<'a, O> {
-    data: Typed<'a>,
-    keys: Typed<'a>,
-    operator: Result<Spec>,
-    groups: u64,
-    skips_invalid_keys: bool,
+    operands: StreamOperands<'a>,
+    verb: Result<ByKeys>,
     output: PhantomData<fn() -> O>,
 }
 
 impl<O: Element> KeyedStreamReduction<'_, O> {
     /// Leaves out each element whose key names no group.
     pub fn skip_invalid_keys(self) -> Self {
-        Self { skips_invalid_keys: true, ..self }
+        Self { verb: self.verb.map(|verb| ByKeys { skips_invalid_keys: true, ..verb }), ..self }
     }
 
-    /// Runs the reduction, and blocks for its results.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait(self) -> Result<Array<O>> {
-        self.into_future().wait()
-    }
-}
-
-impl<'a, O: Element> IntoFuture for KeyedStreamReduction<'a, O> {
-    type Output = Result<Array<O>>;
-    type IntoFuture = StreamPending<'a, Array<O>>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        let Self { mut data, mut keys, operator, groups, skips_invalid_keys, .. } = self;
-        stream_pending(async move {
-            let blocks = data.blocks(1, Some((&mut keys, "the stream of keys")))?;
-            let shape = [&[groups], &blocks.columns[0].row[..]].concat();
-            let bytes = reduce_blocks(blocks, &operator?, groups, |request| {
-                request.skips_invalid_keys = skips_invalid_keys
-            })
-            .await?;
-            Ok(array_of(shape, try_decode(&bytes)?))
-        })
+    async fn results(self) -> Result<Array<O>> {
+        let (shape, bytes) = by_key_stream(self.operands, &self.verb?).await?;
+        decoded(shape, &bytes)
     }
 }
+
+stream_call!(KeyedStreamReduction<O> gives Array<O>, mask);
 
 /// A [`Stream`] of scalars, which can be counted in bins.
 pub trait HistogramStream<'a>: sealed::Sealed {
     /// As [`WithHistogram::histogram`](crate::WithHistogram::histogram). The bins need a range or edges.
     ///
     /// ```
-    /// # use wycl::{prelude::*, Bins, Error};
+    /// # use wycl::{prelude::*, Error};
     /// # let queue = Queue::new().wait()?;
     /// let stream = Stream::from_chunks(&queue, (0..100u8).map(|n| [n; 10]));
     /// assert_eq!(stream.histogram(Bins::edges([0.0, 10.0, 100.0])).wait()?.as_slice(), [100, 900]);
@@ -305,12 +153,7 @@ pub trait HistogramStream<'a>: sealed::Sealed {
 
 impl<'a, T: Scalar> HistogramStream<'a> for Stream<'a, T> {
     fn histogram(self, bins: Bins) -> StreamHistogram<'a, u64> {
-        StreamHistogram {
-            data: Typed(self.into(), T::element_type()),
-            weights: None,
-            bins,
-            output: PhantomData,
-        }
+        StreamHistogram { operands: StreamOperands::of(self.into()), bins, output: PhantomData }
     }
 }
 
@@ -318,8 +161,7 @@ impl<'a, T: Scalar> HistogramStream<'a> for Stream<'a, T> {
 /// [`Histogram`](crate::Histogram).
 #[must_use = "a histogram is made only when it is awaited"]
 pub struct StreamHistogram<'a, O> {
-    data: Typed<'a>,
-    weights: Option<Typed<'a>>,
+    operands: StreamOperands<'a>,
     bins: Bins,
     output: PhantomData<fn() -> O>,
 }
@@ -327,46 +169,14 @@ pub struct StreamHistogram<'a, O> {
 impl<'a, O: Element> StreamHistogram<'a, O> {
     /// Gives each bin the sum of its elements' `weights`, and not their count.
     pub fn weights<W: Scalar>(self, weights: Stream<'a, W>) -> StreamHistogram<'a, W::Sum> {
-        StreamHistogram {
-            data: self.data,
-            weights: Some(Typed(weights.into(), W::element_type())),
-            bins: self.bins,
-            output: PhantomData,
-        }
+        let operands = StreamOperands { other: Some(weights.into()), ..self.operands };
+        StreamHistogram { operands, bins: self.bins, output: PhantomData }
     }
 
-    /// Makes the histogram, and blocks for it.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait(self) -> Result<Array<O>> {
-        self.into_future().wait()
+    async fn results(self) -> Result<Array<O>> {
+        let (_, bytes) = histogram_stream(self.operands, &self.bins).await?;
+        decoded(vec![self.bins.count()?], &bytes)
     }
 }
 
-impl<'a, O: Element> IntoFuture for StreamHistogram<'a, O> {
-    type Output = Result<Array<O>>;
-    type IntoFuture = StreamPending<'a, Array<O>>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        let Self { mut data, mut weights, bins, .. } = self;
-        stream_pending(async move {
-            let blocks = data.blocks(
-                usize::MAX,
-                weights.as_mut().map(|weights| (weights, "the stream of weights")),
-            )?;
-            let (_, bytes) = count_blocks(blocks, &bins).await?;
-            Ok(array_of(vec![bins.count()?], try_decode(&bytes)?))
-        })
-    }
-}
-
-impl<O> fmt::Debug for KeyedStreamReduction<'_, O> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("KeyedStreamReduction").field(&self.operator).field(&self.groups).finish()
-    }
-}
-
-impl<O> fmt::Debug for StreamHistogram<'_, O> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("StreamHistogram").field(&self.bins.count()).finish()
-    }
-}
+stream_call!(StreamHistogram<O> gives Array<O>, mask);

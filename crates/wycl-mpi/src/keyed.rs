@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use mpi::traits::Communicator;
 use wycl::{Bins, Element, Error, Key, Operator, Queue, Result, Scalar, Sum, WithHistogram};
-use wycl_engine::internal::{AsSource, Spec, Verb, describe, scalar_type};
-use wycl_keyed::internal::{KeyedRequest, known_edges};
+use wycl_engine::internal::{AsSource, Call, Grouping, Operands, Spec, describe, scalar_type};
+use wycl_keyed::internal::{ByKeys, known_edges, placed};
 use wycl_reduce::internal::Cascade;
 use wycl_runtime::internal::{block_on, check_limit, decode, encode};
 
@@ -41,25 +41,20 @@ pub fn all_reduce_by_key<T: Element, K: Key, Op: Operator<T>>(
     let (count, first) = (shard.count(), first_index(world, shard.count()));
     let operator = describe(&operator).and_then(|operator| {
         if keys.count() != count {
-            return Err(Error::InvalidShape {
-                input: "the shard of keys".into(),
-                expected: vec![count],
-                found: vec![keys.count()],
-            });
+            return Err(Error::shape("the shard of keys", &[count], &[keys.count()]));
         }
         operator.check_count(None).and(operator.check_indices(first + count)).map(|()| operator)
     });
     let operator = agree(world, operator)?;
     let row = |range: Range<u64>| {
-        let (values, keys) = (
-            shard.part(queue, range.clone())?.source()?,
-            keys.part(queue, range.clone())?.source()?,
-        );
-        let request = KeyedRequest {
-            first_index: first + range.start,
-            ..KeyedRequest::new(values, operator.unfinished(), keys, groups)
-        };
-        request.download_bytes()?.wait().map_err(|error| request.placed(error))
+        let (values, keys) =
+            (shard.part(queue, range.clone())?.graph()?, keys.part(queue, range.clone())?.graph()?);
+        let first_index = first + range.start;
+        let verb = ByKeys { first_index, ..ByKeys::new(operator.unfinished(), groups) };
+        let call = Call::new(Operands::of(values).by(Grouping::Keys(keys)), verb);
+        call.download(|_, bytes: &[u8]| Ok(bytes.to_vec()))?
+            .wait()
+            .map_err(|error| placed(error, first_index))
     };
     merge(world, queue, &operator, groups, parts(queue, count, size_of::<T>()).map(row))
         .map(|bytes| decode(&bytes))

@@ -22,7 +22,7 @@ pub struct ArrayReader<R> {
     feed: ReaderFeed<R>,
 }
 
-impl<R: Read> ArrayReader<R> {
+impl<R: Read + Send> ArrayReader<R> {
     /// Reads the header of a file of `len` bytes, and checks that its data is all there.
     pub fn open(mut file: R, len: u64) -> Result<Self, Error> {
         let (header, header_bytes) = Header::read(&mut file)?;
@@ -70,7 +70,7 @@ impl<R: Read> ArrayReader<R> {
     }
 }
 
-impl<R: Read> Feed for ArrayReader<R> {
+impl<R: Read + Send> Feed for ArrayReader<R> {
     fn next(&mut self, count: usize) -> wycl::Result<Cow<'_, [u8]>> {
         let total = self.count();
         let due = total.min(self.elements_read.saturating_add(count as u64));

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use naga::back::hlsl::ShaderModel;
+use wycl::Accessible;
 use wycl::{Order, Queue};
 use wycl_conformance::Selection;
-use wycl_reduce::internal::{Grouping, Offsets, Request};
+use wycl_engine::internal::{Call, Grouping, Operands};
+use wycl_reduce::internal::Reducing;
 use wycl_runtime::internal::{Compiler, RawBuffer};
 
 use crate::collect::{Collector, absent_gpu, on_every_core, shaders};
@@ -53,12 +55,14 @@ pub(crate) fn write_reductions(folder: &Path, names: &[String]) -> Result<()> {
             // A new queue has compiled nothing yet.
             let queue = Queue::on(&device).wait()?;
             let buffer = RawBuffer::zeros(&queue, operator.value.clone(), shape.iter().product())?;
-            let mut request = Request::new(buffer.view(shape, Order::RowMajor)?, operator.clone());
-            request.grouping = match axes {
+            let grouping = match axes {
                 Some(axes) => Grouping::Axes(axes.to_vec()),
-                None => Grouping::Segments(Offsets::upload(&queue, &[0, shape[0]])?),
+                None => Grouping::Segments(queue.upload(&[0, shape[0]])?.array().into()),
             };
-            request.to_device()?;
+            let operands = Operands::of(buffer.view(shape, Order::RowMajor)?).by(grouping);
+            Call::new(operands, Reducing::by(operator.clone()))
+                .to_device()
+                .map_err(wycl::Error::from)?;
             write(folder, &format!("{name}, {pattern}"), &collector.take(), ShaderModel::V5_1)?;
         }
     }

@@ -12,17 +12,18 @@ mod stream;
 
 pub use group::HandlerExt;
 pub use partial::Partial;
-pub use reduction::{ArrayReduction, Offset, Reduce, Reduction};
-pub use stream::{ArrayStreamReduction, Stream, StreamPending, StreamReduction};
+pub use reduction::{ArrayReduction, Reduce, Reduction};
+pub use stream::{ArrayStreamReduction, Stream, StreamCondition, StreamPending, StreamReduction};
 
 /// Reductions without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::planner::Pattern;
-    pub use crate::reduction::request_of;
-    pub use crate::request::{Grouping, Offsets, Request, check_offsets};
-    pub use crate::stream::parts_of;
+    pub use crate::reduction::draft_of;
+    pub use crate::request::{Reducing, Request};
     pub use crate::stream::{
-        Cascade, Feed, ReaderFeed, StreamParts, StreamRequest, ended_early, stream_pending,
+        BLOCK_BYTES, Cascade, Feed, Flow, RawStream, ReaderFeed, Shelf, StreamMask, StreamOperands,
+        ended_early, lens_of, parts_of, reduce_stream, stream_pending,
     };
+    pub use crate::stream_call;
 }

@@ -1,4 +1,9 @@
-/// A row-major array on the host.
+use std::ops::{Deref, DerefMut};
+
+use crate::element::try_decode;
+use crate::{Element, Result};
+
+/// A row-major array on the host. It can be indexed and iterated as the slice of its elements.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Array<T> {
     shape: Vec<u64>,
@@ -8,6 +13,43 @@ pub struct Array<T> {
 /// The caller knows that `values` fill `shape`.
 pub fn array_of<T>(shape: Vec<u64>, values: Vec<T>) -> Array<T> {
     Array { shape, values }
+}
+
+/// The same from their `bytes`.
+pub fn decoded<T: Element>(shape: Vec<u64>, bytes: &[u8]) -> Result<Array<T>> {
+    Ok(Array { shape, values: try_decode(bytes)? })
+}
+
+impl<T> Deref for Array<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.values
+    }
+}
+
+impl<T> DerefMut for Array<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+}
+
+impl<T> IntoIterator for Array<T> {
+    type Item = T;
+    type IntoIter = std::vec::IntoIter<T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.values.into_iter()
+    }
+}
+
+impl<'a, T> IntoIterator for &'a Array<T> {
+    type Item = &'a T;
+    type IntoIter = std::slice::Iter<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.values.iter()
+    }
 }
 
 impl<T> Array<T> {

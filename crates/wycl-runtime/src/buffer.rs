@@ -58,7 +58,7 @@ impl<T: Element> Buffer<T> {
     /// no new memory has to be paged in.
     ///
     /// # Errors
-    /// [`Error::ShapeMismatch`] if the lengths differ, or a late error of the work that wrote the
+    /// [`Error::InvalidShape`] if the lengths differ, or a late error of the work that wrote the
     /// elements. Either leaves `values` as it was.
     pub fn download_into<'a>(&self, values: &'a mut [T]) -> Download<'a> {
         Download::start(self.check_len(values.len() as u64).map(|()| &self.0), values)
@@ -67,7 +67,7 @@ impl<T: Element> Buffer<T> {
     /// Overwrites the elements with `values`.
     ///
     /// # Errors
-    /// [`Error::ShapeMismatch`] if the lengths differ.
+    /// [`Error::InvalidShape`] if the lengths differ.
     pub fn write(&self, values: &[T]) -> Result<Event> {
         self.check_len(values.len() as u64)?;
         // A multiple of four elements ends on a word.
@@ -94,7 +94,7 @@ impl<T: Element> Buffer<T> {
     /// Overwrites the elements with those of `source`, which may overlap them.
     ///
     /// # Errors
-    /// [`Error::ShapeMismatch`] if the lengths differ, or [`Error::WrongDevice`].
+    /// [`Error::InvalidShape`] if the lengths differ, or [`Error::WrongDevice`].
     pub fn copy_from(&self, source: &Self) -> Result<Event> {
         self.copying_from(source)?.run()
     }
@@ -127,7 +127,7 @@ impl<T: Element> Buffer<T> {
     /// # Errors
     /// As [`Buffer::view`].
     pub fn view_in(&self, shape: impl AsRef<[u64]>, order: Order) -> Result<View<T>> {
-        self.0.view(shape.as_ref(), order).map(View::from_raw)
+        Ok(View::from_raw(self.0.view(shape.as_ref(), order)?.into()))
     }
 
     /// An array that starts at element `offset`, with `strides` in elements. Strides may be
@@ -143,7 +143,7 @@ impl<T: Element> Buffer<T> {
     ) -> Result<View<T>> {
         let layout =
             Layout::strided(offset, shape.as_ref(), strides.as_ref(), self.len(), self.0.stride)?;
-        Ok(View::from_raw(self.0.with_layout(layout)))
+        Ok(View::from_raw(self.0.with_layout(layout).into()))
     }
 
     /// The same memory as arrays of `N` neighbouring elements, with no copy.
@@ -168,7 +168,7 @@ impl<T: Element> Buffer<T> {
         if len == self.len() {
             return Ok(());
         }
-        Err(Error::ShapeMismatch { expected: vec![self.len()], found: vec![len] })
+        Err(Error::shape("the data", &[self.len()], &[len]))
     }
 }
 

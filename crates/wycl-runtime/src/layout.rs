@@ -134,6 +134,13 @@ impl Layout {
         self.shape.iter().product()
     }
 
+    /// Whether elements of `size` bytes follow each other in row-major order, with no gaps.
+    pub(crate) fn is_row_major(&self, size: u64) -> bool {
+        let mut axes = self.shape.iter().zip(&self.strides).rev().filter(|(len, _)| **len > 1);
+        axes.try_fold(size, |step, (len, &stride)| (stride as u64 == step).then(|| step * len))
+            .is_some()
+    }
+
     /// The bytes from the lowest element to the end of the highest.
     pub fn span(&self, element_size: u32) -> Range<u64> {
         if self.count() == 0 {

@@ -21,10 +21,14 @@ mod event;
 mod few;
 mod gpu;
 mod layout;
+mod length;
+mod origin;
 mod pending;
 mod plan;
+mod prefix;
 mod queue;
 mod raw;
+mod raw_array;
 mod view;
 #[cfg(feature = "wgpu30")]
 pub mod wgpu30;
@@ -45,8 +49,9 @@ pub use half::{bf16, f16};
 pub use layout::{MAX_RANK, Order, unravel_index};
 pub use pending::Pending;
 pub use plan::{Encoder, Plan};
+pub use prefix::{Prefix, WithLength};
 pub use queue::{Queue, Usage};
-pub use view::{Place, View};
+pub use view::{Accessible, Place, View};
 pub use wycl_derive::Element;
 
 /// What `#[derive(Element)]` expands to. Any release may change it.
@@ -58,7 +63,7 @@ pub mod __derive {
 /// What wycl's other crates build on. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::array::array_of;
+    pub use crate::array::{array_of, decoded};
     pub use crate::backend::{Api, TextureType};
     pub use crate::cache::Cache;
     pub use crate::command_group::{Environment, Extension, Hooks, Site, extend};
@@ -72,10 +77,14 @@ pub mod internal {
     pub use crate::few::sort_few;
     pub use crate::gpu::{Arguments, Binding, Bound, Job, Params, Pipeline, Storage};
     pub use crate::layout::{Layout, element_count, resolve_axes};
+    pub use crate::length::{Copying, Leftovers, Length};
+    pub use crate::origin::{Mistake, Origin, blaming};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::pending::block_on;
     pub use crate::pending::{BoxFuture, MaybeSend, MaybeSync, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
+    pub use crate::raw_array::{Change, Convert, RawArray, loses_length};
+    pub use crate::view::raw_place;
     pub use crate::wgsl::{
         Alignment, Scope, Shader, Signature, Words, check_name, has_loops, mentions,
     };

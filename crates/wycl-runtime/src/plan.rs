@@ -138,7 +138,7 @@ impl Plan {
     pub fn scratch_bytes(&self) -> u64 {
         let scratch = self.works().flat_map(|work| &work.scratch);
         let distinct: HashMap<_, _, FixedState> =
-            scratch.map(|storage| (Arc::as_ptr(storage), storage.capacity())).collect();
+            scratch.map(|storage| (Arc::as_ptr(&storage.memory), storage.capacity())).collect();
         distinct.values().sum()
     }
 
@@ -165,7 +165,7 @@ impl Queue {
             self.check_owns(&plan.queue)?;
             works.extend(plan.works());
         }
-        self.run_works(&works)
+        self.run_works(&works, Vec::new())
     }
 
     /// Makes one plan that does what [`Queue::run`] does with `plans`, and is recorded as one pass. It

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use crate::backend::Backend;
 use crate::gpu::{Job, Owner};
+use crate::origin::{Origin, blaming};
 use crate::pending::pending;
 use crate::raw::{Internal, RawBuffer};
 use crate::{Buffer, Capabilities, Device, Element, Event, Handler, Launch, Pending, Plan, Result};
@@ -112,22 +113,28 @@ impl Queue {
     /// # Errors
     /// [`Error::Shader`](crate::Error::Shader), [`Error::InvalidName`](crate::Error::InvalidName), [`Error::Aliased`](crate::Error::Aliased), [`Error::InvalidRange`](crate::Error::InvalidRange),
     /// [`Error::WrongDevice`](crate::Error::WrongDevice) or [`Error::LimitExceeded`](crate::Error::LimitExceeded). No buffer has changed.
+    #[track_caller]
     pub fn submit(&self, build: impl FnOnce(&mut Handler) -> Launch) -> Result<Event> {
-        self.collect(build)?.run()
+        self.collect(Origin::of("submit"), build)?.run()
     }
 
     /// Prepares a command group, to run it many times.
     ///
     /// # Errors
     /// As [`Queue::submit`].
+    #[track_caller]
     pub fn prepare(&self, build: impl FnOnce(&mut Handler) -> Launch) -> Result<Plan> {
-        self.collect(build)?.prepare()
+        self.collect(Origin::of("prepare"), build)?.prepare()
     }
 
-    fn collect(&self, build: impl FnOnce(&mut Handler) -> Launch) -> Result<Job> {
+    fn collect(
+        &self,
+        origin: Option<Origin>,
+        build: impl FnOnce(&mut Handler) -> Launch,
+    ) -> Result<Job> {
         let mut handler = Handler::new(self);
         let launch = build(&mut handler);
-        handler.into_job(&launch)
+        Ok(blaming(origin, || Ok(handler.into_job(&launch, origin)?))?)
     }
 
     /// Runs `calls`, and lets the work that this thread gives the queue meanwhile share submissions. All of it has

@@ -59,22 +59,9 @@ impl RawBuffer {
 
     /// A buffer of unknown content, whose memory is reused once it is dropped.
     pub fn temporary(queue: &Queue, element: ElementType, len: u64) -> Result<Self> {
-        let storage =
-            queue.context.allocate_pooled(len.saturating_mul(element.size.into()), false)?;
-        Self::over(queue, storage, element, len)
-    }
-
-    /// The same, for a user to keep once each element is written.
-    pub fn output(queue: &Queue, element: ElementType, len: u64) -> Result<Self> {
-        // The owner of an adopted device can see a buffer's size, and the padding in its elements,
-        // which only stores of whole words write.
-        let is_visible = queue.context.is_adopted();
-        if is_visible && element.scalar().is_none() && !element.size.is_multiple_of(4) {
-            return Self::zeros(queue, element, len);
-        }
-        let storage =
-            queue.context.allocate_pooled(len.saturating_mul(element.size.into()), is_visible)?;
-        Self::over(queue, storage, element, len)
+        let bytes = len.saturating_mul(element.size.into());
+        let storage = queue.context.allocate_pooled(bytes, false, |_| None)?;
+        Self::over(queue, storage.into(), element, len)
     }
 
     pub(crate) fn over(

@@ -7,11 +7,11 @@ mod scan;
 mod select;
 
 pub use scan::{Scan, ScanStream, Scanning, StreamScan};
-pub use select::{Partition, Runs, Select, Selection};
+pub use select::{Partition, Runs, Select, SelectStream, Selection, StreamSelection};
 
 /// Scans and selections without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::scan::{Blocks, ScanRequest};
-    pub use crate::select::{Flags, SelectRequest, is_not_zero};
+    pub use crate::scan::{Scanner, scan_stream};
+    pub use crate::select::{Gives, Selecting, is_not_zero, select_stream, selected};
 }

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use wycl_engine::internal::{RawSource, broadcast_mask, computed};
+use wycl_engine::internal::{RawSource, computed};
 use wycl_runtime::Result;
 use wycl_runtime::internal::{ElementType, Params, ScalarType, Scope};
 
@@ -83,7 +83,7 @@ pub fn bits_type(size: u32) -> ElementType {
 
 /// The bits that memory would hold for each scalar of `source`. Those of a plain view are its own.
 pub fn bits_of(source: &RawSource) -> Result<RawSource> {
-    let scalar = scalar_of(source);
+    let scalar = source.scalar();
     let is_plain = !source.is_fused() && source.texture_width().is_none();
     let body = match scalar {
         ScalarType::Bool => "u32(x)",
@@ -101,21 +101,6 @@ pub fn bits_of(source: &RawSource) -> Result<RawSource> {
         ScalarType::U64 | ScalarType::I64 | ScalarType::F64 => "vec2(x.lo, bitcast<u32>(x.hi))",
     };
     computed(body, bits_type(scalar.size()), &[("x", source)])
-}
-
-pub fn scalar_of(source: &RawSource) -> ScalarType {
-    source.element().scalar().expect("only scalars have an order")
-}
-
-/// The bools of `mask` in the shape of `source`, and-ed with those of an `earlier` mask.
-pub fn masked_by(
-    source: &RawSource,
-    earlier: Option<RawSource>,
-    mask: RawSource,
-) -> Result<RawSource> {
-    let mask = broadcast_mask(mask, &source.shape)?;
-    let Some(earlier) = earlier else { return Ok(mask) };
-    computed("earlier && keeps", mask.element(), &[("earlier", &earlier), ("keeps", &mask)])
 }
 
 /// The pairs of `bits` and a word that says whether `mask` keeps them, or with no mask the bits alone.

@@ -11,20 +11,19 @@ mod take;
 mod top;
 mod unique;
 
-use wycl_engine::internal::AsSource;
-use wycl_engine::{Expression, Prefix, Scalar};
-use wycl_runtime::{Buffer, View};
+use wycl_engine::{Scalar, Source};
 
 pub use quantile::{Interpolation, Quantile, Quantiles};
+use quantile::{Method, Quantiling};
 pub use sort::{PairSorting, Sorting};
-pub use top::Top;
+pub use top::{StreamTop, Top, TopStream};
 pub use unique::{Unique, UniqueCounts};
 
-/// Scalars on a device that can be put in order: a [`Buffer`], a [`View`], a [`Prefix`] or an [`Expression`].
+/// Any [`Source`] of scalars, which can be put in order.
 ///
 /// NaN of either sign is the largest value, −0 and +0 tie, and elements that tie keep the order of their
 /// indices. Each method only describes the work, which runs once its results are given a place.
-pub trait Sort<T: Scalar>: AsSource<T> {
+pub trait Sort<T: Scalar>: Source<T> {
     /// Describes all elements in ascending order, as NumPy's `sort(x, axis=None, stable=True)`.
     ///
     /// ```
@@ -36,8 +35,9 @@ pub trait Sort<T: Scalar>: AsSource<T> {
     /// assert_eq!(depths.sort().values(&colours).wait()?.as_slice()[0], [0, 255, 0]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn sort(&self) -> Sorting<T, T> {
-        Sorting::of(self.source())
+        Sorting::of("sort", self.graph())
     }
 
     /// Describes the indices of the elements in ascending order. For 32 bits, add
@@ -51,8 +51,9 @@ pub trait Sort<T: Scalar>: AsSource<T> {
     /// assert_eq!(x.view([2, 2])?.argsort().axis(0).wait()?.as_slice(), [0, 1, 1, 0]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn argsort(&self) -> Sorting<T, u64> {
-        self.sort().indices()
+        Sorting::<T, T>::of("argsort", self.graph()).indices()
     }
 
     /// Describes the different values in ascending order, as NumPy's `unique`. Elements that tie count as one
@@ -65,8 +66,9 @@ pub trait Sort<T: Scalar>: AsSource<T> {
     /// assert_eq!((values.as_slice(), counts.as_slice()), (&[-2, 7][..], &[1, 2][..]));
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn unique(&self) -> Unique<T> {
-        Unique::of(self.source())
+        Unique::of(self.graph())
     }
 
     /// Describes the `k` largest elements and their indices, best first.
@@ -78,8 +80,9 @@ pub trait Sort<T: Scalar>: AsSource<T> {
     /// assert_eq!((values.as_slice(), indices.as_slice()), (&[9.0, 9.0, 4.0][..], &[1, 3, 2][..]));
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn top(&self, k: u64) -> Top<T, u64> {
-        Top::of(self.source(), k)
+        Top::of(self.graph(), k)
     }
 
     /// Describes the middle value, or the mean of the two in the middle, as NumPy's `median`.
@@ -92,8 +95,9 @@ pub trait Sort<T: Scalar>: AsSource<T> {
     /// assert_eq!(x.view([2, 2])?.median().axes([0]).wait()?.as_slice(), [47.0, 2.0]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn median(&self) -> Quantile<T::Mean> {
-        Quantile::median(self.source())
+        Quantile::of("median", self.graph(), Quantiling::median())
     }
 
     /// Describes the value below which the share `q` of the elements lies, as NumPy's `quantile`.
@@ -106,8 +110,9 @@ pub trait Sort<T: Scalar>: AsSource<T> {
     /// assert_eq!(x.quantile(0.75).method(Interpolation::Lower).wait()?, 20.0);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn quantile(&self, q: f64) -> Quantile<T::Mean> {
-        Quantile::of(self.source(), q)
+        Quantile::of("quantile", self.graph(), Quantiling::at(q))
     }
 
     /// Describes the element at the quantile `q`, in its own type and so with all of its bits. Of two neighbours it is
@@ -122,8 +127,10 @@ pub trait Sort<T: Scalar>: AsSource<T> {
     /// assert_eq!(x.quantile_element(0.5).method(Interpolation::Higher).wait()?, u64::MAX - 1);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn quantile_element(&self, q: f64) -> Quantile<T> {
-        Quantile::element(self.source(), q)
+        let verb = Quantiling { method: Method::Lower, gives_elements: true, ..Quantiling::at(q) };
+        Quantile::of("quantile_element", self.graph(), verb)
     }
 
     /// Describes several quantiles. They lie along a new first axis of the results.
@@ -135,25 +142,22 @@ pub trait Sort<T: Scalar>: AsSource<T> {
     /// assert_eq!(x.quantiles([0.0, 0.5]).skip_nan().wait()?.as_slice(), [10.0, 20.0]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn quantiles(&self, qs: impl AsRef<[f64]>) -> Quantiles<T::Mean> {
-        Quantiles::of(self.source(), qs.as_ref())
+        Quantiles::of(self.graph(), Quantiling::at_all(qs.as_ref()))
     }
 }
 
-impl<T: Scalar> Sort<T> for Buffer<T> {}
-impl<T: Scalar> Sort<T> for View<T> {}
-impl<T: Scalar> Sort<T> for Prefix<T> {}
-impl<T: Scalar> Sort<T> for Expression<T> {}
+impl<T: Scalar, S: Source<T> + ?Sized> Sort<T> for S {}
 
 /// The same without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::keys::{
-        Keys, bits_of, bits_type, declare_element, masked_by, scalar_of, with_mask,
-    };
-    pub use crate::quantile::{Method, QuantileRequest};
-    pub use crate::sort::{Carried, Pairs, SortRequest, Values};
+    pub use crate::keys::{Keys, bits_of, bits_type, declare_element, with_mask};
+    pub use crate::quantile::{Method, Quantiling};
+    pub use crate::segments::checked_bounds;
+    pub use crate::sort::{Pairs, Sorter, Values};
     pub use crate::take::Take;
-    pub use crate::top::TopRequest;
-    pub use crate::unique::UniqueRequest;
+    pub use crate::top::{Topping, top_stream};
+    pub use crate::unique::Uniquing;
 }

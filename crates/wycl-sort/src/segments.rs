@@ -1,33 +1,18 @@
 //! Segments' offsets as the kernels read them, and the second sort that brings each segment together.
 
 use wycl_engine::internal::{
-    Length, Lines, RawSource, Table, bind_bounds, check_fits, declare_bounds, dispatch,
+    Lines, Offsets, RawSource, Table, bind_bounds, check_fits, declare_bounds, dispatch,
 };
-use wycl_reduce::internal::Offsets;
-use wycl_runtime::internal::{Arguments, Job, RawBuffer, Runtime};
-use wycl_runtime::{Element, Error, Result};
+use wycl_runtime::internal::{Arguments, Job, Length, RawBuffer, Runtime};
+use wycl_runtime::{Element, Result};
 use wycl_shaders::sort as wgsl;
 
 use crate::keys::Keys;
 use crate::planner::Planner;
 use crate::sort::{Pairs, Values};
 
-/// The number of segments, if `offsets` can cut `source`.
-pub(crate) fn count_segments(offsets: &Offsets, source: &RawSource) -> Result<u64> {
-    if source.shape.len() != 1 {
-        let (expected, found) = (vec![source.shape.iter().product()], source.shape.clone());
-        return Err(Error::ShapeMismatch { expected, found });
-    }
-    source.queue.check_owns(&offsets.buffer.queue)?;
-    offsets.segments()
-}
-
-/// Appends the check of `offsets` into a checked `source`, and returns them as words within its length.
-pub(crate) fn checked_bounds(
-    job: &mut Job,
-    offsets: &Offsets,
-    source: &RawSource,
-) -> Result<RawBuffer> {
+/// Appends the check of `offsets` into `source`, and returns them as words within its length.
+pub fn checked_bounds(job: &mut Job, offsets: &Offsets, source: &RawSource) -> Result<RawBuffer> {
     let (count, group_size) = (offsets.buffer.len, Planner::of(job.queue()).group_size());
     check_fits(job.queue(), count, offsets.buffer.stride.try_into().unwrap_or(u32::MAX))?;
     let (bounds, length) = (job.scratch(u32::element_type(), count)?, source.length.as_ref());

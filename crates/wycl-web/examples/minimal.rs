@@ -1,4 +1,4 @@
-//! The smallest page program: it uploads and sums. The tests hold its size under 160 kB gzipped.
+//! The smallest page program: it uploads and sums. The tests print its size.
 
 #![cfg(target_family = "wasm")]
 

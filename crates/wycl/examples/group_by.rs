@@ -22,8 +22,7 @@ fn main() -> wycl::Result<()> {
     assert_eq!((shops.as_slice()[0], shops.as_slice()[2]), ((10.0, 5.0, 6.0), (12.0, 4.0, 9.5)));
 
     // Keys that do not number their groups are sorted first, so that equal ones form runs.
-    let (customers, prices) =
-        sales.map::<u64>("x.customer").sort().with_values(&prices).to_device()?;
+    let (customers, prices) = sales.map::<u64>("x.customer").sort().with_values(&prices).split();
     let (customers, totals) = prices.reduce(Sum).by_runs(&customers).wait()?;
     assert_eq!(
         (customers.as_slice(), totals.as_slice()),

@@ -1,21 +1,28 @@
-//! Softmax and RMSNorm of each row, as a reduction and a stored expression.
+//! Softmax, RMSNorm and layer norm of each row. Each is a chain of calls, which runs once it has an ending.
 
-use wycl::bf16;
 use wycl::prelude::*;
 
+const EPSILON: f32 = 1e-6;
+
 /// `exp(x - logsumexp(x))` along the last axis.
-pub(crate) fn softmax<T: wycl::Float<Real = f32>>(x: &View<T>) -> wycl::Result<View<T>> {
-    let totals = x.reduce(LogSumExp).axes([-1]).keepdims().to_device()?;
-    x.map::<T>("exp(x - total)").input("total", totals).to_device()
+pub(crate) fn softmax<T: wycl::Float<Real = f32>>(x: impl Source<T>) -> Expression<T> {
+    x.map("exp(x - total)").input("total", x.reduce(LogSumExp).axis(-1).keepdims())
 }
 
-fn rms_norm(x: &View<bf16>, weights: &Buffer<f32>) -> wycl::Result<View<bf16>> {
-    let mean_squares = x.map::<f32>("x * x").reduce(Mean).axes([-1]).keepdims().to_device()?;
+fn rms_norm(x: &View<bf16>, weights: &Buffer<f32>) -> Expression<bf16> {
     x.map("x * inverseSqrt(mean_square + epsilon) * weight")
-        .input("mean_square", mean_squares)
+        .input("mean_square", x.map::<f32>("x * x").reduce(Mean).axis(-1).keepdims())
         .input("weight", weights)
-        .constant("epsilon", 1e-6f32)
-        .to_device()
+        .constant("epsilon", EPSILON)
+}
+
+fn layer_norm(x: &View<bf16>, weights: &Buffer<f32>, biases: &Buffer<f32>) -> Expression<bf16> {
+    x.map("(x - mean) * inverseSqrt(variance + epsilon) * weight + bias")
+        .input("mean", x.reduce(Mean).axis(-1).keepdims())
+        .input("variance", x.reduce(Variance).axis(-1).keepdims())
+        .input("weight", weights)
+        .input("bias", biases)
+        .constant("epsilon", EPSILON)
 }
 
 fn main() -> wycl::Result<()> {
@@ -23,22 +30,29 @@ fn main() -> wycl::Result<()> {
     let queue = Queue::new().wait()?;
     let values: Vec<_> = (0..8 * COLUMNS).map(|n| bf16::from_f64(3.0 * (n as f64).sin())).collect();
     let weights: Vec<_> = (0..COLUMNS).map(|n| 1.0 + n as f32 / 500.0).collect();
+    let biases: Vec<_> = (0..COLUMNS).map(|n| 9.0 - n as f32 / 300.0).collect();
     let x = queue.upload(&values)?.view([8, COLUMNS as u64])?;
-    let shares = softmax(&x)?.download().wait()?.into_vec();
-    let normed = rms_norm(&x, &queue.upload(&weights)?)?.download().wait()?.into_vec();
+    let shares = softmax(&x).wait()?;
+    let scaled = rms_norm(&x, &queue.upload(&weights)?).wait()?;
+    let centred = layer_norm(&x, &queue.upload(&weights)?, &queue.upload(&biases)?).wait()?;
 
     let is_near =
         |found: bf16, expected: f64| (found.to_f64() - expected).abs() <= expected.abs() / 250.0;
     for (number, row) in values.chunks(COLUMNS).enumerate() {
-        let total: f64 = row.iter().map(|value| value.to_f64().exp()).sum();
-        let root = (row.iter().map(|value| value.to_f64().powi(2)).sum::<f64>() / COLUMNS as f64
-            + 1e-6)
-            .sqrt();
-        for (n, value) in row.iter().map(|value| value.to_f64()).enumerate() {
-            assert!(is_near(shares[number * COLUMNS + n], value.exp() / total));
-            assert!(is_near(normed[number * COLUMNS + n], value / root * f64::from(weights[n])));
+        let mean = |term: fn(f64) -> f64| {
+            row.iter().map(|x| term(x.to_f64())).sum::<f64>() / COLUMNS as f64
+        };
+        let (middle, square) = (mean(|x| x), mean(|x| x * x) + f64::from(EPSILON));
+        let (total, deviation) =
+            (mean(f64::exp) * COLUMNS as f64, (square - middle * middle).sqrt());
+        for (n, x) in row.iter().map(|x| x.to_f64()).enumerate() {
+            let (at, weight, bias) =
+                (number * COLUMNS + n, f64::from(weights[n]), f64::from(biases[n]));
+            assert!(is_near(shares[at], x.exp() / total));
+            assert!(is_near(scaled[at], x / square.sqrt() * weight));
+            assert!(is_near(centred[at], (x - middle) / deviation * weight + bias));
         }
     }
-    println!("softmax starts {:?}, and RMSNorm {:?}", &shares[..3], &normed[..3]);
+    println!("the first element becomes {}, {} and {}", shares[0], scaled[0], centred[0]);
     Ok(())
 }

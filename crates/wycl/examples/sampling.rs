@@ -1,6 +1,5 @@
 //! Picks a language model's next token from f16 logits, by top-k and then top-p sampling. Only the token is read back.
 
-use wycl::f16;
 use wycl::prelude::*;
 
 const VOCABULARY: u32 = 151_936;
@@ -10,18 +9,17 @@ const TEMPERATURE: f32 = 0.8;
 
 /// The token for a `chance` from 0 up to 1.
 fn sample(logits: &Buffer<f16>, chance: f32) -> wycl::Result<u32> {
-    let (best, tokens) = logits.top(TOP_K).indices::<u32>().to_device()?;
+    let (best, tokens) = logits.top(TOP_K).indices::<u32>().split();
     let weights =
-        best.map::<f32>("exp((x - first) / temperature)").input("first", best.slice(0, ..1)?);
-    let running = weights.constant("temperature", TEMPERATURE).scan(Sum).to_device()?;
+        best.map::<f32>("exp((x - peak) / temperature)").input("peak", best.slice(0, ..1));
+    let running = weights.constant("temperature", TEMPERATURE).scan(Sum);
 
     // The nucleus ends with the first token that brings the running weight to TOP_P of the total.
-    let reaches =
-        running.map::<bool>("x >= p * total").input("total", running.slice(0, TOP_K - 1..)?);
-    let nucleus = running.reduce(Min).mask(reaches.constant("p", TOP_P)).to_device()?;
-    let passed = running.map::<u32>("u32(x <= chance * nucleus)").input("nucleus", &nucleus);
-    let place = passed.constant("chance", chance).reduce(WrappingSum).to_device()?;
-    Ok(place.map::<u32>("tokens[x]").read("tokens", &tokens.as_buffer()?).wait()?.as_slice()[0])
+    let reaches = running.map::<bool>("x >= p * total").input("total", running.reduce(Max));
+    let nucleus = running.reduce(Min).mask(reaches.constant("p", TOP_P));
+    let passed = running.map::<u32>("u32(x <= chance * nucleus)").input("nucleus", nucleus);
+    let place = passed.constant("chance", chance).reduce(WrappingSum);
+    Ok(place.map::<u32>("tokens[x]").read("tokens", tokens).wait()?[0])
 }
 
 fn main() -> wycl::Result<()> {

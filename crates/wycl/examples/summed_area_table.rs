@@ -11,11 +11,9 @@ fn main() -> wycl::Result<()> {
     fastrand::Rng::with_seed(1).fill(&mut pixels);
     let image = queue.upload(&pixels)?.view([HEIGHT as u64, WIDTH as u64])?;
 
-    // The sums of an image this small fit 32 bits. The second scan works in place.
-    let table = image.map::<u32>("x").scan(WrappingSum).axis(1).to_device()?;
-    table.scan(WrappingSum).axis(0).write_to(&table)?;
+    // The sums of an image this small fit 32 bits.
+    let table = image.map::<u32>("x").scan(WrappingSum).axis(1).scan(WrappingSum).axis(0).wait()?;
 
-    let table = table.download().wait()?.into_vec();
     let up_to = |row: usize, column: usize| table[row * WIDTH + column];
     let found = up_to(199, 299) + up_to(49, 99) - up_to(49, 299) - up_to(199, 99);
     let rectangle = pixels.chunks(WIDTH).take(200).skip(50).flat_map(|row| &row[100..300]);

@@ -15,11 +15,13 @@
 //! # The parts of a call
 //!
 //! A [`Queue`] is an open device. A call on it starts from a *source*, which is a [`Buffer`], a [`View`]
-//! of one, an [`Expression`] or a [`Prefix`]. A *verb* then says what to compute.
+//! of one, an [`Expression`] or a [`Prefix`]. A *verb* then says what to compute. Each call is a [`Source`]
+//! too, so calls chain.
 //!
 //! | Trait | Its verbs |
 //! |---|---|
 //! | [`Source`] | `map` and `zip`, which make another source |
+//! | [`Rearrange`] | `reshape`, `slice` and the like, for expressions and calls |
 //! | [`Reduce`] | `reduce`, with an operator such as [`Sum`], or with your own [`Custom`] |
 //! | [`ByKey`] | `by_key` and `by_runs`, which group a reduction |
 //! | [`Scan`] | `scan`, which gives every running reduction |
@@ -27,7 +29,7 @@
 //! | [`Sort`] | `sort`, `argsort`, `unique`, `top`, `median`, `quantile` and `quantiles` |
 //! | [`WithHistogram`] | `histogram` |
 //!
-//! No work starts until an *ending* says where the results go.
+//! No work starts until one of the [`Endings`] says where the results go.
 //!
 //! | Ending | The results go |
 //! |---|---|

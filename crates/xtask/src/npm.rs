@@ -17,10 +17,8 @@ pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
     }
     let (package, generated) =
         (shell.current_dir().join("js"), shell.current_dir().join("js/generated"));
-    let (module, wasm_bindgen) = (
-        web::compile(shell, &["--package", "wycl-js"])?.join("wycl_js.wasm"),
-        setup::wasm_bindgen(shell)?,
-    );
+    let module = web::compile(shell, &["--package", "wycl-js"])?.join("wycl_js.wasm");
+    let wasm_bindgen = setup::wasm_bindgen(shell)?;
     let _in_package = shell.push_dir(&package);
     ["generated", "dist"].into_iter().try_for_each(|folder| shell.remove_path(folder))?;
     cmd!(shell, "{wasm_bindgen} --target web --omit-default-module-path --remove-name-section --remove-producers-section --out-dir {generated} {module}").run()?;

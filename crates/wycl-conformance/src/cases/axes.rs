@@ -4,7 +4,7 @@ use approx::relative_eq;
 use wycl::prelude::*;
 use wycl::{Capabilities, Error, Order, unravel_index};
 use wycl_engine::internal::describe;
-use wycl_reduce::internal::{Grouping, Request};
+use wycl_reduce::internal::Request;
 use wycl_runtime::internal::Internal;
 
 use super::iota;
@@ -98,8 +98,8 @@ async fn past_65535_groups(bench: &Bench) -> Checked {
     let sums: Vec<u32> = values.chunks(16).map(|row| row.iter().sum()).collect();
     let narrow = Queue::with_capabilities(bench.native.device(), &limits).await?;
     let rows = narrow.upload(&values)?.view([ROWS.into(), 16])?;
-    let mut request = Request::new(rows.raw().clone(), describe::<u32, _>(&WrappingSum)?);
-    request.grouping = Grouping::Axes(vec![1]);
+    let request =
+        Request::new(rows.raw().clone(), describe::<u32, _>(&WrappingSum)?).along(vec![1]);
     ensure_eq!(request.passes()?[0].1, u64::from(ROWS));
     ensure!(rows.reduce(WrappingSum).axes([1]).await?.as_slice() == sums, "the rows' sums differ");
 
@@ -260,7 +260,7 @@ async fn bad_shapes(bench: &Bench) -> Checked {
         matrix.broadcast([1 << 60, 2, 3])?.reduce(Sum).await,
         Error::LimitExceeded { .. }
     );
-    ensure_error!(matrix.reduce(Sum).axes([0]).write_to(&out), Error::ShapeMismatch { .. });
+    ensure_error!(matrix.reduce(Sum).axes([0]).write_to(&out), Error::InvalidShape { .. });
     ensure_error!(
         matrix.reduce(Sum).axes([1]).write_to(out.view_strided(0, [2], [0])?),
         Error::OverlappingOutput { .. }

@@ -91,7 +91,7 @@ async fn bad_requests(bench: &Bench) -> Checked {
     let x = bench.cramped.upload(&[1u32, 2, 3])?;
     ensure_error!(x.slice(2..5), Error::OutOfRange { start: 2, end: 5, len: 3 });
     ensure_error!(x.slice(..=u64::MAX), Error::OutOfRange { .. });
-    ensure_error!(x.write(&[1]), Error::ShapeMismatch { .. });
+    ensure_error!(x.write(&[1]), Error::InvalidShape { .. });
     ensure_error!(x.copy_from(&bench.native.zeros(3)?), Error::WrongDevice);
     ensure_error!(
         bench.cramped.zeros::<u32>(1 << 21),

@@ -88,7 +88,7 @@ async fn downloads_into_a_slice(bench: &Bench) -> Checked {
     x.slice(5_999_000..)?.fill([0; 3])?;
     download.await?;
     ensure!(found == host[1..], "the slice differs from the buffer");
-    ensure_error!(x.download_into(&mut found[1..]).await, Error::ShapeMismatch { .. });
+    ensure_error!(x.download_into(&mut found[1..]).await, Error::InvalidShape { .. });
     x.slice(..0)?.download_into(&mut []).await?;
     Ok(())
 }

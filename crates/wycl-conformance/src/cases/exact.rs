@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{Float, Order};
-use wycl_reduce::internal::{Grouping, Request};
+use wycl_engine::internal::{Grouping, Operands};
 
 use super::iota;
 use crate::harness::{Bench, Checked, Limits};
@@ -90,14 +90,7 @@ async fn check<T: Float>(bench: &Bench, precision: u32, in_every_way: bool) -> C
             let sample = subject.sample_of(&bits);
             let buffer = subject.upload(&bench.native, &sample)?;
             let groups = [sample.numbers.clone(), sample.numbers];
-            subject
-                .check(
-                    &bench.native,
-                    &Request::new(buffer.flat(), subject.spec()?),
-                    &groups[..1],
-                    name,
-                )
-                .await?;
+            subject.check(&bench.native, Operands::of(buffer.flat()), &groups[..1], name).await?;
             if in_every_way && bits.len() < 10_000 {
                 // Columns go through the wide accumulator and not the bins, and on a GPU four
                 // values at a time.
@@ -106,9 +99,9 @@ async fn check<T: Float>(bench: &Bench, precision: u32, in_every_way: bool) -> C
                     subject.sample_of(&bits.iter().flat_map(|&bits| [bits; 2]).collect::<Vec<_>>());
                 let columns =
                     subject.upload(queue, &doubled)?.view(&[buffer.len, 2], Order::RowMajor)?;
-                let mut request = Request::new(columns, subject.spec()?);
-                request.grouping = Grouping::Axes(vec![0]);
-                subject.check(queue, &request, &groups, name).await?;
+                subject
+                    .check(queue, Operands::of(columns).by(Grouping::Axes(vec![0])), &groups, name)
+                    .await?;
             }
         }
     }

@@ -137,7 +137,8 @@ async fn maps_of_maps(bench: &Bench) -> Checked {
     ensure_eq!(twice.reduce(Sum).await?, 300);
     let chain = |len| (0..len).fold(x.map::<u32>("x"), |source, _| source.map("3u * x + index.lo"));
     ensure_eq!(chain(16).reduce(Sum).await?, 3 * 3u64.pow(16) + (3u64.pow(16) - 1) / 2);
-    ensure_error!(chain(33).reduce(Sum).await, Error::LimitExceeded { .. });
+    let long = [0, 1].map(|n| (0..70).fold(n + 1, |x: u32, _| x.wrapping_mul(3).wrapping_add(n)));
+    ensure_eq!(*chain(70).await?, long);
     ensure_error!(chain(1).input("x", &x).reduce(Sum).await, Error::InvalidName { .. });
     let misnamed = chain(0).constant("if", 1u32).map::<u32>("x");
     ensure_error!(misnamed.reduce(Sum).await, Error::InvalidName { name, .. } if name == "if");
@@ -168,15 +169,14 @@ async fn bad_expressions(bench: &Bench) -> Checked {
     let queue = &bench.native;
     let (two, three) = (queue.zeros::<f32>(2)?, queue.zeros::<f32>(3)?);
     let with_x = |body| Expression::<f32>::new(queue, body).input("x", &two);
-    ensure_error!(with_x("x").input("y", &three).reduce(Sum).await, Error::ShapeMismatch { .. });
+    ensure_error!(with_x("x").input("y", &three).reduce(Sum).await, Error::InvalidShape { .. });
     ensure_error!(with_x("x").input("x", &two).reduce(Sum).await, Error::InvalidName { .. });
     ensure_error!(
         with_x("x").input("y", &bench.cramped.zeros::<f32>(2)?).reduce(Sum).await,
         Error::WrongDevice
     );
-    let five =
-        ["a", "b", "c", "d"].into_iter().fold(with_x("x"), |source, name| source.input(name, &two));
-    ensure_error!(five.reduce(Sum).await, Error::LimitExceeded { requested: 5, limit: 4, .. });
+    let many = (0..128).fold(with_x("x"), |source, n| source.input(&format!("x{n}"), &two));
+    ensure_error!(many.reduce(Sum).await, Error::LimitExceeded { requested: 129, limit: 128, .. });
     let at = super::operators::location(with_x("x * z").reduce(Sum).await)?;
     ensure_eq!((&*at.label, at.line, at.column), ("expression", 1, 5));
     Ok(())

@@ -177,7 +177,7 @@ async fn bad_command_groups(bench: &Bench) -> Checked {
     for name in ["x", "x_len", "id", "loop", "wycl_x", "two words", "", "f32"] {
         ensure_error!(declaring(&|h| h.constant(name, 1u32)).await, Error::InvalidName { .. });
     }
-    let (tail, foreign) = (x.slice(4..)?, bench.cramped.zeros::<u32>(3000)?);
+    let (first, tail, foreign) = (x.slice(..1)?, x.slice(4..)?, bench.cramped.zeros::<u32>(3000)?);
     ensure_error!(declaring(&|h| h.read("y", &tail)).await, Error::Aliased { .. });
     ensure_error!(declaring(&|h| h.read("y", &foreign)).await, Error::WrongDevice);
     ensure_error!(
@@ -189,7 +189,8 @@ async fn bad_command_groups(bench: &Bench) -> Checked {
         Error::LimitExceeded { limit: 16384, .. }
     );
     ensure_error!(
-        declaring(&|h| h.reduction::<u32, _>("last", &x, Custom::binary("b").identity("0u"))).await,
+        declaring(&|h| h.reduction::<u32, _>("last", &first, Custom::binary("b").identity("0u")))
+            .await,
         Error::InvalidOperator { .. }
     );
     ensure_error!(

@@ -126,7 +126,7 @@ async fn leave_outputs_alone(bench: &Bench) -> Checked {
         let rows = x.view([4, 2])?.first(&count)?.reduce(Max).axes([1]);
         rows.clone().write_to(out.slice(4..)?)?;
         ensure_eq!(out.download().await?, [6, 5, 3, 99, 2, 4, 6, 99]);
-        ensure_eq!(rows.clone().to_device()?.download().await?.as_slice(), [2, 4, 6, 0]);
+        ensure_eq!(rows.clone().to_device()?.as_buffer()?.download().await?, [2, 4, 6, 0]);
         // The results take a detour, and are still cut to the length.
         rows.write_to(x.slice(4..)?)?;
         ensure_eq!(x.download().await?, [1, 2, 3, 4, 2, 4, 6, 8]);
@@ -156,9 +156,13 @@ async fn pass_through_expressions(bench: &Bench) -> Checked {
     let x = queue.upload(&[4.0f32, -1.0, 9.0, -1.0, 16.0])?;
     let positive = x.select("x > 0.0").to_device()?;
     ensure_eq!(positive.map::<f32>("sqrt(x)").await?.as_slice(), [2.0, 3.0, 4.0]);
-    ensure_eq!(x.zip(&positive).map::<f32>("x._0 * x._1").reduce(Sum).await?, 16.0 - 9.0 + 144.0);
+    let front = x.first(&positive.count()?)?;
+    ensure_eq!(
+        front.zip(&positive).map::<f32>("x._0 * x._1").reduce(Sum).await?,
+        16.0 - 9.0 + 144.0
+    );
     ensure_eq!(positive.reduce(Mean).mask(positive.map("x > 5.0")).await?, 12.5);
-    ensure_eq!(x.select(positive.map::<bool>("x < 10.0")).await?.as_slice(), [4.0, -1.0]);
+    ensure_eq!(front.select(positive.map::<bool>("x < 10.0")).await?.as_slice(), [4.0, -1.0]);
     let twice = positive.map::<f32>("x").broadcast([2, 5]).reduce(Sum).axes([0]);
     ensure_eq!(twice.await?.as_slice(), [8.0, 18.0, 32.0]);
 
@@ -195,7 +199,7 @@ async fn bad_input(bench: &Bench) -> Checked {
     ensure_error!(x.first(&counts), Error::InvalidShape { .. });
     ensure_error!(x.first(&bench.portable.zeros(1)?), Error::WrongDevice);
     ensure_error!(x.first_along(1, &counts.slice(..1)?), Error::InvalidAxis { axis: 1, rank: 1 });
-    ensure_error!(one.zip(&two).await, Error::LimitExceeded { .. });
+    ensure_error!(one.zip(&two).await, Error::LengthsDiffer);
     ensure_error!(
         x.slice(..1)?.first(&counts.slice(..1)?)?.zip(&x).await,
         Error::InvalidShape { .. }

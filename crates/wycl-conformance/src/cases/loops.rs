@@ -56,7 +56,7 @@ async fn in_an_operator_have_their_share(bench: &Bench) -> Checked {
     let (queue, host) = (&bench.native, iota(131_072, |n| 22 + scrambled(n) % 80));
     let (x, total) = (queue.upload(&host)?, host.iter().sum::<u32>());
     let sum = Custom::<u32>::binary("a + b").constant("one", 1u32).identity("0u").commutative();
-    let sum = sum.lift(&format!("let x = value; {COUNTING}"));
+    let sum = sum.lift(format!("let x = value; {COUNTING}"));
     ensure_eq!(x.reduce(&sum).await?, total);
     ensure_eq!(x.scan(&sum).await?.as_slice().last(), Some(&total));
     ensure_eq!(x.reduce(&sum).by_key(x.map::<u32>("0u"), 1).await?.as_slice(), [total]);

@@ -4,9 +4,11 @@ mod axes;
 mod buffers;
 mod calls;
 mod components;
+mod composing;
 mod exact;
 mod expressions;
 mod extremes;
+mod graphs;
 mod groups;
 mod histograms;
 mod kernels;
@@ -16,6 +18,7 @@ mod loops;
 mod masks;
 mod messages;
 mod operators;
+pub(crate) mod options;
 mod partials;
 mod portability;
 mod properties;
@@ -30,6 +33,7 @@ mod specials;
 mod squares;
 mod statistics;
 mod stored;
+mod streams;
 mod sub_groups;
 mod tops;
 mod versions;
@@ -76,6 +80,10 @@ pub(crate) fn all() -> Vec<Case> {
         quantiles::cases,
         keyed::cases,
         histograms::cases,
+        composing::cases,
+        graphs::cases,
+        options::cases,
+        streams::cases,
         crate::chains::cases,
     ];
     let alone = alone.iter().flat_map(|cases| cases());

@@ -4,8 +4,12 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use wycl::Accessible;
 use wycl::{DeviceKind, Error, Order, Queue};
-use wycl_reduce::internal::{Grouping, Offsets, Pattern, ReaderFeed, Request, StreamRequest};
+use wycl_engine::internal::{Call, Grouping, Operands};
+use wycl_reduce::internal::{
+    Pattern, RawStream, ReaderFeed, Reducing, Request, StreamOperands, reduce_stream,
+};
 use wycl_runtime::internal::{Layout, RawView, Runtime};
 
 use super::runs::at_any_offset;
@@ -143,12 +147,18 @@ async fn whole(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
         let (start, harsh) = (if rng.bool() { rng.usize(..20) } else { 0 }, round % 2 == 1);
         let sample = subject.sample(start + len + 5, harsh, rng);
         let buffer = subject.upload(queue, &sample)?.slice(start as u64..(start + len) as u64)?;
-        let request = Request::new(buffer.flat(), subject.spec()?);
+        let request = Operands::of(buffer.flat());
         if len == 0 && subject.needs_elements() {
-            ensure_error!(request.output_shape(), Error::EmptyReduction { .. });
+            ensure_error!(
+                Call::new(request, Reducing::by(subject.spec()?))
+                    .outputs()
+                    .map(drop)
+                    .map_err(Error::from),
+                Error::EmptyReduction { .. }
+            );
         } else {
             let groups = [sample.numbers[start..start + len].to_vec()];
-            subject.check(queue, &request, &groups, &format!("from element {start}")).await?;
+            subject.check(queue, request, &groups, &format!("from element {start}")).await?;
         }
     }
     Ok(())
@@ -219,16 +229,17 @@ async fn axes(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
             shape: shape.clone(),
             strides: strides.iter().map(|stride| stride * size).collect(),
         };
-        let mut request = Request::new(
-            RawView { layout, ..subject.upload(queue, &sample)?.flat() },
-            subject.spec()?,
-        );
-        (request.grouping, request.keepdims) = (Grouping::Axes(axes.clone()), rng.bool());
-        reached.extend(request.passes()?.into_iter().map(|(pattern, _)| pattern));
+        let view = RawView { layout, ..subject.upload(queue, &sample)?.flat() };
+        let passes = Request::new(view.clone(), subject.spec()?).along(axes.clone()).passes()?;
+        reached.extend(passes.into_iter().map(|(pattern, _)| pattern));
+        let request = Operands {
+            keepdims: rng.bool(),
+            ..Operands::of(view).by(Grouping::Axes(axes.clone()))
+        };
         subject
             .check(
                 queue,
-                &request,
+                request,
                 &groups,
                 &format!("{shape:?} with strides {strides:?} over {axes:?}"),
             )
@@ -266,9 +277,9 @@ async fn segments(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
             .windows(2)
             .map(|ends| sample.numbers[ends[0] as usize..ends[1] as usize].to_vec())
             .collect();
-        let mut request = Request::new(subject.upload(queue, &sample)?.flat(), subject.spec()?);
-        request.grouping = Grouping::Segments(Offsets::upload(queue, &offsets)?);
-        subject.check(queue, &request, &groups, kind).await?;
+        let request = Operands::of(subject.upload(queue, &sample)?.flat())
+            .by(Grouping::Segments(queue.upload(&offsets)?.array().into()));
+        subject.check(queue, request, &groups, kind).await?;
     }
     Ok(())
 }
@@ -293,16 +304,16 @@ async fn streamed(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
         };
         let groups = group_along(&shape, &axes, |at| sample.numbers[place(at)]);
 
-        let grouping = Grouping::Axes(axes.clone());
-        let request = StreamRequest {
+        let (feed, operator) =
+            (ReaderFeed::new(&sample.bytes[..], subject.ty.size), subject.spec()?);
+        let data = RawStream {
             shape: Some(shape.clone()),
             order,
-            grouping,
-            ..StreamRequest::new(queue, subject.spec()?)
+            ..RawStream::new(queue, feed, operator.value.clone())
         };
-        let results = request
-            .run(&mut ReaderFeed::new(&sample.bytes[..], subject.ty.size), &mut |_| ())
-            .await;
+        let operands =
+            StreamOperands { grouping: Grouping::Axes(axes.clone()), ..StreamOperands::of(data) };
+        let results = reduce_stream(operands, &operator, 0).await;
         let (_, results, _) = results.map_err(|error| subject.excuse(queue, error))?;
         subject.judge(&results, &groups, &format!("{shape:?} in {order:?} over {axes:?}"))?;
     }

@@ -345,7 +345,7 @@ async fn bad_input(bench: &Bench) -> Checked {
         ensure_error!(x.quantiles([0.5, q]).await, Error::InvalidArgument { .. });
     }
     ensure_error!(
-        x.median().segments_from_host(&[0, 3]).axes([0]).await,
+        x.median().segments_from_host(&[0, 3]).axes([]).await,
         Error::InvalidArgument { .. }
     );
     ensure_error!(x.median().axes([1]).await, Error::InvalidAxis { .. });

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::{Order, f16};
-use wycl_engine::internal::describe;
-use wycl_reduce::internal::{Grouping, Pattern, Request};
+use wycl_engine::internal::{Grouping, Operands, describe};
+use wycl_reduce::internal::{Pattern, Request};
 use wycl_runtime::internal::Internal;
 
 use super::iota;
@@ -67,11 +67,15 @@ pub(super) async fn at_any_offset(queue: &Queue, subject: &Subject, rng: &mut Rn
         let groups =
             group_along(shape, axes, |at| sample.numbers[start as usize + flat(at, shape)]);
         let view = subject.upload(queue, &sample)?.slice(start..)?.view(shape, Order::RowMajor)?;
-        let mut request = Request::new(view, subject.spec()?);
-        request.grouping = Grouping::Axes(axes.to_vec());
+        let request = Request::new(view.clone(), subject.spec()?).along(axes.to_vec());
         reached.extend(request.passes()?.into_iter().map(|(pattern, _)| pattern));
         subject
-            .check(queue, &request, &groups, &format!("{shape:?} over {axes:?} from {start}"))
+            .check(
+                queue,
+                Operands::of(view).by(Grouping::Axes(axes.to_vec())),
+                &groups,
+                &format!("{shape:?} over {axes:?} from {start}"),
+            )
             .await?;
     }
     let expected = [Pattern::LongRows, Pattern::ShortRows, Pattern::Tiny, Pattern::NarrowColumns];
@@ -92,8 +96,7 @@ async fn loops_see_only_the_view(bench: &Bench) -> Checked {
         .upload(pixels.as_flattened())?
         .view([500, 4])?
         .slice(1, ..3)?;
-    let mut request = Request::new(colours.raw().clone(), describe(&twos)?);
-    request.grouping = Grouping::Axes(vec![0]);
+    let request = Request::new(colours.raw().clone(), describe(&twos)?).along(vec![0]);
     ensure!(request.passes()?[0].0 != Pattern::NarrowColumns, "runs would reach the alpha channel");
     ensure_eq!(colours.reduce(twos).axes([0]).await?.as_slice(), [250, 1000, 0]);
     Ok(())

@@ -1,12 +1,12 @@
 //! Scans, against a serial fold.
 
 use fastrand::Rng;
+use wycl::Accessible;
 use wycl::prelude::*;
 use wycl::{Error, Order, Scanning};
-use wycl_engine::internal::describe;
-use wycl_reduce::internal::Offsets;
-use wycl_runtime::internal::{Layout, decode, encode};
-use wycl_scan::internal::{Blocks, ScanRequest};
+use wycl_engine::internal::{Call, Grouping, Operands};
+use wycl_runtime::internal::Layout;
+use wycl_scan::internal::Scanner;
 
 use super::properties::{random_shape, random_strides};
 use super::{COMPOSE, compose, iota, scrambled};
@@ -81,20 +81,23 @@ pub(super) async fn in_every_form(queue: &Queue, subject: &Subject, rng: &mut Rn
         [(&[17_001], None), (&[301, 13], Some(1)), (&[700, 12], Some(0)), (&[3000], None)];
     for (round, (shape, axis)) in shapes.into_iter().enumerate() {
         let sample = subject.sample(shape.iter().product::<u64>() as usize, rng.bool(), rng);
-        let mut request = ScanRequest::new(
-            subject.upload(queue, &sample)?.view(shape, Order::RowMajor)?,
-            subject.spec()?,
-        );
+        let mut operands =
+            Operands::of(subject.upload(queue, &sample)?.view(shape, Order::RowMajor)?);
+        operands.grouping = axis.map_or(Grouping::Whole, |axis| Grouping::Axes(vec![axis]));
+        let mut request = Scanner::by(subject.spec()?);
         let has_identity = !matches!(subject.rule, Rule::First | Rule::Last);
-        (request.axis, request.is_exclusive, request.is_reversed) =
-            (axis, has_identity && rng.bool(), rng.bool());
+        (request.is_exclusive, request.is_reversed) = (has_identity && rng.bool(), rng.bool());
         let mut lines = lines_of(shape, axis);
         if round == 3 {
             let offsets = [40, 41, 41, 75, 2900];
-            (request.offsets, lines) =
-                (Some(Offsets::upload(queue, &offsets)?), segments_of(&offsets, 3000));
+            (operands.grouping, lines) = (
+                Grouping::Segments(queue.upload(&offsets)?.array().into()),
+                segments_of(&offsets, 3000),
+            );
         }
-        let results = request.to_host().map_err(|error| subject.excuse(queue, error))?.await?;
+        let results =
+            Call::new(operands, request.clone()).download(|_, bytes: &[u8]| Ok(bytes.to_vec()));
+        let results = results.map_err(|mistake| subject.excuse(queue, mistake.into()))?.await?;
         lines.retain(|line| !line.is_empty() && !IS_REHEARSAL.get());
         let size = request.operator.output.size as usize;
         for trial in 0..24.min(lines.len() * 24) {
@@ -442,20 +445,12 @@ async fn streamed(bench: &Bench) -> Checked {
     let short = Stream::from_slice(queue, &values).with_shape([6001]).scan(hash());
     ensure_error!(short.await, Error::Read { elements_read: 6000, .. });
 
-    // The command also runs blocks backwards, and within segments.
     for (round, form) in FORMS.into_iter().enumerate() {
         let offsets: Vec<_> =
             random_offsets(round + 1, rng).into_iter().map(|offset| offset.min(6000)).collect();
-        let mut blocks =
-            Blocks::new(queue, describe::<u32, _>(&hash())?, &[6000], None, Some(&offsets))?;
-        (blocks.is_exclusive, blocks.is_reversed) = form;
-        let mut found = vec![0u32; 6000];
-        for step in 0..blocks.count() {
-            let number = if blocks.is_reversed { blocks.count() - 1 - step } else { step };
-            let range = blocks.range(number).start as usize..blocks.range(number).end as usize;
-            let results = blocks.submit(number, &encode(&values[range.clone()]))?.await?;
-            found[range].copy_from_slice(&decode(&results));
-        }
+        let scan = Stream::from_chunks(queue, values.chunks(777)).scan(hash()).segments(&offsets);
+        let scan = if form.0 { scan.exclusive() } else { scan };
+        let found = if form.1 { scan.reverse() } else { scan }.await?;
         ensure_same(
             &found,
             &expected_hashes(&all_of(&values), &segments_of(&offsets, 6000), form),
@@ -501,7 +496,7 @@ async fn bad_input(bench: &Bench) -> Checked {
     ensure_error!(x.scan(Custom::binary("b")).exclusive().await, Error::InvalidOperator { .. });
     ensure_error!(
         x.view([2, 3])?.scan(WrappingSum).segments_from_host(&[0u32]).await,
-        Error::ShapeMismatch { .. }
+        Error::InvalidShape { .. }
     );
     ensure_error!(
         sums().segments_from_host(&[0u32, 7]).await,

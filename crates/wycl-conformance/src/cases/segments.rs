@@ -135,7 +135,7 @@ async fn bad_offsets(bench: &Bench) -> Checked {
         );
         ensure_error!(
             x.view([50, 100])?.reduce(Sum).segments_from_host(&[0, 1]).await,
-            Error::ShapeMismatch { .. }
+            Error::InvalidShape { .. }
         );
     }
     Ok(())

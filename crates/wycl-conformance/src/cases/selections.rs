@@ -244,7 +244,7 @@ async fn bad_input(bench: &Bench) -> Checked {
     ensure_error!(table.select(&mask).axis(2).await, Error::InvalidAxis { axis: 2, rank: 2 });
     ensure_error!(x.select("x + 1u").await, Error::Shader { .. });
     ensure_error!(x.select(&bench.portable.upload(&[true; 6])?).await, Error::WrongDevice);
-    ensure_error!(table.runs().values().await, Error::ShapeMismatch { .. });
+    ensure_error!(table.runs().values().await, Error::InvalidShape { .. });
     ensure_error!(x.partition("x > 1u").write_to(&out.first(&count)?), Error::InvalidShape { .. });
     ensure_error!(x.select("x > 1u").write_to(&table.first(&count)?), Error::InvalidShape { .. });
     ensure_error!(

@@ -386,7 +386,7 @@ async fn bad_input(bench: &Bench) -> Checked {
         x.slice(..3)?.sort().with_indices().write_to(&short, &short),
         Error::OverlappingOutput { .. }
     );
-    ensure_error!(x.view([2, 2])?.sort().segments(&short).await, Error::ShapeMismatch { .. });
+    ensure_error!(x.view([2, 2])?.sort().segments(&short).await, Error::InvalidShape { .. });
     ensure_error!(
         x.sort().segments_from_host(&[2, 1]).await,
         Error::InvalidOffsets { position: 1, .. }

@@ -2,8 +2,9 @@
 //! data far from zero.
 
 use fastrand::Rng;
+use wycl::Accessible;
 use wycl::{Order, Queue};
-use wycl_reduce::internal::{Grouping, Offsets, Request};
+use wycl_engine::internal::{Grouping, Operands};
 
 use crate::harness::Checked;
 use crate::matrix::Subject;
@@ -92,11 +93,11 @@ pub(super) async fn in_every_kernel(queue: &Queue, subject: &Subject, rng: &mut 
                 |places: &Vec<usize>| places.iter().map(|&n| sample.numbers[n]).collect();
             let mut buffer = subject.upload(queue, &sample)?;
             (buffer.len, buffer.stride) = (buffer.len / step, buffer.stride * step);
-            let mut request = Request::new(buffer.view(shape, Order::RowMajor)?, subject.spec()?);
-            request.grouping = Grouping::Axes(axes.to_vec());
+            let request = Operands::of(buffer.view(shape, Order::RowMajor)?)
+                .by(Grouping::Axes(axes.to_vec()));
             let context = format!("{shape:?} over {axes:?} with a step of {step}");
             subject
-                .check(queue, &request, &places.iter().map(elements).collect::<Vec<_>>(), &context)
+                .check(queue, request, &places.iter().map(elements).collect::<Vec<_>>(), &context)
                 .await?;
         }
     }
@@ -114,9 +115,9 @@ async fn in_segments(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked
     }
     let sample = subject.sample_of(&bits);
     let segment = |ends: &[u64]| sample.numbers[ends[0] as usize..ends[1] as usize].to_vec();
-    let mut request = Request::new(subject.upload(queue, &sample)?.flat(), subject.spec()?);
-    request.grouping = Grouping::Segments(Offsets::upload(queue, &offsets)?);
+    let request = Operands::of(subject.upload(queue, &sample)?.flat())
+        .by(Grouping::Segments(queue.upload(&offsets)?.array().into()));
     subject
-        .check(queue, &request, &offsets.windows(2).map(segment).collect::<Vec<_>>(), "segments")
+        .check(queue, request, &offsets.windows(2).map(segment).collect::<Vec<_>>(), "segments")
         .await
 }

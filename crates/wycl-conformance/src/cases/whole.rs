@@ -202,7 +202,7 @@ async fn results_go_anywhere(bench: &Bench) -> Checked {
     ensure_eq!(x.reduce(Sum).to_device()?.download().await?, [229]);
     x.slice(..4)?.reduce(Max).write_to(&x.slice(5..6)?)?.await?;
     ensure_eq!(x.download().await?, [9, 4, 200, 7, 1, 200, 5]);
-    ensure_error!(x.reduce(Max).write_to(&x), Error::ShapeMismatch { .. });
+    ensure_error!(x.reduce(Max).write_to(&x), Error::InvalidShape { .. });
     ensure_error!(x.reduce(Max).write_to(&bench.cramped.zeros(1)?), Error::WrongDevice);
     Ok(())
 }

@@ -204,6 +204,9 @@ impl<'a> Chain<'a> {
             Error::OverlappingInput | Error::OverlappingOutput { .. } => {
                 call.places.iter().any(shares_buffer)
             }
+            Error::InvalidArgument { name: "a selection", .. } => {
+                self.memory.selections.iter().any(|made| self.draw.operands.contains(&made.area))
+            }
             _ => matches!(error, Error::LimitExceeded { .. }),
         }
     }

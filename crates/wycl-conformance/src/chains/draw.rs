@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::dice::Dice;
 use super::kind::{Kind, Value};
 use super::model::Model;
-use super::operand::{Addend, Area, Axis, Input, Length, Stored};
+use super::operand::{Addend, Area, Axis, Inner, Input, Length, Stored};
 use super::theme::Theme;
 
 /// What a buffer is filled with, at first and by later writes.
@@ -244,12 +244,16 @@ impl Draw {
         let (kind, has_length) = (self.kind(), self.style.bool());
         let stored = Input::Stored(self.stored(kind, rank, Use::Source, has_length));
         (0..maps).fold(stored, |of, n| {
-            let addend = match self.styled(&[0, 0, 1, 2, 2, 3]) {
+            let addend = match self.styled(&[0, 0, 1, 2, 2, 3, 4, 4]) {
                 1 => Addend::Index,
                 2 if n == 0 => {
                     Addend::Zip(self.area(of.kind(), &of.shape(), Use::Source, Contents::Data))
                 }
                 3 if n == 0 => Addend::Table(self.stored(Kind::U32, 1, Use::Buffer, false).area),
+                4 if rank > 0 => {
+                    let inner = self.styled(&[Inner::Peak, Inner::RunningPeak, Inner::Sorted]);
+                    Addend::Call(inner, self.style.usize(..rank))
+                }
                 _ => Addend::Nothing,
             };
             self.use_constant();

@@ -49,7 +49,9 @@ impl Ended {
     /// What other endings refuse at once, this one holds in its future.
     pub(super) fn host(mut arrival: Arrival) -> Result<Self> {
         match (&mut arrival).now_or_never() {
-            Some(Err(error @ Error::LimitExceeded { .. })) => Err(error),
+            Some(Err(error @ (Error::LimitExceeded { .. } | Error::InvalidArgument { .. }))) => {
+                Err(error)
+            }
             Some(outcome) => Ok(Self::Host(Box::pin(async { outcome }))),
             None => Ok(Self::Host(arrival)),
         }

@@ -7,7 +7,7 @@ use wycl::prelude::*;
 use wycl::{Prefix, Result};
 
 use super::kind::{Value, Whole};
-use super::operand::{Addend, Area, Input, Length, Stored};
+use super::operand::{Addend, Area, Inner, Input, Length, Stored};
 
 /// A buffer of any type. That of a `Prefix` is asked for only when it is needed, as a user would.
 #[derive(Clone)]
@@ -136,6 +136,16 @@ impl Memory {
             }
             Addend::Table(area) => map(&format!("i32(table_load(u32({}) - 2u))", int("x")))
                 .read("table", &self.buffer::<u32>(area)?),
+            &Addend::Call(inner, axis) => {
+                let words =
+                    on!(&source, source => source.map::<u32>(&format!("u32({})", int("x"))));
+                let (map, axis) = (map("i32(result)"), axis as i32);
+                match inner {
+                    Inner::Peak => map.input("result", words.reduce(Max).axis(axis).keepdims()),
+                    Inner::RunningPeak => map.input("result", words.scan(Max).axis(axis)),
+                    Inner::Sorted => map.input("result", words.sort().axis(axis)),
+                }
+            }
         };
         Ok(mapped.constant("c", self.constant))
     }

@@ -113,7 +113,7 @@ impl fmt::Display for Coverage {
         write!(
             f,
             "{chains} chains of {steps} steps matched the model; {late_errors} calls had a late error, and {refused} \
-             were refused for a limit or an overlap"
+             were refused for a limit, an overlap or one selected side"
         )
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use wycl::Error;
 
 use super::kind::{Kind, NAN, Value};
-use super::operand::{Addend, Area, Input, Stored};
+use super::operand::{Addend, Area, Inner, Input, Stored};
 use super::verbs::Verb;
 
 /// A set of late errors. Where there are several, any of them may be the one that is reported.
@@ -171,6 +171,7 @@ impl<'a> Reader<'a> {
         let others = match addend {
             Addend::Zip(area) => self.before_cut(area),
             Addend::Table(area) => self.whole(area).into_iter().map(Some).collect(),
+            &Addend::Call(inner, axis) => self.along(&elements, &of.shape(), inner, axis),
             Addend::Nothing | Addend::Index => Vec::new(),
         };
         let map = |(n, x): (usize, Option<Value>)| {
@@ -178,7 +179,7 @@ impl<'a> Reader<'a> {
             let added = match addend {
                 Addend::Nothing => 0,
                 Addend::Index => n as Value,
-                Addend::Zip(_) => self.int(others[n]?),
+                Addend::Zip(_) | Addend::Call(..) => self.int(others[n]?),
                 Addend::Table(_) => {
                     others.get(Kind::U32.round(x - 2) as usize).copied().flatten().unwrap_or(0)
                 }
@@ -186,6 +187,27 @@ impl<'a> Reader<'a> {
             Some(kind.of_int(7 * x + self.constant + added))
         };
         elements.into_iter().enumerate().map(map).collect()
+    }
+
+    fn along(
+        &mut self,
+        elements: &Elements,
+        shape: &[usize],
+        inner: Inner,
+        axis: usize,
+    ) -> Elements {
+        let (pitch, mut results) = (shape[axis + 1..].iter().product::<usize>(), elements.clone());
+        for first in (0..elements.len()).filter(|n| (n / pitch).is_multiple_of(shape[axis])) {
+            let places = || (0..shape[axis]).map(|step| first + step * pitch);
+            let mut line = Vec::from_iter(places().map_while(|n| Some(self.int(elements[n]?))));
+            match inner {
+                Inner::Sorted => line.sort_unstable(),
+                _ => (1..line.len()).for_each(|n| line[n] = line[n].max(line[n - 1])),
+            }
+            let peak = line.last().copied().filter(|_| matches!(inner, Inner::Peak));
+            places().zip(line).for_each(|(n, value)| results[n] = peak.or(Some(value)));
+        }
+        results
     }
 
     /// The bits that [`Kind::wgsl_to_int`] gives. WGSL does not say what they are for NaN.

@@ -121,6 +121,16 @@ pub(super) enum Addend {
     Zip(Area),
     /// The `u32` at `x - 2` in a table, which may be out of range.
     Table(Area),
+    /// The matching result of a call on the same source, along an axis.
+    Call(Inner, usize),
+}
+
+/// A call that runs under the ending of another.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Inner {
+    Peak,
+    RunningPeak,
+    Sorted,
 }
 
 /// A source.

@@ -1,8 +1,8 @@
-use wycl_runtime::Result;
-use wycl_runtime::internal::ScalarType;
+use wycl_runtime::internal::{ElementType, ScalarType};
+use wycl_runtime::{Element, Result};
 
 use super::{on_bits, same_width};
-use crate::operator::{Fold, Spec};
+use crate::operator::{Fold, Spec, Untyped};
 
 fn truth(
     name: &str,
@@ -32,6 +32,18 @@ pub fn all(scalar: ScalarType) -> Result<Spec> {
 /// [`CountNonZero`](crate::CountNonZero).
 pub fn count_non_zero(scalar: ScalarType) -> Result<Spec> {
     count_of("count of non-zero", scalar, "!value_is_zero(value)")
+}
+
+/// [`Count`](crate::Count).
+pub fn count(value: ElementType) -> Result<Spec> {
+    Untyped::of_types("count", value, u64::element_type(), u64::element_type())
+        .lift("Acc(1u, 0u)")
+        .lift_four("Acc(4u, 0u)")
+        .folded_by(&[Fold::Add(2)])
+        .combine("wycl_u64_add(a, b)")
+        .identity("Acc()")
+        .commutative()
+        .spec()
 }
 
 /// The number of NaNs among floats.

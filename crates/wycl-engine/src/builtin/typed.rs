@@ -221,3 +221,21 @@ mark!(WithSkipNan: Sum, Product, Min, Max, Any, All, ExactSum, ExactMean);
 mark!(WithSkipNan: Mean, Variance, StandardDeviation, Norm1, Norm2, LogSumExp);
 mark!(WithSkipNan: CountNonZero, WeightedMean, Covariance, Correlation);
 mark!(WithU32: CountNonZero);
+
+/// The number of elements, of any type, that count: those that no mask, length or `skip_nan` leaves out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Count;
+
+impl<T: Element> Operator<T> for Count {
+    type Output = u64;
+
+    fn describe(&self) -> Result<OperatorSpec> {
+        let describe = || logic::count(T::element_type());
+        match T::element_type().scalar() {
+            Some(scalar) => remembered(("Count", [scalar; 2], 0), &describe),
+            None => describe().map(OperatorSpec),
+        }
+    }
+}
+
+impl WithSkipNan for Count {}

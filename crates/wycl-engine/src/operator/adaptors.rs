@@ -151,8 +151,9 @@ impl Spec {
             .build()
     }
 
-    /// The operator on a `pair` of this one's value and a bool, which leaves out those with `false`.
-    pub fn masked(&self, pair: ElementType) -> Self {
+    /// The operator on pairs of this one's value and a bool, which leaves out those with `false`.
+    pub fn masked(&self) -> Self {
+        let pair = ElementType::compact_tuple([self.value.clone(), bool::element_type()]);
         Parts { value: pair, ..self.leaving_out("!value._1", "value._0") }.build()
     }
 

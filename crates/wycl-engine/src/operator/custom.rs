@@ -56,12 +56,14 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         Self::of_types(name, T::element_type(), A::element_type(), O::element_type()).for_users()
     }
 
-    pub(crate) fn for_users(mut self) -> Self {
+    #[doc(hidden)]
+    pub fn for_users(mut self) -> Self {
         self.parts.environment = Environment::new(&TAKEN_NAMES);
         self
     }
 
-    pub(crate) fn of_types(
+    #[doc(hidden)]
+    pub fn of_types(
         name: impl Into<String>,
         value: ElementType,
         accumulator: ElementType,
@@ -84,7 +86,6 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             is_by_component: false,
             counts_in_32_bits: false,
             own_folds: &[],
-            adapt_f64: None,
         };
         Self { parts, error: None, spec: OnceLock::new(), types: PhantomData }
     }
@@ -140,10 +141,8 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self.with_environment(|environment| environment.constant(name, value))
     }
 
-    pub(crate) fn with_environment(
-        mut self,
-        change: impl FnOnce(&mut Environment) -> Result<()>,
-    ) -> Self {
+    #[doc(hidden)]
+    pub fn with_environment(mut self, change: impl FnOnce(&mut Environment) -> Result<()>) -> Self {
         if self.error.is_none() {
             self.error = change(&mut self.parts().environment).err();
         }
@@ -167,7 +166,6 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
     /// needs an adapter with f64 arithmetic.
     pub fn native_f64(mut self) -> Self {
         self.parts().environment.has_native_f64 = true;
-        self.parts().adapt_f64 = Some(Parts::adapted);
         self
     }
 
@@ -206,7 +204,8 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self
     }
 
-    pub(crate) fn spec(&self) -> Result<Spec> {
+    #[doc(hidden)]
+    pub fn spec(&self) -> Result<Spec> {
         self.spec
             .get_or_init(|| self.error.clone().map_or_else(|| completed(&self.parts), Err))
             .clone()

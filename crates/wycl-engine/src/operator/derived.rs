@@ -26,7 +26,6 @@ impl Spec {
             bodies,
             members: vec![self.clone()],
             is_by_component: false,
-            adapt_f64: None,
             ..**self
         }
     }
@@ -126,23 +125,6 @@ impl Spec {
     /// Whether [`Spec::tallying`] leaves nothing to fold.
     pub fn only_tallies(&self) -> bool {
         self.bins > 0 && self.members.iter().all(Self::only_tallies)
-    }
-
-    /// The operator that copies a lone element.
-    pub fn copying(&self) -> Self {
-        let [lift, combine, finish] = ["value", "a", "acc"].map(|body| Some(body.into()));
-        let bodies = Bodies { lift, combine, finish, ..Bodies::default() };
-        let (value, accumulator) = (self.output.clone(), self.output.widened());
-        let parts = Parts {
-            value,
-            accumulator,
-            bodies,
-            members: vec![],
-            bins: 0,
-            uses_index: false,
-            ..self.forwarding()
-        };
-        parts.build().with_optional_accumulator()
     }
 
     /// Gives an operator with no identity one: an accumulator that is marked absent.

@@ -50,12 +50,7 @@ pub struct Parts {
     pub counts_in_32_bits: bool,
     /// How atomics fold its accumulator, if it has no members and they can.
     pub(crate) own_folds: &'static [Fold],
-    /// Declares its functions for other scopes, if it has WGSL's own `f64`.
-    pub(crate) adapt_f64: Option<Adaptor>,
 }
-
-/// Takes the prefix of an operator's names, and returns another.
-pub(crate) type Adaptor = fn(&Parts, &mut Shader, &str, bool) -> Result<String>;
 
 #[derive(Clone, Default, Hash)]
 pub(crate) struct Bodies {
@@ -225,19 +220,15 @@ impl Parts {
             scope.push(wycl_shaders::operators::LIFT_FOUR);
         }
         let prefix = shader.add(scope)?;
-        match self.adapt_f64 {
-            Some(adapt) => adapt(self, shader, &prefix, first_bin.is_some()),
-            None => Ok(prefix),
+        if self.environment.has_native_f64 {
+            self.adapted(shader, &prefix, first_bin.is_some())
+        } else {
+            Ok(prefix)
         }
     }
 
     /// Declares functions with `wycl_f64` around those under `inner`, which have WGSL's own `f64`.
-    pub(super) fn adapted(
-        &self,
-        shader: &mut Shader,
-        inner: &str,
-        has_bins: bool,
-    ) -> Result<String> {
+    fn adapted(&self, shader: &mut Shader, inner: &str, has_bins: bool) -> Result<String> {
         let Self { value, accumulator: acc, output, bodies, .. } = self;
         let (index, step) = (&ScalarType::U64.into(), &ScalarType::U32.into());
         let tallies = has_bins && bodies.tally.is_some();

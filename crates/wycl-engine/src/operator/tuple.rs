@@ -44,7 +44,6 @@ impl Spec {
             is_by_component: false,
             counts_in_32_bits: members.iter().any(|member| member.counts_in_32_bits),
             own_folds: &[],
-            adapt_f64: None,
             members,
         };
         parts.build()

@@ -58,6 +58,6 @@ impl KeyedRequest {
         }
         let pieces =
             partials.view(&[&[few.pieces], &output.layout.shape[..]].concat(), Order::RowMajor)?;
-        Request::along(pieces, operator.merging(), vec![0]).encode(job, output)
+        Request::new(pieces, operator.merging()).along(vec![0]).encode(job, output)
     }
 }

@@ -5,20 +5,18 @@ mod few;
 mod request;
 mod sorted;
 
-use std::fmt;
 use std::marker::PhantomData;
 
-pub use request::KeyedRequest;
+pub use request::{ByKeys, placed};
 pub(crate) use sorted::with_indices;
 use wycl_argmax::{Extremum, Index};
-use wycl_engine::internal::{Verb, masked};
+use wycl_engine::internal::{Draft, Grouping, endings, options};
 use wycl_engine::{Scalar, Source};
 use wycl_reduce::Reduction;
-use wycl_reduce::internal::request_of;
-use wycl_runtime::internal::{Internal, started};
-use wycl_runtime::{Array, Element, Event, Pending, Place, Plan, Result, View};
+use wycl_reduce::internal::draft_of;
+use wycl_runtime::Element;
 
-use crate::runs::RunReduction;
+use crate::runs::{ByRuns, RunReduction};
 
 /// What can name a group: an integer, a `bool`, or the index that `ArgMin` or `ArgMax` gives.
 #[diagnostic::on_unimplemented(
@@ -80,97 +78,42 @@ pub trait ByKey<T: Element, O: Element>: sealed::Reduction {
 }
 
 impl<T: Element, O: Element> ByKey<T, O> for Reduction<T, O> {
+    #[track_caller]
     fn by_key<K: Key>(self, keys: impl Source<K>, groups: u64) -> KeyedReduction<T, O> {
-        let request = request_of(self).and_then(|request| {
-            let is_masked = request.operator.value != T::element_type();
-            Ok(KeyedRequest {
-                is_masked,
-                ..KeyedRequest::new(request.source, request.operator, keys.source()?, groups)
-            })
+        let draft = draft_of(self).turned("by_key", |reduction, operands| {
+            operands.grouping = Grouping::Keys(keys.graph()?);
+            Ok(ByKeys::new(reduction.operator.clone(), groups))
         });
-        KeyedReduction { request, types: PhantomData }
+        KeyedReduction(draft, PhantomData)
     }
 
+    #[track_caller]
     fn by_runs<K: Element>(self, keys: impl Source<K>) -> RunReduction<K, O> {
-        RunReduction::of(request_of(self), keys.source())
+        let draft = draft_of(self).turned("by_runs", |reduction, operands| {
+            operands.grouping = Grouping::Runs(keys.graph()?);
+            Ok(ByRuns(reduction.operator.clone()))
+        });
+        RunReduction(draft, PhantomData)
     }
 }
 
-/// The reduction of elements `T` to an `O` for each group. Await it, or send its results elsewhere.
+/// The reduction of elements `T` to an `O` for each group. Await it, send its results elsewhere, or use it as a source.
 ///
 /// # Errors
-/// Each way of running it can give those of a [`Reduction`], and [`InvalidShape`](wycl_runtime::Error::InvalidShape)
-/// for keys that do not fit the source. A key that names no group gives
-/// [`InvalidKey`](wycl_runtime::Error::InvalidKey) when the results are read.
+/// Those of a [`Reduction`], and [`InvalidShape`](wycl_runtime::Error::InvalidShape) for keys that do not fit the source.
+/// A key that names no group gives [`InvalidKey`](wycl_runtime::Error::InvalidKey) when the results are read, unless a
+/// mask leaves its element out.
 #[must_use = "a reduction runs only once its results are given a place"]
 #[derive(Clone)]
-pub struct KeyedReduction<T, O> {
-    request: Result<KeyedRequest>,
-    types: PhantomData<fn(T) -> O>,
-}
+pub struct KeyedReduction<T, O>(Draft<ByKeys>, PhantomData<fn(T) -> O>);
 
 impl<T: Element, O: Element> KeyedReduction<T, O> {
+    options!(mask, skip_nan);
+
     /// Leaves out each element whose key names no group, such as −1 or an index that is none.
     pub fn skip_invalid_keys(self) -> Self {
-        Self {
-            request: self
-                .request
-                .map(|request| KeyedRequest { skips_invalid_keys: true, ..request }),
-            ..self
-        }
-    }
-
-    /// As [`Reduction::mask`]. The key of an element that is left out need not name a group.
-    pub fn mask(self, mask: impl Source<bool>) -> Self {
-        let request = self.request.and_then(|request| {
-            let (source, operator) = masked::<T>(request.source, request.operator, mask.source()?)?;
-            Ok(KeyedRequest { source, operator, is_masked: true, ..request })
-        });
-        Self { request, ..self }
-    }
-
-    /// Submits the reduction, and brings the results to the host.
-    pub fn to_host(self) -> Pending<Array<O>> {
-        started(self.request.and_then(|request| request.download()))
-    }
-
-    /// Runs the reduction, and blocks for its results.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait(self) -> Result<Array<O>> {
-        self.to_host().wait()
-    }
-
-    /// Submits the reduction into a new row-major buffer, and does not wait.
-    pub fn to_device(self) -> Result<View<O>> {
-        Ok(View::from_raw(self.request?.to_device()?.remove(0)))
-    }
-
-    /// Submits the reduction into `output`, as [`KeyedReduction::prepare`] describes.
-    pub fn write_to(self, output: impl Place<O>) -> Result<Event> {
-        self.request?.job(&[output.into().raw()])?.run()
-    }
-
-    /// Prepares the reduction into `output`, which may have any strides and may lie in a source's own buffer. It must
-    /// have the results' shape ([`InvalidShape`](wycl_runtime::Error::InvalidShape)), and not overlap itself
-    /// ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)).
-    pub fn prepare(self, output: impl Place<O>) -> Result<Plan> {
-        self.request?.job(&[output.into().raw()])?.prepare()
+        Self(self.0.with(|verb| verb.skips_invalid_keys = true), PhantomData)
     }
 }
 
-impl<T: Element, O: Element> IntoFuture for KeyedReduction<T, O> {
-    type Output = Result<Array<O>>;
-    type IntoFuture = Pending<Array<O>>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        self.to_host()
-    }
-}
-
-impl<T, O> fmt::Debug for KeyedReduction<T, O> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("KeyedReduction")
-            .field(&self.request.as_ref().map(|request| (&request.operator, request.groups)))
-            .finish()
-    }
-}
+endings!(KeyedReduction<T: Element, O: Element> gives View<O>);

@@ -1,15 +1,17 @@
-//! Checks a reduction by key, and chooses among its three ways.
+//! The verb `by_key`: it checks a reduction by key, and chooses among its three ways.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{
-    Division, Length, Lines, MAX_INPUTS, RawSource, Spec, Verb, Written, check_fits, computed,
-    declare_idle,
+    Built, Division, Inputs, Lines, MAX_INPUTS, Operands, Output, RawSource, Spec, Verb,
+    check_fits, computed,
 };
 use wycl_reduce::internal::Request;
 use wycl_runtime::internal::{
-    Binding, ElementType, Job, RawView, Runtime, ScalarType, Scope, Shader, check_limit,
+    Binding, ElementType, Job, RawArray, RawView, ScalarType, Scope, Shader, check_limit,
     element_count,
 };
-use wycl_runtime::{Element, Error, MAX_RANK, Order, Queue, Result};
+use wycl_runtime::{Element, Error, MAX_RANK, Order, Result};
 use wycl_shaders::keyed as wgsl;
 
 use super::cell::{Cell, Pass};
@@ -19,67 +21,76 @@ use crate::planner::{Planner, Work};
 /// The way by a sort takes no more.
 const MAX_KEYS: u64 = (1 << 30) - 4;
 
-/// A reduction by key, before it has a place for its results.
 #[derive(Clone)]
-#[allow(missing_docs)]
-pub struct KeyedRequest {
-    pub source: RawSource,
+pub struct ByKeys {
     pub operator: Spec,
-    /// Whether the source yields pairs of an element and whether a mask keeps it.
-    pub is_masked: bool,
-    /// Their shape is that of the source's first axes.
-    pub keys: RawSource,
     pub groups: u64,
     pub skips_invalid_keys: bool,
     /// The index that the operator sees for the first key.
     pub first_index: u64,
 }
 
-impl KeyedRequest {
-    /// The reduction of `source` into `groups`, where each key must name one.
-    pub fn new(source: RawSource, operator: Spec, keys: RawSource, groups: u64) -> Self {
-        Self {
-            source,
-            operator,
-            is_masked: false,
-            keys,
-            groups,
-            skips_invalid_keys: false,
-            first_index: 0,
-        }
+impl ByKeys {
+    /// Each key must name one of the `groups`.
+    pub fn new(operator: Spec, groups: u64) -> Self {
+        Self { operator, groups, skips_invalid_keys: false, first_index: 0 }
+    }
+}
+
+/// A late `error` of a call whose keys start at `first_index` of a larger whole.
+pub fn placed(error: Error, first_index: u64) -> Error {
+    match error {
+        Error::InvalidKey { position } => Error::InvalidKey { position: first_index + position },
+        other => other,
+    }
+}
+
+impl Verb for ByKeys {
+    fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
+        let operator = operands.masking(&self.operator);
+        let keys = operands.grouping.keys().expect("it has keys").shape();
+        let strays = operands.limited_axis().is_some_and(|axis| axis > 0 || keys.is_empty());
+        let what = "lengths on the device along another axis than the keys' first";
+        check_limit(what, strays.into(), 0)?;
+        check_limit("keys", element_count(keys)?, MAX_KEYS)?;
+        check_limit("groups", self.groups, MAX_KEYS)?;
+        operator.check_size()?;
+        operator.check_count(None)?;
+        let shape = [&[self.groups], &operands.source.shape()[keys.len()..]].concat();
+        check_fits(operands.source.queue(), element_count(&shape)?, operator.output.size)?;
+        Ok(vec![Output::whole(operator.output.clone(), shape)])
     }
 
-    /// A late `error` of this request, where its keys start at `first_index` of a larger whole.
-    pub fn placed(&self, error: Error) -> Error {
-        match error {
-            Error::InvalidKey { position } => {
-                Error::InvalidKey { position: self.first_index + position }
-            }
-            other => other,
-        }
+    fn encode(&self, job: &mut Job, mut inputs: Inputs, places: &[RawArray]) -> Result<()> {
+        let (is_masked, operator) = (inputs.mask.is_some(), inputs.masked(&self.operator)?);
+        let words = key_words(inputs.grouping.keys().expect("it has keys"))?;
+        let is_keyed =
+            (0..inputs.source.shape.len()).map(|axis| axis < words.shape.len()).collect();
+        let Self { groups, skips_invalid_keys, first_index, .. } = *self;
+        let request =
+            KeyedRequest { operator, is_masked, is_keyed, groups, skips_invalid_keys, first_index };
+        request.encode(job, inputs.source, words, &places[0].view)
     }
 
+    fn skip_nan(&mut self, _: &mut Operands) -> Built<()> {
+        self.operator = self.operator.clone().skipping_nan();
+        Ok(())
+    }
+}
+
+/// A reduction by key as its kernels take it.
+pub(crate) struct KeyedRequest {
+    pub(super) operator: Spec,
+    /// Whether the source yields pairs of an element and whether a mask keeps it.
+    pub(super) is_masked: bool,
     /// For each axis of the source, whether the keys have it.
-    pub(super) fn is_keyed(&self) -> Vec<bool> {
-        (0..self.source.shape.len()).map(|axis| axis < self.keys.shape.len()).collect()
-    }
+    pub(super) is_keyed: Vec<bool>,
+    pub(super) groups: u64,
+    pub(super) skips_invalid_keys: bool,
+    pub(super) first_index: u64,
+}
 
-    /// The source and the keys as words, each with the one length that either has, checked.
-    fn checked_sources(&self, job: &mut Job) -> Result<[RawSource; 2]> {
-        let (mut source, mut words) = (self.source.clone(), key_words(&self.keys)?);
-        source.length = Length::common(source.length, words.length.take())?;
-        let strays =
-            source.length.as_ref().is_some_and(|length| length.axis > 0 || words.shape.is_empty());
-        check_limit(
-            "lengths on the device along another axis than the keys' first",
-            strays.into(),
-            0,
-        )?;
-        let source = source.checked(job)?.into_owned();
-        words.length.clone_from(&source.length);
-        Ok([source, words.checked(job)?.into_owned()])
-    }
-
+impl KeyedRequest {
     /// The lines of pairs of an element and its key.
     fn paired(&self, job: &mut Job, source: &RawSource, words: &RawSource) -> Result<Lines> {
         let mut words = words.clone();
@@ -91,9 +102,8 @@ impl KeyedRequest {
             words = stored.view(&words.shape, Order::RowMajor)?.into();
         }
         let pair = ElementType::tuple([source.element().widened(), u32::element_type()]);
-        let mut pairs = computed("Value(x, key)", pair, &[("x", source), ("key", &words)])?;
-        pairs.length.clone_from(&source.length);
-        Lines::new(pairs, &self.is_keyed())
+        let pairs = computed("Value(x, key)", pair, &[("x", source), ("key", &words)])?;
+        Lines::new(pairs, &self.is_keyed)
     }
 
     /// Declares what `lib/bad_keys.wgsl` needs, and the functions that take those pairs apart.
@@ -104,10 +114,8 @@ impl KeyedRequest {
         checks_keys: bool,
     ) {
         kernel.set("CHECKS_KEYS", checks_keys);
-        let (is_kept, value) = (
-            if self.is_masked { "element._0._1" } else { "true" },
-            shader.type_name(&self.operator.value),
-        );
+        let is_kept = if self.is_masked { "element._0._1" } else { "true" };
+        let value = shader.type_name(&self.operator.value);
         kernel.push(format!(
             "fn key_in(element: op_Value) -> u32 {{ return element._1; }}\n\
              fn value_in(element: op_Value) -> {value} {{ return element._0; }}\n\
@@ -165,69 +173,27 @@ impl KeyedRequest {
         if cell.peaks() > 0 {
             self.fold(job, lines, (cell, Pass::Peaks), &cells.covering(), checks_keys)?;
         }
-        self.fold(
-            job,
-            lines,
-            (cell, Pass::Sums),
-            &cells.covering(),
-            checks_keys && cell.peaks() == 0,
-        )?;
-        Request::along(
-            cells.view(&output.layout.shape, Order::RowMajor)?,
-            cell.finishing(&self.operator),
-            vec![],
-        )
-        .encode(job, output)
-    }
-}
-
-impl Verb for KeyedRequest {
-    fn queue(&self) -> &Queue {
-        &self.source.queue
+        let checks_keys = checks_keys && cell.peaks() == 0;
+        self.fold(job, lines, (cell, Pass::Sums), &cells.covering(), checks_keys)?;
+        let cells = cells.view(&output.layout.shape, Order::RowMajor)?;
+        Request::new(cells, cell.finishing(&self.operator)).along(vec![]).encode(job, output)
     }
 
-    fn output_shape(&self) -> Result<Vec<u64>> {
-        self.queue().check_owns(&self.keys.queue)?;
-        let Some(row) = self.source.shape.strip_prefix(&self.keys.shape[..]) else {
-            let (expected, found) = (self.source.shape.clone(), self.keys.shape.clone());
-            return Err(Error::InvalidShape {
-                input: "the source of the keys".into(),
-                expected,
-                found,
-            });
-        };
-        check_limit("keys", element_count(&self.keys.shape)?, MAX_KEYS)?;
-        check_limit("groups", self.groups, MAX_KEYS)?;
-        self.operator.check_size()?;
-        self.operator.check_count(None)?;
-        let shape = [&[self.groups], row].concat();
-        check_fits(self.queue(), element_count(&shape)?, self.operator.output.size).map(|()| shape)
-    }
-
-    fn output_elements(&self) -> Vec<ElementType> {
-        vec![self.operator.output.clone()]
-    }
-
-    fn has_length(&self) -> bool {
-        false
-    }
-
-    fn encode(&self, job: &mut Job, outputs: &[RawView]) -> Result<Written> {
-        let output = &RawView {
-            layout: outputs[0].layout.reshape(&self.output_shape()?)?,
-            ..outputs[0].clone()
-        };
-        let [source, words] = self.checked_sources(job)?;
-        if source.shape.contains(&0) {
-            declare_idle(job, [&self.source, &self.keys])?;
-        }
+    fn encode(
+        &self,
+        job: &mut Job,
+        source: RawSource,
+        words: RawSource,
+        output: &RawView,
+    ) -> Result<()> {
         let (lines, planner) = (self.paired(job, &source, &words)?, Planner::of(job.queue()));
-        let fits =
-            |cell: &Cell| check_fits(self.queue(), output.layout.count(), 4 * cell.words()).is_ok();
+        let fits = |cell: &Cell| {
+            check_fits(&output.queue, output.layout.count(), 4 * cell.words()).is_ok()
+        };
         let cell = Cell::of(&self.operator).filter(fits);
         // Atomics take two passes for a sum of floats. The partial results have one axis more than the output.
         let may_be_few = self.operator.commutes
-            && self.operator.least_trips(self.queue()) == 0
+            && self.operator.least_trips(&output.queue) == 0
             && cell.as_ref().is_none_or(|cell| cell.peaks() > 0)
             && lines.reach_whole_lines(&planner.limits)
             && output.layout.shape.len() < MAX_RANK;
@@ -236,23 +202,16 @@ impl Verb for KeyedRequest {
             planner.few(Work::of(&lines, self.groups, words, false), cell.is_some())
         });
         match (few.flatten(), cell) {
-            (Some(few), _) => self.encode_for_few(job, &lines, few, output)?,
-            (None, Some(cell)) => self.encode_by_atomics(job, &lines, &cell, output)?,
+            (Some(few), _) => self.encode_for_few(job, &lines, few, output),
+            (None, Some(cell)) => self.encode_by_atomics(job, &lines, &cell, output),
             (None, None) => {
                 if !self.skips_invalid_keys {
-                    let unused = job.scratch(u32::element_type(), 1)?;
-                    self.fold(
-                        job,
-                        &lines,
-                        (&Cell::default(), Pass::Keys),
-                        &unused.covering(),
-                        true,
-                    )?;
+                    let unused = job.scratch(u32::element_type(), 1)?.covering();
+                    self.fold(job, &lines, (&Cell::default(), Pass::Keys), &unused, true)?;
                 }
-                Sorted::new(job, self, words)?.reduce(job, source, output)?;
+                Sorted::new(job, self, words)?.reduce(job, source, output)
             }
         }
-        Ok(Written::default())
     }
 }
 

@@ -1,12 +1,11 @@
 //! A reduction by key for any operator: a stable sort of the keys, and then a reduction over the segments of equal ones.
 
 use wycl_engine::internal::{
-    Destination, Length, Limits, Lines, MAX_INPUTS, RawSource, Spec, Table, check_fits, computed,
-    dispatch,
+    Destination, Limits, Lines, MAX_INPUTS, RawSource, Spec, Table, check_fits, computed, dispatch,
 };
-use wycl_reduce::internal::{Grouping, Offsets, Request};
+use wycl_reduce::internal::Request;
 use wycl_runtime::internal::{
-    Arguments, ElementType, Job, RawBuffer, RawView, Runtime, element_count,
+    Arguments, ElementType, Job, Length, RawBuffer, RawView, Runtime, element_count,
 };
 use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
@@ -27,16 +26,13 @@ pub(super) struct Sorted<'a> {
 }
 
 impl<'a> Sorted<'a> {
-    /// Appends the sort of a checked source of `words`.
+    /// Appends the sort of a source of `words`.
     pub(super) fn new(job: &mut Job, request: &'a KeyedRequest, words: RawSource) -> Result<Self> {
         let (len, word) = (element_count(&words.shape)?, u32::element_type);
         let (keys, tags) =
             (Table::scratch(job, word(), 1, len)?, Table::scratch(job, word(), 1, len)?);
-        let length = words
-            .length
-            .as_ref()
-            .map(|length| length.times(job, len / words.shape[0].max(1)))
-            .transpose()?;
+        let length =
+            words.length.as_ref().map(|length| length.flattened(job, &words.shape)).transpose()?;
         if len > 0 {
             let groups = job.word(request.groups as u32)?;
             let mut stored = words.clone();
@@ -59,13 +55,11 @@ impl<'a> Sorted<'a> {
         Ok(Self { request, keys, tags, length })
     }
 
-    /// Appends the reduction of a checked `source`, for some of its lines at a time.
+    /// Appends the reduction of `source`, for some of its lines at a time.
     pub(super) fn reduce(&self, job: &mut Job, source: RawSource, output: &RawView) -> Result<()> {
         let KeyedRequest { operator, groups, first_index, .. } = self.request;
         let is_group_axis: Vec<_> = (0..output.layout.shape.len()).map(|axis| axis == 0).collect();
-        let results = Destination::new(job, output, None, &is_group_axis, |_| {
-            !source.reads(&output.storage)
-        })?;
+        let results = Destination::new(job, &output.clone().into(), &is_group_axis, |_| true)?;
         if output.layout.count() == 0 {
             return Ok(());
         }
@@ -74,7 +68,7 @@ impl<'a> Sorted<'a> {
         let line_bytes = (len * u64::from(element.size.max(4)))
             .max((groups + 1) * u64::from(operator.output.size.max(8)));
         let whole = RawView { element: element.clone(), ..output.clone() };
-        let batches = Lines::new(source.as_bits(&whole).0, &self.request.is_keyed())?
+        let batches = Lines::new(source.as_bits(&whole).0, &self.request.is_keyed)?
             .batches((room / line_bytes).max(1));
 
         let most = batches[0].1.count();
@@ -91,10 +85,7 @@ impl<'a> Sorted<'a> {
             let rows = |all: &RawBuffer| Table::dense(&all.slice(..lines * len)?, lines, len);
             let (elements, indices) = (rows(&gathered)?, places.as_ref().map(rows).transpose()?);
             let tags = Table {
-                view: RawView {
-                    layout: self.tags.view.layout.broadcast(&[lines, len])?,
-                    ..self.tags.view.clone()
-                },
+                view: self.tags.view.with(self.tags.view.layout.broadcast(&[lines, len])?),
             };
             if len > 0 {
                 Take {
@@ -107,16 +98,16 @@ impl<'a> Sorted<'a> {
                 .encode(job)?;
             }
 
-            let flat = |all: &RawBuffer| Ok(RawSource::from(all.slice(..lines * len)?.flat()));
-            let mut request = match &places {
+            let flat =
+                |all: &RawBuffer| all.slice(..lines * len).map(|own| RawSource::from(own.flat()));
+            let request = match &places {
                 Some(places) => {
                     with_indices(&flat(&gathered)?, &flat(places)?, operator, *first_index)?
                 }
                 None => Request::new(flat(&gathered)?, operator.clone()),
             };
-            request.grouping = Grouping::Segments(Offsets::of_words(offsets.slice(..=segments)?));
             let folded = folded.slice(..segments)?;
-            request.encode(job, &folded.flat())?;
+            request.over_segments(offsets.slice(..=segments)?).encode(job, &folded.flat())?;
             let of_groups = Table::dense(&folded, lines, groups + 1)?.only_columns(0..*groups)?;
             RawSource::from(of_groups.view).store(job, &results.table.only_rows(numbers)?.view)?;
         }

@@ -1,11 +1,11 @@
 //! A histogram's edges on the device, for `lib/edges.wgsl`.
 
-use wycl_engine::internal::{Division, Lines, RawSource, builtin, check_fits, computed, mean_type};
+use wycl_engine::internal::{Division, Inputs, Lines, RawSource, builtin, check_fits, mean_type};
 use wycl_reduce::internal::Request;
-use wycl_runtime::internal::{Arguments, ElementType, Job, Params, RawBuffer, encode};
+use wycl_runtime::internal::{Arguments, Job, Params, RawBuffer, encode};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
-use wycl_sort::internal::{Keys, bits_of, declare_element, scalar_of};
+use wycl_sort::internal::{Keys, bits_of, declare_element};
 
 use super::bins::{Bins, edges_of, exceeds_f64};
 use super::edge::Edge;
@@ -32,7 +32,7 @@ impl Edges {
         source: &RawSource,
         mask: Option<&RawSource>,
     ) -> Result<Self> {
-        let (count, scalar) = (bins.count()?, scalar_of(source));
+        let (count, scalar) = (bins.count()?, source.scalar());
         let element = mean_type(scalar);
         let words_each = element.size / 4 + u32::from(exceeds_f64(scalar));
         check_fits(job.queue(), count + 1, 4 * words_each)?;
@@ -99,25 +99,16 @@ fn singles(edges: &[f64]) -> Vec<f32> {
 }
 
 fn fit(job: &mut Job, edges: &Edges, source: &RawSource, mask: Option<&RawSource>) -> Result<()> {
-    let (scalar, planner) = (scalar_of(source), Planner::of(job.queue()));
-    let mut extremes = builtin::range(scalar)?;
-    let mut source = source.clone();
-    if let Some(mask) = mask {
-        let pair = ElementType::tuple([source.element().widened(), bool::element_type().widened()]);
-        (source, extremes) = (
-            computed("Value(x, keeps)", pair.clone(), &[("x", &source), ("keeps", mask)])?,
-            extremes.masked(pair),
-        );
-    }
+    let (scalar, planner) = (source.scalar(), Planner::of(job.queue()));
+    let mut inputs = Inputs { mask: mask.cloned(), ..Inputs::of(source.clone()) };
+    let extremes = inputs.masked(&builtin::range(scalar)?)?;
     let ends = job.scratch(extremes.output.clone(), 1)?;
-    Request::new(source, extremes).encode(job, &ends.flat())?;
+    Request::new(inputs.source, extremes).encode(job, &ends.flat())?;
 
     let ends = RawBuffer { element: scalar.into(), stride: scalar.size().into(), len: 2, ..ends };
-    let (lines, keys, group_size) = (
-        Lines::new(bits_of(&ends.flat().into())?, &[true])?,
-        Keys::ascending(scalar),
-        planner.group_size(),
-    );
+    let lines = Lines::new(bits_of(&ends.flat().into())?, &[true])?;
+    let keys = Keys::ascending(scalar);
+    let group_size = planner.group_size();
     let bins = edges.values.len - 1;
     let pipeline = lines.pipeline(("fit edges", group_size, scalar), wgsl::FIT, &|_, kernel| {
         keys.declare(kernel);

@@ -1,262 +1,179 @@
-//! Checks a histogram, and turns it into dispatches.
+//! The verb `histogram`: it checks a call, and turns it into dispatches.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{
-    Division, Length, Lines, RawSource, Spec, Table, Verb, Written, as_integers, axes_within,
-    builtin, check_fits, declare_idle, mean_type,
+    Division, Grouping, Inputs, Lines, Offsets, Operands, Output, RawSource, Table, Verb,
+    as_integers, builtin, check_fits, computed, computed_with, mean_type,
 };
-use wycl_runtime::internal::{ElementType, Job, RawView, Runtime, check_limit, element_count};
-use wycl_runtime::{Element, Error, Order, Queue, Result};
+use wycl_runtime::internal::{ElementType, Job, RawArray, ScalarType, check_limit, element_count};
+use wycl_runtime::{Element, Order, Result};
 use wycl_shaders::keyed as wgsl;
-use wycl_sort::internal::{Keys, bits_of, declare_element, scalar_of, with_mask};
+use wycl_sort::internal::{Keys, bits_of, checked_bounds, declare_element, with_mask};
 
 use super::bins::Bins;
 use super::edges::Edges;
-use crate::by_key::KeyedRequest;
+use crate::by_key::ByKeys;
 use crate::planner::{Planner, Work};
 
-/// What each bin gets.
+/// It gives the `counts`, or the sums of the weights that are its other source; and then any edges.
 #[derive(Clone)]
-#[allow(missing_docs)]
-pub enum Tallied {
-    /// The number of its values, as an integer of this type.
-    Counts(ElementType),
-    /// The sum of their weights, which have the source's shape, by this operator.
-    Weights(RawSource, Spec),
-}
-
-impl Tallied {
-    /// The sums of these scalars.
-    pub fn weights(weights: RawSource) -> Result<Self> {
-        let sum = builtin::sum(scalar_of(&weights))?;
-        Ok(Self::Weights(weights, sum))
-    }
-}
-
-/// A histogram, before it has places for its counts, and for its edges if it `gives_edges`.
-#[derive(Clone)]
-#[allow(missing_docs)]
-pub struct HistogramRequest {
-    pub source: RawSource,
-    /// It has the source's shape.
-    pub mask: Option<RawSource>,
+pub struct Counting {
     pub bins: Bins,
-    pub tallied: Tallied,
-    /// With none, all are counted together.
-    pub axes: Option<Vec<i32>>,
+    pub counts: ElementType,
     pub gives_edges: bool,
 }
 
-impl HistogramRequest {
-    /// The counts of all of `source`, which has scalars.
-    pub fn new(source: RawSource, bins: Bins) -> Self {
-        Self {
-            source,
-            mask: None,
-            bins,
-            tallied: Tallied::Counts(u64::element_type()),
-            axes: None,
-            gives_edges: false,
-        }
-    }
-
-    fn is_within(&self) -> Result<Vec<bool>> {
-        axes_within(self.source.shape.len(), self.axes.as_deref())
-    }
-
-    fn weights(&self) -> Option<&RawSource> {
-        if let Tallied::Weights(weights, _) = &self.tallied { Some(weights) } else { None }
-    }
-
-    fn sources(&self) -> impl Iterator<Item = &RawSource> {
-        [&self.source].into_iter().chain(&self.mask).chain(self.weights())
-    }
-
-    /// The counts of `lines`, as words in the results' `shape`.
-    fn count(
-        &self,
-        job: &mut Job,
-        lines: Lines,
-        edges: &Edges,
-        shape: &[u64],
-    ) -> Result<RawSource> {
-        let (planner, keys, bins) = (
-            Planner::of(job.queue()),
-            Keys::ascending(scalar_of(&self.source)),
-            edges.values.len - 1,
-        );
-        let lines = if planner.tuning.keyed.words_in_flight > 0 {
-            lines.in_vectors(&planner.limits)
-        } else {
-            lines
-        };
-        let of_bytes =
-            (keys.scalar.size() == 1).then(|| planner.fold(Work::of(&lines, 256, 1, false)));
-        let of_bytes = of_bytes.filter(|folding| !folding.kernel.shares_slots);
-        let folding = of_bytes.unwrap_or_else(|| planner.fold(Work::of(&lines, bins, 1, true)));
-        let pipeline = lines.pipeline(
-            ("histogram", folding.kernel, keys.scalar),
-            wgsl::HISTOGRAM,
-            &|_, kernel| {
-                keys.declare(kernel);
-                declare_element(kernel, &lines.source.element());
-                folding.kernel.declare(kernel);
-                kernel.set("COUNTS_BYTES", of_bytes.is_some());
-                kernel.set("NEEDS_OPENING", false);
-                Ok(())
-            },
-        )?;
-        let cells = job.scratch(u32::element_type(), element_count(shape)?)?;
-        job.clear(&cells)?;
-        for part in lines.boxes(&planner.limits)? {
-            let division = Division {
-                groups: folding.workgroups(part.outputs(), part.elements_each()),
-                ..Division::default()
-            };
-            lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
-                arguments.bind("cells", cells.covering());
-                folding.add_to(edges.bind(keys.add_to(params), arguments), [1, bins])
-            })?;
-        }
-        Ok(cells.view(shape, Order::RowMajor)?.into())
-    }
-
-    /// The sums of the weights, in the results' `shape`.
-    fn weigh(
-        &self,
-        job: &mut Job,
-        lines: &Lines,
-        edges: &Edges,
-        (weights, sum): (&RawSource, &Spec),
-        shape: &[u64],
-    ) -> Result<RawSource> {
-        let (planner, keys) = (Planner::of(job.queue()), Keys::ascending(scalar_of(&self.source)));
-        let (found, group_size) = (
-            Table::scratch(job, u32::element_type(), lines.count(), lines.len())?,
-            planner.group_size(),
-        );
-        let pipeline =
-            lines.pipeline(("locate", group_size, keys.scalar), wgsl::LOCATE, &|_, kernel| {
-                keys.declare(kernel);
-                declare_element(kernel, &lines.source.element());
-                kernel.set("GROUP_SIZE", group_size);
-                Ok(())
-            })?;
-        for part in lines.boxes(&planner.limits)? {
-            let groups = (part.outputs() * part.elements_each()).div_ceil(group_size.into());
-            lines.dispatch(
-                job,
-                &pipeline,
-                &part,
-                Division { groups, ..Division::default() },
-                |params, arguments| {
-                    Table::bind(
-                        Some(&found),
-                        ["output", "found"],
-                        edges.bind(keys.add_to(params), arguments),
-                        arguments,
-                    )
-                },
-            )?;
-        }
-        let (mut weights, sums) =
-            (weights.clone(), job.scratch(sum.output.clone(), element_count(shape)?)?);
-        weights.length.clone_from(&lines.source.length);
-        let bins = found.unfolded(&weights.shape, &lines.is_within)?.into();
-        KeyedRequest {
-            skips_invalid_keys: true,
-            ..KeyedRequest::new(weights, sum.clone(), bins, sums.len)
-        }
-        .encode(job, &[sums.flat()])?;
-        Ok(sums.view(shape, Order::RowMajor)?.into())
+impl Counting {
+    pub fn in_bins(bins: Bins) -> Self {
+        Self { bins, counts: u64::element_type(), gives_edges: false }
     }
 }
 
-impl Verb for HistogramRequest {
-    fn queue(&self) -> &Queue {
-        &self.source.queue
+impl Verb for Counting {
+    fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
+        let (bins, weights) = (self.bins.count()?, operands.others.first());
+        operands.check_others("the source of the weights")?;
+        let strays = weights.is_some() && operands.limited_axis().is_some_and(|axis| axis > 0);
+        let what = "lengths on the device along another axis than the first, with weights";
+        check_limit(what, strays.into(), 0)?;
+        let sum = weights.map(|weights| builtin::sum(weights.scalar())).transpose()?;
+        let tallies =
+            operands.for_each_group(sum.map_or(self.counts.clone(), |sum| sum.output.clone()))?;
+        let last = tallies.shape.len();
+        let tallies = tallies.with_axis(last, bins);
+        check_fits(operands.source.queue(), element_count(&tallies.shape)?, 4)?;
+        let edges = self
+            .gives_edges
+            .then(|| Output::whole(mean_type(operands.source.scalar()), vec![bins + 1]));
+        Ok([tallies].into_iter().chain(edges).collect())
     }
 
-    fn output_shape(&self) -> Result<Vec<u64>> {
-        let kept =
-            self.source.shape.iter().zip(self.is_within()?).filter(|(_, is_within)| !is_within);
-        let shape: Vec<_> = kept.map(|(&len, _)| len).chain([self.bins.count()?]).collect();
-        if let Some(weights) = self.weights() {
-            self.queue().check_owns(&weights.queue)?;
-            if weights.shape != self.source.shape {
-                let (expected, found) = (self.source.shape.clone(), weights.shape.clone());
-                return Err(Error::InvalidShape {
-                    input: "the source of the weights".into(),
-                    expected,
-                    found,
-                });
+    fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
+        let (Inputs { source, mask, .. }, shape) = (&inputs, &places[0].view.layout.shape);
+        let (keys, edges) =
+            (Keys::ascending(source.scalar()), Edges::of(job, &self.bins, source, mask.as_ref())?);
+        let (bits, weights) = (with_mask(&bits_of(source)?, mask.as_ref())?, inputs.others.first());
+        let mut tallies = if weights.is_none() && inputs.grouping.offsets().is_none() {
+            count(job, Lines::in_any_order(bits, &inputs.is_within()?)?, (&keys, &edges), shape)?
+        } else {
+            let mut cells = locate(job, &Lines::new(bits, &inputs.is_within()?)?, (&keys, &edges))?;
+            if let Some(offsets) = inputs.grouping.offsets() {
+                cells = within_segments(job, &cells, offsets, edges.values.len - 1)?;
             }
-            let strays = self
-                .sources()
-                .filter(|source| source.length.as_ref().is_some_and(|length| length.axis > 0));
-            check_limit(
-                "lengths on the device along another axis than the first, with weights",
-                strays.count() as u64,
-                0,
-            )?;
-        }
-        check_fits(self.queue(), element_count(&shape)?, 4).map(|()| shape)
-    }
-
-    fn second_shape(&self) -> Option<Vec<u64>> {
-        self.bins.count().ok().map(|bins| vec![bins + 1])
-    }
-
-    fn output_elements(&self) -> Vec<ElementType> {
-        let tallied = match &self.tallied {
-            Tallied::Counts(element) => element.clone(),
-            Tallied::Weights(_, sum) => sum.output.clone(),
+            let (terms, sum) = match weights {
+                Some(weights) => (weights.clone(), builtin::sum(weights.scalar())?),
+                None => (
+                    computed("1u", u32::element_type(), &[("x", &cells)])?,
+                    builtin::wrapping_sum(ScalarType::U32)?,
+                ),
+            };
+            let sums = job.scratch(sum.output.clone(), element_count(shape)?)?;
+            let by_cell = ByKeys { skips_invalid_keys: true, ..ByKeys::new(sum, sums.len) };
+            let inputs = Inputs::of(terms).by(Grouping::Keys(cells));
+            by_cell.encode(job, inputs, &[sums.flat().into()])?;
+            sums.view(shape, Order::RowMajor)?.into()
         };
-        [tallied]
-            .into_iter()
-            .chain(self.gives_edges.then(|| mean_type(scalar_of(&self.source))))
-            .collect()
-    }
-
-    fn has_length(&self) -> bool {
-        self.axes.is_some() && self.sources().any(|source| source.length.is_some())
-    }
-
-    fn encode(&self, job: &mut Job, outputs: &[RawView]) -> Result<Written> {
-        let (shape, is_within, mut source) =
-            (self.output_shape()?, self.is_within()?, self.source.clone());
-        source.length = self
-            .sources()
-            .try_fold(None, |length, source| Length::common(length, source.length.clone()))?;
-        let (source, mut mask) = (source.checked(job)?.into_owned(), self.mask.clone());
-        mask.iter_mut().for_each(|mask| mask.length = None);
-        let (edges, bits) = (
-            Edges::of(job, &self.bins, &source, mask.as_ref())?,
-            with_mask(&bits_of(&source)?, mask.as_ref())?.checked(job)?.into_owned(),
-        );
-        if source.shape.contains(&0) {
-            declare_idle(job, self.sources())?;
+        if weights.is_none() {
+            tallies = as_integers(&tallies, &self.counts)?;
         }
-        let mut results = match &self.tallied {
-            Tallied::Weights(weights, sum) => {
-                self.weigh(job, &Lines::new(bits, &is_within)?, &edges, (weights, sum), &shape)?
-            }
-            Tallied::Counts(element) => {
-                let counts =
-                    self.count(job, Lines::in_any_order(bits, &is_within)?, &edges, &shape)?;
-                as_integers(&counts, element)?
-            }
+        let found = [tallies, edges.values.flat().into()];
+        found.into_iter().zip(places).try_for_each(|(found, place)| {
+            found.up_to(place.length.as_ref()).store(job, &place.view)
+        })
+    }
+}
+
+/// The counts of `lines`, as words in the results' `shape`.
+fn count(
+    job: &mut Job,
+    lines: Lines,
+    (keys, edges): (&Keys, &Edges),
+    shape: &[u64],
+) -> Result<RawSource> {
+    let (planner, bins) = (Planner::of(job.queue()), edges.values.len - 1);
+    let lines = if planner.tuning.keyed.words_in_flight > 0 {
+        lines.in_vectors(&planner.limits)
+    } else {
+        lines
+    };
+    let of_bytes = (keys.scalar.size() == 1).then(|| planner.fold(Work::of(&lines, 256, 1, false)));
+    let of_bytes = of_bytes.filter(|folding| !folding.kernel.shares_slots);
+    let folding = of_bytes.unwrap_or_else(|| planner.fold(Work::of(&lines, bins, 1, true)));
+    let pipeline = lines.pipeline(
+        ("histogram", folding.kernel, keys.scalar),
+        wgsl::HISTOGRAM,
+        &|_, kernel| {
+            keys.declare(kernel);
+            declare_element(kernel, &lines.source.element());
+            folding.kernel.declare(kernel);
+            kernel.set("COUNTS_BYTES", of_bytes.is_some());
+            kernel.set("NEEDS_OPENING", false);
+            Ok(())
+        },
+    )?;
+    let cells = job.scratch(u32::element_type(), element_count(shape)?)?;
+    job.clear(&cells)?;
+    for part in lines.boxes(&planner.limits)? {
+        let division = Division {
+            groups: folding.workgroups(part.outputs(), part.elements_each()),
+            ..Division::default()
         };
-        let place = |axis: usize| is_within[..axis].iter().filter(|is_within| !**is_within).count();
-        results.length = source
-            .length
-            .filter(|length| !is_within[length.axis])
-            .map(|length| length.along(place(length.axis)));
-
-        for (found, output) in [&results, &edges.values.flat().into()].into_iter().zip(outputs) {
-            let output = RawView { layout: output.layout.reshape(&found.shape)?, ..output.clone() };
-            job.overwrites(&output, Length::bound(found.length.as_ref()));
-            found.store(job, &output)?;
-        }
-        Ok(Written::new(results.length, &shape))
+        lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
+            arguments.bind("cells", cells.covering());
+            folding.add_to(edges.bind(keys.add_to(params), arguments), [1, bins])
+        })?;
     }
+    Ok(cells.view(shape, Order::RowMajor)?.into())
+}
+
+/// Each element's cell among those of all lines, or a number past those if it lies in no bin.
+fn locate(job: &mut Job, lines: &Lines, (keys, edges): (&Keys, &Edges)) -> Result<RawSource> {
+    let planner = Planner::of(job.queue());
+    let found = Table::scratch(job, u32::element_type(), lines.count(), lines.len())?;
+    let group_size = planner.group_size();
+    let pipeline =
+        lines.pipeline(("locate", group_size, keys.scalar), wgsl::LOCATE, &|_, kernel| {
+            keys.declare(kernel);
+            declare_element(kernel, &lines.source.element());
+            kernel.set("GROUP_SIZE", group_size);
+            Ok(())
+        })?;
+    for part in lines.boxes(&planner.limits)? {
+        let groups = (part.outputs() * part.elements_each()).div_ceil(group_size.into());
+        lines.dispatch(
+            job,
+            &pipeline,
+            &part,
+            Division { groups, ..Division::default() },
+            |params, arguments| {
+                Table::bind(
+                    Some(&found),
+                    ["output", "found"],
+                    edges.bind(keys.add_to(params), arguments),
+                    arguments,
+                )
+            },
+        )?;
+    }
+    Ok(RawSource::from(found.unfolded(&lines.source.shape, &lines.is_within)?)
+        .up_to(lines.source.length.as_ref()))
+}
+
+/// The same among the cells of all segments, given the `cells` in one line of so many `bins`.
+fn within_segments(
+    job: &mut Job,
+    cells: &RawSource,
+    offsets: &Offsets,
+    bins: u64,
+) -> Result<RawSource> {
+    let (bounds, bins) = (checked_bounds(job, offsets, cells)?, job.word(bins as u32)?.into());
+    let keys = computed_with(
+        wgsl::CELL_IN_SEGMENT,
+        u32::element_type(),
+        &[("bin", cells), ("bins", &bins)],
+        |own| own.read("bounds", bounds.flat().into()),
+    )?;
+    let stored = job.scratch(u32::element_type(), cells.shape[0])?.flat();
+    keys.store(job, &stored).map(|()| RawSource::from(stored).up_to(cells.length.as_ref()))
 }

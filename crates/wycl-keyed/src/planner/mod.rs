@@ -31,10 +31,9 @@ pub(crate) struct Work {
 
 impl Work {
     pub(crate) fn of(lines: &Lines, groups: u64, cell_words: u32, may_be_unsure: bool) -> Self {
-        let (run_len, run_words) = (
-            lines.runs.len,
-            lines.runs.bytes(lines.source.input_bytes().map(|bytes| bytes.next_multiple_of(4))) / 4,
-        );
+        let run_len = lines.runs.len;
+        let run_words =
+            lines.runs.bytes(lines.source.input_bytes().map(|bytes| bytes.next_multiple_of(4))) / 4;
         let run_words = if lines.runs.are_vectors() { 4 } else { run_words };
         Self {
             lines: lines.count(),
@@ -147,10 +146,8 @@ impl Planner {
     pub(crate) fn fold(&self, work: Work) -> Folding {
         let (limits, tuning) = (&self.limits, &self.tuning.keyed);
         let most_words = tuning.most_words.min(limits.local_bytes / 4);
-        let (usual_words, least_size) = (
-            tuning.usual_words.min(most_words),
-            1 << tuning.group_size.min(limits.group_size).ilog2(),
-        );
+        let usual_words = tuning.usual_words.min(most_words);
+        let least_size = 1 << tuning.group_size.min(limits.group_size).ilog2();
 
         let wanted_teams = self.teams(work, least_size);
         let line_words = (work.groups.max(1) * u64::from(work.cell_words)).max(1);

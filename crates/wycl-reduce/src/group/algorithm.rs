@@ -112,10 +112,8 @@ impl GroupFunction {
             });
             if let Some(predicate) = predicate {
                 let test = format!("wycl_private_test_{}", self.name);
-                let (header, element) = (
-                    format!("fn {test}(wycl_index: u32) -> bool"),
-                    format!("let x = {from}_load(wycl_index);"),
-                );
+                let header = format!("fn {test}(wycl_index: u32) -> bool");
+                let element = format!("let x = {from}_load(wycl_index);");
                 // The element hides a constant of its name.
                 let constants =
                     prologue.split_inclusive("; ").filter(|line| !line.starts_with("let x ="));

@@ -7,7 +7,7 @@ use algorithm::{Algorithm, GroupFunction, Over, Verb};
 use variable::Variable;
 use wycl_engine::internal::{Spec, describe};
 use wycl_engine::{All, Any, Custom, Operator};
-use wycl_runtime::internal::{ElementType, Environment, Internal, extend};
+use wycl_runtime::internal::{ElementType, Environment, extend, raw_place};
 use wycl_runtime::{Element, Error, Handler, Place, Result};
 
 /// Declares reductions for a kernel. WGSL has no generics, so each gets a name of your choice.
@@ -129,7 +129,7 @@ impl HandlerExt for Handler {
     ) {
         extend(self, |environment| {
             environment.claim(name, &["_combine"])?;
-            Ok(Box::new(Variable::new(name, describe(&operator)?, output.into().raw().clone())?))
+            Ok(Box::new(Variable::new(name, describe(&operator)?, raw_place(output).view)?))
         });
     }
 

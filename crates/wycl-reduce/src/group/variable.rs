@@ -3,8 +3,8 @@ use std::hash::{Hash, Hasher};
 use wycl_engine::internal::{Spec, tree_bytes};
 use wycl_runtime::Result;
 use wycl_runtime::internal::{
-    Arguments, Binding, Extension, Hooks, Job, RawBuffer, RawView, Scope, Shader, Site, Words,
-    check_limit,
+    Arguments, Binding, Extension, Hooks, Job, RawBuffer, RawView, Runtime, Scope, Shader, Site,
+    Words, check_limit,
 };
 
 use super::algorithm::reducing;
@@ -20,6 +20,10 @@ pub(super) struct Variable {
 
 impl Variable {
     pub(super) fn new(name: &str, operator: Spec, output: RawView) -> Result<Self> {
+        output.check_is_buffer()?;
+        if output.layout.count() != 1 {
+            return Err(wycl_runtime::Error::shape("the output", &[1], &output.layout.shape));
+        }
         operator.check_size()?;
         operator.check_count(None)?;
         if !operator.commutes {
@@ -79,6 +83,7 @@ impl Extension for Variable {
     }
 
     fn bind(&mut self, job: &mut Job, site: Site, arguments: &mut Arguments) -> Result<()> {
+        job.queue().check_owns(&self.output.queue)?;
         self.operator.check_count(Some(site.groups))?;
         let bytes = site.groups * u64::from(self.operator.accumulator.size);
         let limit = job.queue().capabilities().max_binding_bytes & !15;
@@ -91,6 +96,7 @@ impl Extension for Variable {
     }
 
     fn finish(&self, job: &mut Job) -> Result<()> {
+        job.overwrites(&self.output, None);
         let fold = |partials: &RawBuffer| {
             Request::new(partials.flat(), self.operator.merging()).encode(job, &self.output)
         };

@@ -7,11 +7,11 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use wycl_engine::Operator;
-use wycl_engine::internal::{Spec, describe};
-use wycl_runtime::internal::{ElementType, RawBuffer, check_limit, pending, started, try_decode};
+use wycl_engine::internal::{Built, Call, Grouping, Operands, Spec, describe};
+use wycl_runtime::internal::{ElementType, RawBuffer, check_limit, pending, started};
 use wycl_runtime::{Element, Error, Order, Pending, Queue, Result};
 
-use crate::request::Request;
+use crate::request::Reducing;
 
 /// Argmax keeps an index in 63 bits, with one value for no index.
 const MAX_INDEX: u64 = 1 << 62;
@@ -39,7 +39,6 @@ struct Signature {
 }
 
 impl Signature {
-    /// `element` is the operator's value, unless a mask comes with that.
     fn of(operator: &Spec, element: &ElementType) -> Self {
         Self {
             operator: operator.name.to_string(),
@@ -70,7 +69,8 @@ pub(crate) fn fold_rows(
     let buffer = RawBuffer::temporary(queue, merging.value.clone(), count)?;
     buffer.write(rows)?;
     let view = buffer.view(&[count / width, width], Order::RowMajor)?;
-    Request::along(view, merging, vec![0]).to_host(|_, bytes| try_decode(bytes))
+    let rows = Call::new(Operands::of(view).by(Grouping::Axes(vec![0])), Reducing::by(merging));
+    Ok(rows.download_bytes()?)
 }
 
 impl<T: Element> Partial<T> {
@@ -89,11 +89,14 @@ impl<T: Element> Partial<T> {
         }
     }
 
-    pub(crate) fn of(request: Request, first_index: u64) -> Result<Pending<Self>> {
-        let range = index_range(first_index, request.source.shape.iter().product())?;
-        let operator = request.operator.clone();
-        Request { operator: operator.unfinished(), first_index, ..request }
-            .to_host(move |_, bytes| Ok(Self::new(&operator, [range], bytes.to_vec())))
+    pub(crate) fn of(call: &Call<Reducing>, first_index: u64) -> Built<Pending<Self>> {
+        let range = index_range(first_index, call.operands.source.shape().iter().product())?;
+        let operator = call.verb.operator.clone();
+        Call::new(
+            call.operands.clone(),
+            Reducing { first_index, ..Reducing::by(operator.unfinished()) },
+        )
+        .download(move |_, bytes: &[u8]| Ok(Self::new(&operator, [range], bytes.to_vec())))
     }
 
     /// The indices that it covers, ascending. Only a commutative operator can leave gaps.

@@ -9,7 +9,6 @@ mod blocks;
 mod kernel;
 mod load;
 mod part;
-mod repertoire;
 mod rows;
 mod segments;
 #[cfg(test)]
@@ -19,7 +18,6 @@ pub use kernel::Pattern;
 pub(crate) use kernel::{Division, Form, Kernel};
 pub(crate) use load::{Limited, Load};
 use part::{Part, need_merging};
-pub(crate) use repertoire::Repertoire;
 pub(crate) use segments::{Tiling, Window, Windows};
 use wycl_engine::internal::{
     Axis, Limits, MAX_DISPATCHES, MAX_IN_DISPATCH, Obstacle, Point, Space, Tuning, boxes, cut_like,
@@ -54,7 +52,6 @@ pub(crate) struct Schedule {
 pub(crate) struct Planner<'a> {
     pub(crate) limits: &'a Limits,
     pub(crate) tuning: &'a Tuning,
-    pub(crate) repertoire: Repertoire,
 }
 
 impl Planner<'_> {
@@ -90,11 +87,7 @@ impl Planner<'_> {
         for (origin, kept) in boxes(space.origin, &space.kept, &kept_cut) {
             let parts =
                 boxes(origin, &space.reduced, &reduced_cut).flat_map(|(origin, reduced)| {
-                    (self.repertoire.parts)(
-                        self,
-                        Space { origin, kept: kept.clone(), reduced },
-                        load,
-                    )
+                    self.parts(Space { origin, kept: kept.clone(), reduced }, load)
                 });
             self.plan_outputs(origin, &kept, parts.collect(), load, level, schedule)?;
         }
@@ -153,7 +146,7 @@ impl Planner<'_> {
         reduced_boxes: u64,
     ) -> Result<Vec<Part>, Obstacle> {
         part.check_reach(self.limits, load.input_bytes, load.output_bytes)?;
-        let parts = (self.repertoire.parts)(self, part.clone(), load);
+        let parts = self.parts(part.clone(), load);
         let slots: u64 = parts.iter().map(Part::slots).sum();
         let partial_bytes = slots * part.outputs() * u64::from(load.accumulator_bytes);
         let needs_scratch = reduced_boxes > 1 || need_merging(&parts);

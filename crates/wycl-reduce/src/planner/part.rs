@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wycl_engine::internal::{Axis, MAX_INPUTS, Space, Unrolling};
 
-use super::kernel::{CACHE_LINE_BYTES, Work};
+use super::kernel::CACHE_LINE_BYTES;
 use super::{Division, Kernel, Load, Planner};
 
 /// Among reduced axes at least this long, the fastest is the best to walk.
@@ -42,13 +42,6 @@ pub(super) fn need_merging(parts: &[Part]) -> bool {
 }
 
 impl Planner<'_> {
-    /// What [`Planner::parts`] gives for one result, from at most one axis of a buffer.
-    pub(super) fn one_row(&self, space: Space, load: &Load) -> Part {
-        let inner = 0..space.reduced.len();
-        let division = self.divide_rows(&Work::new(&space, &inner, load));
-        Part { space, inner, division }
-    }
-
     pub(super) fn parts(&self, space: Space, load: &Load) -> Vec<Part> {
         let part = |space: Space, inner: Range<usize>| {
             let division = self.divide(&space, &inner, load);

@@ -117,8 +117,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
 
 impl Trial {
     fn plan(&self) -> Result<Schedule> {
-        Planner { limits: &self.limits, tuning: &self.tuning, repertoire: Repertoire::ALL }
-            .plan(self.space.clone(), &self.load)
+        Planner { limits: &self.limits, tuning: &self.tuning }.plan(self.space.clone(), &self.load)
     }
 
     /// Runs the passes on the host, with an operator that lists each element's index and address.
@@ -401,9 +400,8 @@ fn windows_pair_each_segment_with_each_element_within_the_limits() {
         let kept = vec![axis(OUTPUT, load.output_bytes, log_len)];
         let reduced = vec![axis(0, load.input_bytes[0], log_len)];
         let space = Space { origin: Point::default(), kept, reduced };
-        let windows = Planner { limits: &limits, tuning: &tuning, repertoire: Repertoire::ALL }
-            .plan_segments(&space, 8, &load)
-            .unwrap();
+        let windows =
+            Planner { limits: &limits, tuning: &tuning }.plan_segments(&space, 8, &load).unwrap();
 
         let tiling = windows.tiling;
         let longest_share = windows.tile_len / u64::from(tiling.group_size / tiling.long_teams);

@@ -8,7 +8,7 @@ use wycl_engine::internal::{
 };
 use wycl_runtime::Result;
 use wycl_runtime::internal::{Binding, Job, Layout, Params, Pipeline, RawBuffer, RawView, Runtime};
-use wycl_shaders::Files;
+use wycl_shaders::reduce as wgsl;
 
 use super::Request;
 use crate::planner::{Form, Kernel, Limited, Load, Pass, Pattern, Planner};
@@ -17,7 +17,7 @@ impl Request {
     /// The request as a box of points, writing to an output with this layout.
     pub(super) fn space(&self, output: &Layout) -> Result<Space> {
         let shape = &self.source.shape;
-        let is_reduced = self.grouping.reduced_axes(shape.len())?;
+        let is_reduced = self.grouping.is_within(shape.len())?;
         let index = self.index_strides.clone().unwrap_or_else(|| index_strides(shape, &is_reduced));
 
         let (origin, axes) = self.source.axes();
@@ -37,9 +37,11 @@ impl Request {
     }
 
     fn load(&self) -> Result<Load> {
-        let is_kept = self.output_length()?.is_some();
-        let limited = if is_kept { Limited::Kept } else { Limited::Reduced };
-        let limited = self.source.length.as_ref().map(|_| limited);
+        let limited = |axis: usize| -> Result<_> {
+            let is_reduced = self.grouping.is_within(self.source.shape.len())?[axis];
+            Ok(if is_reduced { Limited::Reduced } else { Limited::Kept })
+        };
+        let limited = self.source.length.as_ref().map(|length| limited(length.axis)).transpose()?;
         let mut load = Load::of(&self.source, &self.operator);
         load.limited = limited;
         Ok(load)
@@ -47,14 +49,11 @@ impl Request {
 
     /// The memory pattern and the workgroups of each pass, for tests that must reach a kernel.
     pub fn passes(&self) -> Result<Vec<(Pattern, u64)>> {
-        let output = Layout::dense(
-            &self.output_shape()?,
-            Default::default(),
-            self.operator.output.size.into(),
-        );
+        let axes = self.source.shape.iter().zip(self.grouping.is_within(self.source.shape.len())?);
+        let kept = Vec::from_iter(axes.filter(|(_, is_reduced)| !is_reduced).map(|(len, _)| *len));
+        let output = Layout::dense(&kept, Default::default(), self.operator.output.size.into());
         let (limits, tuning) = (&Limits::of(&self.source.queue), &Tuning::of(&self.source.queue));
-        let schedule = Planner { limits, tuning, repertoire: self.repertoire }
-            .plan(self.space(&output)?, &self.load()?)?;
+        let schedule = Planner { limits, tuning }.plan(self.space(&output)?, &self.load()?)?;
         Ok(schedule
             .passes
             .iter()
@@ -65,8 +64,7 @@ impl Request {
     pub(super) fn encode_axes(&self, job: &mut Job, output: &RawView) -> Result<()> {
         let queue = &self.source.queue;
         let (limits, tuning) = (&Limits::of(queue), &Tuning::of(queue));
-        let (planner, load) =
-            (Planner { limits, tuning, repertoire: self.repertoire }, self.load()?);
+        let (planner, load) = (Planner { limits, tuning }, self.load()?);
         let schedule = planner.plan(self.space(&output.layout)?, &load)?;
 
         let scratch = schedule
@@ -88,7 +86,7 @@ impl Request {
             // A longer buffer would need the merging pass, and no new length should compile.
             let is_whole = pass.level == 0 && pass.space.kept.is_empty();
             let pipeline = pipeline(
-                (kernel, (self.repertoire.files)(kernel.form)),
+                kernel,
                 source,
                 operator,
                 Role { is_merging: pass.level > 0, skips_results },
@@ -98,7 +96,7 @@ impl Request {
                             RawView { element: operator.accumulator.clone(), ..output.clone() };
                         let kernel = planner.merging_kernel(&load);
                         pipeline(
-                            (kernel, (self.repertoire.files)(kernel.form)),
+                            kernel,
                             &partials.into(),
                             operator,
                             Role { is_merging: true, skips_results },
@@ -135,12 +133,18 @@ struct Role {
 
 /// The pipeline of `kernel`. If that is new, `also` runs too.
 fn pipeline(
-    (kernel, files): (Kernel, Files),
+    kernel: Kernel,
     source: &RawSource,
     operator: &Spec,
     role: Role,
     also: &dyn Fn() -> Result<()>,
 ) -> Result<Arc<Pipeline>> {
+    let files = match kernel.form {
+        Form::Rows { .. } => wgsl::ROWS,
+        Form::Blocks { .. } => wgsl::BLOCKS,
+        Form::Columns { .. } => wgsl::COLUMNS,
+        Form::Tiny { .. } => wgsl::TINY,
+    };
     source.queue.pipeline((kernel, source, operator, role), files, &|shader, scope| {
         shader.move_in_loops(Tuning::of(&source.queue).loops_over(operator.accumulator.size));
         let operator = &match (role.is_merging, kernel.has_bins()) {

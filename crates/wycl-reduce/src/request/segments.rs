@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 use wycl_engine::internal::{
-    Axis, INDEX, Length, Limits, OUTPUT, RawSource, Space, Spec, Tuning, declare_store,
+    Axis, INDEX, Limits, OUTPUT, Offsets, RawSource, Space, Spec, Tuning, declare_store,
     declare_tree, declare_walk, with_walk,
 };
 use wycl_runtime::internal::{
-    Arguments, Binding, Job, Params, RawBuffer, RawView, Runtime, Scope, Shader, Words,
+    Arguments, Binding, Job, Length, Params, RawBuffer, RawView, Runtime, Scope, Shader, Words,
 };
 use wycl_runtime::{Element, Result};
 use wycl_shaders::reduce as wgsl;
 
-use super::{Offsets, Request};
+use super::Request;
 use crate::planner::{Load, Planner, Tiling, Window, Windows};
 
 /// Offsets that one invocation checks.
@@ -46,15 +46,12 @@ impl Request {
     ) -> Result<()> {
         let (limits, tuning) = (&Limits::of(job.queue()), &Tuning::of(job.queue()));
         let mut space = self.space(&output.layout)?;
-        space.kept.push(Axis { len: offsets.segments()?, ..Axis::default() });
+        space.kept.push(Axis { len: offsets.segments(), ..Axis::default() });
         space.kept[0].strides[OUTPUT] = output.layout.strides[0];
         space.reduced[0].strides[INDEX] = 1;
         let load = Load::of(&self.source, &self.operator);
-        let windows = Planner { limits, tuning, repertoire: self.repertoire }.plan_segments(
-            &space,
-            offsets.buffer.stride,
-            &load,
-        )?;
+        let windows =
+            Planner { limits, tuning }.plan_segments(&space, offsets.buffer.stride, &load)?;
 
         let max_tiles = windows.max_tiles();
         let table_words = u64::from(self.operator.accumulator.size / 2) + max_tiles + 1;

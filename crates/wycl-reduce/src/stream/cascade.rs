@@ -19,6 +19,16 @@ impl Cascade {
         Self { width, fan_in, levels: Vec::new() }
     }
 
+    /// One for `width` of so many `outputs` in all, whose unmerged rows take little memory, or else are only two.
+    pub fn sized(queue: &Queue, operator: &Spec, width: u64, outputs: u64) -> Self {
+        const LEVEL_BYTES: u64 = 4 << 20;
+        const MAX_FAN_IN: u64 = 256;
+
+        let room = LEVEL_BYTES.min(queue.capabilities().max_buffer_bytes / 4);
+        let row_bytes = outputs.max(1).saturating_mul(operator.accumulator.size.into());
+        Self::new(width, (room / row_bytes).clamp(2, MAX_FAN_IN) as usize)
+    }
+
     pub async fn push(&mut self, queue: &Queue, operator: &Spec, mut row: Vec<u8>) -> Result<()> {
         if self.width == 0 {
             return Ok(());

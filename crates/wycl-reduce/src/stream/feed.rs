@@ -1,13 +1,13 @@
 //! Where a stream's elements come from.
 
 use std::borrow::Cow;
-use std::io::{ErrorKind, Read};
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 
 use wycl_runtime::internal::encode;
 use wycl_runtime::{Element, Error, Result};
 
 /// Yields elements as a buffer holds them.
-pub trait Feed {
+pub trait Feed: Send {
     /// The next `count` elements, or all that are left.
     fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>>;
 
@@ -15,7 +15,7 @@ pub trait Feed {
     fn has_more(&mut self) -> bool;
 }
 
-impl<F: Feed> Feed for &mut F {
+impl<F: Feed + ?Sized> Feed for &mut F {
     fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
         F::next(self, count)
     }
@@ -58,7 +58,7 @@ impl<R> ReaderFeed<R> {
     }
 }
 
-impl<R: Read> Feed for ReaderFeed<R> {
+impl<R: Read + Send> Feed for ReaderFeed<R> {
     fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
         self.block.clear();
         let outcome = self
@@ -96,7 +96,7 @@ impl<T: Element, I: Iterator<Item: AsRef<[T]>>> ChunkFeed<I, T> {
     }
 }
 
-impl<T: Element, I: Iterator<Item: AsRef<[T]>>> Feed for ChunkFeed<I, T> {
+impl<T: Element, I: Iterator<Item: AsRef<[T]> + Send> + Send> Feed for ChunkFeed<I, T> {
     fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
         self.block.clear();
         while self.block.len() < count && self.has_more() {
@@ -113,5 +113,35 @@ impl<T: Element, I: Iterator<Item: AsRef<[T]>>> Feed for ChunkFeed<I, T> {
             (self.current, self.used) = (self.chunks.find(|chunk| !chunk.as_ref().is_empty()), 0);
         }
         self.current.is_some()
+    }
+}
+
+/// Where data is set aside, to be read from its end.
+pub trait Shelf: Read + Write + Seek + Send {}
+
+impl<S: Read + Write + Seek + Send> Shelf for S {}
+
+/// Yields blocks from the last to the first, each in its own order.
+pub(super) struct Backwards {
+    pub(super) shelf: Box<dyn Shelf>,
+    pub(super) element_size: u64,
+    pub(super) left: u64,
+}
+
+pub(super) fn cannot_shelve(error: std::io::Error) -> Error {
+    let cause = format!("the data cannot be set aside to be read from its end: {error}");
+    Error::Read { elements_read: 0, kind: error.kind(), cause }
+}
+
+impl Feed for Backwards {
+    fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
+        self.left -= count as u64;
+        let mut block = vec![0; count * self.element_size as usize];
+        self.shelf.seek(SeekFrom::Start(self.left * self.element_size)).map_err(cannot_shelve)?;
+        self.shelf.read_exact(&mut block).map_err(cannot_shelve).map(|()| block.into())
+    }
+
+    fn has_more(&mut self) -> bool {
+        false
     }
 }

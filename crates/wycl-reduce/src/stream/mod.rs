@@ -1,28 +1,31 @@
 //! Reductions of data on the host, of any size, in bounded memory.
 
 mod blocks;
+mod calls;
 mod cascade;
 mod feed;
+mod flow;
 mod pending;
-mod request;
+mod reduce;
 
 use std::fmt;
 use std::io::Read;
 use std::marker::PhantomData;
 
+pub use blocks::lens_of;
 pub use cascade::Cascade;
 use feed::{ChunkFeed, SliceFeed};
-pub use feed::{Feed, ReaderFeed, ended_early};
+pub use feed::{Feed, ReaderFeed, Shelf, ended_early};
+pub use flow::{BLOCK_BYTES, Flow, RawStream, StreamMask, StreamOperands};
 pub use pending::{StreamPending, stream_pending};
-pub use request::StreamRequest;
-use wycl_engine::Operator;
-use wycl_engine::internal::{Spec, describe};
-use wycl_runtime::internal::{array_of, try_decode};
+pub use reduce::reduce_stream;
+use wycl_engine::internal::{Grouping, Spec, describe};
+use wycl_engine::{Offset, Operator};
+use wycl_runtime::internal::decoded;
 use wycl_runtime::{Array, Element, Order, Queue, Result};
 
 use crate::Partial;
 use crate::partial::index_range;
-use crate::request::Grouping;
 
 /// Elements on the host, to be uploaded and reduced a block at a time. The next block's upload
 /// overlaps this one's reduction. Dropping the future stops the work and frees its memory.
@@ -35,36 +38,38 @@ use crate::request::Grouping;
 /// # Ok::<(), Error>(())
 /// ```
 #[must_use]
-pub struct Stream<'a, T> {
-    parts: StreamParts<'a>,
-    element: PhantomData<fn() -> T>,
+pub struct Stream<'a, T>(RawStream<'a>, PhantomData<fn() -> T>);
+
+#[doc(hidden)]
+impl<'a, T> From<Stream<'a, T>> for RawStream<'a> {
+    fn from(stream: Stream<'a, T>) -> Self {
+        stream.0
+    }
 }
 
-/// A [`Stream`] without its Rust type.
-#[allow(missing_docs)]
-pub struct StreamParts<'a> {
-    pub queue: Queue,
-    pub feed: Box<dyn Feed + Send + 'a>,
-    /// `None` is one axis, as long as the feed.
-    pub shape: Option<Vec<u64>>,
-    pub order: Order,
-    pub progress: Box<dyn FnMut(u64) + Send + 'a>,
+/// What says which elements of a [`Stream`] count: WGSL that gives a `bool` for the element `x`, or a stream of `bool`
+/// with the same shape and order.
+pub trait StreamCondition<'a>: Into<StreamMask<'a>> {}
+
+impl<'a> StreamCondition<'a> for &str {}
+impl<'a> StreamCondition<'a> for Stream<'a, bool> {}
+
+impl From<&str> for StreamMask<'_> {
+    fn from(predicate: &str) -> Self {
+        Self::Predicate(predicate.into())
+    }
 }
 
 #[doc(hidden)]
-impl<'a, T> From<Stream<'a, T>> for StreamParts<'a> {
-    fn from(stream: Stream<'a, T>) -> Self {
-        stream.parts
+impl<'a> From<Stream<'a, bool>> for StreamMask<'a> {
+    fn from(bools: Stream<'a, bool>) -> Self {
+        Self::Bools(bools.0)
     }
 }
 
 impl<'a, T: Element> Stream<'a, T> {
-    fn new(queue: &Queue, feed: impl Feed + Send + 'a) -> Self {
-        let (queue, feed, progress) = (queue.clone(), Box::new(feed), Box::new(|_| ()));
-        Self {
-            parts: StreamParts { queue, feed, shape: None, order: Order::RowMajor, progress },
-            element: PhantomData,
-        }
+    fn new(queue: &Queue, feed: impl Feed + 'a) -> Self {
+        Self(RawStream::new(queue, feed, T::element_type()), PhantomData)
     }
 
     /// The elements of `values`.
@@ -110,18 +115,12 @@ impl<'a, T: Element> Stream<'a, T> {
     /// Says that the elements are an array in this order. Column-major data can be reduced over
     /// several axes only by an operator that commutes.
     pub fn with_shape_in(self, shape: impl AsRef<[u64]>, order: Order) -> Self {
-        Self {
-            parts: StreamParts { shape: Some(shape.as_ref().to_vec()), order, ..self.parts },
-            element: PhantomData,
-        }
+        Self(RawStream { shape: Some(shape.as_ref().to_vec()), order, ..self.0 }, PhantomData)
     }
 
     /// Calls `progress` after each block, with the number of elements that are done.
     pub fn on_progress(self, progress: impl FnMut(u64) + Send + 'a) -> Self {
-        Self {
-            parts: StreamParts { progress: Box::new(progress), ..self.parts },
-            element: PhantomData,
-        }
+        Self(RawStream { progress: Box::new(progress), ..self.0 }, PhantomData)
     }
 
     /// Describes the reduction of all elements.
@@ -134,12 +133,8 @@ impl<'a, T: Element> Stream<'a, T> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn reduce<Op: Operator<T>>(self, operator: Op) -> StreamReduction<'a, T, Op::Output> {
-        let request = describe(&operator).map(|operator| StreamRequest {
-            shape: self.parts.shape.clone(),
-            order: self.parts.order,
-            ..StreamRequest::new(&self.parts.queue, operator)
-        });
-        StreamReduction { stream: self, request, output: PhantomData }
+        let operands = StreamOperands::of(self.0);
+        StreamReduction { operands, operator: describe(&operator), types: PhantomData }
     }
 }
 
@@ -150,103 +145,81 @@ impl<'a, T: Element> Stream<'a, T> {
 /// fails, ends early, or goes on past its shape.
 #[must_use = "a reduction runs only when it is awaited"]
 pub struct StreamReduction<'a, T, O> {
-    stream: Stream<'a, T>,
-    request: Result<StreamRequest>,
-    output: PhantomData<fn() -> O>,
+    operands: StreamOperands<'a>,
+    operator: Result<Spec>,
+    types: PhantomData<fn(T) -> O>,
 }
 
-/// The reduction of a [`Stream`] along axes, with the errors of a [`StreamReduction`]. Await it.
+/// The reduction of a [`Stream`] along axes or over segments, with the errors of a [`StreamReduction`]. Await it. The
+/// results must fit in the host's memory.
 #[must_use = "a reduction runs only when it is awaited"]
-#[derive(Debug)]
-pub struct ArrayStreamReduction<'a, T, O>(StreamReduction<'a, T, O>);
+pub struct ArrayStreamReduction<'a, T, O> {
+    operands: StreamOperands<'a>,
+    operator: Result<Spec>,
+    types: PhantomData<fn(T) -> O>,
+}
 
 impl<'a, T: Element, O: Element> StreamReduction<'a, T, O> {
-    /// Reduces only along `axes`. The result must fit in the host's memory.
+    /// Reduces only along `axis`.
+    pub fn axis(self, axis: i32) -> ArrayStreamReduction<'a, T, O> {
+        self.axes([axis])
+    }
+
+    /// Reduces only along `axes`.
     pub fn axes(self, axes: impl AsRef<[i32]>) -> ArrayStreamReduction<'a, T, O> {
-        ArrayStreamReduction(
-            self.changed(|request| request.grouping = Grouping::Axes(axes.as_ref().to_vec())),
-        )
+        self.by(Grouping::Axes(axes.as_ref().to_vec()))
+    }
+
+    /// Reduces each range `offsets[i]..offsets[i + 1]` of a stream of rank 1. What follows the last stays unread.
+    pub fn segments<I: Offset>(self, offsets: &[I]) -> ArrayStreamReduction<'a, T, O> {
+        self.by(Grouping::Segments(offsets.iter().map(|&offset| offset.into()).collect()))
     }
 
     /// Reduces without finishing, for data that starts at `first_index` of a larger whole.
     pub fn partial(self, first_index: u64) -> StreamPending<'a, Partial<T>> {
-        StreamPending(Box::pin(async move {
-            index_range(first_index, 0)?;
-            let operator = self.request.clone()?.operator;
-            let unfinished = self.changed(|request| {
-                (request.operator, request.first_index) = (operator.unfinished(), first_index)
-            });
-            let (_, accumulator, count) = unfinished.run().await?;
+        stream_pending(async move {
+            let operator = index_range(first_index, 0).and(self.operator)?;
+            let (_, accumulator, count) =
+                reduce_stream(self.operands, &operator.unfinished(), first_index).await?;
             Ok(Partial::new(&operator, [index_range(first_index, count)?], accumulator))
-        }))
+        })
     }
 
-    /// Runs the reduction, and blocks for its result.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait(self) -> Result<O> {
-        self.into_future().wait()
+    fn by(self, grouping: Grouping<(), Vec<i128>>) -> ArrayStreamReduction<'a, T, O> {
+        let Self { operands, operator, types } = self;
+        ArrayStreamReduction { operands: StreamOperands { grouping, ..operands }, operator, types }
     }
 
-    fn changed(mut self, change: impl FnOnce(&mut StreamRequest)) -> Self {
-        self.request.iter_mut().next().map(change);
-        self
-    }
-
-    async fn run(mut self) -> Result<(Vec<u64>, Vec<u8>, u64)> {
-        self.request?.run(&mut *self.stream.parts.feed, &mut *self.stream.parts.progress).await
+    async fn results(self) -> Result<O> {
+        Ok(self.by(Grouping::Whole).await?[0])
     }
 }
 
 impl<T: Element, O: Element> ArrayStreamReduction<'_, T, O> {
     /// Keeps each reduced axis, with length 1.
-    pub fn keepdims(self) -> Self {
-        Self(self.0.changed(|request| request.keepdims = true))
+    pub fn keepdims(mut self) -> Self {
+        self.operands.keepdims = true;
+        self
     }
 
-    /// Runs the reduction, and blocks for its result.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait(self) -> Result<Array<O>> {
-        self.into_future().wait()
-    }
-}
-
-impl<'a, T: Element, O: Element> IntoFuture for StreamReduction<'a, T, O> {
-    type Output = Result<O>;
-    type IntoFuture = StreamPending<'a, O>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        StreamPending(Box::pin(async move { Ok(O::read_bytes(&self.run().await?.1)) }))
+    async fn results(self) -> Result<Array<O>> {
+        let (shape, bytes, _) = reduce_stream(self.operands, &self.operator?, 0).await?;
+        decoded(shape, &bytes)
     }
 }
 
-impl<'a, T: Element, O: Element> IntoFuture for ArrayStreamReduction<'a, T, O> {
-    type Output = Result<Array<O>>;
-    type IntoFuture = StreamPending<'a, Array<O>>;
+crate::stream_call!(StreamReduction<T, O> gives O, mask);
+crate::stream_call!(ArrayStreamReduction<T, O> gives Array<O>, mask);
 
-    fn into_future(self) -> Self::IntoFuture {
-        StreamPending(Box::pin(async move {
-            let (shape, bytes, _) = self.0.run().await?;
-            Ok(array_of(shape, try_decode(&bytes)?))
-        }))
-    }
-}
-
-/// The data and the operator, which other verbs start from.
-pub fn parts_of<'a, T, O>(reduction: StreamReduction<'a, T, O>) -> (StreamParts<'a>, Result<Spec>) {
-    (reduction.stream.parts, reduction.request.map(|request| request.operator))
+/// What other verbs start from.
+pub fn parts_of<'a, T, O>(
+    reduction: StreamReduction<'a, T, O>,
+) -> (StreamOperands<'a>, Result<Spec>) {
+    (reduction.operands, reduction.operator)
 }
 
 impl<T> fmt::Debug for Stream<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream")
-            .field("shape", &self.parts.shape)
-            .field("order", &self.parts.order)
-            .finish_non_exhaustive()
-    }
-}
-
-impl<T, O> fmt::Debug for StreamReduction<'_, T, O> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("StreamReduction").field(&self.stream).finish()
+        f.debug_tuple("Stream").field(&self.0.shape).field(&self.0.order).finish()
     }
 }

@@ -8,7 +8,7 @@ use wycl_runtime::internal::{BoxFuture, MaybeSend};
 /// Like a [`Pending`](wycl_runtime::Pending), but it borrows a [`Stream`](crate::Stream)'s data,
 /// and works only while it is awaited.
 #[must_use = "a stream is read only while you wait for it"]
-pub struct StreamPending<'a, T>(pub(super) BoxFuture<'a, Result<T>>);
+pub struct StreamPending<'a, T>(BoxFuture<'a, Result<T>>);
 
 /// Wraps `future`.
 pub fn stream_pending<'a, T>(

@@ -3,7 +3,9 @@ use std::hash::{Hash, Hasher};
 use crate::element::{ElementType, ScalarType};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Binding, Storage};
+use crate::length::Length;
 use crate::raw::{RawBuffer, RawView};
+use crate::raw_array::{RawArray, loses_length};
 use crate::wgsl::{Scope, Shader, Words};
 use crate::{Element, Queue, Result};
 
@@ -17,13 +19,24 @@ pub(super) struct Accessor {
 
 #[derive(Clone)]
 pub(super) enum Memory {
-    Global(RawBuffer),
+    /// Any length comes with the shape that it limits.
+    Global(RawBuffer, Option<(Length, Vec<u64>)>),
     /// It is indexed by coordinates.
     View(RawView),
     Local {
         element: ElementType,
         len: u32,
     },
+}
+
+impl Memory {
+    pub(super) fn of(RawArray { view, length }: RawArray) -> Result<Self> {
+        let (buffer, shape) = (view.as_buffer()?, view.layout.shape);
+        if length.as_ref().is_some_and(|length| shape[..length.axis].iter().product::<u64>() > 1) {
+            return Err(loses_length(&[buffer.len]));
+        }
+        Ok(Self::Global(buffer, length.map(|length| (length, shape))))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -38,7 +51,7 @@ impl Hash for Accessor {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.name, self.access, self.element()).hash(state);
         match &self.memory {
-            Memory::Global(_) => 0.hash(state),
+            Memory::Global(_, length) => (0, length.is_some()).hash(state),
             Memory::View(view) => {
                 (1, view.layout.shape.len(), view.storage.texture_type()).hash(state)
             }
@@ -50,7 +63,7 @@ impl Hash for Accessor {
 impl Accessor {
     pub(super) fn element(&self) -> &ElementType {
         match &self.memory {
-            Memory::Global(RawBuffer { element, .. })
+            Memory::Global(RawBuffer { element, .. }, _)
             | Memory::View(RawView { element, .. })
             | Memory::Local { element, .. } => element,
         }
@@ -59,7 +72,7 @@ impl Accessor {
     /// Unless it is local, its queue and its memory.
     pub(super) fn place(&self) -> Option<(&Queue, &Storage)> {
         match &self.memory {
-            Memory::Global(RawBuffer { queue, storage, .. })
+            Memory::Global(RawBuffer { queue, storage, .. }, _)
             | Memory::View(RawView { queue, storage, .. }) => Some((queue, storage)),
             Memory::Local { .. } => None,
         }
@@ -109,10 +122,10 @@ impl Accessor {
                 ));
             }
             Memory::Local { .. } if element != element.without_bools() => "it holds a bool",
-            Memory::Global(buffer) if !element.matches_shader_layout() || !buffer.is_dense() => {
+            Memory::Global(buffer, _) if !element.matches_shader_layout() || !buffer.is_dense() => {
                 "its layout in the buffer is not WGSL's"
             }
-            Memory::Global(buffer) if !buffer.offset.is_multiple_of(256) => {
+            Memory::Global(buffer, _) if !buffer.offset.is_multiple_of(256) => {
                 "it does not start on a multiple of 256 bytes"
             }
             _ => return None,
@@ -167,7 +180,7 @@ impl Accessor {
             scope.set("LOCAL_LEN", len);
             return (scope, None);
         }
-        scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
+        self.declare_placement(shader, &mut scope);
         let buffer = if indexed {
             let item = shader.type_name(element);
             shader.bind(self.slot().into(), &item, self.access == Access::Write)
@@ -176,6 +189,18 @@ impl Accessor {
         };
         scope.import("buffer_items", &buffer);
         (scope, Some(buffer))
+    }
+
+    /// Declares `placement`, which gives the first element's address, the stride and the length.
+    fn declare_placement(&self, shader: &mut Shader, scope: &mut Scope<'_>) {
+        let known = shader.constant(&<[u32; 3]>::element_type());
+        let Memory::Global(_, Some(_)) = self.memory else {
+            return scope.import("placement", known);
+        };
+        let count = shader.bind((self.slot() + "'s length").into(), "u32", false);
+        scope.push(format!(
+            "fn placement() -> vec3<u32> {{ return vec3({known}().xy, {count}[0]); }}"
+        ));
     }
 
     /// Declares its buffer as words, with `load_at` and perhaps `store_at` over that.
@@ -210,7 +235,7 @@ impl Accessor {
                 len.max(1)
             ));
         } else {
-            scope.import("placement", shader.constant(&<[u32; 3]>::element_type()));
+            self.declare_placement(shader, &mut scope);
             scope.import("words", shader.bind(self.slot().into(), &item, true));
         }
         scope.import("Word", word);
@@ -259,8 +284,8 @@ impl Accessor {
     }
 
     /// A kernel may load from any accessor.
-    fn declare_use(&self, elements: &RawView, arguments: &mut Arguments) {
-        arguments.reads(elements, None);
+    fn declare_use(&self, elements: &RawView, length: Option<&Length>, arguments: &mut Arguments) {
+        arguments.reads(elements, Length::bound(length));
         if self.access != Access::Read {
             arguments.changes(elements);
         }
@@ -273,7 +298,7 @@ impl Accessor {
             check_limit("bytes in an accessor", binding.range.end - binding.range.start, limit)
         };
         let limit = queue.capabilities().max_binding_bytes;
-        if let Memory::Global(buffer) = &self.memory {
+        if let Memory::Global(buffer, length) = &self.memory {
             // WebGPU wants room for one element even in an empty array.
             let placeholder = || RawBuffer::zeros(queue, buffer.element.clone(), 1);
             let bound = if buffer.len == 0 { placeholder()? } else { buffer.clone() };
@@ -285,9 +310,13 @@ impl Accessor {
                 buffer.len as u32,
             ]);
             arguments.bind(self.slot(), binding);
-            self.declare_use(&buffer.flat(), arguments);
+            let length = length.as_ref().map(|(length, _)| length);
+            length
+                .iter()
+                .for_each(|own| arguments.bind(self.slot() + "'s length", own.count.covering()));
+            self.declare_use(&buffer.flat(), length, arguments);
         } else if let Memory::View(view @ RawView { storage, element, layout, .. }) = &self.memory {
-            self.declare_use(view, arguments);
+            self.declare_use(view, None, arguments);
             let span = layout.span(element.size);
             let binding = Binding::covering(storage, span.start..span.end.max(span.start + 1));
             check(

@@ -4,12 +4,10 @@ use std::sync::Arc;
 use super::accessor::{Access, Accessor, Memory};
 use crate::element::{ElementType, Kind, encode};
 use crate::error::check_limit;
-use crate::gpu::{Arguments, Constant, MAX_CONSTANT_BYTES, Storage};
-use crate::raw::{RawBuffer, Runtime};
-use crate::wgsl::{
-    Check, Scope, Shader, check_name, check_scope, error_at, find_indexing, is_only_indexed,
-    mentions,
-};
+use crate::gpu::{Arguments, Constant, Job, MAX_CONSTANT_BYTES, Storage};
+use crate::raw::Runtime;
+use crate::raw_array::RawArray;
+use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing, is_only_indexed, mentions};
 use crate::{Element, Error, Queue, Result};
 
 const MAX_COPIED_BYTES: u32 = 64;
@@ -27,7 +25,7 @@ pub struct Environment {
     built_in: &'static [&'static str],
     names: Vec<String>,
     constant_bytes: u64,
-    check: Option<Check>,
+    is_users: bool,
     /// Whether the WGSL takes an `f64` for its own `f64`.
     pub has_native_f64: bool,
 }
@@ -43,18 +41,18 @@ impl Environment {
     /// An environment for a user's WGSL, in which the `built_in` names are taken. The default one is for
     /// wycl's own, which is not checked.
     pub fn new(built_in: &'static [&'static str]) -> Self {
-        Self { built_in, check: Some(check_scope), ..Self::default() }
+        Self { built_in, is_users: true, ..Self::default() }
     }
 
     /// Whether its WGSL is a user's.
     pub fn is_users(&self) -> bool {
-        self.check.is_some()
+        self.is_users
     }
 
     /// The scope for its WGSL.
     pub fn scope<'a>(&self) -> Scope<'a> {
         let mut scope = Scope::default();
-        (scope.has_native_f64, scope.check) = (self.has_native_f64, self.check);
+        (scope.has_native_f64, scope.is_users) = (self.has_native_f64, self.is_users);
         scope
     }
 
@@ -121,9 +119,26 @@ impl Environment {
         self.functions.iter().map(|text| &**text)
     }
 
-    /// Adds an accessor that reads `buffer`.
-    pub fn read(&mut self, name: &str, buffer: &RawBuffer) -> Result<()> {
-        self.accessor(name, Memory::Global(buffer.clone()), Access::Read)
+    /// Adds an accessor that reads `array`.
+    pub fn read(&mut self, name: &str, array: RawArray) -> Result<()> {
+        self.accessor(name, Memory::of(array)?, Access::Read)
+    }
+
+    /// Appends the checks of its accessors' lengths, which must come before [`Environment::bind`].
+    pub fn check_lengths(&mut self, job: &mut Job) -> Result<()> {
+        for accessor in &mut self.accessors {
+            if let Memory::Global(_, Some((length, shape))) = &mut accessor.memory {
+                *length = length.checked(job, shape[length.axis])?.flattened(job, shape)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The storage buffers that its accessors take.
+    pub fn bindings(&self) -> usize {
+        let has_length =
+            |accessor: &&Accessor| matches!(accessor.memory, Memory::Global(_, Some(_)));
+        self.accessors.len() + self.accessors.iter().filter(has_length).count()
     }
 
     pub(super) fn accessor(&mut self, name: &str, memory: Memory, access: Access) -> Result<()> {

@@ -5,13 +5,16 @@ use super::assemble::{ITEM_NAMES, SUB_GROUP_NAMES};
 use super::launch::Launch;
 use super::{Environment, Extension};
 use crate::raw::Internal;
-use crate::{Buffer, Element, Error, Queue, Result, View};
+use crate::raw_array::{RawArray, loses_length};
+use crate::{Accessible, Element, Error, Queue, Result, View};
 
 /// Collects what a kernel uses, in [`Queue::submit`]. The first mistake is reported from there.
 ///
 /// An accessor called `x` gives the kernel `x_load(i)`, `x_len()` and, if it may write,
 /// `x_store(i, value)`, which ignores an index past the end. Plain `x[i]` works too if the
 /// element has the same layout in WGSL and the slice starts on a multiple of 256 bytes.
+///
+/// With a length on the device, `x_len()` is that length, as it was when the kernel started.
 pub struct Handler {
     pub(super) queue: Queue,
     pub(super) environment: Environment,
@@ -32,18 +35,18 @@ impl Handler {
     }
 
     /// Declares an accessor that reads `buffer`.
-    pub fn read<T: Element>(&mut self, name: &str, buffer: &Buffer<T>) {
-        self.attempt(|environment| environment.read(name, buffer.raw()));
+    pub fn read<T: Element>(&mut self, name: &str, buffer: &impl Accessible<T>) {
+        self.on_buffer(name, buffer.array(), Access::Read);
     }
 
     /// Declares an accessor that writes `buffer`. Elements that the kernel skips keep their values.
-    pub fn write<T: Element>(&mut self, name: &str, buffer: &Buffer<T>) {
+    pub fn write<T: Element>(&mut self, name: &str, buffer: &impl Accessible<T>) {
         self.read_write(name, buffer);
     }
 
     /// Declares an accessor that reads and writes `buffer`.
-    pub fn read_write<T: Element>(&mut self, name: &str, buffer: &Buffer<T>) {
-        self.accessor(name, Memory::Global(buffer.raw().clone()), Access::Write);
+    pub fn read_write<T: Element>(&mut self, name: &str, buffer: &impl Accessible<T>) {
+        self.on_buffer(name, buffer.array(), Access::Write);
     }
 
     /// Declares `len` elements of workgroup memory, which hold no particular value at first.
@@ -54,17 +57,17 @@ impl Handler {
     /// Declares an accessor that reads a view, of a buffer or a texture. For rank 2 the kernel has
     /// `NAME_load(i, j)`, with axis 0 first, and `NAME_shape(axis)`. The view must lie within one binding.
     pub fn read_view<T: Element>(&mut self, name: &str, view: &View<T>) {
-        self.accessor(name, Memory::View(view.raw().clone()), Access::Read);
+        self.on_view(name, view.raw(), Access::Read);
     }
 
     /// As [`Handler::read_view`], with `NAME_store(i, j, value)` too, which ignores coordinates outside the
     /// view. The view must be of a buffer, and not overlap itself.
     pub fn read_write_view<T: Element>(&mut self, name: &str, view: &View<T>) {
-        let view = view.raw();
+        let own = &view.raw().view;
         self.attempt(|_| {
-            view.check_is_buffer().and_then(|()| view.layout.check_disjoint(view.element.size))
+            own.check_is_buffer().and_then(|()| own.layout.check_disjoint(own.element.size))
         });
-        self.accessor(name, Memory::View(view.clone()), Access::Write);
+        self.on_view(name, view.raw(), Access::Write);
     }
 
     /// Declares an accessor on which invocations may work at once, as through SYCL's `atomic_ref` with
@@ -88,8 +91,8 @@ impl Handler {
     /// assert_eq!(counts.download().wait()?, [34, 33, 33]);
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn atomic<T: Atomic>(&mut self, name: &str, buffer: &Buffer<T>) {
-        self.accessor(name, Memory::Global(buffer.raw().clone()), Access::Atomic);
+    pub fn atomic<T: Atomic>(&mut self, name: &str, buffer: &impl Accessible<T>) {
+        self.on_buffer(name, buffer.array(), Access::Atomic);
     }
 
     /// Declares workgroup memory as [`Handler::local`] does, with the functions of [`Handler::atomic`].
@@ -149,6 +152,20 @@ impl Handler {
         body: &str,
     ) -> Launch {
         Launch::new(range, Some(local_range), body)
+    }
+
+    fn on_buffer(&mut self, name: &str, array: RawArray, access: Access) {
+        self.attempt(|environment| {
+            array.whole()?;
+            environment.accessor(name, Memory::of(array)?, access)
+        });
+    }
+
+    fn on_view(&mut self, name: &str, RawArray { view, length }: &RawArray, access: Access) {
+        self.attempt(|environment| match length {
+            Some(_) => Err(loses_length(&view.layout.shape)),
+            None => environment.accessor(name, Memory::View(view.clone()), access),
+        });
     }
 
     fn accessor(&mut self, name: &str, memory: Memory, access: Access) {

@@ -9,6 +9,7 @@ use super::{Handler, Site};
 use crate::cut::Cut;
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Binding, Job, Params};
+use crate::origin::Origin;
 use crate::raw::{Internal, Runtime};
 use crate::{Buffer, DeviceKind, Error, Result};
 
@@ -130,7 +131,7 @@ impl Hash for Key<'_> {
 }
 
 impl Handler {
-    pub(crate) fn into_job(mut self, launch: &Launch) -> Result<Job> {
+    pub(crate) fn into_job(mut self, launch: &Launch, origin: Option<Origin>) -> Result<Job> {
         self.error.take().map_or(Ok(()), Err)?;
         self.environment.check_owner(&self.queue)?;
         let (grouping, units) = (self.grouping(launch)?, launch.units()?);
@@ -171,6 +172,8 @@ impl Handler {
         let site = Site { group_size: grouping.size, groups };
 
         let (mut job, mut arguments) = (Job::new(&self.queue), Arguments::default());
+        job.origin = origin;
+        self.environment.check_lengths(&mut job)?;
         self.environment.bind(("kernel", &launch.body), &mut arguments)?;
         for extension in &mut self.extensions {
             extension.bind(&mut job, site, &mut arguments)?;
@@ -217,12 +220,11 @@ impl Handler {
     ) -> Result<()> {
         self.queue.check_owns(range.queue())?;
         if range.len() != dimensions.into() {
-            let (expected, found) = (vec![dimensions.into()], vec![range.len()]);
-            return Err(Error::InvalidShape {
-                input: "the range from the device".into(),
-                expected,
-                found,
-            });
+            return Err(Error::shape(
+                "the range from the device",
+                &[dimensions.into()],
+                &[range.len()],
+            ));
         }
         let mut range = range.raw().clone();
         // The kernel may write to it, and all workgroups must see the same.

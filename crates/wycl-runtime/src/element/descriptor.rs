@@ -107,6 +107,17 @@ impl ElementType {
         Self::packed(Self::TUPLE, Self::TUPLE_FIELDS.into_iter().zip(members))
     }
 
+    /// The same for any `members`, with no more padding than their loads need.
+    pub fn compact_tuple(members: impl IntoIterator<Item = Self>) -> Self {
+        let (mut fields, mut end, mut widest) = (Vec::new(), 0u64, 1);
+        for (name, element) in Self::TUPLE_FIELDS.into_iter().zip(members) {
+            let offset = end.next_multiple_of(element.alignment());
+            (end, widest) = (offset + u64::from(element.size), widest.max(element.alignment()));
+            fields.push(Field { name, offset: offset as u32, element });
+        }
+        Self::structure(Self::TUPLE, end.next_multiple_of(widest) as usize, fields)
+    }
+
     /// An array of `len` items.
     pub fn array(item: Self, len: u32) -> Self {
         Self { size: item.size * len, kind: Kind::Array(Arc::new(item), len) }

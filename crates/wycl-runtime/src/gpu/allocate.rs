@@ -21,17 +21,18 @@ impl Context {
     }
 
     /// Memory of unknown content, which returns to the pool when it is dropped. If it `is_exact`,
-    /// it is no larger than [`Context::allocate`] would make it.
+    /// it is no larger than [`Context::allocate`] would make it. Any `spare` memory of its size comes first.
     pub(crate) fn allocate_pooled(
         self: &Arc<Self>,
         len: u64,
         is_exact: bool,
-    ) -> Result<Arc<Storage>> {
+        spare: impl FnOnce(u64) -> Option<Arc<Memory>>,
+    ) -> Result<Storage> {
         self.check_buffer_size(len)?;
         let size = if is_exact { padded(len) } else { self.size_class(len) };
-        let memory =
-            self.data.take(size).map_or_else(|| self.create_buffer(size, Role::Data), Ok)?;
-        Ok(self.storage(memory, len, Some(Arc::downgrade(&self.data)), None).into())
+        let memory = spare(size).or_else(|| self.data.take(size));
+        let memory = memory.map_or_else(|| self.create_buffer(size, Role::Data), Ok)?;
+        Ok(self.storage(memory, len, Some(Arc::downgrade(&self.data)), None))
     }
 
     /// Memory for the host to write or read.

@@ -19,6 +19,7 @@ use super::turn::Turns;
 use super::work::Step;
 use super::{Context, Verdict, Work, lock};
 use crate::backend::{Api, Callback, Command, Handle, Role};
+use crate::origin::Mistake;
 use crate::{Error, Result};
 
 /// A batch is full at this many commands, or when its calls touch this many bytes. Either is about
@@ -93,7 +94,7 @@ enum Action {
 }
 
 /// A buffer to map once the commands that use it are submitted.
-pub(super) struct Mapping {
+pub(crate) struct Mapping {
     pub(super) memory: Arc<Memory>,
     pub(super) role: Role,
     pub(super) len: u64,
@@ -105,14 +106,14 @@ pub(super) struct Mapping {
 pub(crate) struct Ticket {
     pub(super) sent: OnceLock<Result<Sent>>,
     /// Once it is settled, the late errors of its calls, by their places.
-    pub(super) errors: OnceLock<Vec<(usize, Error)>>,
+    pub(super) errors: OnceLock<Vec<(usize, Mistake)>>,
 }
 
 impl Ticket {
     /// The first late error of these `calls`, once that is known.
     pub(crate) fn outcome(&self, calls: &Range<usize>) -> Option<Result<()>> {
         let own = self.errors.get()?.iter().find(|(place, _)| calls.contains(place));
-        Some(own.map_or(Ok(()), |(_, error)| Err(error.clone())))
+        Some(own.map_or(Ok(()), |(_, error)| Err(error.clone().into())))
     }
 }
 

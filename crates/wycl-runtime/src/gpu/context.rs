@@ -9,7 +9,6 @@ use super::bind::BindGroup;
 use super::journal::Journal;
 use super::log::Log;
 use super::pool::Pool;
-use super::timer::Profiler;
 use super::turn::Turns;
 use super::wrapped::Wrapped;
 use super::{Pipeline, Verdict};
@@ -27,7 +26,7 @@ pub(crate) struct Context {
     pub(crate) backend: Arc<dyn Backend>,
     pub(crate) capabilities: Capabilities,
     pub(crate) tuned_for: OnceLock<DeviceKind>,
-    pub(super) profiler: Profiler,
+    pub(super) is_profiling: std::sync::atomic::AtomicBool,
     pub(crate) pipelines: Cache<Pipeline>,
     pub(super) bind_groups: Arc<Cache<BindGroup>>,
     /// Idle memory for scratch and outputs, for downloads, and for uploads, which is mapped.
@@ -72,7 +71,7 @@ impl Owner {
             backend,
             capabilities,
             tuned_for: OnceLock::new(),
-            profiler: Profiler::default(),
+            is_profiling: false.into(),
             pipelines: Cache::new(CACHED_PIPELINES, |pipeline| pipeline.verdict.has_failed()),
             bind_groups: Arc::new(Cache::new(CACHED_BIND_GROUPS, |group| {
                 group.verdict.has_failed()

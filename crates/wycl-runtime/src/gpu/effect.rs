@@ -1,12 +1,15 @@
 //! What a call reads and writes, and so where its late errors come from and go to.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
+
+use foldhash::fast::FixedState;
 
 use super::marks::Marks;
 use super::region::Region;
 use super::storage::Memory;
 use super::{Storage, lock};
-use crate::Error;
+use crate::origin::{Mistake, Origin};
 use crate::raw::{RawBuffer, RawView};
 
 /// The `u32` on the device that says how much of an axis counts, and that axis. Nothing may change it
@@ -51,7 +54,7 @@ pub(super) struct Touch {
     pub(super) storage: Arc<Storage>,
     pub(super) how: Use,
     region: Region,
-    length: Option<Word>,
+    pub(super) length: Option<Word>,
 }
 
 impl PartialEq for Touch {
@@ -86,14 +89,19 @@ struct Access {
 /// All uses of one call.
 pub(super) struct Effect {
     accesses: Vec<Access>,
+    /// As a [`Job`](super::Job) has them.
+    reporters: Vec<(u32, Option<Origin>)>,
 }
 
 impl Effect {
     /// With the lengths that its notes must hold, in their order.
-    pub(super) fn of(touches: &[Touch]) -> (Self, Vec<Word>) {
-        let mut lengths: Vec<Word> = Vec::new();
+    pub(super) fn of(
+        reporters: Vec<(u32, Option<Origin>)>,
+        touches: &[Touch],
+    ) -> (Self, Vec<Word>) {
+        let (mut lengths, mut notes) = (Vec::new(), HashMap::<_, _, FixedState>::default());
         let mut note_of = |length: &Word| {
-            lengths.iter().position(|known| known == length).unwrap_or_else(|| {
+            *notes.entry((length.storage.memory.id, length.offset)).or_insert_with(|| {
                 lengths.push(length.clone());
                 lengths.len() - 1
             })
@@ -104,7 +112,14 @@ impl Effect {
             region: region.clone(),
             note: length.as_ref().map(&mut note_of),
         };
-        (Self { accesses: touches.iter().map(access).collect() }, lengths)
+        (Self { accesses: touches.iter().map(access).collect(), reporters }, lengths)
+    }
+
+    /// The Rust call that a fault of this `kind` comes from, if there is only one that it can.
+    pub(super) fn origin_of(&self, kind: u32) -> Option<Origin> {
+        let mut origins = self.reporters.iter().filter(|(kinds, _)| kinds >> kind & 1 == 1);
+        let (_, first) = origins.next()?;
+        first.filter(|_| origins.all(|(_, other)| other == first))
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -112,7 +127,7 @@ impl Effect {
     }
 
     /// An error that sticks to what it reads, given the length in each of its notes.
-    pub(super) fn inherited(&self, length: &dyn Fn(usize) -> Option<u64>) -> Option<Arc<Error>> {
+    pub(super) fn inherited(&self, length: &dyn Fn(usize) -> Option<u64>) -> Option<Arc<Mistake>> {
         self.accesses.iter().filter(|access| access.how == Use::Reads).find_map(|access| {
             let marks = Some(lock(&access.history.marks)).filter(|marks| !marks.is_empty())?;
             let mut combs = access.region.combs(access.note.and_then(length));
@@ -135,7 +150,7 @@ impl Effect {
     }
 
     /// Sticks `error` to all of its outputs, whatever their lengths, since those may be wrong too.
-    pub(super) fn fail(&self, error: &Arc<Error>, changed: &mut dyn FnMut(&Arc<History>)) {
+    pub(super) fn fail(&self, error: &Arc<Mistake>, changed: &mut dyn FnMut(&Arc<History>)) {
         for access in self.accesses.iter().filter(|access| access.how != Use::Reads) {
             access.mark(None, Some(error));
             changed(&access.history);
@@ -144,7 +159,7 @@ impl Effect {
 }
 
 impl Access {
-    fn mark(&self, length: Option<u64>, error: Option<&Arc<Error>>) {
+    fn mark(&self, length: Option<u64>, error: Option<&Arc<Mistake>>) {
         let mut marks = lock(&self.history.marks);
         self.region.combs(length).for_each(|comb| marks.set(comb, error));
     }

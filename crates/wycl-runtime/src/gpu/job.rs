@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::batch::Mapping;
 use super::constants::Constants;
 use super::effect::{Touch, Use};
+use super::scratch::Spare;
 use super::storage::Memory;
 use super::work::Step;
 use super::{Arguments, Binding, Bound, Constant, Params, Pipeline, Storage, Verdict};
-use crate::element::ElementType;
-use crate::raw::{RawBuffer, RawView};
+use crate::origin::Origin;
+use crate::raw::RawView;
 use crate::wgsl::FAULTS_SLOT;
 use crate::{Element, Event, Order, Plan, Queue, Result};
 
@@ -37,8 +38,11 @@ pub struct Job {
     /// What it does to buffers other than its scratch memory.
     pub(super) touches: Vec<Touch>,
     pub(super) scratch: Vec<Arc<Storage>>,
-    /// Whether its kernels may find a fault.
-    pub(super) reports: bool,
+    pub(super) spare: Spare,
+    /// The Rust call that the dispatches now come from.
+    pub origin: Option<Origin>,
+    /// The kinds of fault that its kernels may find, and where each of those kernels comes from.
+    pub(super) reporters: Vec<(u32, Option<Origin>)>,
     /// If it is to end with a plan's stamp, that plan's number and the notes of its other work.
     pub(super) stamp: Option<(u32, u32)>,
     /// Users' constants that no dispatch has, since there is nothing to do.
@@ -58,7 +62,9 @@ impl Job {
             drafts: vec![],
             touches: vec![],
             scratch: vec![],
-            reports: false,
+            spare: Spare::default(),
+            origin: None,
+            reporters: vec![],
             stamp: None,
             idle_constants: vec![],
             mappings: vec![],
@@ -70,13 +76,6 @@ impl Job {
     /// The queue that it will run on.
     pub fn queue(&self) -> &Queue {
         &self.queue
-    }
-
-    /// Memory that the job writes before it reads it.
-    pub fn scratch(&mut self, element: ElementType, len: u64) -> Result<RawBuffer> {
-        let buffer = RawBuffer::temporary(&self.queue, element, len)?;
-        self.scratch.push(Arc::clone(&buffer.storage));
-        Ok(buffer)
     }
 
     /// A number as a view of rank 0, so that an expression takes a new one without compiling.
@@ -109,8 +108,8 @@ impl Job {
         params: &Params,
         mut arguments: Arguments,
     ) -> Result<()> {
-        if pipeline.reports {
-            self.reports = true;
+        if pipeline.reports != 0 {
+            self.reporters.push((pipeline.reports, self.origin));
             arguments.bind(FAULTS_SLOT, self.queue.context.faults()?);
         }
         let bindings = arguments.take_bindings(&pipeline.interface)?;
@@ -133,16 +132,16 @@ impl Job {
 
     /// Appends `work`, which reads only what this job has written. An output may thus serve as scratch
     /// memory, and still lose the late errors of its old contents.
-    pub fn on_own_writes(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn on_own_writes<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let before = self.touches.len();
-        work(self)?;
+        let made = work(self)?;
         self.touches.extract_if(before.., |touch| touch.how == Use::Reads).for_each(drop);
-        Ok(())
+        Ok(made)
     }
 
     /// Lets a plan set the constants of `arguments`, though the job has no dispatch for them.
     pub fn declare_idle(&mut self, arguments: Arguments) {
-        self.idle_constants = arguments.settable;
+        self.idle_constants.extend(arguments.settable);
     }
 
     /// Appends the API's own copy of whole words.
@@ -162,8 +161,10 @@ impl Job {
         /// The dispatches of a call repeat only a few.
         const RECENT: usize = 16;
 
-        let is_known = self.touches.iter().rev().take(RECENT).any(|own| *own == touch);
-        if !is_known && !self.scratch.iter().any(|scratch| scratch.aliases(&touch.storage)) {
+        if !touch.storage.is_scratch
+            && !self.touches.iter().rev().take(RECENT).any(|own| *own == touch)
+        {
+            self.spare.keep(&touch);
             self.touches.push(touch);
         }
     }
@@ -173,7 +174,7 @@ impl Job {
         let (queue, mappings) = (self.queue.clone(), std::mem::take(&mut self.mappings));
         // A timer must stay within one submission, and the shared uniforms could run out.
         let has_own_uniforms = queue.context.is_profiling();
-        queue.submit_work(&[&self.into_work(has_own_uniforms)?], mappings, |_| ())
+        queue.run_works(&[&self.into_work(has_own_uniforms)?], mappings)
     }
 
     /// Makes a plan of it.

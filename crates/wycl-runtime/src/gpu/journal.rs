@@ -15,6 +15,7 @@ use super::log::{Note, Notes};
 use super::readback::Readback;
 use super::recorded::{Past, Recorded};
 use super::{Context, Verdict, lock};
+use crate::origin::Mistake;
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -91,19 +92,27 @@ impl Journal {
         calls: &[Call],
         mut notes: &[Note],
         refusal: Option<&Error>,
-    ) -> Vec<(usize, Error)> {
+    ) -> Vec<(usize, Mistake)> {
         let mut errors = Vec::new();
         for (place, Call { effect, verdict, notes: count, has_run }) in calls.iter().enumerate() {
             let own = notes.split_off(..*count).unwrap_or_default();
             let length = &|note: usize| own.get(note).map(Note::length);
             let is_exposed = *has_run && self.has_marks();
-            let error = (verdict.known().and_then(Result::err).map(Arc::new))
+            let fault = |note: &Note| {
+                note.fault().map(|(kind, error)| Mistake(error, effect.origin_of(kind)))
+            };
+            let error = (verdict.known().and_then(Result::err).map(|error| Arc::new(error.into())))
                 .or_else(|| is_exposed.then(|| effect.inherited(length)).flatten())
-                .or_else(|| own.first().and_then(Note::fault).or(refusal.cloned()).map(Arc::new));
+                .or_else(|| {
+                    own.first()
+                        .and_then(fault)
+                        .or(refusal.cloned().map(Mistake::from))
+                        .map(Arc::new)
+                });
             match error {
                 Some(error) => {
                     effect.fail(&error, &mut |history| self.review(history));
-                    errors.push((place, Error::clone(&error)));
+                    errors.push((place, Mistake::clone(&error)));
                 }
                 None if is_exposed => effect.succeed(length, &mut |history| self.review(history)),
                 None => {}

@@ -37,8 +37,8 @@ pub(super) struct Note {
 }
 
 impl Note {
-    pub(super) fn fault(&self) -> Option<Error> {
-        fault(self.kind, self.word)
+    pub(super) fn fault(&self) -> Option<(u32, Error)> {
+        Some((self.kind, fault(self.kind, self.word)?))
     }
 
     pub(super) fn length(&self) -> u64 {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::region::Comb;
-use crate::Error;
+use crate::origin::Mistake;
 
 /// Pieces that lie apart, by their first bytes. A column of a table is one piece, however long it is.
 #[derive(Clone, Default)]
@@ -19,7 +19,7 @@ struct Piece {
 
 #[derive(Clone)]
 enum Fill {
-    All(Arc<Error>),
+    All(Arc<Mistake>),
     /// Byte `n` has the mark of `n % period` in the `row`.
     Rows {
         period: u64,
@@ -35,7 +35,7 @@ fn columns(bytes: Range<u64>, period: u64) -> impl Iterator<Item = Range<u64>> {
 }
 
 impl Fill {
-    fn first_in(&self, bytes: Range<u64>) -> Option<&Arc<Error>> {
+    fn first_in(&self, bytes: Range<u64>) -> Option<&Arc<Mistake>> {
         match self {
             Self::All(error) => Some(error),
             Self::Rows { period, row } => columns(bytes, *period).find_map(|of| row.first_in(of)),
@@ -49,7 +49,7 @@ impl Marks {
     }
 
     /// An error that sticks to any of these bytes.
-    pub(super) fn find(&self, comb: Comb) -> Option<&Arc<Error>> {
+    pub(super) fn find(&self, comb: Comb) -> Option<&Arc<Mistake>> {
         self.within(comb.span()).find_map(|(bytes, fill)| {
             // Where the two have one period, all rows are alike.
             let repeats = matches!(fill, Fill::Rows { period, .. } if *period == comb.period);
@@ -59,7 +59,7 @@ impl Marks {
     }
 
     /// Gives these bytes `error`, or none.
-    pub(super) fn set(&mut self, comb: Comb, error: Option<&Arc<Error>>) {
+    pub(super) fn set(&mut self, comb: Comb, error: Option<&Arc<Mistake>>) {
         let (span, period) = (comb.span(), comb.period);
         if comb.count == 1 {
             return self.set_run(span, error);
@@ -91,18 +91,18 @@ impl Marks {
         bytes: Range<u64>,
         mut row: Self,
         Comb { start, run, period, .. }: Comb,
-        error: Option<&Arc<Error>>,
+        error: Option<&Arc<Mistake>>,
     ) {
         columns(start..start + run, period).for_each(|of| row.set_run(of, error));
         self.insert(bytes, Fill::Rows { period, row });
     }
 
-    fn set_run(&mut self, bytes: Range<u64>, error: Option<&Arc<Error>>) {
+    fn set_run(&mut self, bytes: Range<u64>, error: Option<&Arc<Mistake>>) {
         self.take(bytes.clone());
         error.into_iter().for_each(|error| self.insert(bytes.clone(), Fill::All(error.clone())));
     }
 
-    fn first_in(&self, bytes: Range<u64>) -> Option<&Arc<Error>> {
+    fn first_in(&self, bytes: Range<u64>) -> Option<&Arc<Mistake>> {
         self.within(bytes).find_map(|(bytes, fill)| fill.first_in(bytes))
     }
 
@@ -143,8 +143,8 @@ mod tests {
     use crate::gpu::region::Region;
     use crate::layout::Layout;
 
-    fn error(position: u64) -> Arc<Error> {
-        Arc::new(Error::InvalidKey { position })
+    fn error(position: u64) -> Arc<Mistake> {
+        Arc::new(crate::Error::InvalidKey { position }.into())
     }
 
     #[test]

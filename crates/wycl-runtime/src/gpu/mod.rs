@@ -27,6 +27,7 @@ mod readback;
 mod recorded;
 mod region;
 mod schedule;
+mod scratch;
 mod storage;
 mod submit;
 mod texture;

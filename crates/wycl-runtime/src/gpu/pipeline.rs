@@ -25,8 +25,8 @@ pub struct Pipeline {
     pub(super) handle: Handle,
     pub(super) id: u64,
     pub(super) interface: Interface,
-    /// Whether it may find a fault.
-    pub(super) reports: bool,
+    /// A bit for each kind of fault that it may find.
+    pub(super) reports: u32,
     pub(super) verdict: Verdict,
 }
 
@@ -80,7 +80,7 @@ impl Context {
         }
         let reports = shader.declare_faults();
         check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
-        if reports && !has_spare {
+        if reports != 0 && !has_spare {
             let what = "accessors and other buffers in a kernel, with one for its checks";
             check_limit(what, buffers + 1, limit.into())?;
         }
@@ -147,7 +147,6 @@ impl Context {
     #[cfg(target_family = "wasm")]
     fn mend(&self, shader: &Shader, source: &str) -> Result<Option<String>> {
         let is_users = |at| shader.source_map.is_users(at);
-        let guarded = shader.guard.and_then(|guard| guard(self.device.compiler, source, &is_users));
-        Ok(guarded.map(|guarded| guarded.text))
+        Ok(crate::wgsl::guard(self.device.compiler, source, &is_users).map(|guarded| guarded.text))
     }
 }

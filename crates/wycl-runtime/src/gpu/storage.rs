@@ -43,6 +43,10 @@ pub struct Storage {
     pub(super) history: Arc<History>,
     /// Where the memory goes afterwards. What lies past `len` may then be another buffer's.
     pub(super) pool: Option<Weak<Pool>>,
+    /// Whether only one job sees it, so that it needs no history.
+    pub(super) is_scratch: bool,
+    /// Whether its job has given the memory to another, which returns it to the pool.
+    pub(super) is_handed_on: AtomicBool,
     /// Set if the memory is a texture.
     pub(super) texels: Option<Texels>,
 }
@@ -76,7 +80,8 @@ impl Context {
         texels: Option<Texels>,
     ) -> Storage {
         let (max_binding_bytes, history) = (self.capabilities.max_binding_bytes, Arc::default());
-        Storage { memory, len, max_binding_bytes, history, pool, texels }
+        let (is_scratch, is_handed_on) = (false, false.into());
+        Storage { memory, len, max_binding_bytes, history, pool, is_scratch, is_handed_on, texels }
     }
 }
 
@@ -101,8 +106,9 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         // A browser has not yet confirmed the scratch memory of a call when that call drops it.
-        let is_reusable =
-            !self.memory.is_lent.load(Ordering::Relaxed) && !self.memory.allocation.has_failed();
+        let is_reusable = !*self.is_handed_on.get_mut()
+            && !self.memory.is_lent.load(Ordering::Relaxed)
+            && !self.memory.allocation.has_failed();
         if let Some(pool) = self.pool.as_ref().and_then(Weak::upgrade).filter(|_| is_reusable) {
             pool.give(Arc::clone(&self.memory));
         }

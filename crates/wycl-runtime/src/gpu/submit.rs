@@ -3,24 +3,13 @@
 use super::Work;
 use super::batch::{Appended, Due, Mapping};
 use super::schedule::reorder;
-use super::work::Step;
 use crate::backend::Command;
 use crate::error::check_limit;
 use crate::{Event, Queue, Result};
 
 impl Queue {
     /// Runs `works` in order, as one call.
-    pub(crate) fn run_works(&self, works: &[&Work]) -> Result<Event> {
-        self.submit_work(works, Vec::new(), if works.len() > 1 { reorder } else { |_| () })
-    }
-
-    /// `reorder` is given the steps of all the works.
-    pub(super) fn submit_work(
-        &self,
-        works: &[&Work],
-        mappings: Vec<Mapping>,
-        reorder: fn(&mut Vec<&Step>),
-    ) -> Result<Event> {
+    pub(crate) fn run_works(&self, works: &[&Work], mappings: Vec<Mapping>) -> Result<Event> {
         let context = &**self.context;
         context.check_alive()?;
         let mut commands = works.iter().flat_map(|work| &work.steps).map(|step| &step.command);
@@ -43,14 +32,16 @@ impl Queue {
             context.flush()?;
         }
         let mut steps: Vec<_> = works.iter().flat_map(|work| work.steps(takes_notes)).collect();
-        reorder(&mut steps);
+        if works.len() > 1 {
+            reorder(&mut steps);
+        }
         let Appended { ticket, calls, due } =
             context.append(works, &steps, calls, mappings, timer.clone());
         let is_urgent = is_dubious || is_timed || works.iter().any(|work| work.is_urgent);
         context.send_in_time(if is_urgent { Due::Now } else { due }, &ticket, &calls)?;
         drop(order);
 
-        let gpu_time = timer.and_then(|timer| self.gpu_time(timer, &ticket));
+        let gpu_time = timer.map(|timer| self.gpu_time(timer, &ticket));
         Ok(Event { queue: self.clone(), ticket, calls, gpu_time })
     }
 }

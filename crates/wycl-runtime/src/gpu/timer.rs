@@ -1,7 +1,7 @@
 //! Timestamps for the start and the end of a call's kernels.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -14,24 +14,13 @@ use crate::backend::{Command, Handle, Role};
 use crate::pending::pending;
 use crate::{Pending, Queue, Result};
 
-type GpuTime = Shared<Pending<Duration>>;
-type Reader = fn(&Queue, Handle, &Arc<Ticket>) -> GpuTime;
-
-#[derive(Default)]
-pub(super) struct Profiler {
-    is_on: AtomicBool,
-    /// Set when profiling starts, so that a program that never profiles does not link it.
-    reader: OnceLock<Reader>,
-}
-
 impl Context {
     pub(crate) fn set_profiling(&self, is_on: bool) {
-        self.profiler.reader.get_or_init(|| Queue::read_timer_later);
-        self.profiler.is_on.store(is_on, Ordering::Release);
+        self.is_profiling.store(is_on, Ordering::Release);
     }
 
     pub(super) fn is_profiling(&self) -> bool {
-        self.profiler.is_on.load(Ordering::Acquire)
+        self.is_profiling.load(Ordering::Acquire)
     }
 
     pub(super) fn create_timer(&self) -> Result<Handle> {
@@ -42,11 +31,11 @@ impl Context {
 }
 
 impl Queue {
-    pub(super) fn gpu_time(&self, timer: Handle, ticket: &Arc<Ticket>) -> Option<GpuTime> {
-        self.context.profiler.reader.get().map(|read| read(self, timer, ticket))
-    }
-
-    fn read_timer_later(&self, timer: Handle, ticket: &Arc<Ticket>) -> GpuTime {
+    pub(super) fn gpu_time(
+        &self,
+        timer: Handle,
+        ticket: &Arc<Ticket>,
+    ) -> Shared<Pending<Duration>> {
         let time = pending(self.clone().read_timer(timer, Arc::clone(ticket))).shared();
         #[cfg(not(target_family = "wasm"))]
         self.context.note_timer(&time);

@@ -64,7 +64,7 @@ impl RawBuffer {
                     // Earlier chunks cannot be taken back, so the buffer must not pass for whole.
                     if at > self.offset {
                         let (effect, _) =
-                            Effect::of(&[Touch::of(Use::Changes, &self.flat(), None)]);
+                            Effect::of(vec![], &[Touch::of(Use::Changes, &self.flat(), None)]);
                         self.queue
                             .context
                             .fail_with(&effect.into(), &Verdict::failed(error.clone()));

@@ -72,14 +72,15 @@ impl Job {
     /// With `own_uniforms`, the work has its parameters and constants in a buffer of its own, and
     /// can run at any time and again. Otherwise it makes no GPU object that it has made before.
     pub(super) fn into_work(mut self, own_uniforms: bool) -> Result<Work> {
-        let (effect, lengths) = Effect::of(&self.touches);
+        let (effect, lengths) = Effect::of(self.reporters.clone(), &self.touches);
+        let reports = !self.reporters.is_empty();
         let may_need_lengths = || own_uniforms || self.queue.context.is_in_doubt();
-        let has_notes = self.reports || (!lengths.is_empty() && may_need_lengths());
+        let has_notes = reports || (!lengths.is_empty() && may_need_lengths());
         let notes = if has_notes { self.append_notes(&lengths)? } else { 0 };
         if let Some((number, earlier_notes)) = self.stamp {
             self.append_stamp(number, earlier_notes + notes as u32)?;
         }
-        let Self { queue, drafts, scratch, reports, is_urgent, mut verdict, .. } = self;
+        let Self { queue, drafts, scratch, is_urgent, mut verdict, .. } = self;
         let context = &**queue.context;
         let dispatches = drafts.iter().filter_map(|draft| match draft {
             Draft::Dispatch(dispatch) => Some(dispatch),

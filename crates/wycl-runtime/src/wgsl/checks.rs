@@ -16,17 +16,11 @@ const MAX_DEPTH: u64 = 4096;
 /// A compiler's frames for a branch are so much larger than those for an operator.
 const ELSE_DEPTH: u64 = 4;
 
-/// Takes a scope and the names that it declares. A program with no WGSL of its own links no such function.
-pub(crate) type Check = fn(&mut Shader, &Scope<'_>, &HashSet<&str, FixedState>) -> Result<()>;
-
 pub(crate) fn check_scope(
     shader: &mut Shader,
     scope: &Scope<'_>,
     declared: &HashSet<&str, FixedState>,
 ) -> Result<()> {
-    shader.source_map.start_explaining();
-    #[cfg(target_family = "wasm")]
-    shader.guard.replace(super::guards::guard);
     for (label, part) in scope.parts.iter().filter_map(|part| Some((part.label?, part))) {
         let tokens = checked_tokens(label, part, scope)?;
         let depth = depth(&tokens);

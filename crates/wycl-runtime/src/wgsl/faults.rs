@@ -15,10 +15,11 @@ type Kind = (&'static str, fn(u32) -> Error);
 
 /// Each has a word, which keeps its lowest position. A call that finds several kinds gives the first, which may have
 /// caused the others.
-pub(crate) const FAULTS: [Kind; 6] = [
+pub(crate) const FAULTS: [Kind; 7] = [
     ("loop_cut", |_| Error::Shader { message: LOOP_CUT.into(), location: None }),
     ("missed_barrier", |_| Error::Shader { message: MISSED_BARRIER.into(), location: None }),
     ("long_length", |_| Error::LengthPastCapacity),
+    ("other_length", |_| Error::LengthsDiffer),
     ("bad_offset", |code| {
         let faults = [OffsetFault::Decreases, OffsetFault::PastEnd, OffsetFault::Negative];
         faults[(code as usize % 4).min(2)].at((code / 4).into())
@@ -36,24 +37,26 @@ pub(crate) fn fault(kind: u32, word: u32) -> Option<Error> {
 }
 
 impl Shader {
-    /// Declares the functions by which its text reports faults, and says whether there are any.
+    /// Declares the functions by which its text reports faults, and returns a bit for each kind of those.
     ///
     /// `wycl_private_report_NAME_if_unbalanced(amount)` is for a fault that a dispatch has if its amounts do not add
     /// up to zero.
-    pub(crate) fn declare_faults(&mut self) -> bool {
+    pub(crate) fn declare_faults(&mut self) -> u32 {
         if !self.text.contains(START) {
-            return false;
+            return 0;
         }
         let words = self.bind(FAULTS_SLOT.into(), Words::Atomic.item(), true);
+        let mut kinds = 0;
         for (kind, (name, _)) in FAULTS.iter().enumerate() {
             let (name, word) = ([START, name].concat(), format!("&{words}[{kind}]"));
             if self.text.contains(&name) {
+                kinds |= 1 << kind;
                 self.text += &format!(
                     "fn {name}(position: u32) {{ if ~position > atomicLoad({word}) {{ atomicMax({word}, ~position); }} }}\n\
                      fn {name}_if_unbalanced(amount: u32) {{ atomicAdd({word}, amount); }}\n"
                 );
             }
         }
-        true
+        kinds
     }
 }

@@ -6,10 +6,6 @@ use super::operations::{self, Known, Operation, Value};
 use super::types::{Scalar, Type};
 use crate::compiler::{Compiler, IsUsers};
 
-/// Called through here, so that a browser's program with no WGSL of its own links none of it.
-#[cfg(target_family = "wasm")]
-pub(crate) type Guard = fn(Compiler, &str, IsUsers<'_>) -> Option<Edited>;
-
 /// A shader with the meaning of `source`, if `compiler` could get any of that wrong.
 pub(crate) fn guard(compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<Edited> {
     // A browser's compiler may be any of the others.

@@ -22,13 +22,11 @@ mod texture;
 mod types;
 mod unroll;
 
-pub(crate) use checks::{Check, check_scope};
 pub use codec::{Signature, Words};
 pub(crate) use collectives::{Collectives, MISSED_BARRIER};
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use edits::Edits;
 pub(crate) use faults::{FAULTS, FAULTS_SLOT, fault};
-#[cfg(not(target_family = "wasm"))]
 pub(crate) use guards::guard;
 pub(crate) use interface::{Interface, Slot};
 #[cfg(not(target_family = "wasm"))]

@@ -15,8 +15,7 @@ pub struct Scope<'a> {
     /// wycl's own files, of which only what is reached is kept.
     pub(super) files: Files,
     pub(super) settings: Vec<(&'static str, u32)>,
-    /// Called through here, so that a program whose kernels have no such loops links none of it.
-    pub(super) unroll: Option<Unroll>,
+    pub(super) unrolls: bool,
     /// What other scopes use of the files.
     pub(super) exports: Vec<&'static str>,
     pub(super) parts: Vec<Part<'a>>,
@@ -31,15 +30,13 @@ pub struct Scope<'a> {
     /// Users' texts, each with the offsets of its statements that wait for the workgroup, if those are checked.
     pub(crate) waits: Vec<(String, Vec<usize>)>,
     /// Set if any of its text is a user's, and not a built-in operator's.
-    pub(crate) check: Option<super::Check>,
+    pub(crate) is_users: bool,
     /// Whether all invocations of a workgroup run its users' text together.
     pub(crate) takes_barriers: bool,
     pub(crate) takes_sub_groups: bool,
     /// Whether its text takes an `f64` for WGSL's own.
     pub has_native_f64: bool,
 }
-
-type Unroll = fn(&str, &[(&str, u32)]) -> String;
 
 pub(super) struct Part<'a> {
     pub(super) text: Cow<'a, str>,
@@ -68,7 +65,7 @@ impl<'a> Scope<'a> {
 
     /// Has the files' loops written out, where their counter's name starts with `each`.
     pub fn unroll_loops(&mut self) {
-        self.unroll = Some(super::unroll::unroll);
+        self.unrolls = true;
     }
 
     /// Keeps the files' declaration of `name`, for another scope to use.

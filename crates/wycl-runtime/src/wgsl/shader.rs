@@ -6,10 +6,12 @@ use foldhash::fast::FixedState;
 use wycl_shaders::Files;
 
 use super::aliases::spell_out;
+use super::checks::check_scope;
 use super::lexer::{Token, tokens};
 use super::scope::{RESERVED_PREFIX, Scope};
 use super::source_map::SourceMap;
 use super::specialise::specialise;
+use super::unroll::unroll;
 use super::{Interface, Slot};
 use crate::Result;
 use crate::compiler::Compiler;
@@ -40,9 +42,6 @@ pub struct Shader {
     /// How deeply a compiler will recurse into users' text.
     pub(crate) depth: u64,
     pub(crate) constant_words: u32,
-    /// Set if any of its text is a user's.
-    #[cfg(target_family = "wasm")]
-    pub(crate) guard: Option<super::guards::Guard>,
     pub(super) moves_in_loops: bool,
     /// Each struct's Rust name, WGSL members and global name.
     structs: Vec<(&'static str, String, String)>,
@@ -174,7 +173,7 @@ impl Shader {
             let mut roots = scope.exports.clone();
             roots.extend(mentioned.filter(|token| token.is_name).map(|token| token.text));
             let mut text = specialise(scope.files, &scope.settings, &roots)?;
-            if let Some(unroll) = scope.unroll {
+            if scope.unrolls {
                 text = unroll(&text, &scope.settings);
             }
             scope.push(text);
@@ -185,8 +184,8 @@ impl Shader {
             let names = tokens(own_text).into_iter().filter(|token| token.declares);
             declared.extend(names.map(|token| token.text));
         }
-        if let Some(check) = scope.check {
-            check(self, &scope, &declared)?;
+        if scope.is_users {
+            check_scope(self, &scope, &declared)?;
         }
         declared.retain(|name| !name.starts_with(RESERVED_PREFIX));
 

@@ -24,12 +24,9 @@ pub(crate) struct SourceMap {
     hints: Vec<(String, String)>,
     /// Constants of 64 bits, which Rust's literals and lengths are by default, and their types.
     wide_constants: Vec<(String, ScalarType)>,
-    explainer: Option<Explainer>,
     /// Bytes that were put before the text after these offsets were taken.
     pub(super) preamble_len: usize,
 }
-
-type Explainer = fn(&SourceMap, &str, &str, Option<usize>) -> Error;
 
 struct Fragment {
     label: String,
@@ -79,20 +76,8 @@ impl SourceMap {
         self.fragments.iter().any(|fragment| fragment.generated.contains(&offset))
     }
 
-    /// Notes that the shader has a user's text. A program without any does not link the explanations.
-    pub(super) fn start_explaining(&mut self) {
-        self.explainer = Some(Self::explain_to_user);
-    }
-
     /// The error for a compiler's `report` on `source`, which it located at `offset`.
     pub(crate) fn explain(&self, source: &str, report: &str, offset: Option<usize>) -> Error {
-        match self.explainer {
-            Some(explain) => explain(self, source, report, offset),
-            None => Error::Shader { message: report.into(), location: None },
-        }
-    }
-
-    fn explain_to_user(&self, source: &str, report: &str, offset: Option<usize>) -> Error {
         let message = self.restore_names(&summarise(report));
         let candidates = underlined(source, report).into_iter().chain(offset);
         let mut offsets = candidates.map(|offset| offset.saturating_sub(self.preamble_len));
@@ -129,17 +114,13 @@ impl SourceMap {
             .iter()
             .find(|(name, scalar)| mentions(line, name) && is_in_message(*scalar));
         if let Some((name, scalar)) = constant.filter(|_| is_about_types) {
-            let (wide, narrow) = (
-                ElementType::from(*scalar),
-                ElementType::from(*scalar).to_string().replace("64", "32"),
-            );
+            let wide = ElementType::from(*scalar);
+            let narrow = ElementType::from(*scalar).to_string().replace("64", "32");
             advice = Some(format!(
                 "the constant `{name}` is a Rust {wide}; give it as {narrow} for WGSL's own arithmetic"
             ));
         } else if is_in_message(ScalarType::F64) {
-            advice = Some(
-                "an f64 is a `wycl_f64` of two words, and with `native_f64()` a plain number; `wycl_f64_to_native` and `wycl_f64_from_native` convert".into(),
-            );
+            advice = Some("an f64 is a `wycl_f64` of two words, and with `native_f64()` a plain number; `wycl_f64_to_native` and `wycl_f64_from_native` convert".into());
         } else if is_in_message(ScalarType::U64) || is_in_message(ScalarType::I64) {
             advice = Some("a 64-bit integer is two words: use its `.lo`, `wycl_u64_to_f32`, `wycl_u64_add` or their like. `WrappingSum` gives 32 bits where `Sum` gives 64".into());
         }

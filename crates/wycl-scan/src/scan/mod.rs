@@ -9,20 +9,17 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::marker::PhantomData;
 
-pub use request::ScanRequest;
-pub use stream::{Blocks, ScanStream, StreamScan};
-use wycl_engine::internal::{AsSource, describe, masked};
-use wycl_engine::{Expression, Operator, Prefix, Source};
-use wycl_reduce::Offset;
-use wycl_reduce::internal::Offsets;
-use wycl_runtime::internal::{Internal, started};
-use wycl_runtime::{Array, Buffer, Element, Event, Pending, Place, Plan, Result, View};
+use request::ScanRequest;
+pub use request::Scanner;
+pub use stream::{ScanStream, StreamScan, scan_stream};
+use wycl_engine::internal::{Draft, describe, endings, options};
+use wycl_engine::{Operator, Source};
+use wycl_runtime::Element;
 
-/// Data on a device that can be scanned: a [`Buffer`], a [`View`], a [`Prefix`] or an [`Expression`].
-pub trait Scan<T: Element>: AsSource<T> {
+/// Any [`Source`], which can be scanned.
+pub trait Scan<T: Element>: Source<T> {
     /// Describes the running reduction of all elements, in row-major order: result `i` is the reduction
     /// of the elements from 0 to `i`. Nothing runs until the results are given a place.
     ///
@@ -35,121 +32,41 @@ pub trait Scan<T: Element>: AsSource<T> {
     /// assert_eq!(x.view([2, 2])?.scan(Max).axis(0).wait()?.as_slice(), [3.0, 1.0, 4.0, 1.0]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn scan<Op: Operator<T>>(&self, operator: Op) -> Scanning<T, Op::Output> {
-        let request =
-            self.source().and_then(|source| Ok(ScanRequest::new(source, describe(&operator)?)));
-        Scanning { request, types: PhantomData }
+        let draft = Draft::new("scan", self.graph(), |_| describe(&operator).map(Scanner::by));
+        Scanning(draft, PhantomData)
     }
 }
 
-impl<T: Element> Scan<T> for Buffer<T> {}
-impl<T: Element> Scan<T> for View<T> {}
-impl<T: Element> Scan<T> for Prefix<T> {}
-impl<T: Element> Scan<T> for Expression<T> {}
+impl<T: Element, S: Source<T> + ?Sized> Scan<T> for S {}
 
-/// The scan of elements `T` to as many results `O`. Await it, or send its results elsewhere.
+/// The scan of elements `T` to as many results `O`. Await it, send its results elsewhere, or use it as a source.
+///
+/// Along axes the results keep the source's shape, and otherwise they are flattened. An element that is left out still
+/// has a result, which is that of the elements so far. What lies before the first offset of segments, or from the last
+/// one on, is a segment too.
 ///
 /// # Errors
-/// Each way of running it can give those of a [`Reduction`](wycl_reduce::Reduction), and
-/// [`InvalidAxis`](wycl_runtime::Error::InvalidAxis) or [`InvalidOffsets`](wycl_runtime::Error::InvalidOffsets).
+/// Those of an [`ArrayReduction`](wycl_reduce::ArrayReduction). An output may be the source itself, but may not overlap
+/// only a part of it ([`OverlappingInput`](wycl_runtime::Error::OverlappingInput)).
 #[must_use = "a scan runs only once its results are given a place"]
 #[derive(Clone)]
-pub struct Scanning<T, O> {
-    request: Result<ScanRequest>,
-    types: PhantomData<fn(T) -> O>,
-}
+pub struct Scanning<T, O>(Draft<Scanner>, PhantomData<fn(T) -> O>);
 
 impl<T: Element, O: Element> Scanning<T, O> {
-    /// Scans each line along `axis`, which counts from the end when negative. The results keep the
-    /// source's shape, where otherwise they are flattened. An operator's index is the place in the line.
-    pub fn axis(self, axis: i32) -> Self {
-        self.changed(|request| Ok(ScanRequest { axis: Some(axis), ..request }))
-    }
+    options!(axes -> Scanning<T, O>, segments -> Scanning<T, O>, mask, skip_nan);
 
     /// Leaves each element out of its own result. The first result is then the operator's `init`, or what
     /// it gives when a mask leaves nothing.
     pub fn exclusive(self) -> Self {
-        self.changed(|request| Ok(ScanRequest { is_exclusive: true, ..request }))
+        Self(self.0.with(|scan| scan.is_exclusive = true), PhantomData)
     }
 
     /// Makes result `i` the reduction of the elements from `i` to the last, still in the order of their indices.
     pub fn reverse(self) -> Self {
-        self.changed(|request| Ok(ScanRequest { is_reversed: true, ..request }))
-    }
-
-    /// Starts afresh at each of `offsets`, in a source of rank 1. What lies before the first offset or from
-    /// the last one on is a segment too. An operator's index counts from its segment's start. The offsets
-    /// must fit one binding, and bad ones surface when the results are read.
-    pub fn segments<I: Offset>(self, offsets: &Buffer<I>) -> Self {
-        self.changed(|request| Ok(ScanRequest { offsets: Some(Offsets::of(offsets)), ..request }))
-    }
-
-    /// As [`Scanning::segments`], with offsets that are checked here and then uploaded.
-    pub fn segments_from_host<I: Offset>(self, offsets: &[I]) -> Self {
-        self.changed(|request| {
-            Ok(ScanRequest {
-                offsets: Some(Offsets::from_host(&request.source, offsets)?),
-                ..request
-            })
-        })
-    }
-
-    /// Leaves out the elements for which `mask` is false, as [`Reduction::mask`](wycl_reduce::Reduction::mask)
-    /// does. Each still has a result, which is that of the elements so far.
-    pub fn mask(self, mask: impl Source<bool>) -> Self {
-        self.changed(|request| {
-            let (source, operator) = masked::<T>(request.source, request.operator, mask.source()?)?;
-            Ok(ScanRequest { source, operator, ..request })
-        })
-    }
-
-    fn changed(self, change: impl FnOnce(ScanRequest) -> Result<ScanRequest>) -> Self {
-        Self { request: self.request.and_then(change), ..self }
-    }
-
-    /// Submits the scan, and brings the results to the host, up to the source's length on the device if it has one.
-    pub fn to_host(self) -> Pending<Array<O>> {
-        started(self.request.and_then(|request| request.download()))
-    }
-
-    /// Runs the scan, and blocks for its results.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait(self) -> Result<Array<O>> {
-        self.to_host().wait()
-    }
-
-    /// Submits the scan into a new row-major buffer, and does not wait. Past a length on the device, that has zeros.
-    pub fn to_device(self) -> Result<View<O>> {
-        self.request?.to_device().map(View::from_raw)
-    }
-
-    /// Submits the scan into `output`, as [`Scanning::prepare`] describes.
-    pub fn write_to(self, output: impl Place<O>) -> Result<Event> {
-        self.request?.job(output.into().raw())?.run()
-    }
-
-    /// Prepares the scan into `output`, which may have any strides, and may be the source itself. It must have
-    /// the results' shape or the source's ([`InvalidShape`](wycl_runtime::Error::InvalidShape)), and overlap
-    /// neither itself ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)) nor only a part of the
-    /// source ([`OverlappingInput`](wycl_runtime::Error::OverlappingInput)).
-    pub fn prepare(self, output: impl Place<O>) -> Result<Plan> {
-        self.request?.job(output.into().raw())?.prepare()
+        Self(self.0.with(|scan| scan.is_reversed = true), PhantomData)
     }
 }
 
-impl<T: Element, O: Element> IntoFuture for Scanning<T, O> {
-    type Output = Result<Array<O>>;
-    type IntoFuture = Pending<Array<O>>;
-
-    fn into_future(self) -> Pending<Array<O>> {
-        self.to_host()
-    }
-}
-
-impl<T, O> fmt::Debug for Scanning<T, O> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Scanning")
-            .field(&self.request.as_ref().map(|request| &request.operator))
-            .finish()
-    }
-}
+endings!(Scanning<T: Element, O: Element> gives View<O>);

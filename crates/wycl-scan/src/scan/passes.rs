@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use wycl_engine::internal::{INDEX, Length, Limits, OUTPUT, RawSource, Spec, Tuning, with_walk};
-use wycl_reduce::internal::Offsets;
+use wycl_engine::internal::{INDEX, Limits, OUTPUT, Offsets, RawSource, Spec, Tuning, with_walk};
 use wycl_runtime::internal::{
-    Arguments, Binding, ElementType, Job, Params, RawBuffer, RawView, Runtime,
+    Arguments, Binding, ElementType, Job, Length, Params, RawBuffer, RawView, Runtime,
 };
 use wycl_runtime::{Element, Result};
 use wycl_shaders::scan as wgsl;
@@ -73,7 +72,6 @@ impl<'a> Passes<'a> {
             .transpose()?;
         if self.schedule.steps.is_empty() {
             let mut arguments = Arguments::default();
-            self.request.source.bind_fused(&mut arguments)?;
             self.operator.append_constants(&mut arguments);
             job.declare_idle(arguments);
         }

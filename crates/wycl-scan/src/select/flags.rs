@@ -1,14 +1,14 @@
 //! The passes that mark each kept element with a bit, and scan the counts of those bits.
 
-use wycl_engine::internal::{INDEX, RawSource, Runs, builtin, with_walk};
+use wycl_engine::internal::{INDEX, Inputs, RawSource, Runs, Verb, builtin, with_walk};
 use wycl_runtime::internal::{Arguments, ElementType, Job, Params, RawBuffer, Runtime, ScalarType};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::select as wgsl;
 
+use super::SelectRequest;
 use super::planner::{Flagging, Planner, space_of};
-use super::{Flags, SelectRequest};
 use crate::loads::reads_vectors;
-use crate::scan::ScanRequest;
+use crate::scan::Scanner;
 
 /// What the flags' pass leaves for the copies.
 pub(super) struct Marks {
@@ -47,28 +47,19 @@ impl SelectRequest {
         planner: &Planner<'_>,
         flagged: &RawSource,
     ) -> Result<Marks> {
-        let (finds_runs, closes) = match self.flags {
-            Flags::Where(_) => (false, false),
-            Flags::Runs { closes, .. } => (true, closes),
-        };
+        let Self { finds_runs, closes, .. } = *self;
         let space = space_of(flagged, &vec![true; flagged.shape.len()], None);
         let parts = planner.plan_flags(&space, flagged.input_bytes(), finds_runs, closes)?;
         let (tiles, group_size) = (parts.last().map_or(0, |part| part.tiles.end), planner.words());
         let bits = job.scratch(u32::element_type(), tiles * u64::from(group_size))?;
         let marks = Marks { bits, counts: job.scratch(u32::element_type(), tiles.max(1))? };
         if parts.is_empty() {
-            let mut arguments = Arguments::default();
-            flagged.bind_fused(&mut arguments)?;
-            self.source.bind_fused(&mut arguments)?;
-            job.declare_idle(arguments);
             return job.clear(&marks.counts).map(|()| marks);
         }
 
         let element = flagged.element();
-        let (inner_axes, unrolls) = (
-            space.reduced.len().min(4) as u32,
-            planner.unrolls(flagged.input_bytes().iter().sum()),
-        );
+        let inner_axes = space.reduced.len().min(4) as u32;
+        let unrolls = planner.unrolls(flagged.input_bytes().iter().sum());
         let pipeline = |runs: Runs| {
             let key = ("flags", group_size, inner_axes, unrolls, finds_runs, runs, flagged);
             flagged.queue.pipeline(key, wgsl::FLAGS, &|shader, kernel| {
@@ -109,8 +100,9 @@ impl SelectRequest {
             )?;
         }
         if tiles > 1 {
-            ScanRequest::new(marks.counts.flat(), builtin::wrapping_sum(ScalarType::U32)?)
-                .encode(job, &marks.counts.flat())?;
+            let (sum, counts) =
+                (Scanner::by(builtin::wrapping_sum(ScalarType::U32)?), marks.counts.flat());
+            sum.encode(job, Inputs::of(counts.clone()), &[counts.into()])?;
         }
         Ok(marks)
     }

@@ -28,10 +28,10 @@ impl SelectRequest {
         if source.shape.contains(&0) {
             return Ok(());
         }
-        let ((axis, shape), (source, output)) = (self.largest_output()?, &source.as_bits(output));
+        let (axis, (source, output)) = (self.axis.unwrap_or(0), &source.as_bits(output));
         let is_selected: Vec<_> =
             (0..source.shape.len()).map(|at| self.axis.is_none() || at == axis).collect();
-        let mut ranks = Axis { len: output.layout.shape[axis].min(shape[axis]), ..Axis::default() };
+        let mut ranks = Axis { len: output.layout.shape[axis].min(self.len()), ..Axis::default() };
         ranks.strides[OUTPUT] = output.layout.strides[axis];
         let space = space_of(source, &is_selected, Some(output));
         for takes_dropped in [false, true].into_iter().take(1 + usize::from(self.keeps_rest)) {

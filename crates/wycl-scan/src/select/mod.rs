@@ -4,22 +4,29 @@ mod flags;
 mod gather;
 mod planner;
 mod request;
+mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::marker::PhantomData;
 
 pub use flags::is_not_zero;
-pub use request::{Flags, SelectRequest};
-use wycl_engine::internal::{AsSource, Length, RawSource, as_output, prefix_of, scalar_type};
-use wycl_engine::{Condition, Expression, Prefix, Scalar};
-use wycl_reduce::Offset;
-use wycl_runtime::internal::{Internal, Job, pending, started};
-use wycl_runtime::{Array, Buffer, Element, Event, Pending, Plan, Result, View};
+use request::SelectRequest;
+pub use request::{Gives, Selecting, selected};
+pub use stream::{SelectStream, StreamSelection, select_stream};
+use wycl_engine::internal::{
+    Built, Draft, Graph, Grouping, Kept, endings, expression_of, job_into, options, scalar_type,
+};
+use wycl_engine::{Condition, Expression, Offset, Scalar, Source};
+use wycl_runtime::internal::{
+    Change, Internal, Job, Length, Mistake, Origin, RawArray, decoded, pending, started,
+};
+use wycl_runtime::{
+    Array, Buffer, Element, Error, Event, Order, Pending, Plan, Prefix, Result, View,
+};
 
-/// Data on a device that can be selected from: a [`Buffer`], a [`View`], a [`Prefix`] or an [`Expression`].
-pub trait Select<T: Element>: AsSource<T> {
+/// Any [`Source`], which can be selected from.
+pub trait Select<T: Element>: Source<T> {
     /// Describes the elements for which `condition` holds, in row-major order, as NumPy's `x[mask]`. The
     /// condition is WGSL that knows an element as `x`, or bools that broadcast to the source's shape.
     ///
@@ -27,16 +34,14 @@ pub trait Select<T: Element>: AsSource<T> {
     /// # use wycl::{prelude::*, Error};
     /// # let queue = Queue::new().wait()?;
     /// let x = queue.upload(&[3.0f32, -1.0, 4.0, -1.0])?;
-    /// let positive = x.select("x > 0.0").to_device()?; // its length stays on the device
+    /// let positive = x.select("x > 0.0"); // its length stays on the device
     /// assert_eq!(positive.reduce(Mean).wait()?, 3.5);
     /// assert_eq!(x.select("x < 0.0").indices::<u32>().wait()?.as_slice(), [1, 3]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn select(&self, condition: impl Condition) -> Selection<T> {
-        Selection::of(self.source().and_then(|source| {
-            let bools = condition.bools_for(&source)?;
-            Ok(SelectRequest::new(source, Flags::Where(bools)))
-        }))
+        Selection(selection("select", self.graph(), condition), PhantomData)
     }
 
     /// Describes the row-major indices of the elements that are not zero, as NumPy's `flatnonzero`. For
@@ -48,11 +53,13 @@ pub trait Select<T: Element>: AsSource<T> {
     /// assert_eq!(queue.upload(&[0u8, 7, 0, 2])?.nonzero().wait()?.as_slice(), [1, 3]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn nonzero(&self) -> Selection<u64>
     where
         T: Scalar,
     {
-        self.select(is_not_zero(scalar_type::<T>())).indices()
+        let draft = selection("nonzero", self.graph(), is_not_zero(scalar_type::<T>()));
+        Selection::<T>(draft, PhantomData).indices()
     }
 
     /// Describes all elements, with those for which `condition` holds first. Both parts keep their order.
@@ -64,11 +71,10 @@ pub trait Select<T: Element>: AsSource<T> {
     /// assert_eq!((odd, even), (vec![3, 1], vec![4, 8]));
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn partition(&self, condition: impl Condition) -> Partition<T> {
-        Partition(
-            self.select(condition)
-                .changed(|request| Ok(SelectRequest { keeps_rest: true, ..request })),
-        )
+        let draft = selection("partition", self.graph(), condition);
+        Partition(draft.with(|verb| verb.keeps_rest = true), PhantomData)
     }
 
     /// Describes the runs of equal neighbours in a source of rank 1. NaN equals NaN, and −0 equals +0.
@@ -81,130 +87,99 @@ pub trait Select<T: Element>: AsSource<T> {
     /// assert_eq!(runs.offsets::<u32>().wait()?.as_slice(), [0, 2, 3, 4]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[track_caller]
     fn runs(&self) -> Runs<T> {
-        Runs { source: self.source(), element: PhantomData }
+        Runs(Draft::new("runs", self.graph(), |_| Ok(Selecting::default())), PhantomData)
     }
 }
 
-impl<T: Element> Select<T> for Buffer<T> {}
-impl<T: Element> Select<T> for View<T> {}
-impl<T: Element> Select<T> for Prefix<T> {}
-impl<T: Element> Select<T> for Expression<T> {}
+impl<T: Element, S: Source<T> + ?Sized> Select<T> for S {}
 
-/// Some elements `T` of a source, whose number is found on the device. Await it, or send it elsewhere.
+#[track_caller]
+fn selection(method: &'static str, source: Built, condition: impl Condition) -> Draft<Selecting> {
+    Draft::new(method, source, |_| Ok(Selecting::default())).changed(|_, operands| {
+        operands.others.push(condition.bools_for(&operands.source, operands.origin)?);
+        Ok(())
+    })
+}
+
+/// Some elements `T` of a source, whose number is found on the device. Await it, send it elsewhere, or use it as a source.
+///
+/// Along an axis it keeps whole slices, as NumPy's `compress`. The condition must then be bools, one for each place along
+/// that axis, and a length on the device may lie along no other.
 ///
 /// # Errors
-/// Each way of running it can give [`InvalidShape`] for a mask that does not fit, [`InvalidAxis`],
-/// [`Shader`], [`LimitExceeded`], [`WrongDevice`], [`OutOfMemory`] or [`DeviceLost`].
-///
-/// [`InvalidShape`]: wycl_runtime::Error::InvalidShape
-/// [`InvalidAxis`]: wycl_runtime::Error::InvalidAxis
-/// [`Shader`]: wycl_runtime::Error::Shader
-/// [`LimitExceeded`]: wycl_runtime::Error::LimitExceeded
-/// [`WrongDevice`]: wycl_runtime::Error::WrongDevice
-/// [`OutOfMemory`]: wycl_runtime::Error::OutOfMemory
-/// [`DeviceLost`]: wycl_runtime::Error::DeviceLost
+/// Those of [any ending](wycl_engine::Endings), and [`InvalidShape`](Error::InvalidShape) for a condition that does not
+/// fit. An output with too little room gets the first elements. It may be the source itself, but may not overlap only a
+/// part of it ([`OverlappingInput`](Error::OverlappingInput)).
 #[must_use = "a selection runs only once its elements are given a place"]
 #[derive(Clone)]
-pub struct Selection<T> {
-    request: Result<SelectRequest>,
-    element: PhantomData<fn() -> T>,
-}
+pub struct Selection<T>(Draft<Selecting>, PhantomData<fn() -> T>);
 
 impl<T: Element> Selection<T> {
-    fn of(request: Result<SelectRequest>) -> Self {
-        Self { request, element: PhantomData }
-    }
-
-    fn changed<U: Element>(
-        self,
-        change: impl FnOnce(SelectRequest) -> Result<SelectRequest>,
-    ) -> Selection<U> {
-        Selection::of(self.request.and_then(change))
-    }
-
-    /// Keeps whole slices along `axis`, as NumPy's `compress`. The condition must then be bools, one for each
-    /// place along that axis. A length on the device may lie along no other.
-    pub fn axis(self, axis: i32) -> Self {
-        self.changed(|request| Ok(SelectRequest { axis: Some(axis), ..request }))
-    }
+    options!(axis -> Selection<T>);
 
     /// Gives the kept elements' row-major indices in their stead, or after [`Selection::axis`] their places
     /// along it. `I` must be able to hold every index of the source.
     pub fn indices<I: Offset>(self) -> Selection<I> {
-        self.changed(|request| request.of_indices(scalar_type::<I>()))
-    }
-
-    /// Submits the selection, and brings the kept elements to the host. They are fetched once their number is known.
-    pub fn to_host(self) -> Pending<Array<T>> {
-        started(
-            self.request
-                .and_then(|request| request.to_device())
-                .map(|(all, count)| count.download(all)),
-        )
-    }
-
-    /// Runs the selection, and blocks for the kept elements.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn wait(self) -> Result<Array<T>> {
-        self.to_host().wait()
-    }
-
-    /// Submits the selection into a new buffer with room for every element, and does not wait.
-    pub fn to_device(self) -> Result<Prefix<T>> {
-        let request = self.request?;
-        request.to_device().map(|(all, count)| prefix_of(all, count, !request.keeps_rest))
-    }
-
-    /// Submits the selection into `output`, as [`Selection::prepare`] describes.
-    pub fn write_to(self, output: &Prefix<T>) -> Result<Event> {
-        self.job(output)?.run()
-    }
-
-    /// Prepares the selection into the memory of `output`, and the number of kept elements into its count.
-    ///
-    /// If more are kept than it has room for, it gets the first of them, its count is its capacity, and both
-    /// get the late error [`LengthPastCapacity`](wycl_runtime::Error::LengthPastCapacity). It may be the source
-    /// itself, and the elements then take a detour through scratch memory. It may not overlap only a part of
-    /// the source ([`OverlappingInput`](wycl_runtime::Error::OverlappingInput)), nor hold its own count
-    /// ([`OverlappingOutput`](wycl_runtime::Error::OverlappingOutput)).
-    pub fn prepare(self, output: &Prefix<T>) -> Result<Plan> {
-        self.job(output)?.prepare()
-    }
-
-    fn job(self, output: &Prefix<T>) -> Result<Job> {
-        let (request, RawSource { views, length, .. }) = (self.request?, as_output(output)?);
-        if request.keeps_rest {
-            // Leftovers that were cleared later would take the second part with them.
-            drop(output.as_view()?);
-        }
-        request.job(&views[0], &length.expect("a prefix has a length"))
+        let draft = self.0.changed(|verb, operands| {
+            let is_flat = matches!(operands.grouping, Grouping::Whole);
+            let gives = if is_flat { Gives::Indices } else { Gives::Places };
+            verb.gives = gives(scalar_type::<I>());
+            Ok(())
+        });
+        Selection(draft, PhantomData)
     }
 }
 
-/// All elements `T` of a source, with those that meet a condition first. It has the errors of a [`Selection`].
+endings!(Selection<T: Element> gives Prefix<T>);
+
+/// All elements `T` of a source, with those that meet a condition first. It has the rules and errors of a [`Selection`].
 #[must_use = "a partition runs only once its elements are given a place"]
-#[derive(Clone, Debug)]
-pub struct Partition<T>(Selection<T>);
+#[derive(Clone)]
+pub struct Partition<T>(Draft<Selecting>, PhantomData<fn() -> T>);
 
 impl<T: Element> Partition<T> {
-    /// Submits the partition, and brings to the host the elements that meet the condition, and the others.
+    options!(axis -> Partition<T>);
+
+    /// Its two parts as sources, each of which is a selection.
+    pub fn split(self) -> (Expression<T>, Expression<T>) {
+        let first = self.0.with(|verb| verb.keeps_rest = false);
+        let rest = first.clone().changed(|_, operands| {
+            operands.others =
+                vec![Graph::computed("!x", bool::element_type(), &[("x", &operands.others[0])])?];
+            Ok(())
+        });
+        [first, rest].map(|part| expression_of(part.call().and_then(|call| call.output(0)))).into()
+    }
+
+    /// The axis along which its parts follow each other.
+    fn parted_axis(&self) -> Result<usize> {
+        let call = self.0.call()?;
+        Ok(call.operands.grouping.axis(call.operands.source.shape().len())?.unwrap_or(0))
+    }
+
+    /// Submits the partition, and brings to the host the elements that meet the condition, and the others. Each part is
+    /// in row-major order.
     pub fn to_host(self) -> Pending<(Vec<T>, Vec<T>)> {
-        started(self.0.request.and_then(|request| {
-            let (mut all, Length { count, .. }) = request.to_device()?;
-            all.layout = all.layout.reshape(&request.source.shape)?;
-            let all = match request.source_length()? {
-                Some(length) => length.download::<T>(all),
-                None => View::from_raw(all).download(),
-            };
-            let count = count.download(u32::read_bytes);
+        let fetch = || {
+            let (both, axis) =
+                (self.0.call()?.download_both(decoded::<T>, decoded::<u32>)?, self.parted_axis()?);
             Ok(pending(async move {
-                let (count, mut kept) = (count.await?, all.await?.into_vec());
-                // On a stand-in device that runs no kernels, the count is whatever its memory held.
-                let rest = kept.split_off(kept.len().min(count as usize));
+                let (all, count): (Array<T>, Array<u32>) = both.await?;
+                let each = all.shape()[axis + 1..].iter().product::<u64>() as usize;
+                let (mut kept, mut rest) = (Vec::new(), Vec::new());
+                for slices in all.chunks((each * all.shape()[axis] as usize).max(1)) {
+                    // On a stand-in device that runs no kernels, the count is whatever its memory held.
+                    let parts =
+                        slices.split_at(slices.len().min(each.saturating_mul(count[0] as usize)));
+                    kept.extend(parts.0);
+                    rest.extend(parts.1);
+                }
                 Ok((kept, rest))
             }))
-        }))
+        };
+        started(fetch())
     }
 
     /// Runs the partition, and blocks for its two parts.
@@ -215,50 +190,37 @@ impl<T: Element> Partition<T> {
 
     /// Submits the partition into a new buffer, and does not wait. The result is the first part, and the
     /// second follows that in its [buffer](Prefix::as_buffer).
+    #[track_caller]
     pub fn to_device(self) -> Result<Prefix<T>> {
-        self.0.to_device()
+        let (all, count): (View<T>, Buffer<u32>) = Kept::of(self.0.call())?;
+        let length = Length::in_word(count.raw().clone(), self.parted_axis()?);
+        let length = Some(Length { is_selected: true, ..length });
+        Ok(Prefix::from_raw(RawArray { view: all.raw().whole()?.clone(), length }))
     }
 
     /// Submits the partition into `output`, as [`Partition::prepare`] describes.
+    #[track_caller]
     pub fn write_to(self, output: &Prefix<T>) -> Result<Event> {
-        self.0.write_to(output)
+        self.job("write_to", output)?.run()
     }
 
-    /// As [`Selection::prepare`], but `output` must have room for all elements, or the error is
-    /// [`InvalidShape`](wycl_runtime::Error::InvalidShape).
+    /// Prepares the partition into the memory of `output`, and the number of elements in the first part into its count.
+    /// It must have room for all elements, or the error is [`InvalidShape`](Error::InvalidShape).
+    #[track_caller]
     pub fn prepare(self, output: &Prefix<T>) -> Result<Plan> {
-        self.0.prepare(output)
-    }
-}
-
-/// The runs of equal elements `T` in a source.
-#[must_use]
-#[derive(Clone)]
-pub struct Runs<T> {
-    source: Result<RawSource>,
-    element: PhantomData<fn() -> T>,
-}
-
-impl<T: Element> Runs<T> {
-    /// The first element of each run.
-    pub fn values(&self) -> Selection<T> {
-        Selection::of(self.source.clone().map(SelectRequest::run_values))
+        self.job("prepare", output)?.prepare()
     }
 
-    /// Where each run starts, and then the source's length: one offset more than there are runs.
-    pub fn offsets<I: Offset>(&self) -> Selection<I> {
-        Selection::of(
-            self.source.clone().and_then(|of| SelectRequest::run_offsets(of, scalar_type::<I>())),
-        )
-    }
-}
-
-impl<T: Element> IntoFuture for Selection<T> {
-    type Output = Result<Array<T>>;
-    type IntoFuture = Pending<Array<T>>;
-
-    fn into_future(self) -> Pending<Array<T>> {
-        self.to_host()
+    #[track_caller]
+    fn job(self, method: &'static str, output: &Prefix<T>) -> Result<Job> {
+        let (axis, shape) = (self.parted_axis()?, self.0.call()?.outputs()?[0].seen_shape());
+        let (all, count) = (RawArray::from(output.raw().whole()?.clone()), output.count()?);
+        let front = all.changed(&Change::slice(axis as i32, ..shape[axis], 1));
+        let is_along_it = output.raw().length.as_ref().is_some_and(|length| length.axis == axis);
+        let front = front.ok().filter(|front| is_along_it && front.view.layout.shape == shape);
+        let error = Error::shape("the output", &shape, &all.view.layout.shape);
+        let front = front.ok_or(Mistake(error, Origin::of(method)))?;
+        job_into(method, self.0.call(), &[front, count.raw().view(&[], Order::RowMajor)?.into()])
     }
 }
 
@@ -271,16 +233,24 @@ impl<T: Element> IntoFuture for Partition<T> {
     }
 }
 
-impl<T> fmt::Debug for Selection<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Selection")
-            .field(&self.request.as_ref().map(|request| &request.source.shape))
-            .finish()
+endings!(@debug Partition<T>);
+
+/// The runs of equal elements `T` in a source.
+#[must_use]
+#[derive(Clone)]
+pub struct Runs<T>(Draft<Selecting>, PhantomData<fn() -> T>);
+
+impl<T: Element> Runs<T> {
+    /// The first element of each run.
+    pub fn values(&self) -> Selection<T> {
+        Selection(self.0.clone(), PhantomData)
+    }
+
+    /// Where each run starts, and then the source's length: one offset more than there are runs.
+    pub fn offsets<I: Offset>(&self) -> Selection<I> {
+        let offsets = Selecting::run_offsets(scalar_type::<I>());
+        Selection(self.0.clone().with(|verb| *verb = offsets), PhantomData)
     }
 }
 
-impl<T> fmt::Debug for Runs<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Runs").field(&self.source.as_ref().map(|source| &source.shape)).finish()
-    }
-}
+endings!(@debug Runs<T>);

@@ -263,10 +263,8 @@ impl Planner {
         let depth = self.depth().min(8).min(64 / kept);
         let teams = if shape.are_segments && fan == 0 { chunks } else { chunks * shape.lines };
         // Lanes cost a merge, so they are only as many as keep the device busy and its loads together.
-        let (busy, together) = (
-            self.tuning.order.busy_invocations / teams.max(1),
-            if shape.are_columns { 1 } else { self.tuning.order.row_lanes },
-        );
+        let busy = self.tuning.order.busy_invocations / teams.max(1);
+        let together = if shape.are_columns { 1 } else { self.tuning.order.row_lanes };
         let wanted = (chunk_len / (32 * u64::from(kept)))
             .max(busy.max(together).min(chunk_len / u64::from(depth)));
         let lanes = power_of_two_up_to(wanted).min(self.most_lanes(shape, group_size));

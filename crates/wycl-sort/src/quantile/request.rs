@@ -1,26 +1,26 @@
-//! Checks a call for quantiles, and turns its plan into dispatches.
+//! The verb `quantile`: it checks a call, and turns its plan into dispatches.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{
-    Destination, Division, INDEX, Length, Lines, RawSource, Table, Verb, Written, axes_within,
-    check_fits, computed, declare_idle, mean_type,
+    Built, Destination, Division, INDEX, Inputs, Lines, Operands, Output, RawSource, Table, Verb,
+    check_fits, computed, mean_type,
 };
-use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
-    Arguments, ElementType, Job, Params, RawBuffer, RawView, Scope, check_limit, element_count,
+    Arguments, Job, Params, RawArray, RawBuffer, RawView, Scope, check_limit, element_count,
 };
-use wycl_runtime::{Element, Error, Order, Queue, Result};
+use wycl_runtime::{Element, Error, Order, Result};
 use wycl_shaders::quantile as wgsl;
 
-use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, scalar_of, with_mask};
+use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, with_mask};
 use crate::planner::{Network, Planner, Search};
-use crate::segments::{checked_bounds, count_segments};
+use crate::segments::checked_bounds;
 
 /// The quantiles that a dispatch has room for.
 const SHARES: usize = 16;
 
 /// How a result comes from its two neighbours, as `lib/quantiles.wgsl` numbers the ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Method {
     Linear,
     Lower,
@@ -38,13 +38,8 @@ impl Method {
     }
 }
 
-/// Quantiles, before they have a place.
 #[derive(Clone)]
-#[allow(missing_docs)]
-pub struct QuantileRequest {
-    pub source: RawSource,
-    /// It has the source's shape.
-    pub mask: Option<RawSource>,
+pub struct Quantiling {
     pub skips_nan: bool,
     pub shares: Vec<f64>,
     /// Whether the results have a first axis for the shares. Otherwise there is one share.
@@ -52,55 +47,25 @@ pub struct QuantileRequest {
     pub method: Method,
     /// Whether the results have the elements' own type, and not that of their mean.
     pub gives_elements: bool,
-    /// With none, all are taken.
-    pub axes: Option<Vec<i32>>,
-    pub offsets: Option<Offsets>,
-    pub keepdims: bool,
 }
 
-impl QuantileRequest {
-    /// The linear quantiles of all of `source`, which has scalars.
-    pub fn new(source: RawSource, shares: &[f64]) -> Self {
+impl Quantiling {
+    pub fn at_all(shares: &[f64]) -> Self {
         let (shares, method) = (shares.to_vec(), Method::Linear);
-        Self {
-            source,
-            mask: None,
-            skips_nan: false,
-            shares,
-            has_share_axis: true,
-            method,
-            gives_elements: false,
-            axes: None,
-            offsets: None,
-            keepdims: false,
-        }
+        Self { skips_nan: false, shares, has_share_axis: true, method, gives_elements: false }
     }
 
-    /// Its median.
-    pub fn median(source: RawSource) -> Self {
-        Self { has_share_axis: false, method: Method::Median, ..Self::new(source, &[0.5]) }
+    pub fn at(share: f64) -> Self {
+        Self { has_share_axis: false, ..Self::at_all(&[share]) }
     }
 
-    fn is_within(&self) -> Result<Vec<bool>> {
-        axes_within(self.source.shape.len(), self.axes.as_deref())
-    }
-
-    fn sources(&self) -> impl Iterator<Item = &RawSource> {
-        [&self.source].into_iter().chain(&self.mask)
-    }
-
-    /// The axes that the results have for the source's first axes, which are as `is_within`.
-    fn kept_axes(&self, is_within: &[bool]) -> usize {
-        is_within.iter().filter(|&&is| self.keepdims || !is).count()
+    pub fn median() -> Self {
+        Self { method: Method::Median, ..Self::at(0.5) }
     }
 }
 
-impl Verb for QuantileRequest {
-    fn queue(&self) -> &Queue {
-        &self.source.queue
-    }
-
-    fn output_shape(&self) -> Result<Vec<u64>> {
+impl Verb for Quantiling {
+    fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
         if let Some(q) = self.shares.iter().find(|q| !(0.0..=1.0).contains(*q)) {
             return Err(Error::InvalidArgument {
                 name: "a quantile",
@@ -116,105 +81,75 @@ impl Verb for QuantileRequest {
                 ),
             });
         }
-        if self.axes.is_some() && self.offsets.is_some() {
-            return Err(Error::InvalidArgument {
-                name: "the axes",
-                cause: "cannot be given together with segments".into(),
-            });
-        }
-        let mut shape = Vec::from_iter(self.has_share_axis.then_some(self.shares.len() as u64));
-        let kept = |(&len, is_within): (&u64, bool)| {
-            if is_within { self.keepdims.then_some(1) } else { Some(len) }
-        };
-        match &self.offsets {
-            Some(offsets) => shape.push(count_segments(offsets, &self.source)?),
-            None => shape.extend(self.source.shape.iter().zip(self.is_within()?).filter_map(kept)),
+        let scalar = operands.source.scalar();
+        let element = if self.gives_elements { scalar.into() } else { mean_type(scalar) };
+        let mut output = operands.for_each_group(element)?;
+        if self.has_share_axis {
+            output = output.with_axis(0, self.shares.len() as u64);
         }
         // An integer has no NaN to stand for no element.
-        let has_none =
-            self.offsets.is_none() && self.source.shape.contains(&0) && !shape.contains(&0);
-        if has_none && self.gives_elements && !scalar_of(&self.source).is_float() {
+        let has_none = operands.grouping.offsets().is_none()
+            && operands.group_len()? == 0
+            && !output.shape.contains(&0);
+        if has_none && self.gives_elements && !scalar.is_float() {
             return Err(Error::EmptyReduction { operator: "quantile".into() });
         }
-        check_fits(self.queue(), element_count(&shape)?, self.output_elements()[0].size.max(4))
-            .map(|()| shape)
+        let count = element_count(&output.shape)?;
+        check_fits(operands.source.queue(), count, output.element.size.max(4))?;
+        Ok(vec![output])
     }
 
-    fn output_elements(&self) -> Vec<ElementType> {
-        let scalar = scalar_of(&self.source);
-        vec![if self.gives_elements { scalar.into() } else { mean_type(scalar) }]
-    }
-
-    fn has_length(&self) -> bool {
-        self.sources().any(|source| source.length.is_some())
-    }
-
-    fn encode(&self, job: &mut Job, outputs: &[RawView]) -> Result<Written> {
-        let (shape, planner) = (self.output_shape()?, Planner::of(job.queue()));
-        let source =
-            with_mask(&bits_of(&self.source)?, self.mask.as_ref())?.checked(job)?.into_owned();
-        let mut lines = match &self.offsets {
+    fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
+        let (place, shape, planner) =
+            (&places[0], &places[0].view.layout.shape, Planner::of(job.queue()));
+        let source = with_mask(&bits_of(&inputs.source)?, inputs.mask.as_ref())?;
+        let mut lines = match inputs.grouping.offsets() {
             Some(offsets) => {
-                let bounds = checked_bounds(job, offsets, &source)?;
-                Lines::new(source, &[true])?.within(bounds)
+                Lines::new(source, &[true])?.within(checked_bounds(job, offsets, &inputs.source)?)
             }
-            None => Lines::in_any_order(source, &self.is_within()?)?,
+            None => Lines::in_any_order(source, &inputs.is_within()?)?,
         };
-        let place =
-            |axis| usize::from(self.has_share_axis) + self.kept_axes(&lines.is_within[..axis]);
-        let written = Written::new(
-            lines.limit_on_count().map(|length| length.along(place(length.axis))),
-            &shape,
-        );
-        let output = RawView { layout: outputs[0].layout.reshape(&shape)?, ..outputs[0].clone() };
-        let is_share_axis: Vec<_> =
-            (0..shape.len()).map(|axis| axis == 0 && self.has_share_axis).collect();
-        // The kernels write whole words.
-        let is_narrow = output.element.size < 4;
-        let words = match is_narrow {
-            true => job
-                .scratch(u32::element_type(), element_count(&shape)?)?
-                .view(&shape, Order::RowMajor)?,
-            false => output.clone(),
-        };
-        let results = Destination::new(job, &words, written.length(), &is_share_axis, |_| {
-            !lines.source.reads(&words.storage)
-        })?;
         if shape.contains(&0) {
-            return declare_idle(job, self.sources()).map(|()| written);
+            return Ok(());
         }
+        // The kernels write whole words.
+        let (size, mut words) = (place.view.element.size, place.clone());
+        if size < 4 {
+            words.view = job
+                .scratch(u32::element_type(), element_count(shape)?)?
+                .view(shape, Order::RowMajor)?;
+        }
+        let is_share_axis =
+            Vec::from_iter((0..shape.len()).map(|axis| axis == 0 && self.has_share_axis));
+        let results = Destination::new(job, &words, &is_share_axis, |_| true)?;
 
-        if self.offsets.is_some() {
+        if lines.bounds.is_some() {
             let bindings = lines.boxes(&planner.limits)?.len() as u64;
             check_limit("bindings of a source whose segments give quantiles", bindings, 1)?;
         } else if lines.need_copying(&planner.limits) {
             lines = Lines::in_any_order(lines.copied(job)?, &lines.is_within)?;
         }
-        let keys = &Keys::ascending(scalar_of(&self.source));
+        let (keys, &Self { method, gives_elements, .. }) =
+            (&Keys::ascending(inputs.source.scalar()), self);
         let skips_nan = self.skips_nan && keys.scalar.is_float();
         for (n, shares) in self.shares.chunks(SHARES).enumerate() {
             let first = (n * SHARES) as u64;
             let results = results.table.only_columns(first..first + shares.len() as u64)?;
-            Finder {
-                planner: &planner,
-                lines: &lines,
-                keys,
-                skips_nan,
-                shares,
-                method: self.method,
-                gives_elements: self.gives_elements,
-                results,
-            }
-            .find(job)?;
+            let (planner, lines) = (&planner, &lines);
+            Finder { planner, lines, keys, skips_nan, shares, method, gives_elements, results }
+                .find(job)?;
         }
         results.finish(job)?;
-        if is_narrow {
-            let mut bits = computed("x", bits_type(output.element.size), &[("x", &words.into())])?;
-            bits.length = written.length().cloned();
-            job.overwrites(&output, Length::bound(written.length()));
-            bits.store(job, &RawView { element: bits.element(), ..output })?;
+        if size < 4 {
+            let bits = computed("x", bits_type(size), &[("x", &RawSource::from(words))])?;
+            bits.store(job, &RawView { element: bits.element(), ..place.view.clone() })?;
         }
-        Ok(written)
+        Ok(())
+    }
+
+    fn skip_nan(&mut self, _: &mut Operands) -> Built<()> {
+        self.skips_nan = true;
+        Ok(())
     }
 }
 

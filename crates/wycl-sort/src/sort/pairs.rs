@@ -97,11 +97,9 @@ impl<'a> Pairs<'a> {
             let narrowed = |table: Option<&Table>| {
                 table.map(|table| table.only_rows(numbers.clone())).transpose()
             };
-            let (given, sorted_keys, sorted_values) = (
-                narrowed(self.given_values())?,
-                narrowed(self.sorted_keys)?,
-                narrowed(self.sorted_values)?,
-            );
+            let given = narrowed(self.given_values())?;
+            let sorted_keys = narrowed(self.sorted_keys)?;
+            let sorted_values = narrowed(self.sorted_values)?;
             // The passes write to the outputs and to scratch memory in turn, and the last to the outputs.
             let written_by = |pass: u32| match passes - 1 - pass {
                 0 => [sorted_keys.as_ref(), sorted_values.as_ref()],
@@ -222,10 +220,8 @@ impl<'a> Pairs<'a> {
         }
         if self.sorted_keys.is_some() {
             let element = bits_type(self.keys.scalar.size());
-            let (words, bits) = (
-                Words::for_storing(&element),
-                if element.size == 8 { "vec2(bits.lo, bits.hi)" } else { "bits.lo" },
-            );
+            let words = Words::for_storing(&element);
+            let bits = if element.size == 8 { "vec2(bits.lo, bits.hi)" } else { "bits.lo" };
             let buffer = shader.bind("sorted keys".into(), words.item(), true);
             let store = shader.storer(&buffer, words, &element);
             kernel.push(format!(

@@ -1,143 +1,90 @@
-//! Checks a top-k, and turns its plan into dispatches.
+//! The verb `top`: it checks a top-k, and turns its plan into dispatches.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{
-    Destination, Division, Lines, RawSource, Table, Verb, Written, axes_within, check_fits,
-    declare_idle, dispatch,
+    Destination, Division, Inputs, Lines, Operands, Output, Table, Verb, check_fits, dispatch,
 };
-use wycl_reduce::internal::Offsets;
 use wycl_runtime::internal::{
-    Arguments, ElementType, Job, RawBuffer, RawView, Runtime, element_count,
+    Arguments, ElementType, Job, RawArray, RawBuffer, Runtime, element_count,
 };
-use wycl_runtime::{Element, Error, Queue, Result};
+use wycl_runtime::{Element, Error, Result};
 use wycl_shaders::top as wgsl;
 
-use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, scalar_of, with_mask};
+use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, with_mask};
 use crate::planner::{Planner, Step, TopPlan};
-use crate::segments::{Tags, checked_bounds, count_segments};
+use crate::segments::{Tags, checked_bounds};
 use crate::sort::{Pairs, Values};
 use crate::take::Take;
 
-/// A top-k, before it has places for its values and its indices.
+/// It gives values and their indices.
 #[derive(Clone)]
-#[allow(missing_docs)]
-pub struct TopRequest {
-    pub source: RawSource,
-    /// It has the source's shape.
-    pub mask: Option<RawSource>,
+pub struct Topping {
     pub k: u64,
     pub wants_smallest: bool,
-    /// With none, the source is flattened in row-major order.
-    pub axis: Option<i32>,
-    pub offsets: Option<Offsets>,
     pub index_type: ElementType,
 }
 
-impl TopRequest {
-    /// The `k` largest of all of `source`, which has scalars.
-    pub fn new(source: RawSource, k: u64) -> Self {
-        Self {
-            source,
-            mask: None,
-            k,
-            wants_smallest: false,
-            axis: None,
-            offsets: None,
-            index_type: u64::element_type(),
-        }
+impl Topping {
+    pub fn largest(k: u64) -> Self {
+        Self { k, wants_smallest: false, index_type: u64::element_type() }
     }
 
-    /// Refuses a `k` above the length of the lines.
-    pub fn check_k(k: u64, len: u64) -> Result<()> {
-        let cause = || format!("is {k}, which is above the length of {len}");
-        if k > len { Err(Error::InvalidArgument { name: "k", cause: cause() }) } else { Ok(()) }
-    }
-
-    fn is_within(&self) -> Result<Vec<bool>> {
-        axes_within(self.source.shape.len(), self.axis.as_ref().map(std::slice::from_ref))
-    }
-
-    fn sources(&self) -> impl Iterator<Item = &RawSource> {
-        [&self.source].into_iter().chain(&self.mask)
+    /// Refuses a k above the length of the lines.
+    pub(super) fn check_k(&self, len: u64) -> Result<()> {
+        let cause = || format!("is {}, which is above the length of {len}", self.k);
+        if self.k > len { Err(Error::argument("k", cause())) } else { Ok(()) }
     }
 }
 
-impl Verb for TopRequest {
-    fn queue(&self) -> &Queue {
-        &self.source.queue
-    }
+/// The axis of the results along which a line's k lie, and whether `keepdims` has left that axis there already.
+fn place_of_k<S, O>(operands: &Operands<S, O>, rank: usize) -> Result<(usize, bool)> {
+    let is_within = operands.grouping.is_within(rank)?;
+    Ok(match is_within.iter().rposition(|&is| is) {
+        _ if operands.grouping.offsets().is_some() => (1, false),
+        Some(last) if operands.keepdims => (last, true),
+        last => (is_within[..last.unwrap_or(rank)].iter().filter(|&&is| !is).count(), false),
+    })
+}
 
-    fn output_shape(&self) -> Result<Vec<u64>> {
-        let (is_within, k) = (self.is_within()?, self.k);
-        let axes = || self.source.shape.iter().zip(&is_within);
-        let len: u64 = axes().filter(|(_, is)| **is).map(|(len, _)| len).product();
-        Self::check_k(k, len)?;
-        let shape = match (&self.offsets, self.axis) {
-            (Some(offsets), _) => vec![count_segments(offsets, &self.source)?, k],
-            (None, Some(_)) => axes().map(|(&len, &is)| if is { k } else { len }).collect(),
-            (None, None) => vec![k],
-        };
-        let count = element_count(&shape)?;
-        self.output_elements()
-            .iter()
-            .try_for_each(|element| check_fits(self.queue(), count, element.size))?;
-        Ok(shape)
-    }
-
-    fn output_elements(&self) -> Vec<ElementType> {
-        vec![self.source.element(), self.index_type.clone()]
-    }
-
-    fn has_length(&self) -> bool {
-        self.sources().any(|source| source.length.is_some())
-    }
-
-    fn encode(&self, job: &mut Job, outputs: &[RawView]) -> Result<Written> {
-        let (shape, bits) = (self.output_shape()?, bits_of(&self.source)?);
-        let mut lines = Lines::new(
-            with_mask(&bits, self.mask.as_ref())?.checked(job)?.into_owned(),
-            &self.is_within()?,
-        )?;
-        if let Some(offsets) = &self.offsets {
-            let bounds = checked_bounds(job, offsets, &lines.source)?;
-            lines = lines.within(bounds);
+impl Verb for Topping {
+    fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
+        self.check_k(operands.group_len()?)?;
+        let mut values = operands.for_each_group(operands.source.element())?;
+        match place_of_k(operands, operands.source.shape().len())? {
+            (place, true) => values.shape[place] = self.k,
+            (place, false) => values = values.with_axis(place, self.k),
         }
-        let written = Written::new(lines.limit_on_count().cloned(), &shape);
-        let is_within = match (&self.offsets, self.axis) {
-            (Some(_), _) => vec![false, true],
-            (None, Some(_)) => self.is_within()?,
-            (None, None) => vec![true],
-        };
-        let mut destination = |output: &RawView, is_apart: bool| {
-            let output = RawView { layout: output.layout.reshape(&shape)?, ..output.clone() };
-            Destination::new(job, &output, written.length(), &is_within, |_| {
-                is_apart && !self.source.reads(&output.storage)
-            })
-        };
-        let values = destination(&outputs[0], true)?;
-        let indices = destination(&outputs[1], !outputs[1].storage.aliases(&outputs[0].storage))?;
+        let widest = values.element.size.max(self.index_type.size);
+        check_fits(operands.source.queue(), element_count(&values.shape)?, widest)?;
+        Ok(vec![values.clone(), Output { element: self.index_type.clone(), ..values }])
+    }
+
+    fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
+        let (bits, shape) = (bits_of(&inputs.source)?, &places[0].view.layout.shape);
+        let mut lines = Lines::new(with_mask(&bits, inputs.mask.as_ref())?, &inputs.is_within()?)?;
+        if let Some(offsets) = inputs.grouping.offsets() {
+            lines = lines.within(checked_bounds(job, offsets, &inputs.source)?);
+        }
         if shape.contains(&0) {
-            return declare_idle(job, self.sources()).map(|()| written);
+            return Ok(());
         }
+        let (place, _) = place_of_k(&inputs, bits.shape.len())?;
+        let is_within = Vec::from_iter((0..shape.len()).map(|axis| axis == place));
+        let values = Destination::new(job, &places[0], &is_within, |_| true)?;
+        let indices = Destination::new(job, &places[1], &is_within, |_| true)?;
 
-        let keys = Keys {
-            is_descending: !self.wants_smallest,
-            ..Keys::ascending(scalar_of(&self.source))
-        };
+        let keys =
+            Keys { is_descending: !self.wants_smallest, ..Keys::ascending(inputs.source.scalar()) };
         let (from, planner) = (&lines.over(bits)?, Planner::of(job.queue()));
         if lines.need_copying(&planner.limits) {
             lines = lines.over(lines.copied(job)?)?;
         }
         let tags = &Chooser { planner, lines, keys: &keys, k: self.k }.choose(job)?;
-        Take {
-            from,
-            tags,
-            elements: &values.table,
-            indices: Some(&indices.table),
-            filler: Some(keys.filler()),
-        }
-        .encode(job)?;
+        let (elements, filler) = (&values.table, Some(keys.filler()));
+        Take { from, tags, elements, indices: Some(&indices.table), filler }.encode(job)?;
         values.finish(job)?;
-        indices.finish(job).map(|()| written)
+        indices.finish(job)
     }
 }
 

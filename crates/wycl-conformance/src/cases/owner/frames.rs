@@ -216,7 +216,7 @@ async fn joined_plans_match_plans_in_order(bench: &Bench) -> Checked {
     ensure_error!(queue.join([&bench.native.zeros(1)?.prepare_fill(1u32)?]), Error::WrongDevice);
     ensure_error!(
         queue.zeros::<u8>(2)?.prepare_copy_from(&queue.zeros(3)?),
-        Error::ShapeMismatch { .. }
+        Error::InvalidShape { .. }
     );
     Ok(())
 }

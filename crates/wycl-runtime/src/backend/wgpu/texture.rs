@@ -39,7 +39,8 @@ pub fn texture_level<T: Element>(
     mip_level: u32,
     layer: u32,
 ) -> Result<View<T>> {
-    view(queue, texture, mip_level, layer, T::element_type()).map(View::from_raw)
+    view(queue, texture, mip_level, layer, T::element_type())
+        .map(|view| View::from_raw(view.into()))
 }
 
 fn view(

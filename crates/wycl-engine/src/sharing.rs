@@ -1,42 +1,10 @@
-//! The memory that a verb writes to: new memory, and how the caller's lies to the source.
+//! How the memory that a verb writes to lies to its source.
 
-use wycl_runtime::internal::{
-    ElementType, Job, RawBuffer, RawView, ScalarType, array_of, element_count, try_decode,
-};
-use wycl_runtime::{Array, Element, Error, Order, Pending, Result};
+use wycl_runtime::internal::{ElementType, RawView, ScalarType};
+use wycl_runtime::{Error, Result};
 
-use crate::length::Length;
 use crate::source::RawSource;
 use crate::space::MAX_INPUTS;
-
-/// A row-major array for the caller to keep. If `job` may leave some of it unwritten, it `is_cleared` first.
-pub fn new_output(
-    job: &mut Job,
-    element: ElementType,
-    shape: &[u64],
-    is_cleared: bool,
-) -> Result<RawView> {
-    let buffer = RawBuffer::output(job.queue(), element, element_count(shape)?)?;
-    if is_cleared {
-        job.clear(&buffer)?;
-    }
-    buffer.view(shape, Order::RowMajor)
-}
-
-/// Runs `job`, which writes an array of `shape` to its own `buffer`, and brings that to the host, up to
-/// a checked `length`.
-pub fn download_output<T: Element>(
-    job: Job,
-    buffer: &RawBuffer,
-    shape: Vec<u64>,
-    length: Option<&Length>,
-) -> Result<Pending<Array<T>>> {
-    let Some(length) = length else {
-        return job.run_and_download(buffer, move |bytes| Ok(array_of(shape, try_decode(bytes)?)));
-    };
-    job.run()?;
-    Ok(length.download(buffer.view(&shape, Order::RowMajor)?))
-}
 
 /// How a source lies to an output.
 pub enum Sharing {
@@ -111,4 +79,17 @@ fn starts_alike(view: &RawView, output: &RawView) -> Result<bool> {
         return Ok(false);
     }
     Err(Error::OverlappingInput)
+}
+
+/// Refuses two outputs that share memory.
+pub(crate) fn check_apart(first: &RawView, second: &RawView) -> Result<()> {
+    let is_apart =
+        !first.storage.aliases(&second.storage) || starts_alike(first, second) == Ok(false);
+    if is_apart || second.layout.count() == 0 {
+        return Ok(());
+    }
+    Err(Error::OverlappingOutput {
+        shape: second.layout.shape.clone(),
+        strides: second.layout.strides.clone(),
+    })
 }

@@ -1,53 +1,39 @@
-use wycl_engine::internal::RawSource;
-use wycl_runtime::internal::{
-    Arguments, Binding, Internal, Job, OffsetFault, Params, RawBuffer, RawView, ScalarType,
-    check_limit,
-};
-use wycl_runtime::{Buffer, Error, Queue, Result};
+//! Where segments start and end.
 
-use super::Request;
-use crate::Offset;
+use wycl_runtime::internal::{
+    Arguments, Binding, Length, OffsetFault, Params, RawBuffer, ScalarType, check_limit,
+};
+use wycl_runtime::{Error, Result};
+
+use crate::Integer;
 
 /// The status word has 30 bits for a position.
 const MAX_SEGMENTS: u64 = (1 << 30) - 2;
 
-/// Segment offsets on the device.
+/// A type for segment offsets, indices and counts: `u32`, `i32`, `u64` or `i64`.
+pub trait Offset: Integer + Into<i128> {}
+
+impl Offset for u32 {}
+impl Offset for i32 {}
+impl Offset for u64 {}
+impl Offset for i64 {}
+
+/// Segment offsets as kernels read them.
 #[derive(Clone)]
 pub struct Offsets {
-    #[allow(missing_docs)]
+    /// It has integers of 32 or 64 bits, and at least one.
     pub buffer: RawBuffer,
-    signed: bool,
-    /// Called through here, so that a program with no segments links none of their code.
-    pub(super) encode: fn(&Request, &mut Job, &Self, &RawView) -> Result<()>,
+    /// How many segments count, if only the device knows. The others are empty.
+    pub(crate) count: Option<Length>,
+}
+
+impl From<RawBuffer> for Offsets {
+    fn from(buffer: RawBuffer) -> Self {
+        Self { buffer, count: None }
+    }
 }
 
 impl Offsets {
-    fn new(buffer: RawBuffer, signed: bool) -> Self {
-        Self { buffer, signed, encode: Request::encode_segments }
-    }
-
-    /// Offsets that a job has written itself.
-    pub fn of_words(buffer: RawBuffer) -> Self {
-        Self::new(buffer, false)
-    }
-
-    /// Offsets that the device will check.
-    pub fn of<I: Offset>(offsets: &Buffer<I>) -> Self {
-        Self::of_integers(offsets.raw().clone())
-    }
-
-    /// The same, for a buffer of integers of 32 or 64 bits.
-    pub fn of_integers(buffer: RawBuffer) -> Self {
-        let signed = buffer.element.scalar().is_some_and(ScalarType::is_signed_integer);
-        Self::new(buffer, signed)
-    }
-
-    /// Checks `offsets` into `source` here, and uploads them.
-    pub fn from_host<I: Offset>(source: &RawSource, offsets: &[I]) -> Result<Self> {
-        check_offsets(offsets.iter().map(|&offset| offset.into()), source.shape.iter().product())?;
-        Ok(Self::of(&source.queue.upload(offsets)?))
-    }
-
     /// Binds the offsets from `first` to `last`, and adds their parameters for `lib/offsets.wgsl`.
     pub fn bind(
         &self,
@@ -62,7 +48,10 @@ impl Offsets {
             .word("offsets_start", binding.local(first))
             .word("offsets_stride", *stride)
             .word("offsets_are_wide", element.size == 8)
-            .word("offsets_are_signed", self.signed);
+            .word(
+                "offsets_are_signed",
+                element.scalar().is_some_and(ScalarType::is_signed_integer),
+            );
         arguments.bind("offsets", binding);
         arguments.reads(&self.buffer.flat(), None);
         params
@@ -74,16 +63,19 @@ impl Offsets {
         names.into_iter().fold(params, |params, name| params.word(name, 0u32))
     }
 
-    /// Uploads offsets that are known to be good.
-    pub fn upload(queue: &Queue, offsets: &[u64]) -> Result<Self> {
-        Ok(Self::new(queue.upload(offsets)?.raw().clone(), false))
-    }
-
     /// The number of segments.
-    pub fn segments(&self) -> Result<u64> {
-        let segments = self.buffer.len.checked_sub(1).ok_or_else(missing)?;
-        check_limit("segments", segments, MAX_SEGMENTS).map(|()| segments)
+    pub fn segments(&self) -> u64 {
+        self.buffer.len - 1
     }
+}
+
+/// The segments that offsets of this `shape` make.
+pub(super) fn count_segments(shape: &[u64]) -> Result<u64> {
+    let [len] = shape else {
+        return Err(Error::shape("the source of the offsets", &[shape.iter().product()], shape));
+    };
+    let segments = len.checked_sub(1).ok_or_else(missing)?;
+    check_limit("segments", segments, MAX_SEGMENTS).map(|()| segments)
 }
 
 fn missing() -> Error {

@@ -1,0 +1,86 @@
+//! `wycl scan`, `select`, `nonzero` and `top`, which stream a file and collect their results in another.
+
+use std::io::Write;
+
+use anyhow::{Context, Result, ensure};
+use wycl::Element;
+use wycl_dyn::Operation;
+use wycl_engine::internal::Grouping;
+use wycl_npy::ValuesReader;
+use wycl_reduce::internal::{StreamMask, StreamOperands};
+use wycl_runtime::internal::{block_on, encode};
+use wycl_scan::internal::{Scanner, is_not_zero, scan_stream, select_stream};
+use wycl_sort::internal::{Topping, top_stream};
+
+use crate::arguments::{Files, Scan, Select, Top};
+use crate::input::{Input, in_row_major_order, with_array};
+use crate::mask::mask_for;
+use crate::output::{CANNOT_SPOOL, Spool};
+use crate::segments::read_offsets;
+use crate::start;
+
+fn along<'a>(
+    files: &Files,
+    input: &'a mut Input<'_>,
+    axis: Option<i32>,
+) -> Result<StreamOperands<'a>> {
+    let grouping = axis.map_or(Grouping::Whole, |axis| Grouping::Axes(vec![axis]));
+    Ok(StreamOperands { grouping, ..StreamOperands::of(in_row_major_order(start(files, input)?)?) })
+}
+
+pub(crate) fn scan(arguments: &Scan, input: &mut Input<'_>) -> Result<ValuesReader> {
+    let (name, skip_nan) = (arguments.operator.name, arguments.skip_nan);
+    let operation = Operation { name, skip_nan, ..Operation::default() };
+    let mut scan = Scanner::by(operation.describe(input.scalar)?);
+    (scan.is_exclusive, scan.is_reversed) = (arguments.exclusive, arguments.reverse);
+    let shape = if arguments.axis().is_some() { input.shape.clone() } else { vec![input.count()] };
+    let offsets =
+        arguments.segments.as_deref().map(|path| read_offsets(path, &input.shape)).transpose()?;
+    let mut operands = along(&arguments.files, input, arguments.axis())?;
+    operands.grouping = offsets.map_or(operands.grouping, Grouping::Segments);
+
+    let (element, mut results) = (scan.operator.output.clone(), Spool::new());
+    let sink = |first, scanned: &[u8]| {
+        results.at(first * u64::from(element.size))?.write_all(scanned).context(CANNOT_SPOOL)
+    };
+    block_on(scan_stream(operands, scan, Spool::shelf, sink))?;
+    results.into_values(&element, shape)
+}
+
+pub(crate) fn select(arguments: &Select, input: &mut Input<'_>) -> Result<ValuesReader> {
+    with_array(&arguments.mask, None, |mask| {
+        let mut operands = along(&arguments.files, input, arguments.axis())?;
+        let mut shape = operands.shape();
+        if let Some(axis) = operands.grouping.axis(shape.len())? {
+            shape = vec![shape[axis]];
+            ensure!(
+                mask.shape == shape,
+                "along --axis the mask needs the shape {shape:?}, and it has {:?}",
+                mask.shape
+            );
+        }
+        operands.masks.push(mask_for(&operands.data, &shape, mask)?);
+        let (element, mut results) = (operands.data.element.clone(), Spool::new());
+        let shape = block_on(select_stream(operands, false, |kept| results.append(kept)))?;
+        results.into_values(&element, shape)
+    })
+}
+
+pub(crate) fn nonzero(files: &Files, input: &mut Input<'_>) -> Result<ValuesReader> {
+    let (masks, mut results) = (vec![StreamMask::from(is_not_zero(input.scalar))], Spool::new());
+    let operands = StreamOperands { masks, ..along(files, input, None)? };
+    let shape = block_on(select_stream(operands, true, |indices| results.append(indices)))?;
+    results.into_values(&i64::element_type(), shape)
+}
+
+pub(crate) fn top(arguments: &Top, input: &mut Input<'_>) -> Result<ValuesReader> {
+    let element = if arguments.indices { i64::element_type() } else { input.scalar.into() };
+    let top = Topping { wants_smallest: arguments.smallest, ..Topping::largest(arguments.k) };
+    let mut results = Spool::new();
+    let sink = |values: &[u8], indices: &[u64]| {
+        results.append(&if arguments.indices { encode(indices) } else { values.into() })
+    };
+    let shape =
+        block_on(top_stream(along(&arguments.files, input, arguments.axis())?, &top, sink))?;
+    results.into_values(&element, shape)
+}

@@ -1,0 +1,392 @@
+//! Turns the graph under a call into one job: maps are fused, and calls write to scratch memory.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::fast::FixedState;
+use wycl_runtime::internal::{
+    Arguments, Change, Copying, Job, Layout, Length, Mistake, RawArray, RawBuffer, RawView,
+    ScalarType, Storage, blaming, check_limit, element_count, loses_length,
+};
+use wycl_runtime::{Element, Order, Queue, Result};
+
+use super::fitting::{MAX_SHARED_STAGES, Room};
+use super::{Call, Extent, Grouping, Inputs, Offsets, Output};
+use crate::graph::{Built, Graph, Map, Node, Step};
+use crate::source::RawSource;
+use crate::stages::{Stages, computed_with};
+
+const MAX_STEPS: u64 = 1 << 16;
+
+/// A source that is ready to be read, and the scratch memory that it needs.
+#[derive(Clone)]
+pub(super) struct Ready {
+    pub(super) source: RawSource,
+    pub(super) leases: Leases,
+}
+
+/// Scratch memory is released with the last lease on it.
+pub(super) type Leases = Vec<Rc<Arc<Storage>>>;
+
+/// What is done once, however often it is reached.
+#[derive(Clone, Copy)]
+enum Task<'a> {
+    Node(&'a Node),
+    Call(&'a Arc<Call>),
+}
+
+impl<'a> Task<'a> {
+    fn key(self) -> usize {
+        match self {
+            Self::Node(node) => std::ptr::from_ref(node).addr(),
+            Self::Call(call) => Arc::as_ptr(call).addr(),
+        }
+    }
+
+    fn of(sources: impl IntoIterator<Item = &'a Graph>) -> Vec<Self> {
+        sources.into_iter().filter_map(Graph::node).map(|node| Self::Node(node)).collect()
+    }
+
+    fn needs(self) -> Vec<Self> {
+        match self {
+            Self::Node(Node { step: Step::Output(call, _), .. }) => vec![Self::Call(call)],
+            Self::Node(node) => Self::of(node.parts()),
+            Self::Call(call) => Self::of(call.operands.all()),
+        }
+    }
+}
+
+/// The results of a task, until its last reader has taken them.
+#[derive(Default)]
+struct Done {
+    readers: usize,
+    results: Vec<Ready>,
+}
+
+pub(super) struct Driver {
+    pub(super) job: Job,
+    done: HashMap<usize, Done, FixedState>,
+    /// The job's own copy of each length, by the memory and the address of its count, and its capacity.
+    lengths: HashMap<(usize, u64, u64), Length, FixedState>,
+}
+
+impl Driver {
+    /// Appends all that `call` needs, and returns its inputs.
+    pub(super) fn up_to(call: &Arc<Call>) -> Built<(Self, Inputs)> {
+        let job = Job::new(call.operands.source.queue());
+        let mut driver = Self { job, done: HashMap::default(), lengths: HashMap::default() };
+        for task in driver.in_order(Task::Call(call))? {
+            let results = match task {
+                Task::Node(node) => vec![driver.node(node)?],
+                Task::Call(call) => driver.call(call)?,
+            };
+            driver.done.entry(task.key()).or_default().results = results;
+        }
+        let (inputs, _) = driver.inputs(call)?;
+        Ok((driver, inputs))
+    }
+
+    /// The tasks that `last` needs, each after those that it needs itself. It counts their readers too.
+    fn in_order<'a>(&mut self, last: Task<'a>) -> Result<Vec<Task<'a>>> {
+        let waiting = |task: Task<'a>| task.needs().into_iter().rev().map(|need| (need, false));
+        let (mut stack, mut order) = (Vec::from_iter(waiting(last)), Vec::new());
+        while let Some((task, has_its_needs)) = stack.pop() {
+            if has_its_needs {
+                order.push(task);
+                continue;
+            }
+            let done = self.done.entry(task.key()).or_default();
+            done.readers += 1;
+            if done.readers == 1 {
+                check_limit("steps under one ending", self.done.len() as u64, MAX_STEPS)?;
+                stack.push((task, true));
+                stack.extend(waiting(task));
+            }
+        }
+        Ok(order)
+    }
+
+    fn queue(&self) -> Queue {
+        self.job.queue().clone()
+    }
+
+    fn result(&mut self, task: Task<'_>, n: usize) -> Ready {
+        let done = self.done.get_mut(&task.key()).expect("a task is done before its readers");
+        done.readers -= 1;
+        if done.readers > 0 {
+            return done.results[n].clone();
+        }
+        let mut results = std::mem::take(&mut done.results);
+        let result = results.swap_remove(n);
+        results.into_iter().for_each(|unread| self.release(unread.leases));
+        result
+    }
+
+    fn take(&mut self, source: &Graph) -> Result<Ready> {
+        let array = match source {
+            Graph::Lazy(node) => return Ok(self.result(Task::Node(node), 0)),
+            Graph::Memory(array) => array,
+        };
+        let mut source = RawSource::from(array.view.clone());
+        if let Some(given @ Length { count, axis, .. }) = &array.length {
+            let key = (Arc::as_ptr(&count.storage).addr(), count.offset, source.shape[*axis]);
+            if !self.lengths.contains_key(&key) {
+                self.lengths.insert(key, given.checked(&mut self.job, key.2)?);
+            }
+            source.length = Some(self.lengths[&key].along(*axis));
+        }
+        Ok(Ready { source, leases: vec![] })
+    }
+
+    pub(super) fn release(&mut self, leases: Leases) {
+        leases.into_iter().filter_map(Rc::into_inner).for_each(|scratch| self.job.release(scratch));
+    }
+
+    /// Replaces `ready` by a row-major copy. If that `is_cleared`, it has zeros past its length.
+    pub(super) fn store(&mut self, ready: &mut Ready, is_cleared: bool) -> Result<()> {
+        let source = &ready.source;
+        let copy = self.job.scratch(source.element(), element_count(&source.shape)?)?;
+        if is_cleared && source.length.is_some() {
+            self.job.clear(&copy)?;
+        }
+        let view = copy.view(&source.shape, Order::RowMajor)?;
+        declare_idle(&mut self.job, [source]);
+        source.store(&mut self.job, &view)?;
+        let source = RawSource::from(view).up_to(source.length.as_ref());
+        let earlier =
+            std::mem::replace(ready, Ready { source, leases: vec![Rc::new(copy.storage)] });
+        self.release(earlier.leases);
+        Ok(())
+    }
+
+    /// The one length of `sources`, each of which comes with the axis of its first. The device compares any that differ.
+    fn common_length<'a>(
+        &mut self,
+        sources: impl Iterator<Item = (&'a RawSource, usize)>,
+    ) -> Result<Option<Length>> {
+        let (mut common, mut seen) = (None::<Length>, Vec::<&Length>::new());
+        for (source, first) in sources {
+            let is_new = |length: &&Length| !seen.iter().any(|known| known.is(length));
+            let Some(length) = source.length.as_ref().filter(is_new) else { continue };
+            seen.push(length);
+            common = Some(match common {
+                Some(common) => common.copied(&mut self.job, Copying::Equal(&length.count))?,
+                None => length.along(first + length.axis),
+            });
+        }
+        Ok(common)
+    }
+
+    fn node(&mut self, node: &Node) -> Built<Ready> {
+        self.job.origin = node.origin;
+        blaming(node.origin, || {
+            let mut ready = match &node.step {
+                Step::Map(map) => self.map(map, &node.shape)?,
+                Step::Changed(source, change) => self.change(source, change)?,
+                Step::Output(call, n) => self.result(Task::Call(call), *n),
+                Step::Gone => unreachable!("it is in use"),
+            };
+            // Each reader repeats the stages, which would double them at every step of some graphs.
+            let is_shared = self.done[&Task::Node(node).key()].readers > 1;
+            if is_shared && ready.source.stages().len() > MAX_SHARED_STAGES {
+                self.store(&mut ready, false)?;
+            }
+            Ok(ready)
+        })
+    }
+
+    fn map(&mut self, Map { code, inputs, tables }: &Map, shape: &[u64]) -> Result<Ready> {
+        let (mut code, mut leases) = (Arc::clone(code), Leases::new());
+        for (name, table) in tables {
+            let (table, lease) = self.table(table)?;
+            Arc::make_mut(&mut code).environment.read(name, table)?;
+            leases.extend(lease);
+        }
+        let mut inputs = inputs.iter().map(|input| self.take(input)).collect::<Result<Vec<_>>>()?;
+        let aligned =
+            inputs.iter().map(|input| (&input.source, shape.len() - input.source.shape.len()));
+        let length = self.common_length(aligned)?;
+        let room = Room::for_storing(self.job.queue(), length.is_some());
+        self.make_room(&mut inputs, room.beside(&code), shape)?;
+
+        let sources = Vec::from_iter(inputs.iter().map(|input| &input.source));
+        let source =
+            RawSource::fuse(&self.queue(), code, shape.to_vec(), &sources)?.up_to(length.as_ref());
+        leases.extend(inputs.into_iter().flat_map(|input| input.leases));
+        let mut ready = Ready { source, leases };
+        self.pack(&mut ready, room).map(|()| ready)
+    }
+
+    /// `table` in a buffer. A body can index that past its length, where it must find nothing stale.
+    fn table(&mut self, table: &Graph) -> Result<(RawArray, Leases)> {
+        let mut ready = self.take(table)?;
+        match table {
+            Graph::Memory(array) if array.view.as_buffer().is_ok() => drop(array.whole()?),
+            _ if ready.source.length.is_none() && in_a_buffer(&ready.source).is_some() => {}
+            _ => self.store(&mut ready, true)?,
+        }
+        let RawSource { mut views, length, shape, .. } = ready.source;
+        if length.as_ref().is_some_and(|own| shape[..own.axis].iter().product::<u64>() > 1) {
+            return Err(loses_length(&shape));
+        }
+        Ok((RawArray { view: views.remove(0), length }.flattened(&mut self.job)?, ready.leases))
+    }
+
+    fn change(&mut self, source: &Graph, change: &Change) -> Result<Ready> {
+        let mut ready = self.take(source)?;
+        // A body must still see its own index, and not all strides can be reshaped.
+        let is_placed = ready.source.stages().iter().any(|stage| stage.shape.is_some());
+        let resists = |view: &RawView| change.apply(&view.layout, None).is_err();
+        if is_placed || ready.source.views.iter().any(resists) {
+            self.store(&mut ready, false)?;
+        }
+        let source = &mut ready.source;
+        let dense = Layout::dense(&source.shape, Order::RowMajor, 1);
+        let (layout, axis) =
+            change.apply(&dense, source.length.as_ref().map(|length| length.axis))?;
+        for view in &mut source.views {
+            view.layout = change.apply(&view.layout, None)?.0;
+        }
+        source.length = source.length.as_ref().zip(axis).map(|(length, axis)| length.along(axis));
+        if source.is_fused() {
+            source.fused =
+                Some(Arc::new(Stages::new(source.stages().to_vec(), layout.shape.len())?));
+        }
+        source.shape = layout.shape;
+        Ok(ready)
+    }
+
+    fn inputs(&mut self, call: &Call) -> Built<(Inputs, Leases)> {
+        let operands = &call.operands;
+        self.job.origin = operands.origin;
+        blaming(operands.origin, || {
+            let mut all =
+                operands.sources().map(|source| self.take(source)).collect::<Result<Vec<_>>>()?;
+            let length = self
+                .common_length(all.iter().map(|ready| &ready.source).zip(operands.first_axes()))?;
+            let shape = operands.source.shape();
+            for (Ready { source, .. }, first) in all.iter_mut().zip(operands.first_axes()) {
+                source.length = length.as_ref().and_then(|length| {
+                    let axis = length.axis.checked_sub(first)?;
+                    (*source.shape.get(axis)? == shape[length.axis]).then(|| length.along(axis))
+                });
+            }
+            let has_segments = operands.grouping.offsets().is_some();
+            let room = Room::for_calls(self.job.queue(), length.is_some(), has_segments);
+            let (together, others) =
+                all.split_at_mut(operands.sources().count() - operands.others.len());
+            for sources in [together].into_iter().chain(others.chunks_mut(1)) {
+                self.fit(sources, room, shape)?;
+            }
+
+            let mut leases = Leases::new();
+            let offsets = operands.grouping.offsets().map(|own| self.offsets(own, &mut leases));
+            let mut all = all.into_iter().map(|ready| {
+                leases.extend(ready.leases);
+                ready.source
+            });
+            let mut next = || all.next().expect("each source is ready");
+            let (source, mask) = (next(), operands.mask.as_ref().map(|_| next()));
+            let grouping = match (&operands.grouping, offsets.transpose()?) {
+                (_, Some(offsets)) => Grouping::Segments(offsets),
+                (Grouping::Axes(axes), _) => Grouping::Axes(axes.clone()),
+                (Grouping::Keys(_), _) => Grouping::Keys(next()),
+                (Grouping::Runs(_), _) => Grouping::Runs(next()),
+                _ => Grouping::Whole,
+            };
+            let (keepdims, origin) = (operands.keepdims, operands.origin);
+            Ok((Inputs { source, mask, grouping, keepdims, others: all.collect(), origin }, leases))
+        })
+    }
+
+    /// `offsets` in a buffer. Past a length on the device, that repeats the last one.
+    fn offsets(&mut self, offsets: &Graph, leases: &mut Leases) -> Result<Offsets> {
+        let mut ready = self.take(offsets)?;
+        if in_a_buffer(&ready.source).is_none() {
+            self.store(&mut ready, false)?;
+        }
+        let mut count = None;
+        if let Some(length) = ready.source.length.take() {
+            count = Some(length.copied(&mut self.job, Copying::LessOne)?);
+            let given = RawArray { view: ready.source.views[0].clone(), length: Some(length) };
+            let places = RawSource::iota(&self.queue(), &ready.source.shape, ScalarType::U32)?;
+            let body = "given_load(min(x, max(given_len(), 1u) - 1u))";
+            ready.source = computed_with(body, offsets.element(), &[("x", &places)], |own| {
+                own.read("given", given)
+            })?;
+            self.store(&mut ready, false)?;
+        }
+        leases.extend(ready.leases);
+        Ok(Offsets { buffer: ready.source.views[0].as_buffer()?, count })
+    }
+
+    fn call(&mut self, call: &Arc<Call>) -> Built<Vec<Ready>> {
+        let ((inputs, leases), outputs) = (self.inputs(call)?, call.outputs()?);
+        let views = self.scratch_for(call, outputs)?;
+        let arrays = self.encode(call, inputs, views, None)?;
+        self.release(leases);
+        let ready = |(array, output): (RawArray, &Output)| {
+            let leases = vec![Rc::new(Arc::clone(&array.view.storage))];
+            Ok(Ready { source: output.seen(array, &mut self.job)?.into(), leases })
+        };
+        Ok(arrays.into_iter().zip(outputs).map(ready).collect::<Result<_>>()?)
+    }
+
+    pub(super) fn scratch_for(&mut self, call: &Call, outputs: &[Output]) -> Built<Vec<RawView>> {
+        let scratch = |Output { element, shape, .. }: &Output| {
+            self.job.scratch(element.clone(), shape.iter().product())?.view(shape, Order::RowMajor)
+        };
+        blaming(call.operands.origin, || Ok(outputs.iter().map(scratch).collect::<Result<_>>()?))
+    }
+
+    /// Appends the work of `call` itself, and returns `views` with their lengths. One that it finds goes to `count`, or
+    /// else to a word of the job's own.
+    pub(super) fn encode(
+        &mut self,
+        call: &Arc<Call>,
+        inputs: Inputs,
+        views: Vec<RawView>,
+        mut count: Option<RawBuffer>,
+    ) -> Built<Vec<RawArray>> {
+        let (job, mut places) = (&mut self.job, Vec::with_capacity(views.len()));
+        for (view, output) in views.into_iter().zip(call.outputs()?) {
+            let length = match output.extent {
+                Extent::Whole => None,
+                Extent::Kept(axis) => inputs.source.length.as_ref().map(|own| own.along(axis)),
+                Extent::Segments(axis) => (inputs.grouping.offsets())
+                    .and_then(|offsets| Some(offsets.count.as_ref()?.along(axis))),
+                Extent::Found(axis) => {
+                    let word =
+                        count.take().map_or_else(|| job.scratch(u32::element_type(), 1), Ok)?;
+                    Some(Length::in_word(count.insert(word).clone(), axis))
+                }
+            };
+            job.overwrites(&view, Length::bound(length.as_ref()));
+            places.push(RawArray { view, length });
+        }
+        declare_idle(job, inputs.sources());
+        let stages = inputs.sources().flat_map(RawSource::stages);
+        let codes = Vec::from_iter(stages.map(|stage| Arc::clone(&stage.code)));
+        job.origin = call.operands.origin;
+        let outcome = job.with_own_scratch(|job| call.verb.encode(job, inputs, &places));
+        outcome.map(|()| places).map_err(|error| {
+            // A mistake in a map shows only in the call that it is fused into.
+            let map = codes.iter().find(|code| code.has_caused(&error));
+            Mistake(error, map.and_then(|code| code.origin).or(call.operands.origin))
+        })
+    }
+}
+
+fn in_a_buffer(source: &RawSource) -> Option<RawBuffer> {
+    source.views.first().filter(|_| !source.is_fused())?.as_buffer().ok()
+}
+
+/// Lets a plan set the constants of `sources`, even if no dispatch reads them.
+fn declare_idle<'a>(job: &mut Job, sources: impl IntoIterator<Item = &'a RawSource>) {
+    for stage in sources.into_iter().flat_map(RawSource::stages) {
+        let mut arguments = Arguments::default();
+        stage.code.environment.append_constants(&mut arguments);
+        job.declare_idle(arguments);
+    }
+}

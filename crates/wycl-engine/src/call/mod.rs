@@ -1,0 +1,229 @@
+//! The one protocol of all verbs. A call says what its outputs are, and encodes itself into places; `driver.rs` and
+//! `places.rs` do the rest.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
+mod driver;
+mod fitting;
+mod offsets;
+mod operands;
+mod places;
+
+use std::sync::{Arc, OnceLock};
+
+pub use offsets::{Offset, Offsets, check_offsets};
+pub use operands::{Grouping, Inputs, Operands};
+use wycl_runtime::Result;
+use wycl_runtime::internal::{
+    ElementType, Job, MaybeSend, MaybeSync, RawArray, RawView, ScalarType, blaming, element_count,
+};
+
+use crate::graph::{Built, Graph, Limit, Mapping, Step};
+
+/// What is particular to a verb, with the options that only it has.
+pub trait Verb: MaybeSend + MaybeSync + 'static {
+    /// What it gives for checked `operands`, if it can take them.
+    fn outputs(&self, operands: &Operands) -> Result<Vec<Output>>;
+
+    /// Appends the work. Each place has its output's shape, and nothing else of the call lies in its buffer. A place
+    /// with a length is written only up to that. For [`Extent::Found`], the verb writes the count, after its last read
+    /// of `inputs`; and the places, which have the same room, may have more or less than they need.
+    fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()>;
+
+    /// Another call with the same results, if it has no kernels of its own for these `operands`.
+    fn rewritten(&self, _operands: &Operands) -> Built<Option<Arc<Call>>> {
+        Ok(None)
+    }
+
+    /// Whether it can write `place` though an input lies in that buffer. If not, the results take a detour.
+    fn works_in_place(&self, _inputs: &Inputs, _place: &RawView) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Leaves out NaN. By default that is a mask, for a source of scalars.
+    fn skip_nan(&mut self, operands: &mut Operands) -> Built<()> {
+        let test = match operands.source.scalar().widened() {
+            ScalarType::F32 => "!wycl_f32_is_nan(x)",
+            ScalarType::F64 => "!wycl_f64_is_nan(x)",
+            _ => return Ok(()),
+        };
+        operands.add_mask(
+            Mapping::of(Ok(operands.source.clone()), test, ScalarType::Bool.into(), None).0?,
+        )
+    }
+}
+
+/// One array of results.
+#[derive(Clone)]
+pub struct Output {
+    pub element: ElementType,
+    /// The largest that it can be.
+    pub shape: Vec<u64>,
+    pub extent: Extent,
+    /// Whether users see it as one axis.
+    pub is_flat: bool,
+}
+
+/// How much of an output counts. All outputs of a call that are not whole have the same length on the device.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Whole,
+    /// The source's length limits this axis.
+    Kept(usize),
+    /// The offsets' length says how many segments lie along it.
+    Segments(usize),
+    /// The verb finds its length.
+    Found(usize),
+}
+
+impl Extent {
+    pub fn axis(self) -> Option<usize> {
+        let (Self::Kept(axis) | Self::Segments(axis) | Self::Found(axis)) = self else {
+            return None;
+        };
+        Some(axis)
+    }
+}
+
+impl Output {
+    pub fn whole(element: ElementType, shape: Vec<u64>) -> Self {
+        Self { element, shape, extent: Extent::Whole, is_flat: false }
+    }
+
+    /// Up to so many elements in a row.
+    pub fn found(element: ElementType, most: u64) -> Self {
+        Self { extent: Extent::Found(0), ..Self::whole(element, vec![most]) }
+    }
+
+    /// The same with one more axis, of `len` at `place`.
+    pub fn with_axis(mut self, place: usize, len: u64) -> Self {
+        self.shape.insert(place, len);
+        if let Extent::Kept(axis) | Extent::Segments(axis) | Extent::Found(axis) = &mut self.extent
+        {
+            *axis += usize::from(*axis >= place);
+        }
+        self
+    }
+
+    /// Whether it is flat on the device too. Under a length along an inner axis its elements have gaps, so it is not.
+    fn flattens(&self) -> bool {
+        let slower = &self.shape[..self.extent.axis().unwrap_or(0)];
+        self.is_flat && self.shape.len() != 1 && slower.iter().product::<u64>() <= 1
+    }
+
+    /// Its row-major `results`, as users see them on the device.
+    fn seen(&self, results: RawArray, job: &mut Job) -> Result<RawArray> {
+        if self.flattens() { results.flattened(job) } else { Ok(results) }
+    }
+
+    /// Its shape on the device.
+    pub fn seen_shape(&self) -> Vec<u64> {
+        if self.flattens() { vec![self.shape.iter().product()] } else { self.shape.clone() }
+    }
+}
+
+/// A verb and its operands. It runs once for each ending that reaches it, however often that does.
+pub struct Call<V: ?Sized = dyn Verb> {
+    pub operands: Operands,
+    checked: OnceLock<Built<Checked>>,
+    pub verb: V,
+}
+
+enum Checked {
+    Gives(Vec<Output>, Option<Limit>),
+    Rewritten(Arc<Call>),
+}
+
+impl<V: Verb> Call<V> {
+    pub(crate) fn of(operands: Operands, verb: V) -> Self {
+        Self { operands, checked: OnceLock::new(), verb }
+    }
+
+    pub(crate) fn parts(&mut self) -> (&mut V, &mut Operands) {
+        self.checked.take();
+        (&mut self.verb, &mut self.operands)
+    }
+}
+
+impl<V: Verb + Clone> Clone for Call<V> {
+    fn clone(&self) -> Self {
+        Self::of(self.operands.clone(), self.verb.clone())
+    }
+}
+
+impl Call {
+    pub fn new(operands: Operands, verb: impl Verb) -> Arc<Self> {
+        Arc::new(Call::of(operands, verb))
+    }
+
+    /// The call that stores `source`.
+    pub fn storing(source: Graph) -> Built<Arc<Self>> {
+        match source.node().map(|node| (&node.step, node.origin)) {
+            Some((Step::Output(call, _), _)) if call.outputs()?.len() == 1 => Ok(Arc::clone(call)),
+            step => {
+                let origin = step.and_then(|(_, origin)| origin);
+                Ok(Self::storing_all(Operands { origin, ..Operands::of(source) }))
+            }
+        }
+    }
+
+    /// The call that stores the source and the others, which have its shape.
+    pub fn storing_all(operands: Operands) -> Arc<Self> {
+        Self::new(operands, Storing)
+    }
+
+    /// The call that does the work, its outputs, and the length of its operands.
+    fn settled<'a>(self: &'a Arc<Self>) -> Built<(&'a Arc<Self>, &'a [Output], Option<Limit>)> {
+        let check = || {
+            let limit = self.operands.check()?;
+            if let Some(call) = self.verb.rewritten(&self.operands)? {
+                return call.settled().map(|_| Checked::Rewritten(Arc::clone(&call)));
+            }
+            let outputs = self.verb.outputs(&self.operands)?;
+            outputs.iter().try_for_each(|output| element_count(&output.shape).map(drop))?;
+            Ok(Checked::Gives(outputs, limit))
+        };
+        match self.checked.get_or_init(|| blaming(self.operands.origin, check)) {
+            Ok(Checked::Gives(outputs, limit)) => Ok((self, outputs, *limit)),
+            Ok(Checked::Rewritten(call)) => call.settled(),
+            Err(mistake) => Err(mistake.clone()),
+        }
+    }
+
+    pub fn outputs<'a>(self: &'a Arc<Self>) -> Built<&'a [Output]> {
+        Ok(self.settled()?.1)
+    }
+
+    /// Output `n` as a source.
+    pub fn output(self: &Arc<Self>, n: usize) -> Built {
+        let (call, outputs, _) = self.settled()?;
+        let output = &outputs[n];
+        let axis = output.extent.axis().map(|axis| if output.flattens() { 0 } else { axis });
+        let limit = axis.map(|axis| Limit { axis, is_selected: call.is_selected(output) });
+        Ok(Graph::output(call, n, output, limit))
+    }
+
+    /// Whether a selection is behind the length of `output`.
+    fn is_selected(self: &Arc<Self>, output: &Output) -> bool {
+        let limit = match (output.extent, &self.operands.grouping) {
+            (Extent::Found(_), _) => return true,
+            (Extent::Segments(_), Grouping::Segments(offsets)) => offsets.limit(),
+            _ => self.settled().ok().and_then(|(.., limit)| limit),
+        };
+        limit.is_some_and(|limit| limit.is_selected)
+    }
+}
+
+struct Storing;
+
+impl Verb for Storing {
+    fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
+        let output =
+            |source: &Graph| Output { is_flat: false, ..operands.for_each(source.element()) };
+        Ok(operands.all().map(output).collect())
+    }
+
+    fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
+        inputs.sources().zip(places).try_for_each(|(source, place)| source.store(job, &place.view))
+    }
+}

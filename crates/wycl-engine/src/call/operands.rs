@@ -1,0 +1,245 @@
+//! What every call has, whatever its verb: a source with its mask, a grouping, and any other sources.
+
+use wycl_runtime::internal::{
+    ElementType, Internal, Origin, Runtime, Storage, element_count, resolve_axes,
+};
+use wycl_runtime::{Error, Result};
+
+use super::offsets::count_segments;
+use super::{Extent, Offset, Offsets, Output, check_offsets};
+use crate::graph::{Built, Graph, Limit, common_limit, common_shape};
+use crate::operator::Spec;
+use crate::source::RawSource;
+use crate::stages::computed;
+
+/// Which elements go together.
+#[derive(Clone)]
+pub enum Grouping<S = Graph, O = S> {
+    Whole,
+    /// Those along these axes. Negative ones count from the end.
+    Axes(Vec<i32>),
+    /// Ranges of the one axis.
+    Segments(O),
+    /// Those with equal keys, whose shape is that of the source's first axes.
+    Keys(S),
+    /// Neighbours with equal keys, along the one axis.
+    Runs(S),
+}
+
+#[derive(Clone)]
+pub struct Operands<S = Graph, O = S> {
+    pub source: S,
+    /// It broadcasts to the source's shape.
+    pub mask: Option<S>,
+    pub grouping: Grouping<S, O>,
+    pub keepdims: bool,
+    /// Values, weights or a condition. One of rank 1 lies along a lone grouped axis, and any other along the last axes.
+    pub others: Vec<S>,
+    pub origin: Option<Origin>,
+}
+
+/// The operands as kernels read them. They have one length, which each has that lies along its axis. The source can be
+/// fused with its mask and its keys.
+pub type Inputs = Operands<RawSource, Offsets>;
+
+impl<S, O> Grouping<S, O> {
+    /// For each of `rank` axes, whether it runs within the groups.
+    pub fn is_within(&self, rank: usize) -> Result<Vec<bool>> {
+        let Self::Axes(axes) = self else { return Ok(vec![true; rank]) };
+        let axes = resolve_axes(axes, rank)?;
+        Ok((0..rank).map(|axis| axes.contains(&axis)).collect())
+    }
+
+    /// The axis, where at most one may be given.
+    pub fn axis(&self, rank: usize) -> Result<Option<usize>> {
+        let Self::Axes(axes) = self else { return Ok(None) };
+        Ok(resolve_axes(axes, rank)?.pop().filter(|_| axes.len() == 1))
+    }
+
+    pub fn offsets(&self) -> Option<&O> {
+        if let Self::Segments(offsets) = self { Some(offsets) } else { None }
+    }
+
+    pub fn keys(&self) -> Option<&S> {
+        if let Self::Keys(keys) | Self::Runs(keys) = self { Some(keys) } else { None }
+    }
+}
+
+impl<S, O> Operands<S, O> {
+    /// All of `source`, as one group.
+    pub fn of(source: impl Into<S>) -> Self {
+        let (source, grouping) = (source.into(), Grouping::Whole);
+        Self { source, mask: None, grouping, keepdims: false, others: vec![], origin: None }
+    }
+
+    pub fn by(self, grouping: Grouping<S, O>) -> Self {
+        Self { grouping, ..self }
+    }
+
+    /// All but the offsets: the source, the mask, the keys and the others.
+    pub fn sources(&self) -> impl Iterator<Item = &S> + Clone {
+        [&self.source].into_iter().chain(&self.mask).chain(self.grouping.keys()).chain(&self.others)
+    }
+}
+
+impl Operands {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Graph> {
+        self.sources().chain(self.grouping.offsets())
+    }
+
+    /// Leaves out what `mask` does too.
+    pub fn add_mask(&mut self, mask: Graph) -> Built<()> {
+        check_broadcasts(&mask, self.source.shape())?;
+        self.mask = Some(match &self.mask {
+            Some(old) => Graph::computed("a && b", mask.element(), &[("a", old), ("b", &mask)])?,
+            None => mask,
+        });
+        Ok(())
+    }
+
+    /// Sets the grouping. In a source of rank 1, segments lie along the only axis, so that may be named too.
+    pub fn group(&mut self, grouping: Grouping) -> Built<()> {
+        let (earlier, rank) =
+            (std::mem::replace(&mut self.grouping, grouping), self.source.shape().len());
+        match (&earlier, &self.grouping) {
+            (axes @ Grouping::Axes(_), Grouping::Segments(_))
+            | (Grouping::Segments(_), axes @ Grouping::Axes(_))
+                if axes.is_within(rank)? != [true] =>
+            {
+                let cause = "cannot be given together with segments";
+                return Err(Error::argument("the axes", cause).into());
+            }
+            (Grouping::Segments(_), Grouping::Axes(_)) => self.grouping = earlier,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Checks `offsets` here, uploads them, and groups by them.
+    pub fn group_from_host<I: Offset>(&mut self, offsets: &[I]) -> Built<()> {
+        let len = self.source.shape().iter().product();
+        check_offsets(offsets.iter().map(|&offset| offset.into()), len)?;
+        self.group(Grouping::Segments(self.source.queue().upload(offsets)?.raw().flat().into()))
+    }
+
+    /// For each of [`Operands::sources`], the axis of the source that its own first lies along.
+    pub(super) fn first_axes(&self) -> impl Iterator<Item = usize> + Clone {
+        let rank = self.source.shape().len();
+        let lone = self.grouping.axis(rank).ok().flatten();
+        let trailing = move |other: &Graph| rank.saturating_sub(other.shape().len());
+        let of_other = move |other: &Graph| {
+            lone.filter(|_| other.shape().len() == 1).unwrap_or(trailing(other))
+        };
+        let (mask, keys) = (self.mask.iter().map(trailing), self.grouping.keys().map(|_| 0));
+        [0].into_iter().chain(mask).chain(keys).chain(self.others.iter().map(of_other))
+    }
+
+    /// Refuses operands that do not go together, and returns their length on the device.
+    pub(super) fn check(&self) -> Result<Option<Limit>> {
+        let shape = self.source.shape();
+        self.all().try_for_each(|operand| self.source.queue().check_owns(operand.queue()))?;
+        match &self.grouping {
+            Grouping::Whole => {}
+            Grouping::Axes(axes) => drop(resolve_axes(axes, shape.len())?),
+            Grouping::Segments(_) | Grouping::Runs(_) if shape.len() != 1 => {
+                return Err(Error::shape("the source", &[element_count(shape)?], shape));
+            }
+            Grouping::Segments(offsets) => drop(count_segments(offsets.shape())?),
+            Grouping::Keys(keys) if shape.starts_with(keys.shape()) => {}
+            Grouping::Runs(keys) if shape == keys.shape() => {}
+            Grouping::Keys(keys) | Grouping::Runs(keys) => {
+                return Err(Error::shape("the source of the keys", shape, keys.shape()));
+            }
+        }
+        let fits =
+            |(operand, first): &(&Graph, usize)| first + operand.shape().len() <= shape.len();
+        common_limit(shape, self.sources().zip(self.first_axes()).filter(fits))
+    }
+
+    /// Refuses other sources, which an error calls `what`, unless they have the source's shape.
+    pub fn check_others(&self, what: &str) -> Result<()> {
+        let stray = self.others.iter().find(|other| other.shape() != self.source.shape());
+        stray.map_or(Ok(()), |other| Err(Error::shape(what, self.source.shape(), other.shape())))
+    }
+
+    /// Refuses a condition, as the first other source, unless it broadcasts to `shape`.
+    pub fn check_condition(&self, shape: &[u64]) -> Result<()> {
+        check_broadcasts(&self.others[0], shape)
+    }
+
+    /// The axis that has a length on the device, in any of the sources.
+    pub fn limited_axis(&self) -> Option<usize> {
+        self.sources()
+            .zip(self.first_axes())
+            .find_map(|(source, first)| Some(first + source.limit()?.axis))
+    }
+
+    pub fn is_within(&self) -> Result<Vec<bool>> {
+        self.grouping.is_within(self.source.shape().len())
+    }
+
+    /// The most elements that a group can have.
+    pub fn group_len(&self) -> Result<u64> {
+        let lens =
+            self.source.shape().iter().zip(self.is_within()?).filter(|(_, is_within)| *is_within);
+        Ok(lens.map(|(len, _)| len).product())
+    }
+
+    /// The output with a result for each element. It is flat, unless axes are given.
+    pub fn for_each(&self, element: ElementType) -> Output {
+        let extent = self.limited_axis().map_or(Extent::Whole, Extent::Kept);
+        let is_flat = !matches!(self.grouping, Grouping::Axes(_));
+        Output { element, shape: self.source.shape().to_vec(), extent, is_flat }
+    }
+
+    /// The output with a result for each segment, or for each place along the axes that are not within the groups.
+    pub fn for_each_group(&self, element: ElementType) -> Result<Output> {
+        if let Some(offsets) = self.grouping.offsets() {
+            let extent = offsets.limit().map_or(Extent::Whole, |_| Extent::Segments(0));
+            let shape = vec![count_segments(offsets.shape())?];
+            return Ok(Output { element, shape, extent, is_flat: false });
+        }
+        let (mut output, limited) = (Output::whole(element, vec![]), self.limited_axis());
+        for (axis, (&len, is_within)) in
+            self.source.shape().iter().zip(self.is_within()?).enumerate()
+        {
+            if limited == Some(axis) && !is_within {
+                output.extent = Extent::Kept(output.shape.len());
+            }
+            output.shape.extend(if is_within { self.keepdims.then_some(1) } else { Some(len) });
+        }
+        Ok(output)
+    }
+
+    /// `operator` as it will be once it has [the mask](Inputs::masked).
+    pub fn masking(&self, operator: &Spec) -> Spec {
+        if self.mask.is_some() { operator.masked() } else { operator.clone() }
+    }
+}
+
+fn check_broadcasts(mask: &Graph, shape: &[u64]) -> Result<()> {
+    let fits = common_shape(shape, mask.shape()).as_deref() == Some(shape);
+    if fits { Ok(()) } else { Err(Error::shape("the mask", shape, mask.shape())) }
+}
+
+impl Inputs {
+    pub fn is_within(&self) -> Result<Vec<bool>> {
+        self.grouping.is_within(self.source.shape.len())
+    }
+
+    /// Whether any of them lies in `storage`.
+    pub fn reads(&self, storage: &Storage) -> bool {
+        self.sources().any(|source| source.reads(storage))
+            || self.grouping.offsets().is_some_and(|own| own.buffer.storage.aliases(storage))
+    }
+
+    /// Moves any mask into the source, which then yields pairs of an element and whether it counts. Returns the operator
+    /// that takes those.
+    pub fn masked(&mut self, operator: &Spec) -> Result<Spec> {
+        let Some(mask) = self.mask.take() else { return Ok(operator.clone()) };
+        let operator = operator.masked();
+        let both = [("x", &self.source), ("keeps", &mask)];
+        self.source = computed("Value(x, keeps)", operator.value.clone(), &both)?;
+        Ok(operator)
+    }
+}

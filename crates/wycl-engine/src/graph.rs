@@ -1,0 +1,369 @@
+//! A source as users build it: memory, and the maps and calls that will run once it has an ending.
+
+#![allow(missing_docs, reason = "only wycl's own crates use it")]
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use wycl_runtime::internal::{
+    Change, ElementType, Environment, Layout, Mistake, Origin, RawArray, RawView, Runtime,
+    ScalarType, blaming, check_limit, element_count,
+};
+use wycl_runtime::{Error, Order, Queue, Result};
+
+use crate::call::{Call, Output};
+use crate::stages::Code;
+
+/// A function of WGSL has at most 255 parameters.
+const MAX_INPUTS_OF_A_MAP: u64 = 128;
+/// A graph that is no deeper may be dropped by recursion.
+const SHALLOW: u32 = 16;
+
+/// What has been built, or the first mistake in building it.
+pub type Built<T = Graph> = Result<T, Mistake>;
+
+#[derive(Clone)]
+pub enum Graph {
+    Memory(Arc<RawArray>),
+    Lazy(Arc<Node>),
+}
+
+/// Elements that have yet to be computed. Sources that share a node share that work.
+#[derive(Clone)]
+pub struct Node {
+    queue: Queue,
+    element: ElementType,
+    pub(crate) shape: Vec<u64>,
+    limit: Option<Limit>,
+    depth: u32,
+    /// Whether any of it comes from memory, and not from its index alone.
+    has_data: bool,
+    pub(crate) origin: Option<Origin>,
+    pub(crate) step: Step,
+}
+
+#[derive(Clone)]
+pub(crate) enum Step {
+    Map(Map),
+    Changed(Graph, Change),
+    /// One output of a call.
+    Output(Arc<Call>, usize),
+    /// The node is being dropped.
+    Gone,
+}
+
+#[derive(Clone)]
+pub(crate) struct Map {
+    pub(crate) code: Arc<Code>,
+    pub(crate) inputs: Vec<Graph>,
+    pub(crate) tables: Vec<(String, Graph)>,
+}
+
+/// What the host knows of a length on the device.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Limit {
+    pub axis: usize,
+    pub is_selected: bool,
+}
+
+impl From<RawArray> for Graph {
+    fn from(array: RawArray) -> Self {
+        Self::Memory(Arc::new(array))
+    }
+}
+
+impl From<RawView> for Graph {
+    fn from(view: RawView) -> Self {
+        RawArray::from(view).into()
+    }
+}
+
+impl Graph {
+    pub fn queue(&self) -> &Queue {
+        match self {
+            Self::Memory(array) => &array.view.queue,
+            Self::Lazy(node) => &node.queue,
+        }
+    }
+
+    pub fn element(&self) -> ElementType {
+        match self {
+            Self::Memory(array) => array.view.element.clone(),
+            Self::Lazy(node) => node.element.clone(),
+        }
+    }
+
+    /// The type of elements that are known to be scalars.
+    pub fn scalar(&self) -> ScalarType {
+        self.element().scalar().expect("the verb takes only scalars")
+    }
+
+    /// With a length on the device, this has the capacity.
+    pub fn shape(&self) -> &[u64] {
+        match self {
+            Self::Memory(array) => &array.view.layout.shape,
+            Self::Lazy(node) => &node.shape,
+        }
+    }
+
+    pub fn limit(&self) -> Option<Limit> {
+        match self {
+            Self::Memory(array) => (array.length.as_ref())
+                .map(|length| Limit { axis: length.axis, is_selected: length.is_selected }),
+            Self::Lazy(node) => node.limit,
+        }
+    }
+
+    pub(crate) fn node(&self) -> Option<&Arc<Node>> {
+        if let Self::Lazy(node) = self { Some(node) } else { None }
+    }
+
+    fn has_data_along(&self, axis: usize) -> bool {
+        self.shape().get(axis).is_some_and(|&len| len > 1)
+            && match self {
+                Self::Memory(array) => array.view.layout.strides[axis] != 0,
+                Self::Lazy(node) => node.has_data,
+            }
+    }
+
+    pub(crate) fn output(call: &Arc<Call>, n: usize, own: &Output, limit: Option<Limit>) -> Self {
+        let (queue, step) = (call.operands.source.queue(), Step::Output(Arc::clone(call), n));
+        Node::graph(queue, own.element.clone(), own.seen_shape(), limit, call.operands.origin, step)
+    }
+
+    /// The same elements after `change`.
+    pub fn changed(&self, change: Change, origin: Option<Origin>) -> Built {
+        blaming(origin, || {
+            let dense = Layout::dense(self.shape(), Order::RowMajor, 1);
+            let (layout, axis) = change.apply(&dense, self.limit().map(|limit| limit.axis))?;
+            let limit = self.limit().zip(axis).map(|(limit, axis)| Limit { axis, ..limit });
+            let step = Step::Changed(self.clone(), change);
+            Ok(Node::graph(self.queue(), self.element(), layout.shape, limit, origin, step))
+        })
+    }
+
+    /// The elements of the type `value` that a `body` of wycl's own computes from the named `inputs`.
+    pub fn computed(body: &str, value: ElementType, inputs: &[(&'static str, &Self)]) -> Built {
+        let map = Mapping::new(inputs[0].1.queue(), body, value, None).exact();
+        let inputs = inputs.iter().map(|&(name, input)| (name.into(), Ok(input.clone())));
+        inputs.fold(map, |map, (name, input)| map.input(name, input, "the source")).0
+    }
+}
+
+/// The one length of `operands` that go together under `shape`. Each comes with the axis there of its own first.
+pub(crate) fn common_limit<'a>(
+    shape: &[u64],
+    operands: impl Iterator<Item = (&'a Graph, usize)> + Clone,
+) -> Result<Option<Limit>> {
+    let mut common = None::<Limit>;
+    for (operand, first) in operands.clone() {
+        let Some(Limit { axis, is_selected }) = operand.limit() else { continue };
+        if operand.shape()[axis] != shape[first + axis] {
+            let what = "the source with a length on the device";
+            return Err(Error::shape(what, shape, operand.shape()));
+        }
+        let common = common.get_or_insert(Limit { axis: first + axis, is_selected });
+        common.is_selected |= is_selected;
+        let axes = 1 + u64::from(common.axis != first + axis);
+        check_limit("axes with a length on the device in one call", axes, 1)?;
+    }
+    let is_whole = |limit: Limit, (operand, first): (&Graph, usize)| {
+        operand.limit().is_none()
+            && limit.axis.checked_sub(first).is_some_and(|axis| operand.has_data_along(axis))
+    };
+    let mut operands = operands;
+    if common
+        .is_some_and(|limit| limit.is_selected && operands.any(|operand| is_whole(limit, operand)))
+    {
+        let cause = "cannot go element for element with a source that was not selected, since its elements have \
+                     moved; use a mask in its place, select both, or give the other the length with `first`";
+        return Err(Error::argument("a selection", cause));
+    }
+    Ok(common)
+}
+
+/// The shape that NumPy would broadcast both to.
+pub(crate) fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
+    let mut common = [&vec![1; second.len().saturating_sub(first.len())], first].concat();
+    for (common, &len) in common.iter_mut().rev().zip(second.iter().rev()) {
+        if *common == 1 {
+            *common = len;
+        } else if len != 1 && len != *common {
+            return None;
+        }
+    }
+    Some(common)
+}
+
+impl Node {
+    fn graph(
+        queue: &Queue,
+        element: ElementType,
+        shape: Vec<u64>,
+        limit: Option<Limit>,
+        origin: Option<Origin>,
+        step: Step,
+    ) -> Graph {
+        let (queue, depth, has_data) = (queue.clone(), 0, false);
+        let mut node = Self { queue, element, shape, limit, depth, has_data, origin, step };
+        node.survey();
+        Graph::Lazy(node.into())
+    }
+
+    /// The sources that it is made of.
+    pub(crate) fn parts(&self) -> Vec<&Graph> {
+        match &self.step {
+            Step::Map(Map { inputs, tables, .. }) => {
+                inputs.iter().chain(tables.iter().map(|(_, table)| table)).collect()
+            }
+            Step::Changed(source, _) => vec![source],
+            Step::Output(call, _) => call.operands.all().collect(),
+            Step::Gone => vec![],
+        }
+    }
+
+    fn survey(&mut self) {
+        let parts = self.parts();
+        let depth = parts.iter().filter_map(|part| part.node()).map(|node| node.depth).max();
+        let has_data = match &self.step {
+            // A table is read at any index, so it is not paired with anything.
+            Step::Map(map) => {
+                map.inputs.iter().any(|input| input.node().is_none_or(|node| node.has_data))
+            }
+            Step::Changed(source, _) => source.node().is_none_or(|node| node.has_data),
+            _ => true,
+        };
+        (self.depth, self.has_data) = (depth.unwrap_or(0).saturating_add(1), has_data);
+    }
+
+    /// Gives its parts to `orphans`, so that dropping it drops none of them.
+    fn disown(&mut self, orphans: &mut Vec<Arc<Self>>) {
+        orphans.extend(self.parts().into_iter().filter_map(Graph::node).cloned());
+        (self.step, self.depth) = (Step::Gone, 0);
+    }
+}
+
+/// Takes a long chain apart in a loop, where recursion would overflow the stack.
+impl Drop for Node {
+    fn drop(&mut self) {
+        let mut orphans = Vec::new();
+        if self.depth > SHALLOW {
+            self.disown(&mut orphans);
+        }
+        while let Some(node) = orphans.pop() {
+            Arc::into_inner(node).iter_mut().for_each(|node| node.disown(&mut orphans));
+        }
+    }
+}
+
+/// An untyped [`Expression`](crate::Expression).
+#[derive(Clone)]
+pub struct Mapping(pub Built);
+
+impl Mapping {
+    /// A map with no inputs yet, and so of rank 0.
+    pub fn new(queue: &Queue, body: &str, value: ElementType, origin: Option<Origin>) -> Self {
+        Self(blaming(origin, || {
+            value.check_size()?;
+            let code = Arc::new(Code::new(body, value.clone(), origin));
+            let step = Step::Map(Map { code, inputs: vec![], tables: vec![] });
+            Ok(Node::graph(queue, value, vec![], None, origin, step))
+        }))
+    }
+
+    /// The map in which `body` knows each element of `source` as `x`.
+    pub fn of(source: Built, body: &str, value: ElementType, origin: Option<Origin>) -> Self {
+        Self(source.and_then(|source| {
+            Self::new(source.queue(), body, value, origin)
+                .input("x".into(), Ok(source), "the source")
+                .0
+        }))
+    }
+
+    /// The numbers 0, 1, 2… in row-major order.
+    pub fn iota(queue: &Queue, shape: &[u64], scalar: ScalarType, origin: Option<Origin>) -> Self {
+        match Code::iota(shape, scalar) {
+            Ok(body) => Self::new(queue, body, scalar.into(), origin).broadcast(shape),
+            Err(error) => Self(Err(Mistake(error, origin))),
+        }
+    }
+
+    /// Adds an input. An error about its shape calls it `what`.
+    pub fn input(self, name: Cow<'static, str>, input: Built, what: &str) -> Self {
+        self.changed(|map, queue, shape| {
+            let input = map.inputs.push_mut(input?);
+            queue.check_owns(input.queue())?;
+            *shape = broadcast(shape, input.shape(), what)?;
+            check_limit("inputs of one map", map.inputs.len() as u64, MAX_INPUTS_OF_A_MAP)?;
+            Ok(Arc::make_mut(&mut map.code).take(name)?)
+        })
+    }
+
+    /// Adds a source to read at any index.
+    pub fn table(self, name: &str, table: Built) -> Self {
+        self.changed(|map, queue, _| {
+            Ok(queue.check_owns(map.tables.push_mut((name.into(), table?)).1.queue())?)
+        })
+    }
+
+    pub fn broadcast(self, to: &[u64]) -> Self {
+        self.changed(|_, _, shape| {
+            Ok(broadcast(shape, to, "the argument of `broadcast`").map(|new| *shape = new)?)
+        })
+    }
+
+    pub fn coordinates(self, name: &str) -> Self {
+        self.with_code(|code| code.environment.claim(code.coordinates.insert(name.into()), &[]))
+    }
+
+    /// Changes what the body can use besides its inputs.
+    pub fn with_environment(self, change: impl FnOnce(&mut Environment) -> Result<()>) -> Self {
+        self.with_code(|code| change(&mut code.environment))
+    }
+
+    /// For a body of wycl's own, whose values fit their type.
+    pub fn exact(self) -> Self {
+        self.with_code(|code| {
+            code.needs_rounding = false;
+            Ok(())
+        })
+    }
+
+    /// The call that stores its elements.
+    pub fn call(&self) -> Built<Arc<Call>> {
+        Call::storing(self.0.clone()?)
+    }
+
+    fn with_code(self, change: impl FnOnce(&mut Code) -> Result<()>) -> Self {
+        self.changed(|map, _, _| Ok(change(Arc::make_mut(&mut map.code))?))
+    }
+
+    /// What is not a map becomes the input of one.
+    fn changed(self, change: impl FnOnce(&mut Map, &Queue, &mut Vec<u64>) -> Built<()>) -> Self {
+        let mut node = match self.0 {
+            Ok(Graph::Lazy(node)) if matches!(node.step, Step::Map(_)) => node,
+            Ok(other) => return Self(Self::wrapping(other)).changed(change),
+            Err(_) => return self,
+        };
+        let own = Arc::make_mut(&mut node);
+        let outcome = blaming(own.origin, || {
+            let Step::Map(map) = &mut own.step else { unreachable!("it is a map") };
+            change(map, &own.queue, &mut own.shape)?;
+            let aligned =
+                map.inputs.iter().map(|input| (input, own.shape.len() - input.shape().len()));
+            own.limit = common_limit(&own.shape, aligned)?;
+            own.survey();
+            Ok(())
+        });
+        Self(outcome.map(|()| Graph::Lazy(node)))
+    }
+
+    fn wrapping(source: Graph) -> Built {
+        Graph::computed("x", source.element(), &[("x", &source)])
+    }
+}
+
+fn broadcast(shape: &[u64], other: &[u64], what: &str) -> Result<Vec<u64>> {
+    let common = common_shape(shape, other).ok_or_else(|| Error::shape(what, shape, other))?;
+    element_count(&common).map(|_| common)
+}

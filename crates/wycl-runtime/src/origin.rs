@@ -1,0 +1,72 @@
+//! Which Rust call an error came from.
+//!
+//! Programs build and match the variants of [`Error`] field by field, so those have no room for it. Each thread
+//! instead remembers where its latest errors came from, and an error's message looks that up.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::panic::Location;
+
+use crate::Error;
+
+const REMEMBERED: usize = 32;
+
+thread_local!(static LATEST: RefCell<Vec<(Error, Origin)>> = const { RefCell::new(Vec::new()) });
+
+/// A method of wycl's, and where a program calls it.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Origin(&'static str, &'static Location<'static>);
+
+impl Origin {
+    /// The present call of `method`.
+    #[track_caller]
+    pub fn of(method: &'static str) -> Option<Self> {
+        Some(Self(method, Location::caller()))
+    }
+}
+
+/// An error that has yet to be given to the program.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mistake(pub Error, pub Option<Origin>);
+
+impl From<Error> for Mistake {
+    fn from(error: Error) -> Self {
+        Self(error, None)
+    }
+}
+
+impl From<Mistake> for Error {
+    fn from(Mistake(error, origin): Mistake) -> Self {
+        // A thread that is ending has no such memory.
+        let _ = LATEST.try_with(|latest| {
+            let mut latest = latest.borrow_mut();
+            latest.retain(|(known, _)| *known != error);
+            latest.truncate(REMEMBERED - 1);
+            latest.splice(..0, origin.map(|origin| (error.clone(), origin)));
+        });
+        error
+    }
+}
+
+/// Does `work`, and puts its error down to `origin`, unless that has a nearer one.
+pub fn blaming<T>(
+    origin: Option<Origin>,
+    work: impl FnOnce() -> Result<T, Mistake>,
+) -> Result<T, Mistake> {
+    work().map_err(|Mistake(error, nearer)| Mistake(error, nearer.or(origin)))
+}
+
+impl fmt::Debug for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` at {}:{}", self.0, self.1.file(), self.1.line())
+    }
+}
+
+/// The end of the message of `error`.
+pub(crate) fn told(error: &Error) -> String {
+    let find = |latest: &RefCell<Vec<(Error, Origin)>>| {
+        latest.borrow().iter().find(|(known, _)| known == error).map(|(_, origin)| *origin)
+    };
+    let origin = LATEST.try_with(find).ok().flatten();
+    origin.map(|origin| format!("\n  from {origin:?}")).unwrap_or_default()
+}

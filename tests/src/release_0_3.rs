@@ -1,0 +1,68 @@
+//! A program as users of release 0.3 write it. It is never edited once released.
+
+use wycl::prelude::*;
+use wycl::{Accessible, Array, Condition, Endings, Error, Rearrange, StreamCondition};
+
+fn spread(x: impl Source<f32>, counts: impl Condition) -> wycl::Result<Array<f32>> {
+    let kept = x.select(counts);
+    kept.map::<f32>("x - least").input("least", kept.reduce(Min)).sort().wait()
+}
+
+fn doubled(queue: &Queue, x: &impl Accessible<f32>) -> wycl::Result<wycl::Event> {
+    queue.submit(|h| {
+        h.read_write("x", x);
+        h.parallel_for([8], "x_store(id.x, 2.0 * x_load(id.x));")
+    })
+}
+
+#[test]
+fn calls_chain() -> wycl::Result<()> {
+    let queue = Queue::new().wait()?;
+    let x = queue.upload(&[8.0f32, -2.0, 1.0, 4.0])?;
+    assert_eq!(*spread(&x, "x > 0.0")?, [0.0, 3.0, 7.0]);
+    assert_eq!(spread(x.scan(Sum), x.map::<bool>("x < 5.0"))?.into_iter().last(), Some(5.0));
+
+    let (best, places) = x.view([2, 2])?.top(1).axes([0]).skip_nan().keepdims().split();
+    let pairs: Expression<(f32, u64)> = best.zip(places).reshape([2]).slice_by(0, .., -1);
+    assert_eq!(Endings::wait(&pairs.to_expression())?[0], (4.0, 1));
+    assert_eq!(Rearrange::transpose(&x.sort()).permute([0]).slice(0, 3..).wait()?[0], 8.0);
+
+    let sorted: View<f32> = x.sort().mask("x > 0.0").to_device()?;
+    let prefix: Prefix<f32> = sorted.as_prefix().unwrap();
+    doubled(&queue, &prefix)?;
+    assert_eq!(*sorted.as_view()?.download().wait()?, [2.0, 8.0, 16.0, 0.0]);
+    assert_eq!(prefix.reduce(Count).wait()?, 3);
+    assert_eq!(prefix.zip(x.select("true")).wait(), Err(Error::LengthsDiffer));
+
+    let (positive, rest) = x.partition("x > 0.0").split();
+    assert_eq!(*positive.reduce(Sum).zip(rest.reduce(Sum)).wait()?, [(13.0, -2.0)]);
+    let halves = x.histogram(Bins::fitted(2)).segments(x.map::<u32>("index.lo * 4u / 3u").sort());
+    assert_eq!(*halves.wait()?, [0, 1, 1, 0, 1, 1]);
+    Ok(())
+}
+
+#[test]
+fn streams_have_more_verbs() -> wycl::Result<()> {
+    fn total<'a>(x: Stream<'a, u8>, counts: impl StreamCondition<'a>) -> wycl::Result<Array<u64>> {
+        x.reduce(Sum).mask(counts).segments(&[0u32, 2, 4]).wait()
+    }
+    let queue = Queue::new().wait()?;
+    let x = || Stream::from_slice(&queue, &[3u8, 0, 9, 4]);
+    assert_eq!(*total(x(), "x < 9u")?, [3, 4]);
+    assert_eq!(*total(x(), Stream::from_slice(&queue, &[true; 4]))?, [3, 13]);
+    assert_eq!(*x().scan(Sum).segments(&[0u32, 2]).reverse().wait()?, [3, 0, 13, 4]);
+    assert_eq!(*x().select("x > 3u").wait()?, [9, 4]);
+    assert_eq!(*x().nonzero().wait()?, [0, 2, 3]);
+    assert_eq!(*x().with_shape([2, 2]).top(1).axis(0).smallest().wait()?.1, [0, 0]);
+    Ok(())
+}
+
+#[test]
+fn large_integers_keep_their_bits() -> wycl::Result<()> {
+    const FAR: i64 = (1 << 53) + 1;
+    let x = Queue::new().wait()?.upload(&[FAR, FAR + 1, FAR + 2])?;
+    assert_eq!(x.quantile_element(0.0).wait()?, FAR);
+    assert_eq!(*x.histogram(Bins::integer_edges([FAR, FAR + 1, FAR + 2])).wait()?, [1, 2]);
+    assert_eq!(*x.histogram(Bins::integer_range(2, FAR..=FAR + 4)).wait()?, [2, 1]);
+    Ok(())
+}
