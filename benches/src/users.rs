@@ -126,9 +126,8 @@ fn accessors<T: Element + PartialEq>(
         h.read_write_view("y", &y_view);
         h.parallel_for([SIDE; 2], &format!("y_store(id.y, id.x, x_load(id.y, id.x) {next});"))
     };
-    let ways: [(_, &dyn Fn(&mut wycl::Handler) -> _); 2] =
-        [("accessors", &by_index), ("views", &by_coordinates)];
-    for (way, kernel) in ways {
+    let by_index: &dyn Fn(&mut wycl::Handler) -> _ = &by_index;
+    for (way, kernel) in [("accessors", by_index), ("views", &by_coordinates)] {
         y.fill(of(0))?;
         queue.submit(kernel)?;
         ensure!(y.download().wait()? == from(1), "{way} of {name} are wrong");

@@ -173,7 +173,7 @@ impl Call {
     }
 
     /// The call that does the work, its outputs, and the length of its operands.
-    fn settled<'a>(self: &'a Arc<Self>) -> Built<(&'a Arc<Self>, &'a [Output], Option<Limit>)> {
+    fn settled(self: &Arc<Self>) -> Built<(&Arc<Self>, &[Output], Option<Limit>)> {
         let check = || {
             let limit = self.operands.check()?;
             if let Some(call) = self.verb.rewritten(&self.operands)? {
@@ -190,7 +190,7 @@ impl Call {
         }
     }
 
-    pub fn outputs<'a>(self: &'a Arc<Self>) -> Built<&'a [Output]> {
+    pub fn outputs(self: &Arc<Self>) -> Built<&[Output]> {
         Ok(self.settled()?.1)
     }
 
