@@ -52,7 +52,7 @@ impl<T: Element> Expression<T> {
 
     /// Gives the body the matching element of `source` as `name`. The shapes of all inputs broadcast together, as in NumPy.
     pub fn input<E: Element>(self, name: &str, source: impl Source<E>) -> Self {
-        let what = "the argument of `input`";
+        let what = &format!("the input `{name}`");
         Self(self.0.input(name.to_owned().into(), source.graph(), what), PhantomData)
     }
 
@@ -288,7 +288,8 @@ pub trait Rearrange<T: Element>: Source<T> {
         changed("transpose", self.graph(), Change::Transpose)
     }
 
-    /// As [`View::slice`].
+    /// As [`View::slice`]. Along a length on the device, the range is one of the capacity, and the result has as many of
+    /// its elements as count.
     #[track_caller]
     fn slice(&self, axis: i32, range: impl RangeBounds<u64>) -> Expression<T> {
         changed("slice", self.graph(), Change::slice(axis, range, 1))

@@ -34,7 +34,7 @@ pub struct Node {
     queue: Queue,
     element: ElementType,
     pub(crate) shape: Vec<u64>,
-    limit: Option<Limit>,
+    pub(crate) limit: Option<Limit>,
     depth: u32,
     /// Whether any of it comes from memory, and not from its index alone.
     has_data: bool,
@@ -135,8 +135,11 @@ impl Graph {
     pub fn changed(&self, change: Change, origin: Option<Origin>) -> Built {
         blaming(origin, || {
             let dense = Layout::dense(self.shape(), Order::RowMajor, 1);
-            let (layout, axis) = change.apply(&dense, self.limit().map(|limit| limit.axis))?;
-            let limit = self.limit().zip(axis).map(|(limit, axis)| Limit { axis, ..limit });
+            // The driver works out the length of a slice.
+            let limited = self.limit().map(|limit| limit.axis);
+            let moved = limited.filter(|&axis| change.part_of(self.shape(), axis).is_none());
+            let (layout, axis) = change.apply(&dense, moved)?;
+            let limit = self.limit().zip(axis.or(limited)).map(|(own, axis)| Limit { axis, ..own });
             let step = Step::Changed(self.clone(), change);
             Ok(Node::graph(self.queue(), self.element(), layout.shape, limit, origin, step))
         })

@@ -13,7 +13,7 @@ use wycl_runtime::{Element, Error, Queue, Result};
 
 use crate::graph::common_shape;
 use crate::source::RawSource;
-use crate::space::index_strides;
+use crate::space::{MAX_INPUTS, index_strides};
 
 const LABEL: &str = "expression";
 
@@ -183,7 +183,8 @@ pub fn computed_with(
     }
     complete(&mut code.environment)?;
     let inputs = Vec::from_iter(sources.iter().map(|(_, source)| *source));
-    RawSource::fuse(&inputs[0].queue, code.into(), shape, &inputs)
+    let fused = RawSource::fuse(&inputs[0].queue, code.into(), shape, &inputs)?;
+    check_limit("views in one kernel", fused.views.len() as u64, MAX_INPUTS as u64).map(|()| fused)
 }
 
 /// A source of `words` as integers of 32 or 64 bits.

@@ -48,7 +48,7 @@ impl Verb for ByRuns {
         }
         let starts = RawArray { view: offsets.flat(), length: Some(closed.clone()) };
         Selecting::run_offsets(ScalarType::U32).encode(job, Inputs::of(keys.clone()), &[starts])?;
-        let runs = closed.copied(job, Copying::LessOne)?;
+        let runs = closed.copied(job, Copying::Sliced(1, u64::MAX))?;
 
         let folded = job.scratch(operator.output.clone(), room)?;
         let positions = RawSource::iota(job.queue(), &[len], ScalarType::U32)?;

@@ -141,7 +141,7 @@ pub enum Error {
     #[error("invalid partial result: {cause}")]
     InvalidPartial { cause: String },
     /// A stream's reader failed, or its data does not fit its shape.
-    #[error("reading failed after {elements_read} elements: {cause}")]
+    #[error("reading failed after {elements_read} elements: {cause}{}", told(self))]
     Read { elements_read: u64, kind: std::io::ErrorKind, cause: String },
     /// Another rank's part of a distributed reduction failed.
     #[error("rank {rank} failed: {cause}")]

@@ -38,8 +38,8 @@ pub enum Copying<'a> {
     Within(u64),
     /// It must equal this checked length. If it does not, the lesser is copied, which is a late error too.
     Equal(&'a RawBuffer),
-    /// A number of offsets becomes that of their segments.
-    LessOne,
+    /// It becomes that of the slice from the first place up to the second.
+    Sliced(u64, u64),
     /// It is multiplied by this.
     Times(u64),
 }
@@ -120,16 +120,21 @@ impl Job {
         to: &RawBuffer,
         how: Copying<'_>,
     ) -> Result<()> {
-        let capacity = if let Copying::Within(capacity) = how { Some(capacity) } else { None };
+        let (less, capacity) = match how {
+            Copying::Within(capacity) => (0, capacity),
+            Copying::Sliced(start, end) => (start, end),
+            _ => (0, u64::MAX),
+        };
+        let may_overflow = matches!(how, Copying::Within(_));
         let factor = if let Copying::Times(factor) = how { factor } else { 1 };
         let equal = if let Copying::Equal(word) = how { Some(word) } else { None };
         let build = |shader: &mut Shader, kernel: &mut Scope<'static>| {
-            kernel.set("MAY_OVERFLOW", capacity.is_some());
+            kernel.set("MAY_OVERFLOW", may_overflow);
             let other = equal.map(|word| Length::in_word(word.clone(), 0));
             Length::declare(other.as_ref(), shader, kernel);
             Ok(())
         };
-        let key = ("length", capacity.is_some(), equal.is_some());
+        let key = ("length", may_overflow, equal.is_some());
         let pipeline = self.queue().pipeline(key, wycl_shaders::runtime::LENGTH, &build)?;
         let (mut params, mut arguments) = (Params::new(1, 1), Arguments::default());
         for (name, at, word) in [("given", "given_at", from), ("cut", "cut_at", to)] {
@@ -140,8 +145,8 @@ impl Job {
         equal.iter().for_each(|word| arguments.bind("length", word.covering()));
         self.reads(&from.flat(), None);
         self.overwrites(&to.flat(), None);
-        let params = params.word("capacity", capacity.unwrap_or(u64::MAX).min(u32::MAX.into()));
-        let params = params.word("less", matches!(how, Copying::LessOne)).word("factor", factor);
+        let params = params.word("capacity", capacity.min(u32::MAX.into()));
+        let params = params.word("less", less).word("factor", factor);
         self.dispatch(pipeline, &params, arguments)
     }
 }

@@ -15,13 +15,18 @@ thread_local!(static LATEST: RefCell<Vec<(Error, Origin)>> = const { RefCell::ne
 
 /// A method of wycl's, and where a program calls it.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Origin(&'static str, &'static Location<'static>);
+pub struct Origin {
+    method: &'static str,
+    at: &'static Location<'static>,
+    /// Whether the error may be that of a later step instead.
+    pub(crate) is_unsure: bool,
+}
 
 impl Origin {
     /// The present call of `method`.
     #[track_caller]
     pub fn of(method: &'static str) -> Option<Self> {
-        Some(Self(method, Location::caller()))
+        Some(Self { method, at: Location::caller(), is_unsure: false })
     }
 }
 
@@ -58,7 +63,8 @@ pub fn blaming<T>(
 
 impl fmt::Debug for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` at {}:{}", self.0, self.1.file(), self.1.line())
+        let or_later = if self.is_unsure { ", or a later step" } else { "" };
+        write!(f, "`{}` at {}:{}{or_later}", self.method, self.at.file(), self.at.line())
     }
 }
 

@@ -1,6 +1,6 @@
 //! A view with its length on the device, and the changes of shape that copy nothing.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 
 use crate::element::with_room;
 use crate::error::check_limit;
@@ -35,6 +35,13 @@ impl Change {
     pub fn slice(axis: i32, range: impl RangeBounds<u64>, step: i64) -> Self {
         let range = (range.start_bound().cloned(), range.end_bound().cloned());
         Self::Slice { axis, range, step }
+    }
+
+    /// Where it is a plain slice of a part of the `limited` axis of `shape`, that part.
+    pub fn part_of(&self, shape: &[u64], limited: usize) -> Option<Range<u64>> {
+        let Self::Slice { axis, range, step: 1 } = self else { return None };
+        let is_limited = resolve_axes(&[*axis], shape.len()).ok()? == [limited];
+        resolve_range(*range, shape[limited]).ok().filter(|_| is_limited)
     }
 
     /// The new layout, and where the `limited` axis lies in that.

@@ -69,6 +69,13 @@ async fn a_length_is_left_or_replaced_only_on_request(bench: &Bench) -> Checked 
     ensure_eq!(*sorted.first(&queue.upload(&[2])?)?.download().await?, [1.0, 4.0]);
     ensure_error!(sorted.slice(0, 1..), Error::InvalidView { .. });
     ensure_error!(sorted.reshape([2, 2]), Error::InvalidView { .. });
+    for (range, expected) in
+        [(0..2, &[1.0, 4.0][..]), (1..4, &[4.0, 8.0]), (3..4, &[]), (2..2, &[])]
+    {
+        ensure_eq!(*kept.sort().slice(0, range.clone()).await?, *expected);
+        let doubled = sorted.map::<f32>("2.0 * x").slice(-1, range).to_device()?;
+        ensure_eq!(doubled.reduce(Sum).await?, 2.0 * expected.iter().sum::<f32>());
+    }
     ensure_error!(kept.sort().slice_by(0, .., -1).await, Error::InvalidView { .. });
     let through_a_view = queue.submit(|h| {
         h.read_view("x", &sorted);
@@ -275,6 +282,13 @@ async fn a_mistake_names_its_step_and_changes_nothing(bench: &Bench) -> Checked 
         ensure!(message.ends_with(&format!("`{name}` at {}:{line}", file!())), "{message}");
         ensure_eq!(x.download().await?, [8.0, -2.0, 1.0, 4.0]);
     }
+    let (kept, line) = (x.select("x > 0.0").zip(x.select("x != -2.0")), line!());
+    let message =
+        kept.zip(x.select("true")).await.err().map(|error| error.to_string()).unwrap_or_default();
+    ensure!(
+        message.ends_with(&format!("`zip` at {}:{line}, or a later step", file!())),
+        "{message}"
+    );
     let (late, line) = (x.reduce(Sum).by_key(&keys, 2), line!());
     let message = late.sort().await.err().map(|error| error.to_string()).unwrap_or_default();
     ensure!(message.ends_with(&format!("`by_key` at {}:{line}", file!())), "{message}");

@@ -257,8 +257,11 @@ async fn check(bench: &Bench, row: &Row, names: Vec<&'static str>) -> Checked {
 fn check_row<'a>(bench: &'a Bench, row: &'a Row, is_slow: bool) -> LocalBoxFuture<'a, Checked> {
     Box::pin(async move {
         for grouping in OPTIONS[..3].iter().filter(|name| row.options.contains(name)).chain(&[""]) {
-            let keeps = row.options.contains(&"keepdims") && !grouping.is_empty();
-            let flags = &["mask", "condition", "skip_nan", "keepdims"][..3 + usize::from(keeps)];
+            let mut flags = vec!["mask", "condition", "skip_nan", "keepdims"];
+            flags.retain(|&flag| {
+                row.options.contains(&if flag == "condition" { "mask" } else { flag })
+            });
+            flags.retain(|&flag| flag != "keepdims" || !grouping.is_empty());
             let all = (1 << flags.len()) - 1;
             for set in if is_slow { 0..all } else { all..all + 1 } {
                 let chosen = flags

@@ -47,6 +47,8 @@ async fn reductions_take_masks_and_segments(bench: &Bench) -> Checked {
         chunks(bench, &host[1..]).reduce(Sum).mask(chunks(bench, &bools)).await,
         Error::Read { .. }
     );
+    let message = plain().axis(1).await.err().map(|error| error.to_string()).unwrap_or_default();
+    ensure!(message.contains(file!()), "{message}");
     ensure_error!(plain().segments(&[0u32, 6001]).await, Error::Read { .. });
     ensure_error!(plain().segments(&[3u32, 2]).await, Error::InvalidOffsets { position: 1, .. });
     Ok(())

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use wycl_runtime::internal::{
-    Arguments, Change, Copying, Job, Layout, Length, Mistake, RawArray, RawBuffer, RawView,
-    ScalarType, Storage, blaming, check_limit, element_count, loses_length,
+    Arguments, Change, Copying, Job, Length, Mistake, RawArray, RawBuffer, RawView, ScalarType,
+    Storage, blaming, check_limit, element_count, loses_length,
 };
 use wycl_runtime::{Element, Order, Queue, Result};
 
@@ -183,7 +183,7 @@ impl Driver {
         blaming(node.origin, || {
             let mut ready = match &node.step {
                 Step::Map(map) => self.map(map, &node.shape)?,
-                Step::Changed(source, change) => self.change(source, change)?,
+                Step::Changed(source, change) => self.change(source, change, node)?,
                 Step::Output(call, n) => self.result(Task::Call(call), *n),
                 Step::Gone => unreachable!("it is in use"),
             };
@@ -233,7 +233,7 @@ impl Driver {
         Ok((RawArray { view: views.remove(0), length }.flattened(&mut self.job)?, ready.leases))
     }
 
-    fn change(&mut self, source: &Graph, change: &Change) -> Result<Ready> {
+    fn change(&mut self, source: &Graph, change: &Change, node: &Node) -> Result<Ready> {
         let mut ready = self.take(source)?;
         // A body must still see its own index, and not all strides can be reshaped.
         let is_placed = ready.source.stages().iter().any(|stage| stage.shape.is_some());
@@ -242,18 +242,19 @@ impl Driver {
             self.store(&mut ready, false)?;
         }
         let source = &mut ready.source;
-        let dense = Layout::dense(&source.shape, Order::RowMajor, 1);
-        let (layout, axis) =
-            change.apply(&dense, source.length.as_ref().map(|length| length.axis))?;
         for view in &mut source.views {
             view.layout = change.apply(&view.layout, None)?.0;
         }
-        source.length = source.length.as_ref().zip(axis).map(|(length, axis)| length.along(axis));
-        if source.is_fused() {
-            source.fused =
-                Some(Arc::new(Stages::new(source.stages().to_vec(), layout.shape.len())?));
+        if let Some((length, limit)) = source.length.as_mut().zip(node.limit) {
+            if let Some(part) = change.part_of(&source.shape, length.axis) {
+                *length = length.copied(&mut self.job, Copying::Sliced(part.start, part.end))?;
+            }
+            length.axis = limit.axis;
         }
-        source.shape = layout.shape;
+        if source.is_fused() {
+            source.fused = Some(Arc::new(Stages::new(source.stages().to_vec(), node.shape.len())?));
+        }
+        source.shape.clone_from(&node.shape);
         Ok(ready)
     }
 
@@ -308,7 +309,7 @@ impl Driver {
         }
         let mut count = None;
         if let Some(length) = ready.source.length.take() {
-            count = Some(length.copied(&mut self.job, Copying::LessOne)?);
+            count = Some(length.copied(&mut self.job, Copying::Sliced(1, u64::MAX))?);
             let given = RawArray { view: ready.source.views[0].clone(), length: Some(length) };
             let places = RawSource::iota(&self.queue(), &ready.source.shape, ScalarType::U32)?;
             let body = "given_load(min(x, max(given_len(), 1u) - 1u))";

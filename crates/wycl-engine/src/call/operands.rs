@@ -142,7 +142,8 @@ impl Operands {
             Grouping::Whole => {}
             Grouping::Axes(axes) => drop(resolve_axes(axes, shape.len())?),
             Grouping::Segments(_) | Grouping::Runs(_) if shape.len() != 1 => {
-                return Err(Error::shape("the source", &[element_count(shape)?], shape));
+                let what = "the source, which must have one axis for segments or runs,";
+                return Err(Error::shape(what, &[element_count(shape)?], shape));
             }
             Grouping::Segments(offsets) => drop(count_segments(offsets.shape())?),
             Grouping::Keys(keys) if shape.starts_with(keys.shape()) => {}

@@ -194,16 +194,15 @@ fn deliver(job: &mut Job, mut results: RawArray, place: &RawView) -> Result<RawA
         results = results.flattened(job)?;
     }
     let shape = results.view.layout.shape.clone();
-    let whole = if has_rank_of(&results) { place.clone() } else { place.reshaped(&shape)? };
-    let mut view = whole.clone();
+    let mut view = if has_rank_of(&results) { place.clone() } else { place.reshaped(&shape)? };
     if let Some(axis) = (0..shape.len()).find(|&axis| shape[axis] != view.layout.shape[axis]) {
         let room = shape[axis].min(view.layout.shape[axis]);
         results.length = results.length.map(|length| length.checked(job, room)).transpose()?;
         results.view.layout = results.view.layout.slice(axis, 0..room, 1)?;
         view.layout = view.layout.slice(axis, 0..room, 1)?;
     }
-    let bound = Length::bound(results.length.as_ref());
-    job.overwrites(if bound.is_some() { &whole } else { &view }, bound);
+    job.changes(place);
+    job.overwrites(&view, Length::bound(results.length.as_ref()));
     RawSource::from(results.clone()).store(job, &view)?;
     Ok(RawArray { view, length: results.length })
 }

@@ -10,6 +10,7 @@ macro_rules! stream_call {
 
             /// Runs the work, and blocks for the results, which must fit in the host's memory.
             #[cfg(not(target_family = "wasm"))]
+            #[track_caller]
             pub fn wait(self) -> wycl_runtime::Result<$results> {
                 self.into_future().wait()
             }
@@ -19,8 +20,11 @@ macro_rules! stream_call {
             type Output = wycl_runtime::Result<$results>;
             type IntoFuture = $crate::StreamPending<'a, $results>;
 
+            #[track_caller]
             fn into_future(self) -> Self::IntoFuture {
-                $crate::internal::stream_pending(self.results())
+                let origin = wycl_runtime::internal::Origin::of(stringify!($name));
+                let blame = move |error| wycl_runtime::internal::Mistake(error, origin).into();
+                $crate::internal::stream_pending(async move { self.results().await.map_err(blame) })
             }
         }
 

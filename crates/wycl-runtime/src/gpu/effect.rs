@@ -115,11 +115,12 @@ impl Effect {
         (Self { accesses: touches.iter().map(access).collect(), reporters }, lengths)
     }
 
-    /// The Rust call that a fault of this `kind` comes from, if there is only one that it can.
+    /// The first Rust call that a fault of this `kind` can come from.
     pub(super) fn origin_of(&self, kind: u32) -> Option<Origin> {
         let mut origins = self.reporters.iter().filter(|(kinds, _)| kinds >> kind & 1 == 1);
-        let (_, first) = origins.next()?;
-        first.filter(|_| origins.all(|(_, other)| other == first))
+        let mut first = origins.find_map(|(_, origin)| *origin)?;
+        first.is_unsure = origins.any(|(_, other)| other.is_some_and(|other| other != first));
+        Some(first)
     }
 
     pub(super) fn bytes(&self) -> u64 {

@@ -21,9 +21,7 @@ use wycl_engine::{Condition, Expression, Offset, Scalar, Source};
 use wycl_runtime::internal::{
     Change, Internal, Job, Length, Mistake, Origin, RawArray, decoded, pending, started,
 };
-use wycl_runtime::{
-    Array, Buffer, Element, Error, Event, Order, Pending, Plan, Prefix, Result, View,
-};
+use wycl_runtime::{Array, Buffer, Element, Error, Event, Pending, Plan, Prefix, Result, View};
 
 /// Any [`Source`], which can be selected from.
 pub trait Select<T: Element>: Source<T> {
@@ -220,7 +218,9 @@ impl<T: Element> Partition<T> {
         let front = front.ok().filter(|front| is_along_it && front.view.layout.shape == shape);
         let error = Error::shape("the output", &shape, &all.view.layout.shape);
         let front = front.ok_or(Mistake(error, Origin::of(method)))?;
-        job_into(method, self.0.call(), &[front, count.raw().view(&[], Order::RowMajor)?.into()])
+        let mut job = job_into(method, self.0.call(), &[front, count.raw().flat().into()])?;
+        job.changes(&all.view);
+        Ok(job)
     }
 }
 
