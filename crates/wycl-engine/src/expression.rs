@@ -250,7 +250,7 @@ pub trait Endings<T: Element>: Source<T> {
     /// It must have the results' shape ([`InvalidShape`](wycl_runtime::Error::InvalidShape)), or for flattened results
     /// that of their source. Only the elements that count are written, and a [`Prefix`] gets their number too. A prefix,
     /// and any output of a selection, may have other room. Too little gives the late error
-    /// [`LengthPastCapacity`](wycl_runtime::Error::LengthPastCapacity).
+    /// [`LengthPastCapacity`](wycl_runtime::Error::LengthPastCapacity), or is a wrong shape if the host can tell.
     #[track_caller]
     fn write_to(&self, output: impl Place<T>) -> Result<Event> {
         job_into("write_to", self.graph().and_then(Call::storing), &[raw_place(output)])?.run()

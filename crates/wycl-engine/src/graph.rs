@@ -35,9 +35,9 @@ pub struct Node {
     element: ElementType,
     pub(crate) shape: Vec<u64>,
     pub(crate) limit: Option<Limit>,
-    depth: u32,
-    /// Whether any of it comes from memory, and not from its index alone.
-    has_data: bool,
+    pub(crate) depth: u32,
+    /// A bit for each axis, from the last, along which what it takes from memory differs.
+    data_axes: u8,
     pub(crate) origin: Option<Origin>,
     pub(crate) step: Step,
 }
@@ -118,12 +118,15 @@ impl Graph {
         if let Self::Lazy(node) = self { Some(node) } else { None }
     }
 
-    fn has_data_along(&self, axis: usize) -> bool {
-        self.shape().get(axis).is_some_and(|&len| len > 1)
-            && match self {
-                Self::Memory(array) => array.view.layout.strides[axis] != 0,
-                Self::Lazy(node) => node.has_data,
-            }
+    fn data_axes(&self) -> u8 {
+        let differs = |axis: usize| {
+            self.shape()[axis] > 1
+                && match self {
+                    Self::Memory(array) => array.view.layout.strides[axis] != 0,
+                    Self::Lazy(node) => node.data_axes >> (node.shape.len() - 1 - axis) & 1 == 1,
+                }
+        };
+        (0..self.shape().len()).fold(0, |bits, axis| bits << 1 | u8::from(differs(axis)))
     }
 
     pub(crate) fn output(call: &Arc<Call>, n: usize, own: &Output, limit: Option<Limit>) -> Self {
@@ -171,8 +174,8 @@ pub(crate) fn common_limit<'a>(
         check_limit("axes with a length on the device in one call", axes, 1)?;
     }
     let is_whole = |limit: Limit, (operand, first): (&Graph, usize)| {
-        operand.limit().is_none()
-            && limit.axis.checked_sub(first).is_some_and(|axis| operand.has_data_along(axis))
+        let later = (first + operand.shape().len()).checked_sub(limit.axis + 1);
+        operand.limit().is_none() && later.is_some_and(|bit| operand.data_axes() >> bit & 1 == 1)
     };
     let mut operands = operands;
     if common
@@ -207,8 +210,8 @@ impl Node {
         origin: Option<Origin>,
         step: Step,
     ) -> Graph {
-        let (queue, depth, has_data) = (queue.clone(), 0, false);
-        let mut node = Self { queue, element, shape, limit, depth, has_data, origin, step };
+        let (queue, depth, data_axes) = (queue.clone(), 0, 0);
+        let mut node = Self { queue, element, shape, limit, depth, data_axes, origin, step };
         node.survey();
         Graph::Lazy(node.into())
     }
@@ -228,15 +231,13 @@ impl Node {
     fn survey(&mut self) {
         let parts = self.parts();
         let depth = parts.iter().filter_map(|part| part.node()).map(|node| node.depth).max();
-        let has_data = match &self.step {
+        let data_axes = match &self.step {
             // A table is read at any index, so it is not paired with anything.
-            Step::Map(map) => {
-                map.inputs.iter().any(|input| input.node().is_none_or(|node| node.has_data))
-            }
-            Step::Changed(source, _) => source.node().is_none_or(|node| node.has_data),
-            _ => true,
+            Step::Map(map) => map.inputs.iter().fold(0, |bits, input| bits | input.data_axes()),
+            Step::Changed(source, _) if source.data_axes() == 0 => 0,
+            _ => u8::MAX,
         };
-        (self.depth, self.has_data) = (depth.unwrap_or(0).saturating_add(1), has_data);
+        (self.depth, self.data_axes) = (depth.unwrap_or(0).saturating_add(1), data_axes);
     }
 
     /// Gives its parts to `orphans`, so that dropping it drops none of them.

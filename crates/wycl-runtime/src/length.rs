@@ -86,7 +86,7 @@ impl Length {
     pub fn flattened(&self, job: &mut Job, shape: &[u64]) -> Result<Self> {
         let what = "the capacity of a length on the device";
         check_limit(what, shape.iter().product(), u32::MAX.into())?;
-        match shape[self.axis + 1..].iter().product() {
+        match if shape.contains(&0) { 0 } else { shape[self.axis + 1..].iter().product() } {
             1 => Ok(self.along(0)),
             each => self.along(0).copied(job, Copying::Times(each)),
         }

@@ -10,7 +10,7 @@ use wycl_engine::internal::{
 };
 use wycl_runtime::internal::{ElementType, Job, Length, RawArray, ScalarType};
 use wycl_runtime::{Element, Order, Result};
-use wycl_scan::internal::{Selecting, selected};
+use wycl_scan::internal::{Gives, Selecting, selected};
 
 use crate::sort::Sorter;
 
@@ -55,7 +55,7 @@ impl Verb for Uniquing {
 
     fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
         let Some(mask) = &operands.mask else { return Ok(None) };
-        let kept = Operands::of(selected(&operands.source, mask)?);
+        let kept = Operands::of(selected(&operands.source, mask, Gives::Elements)?);
         Ok(Some(Call::new(Operands { origin: operands.origin, ..kept }, self.clone())))
     }
 }

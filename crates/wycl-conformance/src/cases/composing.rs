@@ -16,6 +16,7 @@ cases!(
     offsets_have_a_length,
     every_operand_may_be_a_call,
     results_change_their_shape,
+    masked_sorts_keep_bits_and_indices,
     layer_norm,
     generic_code,
     a_mistake_names_its_step_and_changes_nothing,
@@ -53,6 +54,10 @@ async fn a_length_travels(bench: &Bench) -> Checked {
         [4.0, 10.0, 10.0, 10.0, 10.0, 10.0]
     );
     ensure_eq!(rows.top(1).axis(1).split().0.reduce(Min).await?, 9.0);
+    let weights = bench.native.upload(&[1.0f32, 0.0, 2.0])?.map::<f32>("x").broadcast([4, 3]);
+    ensure_eq!(rows.map::<f32>("x * weight").input("weight", weights).reduce(Sum).await?, 34.0);
+    let nothing = table.slice(0, ..0)?.first_along(1, &bench.native.upload(&[2])?)?;
+    ensure_eq!(nothing.scan(Sum).to_device()?.download().await?.len(), 0);
     ensure_eq!(rows.median().axis(1).reduce(Count).await?, 2);
     Ok(())
 }
@@ -82,6 +87,12 @@ async fn a_length_is_left_or_replaced_only_on_request(bench: &Bench) -> Checked 
         h.single_task("_ = x_load(0u);")
     });
     ensure_error!(through_a_view, Error::InvalidView { .. });
+    let one = queue.upload(&[1u32])?.select("x > 5u").to_device()?;
+    let as_a_variable = queue.submit(|h| {
+        h.reduction::<u32, _>("peak", &one, Max);
+        h.parallel_for([4], "peak_combine(id.x);")
+    });
+    ensure_error!(as_a_variable, Error::InvalidView { .. });
     Ok(())
 }
 
@@ -182,6 +193,9 @@ async fn offsets_have_a_length(bench: &Bench) -> Checked {
     ensure_eq!(*prices.top(1).segments(&offsets).await?.0, [1.0, 6.0, 8.0]);
     let halves = prices.histogram(Bins::even(2, 0.0..=8.0)).segments(&kept).await?;
     ensure_eq!((halves.shape(), &*halves), (&[3, 2][..], &[1, 0, 1, 1, 1, 2][..]));
+    let fitted = queue.upload(&[f32::INFINITY, 1.0, 2.0, 3.0, 50.0])?.histogram(Bins::fitted(2));
+    let (counts, edges) = fitted.segments_from_host(&[1, 4]).with_edges().await?;
+    ensure_eq!((&*counts, &*edges), (&[1, 2][..], &[1.0, 2.0, 3.0][..]));
     let sizes = prices.reduce(Count).segments(&offsets);
     ensure_eq!(sizes.reduce(Min).await?, 1);
     Ok(())
@@ -230,6 +244,21 @@ async fn results_change_their_shape(bench: &Bench) -> Checked {
     Ok(())
 }
 
+async fn masked_sorts_keep_bits_and_indices(bench: &Bench) -> Checked {
+    let bits = [0x7c01, 0x4000, 0x3c00, 0xfe55, 0x4200, 0x0001];
+    let x = bench.native.upload(&bits.map(f16::from_bits))?.view([2, 3])?;
+    let sort = x.sort().mask(bench.native.upload(&[true, false, true])?);
+    let bits_at = |places: &[usize]| Vec::from_iter(places.iter().map(|&n| bits[n]));
+    let bits_of = |found: Array<f16>| Vec::from_iter(found.iter().map(|x| x.to_bits()));
+    let (keys, indices) = sort.clone().with_indices::<u32>().await?;
+    ensure_eq!((bits_of(keys), &*indices), (bits_at(&[5, 2, 0, 3]), &[5, 2, 0, 3][..]));
+    ensure_eq!(bits_of(sort.clone().values(&x).await?), bits_at(&[5, 2, 0, 3]));
+    let (keys, indices) = sort.clone().axis(1).with_indices::<u64>().await?;
+    ensure_eq!((bits_of(keys), &*indices), (bits_at(&[2, 0, 1, 5, 3, 4]), &[2, 0, 1, 2, 0, 1][..]));
+    ensure_eq!(bits_of(sort.axis(1).descending().values(&x).await?), bits_at(&[0, 2, 1, 3, 5, 4]));
+    Ok(())
+}
+
 async fn layer_norm(bench: &Bench) -> Checked {
     let (queue, host) = (&bench.portable, iota(6 * 50, |n| (scrambled(n) % 1000) as f32 / 10.0));
     let (weights, biases) = (iota(50, |n| n as f32 - 7.0), iota(50, |n| 0.5 * n as f32));
@@ -271,6 +300,7 @@ async fn a_mistake_names_its_step_and_changes_nothing(bench: &Bench) -> Checked 
     let steps = [
         (x.scan(Sum).axis(2).map::<f32>("x"), "scan", line!()),
         (x.map::<f32>("x + typo"), "map", line!()),
+        (x.map::<f32>("typo + f32(index.lo)").transpose(), "map", line!()),
         (x.zip(&three).map("x._0"), "zip", line!()),
         (x.top(9).split().0, "top", line!()),
         (x.sort().reshape([3]), "reshape", line!()),

@@ -51,6 +51,15 @@ async fn thirty_two_inputs(bench: &Bench) -> Checked {
     ensure_same(&sum.clone().await?, &host, "the stored map")?;
     ensure_eq!(sum.reduce(WrappingSum).await?, host.iter().sum::<u32>());
 
+    let mut gathers =
+        Expression::<u32>::new(&bench.portable, &iota(12, |n| format!("g{n}")).join(" + "));
+    for n in 0..12u32 {
+        let gather = Expression::<u32>::iota(&bench.portable, [2]).map::<u32>("table_load(1u - x)");
+        gathers = gathers
+            .input(&format!("g{n}"), gather.read("table", bench.portable.upload(&[n, 2 * n])?));
+    }
+    ensure_eq!(*gathers.await?, [132, 66]);
+
     // One buffer counts once, so nothing is stored.
     let x = bench.portable.upload(&host)?;
     let same = (0..8).fold(x.map::<u32>("x"), |sum, _| sum.map("x + y").input("y", &x));
@@ -139,6 +148,19 @@ async fn a_chain_reuses_its_memory(bench: &Bench) -> Checked {
     };
     ensure!(bytes(20)? < 5 * (4 << 16) / 2, "{} bytes for two arrays", bytes(20)?);
     ensure_eq!(bytes(20)?, bytes(4)?);
+
+    // No term is computed long before it is added, and a shorter result takes the memory of a longer one.
+    let term = |n: u32| x.map::<u32>("x + n").constant("n", n).scan(Max);
+    let add = |sum: Expression<u32>, n| {
+        term(n).map::<u32>("x + sum").input("sum", sum).scan(Max).to_expression()
+    };
+    let sums = (0..30).fold(x.to_expression(), add).prepare(&x)?;
+    let shorten =
+        |x: Expression<u32>, n: u64| x.slice(0, ..(64 - n) << 10).scan(Max).to_expression();
+    let shrinking = (0..30).fold(x.to_expression(), shorten).prepare(x.slice(..35 << 10)?)?;
+    for (plan, arrays) in [(sums, 3), (shrinking, 2)] {
+        ensure!(plan.scratch_bytes() < (2 * arrays + 1) << 17, "{} bytes", plan.scratch_bytes());
+    }
     Ok(())
 }
 

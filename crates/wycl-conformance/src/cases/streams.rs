@@ -47,6 +47,8 @@ async fn reductions_take_masks_and_segments(bench: &Bench) -> Checked {
         chunks(bench, &host[1..]).reduce(Sum).mask(chunks(bench, &bools)).await,
         Error::Read { .. }
     );
+    let front = plain().mask(Stream::from_slice(&bench.streaming, &[true; LEN])).segments(&[0, 1]);
+    ensure_eq!(*front.await?, [u64::from(host[0])]);
     let message = plain().axis(1).await.err().map(|error| error.to_string()).unwrap_or_default();
     ensure!(message.contains(file!()), "{message}");
     ensure_error!(plain().segments(&[0u32, 6001]).await, Error::Read { .. });
@@ -59,6 +61,9 @@ async fn scans_take_masks(bench: &Bench) -> Checked {
     let mut expected = Vec::from_iter((0..LEN).map(|n| u64::from(host[n] * u32::from(bools[n]))));
     (1..LEN).rev().for_each(|n| expected[n - 1] += expected[n]);
     let found = chunks(bench, &host).scan(Sum).mask(chunks(bench, &bools)).reverse().await?;
+    let segmented = || chunks(bench, &[1u32, 2, 3, 4]).scan(Sum);
+    ensure_eq!(*segmented().segments(&[0, 2, 4]).axis(0).await?, [1, 3, 3, 7]);
+    ensure_error!(segmented().axis(5).segments(&[0, 2, 4]).await, Error::InvalidAxis { .. });
     ensure_same(&found, &expected, "the sums from the end")
 }
 
@@ -95,6 +100,9 @@ async fn tops(bench: &Bench) -> Checked {
     let mut few = Vec::from_iter((0..LEN as u64).filter(|&n| host[n as usize] == 7));
     few.resize(40, u64::MAX);
     ensure_same(&chunks(bench, &host).top(40).mask("x == 7u").await?.1, &few, "too few")?;
+    ensure_eq!(chunks(bench, &host).top(0).await?.1.shape(), [0]);
+    let few_bytes = Stream::<u32>::from_reader(&bench.streaming, &[0u8; 16][..]);
+    ensure_error!(few_bytes.top(1 << 62).await, Error::InvalidArgument { .. });
     ensure_error!(chunks(bench, &bools[..9]).top(10).await, Error::InvalidArgument { .. });
     Ok(())
 }

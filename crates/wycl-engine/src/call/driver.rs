@@ -1,21 +1,22 @@
 //! Turns the graph under a call into one job: maps are fused, and calls write to scratch memory.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use wycl_runtime::internal::{
-    Arguments, Change, Copying, Job, Length, Mistake, RawArray, RawBuffer, RawView, ScalarType,
-    Storage, blaming, check_limit, element_count, loses_length,
+    Arguments, Change, Copying, Job, Length, Mistake, Origin, RawArray, RawBuffer, RawView,
+    ScalarType, Storage, blaming, check_limit, element_count, loses_length, sort_few,
 };
-use wycl_runtime::{Element, Order, Queue, Result};
+use wycl_runtime::{Element, Error, Order, Queue, Result};
 
 use super::fitting::{MAX_SHARED_STAGES, Room};
 use super::{Call, Extent, Grouping, Inputs, Offsets, Output};
 use crate::graph::{Built, Graph, Map, Node, Step};
 use crate::source::RawSource;
-use crate::stages::{Stages, computed_with};
+use crate::stages::{Stage, Stages, computed_with};
 
 const MAX_STEPS: u64 = 1 << 16;
 
@@ -45,7 +46,10 @@ impl<'a> Task<'a> {
     }
 
     fn of(sources: impl IntoIterator<Item = &'a Graph>) -> Vec<Self> {
-        sources.into_iter().filter_map(Graph::node).map(|node| Self::Node(node)).collect()
+        let mut nodes = Vec::from_iter(sources.into_iter().filter_map(Graph::node));
+        // The deepest comes first, so that few results wait for it.
+        sort_few(&mut nodes, |node| Reverse(node.depth));
+        nodes.into_iter().map(|node| Self::Node(node)).collect()
     }
 
     fn needs(self) -> Vec<Self> {
@@ -144,7 +148,7 @@ impl Driver {
     }
 
     /// Replaces `ready` by a row-major copy. If that `is_cleared`, it has zeros past its length.
-    pub(super) fn store(&mut self, ready: &mut Ready, is_cleared: bool) -> Result<()> {
+    pub(super) fn store(&mut self, ready: &mut Ready, is_cleared: bool) -> Built<()> {
         let source = &ready.source;
         let copy = self.job.scratch(source.element(), element_count(&source.shape)?)?;
         if is_cleared && source.length.is_some() {
@@ -152,7 +156,7 @@ impl Driver {
         }
         let view = copy.view(&source.shape, Order::RowMajor)?;
         declare_idle(&mut self.job, [source]);
-        source.store(&mut self.job, &view)?;
+        source.store(&mut self.job, &view).map_err(|error| blame(error, source.stages(), None))?;
         let source = RawSource::from(view).up_to(source.length.as_ref());
         let earlier =
             std::mem::replace(ready, Ready { source, leases: vec![Rc::new(copy.storage)] });
@@ -196,7 +200,7 @@ impl Driver {
         })
     }
 
-    fn map(&mut self, Map { code, inputs, tables }: &Map, shape: &[u64]) -> Result<Ready> {
+    fn map(&mut self, Map { code, inputs, tables }: &Map, shape: &[u64]) -> Built<Ready> {
         let (mut code, mut leases) = (Arc::clone(code), Leases::new());
         for (name, table) in tables {
             let (table, lease) = self.table(table)?;
@@ -215,11 +219,11 @@ impl Driver {
             RawSource::fuse(&self.queue(), code, shape.to_vec(), &sources)?.up_to(length.as_ref());
         leases.extend(inputs.into_iter().flat_map(|input| input.leases));
         let mut ready = Ready { source, leases };
-        self.pack(&mut ready, room).map(|()| ready)
+        Ok(self.pack(&mut ready, room).map(|()| ready)?)
     }
 
     /// `table` in a buffer. A body can index that past its length, where it must find nothing stale.
-    fn table(&mut self, table: &Graph) -> Result<(RawArray, Leases)> {
+    fn table(&mut self, table: &Graph) -> Built<(RawArray, Leases)> {
         let mut ready = self.take(table)?;
         match table {
             Graph::Memory(array) if array.view.as_buffer().is_ok() => drop(array.whole()?),
@@ -228,12 +232,12 @@ impl Driver {
         }
         let RawSource { mut views, length, shape, .. } = ready.source;
         if length.as_ref().is_some_and(|own| shape[..own.axis].iter().product::<u64>() > 1) {
-            return Err(loses_length(&shape));
+            return Err(loses_length(&shape).into());
         }
         Ok((RawArray { view: views.remove(0), length }.flattened(&mut self.job)?, ready.leases))
     }
 
-    fn change(&mut self, source: &Graph, change: &Change, node: &Node) -> Result<Ready> {
+    fn change(&mut self, source: &Graph, change: &Change, node: &Node) -> Built<Ready> {
         let mut ready = self.take(source)?;
         // A body must still see its own index, and not all strides can be reshaped.
         let is_placed = ready.source.stages().iter().any(|stage| stage.shape.is_some());
@@ -302,7 +306,7 @@ impl Driver {
     }
 
     /// `offsets` in a buffer. Past a length on the device, that repeats the last one.
-    fn offsets(&mut self, offsets: &Graph, leases: &mut Leases) -> Result<Offsets> {
+    fn offsets(&mut self, offsets: &Graph, leases: &mut Leases) -> Built<Offsets> {
         let mut ready = self.take(offsets)?;
         if in_a_buffer(&ready.source).is_none() {
             self.store(&mut ready, false)?;
@@ -367,16 +371,22 @@ impl Driver {
             places.push(RawArray { view, length });
         }
         declare_idle(job, inputs.sources());
-        let stages = inputs.sources().flat_map(RawSource::stages);
-        let codes = Vec::from_iter(stages.map(|stage| Arc::clone(&stage.code)));
+        let fused = Vec::from_iter(inputs.sources().filter_map(|source| source.fused.clone()));
+        let stages = fused.iter().flat_map(|fused| &fused.in_order);
         job.origin = call.operands.origin;
         let outcome = job.with_own_scratch(|job| call.verb.encode(job, inputs, &places));
-        outcome.map(|()| places).map_err(|error| {
-            // A mistake in a map shows only in the call that it is fused into.
-            let map = codes.iter().find(|code| code.has_caused(&error));
-            Mistake(error, map.and_then(|code| code.origin).or(call.operands.origin))
-        })
+        outcome.map(|()| places).map_err(|error| blame(error, stages, call.operands.origin))
     }
+}
+
+/// A mistake in a map shows only in the `step` that its stage is fused into.
+fn blame<'a>(
+    error: Error,
+    stages: impl IntoIterator<Item = &'a Stage>,
+    step: Option<Origin>,
+) -> Mistake {
+    let map = stages.into_iter().find(|stage| stage.code.has_caused(&error));
+    Mistake(error, map.and_then(|map| map.code.origin).or(step))
 }
 
 fn in_a_buffer(source: &RawSource) -> Option<RawBuffer> {

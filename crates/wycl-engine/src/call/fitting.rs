@@ -7,6 +7,7 @@ use wycl_runtime::internal::{ElementType, RawView, Runtime};
 use wycl_runtime::{Order, Queue, Result};
 
 use super::driver::{Driver, Ready};
+use crate::graph::Built;
 use crate::source::RawSource;
 use crate::space::MAX_INPUTS;
 use crate::stages::{Code, Stages, are_alike, computed};
@@ -116,7 +117,7 @@ impl Driver {
         sources: &mut [Ready],
         room: Room,
         shape: &[u64],
-    ) -> Result<()> {
+    ) -> Built<()> {
         while let Some(n) = Self::best_to_store(sources, room, shape, true) {
             self.store(&mut sources[n], false)?;
         }
@@ -140,7 +141,7 @@ impl Driver {
         let surplus = room.surplus(views.len(), all());
         let wide = all()
             .enumerate()
-            .filter(|(_, source)| surplus > 0 && source.views.len() + tables_of(source) > 1);
+            .filter(|(_, source)| surplus > 0 && source.views.len() + 2 * tables_of(source) > 1);
         let (n, source) = wide.min_by_key(|(_, source)| bytes_of(source))?;
         let pack =
             || packed_size(cheapest_pack(&views, shape, 2).iter().map(|&n| &views[n]), shape).1;
@@ -151,7 +152,7 @@ impl Driver {
     }
 
     /// Makes `sources`, which a verb will fuse under `shape`, fit its kernels.
-    pub(super) fn fit(&mut self, sources: &mut [Ready], room: Room, shape: &[u64]) -> Result<()> {
+    pub(super) fn fit(&mut self, sources: &mut [Ready], room: Room, shape: &[u64]) -> Built<()> {
         if !sources.iter().any(|ready| ready.source.is_fused()) {
             return Ok(());
         }
@@ -193,6 +194,7 @@ impl Driver {
             }
             source.views = kept.iter().map(|&n| source.views[n].clone()).chain([packed]).collect();
             source.fused = Some(Arc::new(Stages::new(stages, source.shape.len())?));
+            self.release(ready.leases.extract_if(.., |lease| !source.reads(lease)).collect());
         }
     }
 

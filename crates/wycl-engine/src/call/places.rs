@@ -177,8 +177,9 @@ fn as_output(place: &RawArray, output: &Output) -> Result<Option<RawView>> {
             && (own.is_some() || shape[axis] >= expected[axis])
     };
     if shape == expected || (count == 1 && place.view.layout.count() == 1 && !is_found) {
-        let is_limited = matches!(output.extent, Extent::Segments(_));
-        return (!is_limited).then(|| place.view.reshaped(&output.shape)).transpose();
+        // Kernels write every segment that there is room for, and only a copy stops at their number.
+        let is_direct = !matches!(output.extent, Extent::Segments(_));
+        return is_direct.then(|| place.view.reshaped(&output.shape)).transpose();
     }
     match free.filter(|&axis| has_other_room(axis)) {
         Some(_) => Ok(is_found.then(|| place.view.clone())),

@@ -3,10 +3,12 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{
-    Division, Grouping, Inputs, Lines, Offsets, Operands, Output, RawSource, Table, Verb,
-    as_integers, builtin, check_fits, computed, computed_with, mean_type,
+    Division, Grouping, Inputs, Lines, Operands, Output, RawSource, Table, Verb, as_integers,
+    builtin, check_fits, computed, computed_with, mean_type,
 };
-use wycl_runtime::internal::{ElementType, Job, RawArray, ScalarType, check_limit, element_count};
+use wycl_runtime::internal::{
+    ElementType, Job, RawArray, RawBuffer, ScalarType, check_limit, element_count,
+};
 use wycl_runtime::{Element, Order, Result};
 use wycl_shaders::keyed as wgsl;
 use wycl_sort::internal::{Keys, bits_of, checked_bounds, declare_element, with_mask};
@@ -51,15 +53,18 @@ impl Verb for Counting {
 
     fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
         let (Inputs { source, mask, .. }, shape) = (&inputs, &places[0].view.layout.shape);
-        let (keys, edges) =
-            (Keys::ascending(source.scalar()), Edges::of(job, &self.bins, source, mask.as_ref())?);
+        let bounds = inputs.grouping.offsets().map(|own| checked_bounds(job, own, source));
+        let bounds = bounds.transpose()?;
+        let inside = bounds.as_ref().map(|bounds| in_segments(&inputs, bounds)).transpose()?;
+        let edges = Edges::of(job, &self.bins, source, inside.as_ref().or(mask.as_ref()))?;
+        let keys = Keys::ascending(source.scalar());
         let (bits, weights) = (with_mask(&bits_of(source)?, mask.as_ref())?, inputs.others.first());
-        let mut tallies = if weights.is_none() && inputs.grouping.offsets().is_none() {
+        let mut tallies = if weights.is_none() && bounds.is_none() {
             count(job, Lines::in_any_order(bits, &inputs.is_within()?)?, (&keys, &edges), shape)?
         } else {
             let mut cells = locate(job, &Lines::new(bits, &inputs.is_within()?)?, (&keys, &edges))?;
-            if let Some(offsets) = inputs.grouping.offsets() {
-                cells = within_segments(job, &cells, offsets, edges.values.len - 1)?;
+            if let Some(bounds) = &bounds {
+                cells = within_segments(job, &cells, bounds, edges.values.len - 1)?;
             }
             let (terms, sum) = match weights {
                 Some(weights) => (weights.clone(), builtin::sum(weights.scalar())?),
@@ -141,39 +146,39 @@ fn locate(job: &mut Job, lines: &Lines, (keys, edges): (&Keys, &Edges)) -> Resul
         })?;
     for part in lines.boxes(&planner.limits)? {
         let groups = (part.outputs() * part.elements_each()).div_ceil(group_size.into());
-        lines.dispatch(
-            job,
-            &pipeline,
-            &part,
-            Division { groups, ..Division::default() },
-            |params, arguments| {
-                Table::bind(
-                    Some(&found),
-                    ["output", "found"],
-                    edges.bind(keys.add_to(params), arguments),
-                    arguments,
-                )
-            },
-        )?;
+        let division = Division { groups, ..Division::default() };
+        lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
+            let params = edges.bind(keys.add_to(params), arguments);
+            Table::bind(Some(&found), ["output", "found"], params, arguments)
+        })?;
     }
     Ok(RawSource::from(found.unfolded(&lines.source.shape, &lines.is_within)?)
         .up_to(lines.source.length.as_ref()))
 }
 
-/// The same among the cells of all segments, given the `cells` in one line of so many `bins`.
+/// Whether each element counts and lies in a segment.
+fn in_segments(inputs: &Inputs, bounds: &RawBuffer) -> Result<RawSource> {
+    let test = "bounds_load(0u) <= index.lo && index.lo < bounds_load(bounds_len() - 1u)";
+    let body = [test, if inputs.mask.is_some() { " && keeps" } else { "" }].concat();
+    let both = Vec::from_iter(
+        ["x", "keeps"].into_iter().zip([&inputs.source].into_iter().chain(&inputs.mask)),
+    );
+    computed_with(&body, bool::element_type(), &both, |own| {
+        own.read("bounds", bounds.flat().into())
+    })
+}
+
+/// The cell of each element among those of all segments, given the `cells` in one line of so many `bins`.
 fn within_segments(
     job: &mut Job,
     cells: &RawSource,
-    offsets: &Offsets,
+    bounds: &RawBuffer,
     bins: u64,
 ) -> Result<RawSource> {
-    let (bounds, bins) = (checked_bounds(job, offsets, cells)?, job.word(bins as u32)?.into());
-    let keys = computed_with(
-        wgsl::CELL_IN_SEGMENT,
-        u32::element_type(),
-        &[("bin", cells), ("bins", &bins)],
-        |own| own.read("bounds", bounds.flat().into()),
-    )?;
+    let inputs = [("bin", cells), ("bins", &job.word(bins as u32)?.into())];
+    let keys = computed_with(wgsl::CELL_IN_SEGMENT, u32::element_type(), &inputs, |own| {
+        own.read("bounds", bounds.flat().into())
+    })?;
     let stored = job.scratch(u32::element_type(), cells.shape[0])?.flat();
     keys.store(job, &stored).map(|()| RawSource::from(stored).up_to(cells.length.as_ref()))
 }

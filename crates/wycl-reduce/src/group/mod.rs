@@ -129,7 +129,7 @@ impl HandlerExt for Handler {
     ) {
         extend(self, |environment| {
             environment.claim(name, &["_combine"])?;
-            Ok(Box::new(Variable::new(name, describe(&operator)?, raw_place(output).view)?))
+            Ok(Box::new(Variable::new(name, describe(&operator)?, raw_place(output))?))
         });
     }
 

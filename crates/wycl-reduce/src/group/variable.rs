@@ -3,8 +3,8 @@ use std::hash::{Hash, Hasher};
 use wycl_engine::internal::{Spec, tree_bytes};
 use wycl_runtime::Result;
 use wycl_runtime::internal::{
-    Arguments, Binding, Extension, Hooks, Job, RawBuffer, RawView, Runtime, Scope, Shader, Site,
-    Words, check_limit,
+    Arguments, Binding, Extension, Hooks, Job, RawArray, RawBuffer, RawView, Runtime, Scope,
+    Shader, Site, Words, check_limit, loses_length,
 };
 
 use super::algorithm::reducing;
@@ -19,7 +19,9 @@ pub(super) struct Variable {
 }
 
 impl Variable {
-    pub(super) fn new(name: &str, operator: Spec, output: RawView) -> Result<Self> {
+    pub(super) fn new(name: &str, operator: Spec, place: RawArray) -> Result<Self> {
+        let output = place.view;
+        place.length.map_or(Ok(()), |_| Err(loses_length(&output.layout.shape)))?;
         output.check_is_buffer()?;
         if output.layout.count() != 1 {
             return Err(wycl_runtime::Error::shape("the output", &[1], &output.layout.shape));

@@ -1,5 +1,7 @@
 //! Cuts the data of a reduction into blocks that follow each other in memory.
 
+use std::ops::Range;
+
 use wycl_engine::internal::{Spec, index_strides};
 use wycl_runtime::internal::Cut;
 use wycl_runtime::{Order, Result};
@@ -65,21 +67,17 @@ impl AlongAxes {
 
     pub(super) fn blocks(&self) -> impl Iterator<Item = (Vec<u64>, Block)> {
         let is_complete = self.reduced.iter().all(|&axis| self.cut.count_along(axis as usize) == 1);
-        self.cut.boxes().filter(|ranges| ranges.iter().all(|range| !range.is_empty())).map(
-            move |ranges| {
-                let first = |strides: &[i64]| {
-                    ranges
-                        .iter()
-                        .zip(strides)
-                        .map(|(range, &stride)| range.start * stride as u64)
-                        .sum()
-                };
-                let (first_index, first_output) =
-                    (first(&self.index_strides), first(&self.output_strides));
-                let shape = lens_of(&ranges);
-                (shape, Block { first_index, first_output, is_complete, offsets: None })
-            },
-        )
+        let has_elements = |ranges: &Vec<Range<u64>>| !lens_of(ranges).contains(&0);
+        self.cut.boxes().take_while(has_elements).map(move |ranges| {
+            let first = |strides: &[i64]| {
+                let terms = ranges.iter().zip(strides);
+                terms.map(|(range, &stride)| range.start * stride as u64).sum()
+            };
+            let (first_index, first_output) =
+                (first(&self.index_strides), first(&self.output_strides));
+            let shape = lens_of(&ranges);
+            (shape, Block { first_index, first_output, is_complete, offsets: None })
+        })
     }
 }
 
@@ -111,6 +109,6 @@ pub(super) fn of_segments(offsets: &[u64], most: u64) -> impl Iterator<Item = (V
 }
 
 /// The shape of a block.
-pub fn lens_of(ranges: &[std::ops::Range<u64>]) -> Vec<u64> {
+pub fn lens_of(ranges: &[Range<u64>]) -> Vec<u64> {
     ranges.iter().map(|range| range.end - range.start).collect()
 }

@@ -61,11 +61,8 @@ impl<R> ReaderFeed<R> {
 impl<R: Read + Send> Feed for ReaderFeed<R> {
     fn next(&mut self, count: usize) -> Result<Cow<'_, [u8]>> {
         self.block.clear();
-        let outcome = self
-            .reader
-            .by_ref()
-            .take((count * self.element_size) as u64)
-            .read_to_end(&mut self.block);
+        let bytes = count.saturating_mul(self.element_size) as u64;
+        let outcome = self.reader.by_ref().take(bytes).read_to_end(&mut self.block);
         self.elements_read += (self.block.len() / self.element_size) as u64;
         let (kind, cause) = match outcome {
             Ok(len) if len.is_multiple_of(self.element_size) => {

@@ -207,7 +207,7 @@ impl<'a> StreamOperands<'a> {
 
 /// The blocks of some streams on their way through the device. `B` gives each block's shape, and a note `N` on it.
 pub struct Flow<'a, B, N, R> {
-    operands: StreamOperands<'a>,
+    pub(super) operands: StreamOperands<'a>,
     blocks: Option<B>,
     in_flight: VecDeque<(N, u64, Pending<R>)>,
     /// The elements of the data so far.

@@ -14,7 +14,7 @@ use crate::request::Reducing;
 /// Returns the result's shape and row-major bytes, and the number of elements read. The data starts at `first_index` of
 /// a larger whole.
 pub async fn reduce_stream(
-    mut operands: StreamOperands<'_>,
+    operands: StreamOperands<'_>,
     operator: &Spec,
     first_index: u64,
 ) -> Result<(Vec<u64>, Vec<u8>, u64)> {
@@ -23,14 +23,17 @@ pub async fn reduce_stream(
     let (shape, along) = (result_shape(&operands, operator)?, AlongAxes::new(&operands, operator)?);
     let blocks: Box<dyn Iterator<Item = _> + Send> = match &offsets {
         Some(offsets) => {
-            // A stream with no shape must reach the last offset.
-            operands.data.shape.get_or_insert(vec![offsets[offsets.len() - 1]]);
             Box::new(of_segments(offsets, operands.block_len(operator.output.size.max(8))))
         }
         None => Box::new(along.blocks()),
     };
-    let (has_shape, mut flow) = (operands.data.shape.is_some(), Flow::new(operands, blocks)?);
-    flow.stops_early = offsets.is_some();
+    let mut flow = Flow::new(operands, blocks)?;
+    if let Some(offsets) = &offsets {
+        // A stream with no shape must reach the last offset.
+        flow.operands.data.shape.get_or_insert(vec![offsets[offsets.len() - 1]]);
+        flow.stops_early = true;
+    }
+    let has_shape = flow.operands.data.shape.is_some();
 
     let unfinished = operator.unfinished();
     let submit = |block: &Block, mut operands: Operands| {

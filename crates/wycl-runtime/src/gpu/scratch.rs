@@ -1,6 +1,7 @@
 //! The memory that a job takes. Its dispatches run in order, so the later ones can reuse what the earlier are done with.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -15,7 +16,7 @@ use crate::raw::RawBuffer;
 
 #[derive(Default)]
 pub(super) struct Spare {
-    by_size: HashMap<u64, Vec<Arc<Storage>>, FixedState>,
+    by_size: BTreeMap<u64, Vec<Arc<Storage>>>,
     /// The memory of the lengths that the job's notes will read.
     kept: HashSet<u64, FixedState>,
 }
@@ -25,22 +26,20 @@ impl Spare {
         self.kept.extend(touch.length.as_ref().map(|word| word.storage.memory.id));
     }
 
-    fn take(&mut self, size: u64) -> Option<Arc<Memory>> {
-        let storage = self.by_size.get_mut(&size)?.pop()?;
+    fn take(&mut self, sizes: RangeInclusive<u64>) -> Option<Arc<Memory>> {
+        let storage = self.by_size.range_mut(sizes).find_map(|(_, spare)| spare.pop())?;
         storage.is_handed_on.store(true, Ordering::Relaxed);
         Some(Arc::clone(&storage.memory))
     }
 }
 
 impl Job {
-    fn allocate(&mut self, element: &ElementType, len: u64, is_exact: bool) -> Result<Storage> {
-        let bytes = len.saturating_mul(element.size.into());
-        self.queue.context.allocate_pooled(bytes, is_exact, |size| self.spare.take(size))
-    }
-
     /// Memory that the job writes before it reads it.
     pub fn scratch(&mut self, element: ElementType, len: u64) -> Result<RawBuffer> {
-        let mut storage = self.allocate(&element, len, false)?;
+        // Far larger memory is left for what needs it.
+        let (bytes, spare) =
+            (len.saturating_mul(element.size.into()), |size| self.spare.take(size..=4 * size));
+        let mut storage = self.queue.context.allocate_pooled(bytes, false, spare)?;
         storage.is_scratch = true;
         let storage = Arc::clone(self.scratch.push_mut(storage.into()));
         RawBuffer::over(&self.queue, storage, element, len)
@@ -54,7 +53,9 @@ impl Job {
         if is_visible && element.scalar().is_none() && !element.size.is_multiple_of(4) {
             return RawBuffer::zeros(&self.queue, element, len);
         }
-        let storage = self.allocate(&element, len, is_visible)?.into();
+        let (bytes, spare) =
+            (len.saturating_mul(element.size.into()), |size| self.spare.take(size..=size));
+        let storage = self.queue.context.allocate_pooled(bytes, is_visible, spare)?.into();
         RawBuffer::over(&self.queue, storage, element, len)
     }
 

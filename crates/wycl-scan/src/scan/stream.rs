@@ -112,7 +112,7 @@ pub trait ScanStream<'a, T: Element>: Into<RawStream<'a>> {
     fn scan<Op: Operator<T>>(self, operator: Op) -> StreamScan<'a, T, Op::Output> {
         let (operands, scan) =
             (StreamOperands::of(self.into()), describe(&operator).map(Scanner::by));
-        StreamScan { operands, scan, types: PhantomData }
+        StreamScan { operands, scan, offsets: None, types: PhantomData }
     }
 }
 
@@ -128,14 +128,14 @@ impl<'a, T: Element> ScanStream<'a, T> for Stream<'a, T> {}
 pub struct StreamScan<'a, T, O> {
     operands: StreamOperands<'a>,
     scan: Result<Scanner>,
+    offsets: Option<Vec<i128>>,
     types: PhantomData<fn(T) -> O>,
 }
 
 impl<'a, T: Element, O: Element> StreamScan<'a, T, O> {
     /// As [`Scanning::segments_from_host`](crate::Scanning::segments_from_host).
     pub fn segments<I: Offset>(mut self, offsets: &[I]) -> Self {
-        self.operands.grouping =
-            Grouping::Segments(offsets.iter().map(|&offset| offset.into()).collect());
+        self.offsets = Some(offsets.iter().map(|&offset| offset.into()).collect());
         self
     }
 
@@ -161,7 +161,9 @@ impl<'a, T: Element, O: Element> StreamScan<'a, T, O> {
         Ok(array_of(shape.unwrap_or(vec![all.len() as u64]), all))
     }
 
-    async fn run(self, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    async fn run(mut self, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        self.operands.lens()?;
+        self.operands.grouping = self.offsets.map_or(self.operands.grouping, Grouping::Segments);
         // Results that come before their turn wait here.
         let (mut early, mut next, size) = (HashMap::new(), 0, size_of::<O>() as u64);
         let in_order = |first: u64, results: &[u8]| {

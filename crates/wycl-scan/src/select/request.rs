@@ -48,10 +48,10 @@ impl Selecting {
     }
 }
 
-/// The elements of `source` for which `condition` holds, flattened.
-pub fn selected(source: &Graph, condition: &Graph) -> Built {
+/// What a flat selection from `source` `gives`.
+pub fn selected(source: &Graph, condition: &Graph, gives: Gives) -> Built {
     let operands = Operands { others: vec![condition.clone()], ..Operands::of(source.clone()) };
-    Call::new(operands, Selecting::default()).output(0)
+    Call::new(operands, Selecting { gives, ..Selecting::default() }).output(0)
 }
 
 impl Verb for Selecting {

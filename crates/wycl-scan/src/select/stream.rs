@@ -27,7 +27,7 @@ pub async fn select_stream<E: From<Error>>(
     // Along an axis, the bools are used again and again.
     let held = axis.map(|_| bools_along(&mut operands, lens[1])).transpose()?;
     let cut = Cut::in_order(lens.into(), operands.block_len(8));
-    let blocks = cut.boxes().filter(|_| !lens.contains(&0));
+    let blocks = cut.boxes().take_while(|_| !lens.contains(&0));
     let blocks = blocks.map(|ranges| (lens_of(&ranges), ranges[1].clone()));
 
     let submit = |along: &Range<u64>, mut block: Operands| {

@@ -6,14 +6,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use wycl_engine::internal::{
-    Built, Call, Destination, Graph, Grouping, Inputs, Lines, MAX_IN_DISPATCH, Mapping, Offsets,
-    Operands, Output, RawSource, Table, Verb, as_integers, builtin, check_fits,
+    Built, Call, Destination, Graph, Grouping, Inputs, Lines, MAX_IN_DISPATCH, Offsets, Operands,
+    Output, RawSource, Table, Verb, as_integers, check_fits,
 };
 use wycl_runtime::internal::{
-    ElementType, Job, Length, RawArray, RawView, ScalarType, check_limit, element_count,
+    ElementType, Job, Length, RawArray, RawView, check_limit, element_count,
 };
 use wycl_runtime::{Element, Error, Result};
-use wycl_scan::internal::{Scanner, selected};
+use wycl_scan::internal::{Gives, selected};
 
 use super::pairs::{Pairs, Values};
 use crate::keys::{Keys, bits_of, bits_type};
@@ -82,64 +82,39 @@ impl Verb for Sorter {
     fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
         let (Some(mask), keys) = (&operands.mask, &operands.source) else { return Ok(None) };
         self.outputs(operands)?;
-        let carried = match &self.indices {
-            Some(integer) => Some(indices_in_lines(operands, integer)?),
-            None => operands.others.first().cloned(),
+        let with = |source: &Graph, others: &[Graph]| Operands {
+            source: source.clone(),
+            mask: None,
+            others: others.into(),
+            ..operands.clone()
         };
-        let origin = operands.origin;
-        let with = |source, others, by| Operands { others, origin, ..Operands::of(source).by(by) };
-        let plain = Self { indices: None, ..self.clone() };
+        let carrying = Self { indices: None, ..self.clone() };
         if matches!(operands.grouping, Grouping::Whole) {
-            let kept = selected(&paired(keys, carried.as_ref().unwrap_or(mask))?, mask)?;
-            let others = carried.map(|carried| member(&kept, "x._1", &carried)).transpose()?;
-            let kept = with(member(&kept, "x._0", keys)?, Vec::from_iter(others), Grouping::Whole);
-            return Ok(Some(Call::new(kept, plain)));
+            let indices = self.indices.as_ref().and_then(ElementType::scalar).map(Gives::Indices);
+            let indices = indices.map(|gives| selected(keys, mask, gives));
+            let values = operands.others.iter().map(|own| selected(own, mask, Gives::Elements));
+            let carried = values.chain(indices).collect::<Built<Vec<_>>>()?;
+            return Ok(Some(Call::new(
+                with(&selected(keys, mask, Gives::Elements)?, &carried),
+                carrying,
+            )));
         }
-        let (grouping, second) = (&operands.grouping, carried.as_ref().unwrap_or(keys));
-        let by_key = with(keys.clone(), vec![paired(mask, second)?], grouping.clone());
-        let by_key = Call::new(by_key, Self { drops_keys: false, ..plain });
-        let (sorted_keys, pairs) = (by_key.output(0)?, by_key.output(1)?);
-        let values = paired(&sorted_keys, &member(&pairs, "x._1", second)?)?;
-        let by_mask = with(member(&pairs, "!x._0", mask)?, vec![values], grouping.clone());
-        let sorted = Call::new(by_mask, Self { drops_keys: true, ..Self::default() }).output(0)?;
-        let mut outputs = vec![member(&sorted, "x._0", keys)?];
-        outputs.extend(carried.map(|carried| member(&sorted, "x._1", &carried)).transpose()?);
-        let first = outputs.remove(self.drops_keys.into());
-        outputs.retain(|_| !self.drops_keys);
-        Ok(Some(Call::storing_all(with(first, outputs, Grouping::Whole))))
+        // Each array moves by itself, which keeps its bits.
+        let moving = |keys: &Graph, moved: Graph, sort: &Self| {
+            Call::new(with(keys, &[moved]), Self { drops_keys: true, ..sort.clone() }).output(0)
+        };
+        let is_left_out =
+            Graph::computed("!keeps", mask.element(), &[("x", keys), ("keeps", mask)])?;
+        let is_left_out = moving(keys, is_left_out, &carrying)?;
+        let by_key = Call::new(with(keys, &operands.others), self.clone());
+        let by_mask = |n| moving(&is_left_out, by_key.output(n)?, &Self::default());
+        let sorted = (0..by_key.outputs()?.len()).map(by_mask).collect::<Built<Vec<_>>>()?;
+        Ok(Some(Call::storing_all(with(&sorted[0], &sorted[1..]).by(Grouping::Whole))))
     }
 
     fn works_in_place(&self, inputs: &Inputs, place: &RawView) -> Result<bool> {
         inputs.sources().try_for_each(|source| source.sharing(place).map(drop)).map(|()| true)
     }
-}
-
-fn paired(first: &Graph, second: &Graph) -> Built {
-    let pair = ElementType::compact_tuple([first.element(), second.element()]);
-    Graph::computed("Value(x, y)", pair, &[("x", first), ("y", second)])
-}
-
-/// What `body` takes of `pairs`, which has the elements of `like`.
-fn member(pairs: &Graph, body: &str, like: &Graph) -> Built {
-    Graph::computed(body, like.element(), &[("x", pairs)])
-}
-
-/// Each key's place in its line, as an `integer`.
-fn indices_in_lines(operands: &Operands, integer: &ElementType) -> Built {
-    let (keys, scalar) = (&operands.source, integer.scalar().expect("an index is a scalar"));
-    if matches!(operands.grouping, Grouping::Whole) {
-        return Mapping::iota(keys.queue(), keys.shape(), scalar, None).0;
-    }
-    let ones =
-        Mapping::new(keys.queue(), "1u", u32::element_type(), None).broadcast(keys.shape()).0?;
-    let mut scan = Scanner::by(builtin::wrapping_sum(ScalarType::U32)?);
-    scan.is_exclusive = true;
-    let places = Call::new(Operands::of(ones).by(operands.grouping.clone()), scan).output(0)?;
-    // A map with no data of its own may go with a selection, so the places come as its table.
-    let body =
-        format!("Value(places_load(index.lo){})", if integer.size == 8 { ", 0" } else { "" });
-    let map = Mapping::new(keys.queue(), &body, integer.clone(), None);
-    map.broadcast(keys.shape()).table("places", Ok(places)).0
 }
 
 /// A sort as its kernels take it.

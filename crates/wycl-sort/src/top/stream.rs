@@ -31,7 +31,7 @@ pub async fn top_stream<E: From<Error>>(
     // A block has whole slices, or some rows of one: at least k of them, so that the time stays linear.
     let cut =
         Cut::in_order(vec![slices, len], (operands.block_len(8) / width.max(1)).max(top.k).max(1));
-    let blocks = cut.boxes().filter(|_| !shape.contains(&0) && len > 0);
+    let blocks = cut.boxes().take_while(|_| !shape.contains(&0) && len > 0);
     let blocks = blocks.map(|ranges| ([lens_of(&ranges), vec![width]].concat(), ranges[1].clone()));
     let find = |block: Operands| -> Built<Pending<Best>> {
         let top = Topping { k: top.k.min(block.source.shape()[1]), ..top.clone() };
