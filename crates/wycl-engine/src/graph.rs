@@ -144,7 +144,14 @@ impl Graph {
             let (layout, axis) = change.apply(&dense, moved)?;
             let limit = self.limit().zip(axis.or(limited)).map(|(own, axis)| Limit { axis, ..own });
             let step = Step::Changed(self.clone(), change);
-            Ok(Node::graph(self.queue(), self.element(), layout.shape, limit, origin, step))
+            Ok(Node::graph(
+                self.queue(),
+                self.element(),
+                layout.shape.to_vec(),
+                limit,
+                origin,
+                step,
+            ))
         })
     }
 

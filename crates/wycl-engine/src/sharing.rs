@@ -89,7 +89,7 @@ pub(crate) fn check_apart(first: &RawView, second: &RawView) -> Result<()> {
         return Ok(());
     }
     Err(Error::OverlappingOutput {
-        shape: second.layout.shape.clone(),
-        strides: second.layout.strides.clone(),
+        shape: second.layout.shape.to_vec(),
+        strides: second.layout.strides.to_vec(),
     })
 }

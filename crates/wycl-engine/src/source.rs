@@ -4,8 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Alignment, Arguments, Binding, ElementType, Length, RawArray, RawView, Runtime, ScalarType,
-    Scope, Shader, Storage, Words,
+    Alignment, Arguments, Binding, ElementType, Length, PerAxis, RawArray, RawView, Runtime,
+    ScalarType, Scope, Shader, Storage, Words,
 };
 use wycl_runtime::{Queue, Result};
 
@@ -18,7 +18,7 @@ use crate::stages::{Stage, Stages};
 #[allow(missing_docs)]
 pub struct RawSource {
     pub queue: Queue,
-    pub shape: Vec<u64>,
+    pub shape: PerAxis<u64>,
     /// Each has the source's shape.
     pub views: Vec<RawView>,
     pub length: Option<Length>,
@@ -101,12 +101,6 @@ impl RawSource {
         self.fused.is_some()
     }
 
-    /// For each axis, the stride of the index that this WGSL sees. They are 0 if it does not look.
-    fn position_strides(&self) -> Vec<i64> {
-        let strides = self.fused.as_ref().map(|fused| fused.position_strides());
-        strides.unwrap_or_else(|| vec![0; self.shape.len()])
-    }
-
     /// The bytes in an element of each input, and 0 where there is no input.
     pub fn input_bytes(&self) -> [u32; MAX_INPUTS] {
         std::array::from_fn(|n| self.views.get(n).map_or(0, |view| view.element.size))
@@ -116,18 +110,18 @@ impl RawSource {
     pub fn axes(&self) -> (Point, Vec<Axis>) {
         let mut origin = Point::default();
         self.views.iter().enumerate().for_each(|(n, view)| origin[n] = view.layout.offset);
-        let axis = |(at, (&len, position)): (usize, _)| {
+        let positions = self.fused.as_ref().map(|fused| fused.position_strides());
+        let axis = |(at, &len): (usize, _)| {
             let mut axis = Axis { len, ..Axis::default() };
-            self.views
-                .iter()
-                .enumerate()
-                .for_each(|(n, view)| axis.strides[n] = view.layout.strides[at]);
-            axis.strides[POSITION] = position;
+            for (stride, view) in axis.strides.iter_mut().zip(&self.views) {
+                *stride = view.layout.strides[at];
+            }
+            axis.strides[POSITION] = positions.as_ref().map_or(0, |strides| strides[at]);
             axis.strides[LIMITED] =
                 self.length.as_ref().is_some_and(|length| length.axis == at).into();
             axis
         };
-        (origin, self.shape.iter().zip(self.position_strides()).enumerate().map(axis).collect())
+        (origin, self.shape.iter().enumerate().map(axis).collect())
     }
 
     /// Whether it is one input of scalars, none of which crosses a multiple of 16 bytes.

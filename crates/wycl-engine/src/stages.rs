@@ -134,12 +134,19 @@ impl RawSource {
             input.length.as_ref().map(|own| own.along(own.axis + shape.len() - input.shape.len()))
         });
         let fused = Some(Arc::new(Stages::new(stages, shape.len())?));
-        Ok(Self { queue: queue.clone(), shape, views, length, in_place: Default::default(), fused })
+        Ok(Self {
+            queue: queue.clone(),
+            shape: shape.into(),
+            views,
+            length,
+            in_place: Default::default(),
+            fused,
+        })
     }
 
     /// The same elements, repeated to `shape` by NumPy's rules.
     pub fn broadcast(self, shape: &[u64]) -> Result<Self> {
-        if self.shape == shape {
+        if *self.shape == *shape {
             return Ok(self);
         }
         let mut code = Code { needs_rounding: false, ..Code::new("x", self.element(), None) };

@@ -6,6 +6,9 @@ use crate::error::check_limit;
 use crate::few::sort_few;
 use crate::{Error, Result};
 
+/// A value for each axis. A small call makes many of these, and would spend a quarter of its time allocating them.
+pub type PerAxis<T> = smallvec::SmallVec<[T; 4]>;
+
 /// The most axes that a view can have.
 pub const MAX_RANK: usize = 8;
 
@@ -25,9 +28,9 @@ pub struct Layout {
     /// The address of the element at coordinates 0, 0….
     pub offset: u64,
     /// Each axis's length.
-    pub shape: Vec<u64>,
+    pub shape: PerAxis<u64>,
     /// Bytes between neighbours along each axis.
-    pub strides: Vec<i64>,
+    pub strides: PerAxis<i64>,
 }
 
 /// The elements in `shape`. Refuses a shape whose rank or size, empty axes aside, is too large.
@@ -98,7 +101,7 @@ impl Layout {
             // Only an empty layout can saturate, and nothing follows its strides.
             inner.iter().fold(step, |stride, &len| stride.saturating_mul(len as i64))
         };
-        Self { offset: 0, shape: shape.to_vec(), strides: (0..shape.len()).map(stride).collect() }
+        Self { offset: 0, shape: shape[..].into(), strides: (0..shape.len()).map(stride).collect() }
     }
 
     /// A layout given in elements, checked against a buffer of `len` elements `step` bytes apart.
@@ -126,7 +129,7 @@ impl Layout {
         let in_bytes =
             |(&len, &stride): (&u64, &i64)| if len > 1 { stride * step as i64 } else { 0 };
         let strides = shape.iter().zip(strides).map(in_bytes).collect();
-        Ok(Self { offset: offset * step, shape: shape.to_vec(), strides })
+        Ok(Self { offset: offset * step, shape: shape[..].into(), strides })
     }
 
     /// The number of elements.
@@ -165,7 +168,7 @@ impl Layout {
         if element_count(shape)? != self.count() {
             return Err(invalid(shape, format!("the view has {} elements", self.count())));
         }
-        let mut strides = vec![0; shape.len()];
+        let mut strides = PerAxis::from_elem(0, shape.len());
         if self.count() > 0 {
             // Walk both shapes from the fastest axis. `run` elements, `stride` apart, are unused.
             let mut old = self.shape.iter().zip(&self.strides).rev().filter(|(len, _)| **len > 1);
@@ -182,7 +185,7 @@ impl Layout {
                 (run, stride) = (run / len, stride * len as i64);
             }
         }
-        Ok(Self { offset: self.offset, shape: shape.to_vec(), strides })
+        Ok(Self { offset: self.offset, shape: shape[..].into(), strides })
     }
 
     /// Only `axes`, in that order.
@@ -214,7 +217,8 @@ impl Layout {
     pub fn broadcast(&self, shape: &[u64]) -> Result<Self> {
         element_count(shape)?;
         let refusal = || invalid(shape, format!("{:?} does not broadcast to it", self.shape));
-        let mut strides = vec![0; shape.len().checked_sub(self.shape.len()).ok_or_else(refusal)?];
+        let added = shape.len().checked_sub(self.shape.len()).ok_or_else(refusal)?;
+        let mut strides = PerAxis::from_elem(0, added);
         for (&len, &stride) in self.shape.iter().zip(&self.strides) {
             strides.push(match len {
                 1 => 0,
@@ -222,7 +226,7 @@ impl Layout {
                 _ => return Err(refusal()),
             });
         }
-        Ok(Self { offset: self.offset, shape: shape.to_vec(), strides })
+        Ok(Self { offset: self.offset, shape: shape[..].into(), strides })
     }
 
     /// Refuses a layout unless each axis steps over all that the finer axes cover. That is more
@@ -237,7 +241,7 @@ impl Layout {
         if self.count() == 0 || axes.into_iter().try_fold(element_size.into(), fits).is_some() {
             return Ok(());
         }
-        Err(Error::OverlappingOutput { shape: self.shape.clone(), strides: self.strides.clone() })
+        Err(Error::OverlappingOutput { shape: self.shape.to_vec(), strides: self.strides.to_vec() })
     }
 }
 

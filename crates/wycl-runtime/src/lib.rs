@@ -76,7 +76,7 @@ pub mod internal {
     pub use crate::error::{OffsetFault, check_limit};
     pub use crate::few::sort_few;
     pub use crate::gpu::{Arguments, Binding, Bound, Job, Params, Pipeline, Storage};
-    pub use crate::layout::{Layout, element_count, resolve_axes};
+    pub use crate::layout::{Layout, PerAxis, element_count, resolve_axes};
     pub use crate::length::{Copying, Leftovers, Length};
     pub use crate::origin::{Mistake, Origin, blaming};
     #[cfg(not(target_family = "wasm"))]

@@ -59,7 +59,7 @@ impl Change {
                 let axes = resolve_axes(axes, rank)?;
                 if axes.len() != rank {
                     let cause = format!("the permutation {axes:?} leaves out an axis");
-                    return Err(Error::InvalidView { shape: old.shape.clone(), cause });
+                    return Err(Error::InvalidView { shape: old.shape.to_vec(), cause });
                 }
                 (old.select(&axes), axes.iter().position(|&axis| axis == at))
             }
@@ -215,13 +215,13 @@ impl RawView {
         let (covering, layout) = self.covering_bytes(&mut job)?;
         job.run_and_download(&covering, move |covering| {
             if layout.is_row_major(size) {
-                return convert(layout.shape, covering);
+                return convert(layout.shape.to_vec(), covering);
             }
             let mut gathered = with_room(bytes)?;
             for address in (0..layout.count()).map(|index| layout.address(index) as usize) {
                 gathered.extend_from_slice(&covering[address..][..size as usize]);
             }
-            convert(layout.shape, &gathered)
+            convert(layout.shape.to_vec(), &gathered)
         })
     }
 }

@@ -211,7 +211,7 @@ async fn axes(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
         );
         let (strides, offset, len) = match round < one_of_each.len() {
             true => (
-                Layout::dense(&shape, Order::RowMajor, 1).strides,
+                Layout::dense(&shape, Order::RowMajor, 1).strides.to_vec(),
                 0,
                 shape.iter().product::<u64>() as usize,
             ),
@@ -226,7 +226,7 @@ async fn axes(queue: &Queue, subject: &Subject, rng: &mut Rng) -> Checked {
         let size = subject.ty.size as i64;
         let layout = Layout {
             offset: (offset * size) as u64,
-            shape: shape.clone(),
+            shape: shape[..].into(),
             strides: strides.iter().map(|stride| stride * size).collect(),
         };
         let view = RawView { layout, ..subject.upload(queue, &sample)?.flat() };

@@ -198,13 +198,16 @@ async fn along_any_axis_of_any_view(bench: &Bench) -> Checked {
             );
             let count = shape.iter().product::<u64>();
             let (mut strides, mut offset, mut len) =
-                (Layout::dense(&shape, Order::RowMajor, 1).strides, 0, count as usize);
+                (Layout::dense(&shape, Order::RowMajor, 1).strides.to_vec(), 0, count as usize);
             if round >= one_of_each.len() {
                 (strides, offset, len) = random_strides(&shape, rng);
             }
             let memory = iota(len as u32, scrambled);
-            let layout =
-                Layout { offset: offset as u64, shape: shape.clone(), strides: strides.clone() };
+            let layout = Layout {
+                offset: offset as u64,
+                shape: shape[..].into(),
+                strides: strides[..].into(),
+            };
             let values: Vec<_> =
                 (0..count).map(|n| Some(memory[layout.address(n) as usize])).collect();
             let form = FORMS[round % if limits == Limits::Portable { 2 } else { 4 }];

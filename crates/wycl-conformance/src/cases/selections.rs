@@ -94,8 +94,11 @@ async fn from_any_view_along_any_axis(bench: &Bench) -> Checked {
                 if round < 2 { (vec![4200, 3], vec![round]) } else { random_shape(rng, 5000) };
             let (strides, offset, len) = random_strides(&shape, rng);
             let (memory, count) = (iota(len as u32, scrambled), shape.iter().product::<u64>());
-            let layout =
-                Layout { offset: offset as u64, shape: shape.clone(), strides: strides.clone() };
+            let layout = Layout {
+                offset: offset as u64,
+                shape: shape[..].into(),
+                strides: strides[..].into(),
+            };
             let view = queue.upload(&memory)?.view_strided(offset as u64, &shape, &strides)?;
             let value = |n: u64| memory[layout.address(n) as usize];
             let context = format!("{shape:?} with strides {strides:?} along {:?}", axes.first());

@@ -42,7 +42,7 @@ pub(super) fn random_view<T: Scalar>(
     let (strides, offset, len) = random_strides(shape, rng);
     let memory = data.draw::<T>(len, rng);
     let view = queue.upload(&memory)?.view_strided(offset as u64, shape, &strides)?;
-    let layout = Layout { offset: offset as u64, shape: shape.to_vec(), strides };
+    let layout = Layout { offset: offset as u64, shape: shape[..].into(), strides: strides.into() };
     Ok((view, (0..layout.count()).map(|n| memory[layout.address(n) as usize]).collect()))
 }
 

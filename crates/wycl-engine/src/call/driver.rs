@@ -80,6 +80,9 @@ impl Driver {
     pub(super) fn up_to(call: &Arc<Call>) -> Built<(Self, Inputs)> {
         let job = Job::new(call.operands.source.queue());
         let mut driver = Self { job, done: HashMap::default(), lengths: HashMap::default() };
+        if let Some(inputs) = call.operands.plain() {
+            return Ok((driver, inputs));
+        }
         for task in driver.in_order(Task::Call(call))? {
             let results = match task {
                 Task::Node(node) => vec![driver.node(node)?],
@@ -258,7 +261,7 @@ impl Driver {
         if source.is_fused() {
             source.fused = Some(Arc::new(Stages::new(source.stages().to_vec(), node.shape.len())?));
         }
-        source.shape.clone_from(&node.shape);
+        source.shape = node.shape[..].into();
         Ok(ready)
     }
 

@@ -147,7 +147,7 @@ impl Driver {
             || packed_size(cheapest_pack(&views, shape, 2).iter().map(|&n| &views[n]), shape).1;
         let packs = can_pack
             && surplus < views.len()
-            && views.iter().all(|view| view.layout.shape == shape);
+            && views.iter().all(|view| *view.layout.shape == *shape);
         (!packs || bytes_of(source) <= pack()).then_some(n)
     }
 
@@ -205,7 +205,7 @@ impl Driver {
         let (shape, _) = packed_size(chosen.iter().map(|&n| &source.views[n]), &source.shape);
         let member = |&n: &usize| {
             let mut member = source.views[n].clone();
-            member.layout.shape.clone_from(&shape);
+            member.layout.shape = shape[..].into();
             RawSource::from(member)
         };
         let members = Vec::from_iter(chosen.iter().map(member));

@@ -1,7 +1,7 @@
 //! What every call has, whatever its verb: a source with its mask, a grouping, and any other sources.
 
 use wycl_runtime::internal::{
-    ElementType, Internal, Origin, Runtime, Storage, element_count, resolve_axes,
+    ElementType, Internal, Origin, PerAxis, Runtime, Storage, element_count, resolve_axes,
 };
 use wycl_runtime::{Error, Result};
 
@@ -44,8 +44,8 @@ pub type Inputs = Operands<RawSource, Offsets>;
 
 impl<S, O> Grouping<S, O> {
     /// For each of `rank` axes, whether it runs within the groups.
-    pub fn is_within(&self, rank: usize) -> Result<Vec<bool>> {
-        let Self::Axes(axes) = self else { return Ok(vec![true; rank]) };
+    pub fn is_within(&self, rank: usize) -> Result<PerAxis<bool>> {
+        let Self::Axes(axes) = self else { return Ok(PerAxis::from_elem(true, rank)) };
         let axes = resolve_axes(axes, rank)?;
         Ok((0..rank).map(|axis| axes.contains(&axis)).collect())
     }
@@ -87,6 +87,18 @@ impl Operands {
         self.sources().chain(self.grouping.offsets())
     }
 
+    /// The inputs of a call on one view alone, as most small ones are. They need no driver.
+    pub(super) fn plain(&self) -> Option<Inputs> {
+        let (Graph::Memory(array), None) = (&self.source, self.all().nth(1)) else { return None };
+        let grouping = if let Grouping::Axes(axes) = &self.grouping {
+            Grouping::Axes(axes.clone())
+        } else {
+            Grouping::Whole
+        };
+        let view = array.length.is_none().then(|| array.view.clone())?;
+        Some(Inputs { grouping, keepdims: self.keepdims, origin: self.origin, ..Inputs::of(view) })
+    }
+
     /// Leaves out what `mask` does too.
     pub fn add_mask(&mut self, mask: Graph) -> Built<()> {
         check_broadcasts(&mask, self.source.shape())?;
@@ -104,7 +116,7 @@ impl Operands {
         match (&earlier, &self.grouping) {
             (axes @ Grouping::Axes(_), Grouping::Segments(_))
             | (Grouping::Segments(_), axes @ Grouping::Axes(_))
-                if axes.is_within(rank)? != [true] =>
+                if axes.is_within(rank)?[..] != [true] =>
             {
                 let cause = "cannot be given together with segments";
                 return Err(Error::argument("the axes", cause).into());
@@ -152,6 +164,7 @@ impl Operands {
                 return Err(Error::shape("the source of the keys", shape, keys.shape()));
             }
         }
+        let Some(_) = self.limited_axis() else { return Ok(None) };
         let fits =
             |(operand, first): &(&Graph, usize)| first + operand.shape().len() <= shape.len();
         common_limit(shape, self.sources().zip(self.first_axes()).filter(fits))
@@ -170,12 +183,13 @@ impl Operands {
 
     /// The axis that has a length on the device, in any of the sources.
     pub fn limited_axis(&self) -> Option<usize> {
+        self.sources().find_map(Graph::limit)?;
         self.sources()
             .zip(self.first_axes())
             .find_map(|(source, first)| Some(first + source.limit()?.axis))
     }
 
-    pub fn is_within(&self) -> Result<Vec<bool>> {
+    pub fn is_within(&self) -> Result<PerAxis<bool>> {
         self.grouping.is_within(self.source.shape().len())
     }
 
@@ -224,7 +238,7 @@ fn check_broadcasts(mask: &Graph, shape: &[u64]) -> Result<()> {
 }
 
 impl Inputs {
-    pub fn is_within(&self) -> Result<Vec<bool>> {
+    pub fn is_within(&self) -> Result<PerAxis<bool>> {
         self.grouping.is_within(self.source.shape.len())
     }
 

@@ -20,24 +20,22 @@ impl Call {
     pub fn job(self: &Arc<Self>, places: &[RawArray]) -> Built<Job> {
         let (call, outputs, _) = self.settled()?;
         check_places(call, places)?;
-        let direct = places.iter().zip(outputs).map(|(place, output)| as_output(place, output));
-        let mut direct =
-            direct.collect::<Result<Vec<_>>>()?.into_iter().collect::<Option<Vec<_>>>();
+        let mut views = Vec::with_capacity(places.len());
+        for (place, output) in places.iter().zip(outputs) {
+            views.extend(as_output(place, output)?);
+        }
         let (mut driver, inputs) = Driver::up_to(call)?;
 
         // No dispatch can read and write one buffer, or write it twice over.
-        let views = direct.as_deref().unwrap_or_default();
-        let mut suit = true;
+        let mut is_direct = views.len() == places.len();
         for (n, (view, output)) in views.iter().zip(outputs).enumerate() {
             let is_shared = inputs.reads(&view.storage)
                 || views[..n].iter().any(|other| other.storage.aliases(&view.storage));
-            suit &= !is_shared || call.verb.works_in_place(&inputs, view)?;
-            suit &= !matches!(output.extent, Extent::Found(_))
+            is_direct &= !is_shared || call.verb.works_in_place(&inputs, view)?;
+            is_direct &= !matches!(output.extent, Extent::Found(_))
                 || view.layout.shape == views[0].layout.shape;
         }
-        let is_direct = suit && direct.is_some();
-        let views =
-            direct.take().filter(|_| suit).map_or_else(|| driver.scratch_for(call, outputs), Ok)?;
+        let views = if is_direct { views } else { driver.scratch_for(call, outputs)? };
         let count =
             places[0].length.as_ref().filter(|_| is_direct).map(|length| length.count.clone());
         let arrays = driver.encode(call, inputs, views, count)?;
@@ -176,7 +174,7 @@ fn as_output(place: &RawArray, output: &Output) -> Result<Option<RawView>> {
             && (0..shape.len()).all(|at| at == axis || shape[at] == expected[at])
             && (own.is_some() || shape[axis] >= expected[axis])
     };
-    if shape == expected || (count == 1 && place.view.layout.count() == 1 && !is_found) {
+    if **shape == **expected || (count == 1 && place.view.layout.count() == 1 && !is_found) {
         // Kernels write every segment that there is room for, and only a copy stops at their number.
         let is_direct = !matches!(output.extent, Extent::Segments(_));
         return is_direct.then(|| place.view.reshaped(&output.shape)).transpose();
@@ -242,7 +240,7 @@ impl Leftovers for Unclean {
         .store(&mut job, &rest.flat())?;
         for (view, axis) in views.iter() {
             let code = Code::new("Value()", view.element.clone(), None);
-            let zeros = RawSource::fuse(&view.queue, code.into(), view.layout.shape.clone(), &[])?;
+            let zeros = RawSource::fuse(&view.queue, code.into(), view.layout.shape.to_vec(), &[])?;
             let backwards = view.with(view.layout.slice(*axis, 0..capacity, -1)?);
             zeros.up_to(Some(&Length::in_word(rest.clone(), *axis))).store(&mut job, &backwards)?;
         }

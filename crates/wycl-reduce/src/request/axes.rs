@@ -18,14 +18,16 @@ impl Request {
     pub(super) fn space(&self, output: &Layout) -> Result<Space> {
         let shape = &self.source.shape;
         let is_reduced = self.grouping.is_within(shape.len())?;
-        let index = self.index_strides.clone().unwrap_or_else(|| index_strides(shape, &is_reduced));
+        let index =
+            || self.index_strides.clone().unwrap_or_else(|| index_strides(shape, &is_reduced));
+        let index = self.operator.uses_index.then(index);
 
         let (origin, axes) = self.source.axes();
         let mut space = Space { origin, kept: vec![], reduced: vec![] };
         (space.origin[INDEX], space.origin[OUTPUT]) = (self.first_index, output.offset);
         for (at, mut axis) in axes.into_iter().enumerate() {
             if is_reduced[at] {
-                axis.strides[INDEX] = if self.operator.uses_index { index[at] } else { 0 };
+                axis.strides[INDEX] = index.as_ref().map_or(0, |index| index[at]);
                 space.reduced.push(axis);
             } else {
                 axis.strides[OUTPUT] =
@@ -54,11 +56,8 @@ impl Request {
         let output = Layout::dense(&kept, Default::default(), self.operator.output.size.into());
         let (limits, tuning) = (&Limits::of(&self.source.queue), &Tuning::of(&self.source.queue));
         let schedule = Planner { limits, tuning }.plan(self.space(&output)?, &self.load()?)?;
-        Ok(schedule
-            .passes
-            .iter()
-            .map(|Pass { division, .. }| (division.pattern(), division.groups))
-            .collect())
+        let divisions = schedule.passes.iter().map(|pass| &pass.division);
+        Ok(divisions.map(|division| (division.pattern(), division.groups)).collect())
     }
 
     pub(super) fn encode_axes(&self, job: &mut Job, output: &RawView) -> Result<()> {
@@ -85,27 +84,18 @@ impl Request {
 
             // A longer buffer would need the merging pass, and no new length should compile.
             let is_whole = pass.level == 0 && pass.space.kept.is_empty();
-            let pipeline = pipeline(
-                kernel,
-                source,
-                operator,
-                Role { is_merging: pass.level > 0, skips_results },
-                &|| {
-                    if is_whole && matches!(kernel.form, Form::Rows { .. }) {
-                        let partials =
-                            RawView { element: operator.accumulator.clone(), ..output.clone() };
-                        let kernel = planner.merging_kernel(&load);
-                        pipeline(
-                            kernel,
-                            &partials.into(),
-                            operator,
-                            Role { is_merging: true, skips_results },
-                            &|| Ok(()),
-                        )?;
-                    }
-                    Ok(())
-                },
-            )?;
+            let also = || {
+                if is_whole && matches!(kernel.form, Form::Rows { .. }) {
+                    let partials =
+                        RawView { element: operator.accumulator.clone(), ..output.clone() };
+                    let (kernel, role) =
+                        (planner.merging_kernel(&load), Role { is_merging: true, skips_results });
+                    pipeline(kernel, &partials.into(), operator, role, &|| Ok(()))?;
+                }
+                Ok(())
+            };
+            let role = Role { is_merging: pass.level > 0, skips_results };
+            let pipeline = pipeline(kernel, source, operator, role, &also)?;
 
             let (lowest, highest) = pass.space.bounds(OUTPUT);
             let size = if pass.finishes { operator.output.size } else { operator.accumulator.size };

@@ -30,7 +30,7 @@ impl AlongAxes {
         let mut lens = operands.shape();
         let mut is_reduced = operands.grouping.is_within(lens.len())?;
         if lens.is_empty() {
-            (lens, is_reduced) = (vec![1], vec![true]);
+            (lens, is_reduced) = (vec![1], [true][..].into());
         }
         let mut strides = index_strides(&lens, &is_reduced);
         if operands.data.order == Order::ColumnMajor {

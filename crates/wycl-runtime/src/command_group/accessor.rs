@@ -20,7 +20,7 @@ pub(super) struct Accessor {
 #[derive(Clone)]
 pub(super) enum Memory {
     /// Any length comes with the shape that it limits.
-    Global(RawBuffer, Option<(Length, Vec<u64>)>),
+    Global(RawBuffer, Option<(Length, crate::layout::PerAxis<u64>)>),
     /// It is indexed by coordinates.
     View(RawView),
     Local {

@@ -58,7 +58,8 @@ impl Params {
     /// The bytes of the kernel's `wycl_params`.
     pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u8>> {
         let len = interface.params.last().map_or(0, |(_, place)| 4 * place.end);
-        let (mut bytes, mut next) = (vec![0; len.next_multiple_of(16)], 0);
+        // `vec!` would call `calloc`, which is slow for small sizes.
+        let (mut bytes, mut next) = (Vec::from_iter((0..len.next_multiple_of(16)).map(|_| 0)), 0);
         for (name, place) in &interface.params {
             // They are mostly given in the kernel's order, so each search starts after the last.
             let is_it =

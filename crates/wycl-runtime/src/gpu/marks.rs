@@ -156,8 +156,11 @@ mod tests {
                 let (rank, size) = (random.usize(..4), random.u32(1..5));
                 let shape: Vec<_> = (0..rank).map(|_| random.u64(..6)).collect();
                 let strides = (0..rank).map(|_| [0, 1, 4, -4, 8, -8, 7, 12][random.usize(..8)]);
-                let layout =
-                    Layout { strides: strides.collect(), offset: random.u64(200..230), shape };
+                let layout = Layout {
+                    strides: strides.collect(),
+                    offset: random.u64(200..230),
+                    shape: shape.into(),
+                };
                 let (axis, length) =
                     (Some(random.usize(..4)).filter(|&n| n < rank), random.u64(..7));
                 let combs = || Region::of(&layout, size, axis).combs(Some(length));

@@ -73,7 +73,7 @@ impl RawView {
         let cause = "a texture can be neither an output nor a buffer";
         match self.storage.texels {
             Some(_) => {
-                Err(Error::InvalidView { shape: self.layout.shape.clone(), cause: cause.into() })
+                Err(Error::InvalidView { shape: self.layout.shape.to_vec(), cause: cause.into() })
             }
             None => Ok(()),
         }

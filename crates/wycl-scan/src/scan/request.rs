@@ -62,8 +62,16 @@ impl Verb for Scanner {
         if let Sharing::InPlace(in_place) = source.sharing(&places[0].view)? {
             source.in_place = in_place;
         }
-        ScanRequest { source, operator, is_scanned, offsets, is_exclusive, is_reversed, part }
-            .encode(job, &places[0].view)
+        ScanRequest {
+            source,
+            operator,
+            is_scanned: is_scanned.to_vec(),
+            offsets,
+            is_exclusive,
+            is_reversed,
+            part,
+        }
+        .encode(job, &places[0].view)
     }
 
     fn works_in_place(&self, inputs: &Inputs, place: &RawView) -> Result<bool> {

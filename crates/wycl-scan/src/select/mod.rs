@@ -215,7 +215,7 @@ impl<T: Element> Partition<T> {
         let (all, count) = (RawArray::from(output.raw().whole()?.clone()), output.count()?);
         let front = all.changed(&Change::slice(axis as i32, ..shape[axis], 1));
         let is_along_it = output.raw().length.as_ref().is_some_and(|length| length.axis == axis);
-        let front = front.ok().filter(|front| is_along_it && front.view.layout.shape == shape);
+        let front = front.ok().filter(|front| is_along_it && *front.view.layout.shape == shape);
         let error = Error::shape("the output", &shape, &all.view.layout.shape);
         let front = front.ok_or(Mistake(error, Origin::of(method)))?;
         let mut job = job_into(method, self.0.call(), &[front, count.raw().flat().into()])?;
