@@ -6,8 +6,6 @@
 // `builtin/arithmetic.rs` gives IS_NARROW, for types of which a float holds the product of two.
 
 const LAP = 1i << 28u;
-// The top word of 2.
-const TWO = ONE + (1u << SHIFT);
 
 // `high` has half of a float's digits, so two such have an exact product on a device with no fused `fma` too.
 struct Long { rounded: Real, high: Real, low: Real }
@@ -64,17 +62,14 @@ fn product_of_four(values: vec4<Real>) -> Acc {
     return with_exponent(times(pair(x.x, x.y), pair(x.z, x.w)), exponent);
 }
 
-// The result's fraction is from 2 up to 4, since the factor that brings it there takes only one operation.
 fn multiply(a: Acc, b: Acc) -> Acc {
-    // This is exact, and right for zeros, infinities and NaN.
+    let product = times(fraction_of(a), fraction_of(b));
+    // This is right for zeros, infinities and NaN.
     let rough = real(a.high) * real(b.high);
-    let rest = real(a.high) * real(b.low) + real(a.low) * fraction_of(b).rounded;
-    let rounded = stored(rough + rest);
-    let factor = ~top_word(rounded) & EXPONENT_BITS;
-    let high = upper_half(real(with_top_word(rounded, (top_word(rounded) & ~EXPONENT_BITS) | TWO)));
-    let low = settled(rough * from_top_word(factor) - high) + rest * from_top_word(factor);
-    let exponent = a.exponent + b.exponent + BIAS - i32(factor >> SHIFT);
-    return Acc(stored(select(rough, high, is_normal(rough))), stored(low), exponent & (LAP - 1), a.laps + b.laps + (exponent >> 28u));
+    let factor = from_top_word(2u * ONE - (top_word(stored(rough)) & EXPONENT_BITS));
+    let high = select(rough, product.high * factor, is_normal(rough));
+    let exponent = a.exponent + b.exponent + exponent_field(stored(rough)) - BIAS;
+    return Acc(stored(high), stored(product.low * factor), exponent & (LAP - 1), a.laps + b.laps + (exponent >> 28u));
 }
 
 fn rounded_product(acc: Acc) -> Stored {
