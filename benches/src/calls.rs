@@ -65,7 +65,10 @@ fn by_size(data: &Uniform, report: &Report) -> Result<()> {
 }
 
 /// The medians of two rates that depend on the host, whose speed drifts.
-fn in_turns(first: impl Fn() -> Result<f64>, second: impl Fn() -> Result<f64>) -> Result<[f64; 2]> {
+pub(crate) fn in_turns(
+    first: impl Fn() -> Result<f64>,
+    second: impl Fn() -> Result<f64>,
+) -> Result<[f64; 2]> {
     let turns = (0..5).map(|_| Ok((first()?, second()?)));
     let (firsts, seconds) = turns.collect::<Result<(Vec<_>, Vec<_>)>>()?;
     Ok([firsts, seconds].map(timing::median))

@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 use wycl::prelude::*;
 
+use crate::calls::in_turns;
 use crate::report::Report;
-use crate::timing::calls;
+use crate::timing::{calls, repeats};
 
 const COLUMNS: u64 = 4096;
-const REPEATS: usize = 16;
 
 /// What becomes of a result that a later step takes.
 #[derive(Clone, Copy)]
@@ -42,9 +42,12 @@ pub(crate) fn run(queue: &Queue, max_bytes: u64, report: &Report) -> Result<()> 
             let differs = job(&x, Way::Chained)?.zip(job(&x, Way::Stepwise)?);
             let differs = differs.map::<bool>("abs(x._0 - x._1) > 1e-5 * abs(x._1)");
             ensure!(!differs.reduce(Any).wait()?, "the two ways to {name} differ");
-            let rate = |way| calls(queue, 4 * rows * COLUMNS, REPEATS, |_| job(&x, way).map(drop));
+            let bytes = 4 * rows * COLUMNS;
+            let rate =
+                |way| calls(queue, bytes, repeats(64 * bytes) / 4, |_| job(&x, way).map(drop));
+            let [chained, stepwise] = in_turns(|| rate(Way::Chained), || rate(Way::Stepwise))?;
             let work = format!("{name} of [{rows}, {COLUMNS}]");
-            report.line(&work, rate(Way::Chained)?, &[("step by step", rate(Way::Stepwise)?)], "");
+            report.line(&work, chained, &[("step by step", stepwise)], "");
         }
     }
     Ok(())

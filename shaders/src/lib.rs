@@ -13,6 +13,7 @@ mod compact;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 /// A file, and then the libraries that it uses.
@@ -38,9 +39,9 @@ macro_rules! wgsl {
 
 /// Whether WGSL forbids `name` as an identifier.
 pub fn is_reserved(name: &str) -> bool {
-    static WORDS: LazyLock<Vec<&str>> =
+    static WORDS: LazyLock<HashSet<&str>> =
         LazyLock::new(|| include_str!("../reserved_words.txt").split_ascii_whitespace().collect());
-    name.starts_with("__") || WORDS.binary_search(&name).is_ok()
+    name.starts_with("__") || WORDS.contains(name)
 }
 
 const ATOMIC: &str = wgsl!("lib/atomic");

@@ -58,6 +58,7 @@ impl Environment {
 
     /// Takes `name`, and `name` with each of `suffixes`.
     pub fn claim(&mut self, name: &str, suffixes: &[&str]) -> Result<()> {
+        self.names.reserve(2 + suffixes.len());
         for name in [""].iter().chain(suffixes).map(|suffix| [name, suffix].concat()) {
             check_name(
                 &name,

@@ -65,6 +65,8 @@ struct Batch {
     calls: Vec<Call>,
     /// What those add to the log.
     notes: u64,
+    /// Whether any of its calls may have an error of its own.
+    may_fail: bool,
     /// Whether it must empty the log, though no error is in question.
     empties_log: bool,
     mappings: Vec<Mapping>,
@@ -206,6 +208,7 @@ impl Context {
         }
         for work in works {
             batch.leases.extend(work.lease.clone());
+            batch.may_fail |= work.reports || !work.verdict.has_passed();
             batch.bytes = batch.bytes.saturating_add(work.effect.bytes());
         }
         batch.commands += steps.len().max(1);
@@ -234,7 +237,8 @@ impl Context {
 
     /// Whether any buffer has a late error, or may turn out to.
     pub(super) fn is_in_doubt(&self) -> bool {
-        self.open_notes() > 0 || self.journal().is_in_doubt()
+        let may_fail = lock(&self.batcher.open).batch.as_ref().is_some_and(|batch| batch.may_fail);
+        may_fail || self.journal().is_in_doubt()
     }
 
     /// Sends the open batch now, or sees to it that it is sent when the device runs dry. The caller has just added
@@ -344,7 +348,7 @@ impl Context {
             log = Some((readback, journal.recorded.start_emptying()));
         });
         let (calls, ticket) = (std::mem::take(&mut batch.calls), Arc::clone(&batch.ticket));
-        journal.push(Entry { calls, ticket, log });
+        journal.push(Entry { calls, ticket, log, may_fail: batch.may_fail || waiting > 0 });
         outcome
     }
 

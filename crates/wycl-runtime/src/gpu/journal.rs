@@ -45,12 +45,16 @@ pub(super) struct Entry {
     pub(super) ticket: Arc<Ticket>,
     /// The log, if the batch ends by emptying it.
     pub(super) log: Option<(Readback, Past)>,
+    /// Whether it may have an error even if the batch is accepted. Notes alone give none, or each would call for more.
+    pub(super) may_fail: bool,
 }
 
 impl Journal {
     /// Whether any buffer has a late error, or may turn out to.
     pub(super) fn is_in_doubt(&self) -> bool {
-        !self.entries.is_empty() || self.has_marks() || self.recorded.may_report()
+        let is_accepted = |entry: &Entry| matches!(entry.ticket.sent.get(), Some(Ok(sent)) if sent.verdict.has_passed());
+        let is_open = self.entries.iter().rev().any(|entry| entry.may_fail || !is_accepted(entry));
+        is_open || self.has_marks() || self.recorded.may_report()
     }
 
     fn has_marks(&self) -> bool {
@@ -134,7 +138,12 @@ impl Context {
             let (effect, verdict, ticket) = (effect.clone(), verdict.clone(), Ticket::default());
             let _ = ticket.sent.set(Ok(Sent::default()));
             let calls = vec![Call { effect, verdict, notes: 0, has_run: false }];
-            self.journal().push(Entry { calls, ticket: Arc::new(ticket), log: None });
+            self.journal().push(Entry {
+                calls,
+                ticket: Arc::new(ticket),
+                log: None,
+                may_fail: true,
+            });
         }
     }
 
@@ -156,7 +165,7 @@ impl Context {
             (sent, _) => sent.map(|()| Notes::default()),
         };
 
-        let Entry { calls, ticket, log } = journal.entries.pop_front()?;
+        let Entry { calls, ticket, log, .. } = journal.entries.pop_front()?;
         let (Notes { of_plans, of_calls }, refusal) = match notes {
             Ok(notes) => (notes, None),
             Err(error) => (Notes::default(), Some(error)),
@@ -198,7 +207,7 @@ impl Context {
     #[cfg(target_family = "wasm")]
     async fn wait_for_first(self: &Arc<Self>) -> Result<()> {
         let (mut verdicts, mut log) = (Vec::new(), None);
-        if let Some(Entry { calls, ticket, log: own }) = self.journal().entries.front() {
+        if let Some(Entry { calls, ticket, log: own, .. }) = self.journal().entries.front() {
             verdicts.extend(calls.iter().map(|call| call.verdict.clone()));
             if let Some(Ok(sent)) = ticket.sent.get() {
                 verdicts.push(sent.verdict.clone());

@@ -367,7 +367,7 @@ fn flip_bits(word: &str, Piece { mask, bits, .. }: &Piece) -> String {
     format!("atomicXor({word}, (((atomicLoad({word}) >> shift) ^ {bits}) & {mask}u) << shift); ")
 }
 
-/// The same, where another invocation may store to those bits too. A flip that meets another is then done over. To
+/// The same, where another invocation may store to those bits too. A flip that has met another is then done over. To
 /// compare and exchange from the start would make each neighbour try again.
 fn set_bits(word: &str, Piece { mask, bits, is_bool, .. }: &Piece) -> String {
     let start = format!("let own = {mask}u << shift; let bits = {bits} << shift; ");
@@ -379,8 +379,8 @@ fn set_bits(word: &str, Piece { mask, bits, is_bool, .. }: &Piece) -> String {
     }
     start
         + &format!(
-            "let old = atomicLoad({word}); \
-         if ((atomicXor({word}, (old ^ bits) & own) ^ old) & own) != 0u {{ loop {{ \
+            "atomicXor({word}, (atomicLoad({word}) ^ bits) & own); \
+         if (atomicLoad({word}) & own) != bits {{ loop {{ \
          let now = atomicLoad({word}); \
          if atomicCompareExchangeWeak({word}, now, (now & ~own) | bits).exchanged {{ break; }} }} }} "
         )

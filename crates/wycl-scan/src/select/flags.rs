@@ -1,6 +1,7 @@
 //! The passes that mark each kept element with a bit, and scan the counts of those bits.
 
-use wycl_engine::internal::{INDEX, Inputs, RawSource, Runs, Verb, builtin, with_walk};
+use wycl_engine::WrappingSum;
+use wycl_engine::internal::{INDEX, Inputs, RawSource, Runs, Verb, describe, with_walk};
 use wycl_runtime::internal::{Arguments, ElementType, Job, Params, RawBuffer, Runtime, ScalarType};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::select as wgsl;
@@ -101,7 +102,7 @@ impl SelectRequest {
         }
         if tiles > 1 {
             let (sum, counts) =
-                (Scanner::by(builtin::wrapping_sum(ScalarType::U32)?), marks.counts.flat());
+                (Scanner::by(describe::<u32, _>(&WrappingSum)?), marks.counts.flat());
             sum.encode(job, Inputs::of(counts.clone()), &[counts.into()])?;
         }
         Ok(marks)
