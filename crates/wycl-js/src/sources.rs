@@ -45,7 +45,7 @@ impl Session {
         let strides = layout.get("strides").items().map(|stride| stride.value() as i64).collect();
         let layout = Layout {
             offset: layout.number("offset") as u64,
-            shape: layout.get("shape").lengths(),
+            shape: layout.get("shape").lengths().into(),
             strides,
         };
         Ok(RawView {

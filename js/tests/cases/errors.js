@@ -93,6 +93,23 @@ export default {
     equal(await x.sum().item(), 21);
   },
 
+  async "a selection pairs only with one of its length"({ gpu, wycl }) {
+    const x = gpu.array([3, -1, 4]);
+    const [kept, same, fewer] = ["x > 0.0", "x != -1.0", "x > 3.0"].map((test) => x.select(test).run());
+    const plus = (y) => kept.map("x + y", { inputs: { y } }).read();
+    equal(await plus(same), Float32Array.of(6, 8));
+    equal(await plus(x.first(kept.count)), Float32Array.of(6, 3));
+    await refused(wycl.ArgumentError, "invalid-argument", "not selected", () => plus(x));
+    await refused(wycl.ArgumentError, "invalid-shape", "different lengths", () => plus(fewer));
+  },
+
+  async "an expression has many inputs, but not any number"({ gpu, wycl }) {
+    const inputs = Object.fromEntries([..."abcdefghi"].map((name, n) => [name, gpu.array([n, 1])]));
+    equal(await gpu.expression(Object.keys(inputs).join(" + "), { inputs }).read(), Float32Array.of(36, 9));
+    const doubled = () => Array.from({ length: 40 }).reduce((x) => x.map("x + y", { inputs: { y: x } }), inputs.a);
+    await refused(wycl.LimitError, "limit-exceeded", "maps and arrays", doubled);
+  },
+
   async "errors in WGSL and in data come with the result"({ gpu, wycl }) {
     const x = gpu.array([1, 2, 3]);
     const wrong = x.map("/* é😀 */ x +\n  typo");

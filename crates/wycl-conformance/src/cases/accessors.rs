@@ -26,6 +26,16 @@ async fn race<T: Element>(queue: &Queue, start: T, racers: u32, value: &str) -> 
 
 async fn racing_stores_leave_one_of_their_values(bench: &Bench) -> Checked {
     let queue = &bench.native;
+    let own = queue.upload(&[64u8; 4099])?;
+    queue.submit(|h| {
+        h.read_write("own", &own);
+        h.parallel_for(
+            [4098],
+            "let i = id.x; own_store(i, 255u); own_store(i, own_load(i) - i % 200u);",
+        )
+    })?;
+    let expected = iota(4099, |n| if n < 4098 { 255 - (n % 200) as u8 } else { 64 });
+    ensure!(own.download().await? == expected, "an item's stores to its own element are wrong");
     for racers in [2, 3, 64] {
         let bools = race(queue, false, racers, "true").await?;
         ensure!(bools == [&[false][..], &[true; 4097], &[false]].concat(), "{racers} store true");

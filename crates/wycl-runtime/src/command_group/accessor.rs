@@ -133,6 +133,11 @@ impl Accessor {
         Some((obstacle, "#_load(i), #_store(i, value) and #_len()"))
     }
 
+    /// How many indices name an element.
+    pub(super) fn coordinates(&self) -> usize {
+        if let Memory::View(view) = &self.memory { view.layout.shape.len() } else { 1 }
+    }
+
     /// Declares the accessor's functions, and its array if it is `indexed`, for use in `user`.
     pub(super) fn declare(
         &self,
@@ -215,7 +220,9 @@ impl Accessor {
         let buffer = shader.bind(self.slot().into(), words.item(), writes);
         scope.import("load_at", shader.loader(&buffer, words, element));
         if writes {
-            scope.import("store_at", shader.racing_storer(&buffer, words, element));
+            let may_race = !shader.unraced.contains(&self.name);
+            let storer = if may_race { Shader::racing_storer } else { Shader::storer };
+            scope.import("store_at", storer(shader, &buffer, words, element));
         }
         buffer
     }
@@ -230,10 +237,7 @@ impl Accessor {
         let word = if is_float { "u32".into() } else { shader.type_name(self.element()) };
         let item = format!("atomic<{word}>");
         if let Memory::Local { len, .. } = self.memory {
-            scope.push(format!(
-                "var<workgroup> words: array<{item}, {}>; fn placement() -> vec3<u32> {{ return vec3(0u, 4u, {len}u); }}",
-                len.max(1)
-            ));
+            scope.push(format!("var<workgroup> words: array<{item}, {}>; fn placement() -> vec3<u32> {{ return vec3(0u, 4u, {len}u); }}", len.max(1)));
         } else {
             self.declare_placement(shader, &mut scope);
             scope.import("words", shader.bind(self.slot().into(), &item, true));
@@ -271,9 +275,7 @@ impl Accessor {
             each("if axis + 1u == #u { return at[#].x; } "),
         ));
         if self.access == Access::Write {
-            scope.push(format!(
-                "fn store({parameters}value: Item) {{ {if_within} {{ store_at({address}, value); }} }}"
-            ));
+            scope.push(format!("fn store({parameters}value: Item) {{ {if_within} {{ store_at({address}, value); }} }}"));
         }
         scope
     }

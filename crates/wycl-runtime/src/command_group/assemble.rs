@@ -23,6 +23,10 @@ impl Handler {
         grouping: Grouping,
     ) -> Result<()> {
         shader.push(wycl_shaders::runtime::KERNEL);
+        // A group algorithm may store too.
+        if self.extensions.iter().all(|extension| extension.collective_name().is_none()) {
+            shader.unraced = self.environment.unraced(&launch.body, launch.dimensions as usize);
+        }
         let mut user = self.environment.scope();
         let mut prologue = self.environment.declare(shader, &mut user, ("kernel", &launch.body))?;
         let (mut begin, mut end) = (String::new(), String::new());

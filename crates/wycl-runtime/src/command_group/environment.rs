@@ -2,6 +2,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::accessor::{Access, Accessor, Memory};
+use super::races::stores_to_own_element;
 use crate::element::{ElementType, Kind, encode};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Constant, Job, MAX_CONSTANT_BYTES, Storage};
@@ -188,6 +189,18 @@ impl Environment {
             _ => 0,
         };
         self.accessors.iter().map(|accessor| bytes(accessor).next_multiple_of(16)).sum()
+    }
+
+    /// The names of the accessors in which each item of a kernel stores only to its own element.
+    pub(super) fn unraced(&self, body: &str, dimensions: usize) -> Vec<String> {
+        let is_unraced = |accessor: &&Accessor| {
+            let store = &format!("{}_store", accessor.name);
+            let mut others = self.functions.iter().chain(&self.predicates);
+            accessor.coordinates() == dimensions
+                && !others.any(|text| mentions(text, store))
+                && stores_to_own_element(body, store, dimensions)
+        };
+        self.accessors.iter().filter(is_unraced).map(|accessor| accessor.name.clone()).collect()
     }
 
     /// Where the labelled `body`, or a function, first uses `accessor` as an array.

@@ -6,6 +6,7 @@ mod environment;
 mod extension;
 mod handler;
 mod launch;
+mod races;
 
 pub use environment::Environment;
 pub use extension::{Extension, Hooks, Site};

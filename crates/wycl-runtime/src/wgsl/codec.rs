@@ -379,8 +379,8 @@ fn set_bits(word: &str, Piece { mask, bits, is_bool, .. }: &Piece) -> String {
     }
     start
         + &format!(
-            "atomicXor({word}, (atomicLoad({word}) ^ bits) & own); \
-         if (atomicLoad({word}) & own) != bits {{ loop {{ \
+            "let old = atomicLoad({word}); \
+         if ((atomicXor({word}, (old ^ bits) & own) ^ old) & own) != 0u {{ loop {{ \
          let now = atomicLoad({word}); \
          if atomicCompareExchangeWeak({word}, now, (now & ~own) | bits).exchanged {{ break; }} }} }} "
         )

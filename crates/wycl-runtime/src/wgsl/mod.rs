@@ -30,8 +30,8 @@ pub(crate) use faults::{FAULTS, FAULTS_SLOT, fault};
 pub(crate) use guards::guard;
 pub(crate) use interface::{Interface, Slot};
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use lexer::{Token, last_outside_brackets, tokens};
-pub(crate) use lexer::{find_indexing, is_only_indexed};
+pub(crate) use lexer::{Token, last_outside_brackets};
+pub(crate) use lexer::{find_indexing, is_only_indexed, tokens};
 pub use lexer::{has_loops, mentions};
 pub use runs::Alignment;
 pub use scope::{Scope, check_name};

@@ -33,6 +33,8 @@ pub struct Shader {
     pub(crate) uses_sub_groups: bool,
     /// The error for a call that only an adopted device with sub-groups takes.
     pub(crate) stray_sub_group_call: Option<crate::Error>,
+    /// The accessors of which no two items store to one element.
+    pub(crate) unraced: Vec<String>,
     /// Whether each invocation counts the barriers that it reaches.
     pub(crate) counts_barriers: bool,
     /// Whether it has loops whose trips no planner has counted.
