@@ -24,7 +24,6 @@ export default {
         ["data must be a typed array", () => gpu.array(null)],
         ["init is only for", () => x.argmax({ init: 1 })],
         ["one of several operators", () => x.reduce(["mean", "std"], { ddof: 1 })],
-        ["results do not have", () => flat.copy().writeTo(gpu.zeros(2).first(gpu.zeros(1, { dtype: "u32" })))],
         [
           "type f32x2",
           () =>
@@ -38,7 +37,6 @@ export default {
         ["the keys must be a GpuArray", () => flat.reduceByKey("sum", [0, 1], { groups: 2 })],
         ["the output must be a GpuArray", () => x.sum().writeTo(new Float32Array(1))],
         ["the output indices must be", () => x.topk(2).writeTo({ values: flat })],
-        ["needs a length on the device", () => flat.select("true").writeTo(gpu.zeros(2))],
         ["a GPUCommandEncoder", () => flat.copy().prepare(gpu.zeros(2)).record(device)],
         ["has no constants", () => flat.copy().prepare(gpu.zeros(2)).set("scale", 1)],
         ["a GPUDevice", () => wycl.from({})],
@@ -99,6 +97,10 @@ export default {
     const plus = (y) => kept.map("x + y", { inputs: { y } }).read();
     equal(await plus(same), Float32Array.of(6, 8));
     equal(await plus(x.first(kept.count)), Float32Array.of(6, 3));
+    const [plain, counted] = [gpu.array([7, 7, 7]), gpu.zeros(5).first(gpu.zeros(1, { dtype: "u32" }))];
+    x.select("x > 0.0").writeTo(plain);
+    plain.copy().writeTo(counted);
+    equal(await counted.read(), Float32Array.of(3, 4, 7));
     await refused(wycl.ArgumentError, "invalid-argument", "not selected", () => plus(x));
     await refused(wycl.ArgumentError, "invalid-shape", "different lengths", () => plus(fewer));
   },
