@@ -96,7 +96,12 @@ pub(crate) fn on_every_core<T: Sync, R: Send>(
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let (work, shares) = (&work, items.chunks(items.len().div_ceil(cores).max(1)));
     std::thread::scope(|scope| {
-        let start = |share| scope.spawn(move || <[T]>::iter(share).map(work).collect::<Vec<_>>());
+        let start = |share| {
+            // naga follows the suite's deep branches by recursion.
+            let thread = std::thread::Builder::new().stack_size(256 << 20);
+            let work = move || <[T]>::iter(share).map(work).collect::<Vec<_>>();
+            thread.spawn_scoped(scope, work).expect("a thread starts")
+        };
         let threads: Vec<_> = shares.map(start).collect();
         threads.into_iter().flat_map(|thread| thread.join().expect("no panic")).collect()
     })

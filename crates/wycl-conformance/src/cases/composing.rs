@@ -115,8 +115,8 @@ async fn one_selected_side_is_refused(bench: &Bench) -> Checked {
     }
     ensure_eq!(*kept.as_buffer()?.reduce(Sum).by_key(&keys, 2).await?, [9.0, 4.0]);
     ensure_eq!(*kept.reduce(Sum).by_key(keys.first(&kept.count()?)?, 2).await?, [9.0, 4.0]);
-    ensure_eq!(kept.zip(Expression::<u32>::iota(queue, [4])).await?[2], (4.0, 2));
-    ensure_eq!(kept.zip(x.reduce(Min)).await?[2], (4.0, -2.0));
+    ensure_eq!(kept.zip(Expression::<u32>::iota(queue, [4])).await?.last(), Some(&(4.0, 2)));
+    ensure_eq!(kept.zip(x.reduce(Min)).await?.last(), Some(&(4.0, -2.0)));
     Ok(())
 }
 
