@@ -57,12 +57,13 @@ fn a_program_may_exit_with_work_in_flight() -> Result<()> {
     if let Ok(round) = std::env::var(IS_CHILD) {
         let queue = Queue::new().wait()?;
         let x = queue.zeros::<f32>(1 << 20)?;
-        // A new shader each time, so that the driver is compiling too.
-        let body = format!("x + {round}.{}", std::process::id());
+        // A shader that no cache has, so that the driver must compile too.
+        let body =
+            format!("x + {round}.{:?}", std::time::UNIX_EPOCH.elapsed().unwrap().subsec_micros());
         (0..30).try_for_each(|_| x.map::<f32>(&body).reduce(Sum).to_device().map(drop))?;
         std::process::exit(7);
     }
-    for round in 0..3 {
+    for round in 0..8 {
         let mut child = std::process::Command::new(std::env::current_exe().unwrap());
         child.args(["--exact", "faults::a_program_may_exit_with_work_in_flight"]);
         assert_eq!(child.env(IS_CHILD, round.to_string()).output().unwrap().status.code(), Some(7));

@@ -69,6 +69,8 @@ struct Batch {
     may_fail: bool,
     /// Whether it must empty the log, though no error is in question.
     empties_log: bool,
+    /// Whether the driver will compile one of its pipelines as it runs.
+    compiles: bool,
     mappings: Vec<Mapping>,
     /// In a browser, dropping these would destroy them.
     memories: Vec<Arc<Memory>>,
@@ -208,6 +210,7 @@ impl Context {
         }
         for work in works {
             batch.leases.extend(work.lease.clone());
+            batch.compiles |= work.take_compiling();
             batch.may_fail |= work.reports || !work.verdict.has_passed();
             batch.bytes = batch.bytes.saturating_add(work.effect.bytes());
         }
@@ -222,7 +225,7 @@ impl Context {
         let due = match is_held {
             _ if batch.commands >= FULL_COMMANDS || batch.bytes >= FULL_BYTES => Due::Now,
             true => Due::Later,
-            false if !shares => Due::Now,
+            false if !shares || batch.compiles => Due::Now,
             false if batch.is_due => Due::Later,
             false => Due::WhenDry,
         };
@@ -322,6 +325,13 @@ impl Context {
             self.journal().withdraw(&batch.ticket);
         }
         let _ = batch.ticket.sent.set(sent.clone());
+        // An exit would destroy LLVM's statics under the driver's thread. No hook can come first, since
+        // compiling is what makes them. So the caller sees it through, as on other drivers.
+        #[cfg(not(target_family = "wasm"))]
+        if let (true, Ok(sent)) = (batch.compiles, &sent) {
+            // A loss shows at the next call or wait.
+            let _ = self.wait_for(sent.submission.as_ref());
+        }
         drop(sending);
         self.advance();
         self.follow(sent?.submission)

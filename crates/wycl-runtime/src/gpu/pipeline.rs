@@ -1,4 +1,4 @@
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Context, MAX_CONSTANT_BYTES, Verdict, unique_id};
 use crate::backend::Handle;
@@ -28,6 +28,8 @@ pub struct Pipeline {
     /// A bit for each kind of fault that it may find.
     pub(super) reports: u32,
     pub(super) verdict: Verdict,
+    /// Whether the driver has yet to compile it, on a thread of its own, at its first dispatch.
+    pub(super) compiles_late: AtomicBool,
 }
 
 impl Context {
@@ -128,7 +130,8 @@ impl Context {
         let built = built.and_then(|(handle, linked)| Ok((handle?, linked)));
         let (handle, linked) = built.map_err(|error| self.device.compiler.explain(error))?;
         verdict.merge(&linked);
-        Ok(Pipeline { handle, id: unique_id(), interface, reports, verdict })
+        let compiles_late = (self.device.compiler == Compiler::Llvmpipe).into();
+        Ok(Pipeline { handle, id: unique_id(), interface, reports, verdict, compiles_late })
     }
 
     /// The `source` of `shader` without what the device's compiler gets wrong, if there is any such thing.

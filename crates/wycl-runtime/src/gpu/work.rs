@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::bind::{BINDING_ALIGNMENT, Contents};
 use super::effect::Effect;
 use super::job::{Dispatch, Draft};
 use super::journal::Call;
 use super::storage::Memory;
-use super::{Job, Storage, Verdict};
+use super::{Job, Pipeline, Storage, Verdict};
 use crate::Result;
 use crate::backend::{Command, Role};
 use crate::error::check_limit;
@@ -27,6 +28,8 @@ pub(crate) struct Work {
     /// While a clone of this lives, the memory of a plan's changed constants is not reused.
     pub(super) lease: Option<Arc<()>>,
     pub(super) is_urgent: bool,
+    /// Those of its pipelines that the driver may have yet to compile.
+    uncompiled: Vec<Arc<Pipeline>>,
     pub(crate) verdict: Verdict,
 }
 
@@ -60,6 +63,12 @@ impl Work {
     /// Its notes are needed only if it may find a fault, or some buffer may have a late error.
     pub(super) fn steps(&self, takes_notes: bool) -> &[Step] {
         &self.steps[..self.steps.len() - if takes_notes { 0 } else { self.notes }]
+    }
+
+    /// Whether the driver will compile something when the work runs next. It says so once.
+    pub(super) fn take_compiling(&self) -> bool {
+        let take = |pipeline: &Pipeline| pipeline.compiles_late.swap(false, Ordering::Relaxed);
+        self.uncompiled.iter().fold(false, |any, pipeline| take(pipeline) | any)
     }
 
     pub(super) fn call(&self, takes_notes: bool) -> Call {
@@ -113,7 +122,7 @@ impl Job {
         }
 
         let (mut steps, mut places) = (Vec::with_capacity(drafts.len()), places.into_iter());
-        let mut bound = Vec::new();
+        let (mut bound, mut uncompiled) = (Vec::new(), Vec::new());
         for draft in drafts {
             let (Dispatch { pipeline, grid, uniforms: own, bindings, .. }, memory) =
                 match (draft, &uniforms) {
@@ -152,6 +161,9 @@ impl Job {
                 uniforms: (!own_uniforms).then_some(own),
             });
             bound.extend(bindings.into_iter().map(|binding| binding.storage));
+            if pipeline.compiles_late.load(Ordering::Relaxed) {
+                uncompiled.push(pipeline);
+            }
         }
         let (effect, lease) = (Arc::new(effect), None);
         Ok(Work {
@@ -163,6 +175,7 @@ impl Job {
             _bound: bound,
             lease,
             is_urgent,
+            uncompiled,
             verdict,
         })
     }
