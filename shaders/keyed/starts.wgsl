@@ -1,7 +1,7 @@
 // Finds where each group starts among sorted keys, with an invocation for each. The elements of several lines follow
 // each other, and each line has one segment more than there are groups, for the elements that are left out.
 //
-// Uses: stubs/length
+// Uses: lib/bisection, stubs/length
 
 const GROUP_SIZE: u32 = 256;
 // Whether a length on the device says how many keys there are.
@@ -26,12 +26,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let n = (wycl_params.first_group + group) * GROUP_SIZE + local;
     if group >= wycl_params.grid.groups || n > wycl_params.lines * wycl_params.segments_each { return; }
 
-    var low = 0u;
-    var high = wycl_params.len;
-    if HAS_LENGTH { high = device_length(); }
-    while low < high {
-        let middle = (low + high) / 2u;
-        if keys[middle] < n % wycl_params.segments_each { low = middle + 1u; } else { high = middle; }
-    }
-    offsets[n] = n / wycl_params.segments_each * wycl_params.len + low;
+    var span = Span(0u, wycl_params.len);
+    if HAS_LENGTH { span.high = device_length(); }
+    while is_open(span) { span = halved(span, keys[middle_of(span)] < n % wycl_params.segments_each); }
+    offsets[n] = n / wycl_params.segments_each * wycl_params.len + span.low;
 }

@@ -3,6 +3,8 @@
 // otherwise f64. For 64-bit integers, a word for each edge follows them, with how far the true edge lies above its f64.
 //
 // Where the edges are nearly even, arithmetic in f32 finds the bin. Only a value too near to an edge is compared with it.
+//
+// Uses: lib/bisection
 
 const HAS_WIDE_EDGES = FRACTION_BITS == 0u || KEY_BITS > 32u;
 const NO_BIN = 0xffffffffu;
@@ -122,10 +124,8 @@ fn bin_of(bits: Bits) -> u32 {
     let value = ordered(as_edge(bits));
     var excess = 0;
     if EXCEEDS_F64 { excess = excess_of(key_of_number(bits)); }
-    while range.x < range.y {
-        let middle = (range.x + range.y + 1u) / 2u;
-        if compared(value, excess, middle) < 0 { range.y = middle - 1u; } else { range.x = middle; }
-    }
+    var span = Span(range.x, range.y);
+    while is_open(span) { span = halved(span, compared(value, excess, middle_of(span) + 1u) >= 0); }
     let is_outside = (compared(value, excess, 0u) < 0) || (compared(value, excess, last + 1u) > 0);
-    return select(range.x, NO_BIN, is_outside || is_nan(bits));
+    return select(span.low, NO_BIN, is_outside || is_nan(bits));
 }

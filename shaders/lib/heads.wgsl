@@ -1,5 +1,7 @@
 // Finds the heads of a line: the elements at which its scan starts afresh. A kernel has a `Heads` among
 // its parameters, as `heads`. Everywhere, `k` counts elements in the order of the scan.
+//
+// Uses: lib/bisection
 
 // 0 if there are none, 1 if they are evenly spaced, and 2 if offsets give them.
 const HEADS: u32 = 2;
@@ -44,13 +46,9 @@ fn head_after(n: u32) -> u32 {
 
 // The first offset in `range` whose head is not before element k.
 fn first_offset_from(k: u32, range: vec2<u32>) -> u32 {
-    var low = range.x;
-    var high = range.y;
-    while low < high {
-        let middle = low + (high - low) / 2u;
-        if head_after(middle) <= k { low = middle + 1u; } else { high = middle; }
-    }
-    return low;
+    var span = Span(range.x, range.y);
+    while is_open(span) { span = halved(span, head_after(middle_of(span)) <= k); }
+    return span.low;
 }
 
 // Bit n of an invocation's word says that element n of its share is a head.

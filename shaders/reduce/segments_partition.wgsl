@@ -3,7 +3,7 @@
 // offsets for the segment in which tile n starts, and writes it to `table`. All invocations also
 // check the offsets.
 //
-// Uses: lib/offsets, lib/path, stubs/length, stubs/faults
+// Uses: lib/offsets, lib/path, lib/bisection, stubs/length, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 // Whether the data has a length on the device.
@@ -38,13 +38,9 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     // Find the first segment whose marker is not before the tile.
     if invocation <= wycl_params.path.tiles {
         let start = invocation * wycl_params.path.tile_len;
-        var low = 0u;
-        var high = min(wycl_params.path.segments, start);
-        while low < high {
-            let middle = (low + high) / 2u;
-            if marker(middle) < start { low = middle + 1u; } else { high = middle; }
-        }
-        table[wycl_params.path.table_start + invocation] = low;
+        var span = Span(0u, min(wycl_params.path.segments, start));
+        while is_open(span) { span = halved(span, marker(middle_of(span)) < start); }
+        table[wycl_params.path.table_start + invocation] = span.low;
     }
 
     // Each offset is checked once, with the first window of the data.

@@ -3,7 +3,7 @@
 // The first k entries of a line lie in the k chunks whose own first entries come first. So a later step needs to
 // cut only those chunks, into finer ones. In short lines and segments, all k entries of a chunk are found at once.
 //
-// Uses: lib/cursor, lib/keys, lib/lines, lib/entries, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/bests
+// Uses: lib/cursor, lib/keys, lib/lines, lib/entries, lib/bisection, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/bests
 
 const GROUP_SIZE: u32 = 256;
 // The entries that are found for a chunk, and the loads that an invocation has in flight.
@@ -41,13 +41,9 @@ var<private> best: array<Entry, KEPT>;
 fn first_chunk_of(n: u32) -> u32 { return n + bound(n) / wycl_params.chunk_len; }
 
 fn chunk_of_segments(item: u32) -> Chunk {
-    var low = 0u;
-    var high = wycl_params.lines.count - 1u;
-    while low < high {
-        let middle = (low + high + 1u) / 2u;
-        if first_chunk_of(middle) <= item { low = middle; } else { high = middle - 1u; }
-    }
-    return Chunk(line_at(low), item, (item - low) * wycl_params.chunk_len, item < wycl_params.chunks);
+    var span = Span(0u, wycl_params.lines.count - 1u);
+    while is_open(span) { span = halved(span, first_chunk_of(middle_of(span) + 1u) <= item); }
+    return Chunk(line_at(span.low), item, (item - span.low) * wycl_params.chunk_len, item < wycl_params.chunks);
 }
 
 fn chunk_of_lines(item: u32) -> Chunk {

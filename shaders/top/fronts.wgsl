@@ -1,5 +1,7 @@
 // Takes the first tags of each segment, from candidates that are sorted by segment and then by key. An
 // invocation writes one tag, or none where its segment has too few.
+//
+// Uses: lib/bisection
 
 const GROUP_SIZE: u32 = 256;
 // As in `lib/lines.wgsl`.
@@ -26,13 +28,9 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let owner = item / wycl_params.wanted + 1u;
     if group >= wycl_params.grid.groups || owner > wycl_params.segments { return; }
 
-    var low = 0u;
-    var high = wycl_params.candidates;
-    while low < high {
-        let middle = (low + high) / 2u;
-        if owners[middle] < owner { low = middle + 1u; } else { high = middle; }
-    }
-    let place = low + item % wycl_params.wanted;
+    var span = Span(0u, wycl_params.candidates);
+    while is_open(span) { span = halved(span, owners[middle_of(span)] < owner); }
+    let place = span.low + item % wycl_params.wanted;
     var tag = NO_TAG;
     if place < wycl_params.candidates && owners[place] == owner { tag = tags[place]; }
     chosen[item] = tag;

@@ -249,7 +249,6 @@ impl Lines {
         build: &dyn Fn(&mut Shader, &mut Scope<'static>) -> Result<()>,
     ) -> Result<Arc<Pipeline>> {
         self.source.queue.pipeline((key, self), files, &|shader, kernel| {
-            kernel.unroll_loops();
             kernel.set("RUN", self.runs.len);
             kernel.set("INNER_AXES", self.inner_axes());
             kernel.set("HAS_SEGMENTS", self.bounds.is_some());

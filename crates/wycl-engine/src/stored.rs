@@ -68,7 +68,7 @@ impl RawSource {
             let kernel = self.storing_kernel(&part, &limits, element.size);
             let pipeline = self.queue.pipeline(
                 ("store", kernel, self, element),
-                wycl_shaders::STORE,
+                wycl_shaders::store::ELEMENTS,
                 &|shader, scope| {
                     let words =
                         if kernel.has_edges { Words::for_storing(element) } else { Words::Plain };

@@ -82,7 +82,7 @@ mod tests {
     use std::ops::Range;
 
     use naga::{AddressSpace, Handle, Module, StorageAccess, Type, TypeInner, front};
-    use wycl_shaders::{keyed, quantile, reduce, runtime, scan, select, sort, top};
+    use wycl_shaders::runtime;
 
     use super::Interface;
     use crate::wgsl::specialise::specialise;
@@ -105,43 +105,8 @@ mod tests {
 
     #[test]
     fn parameters_and_bindings_are_where_naga_puts_them() {
-        for files in [
-            runtime::COPY,
-            runtime::COPY_VECTORS,
-            runtime::COPY_TEXELS,
-            runtime::NOTE,
-            runtime::LENGTH,
-            runtime::RANGE_KERNEL,
-            runtime::ND_RANGE_KERNEL,
-            wycl_shaders::STORE,
-            scan::LINES,
-            scan::OFFSETS,
-            select::FLAGS,
-            select::GATHER,
-            keyed::FOLD,
-            keyed::FEW,
-            keyed::HISTOGRAM,
-            keyed::LOCATE,
-            keyed::FIT,
-            keyed::STARTS,
-            sort::COUNT,
-            sort::SCATTER,
-            sort::TAKE,
-            sort::BOUNDS,
-            sort::SEGMENTS,
-            top::BESTS,
-            top::FRONTS,
-            quantile::SHORT,
-            quantile::COUNT,
-            quantile::CHOOSE,
-            reduce::ROWS,
-            reduce::BLOCKS,
-            reduce::COLUMNS,
-            reduce::TINY,
-            reduce::SEGMENTS_PARTITION,
-            reduce::SEGMENTS_TILES,
-            reduce::SEGMENTS_JOIN,
-        ] {
+        let kernels = wycl_shaders::ALL.iter().map(|(_, files, _)| *files);
+        for files in kernels.filter(|files| files.concat().contains("var<uniform> wycl_params")) {
             let without_code = files[0].split("@compute").next().unwrap();
             let parts = [
                 &[

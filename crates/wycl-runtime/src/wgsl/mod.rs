@@ -5,6 +5,7 @@ mod checks;
 mod codec;
 mod collectives;
 mod edits;
+mod evaluate;
 mod faults;
 mod guards;
 mod interface;

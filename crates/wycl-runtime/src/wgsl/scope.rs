@@ -15,7 +15,6 @@ pub struct Scope<'a> {
     /// wycl's own files, of which only what is reached is kept.
     pub(super) files: Files,
     pub(super) settings: Vec<(&'static str, u32)>,
-    pub(super) unrolls: bool,
     /// What other scopes use of the files.
     pub(super) exports: Vec<&'static str>,
     pub(super) parts: Vec<Part<'a>>,
@@ -61,11 +60,6 @@ impl<'a> Scope<'a> {
     /// Gives a value to the files' `const name: u32` or `const name: bool`.
     pub fn set(&mut self, name: &'static str, value: impl Into<u32>) {
         self.settings.push((name, value.into()));
-    }
-
-    /// Has the files' loops written out, where their counter's name starts with `each`.
-    pub fn unroll_loops(&mut self) {
-        self.unrolls = true;
     }
 
     /// Keeps the files' declaration of `name`, for another scope to use.

@@ -11,7 +11,6 @@ use super::lexer::{Token, tokens};
 use super::scope::{RESERVED_PREFIX, Scope};
 use super::source_map::SourceMap;
 use super::specialise::specialise;
-use super::unroll::unroll;
 use super::{Interface, Slot};
 use crate::Result;
 use crate::compiler::Compiler;
@@ -174,10 +173,7 @@ impl Shader {
             let mentioned = scope.parts.iter().flat_map(|part| tokens(&part.text));
             let mut roots = scope.exports.clone();
             roots.extend(mentioned.filter(|token| token.is_name).map(|token| token.text));
-            let mut text = specialise(scope.files, &scope.settings, &roots)?;
-            if scope.unrolls {
-                text = unroll(&text, &scope.settings);
-            }
+            let text = specialise(scope.files, &scope.settings, &roots)?;
             scope.push(text);
         }
         let mut declared = HashSet::<_, FixedState>::default();
@@ -294,7 +290,7 @@ impl Shader {
             "@group(0) @binding(1) var<uniform> wycl_constants: array<vec4<u32>, {vectors}>;\n"
         );
         let zero = ["fn wycl_private_zero() -> u32 { return ", compiler.zero(), "; }\n"].concat();
-        let library = wycl_shaders::runtime::LIBRARY.concat();
+        let library = wycl_shaders::LIBRARY.concat();
         [&enable, &self.text, &constants, &zero, &library, native].concat()
     }
 }

@@ -3,8 +3,10 @@
 //! A compiler would drop such code too, but only after checking it and, in FXC's case, at length.
 //! Dropping it first also lets a branch use what only some operators and sources have.
 
+use super::evaluate::evaluate;
 use super::lexer::{Token, tokens};
 use super::mismatch;
+use super::unroll::unroll;
 use crate::Result;
 
 /// A module-scope declaration.
@@ -16,10 +18,17 @@ struct Declaration<'a> {
     tokens: &'a [Token<'a>],
 }
 
+/// The files' declarations, and the values of their settings.
+struct Module<'a> {
+    all: &'a [Declaration<'a>],
+    settings: &'a [(&'a str, u32)],
+}
+
 /// The declarations of `files` that the entry point, a binding or one of `roots` reaches.
 ///
-/// Each `const NAME: TYPE` takes its value from `settings`. An `if` whose condition is `NAME`,
-/// `!NAME`, `NAME == 1u` or `NAME > 1u` is replaced by the branch that it takes.
+/// Each `const NAME: TYPE` takes its value from `settings`. An `if` whose condition has only
+/// numbers and the files' constants is replaced by the branch that it takes, and marked loops are
+/// [written out](unroll).
 pub(super) fn specialise(
     files: &[&str],
     settings: &[(&str, u32)],
@@ -28,10 +37,14 @@ pub(super) fn specialise(
     let lexed: Vec<_> = files.iter().map(|file| tokens(file)).collect();
     let all: Vec<_> =
         files.iter().zip(&lexed).flat_map(|(file, tokens)| declarations(file, tokens)).collect();
-    let find = |name: &str| all.iter().position(|declaration| declaration.name == name);
-    for (name, _) in settings {
-        if !find(name).is_some_and(|n| all[n].is_setting()) {
-            return Err(mismatch("has no setting", name));
+    let module = Module { all: &all, settings };
+    let find = |name: &str| module.find(name);
+    for &(name, value) in settings {
+        let setting = find(name).map(|n| &all[n]).filter(|declaration| declaration.is_setting());
+        let setting = setting.ok_or_else(|| mismatch("has no setting", name))?;
+        let is_no_bool = setting.tokens[3].text == "bool" && value > 1;
+        if is_no_bool || value_of(name, settings) != Some(value) {
+            return Err(mismatch("is given no one value of the type of", name));
         }
     }
 
@@ -47,12 +60,12 @@ pub(super) fn specialise(
             texts[n] = declaration.with_value(settings)?;
             continue;
         }
-        let is_live = live_tokens(declaration.tokens, settings);
+        let is_live = module.live_tokens(declaration)?;
         let live = declaration.tokens.iter().zip(&is_live).filter(|(_, is_live)| **is_live);
         open.extend(
             live.filter(|(token, _)| token.is_name).filter_map(|(token, _)| find(token.text)),
         );
-        texts[n] = declaration.text(&is_live);
+        texts[n] = unroll(&declaration.text(&is_live), &|name| module.constant(name))?;
     }
     Ok(texts.concat())
 }
@@ -104,7 +117,7 @@ impl Declaration<'_> {
     }
 }
 
-pub(super) fn value_of(name: &str, settings: &[(&str, u32)]) -> Option<u32> {
+fn value_of(name: &str, settings: &[(&str, u32)]) -> Option<u32> {
     settings.iter().find(|(set, _)| *set == name).map(|(_, value)| *value)
 }
 
@@ -119,49 +132,72 @@ pub(super) fn block_from(tokens: &[Token<'_>], n: usize) -> (usize, usize) {
     (open, end)
 }
 
-fn live_tokens(tokens: &[Token<'_>], settings: &[(&str, u32)]) -> Vec<bool> {
-    let mut is_live = vec![true; tokens.len()];
-    let is = |n: usize, text| tokens.get(n).is_some_and(|token| token.text == text);
-    for n in (0..tokens.len()).filter(|&n| is(n, "if")) {
-        let (open, end) = block_from(tokens, n);
-        match holds(&tokens[n + 1..open], settings).filter(|_| is_live[n]) {
-            None => {}
-            Some(true) => {
-                let mut chain_end = end;
-                while is(chain_end, "else") {
-                    chain_end = block_from(tokens, chain_end).1;
-                }
-                is_live[n..open].fill(false);
-                is_live[end..chain_end].fill(false);
+impl Module<'_> {
+    fn find(&self, name: &str) -> Option<usize> {
+        self.all.iter().position(|declaration| declaration.name == name)
+    }
+
+    /// The value of a setting, or of a `const` that follows from those.
+    fn constant(&self, name: &str) -> Option<u32> {
+        match self.all[self.find(name)?].tokens {
+            [keyword, _, equals, value @ .., _]
+                if (keyword.text, equals.text) == ("const", "=") =>
+            {
+                evaluate(value, &|name| self.constant(name))
             }
-            Some(false) if is(end, "else") => is_live[n..=end].fill(false),
-            Some(false) => {
-                let before = (0..n).rfind(|&n| is_live[n]).filter(|&n| is(n, "else"));
-                is_live[before.unwrap_or(n)..end].fill(false);
-            }
+            _ => value_of(name, self.settings),
         }
     }
-    is_live
-}
 
-/// Whether `condition` holds, if the settings decide that.
-fn holds(condition: &[Token<'_>], settings: &[(&str, u32)]) -> Option<bool> {
-    let texts: Vec<_> = condition.iter().map(|token| token.text).collect();
-    let number = |text: &str| text.strip_suffix('u')?.parse::<u32>().ok();
-    Some(match texts[..] {
-        [name] => value_of(name, settings)? != 0,
-        ["!", name] => value_of(name, settings)? == 0,
-        [name, "=", "=", other] => value_of(name, settings)? == number(other)?,
-        [name, ">", other] => value_of(name, settings)? > number(other)?,
-        _ => return None,
-    })
+    /// Whether `condition` holds, if it has only numbers and constants.
+    fn holds(&self, condition: &[Token<'_>]) -> Result<Option<bool>> {
+        let is_constant =
+            |name| self.find(name).is_some_and(|n| self.all[n].tokens[0].text == "const");
+        let mut names = condition.iter().filter(|token| token.is_name).map(|token| token.text);
+        let Some(first) = names.clone().next().filter(|_| names.all(is_constant)) else {
+            return Ok(None);
+        };
+        let value = evaluate(condition, &|name| self.constant(name));
+        value
+            .map(|value| Some(value != 0))
+            .ok_or_else(|| mismatch("cannot decide an `if` on", first))
+    }
+
+    fn live_tokens(&self, &Declaration { tokens, .. }: &Declaration<'_>) -> Result<Vec<bool>> {
+        let mut is_live = vec![true; tokens.len()];
+        let is = |n: usize, text| tokens.get(n).is_some_and(|token| token.text == text);
+        for n in 0..tokens.len() {
+            if !is(n, "if") || !is_live[n] {
+                continue;
+            }
+            let (open, end) = block_from(tokens, n);
+            match self.holds(&tokens[n + 1..open])? {
+                None => {}
+                Some(true) => {
+                    let mut chain_end = end;
+                    while is(chain_end, "else") {
+                        chain_end = block_from(tokens, chain_end).1;
+                    }
+                    is_live[n..open].fill(false);
+                    is_live[end..chain_end].fill(false);
+                }
+                Some(false) if is(end, "else") => is_live[n..=end].fill(false),
+                Some(false) => {
+                    let before = (0..n).rfind(|&n| is_live[n]).filter(|&n| is(n, "else"));
+                    is_live[before.unwrap_or(n)..end].fill(false);
+                }
+            }
+        }
+        Ok(is_live)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::specialise;
 
-    const SETTINGS: &str = "const ON: bool = false; const OFF: bool = true; const N: u32 = 9;";
+    const SETTINGS: &str = "const ON: bool = false; const OFF: bool = true; const N: u32 = 9; \
+                            const TWICE = 2u * N; const ROOT = sqrt(2.0);";
 
     fn body(statements: &str) -> String {
         let function = format!("fn f() {{ {statements} }}");
@@ -180,6 +216,7 @@ mod tests {
             ("if x { a; } else if N > 1u { b; } else { c; }", "if x { a; } else { b; }"),
             ("if x { a; } else if OFF { b; } else if N > 2u { c; } d;", "if x { a; } d;"),
             ("if ON { if OFF { a; } else { b; } } else { if ON { c; } }", "{ { b; } }"),
+            ("if OFF || TWICE == 4u { a; } if ON && N >= TWICE { b; }", "{ a; }"),
             ("if ON && x { a; } if N > x { b; }", "if ON && x { a; } if N > x { b; }"),
         ] {
             assert_eq!(body(given), expected, "{given}");
@@ -202,5 +239,16 @@ mod tests {
         let message = |settings| specialise(&[SETTINGS], settings, &["N"]).unwrap_err().to_string();
         assert!(message(&[]).contains("no value for `N`"));
         assert!(message(&[("N", 1), ("M", 1)]).contains("no setting `M`"));
+        assert!(message(&[("N", 1), ("N", 2)]).contains("no one value of the type of `N`"));
+        assert!(message(&[("N", 1), ("ON", 2)]).contains("no one value of the type of `ON`"));
+    }
+
+    #[test]
+    fn a_condition_on_constants_must_be_decided() {
+        for (condition, name) in [("ROOT > 1.0", "`ROOT`"), ("!ON", "`ON`")] {
+            let function = format!("fn f() {{ if {condition} {{ }} }}");
+            let error = specialise(&[SETTINGS, &function], &[], &["f"]).unwrap_err().to_string();
+            assert!(error.contains("cannot decide") && error.contains(name), "{error}");
+        }
     }
 }
