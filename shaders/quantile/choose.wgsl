@@ -1,4 +1,4 @@
-// Finds quantiles by selection, with a workgroup for each search. From the counts of a round it learns the next
+// Finds quantiles by selection. A workgroup makes one search at a time. From the counts of a round it learns the next
 // digit of both keys, and after the last round it writes the result.
 //
 // Uses: lib/cursor, lib/keys, lib/lines, lib/bounds, lib/tally, lib/sums, lib/soft_float, lib/numbers, lib/quantiles, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/tallies
@@ -15,6 +15,9 @@ struct wycl_Params {
     lines: Lines,
     quantiles: Quantiles,
     tally: Tally,
+    // Where most segments may be empty, a workgroup takes several of them, which lie this far apart.
+    lines_each: u32,
+    lines_apart: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -76,12 +79,21 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     var known = Known();
 
     if COUNTS {
-        if !line.is_there || line.end - line.begin > piece_len { return; }
-        // An empty line takes no round.
-        for (var unknown_bits = select(0u, KEY_BITS, line.end > line.begin); unknown_bits > 0u; unknown_bits = digit_start(unknown_bits)) {
-            count_digits(local, line, line.begin, line.end, round_after(known, unknown_bits));
-            known = learn(local, search, known, unknown_bits);
+        for (var n = 0u; n < wycl_params.lines_each; n++) {
+            let next = line_at(item + n * wycl_params.lines_apart);
+            if HAS_SEGMENTS {
+                if next.begin >= bound(wycl_params.lines.count) { break; }
+            }
+            // An empty line takes no round, and a long one none here.
+            var found = Known();
+            for (var unknown_bits = select(0u, KEY_BITS, next.end - next.begin - 1u < piece_len); unknown_bits > 0u; unknown_bits = digit_start(unknown_bits)) {
+                count_digits(local, next, next.begin, next.end, round_after(found, unknown_bits));
+                found = learn(local, search, found, unknown_bits);
+            }
+            if local == n { known = found; }
         }
+        line = line_at(item + min(local, wycl_params.lines_each) * wycl_params.lines_apart);
+        if !line.is_there || line.end - line.begin > piece_len { return; }
     } else {
         var long = LongLine(line, line.number, line.is_there);
         if HAS_SEGMENTS {
@@ -102,7 +114,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         if local == 0u { remember(first_word + KNOWN, known); }
         if wycl_params.tally.unknown_bits > DIGIT_BITS { return; }
     }
-    if local == 0u {
+    if local < wycl_params.lines_each {
         write_quantile(line, search, known.low, known.high, ranks_of(search, known.count).weight, known.count == 0u || known.nans > 0u);
     }
 }

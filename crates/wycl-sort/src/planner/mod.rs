@@ -110,6 +110,8 @@ pub(crate) struct Search {
     pub(crate) depth: u32,
     /// A line with no more elements than this, in one box, is left to one workgroup.
     pub(crate) piece_len: u64,
+    /// Such lines that a workgroup takes in turn.
+    pub(crate) lines_each: u64,
 }
 
 impl Search {
@@ -303,7 +305,15 @@ impl Planner {
             !shape.are_segments && shape.len >= if is_alone { 1 << 14 } else { searches << 16 };
         let fits = 4 * (1 << 11) + SUMS_BYTES <= self.limits.local_bytes && group_size >= 64;
         let digit_bits = if pays && fits && key_bits >= 32 { 11 } else { 8 };
-        Search { group_size, digit_bits, depth, piece_len }
+
+        // Offsets with a length on the device have room for a segment an element, and most of those are empty.
+        let trips = (piece_len / u64::from(group_size * depth)
+            + (3 << digit_bits) / u64::from(group_size)
+            + 4)
+            * u64::from(key_bits.div_ceil(digit_bits));
+        let most = if shape.are_segments && mean_len < 2 { group_size.min(32) } else { 1 };
+        let lines_each = (self.limits.loop_trips / trips).clamp(1, most.into());
+        Search { group_size, digit_bits, depth, piece_len, lines_each }
     }
 }
 

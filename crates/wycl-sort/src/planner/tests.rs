@@ -170,7 +170,7 @@ fn searches_keep_little_and_loop_briefly() {
             let trips_a_round = search.piece_len / u64::from(search.group_size * search.depth)
                 + u64::from(3 * bins / search.group_size);
             assert!(
-                u64::from(key_bits.div_ceil(search.digit_bits)) * trips_a_round
+                search.lines_each * u64::from(key_bits.div_ceil(search.digit_bits)) * trips_a_round
                     <= planner.limits.loop_trips,
                 "{search:?} for {shape:?}"
             );

@@ -273,8 +273,10 @@ impl Finder<'_> {
             self.lines.boxes(&self.planner.limits)?.iter().filter(|part| part.origin[INDEX] == 0)
         {
             let lines = self.lines.count_in(part);
-            let groups =
-                round.map_or(lines, |_| self.long_lines(search, lines)) * self.searches_each();
+            let lines_each = round.map_or(search.lines_each, |_| 1);
+            let items =
+                round.map_or(lines.div_ceil(lines_each), |_| self.long_lines(search, lines));
+            let groups = items * self.searches_each();
             self.lines.dispatch(
                 job,
                 &pipeline,
@@ -285,7 +287,9 @@ impl Finder<'_> {
                         .iter()
                         .for_each(|(tallies, _)| arguments.bind("tallies", tallies.covering()));
                     self.add_tally(
-                        self.bind_results(params, arguments),
+                        self.bind_results(params, arguments)
+                            .word("lines_each", lines_each)
+                            .word("lines_apart", items),
                         search,
                         round.map_or(0, |round| round.1),
                         1,
