@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 /// `wycl` re-exports `wycl_core`, which shows only the names that it re-exports from the others.
-const CRATES: [&str; 11] = [
+const CRATES: [&str; 12] = [
     "wycl",
     "wycl_core",
     "wycl_runtime",
@@ -15,6 +15,7 @@ const CRATES: [&str; 11] = [
     "wycl_scan",
     "wycl_sort",
     "wycl_keyed",
+    "wycl_index",
     "wycl_reduce",
     "wycl_argmax",
     "wycl_derive",

@@ -29,6 +29,8 @@ struct Walk {
     limited: u32,
     // The strides of `position` and of the inputs within a run.
     position_step: u32,
+    // That of the coordinate along the limited axis.
+    limited_step: u32,
     input_steps: vec4<u32>,
     axes: array<Cursor, 10>,
 }
@@ -66,6 +68,11 @@ fn advance(at: Cursor, along: u32, steps: u32) -> Cursor {
 // Whether a place lies before the length on the device.
 fn is_live(at: Cursor) -> bool {
     if HAS_LENGTH { return at.len < device_length(); } else { return true; }
+}
+
+// The same for element `n` of the run there.
+fn is_live_in_run(at: Cursor, n: u32) -> bool {
+    if HAS_LENGTH { return at.len + n * wycl_params.walk.limited_step < device_length(); } else { return true; }
 }
 
 // How many of a result's `len` elements are left, if the limited axis is the slowest inner one.

@@ -86,7 +86,7 @@ impl Tally {
 
 /// The cases whose outcome depends on the back end: those that call the graphics API in each way that wycl does,
 /// those of users' WGSL, and one for each kernel.
-const BRIEF: [&str; 19] = [
+const BRIEF: [&str; 22] = [
     "buffers:",
     "calls:",
     "sharing:",
@@ -105,6 +105,9 @@ const BRIEF: [&str; 19] = [
     "stored: in place",
     "lengths: within segments",
     "extremes:",
+    "indices: of every type",
+    "searches: find both sides",
+    "excuses: where a part",
     "known answers",
 ];
 

@@ -10,12 +10,13 @@ compile_error!("wycl-core needs the feature `wgpu30` or `wgpu31`");
 
 pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
 pub use wycl_engine::{
-    All, Any, AsU32, BitAnd, BitOr, BitXor, Components, Condition, Correlation, Count,
+    All, Any, AsU32, BitAnd, BitOr, BitXor, Columns, Components, Condition, Correlation, Count,
     CountNonZero, Covariance, Custom, Endings, ExactMean, ExactSum, Expression, Float, Init,
     Integer, LogSumExp, Max, Mean, Min, Norm1, Norm2, Offset, Operator, OperatorSpec, Product,
-    Rearrange, Scalar, SkipNan, Source, StandardDeviation, Sum, Variance, WeightedMean, WithInit,
-    WithSkipNan, WithU32, WrappingSum,
+    Rearrange, Scalar, Several, SkipNan, Source, StandardDeviation, Sum, Together, Variance,
+    WeightedMean, WithInit, WithSkipNan, WithU32, WrappingSum,
 };
+pub use wycl_index::{Indexing, Joining, Repeating, Scattering, Searching, Subscript, Taking};
 pub use wycl_keyed::{
     Bins, ByKey, ByKeyStream, Histogram, HistogramStream, HistogramWithEdges, Key, KeyedReduction,
     KeyedStreamReduction, RunReduction, StreamHistogram, WithHistogram,
@@ -40,8 +41,8 @@ pub use wycl_scan::{
     StreamSelection,
 };
 pub use wycl_sort::{
-    Interpolation, PairSorting, Quantile, Quantiles, Sort, Sorting, StreamTop, Top, TopStream,
-    Unique, UniqueCounts,
+    Grouped, Interpolation, PairSorting, Quantile, Quantiles, Sort, Sorting, StreamTop, Top,
+    TopStream, Unique, UniqueAll, UniqueCounts,
 };
 
 /// The traits, handles and operators that most programs use.
@@ -55,8 +56,8 @@ pub mod prelude {
 
     // Without their names, which programs may take from elsewhere.
     pub use crate::{
-        ByKey as _, ByKeyStream as _, Endings as _, HistogramStream as _, Rearrange as _,
-        Scan as _, ScanStream as _, Select as _, SelectStream as _, Sort as _, TopStream as _,
-        WithHistogram as _, WithLength as _, WithU32 as _,
+        ByKey as _, ByKeyStream as _, Endings as _, HistogramStream as _, Indexing as _,
+        Rearrange as _, Scan as _, ScanStream as _, Select as _, SelectStream as _, Sort as _,
+        Together as _, TopStream as _, WithHistogram as _, WithLength as _, WithU32 as _,
     };
 }

@@ -15,6 +15,7 @@ use crate::Scalar;
 use crate::call::Call;
 use crate::graph::{Built, Graph, Mapping};
 use crate::scalar::scalar_type;
+use crate::tuples::Columns;
 use crate::typed::{Kept, fetch_array, job_into};
 use crate::untyped::declare_all;
 
@@ -131,7 +132,7 @@ pub trait AsSource<T> {
 }
 
 /// Elements on a device, or those that will be: a [`Buffer`], a [`View`], a [`Prefix`], an [`Expression`], a call with
-/// one output, or a reference to any of these. Every source has every verb, and the [`Endings`].
+/// one output, a tuple of sources, or a reference to any of these. Every source has every verb, and the [`Endings`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a source of `{T}`",
     note = "a source is a buffer, a view, an expression or a call; `split` gives the sources of a call with two outputs"
@@ -174,6 +175,24 @@ pub trait Source<T: Element>: AsSource<T> {
         let pair = <(T, U)>::element_type();
         let pairs = Mapping::of(self.graph(), "Value(x, second)", pair, Origin::of("zip")).exact();
         expression_of(pairs.input("second".into(), other.graph(), "the argument of `zip`").0)
+    }
+
+    /// A source for each member of this one's tuples. A tuple of sources is the reverse: a source of tuples.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let (ids, prices) = (queue.upload(&[7u32, 8, 9])?, queue.upload(&[2.0f32, -1.0, 4.0])?);
+    /// let (ids, prices) = (&ids, &prices).select("x._1 > 0.0").unzip();
+    /// let (ids, prices) = (ids, prices).together().wait()?;
+    /// assert_eq!((&*ids, &*prices), (&[7, 9][..], &[2.0, 4.0][..]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    fn unzip(&self) -> T::Sources
+    where
+        T: Columns,
+    {
+        T::sources_of(self.graph())
     }
 }
 

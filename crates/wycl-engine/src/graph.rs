@@ -3,6 +3,7 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
@@ -38,6 +39,8 @@ pub struct Node {
     pub(crate) depth: u32,
     /// A bit for each axis, from the last, along which what it takes from memory differs.
     data_axes: u8,
+    /// Whether a map that its readers compute may find a fault.
+    may_fault: bool,
     pub(crate) origin: Option<Origin>,
     pub(crate) step: Step,
 }
@@ -48,6 +51,12 @@ pub(crate) enum Step {
     Changed(Graph, Change),
     /// One output of a call.
     Output(Arc<Call>, usize),
+    /// The same elements, in a buffer.
+    Stored(Graph),
+    /// The source's length on the device.
+    Length(Graph),
+    /// A source, and the count that is its new length.
+    Limited(Graph, Graph),
     /// The node is being dropped.
     Gone,
 }
@@ -57,6 +66,8 @@ pub(crate) struct Map {
     pub(crate) code: Arc<Code>,
     pub(crate) inputs: Vec<Graph>,
     pub(crate) tables: Vec<(String, Graph)>,
+    /// Tables of wycl's own: some places of a source that lies in a buffer, whatever its length on the device.
+    pub(crate) lookups: Vec<(&'static str, Graph, Range<u64>)>,
 }
 
 /// What the host knows of a length on the device.
@@ -118,7 +129,11 @@ impl Graph {
         if let Self::Lazy(node) = self { Some(node) } else { None }
     }
 
-    fn data_axes(&self) -> u8 {
+    pub fn may_fault(&self) -> bool {
+        self.node().is_some_and(|node| node.may_fault)
+    }
+
+    pub(crate) fn data_axes(&self) -> u8 {
         let differs = |axis: usize| {
             self.shape()[axis] > 1
                 && match self {
@@ -188,15 +203,19 @@ pub(crate) fn common_limit<'a>(
     if common
         .is_some_and(|limit| limit.is_selected && operands.any(|operand| is_whole(limit, operand)))
     {
-        let cause = "cannot go element for element with a source that was not selected, since its elements have \
-                     moved; use a mask in its place, select both, or give the other the length with `first`";
-        return Err(Error::argument("a selection", cause));
+        return Err(one_side_selected());
     }
     Ok(common)
 }
 
+pub(crate) fn one_side_selected() -> Error {
+    let cause = "cannot go element for element with a source that was not selected, since its elements have \
+                 moved; use a mask in its place, select both, or give the other the length with `first`";
+    Error::argument("a selection", cause)
+}
+
 /// The shape that NumPy would broadcast both to.
-pub(crate) fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
+pub fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
     let mut common = [&vec![1; second.len().saturating_sub(first.len())], first].concat();
     for (common, &len) in common.iter_mut().rev().zip(second.iter().rev()) {
         if *common == 1 {
@@ -209,7 +228,7 @@ pub(crate) fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
 }
 
 impl Node {
-    fn graph(
+    pub(crate) fn graph(
         queue: &Queue,
         element: ElementType,
         shape: Vec<u64>,
@@ -217,8 +236,9 @@ impl Node {
         origin: Option<Origin>,
         step: Step,
     ) -> Graph {
-        let (queue, depth, data_axes) = (queue.clone(), 0, 0);
-        let mut node = Self { queue, element, shape, limit, depth, data_axes, origin, step };
+        let (queue, depth, data_axes, may_fault) = (queue.clone(), 0, 0, false);
+        let mut node =
+            Self { queue, element, shape, limit, depth, data_axes, may_fault, origin, step };
         node.survey();
         Graph::Lazy(node.into())
     }
@@ -226,10 +246,16 @@ impl Node {
     /// The sources that it is made of.
     pub(crate) fn parts(&self) -> Vec<&Graph> {
         match &self.step {
-            Step::Map(Map { inputs, tables, .. }) => {
-                inputs.iter().chain(tables.iter().map(|(_, table)| table)).collect()
+            Step::Map(Map { inputs, tables, lookups, .. }) => {
+                let tables = tables.iter().map(|(_, table)| table);
+                inputs
+                    .iter()
+                    .chain(tables)
+                    .chain(lookups.iter().map(|(_, table, _)| table))
+                    .collect()
             }
-            Step::Changed(source, _) => vec![source],
+            Step::Changed(source, _) | Step::Stored(source) | Step::Length(source) => vec![source],
+            Step::Limited(source, count) => vec![source, count],
             Step::Output(call, _) => call.operands.all().collect(),
             Step::Gone => vec![],
         }
@@ -242,7 +268,13 @@ impl Node {
             // A table is read at any index, so it is not paired with anything.
             Step::Map(map) => map.inputs.iter().fold(0, |bits, input| bits | input.data_axes()),
             Step::Changed(source, _) if source.data_axes() == 0 => 0,
+            Step::Stored(source) | Step::Limited(source, _) => source.data_axes(),
             _ => u8::MAX,
+        };
+        self.may_fault = match &self.step {
+            Step::Map(map) => map.code.faults() != 0 || map.inputs.iter().any(Graph::may_fault),
+            Step::Changed(source, _) | Step::Limited(source, _) => source.may_fault(),
+            _ => false,
         };
         (self.depth, self.data_axes) = (depth.unwrap_or(0).saturating_add(1), data_axes);
     }
@@ -277,7 +309,7 @@ impl Mapping {
         Self(blaming(origin, || {
             value.check_size()?;
             let code = Arc::new(Code::new(body, value.clone(), origin));
-            let step = Step::Map(Map { code, inputs: vec![], tables: vec![] });
+            let step = Step::Map(Map { code, inputs: vec![], tables: vec![], lookups: vec![] });
             Ok(Node::graph(queue, value, vec![], None, origin, step))
         }))
     }
@@ -345,12 +377,15 @@ impl Mapping {
         Call::storing(self.0.clone()?)
     }
 
-    fn with_code(self, change: impl FnOnce(&mut Code) -> Result<()>) -> Self {
+    pub(crate) fn with_code(self, change: impl FnOnce(&mut Code) -> Result<()>) -> Self {
         self.changed(|map, _, _| Ok(change(Arc::make_mut(&mut map.code))?))
     }
 
     /// What is not a map becomes the input of one.
-    fn changed(self, change: impl FnOnce(&mut Map, &Queue, &mut Vec<u64>) -> Built<()>) -> Self {
+    pub(crate) fn changed(
+        self,
+        change: impl FnOnce(&mut Map, &Queue, &mut Vec<u64>) -> Built<()>,
+    ) -> Self {
         let mut node = match self.0 {
             Ok(Graph::Lazy(node)) if matches!(node.step, Step::Map(_)) => node,
             Ok(other) => return Self(Self::wrapping(other)).changed(change),

@@ -8,7 +8,9 @@ extern crate self as wycl_engine;
 mod boxes;
 mod builtin;
 mod call;
+mod composing;
 mod expression;
+mod gather;
 mod graph;
 mod lines;
 mod operator;
@@ -23,6 +25,7 @@ mod stored;
 mod table;
 mod tree;
 mod tuning;
+mod tuples;
 mod typed;
 mod untyped;
 mod walk;
@@ -39,20 +42,23 @@ pub use operator::{
     WithU32,
 };
 pub use scalar::{Float, Integer, Scalar};
+pub use tuples::{Columns, Several, Together};
 
 /// What wycl's other crates build on. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::boxes::{MAX_DISPATCHES, MAX_IN_DISPATCH, Obstacle, boxes, cut_like};
     pub use crate::call::{
-        Call, Extent, Grouping, Inputs, Offsets, Operands, Output, Verb, check_offsets,
+        Call, Composition, Extent, Grouping, Inputs, Offsets, Operands, Output, Verb,
+        check_offsets, count_segments,
     };
     pub use crate::expression::{AsSource, expression_of};
-    pub use crate::graph::{Built, Graph, Mapping};
+    pub use crate::gather::{NO_PLACE, Placing};
+    pub use crate::graph::{Built, Graph, Mapping, common_shape};
     pub use crate::lines::{Division, Lines, bind_bounds, declare_bounds, dispatch};
     pub use crate::operator::{Fold, Spec, describe};
     pub use crate::runs::Runs;
-    pub use crate::scalar::{mean_type, scalar_type};
+    pub use crate::scalar::{mean_type, nan_test, scalar_type};
     pub use crate::sharing::Sharing;
     pub use crate::source::RawSource;
     pub use crate::space::{

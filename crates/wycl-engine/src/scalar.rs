@@ -84,6 +84,16 @@ pub fn scalar_type<T: Scalar>() -> ScalarType {
     T::element_type().scalar().expect("the trait is sealed")
 }
 
+/// WGSL for whether there is a NaN in a `value` of this type, if there can be.
+pub fn nan_test(element: &ElementType, value: &str) -> Option<String> {
+    let test = |(value, scalar): (String, ScalarType)| match scalar.widened() {
+        ScalarType::F32 => Some(format!("wycl_f32_is_nan({value})")),
+        ScalarType::F64 => Some(format!("wycl_f64_is_nan({value})")),
+        _ => None,
+    };
+    element.scalars_of(value).into_iter().filter_map(test).reduce(|a, b| a + " | " + &b)
+}
+
 /// [`Scalar::Sum`], at run time.
 pub(crate) fn sum_type(scalar: ScalarType) -> ScalarType {
     match scalar {

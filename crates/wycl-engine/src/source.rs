@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wycl_runtime::internal::{
     Alignment, Arguments, Binding, ElementType, Length, PerAxis, RawArray, RawView, Runtime,
-    ScalarType, Scope, Shader, Storage, Words,
+    ScalarType, Scope, Shader, Storage, Words, raising,
 };
 use wycl_runtime::{Queue, Result};
 
@@ -72,6 +72,11 @@ impl RawSource {
         self.is_fused()
             && self.queue.cuts_loops()
             && self.stages().iter().any(|stage| stage.code.has_loops())
+    }
+
+    /// A bit for each kind of fault that its maps may find.
+    pub(crate) fn faults(&self) -> u32 {
+        self.stages().iter().fold(0, |kinds, stage| kinds | stage.code.faults())
     }
 
     /// The same elements, up to another `length`.
@@ -170,7 +175,18 @@ impl RawSource {
 
         Length::declare(self.length.as_ref(), shader, kernel);
         self.fused.iter().try_for_each(|fused| fused.declare(shader, is_stored))?;
+        let faults = self.faults();
+        if faults != 0 {
+            kernel.push(format!(
+                "fn settled(value: op_Value, at: Cursor, n: u32) -> op_Value {{ let doubt = wycl_private_catch(); \
+                 if doubt.x != 0u {{ if is_live_in_run(at, n) {{ {} }} }} return value; }}",
+                raising(faults, "doubt")
+            ));
+        }
         let evaluate = |(k, inputs): (usize, &Vec<String>)| match &self.fused {
+            Some(fused) if faults != 0 => {
+                format!("settled({}, at, {k}u)", fused.evaluation(k, inputs))
+            }
             Some(fused) => fused.evaluation(k, inputs),
             None => inputs[0].clone(),
         };

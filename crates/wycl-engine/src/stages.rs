@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use wycl_runtime::internal::{
     Arguments, ElementType, Environment, Origin, RawView, ScalarType, Shader, check_limit,
-    element_count, has_loops, mentions,
+    element_count, faults_in, has_loops, mentions,
 };
 use wycl_runtime::{Element, Error, Queue, Result};
 
@@ -28,6 +28,8 @@ pub(crate) struct Code {
     pub(crate) value: ElementType,
     /// Whether its body may give more than a narrow `value` holds.
     pub(crate) needs_rounding: bool,
+    /// Whether its first input is a mask, which excuses the faults of the other where it is false.
+    pub(crate) is_guard: bool,
     pub(crate) origin: Option<Origin>,
 }
 
@@ -58,8 +60,17 @@ pub(crate) struct Stages {
 impl Code {
     pub(crate) fn new(body: &str, value: ElementType, origin: Option<Origin>) -> Self {
         let (body, environment) = (body.into(), Environment::new(&["index", "Value"]));
-        let (names, coordinates) = Default::default();
-        Self { body, names, coordinates, environment, value, needs_rounding: true, origin }
+        let (names, coordinates, is_guard) = Default::default();
+        Self {
+            body,
+            names,
+            coordinates,
+            environment,
+            value,
+            needs_rounding: true,
+            is_guard,
+            origin,
+        }
     }
 
     /// Gives the body one more input.
@@ -93,6 +104,11 @@ impl Code {
     pub(crate) fn has_caused(&self, error: &Error) -> bool {
         let Error::Shader { location: Some(at), .. } = error else { return false };
         self.texts().flat_map(str::lines).any(|line| line == at.source_line)
+    }
+
+    /// A bit for each kind of fault that it may find.
+    pub(crate) fn faults(&self) -> u32 {
+        self.texts().fold(0, |kinds, text| kinds | faults_in(text))
     }
 
     pub(crate) fn has_loops(&self) -> bool {
@@ -279,6 +295,9 @@ impl Stages {
             if stage.names.first().is_some_and(|name| name == "x") {
                 shader.hint("`value`", "a map calls its element `x`");
             }
+            if stage.is_guard || stage.faults() != 0 {
+                shader.defer_faults(&mut scope, stage.faults());
+            }
             let mut prologue = self.locate(shader, own);
             prologue += &stage.environment.declare(shader, &mut scope, (LABEL, &stage.body))?;
             let mut name = format!("wycl_private_stage_{n}");
@@ -307,6 +326,9 @@ impl Stages {
             let mut arguments = vec![format!("source_index(at, {k}u)")];
             arguments
                 .extend(stage.given(&mut values, |load| elements[load.view].clone() + &load.path));
+            if stage.code.is_guard {
+                arguments[1] = format!("wycl_private_excuse_unless({})", arguments[1]);
+            }
             values.push(format!("wycl_private_stage_{n}({})", arguments.join(", ")));
         }
         values.concat()

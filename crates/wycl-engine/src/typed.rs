@@ -72,7 +72,7 @@ impl<V: Verb + Clone> Draft<V> {
 
 /// Does the `work` of the present call of the ending `method`.
 #[track_caller]
-fn ending<T>(
+pub(crate) fn ending<T>(
     method: &'static str,
     call: Built<Arc<Call>>,
     work: impl FnOnce(Arc<Call>) -> Built<T>,

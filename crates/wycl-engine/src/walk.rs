@@ -98,6 +98,7 @@ pub fn with_walk_from(
         .word("outer_end", inner_end + outer.len() as u64)
         .word("limited", limited)
         .word("position_step", run_axis.strides[POSITION] as u64)
+        .word("limited_step", run_axis.strides[LIMITED] as u64)
         .words("input_steps", &[0, 1, 2, 3].map(|n| run_axis.strides[n] as u32))
         .words("axes", cursors.as_flattened())
 }

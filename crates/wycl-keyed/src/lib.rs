@@ -3,6 +3,7 @@
 //! Depend on the `wycl` crate, which re-exports this one.
 
 mod by_key;
+mod group_by;
 mod histogram;
 mod planner;
 mod runs;

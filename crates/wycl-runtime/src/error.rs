@@ -131,6 +131,21 @@ pub enum Error {
         told(self)
     )]
     InvalidKey { position: u64 },
+    /// An index is negative, or past the end of what it indexes. Of several such indices, this is the first.
+    #[error("the index at position {position} is out of range{}", told(self))]
+    InvalidIndex { position: u64 },
+    /// A number of copies is negative. Of several such counts, this is the first.
+    #[error("the count at position {position} is negative{}", told(self))]
+    InvalidCount { position: u64 },
+    /// A key that was to be in order belongs before the one that it follows. Of several, this is the first.
+    #[error(
+        "the keys are not sorted: the one at position {position} is out of order{}",
+        told(self)
+    )]
+    NotSorted { position: u64 },
+    /// A repeat or a join has more results than its capacity. This is the first element whose results do not all fit.
+    #[error("the results of the element at position {position} pass the capacity{}", told(self))]
+    TooManyResults { position: u64 },
     /// A length that was read on the device is more than there is room for. The work stopped there.
     #[error("a length on the device is past its capacity{}", told(self))]
     LengthPastCapacity,

@@ -83,10 +83,11 @@ pub mod internal {
     pub use crate::pending::block_on;
     pub use crate::pending::{BoxFuture, MaybeSend, MaybeSync, pending, started};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
-    pub use crate::raw_array::{Change, Convert, RawArray, loses_length};
+    pub use crate::raw_array::{Change, Convert, RawArray, is_slowest, loses_length};
     pub use crate::view::raw_place;
     pub use crate::wgsl::{
-        Alignment, Scope, Shader, Signature, Words, check_name, has_loops, mentions,
+        Alignment, Scope, Shader, Signature, Words, check_name, faults_in, has_loops, mentions,
+        raising,
     };
 
     /// For the npm package, which works on JavaScript's own objects.

@@ -81,6 +81,11 @@ impl Change {
     }
 }
 
+/// Whether the elements of `shape` that a length along `axis` leaves are its first ones, with no gaps.
+pub fn is_slowest(shape: &[u64], axis: usize) -> bool {
+    shape[..axis].iter().product::<u64>() <= 1
+}
+
 /// The error for a view of `shape` that could not have the length of its source.
 pub fn loses_length(shape: &[u64]) -> Error {
     let cause =

@@ -1,10 +1,14 @@
-//! The sorts of wycl, and what else depends on the order of values: unique values, top-k and quantiles.
+//! The sorts of wycl, and what else depends on the order of values: unique values, groups, top-k and quantiles.
 //!
 //! Depend on the `wycl` crate, which re-exports this one.
 
+mod grouped;
+mod groups;
 mod keys;
+mod parts;
 mod planner;
 mod quantile;
+mod scatter;
 mod segments;
 mod sort;
 mod take;
@@ -12,18 +16,21 @@ mod top;
 mod unique;
 
 use wycl_engine::{Scalar, Source};
+use wycl_runtime::Element;
 
+pub use grouped::Grouped;
 pub use quantile::{Interpolation, Quantile, Quantiles};
 use quantile::{Method, Quantiling};
 pub use sort::{PairSorting, Sorting};
 pub use top::{StreamTop, Top, TopStream};
-pub use unique::{Unique, UniqueCounts};
+pub use unique::{Unique, UniqueAll, UniqueCounts};
 
-/// Any [`Source`] of scalars, which can be put in order.
+/// Any [`Source`], which can be put in order.
 ///
 /// NaN of either sign is the largest value, −0 and +0 tie, and elements that tie keep the order of their
-/// indices. Each method only describes the work, which runs once its results are given a place.
-pub trait Sort<T: Scalar>: Source<T> {
+/// indices. Tuples, arrays and structs compare part by part. Each method only describes the work, which runs once its
+/// results are given a place.
+pub trait Sort<T: Element>: Source<T> {
     /// Describes all elements in ascending order, as NumPy's `sort(x, axis=None, stable=True)`.
     ///
     /// ```
@@ -81,7 +88,10 @@ pub trait Sort<T: Scalar>: Source<T> {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    fn top(&self, k: u64) -> Top<T, u64> {
+    fn top(&self, k: u64) -> Top<T, u64>
+    where
+        T: Scalar,
+    {
         Top::of(self.graph(), k)
     }
 
@@ -96,7 +106,10 @@ pub trait Sort<T: Scalar>: Source<T> {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    fn median(&self) -> Quantile<T::Mean> {
+    fn median(&self) -> Quantile<T::Mean>
+    where
+        T: Scalar,
+    {
         Quantile::of("median", self.graph(), Quantiling::median())
     }
 
@@ -111,7 +124,10 @@ pub trait Sort<T: Scalar>: Source<T> {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    fn quantile(&self, q: f64) -> Quantile<T::Mean> {
+    fn quantile(&self, q: f64) -> Quantile<T::Mean>
+    where
+        T: Scalar,
+    {
         Quantile::of("quantile", self.graph(), Quantiling::at(q))
     }
 
@@ -128,7 +144,10 @@ pub trait Sort<T: Scalar>: Source<T> {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    fn quantile_element(&self, q: f64) -> Quantile<T> {
+    fn quantile_element(&self, q: f64) -> Quantile<T>
+    where
+        T: Scalar,
+    {
         let verb = Quantiling { method: Method::Lower, gives_elements: true, ..Quantiling::at(q) };
         Quantile::of("quantile_element", self.graph(), verb)
     }
@@ -143,21 +162,28 @@ pub trait Sort<T: Scalar>: Source<T> {
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    fn quantiles(&self, qs: impl AsRef<[f64]>) -> Quantiles<T::Mean> {
+    fn quantiles(&self, qs: impl AsRef<[f64]>) -> Quantiles<T::Mean>
+    where
+        T: Scalar,
+    {
         Quantiles::of(self.graph(), Quantiling::at_all(qs.as_ref()))
     }
 }
 
-impl<T: Scalar, S: Source<T> + ?Sized> Sort<T> for S {}
+impl<T: Element, S: Source<T> + ?Sized> Sort<T> for S {}
 
 /// The same without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::grouped::{GroupBy, Summary, grouped};
+    pub use crate::groups::Groups;
     pub use crate::keys::{Keys, bits_of, bits_type, declare_element, with_mask};
+    pub use crate::parts::{Direction, Word};
     pub use crate::quantile::{Method, Quantiling};
+    pub use crate::scatter::Scatter;
     pub use crate::segments::checked_bounds;
-    pub use crate::sort::{Pairs, Sorter, Values};
+    pub use crate::sort::{Ordered, Pairs, Sorter, Values};
     pub use crate::take::Take;
     pub use crate::top::{Topping, top_stream};
-    pub use crate::unique::Uniquing;
+    pub use crate::unique::{AnyUniquing, Uniquing};
 }

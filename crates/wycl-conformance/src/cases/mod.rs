@@ -6,11 +6,13 @@ mod calls;
 mod components;
 mod composing;
 mod exact;
+mod excuses;
 mod expressions;
 mod extremes;
 mod graphs;
 mod groups;
 mod histograms;
+mod indices;
 mod kernels;
 mod keyed;
 mod lengths;
@@ -20,12 +22,14 @@ mod messages;
 mod operators;
 pub(crate) mod options;
 mod partials;
+mod parts;
 mod portability;
 mod properties;
 mod quantiles;
 mod ranges;
 mod runs;
 mod scans;
+mod searches;
 mod segments;
 mod selections;
 mod sorts;
@@ -80,6 +84,10 @@ pub(crate) fn all() -> Vec<Case> {
         quantiles::cases,
         keyed::cases,
         histograms::cases,
+        indices::cases,
+        searches::cases,
+        parts::cases,
+        excuses::cases,
         composing::cases,
         graphs::cases,
         options::cases,

@@ -95,7 +95,7 @@ macro_rules! rows {
     (@name [$($keeps:ident)?]) => { concat!($(stringify!($keeps))?) };
 }
 
-const ROWS: [Row; 9] = rows! {
+const ROWS: [Row; 10] = rows! {
     "`reduce`" [axis axes segments] [mask skip_nan] [keepdims] Alone sum |x, own| x.reduce(Sum), floats;
     "`scan`" [axis axes segments] [mask skip_nan] [] Spread running |x, own| x.scan(Sum), floats;
     "`sort` and `argsort`" [axis axes segments] [mask skip_nan] [] Spread sorted |x, own| x.sort(), floats;
@@ -106,6 +106,7 @@ const ROWS: [Row; 9] = rows! {
     "`unique`" [] [mask skip_nan] [] Last distinct |x, own| x.unique(), floats;
     "`by_key`" [] [mask skip_nan] [] Last by_key |x, own| x.reduce(Sum).by_key(&own.keys, GROUPS as u64), floats;
     "`by_runs`" [] [mask skip_nan] [] Last by_runs |x, own| x.reduce(Sum).by_runs(&own.keys), totals;
+    "`group_by`" [] [mask skip_nan] [] Last by_key |x, own| x.reduce(Sum).group_by(&own.keys), grouped;
 };
 
 fn floats(results: impl Source<f32>) -> Expression<f32> {
@@ -121,6 +122,10 @@ fn values(results: wycl::Top<f32, u64>) -> Expression<f32> {
 }
 
 fn totals(results: wycl::RunReduction<u32, f32>) -> Expression<f32> {
+    results.split().1
+}
+
+fn grouped(results: wycl::Grouped<u32, f32>) -> Expression<f32> {
     results.split().1
 }
 

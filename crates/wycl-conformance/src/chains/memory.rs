@@ -28,25 +28,6 @@ impl Held {
     }
 }
 
-/// A source, which the verbs' traits take only by its own type.
-#[allow(clippy::large_enum_variant, reason = "it lasts for one call")]
-pub(super) enum Operand<T> {
-    View(View<T>),
-    Prefix(Prefix<T>),
-    Expression(Expression<T>),
-}
-
-/// Evaluates `$body` with `$source` as what an [`Operand`] holds.
-macro_rules! on {
-    ($operand:expr, $source:ident => $body:expr) => {
-        match $operand {
-            crate::chains::memory::Operand::View($source) => $body,
-            crate::chains::memory::Operand::Prefix($source) => $body,
-            crate::chains::memory::Operand::Expression($source) => $body,
-        }
-    };
-}
-
 pub(super) struct Memory {
     pub(super) queue: Queue,
     /// They have the numbers of the model's buffers.
@@ -110,14 +91,14 @@ impl Memory {
         }
     }
 
-    pub(super) fn source<T: Whole>(&self, input: &Input) -> Result<Operand<T>> {
+    pub(super) fn source<T: Whole>(&self, input: &Input) -> Result<Expression<T>> {
         Ok(match input {
-            Input::Stored(Stored { area, length: None }) => Operand::View(self.view(area)?),
+            Input::Stored(Stored { area, length: None }) => self.view(area)?.to_expression(),
             Input::Stored(Stored { area, length: Some(length) }) => {
-                Operand::Prefix(self.prefix(area, length)?)
+                self.prefix(area, length)?.to_expression()
             }
             Input::Map { of, addend, .. } => {
-                Operand::Expression(typed!(of.kind(), S => self.map::<S, T>(of, addend)?))
+                typed!(of.kind(), S => self.map::<S, T>(of, addend)?)
             }
         })
     }
@@ -126,19 +107,18 @@ impl Memory {
         let (source, int) = (self.source::<S>(of)?, |x| S::KIND.wgsl_to_int(x));
         let body =
             |x, added: &str| T::KIND.wgsl_of_int(&format!("7 * {} + i32(c) + {added}", int(x)));
-        let map = |added| on!(&source, source => source.map(&body("x", added)));
+        let map = |added| source.map(&body("x", added));
         let mapped = match addend {
             Addend::Nothing => map("0"),
             Addend::Index => map("i32(index.lo)"),
             Addend::Zip(area) => {
                 let other = self.view::<S>(area)?;
-                on!(&source, source => source.zip(other)).map(&body("x._0", &int("x._1")))
+                source.zip(other).map(&body("x._0", &int("x._1")))
             }
             Addend::Table(area) => map(&format!("i32(table_load(u32({}) - 2u))", int("x")))
                 .read("table", &self.buffer::<u32>(area)?),
             &Addend::Call(inner, axis) => {
-                let words =
-                    on!(&source, source => source.map::<u32>(&format!("u32({})", int("x"))));
+                let words = source.map::<u32>(&format!("u32({})", int("x")));
                 let (map, axis) = (map("i32(result)"), axis as i32);
                 match inner {
                     Inner::Peak => map.input("result", words.reduce(Max).axis(axis).keepdims()),

@@ -4,14 +4,13 @@
 #[macro_use]
 mod kind;
 #[macro_use]
-mod memory;
-#[macro_use]
 mod ending;
 
 mod chain;
 mod check;
 mod dice;
 mod draw;
+mod memory;
 mod model;
 mod operand;
 mod owner;

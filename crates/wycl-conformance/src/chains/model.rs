@@ -16,7 +16,10 @@ impl Faults {
     pub(super) const KEY: Self = Self(1);
     pub(super) const OFFSETS: Self = Self(2);
     pub(super) const LENGTH: Self = Self(4);
-    const NAMES: [&str; 3] = ["InvalidKey", "InvalidOffsets", "LengthPastCapacity"];
+    pub(super) const INDEX: Self = Self(8);
+    pub(super) const TOO_MANY: Self = Self(16);
+    const NAMES: [&str; 5] =
+        ["InvalidKey", "InvalidOffsets", "LengthPastCapacity", "InvalidIndex", "TooManyResults"];
 
     pub(super) fn any(self) -> bool {
         self.0 != 0
@@ -31,6 +34,8 @@ impl Faults {
             Error::InvalidKey { .. } => Self::KEY,
             Error::InvalidOffsets { .. } => Self::OFFSETS,
             Error::LengthPastCapacity => Self::LENGTH,
+            Error::InvalidIndex { .. } => Self::INDEX,
+            Error::TooManyResults { .. } => Self::TOO_MANY,
             _ => return false,
         };
         self.0 & fault.0 != 0
@@ -94,6 +99,8 @@ impl Model {
                 if faults.any() {
                     buffer[cell].faults = buffer[cell].faults.or(faults);
                 } else if let Some(&Some(value)) = results.get(n) {
+                    let faults =
+                        if call.verb.clears_errors() { faults } else { buffer[cell].faults };
                     buffer[cell] = Cell { value, faults };
                 }
             }

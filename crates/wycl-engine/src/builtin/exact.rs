@@ -31,7 +31,7 @@ fn exact(name: &str, float: ScalarType, is_mean: bool) -> Result<Spec> {
         .lift("exact_of(value)")
         .combine("Acc(add_limbs(a.limbs, b.limbs), wycl_u64_add(a.count, b.count), a.specials | b.specials)")
         .identity("Acc()")
-        .finish("exact_result(acc)")
+        .finish("exact_result(acc)").averaging(is_mean)
         .bins(digits + SPECIAL_AND_COUNT_BINS, wgsl::EXACT_TALLY, wgsl::EXACT_COLLECT);
     if float == ScalarType::F64 {
         return operator.spec();

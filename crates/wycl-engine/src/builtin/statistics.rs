@@ -35,7 +35,7 @@ pub fn mean(scalar: ScalarType) -> Result<Spec> {
             mean = mean.functions(wgsl::INTEGER_SUM).lift_four("total_of(sum_four(values), 4u)");
         }
     }
-    mean.combine("add_totals(a, b)").identity("Acc()").finish("mean(acc)").spec()
+    mean.combine("add_totals(a, b)").identity("Acc()").finish("mean(acc)").averaging(true).spec()
 }
 
 /// [`Norm1`](crate::Norm1).
@@ -142,6 +142,7 @@ fn spread(name: &str, scalar: ScalarType, ddof: u32, takes_root: bool) -> Result
         .combine("merge_moments(a, b)")
         .identity("Acc()")
         .finish("spread(acc, ddof)")
+        .averaging(true)
         .spec()
 }
 

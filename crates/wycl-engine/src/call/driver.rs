@@ -8,7 +8,7 @@ use std::sync::Arc;
 use foldhash::fast::FixedState;
 use wycl_runtime::internal::{
     Arguments, Change, Copying, Job, Length, Mistake, Origin, RawArray, RawBuffer, RawView,
-    ScalarType, Storage, blaming, check_limit, element_count, loses_length, sort_few,
+    ScalarType, Storage, blaming, check_limit, element_count, is_slowest, loses_length, sort_few,
 };
 use wycl_runtime::{Element, Error, Order, Queue, Result};
 
@@ -17,6 +17,7 @@ use super::{Call, Extent, Grouping, Inputs, Offsets, Output};
 use crate::graph::{Built, Graph, Map, Node, Step};
 use crate::source::RawSource;
 use crate::stages::{Stage, Stages, computed_with};
+use crate::tuning::Limits;
 
 const MAX_STEPS: u64 = 1 << 16;
 
@@ -56,7 +57,16 @@ impl<'a> Task<'a> {
         match self {
             Self::Node(Node { step: Step::Output(call, _), .. }) => vec![Self::Call(call)],
             Self::Node(node) => Self::of(node.parts()),
-            Self::Call(call) => Self::of(call.operands.all()),
+            Self::Call(call) => Self::of(call.running().all()),
+        }
+    }
+
+    /// Whether it has elements that may not count.
+    fn may_excuse(self) -> bool {
+        match self {
+            Self::Node(Node { step: Step::Map(map), .. }) if map.code.is_guard => true,
+            Self::Node(node) => node.limit.is_some(),
+            Self::Call(call) => call.operands.limited_axis().is_some(),
         }
     }
 }
@@ -73,31 +83,46 @@ pub(super) struct Driver {
     done: HashMap<usize, Done, FixedState>,
     /// The job's own copy of each length, by the memory and the address of its count, and its capacity.
     lengths: HashMap<(usize, u64, u64), Length, FixedState>,
+    /// Whether any mask or length in the job may excuse a fault.
+    pub(super) may_excuse: bool,
 }
 
 impl Driver {
+    pub(super) fn new(queue: &Queue) -> Self {
+        let (done, lengths, may_excuse) = Default::default();
+        Self { job: Job::new(queue), done, lengths, may_excuse }
+    }
+
     /// Appends all that `call` needs, and returns its inputs.
     pub(super) fn up_to(call: &Arc<Call>) -> Built<(Self, Inputs)> {
-        let job = Job::new(call.operands.source.queue());
-        let mut driver = Self { job, done: HashMap::default(), lengths: HashMap::default() };
+        let mut driver = Self::new(call.operands.source.queue());
         if let Some(inputs) = call.operands.plain() {
             return Ok((driver, inputs));
         }
-        for task in driver.in_order(Task::Call(call))? {
-            let results = match task {
-                Task::Node(node) => vec![driver.node(node)?],
-                Task::Call(call) => driver.call(call)?,
-            };
-            driver.done.entry(task.key()).or_default().results = results;
-        }
+        driver.prepare(std::slice::from_ref(call))?;
         let (inputs, _) = driver.inputs(call)?;
         Ok((driver, inputs))
     }
 
-    /// The tasks that `last` needs, each after those that it needs itself. It counts their readers too.
-    fn in_order<'a>(&mut self, last: Task<'a>) -> Result<Vec<Task<'a>>> {
-        let waiting = |task: Task<'a>| task.needs().into_iter().rev().map(|need| (need, false));
-        let (mut stack, mut order) = (Vec::from_iter(waiting(last)), Vec::new());
+    /// Appends all that the `last` calls need, none of which is needed itself.
+    pub(super) fn prepare(&mut self, last: &[Arc<Call>]) -> Built<()> {
+        let order = self.in_order(Task::of(last.iter().flat_map(|call| call.running().all())))?;
+        self.may_excuse =
+            last.iter().map(Task::Call).chain(order.iter().copied()).any(Task::may_excuse);
+        for task in order {
+            let results = match task {
+                Task::Node(node) => vec![self.node(node)?],
+                Task::Call(call) => self.call(call)?,
+            };
+            self.done.entry(task.key()).or_default().results = results;
+        }
+        Ok(())
+    }
+
+    /// The `wanted` tasks and all that they need, each after those that it needs itself. It counts their readers too.
+    fn in_order<'a>(&mut self, wanted: Vec<Task<'a>>) -> Result<Vec<Task<'a>>> {
+        let waiting = |tasks: Vec<Task<'a>>| tasks.into_iter().rev().map(|need| (need, false));
+        let (mut stack, mut order) = (Vec::from_iter(waiting(wanted)), Vec::new());
         while let Some((task, has_its_needs)) = stack.pop() {
             if has_its_needs {
                 order.push(task);
@@ -108,7 +133,7 @@ impl Driver {
             if done.readers == 1 {
                 check_limit("steps under one ending", self.done.len() as u64, MAX_STEPS)?;
                 stack.push((task, true));
-                stack.extend(waiting(task));
+                stack.extend(waiting(task.needs()));
             }
         }
         Ok(order)
@@ -192,24 +217,67 @@ impl Driver {
                 Step::Map(map) => self.map(map, &node.shape)?,
                 Step::Changed(source, change) => self.change(source, change, node)?,
                 Step::Output(call, n) => self.result(Task::Call(call), *n),
+                Step::Stored(source) => self.stored(source)?,
+                Step::Length(source) => self.length_of(source)?,
+                Step::Limited(source, count) => self.limited(source, count, node)?,
                 Step::Gone => unreachable!("it is in use"),
             };
             // Each reader repeats the stages, which would double them at every step of some graphs.
             let is_shared = self.done[&Task::Node(node).key()].readers > 1;
             if is_shared && ready.source.stages().len() > MAX_SHARED_STAGES {
-                self.store(&mut ready, false)?;
+                self.keep(&mut ready)?;
             }
             Ok(ready)
         })
     }
 
-    fn map(&mut self, Map { code, inputs, tables }: &Map, shape: &[u64]) -> Built<Ready> {
+    /// `source` in a buffer, which is dense unless one binding holds all of it.
+    fn stored(&mut self, source: &Graph) -> Built<Ready> {
+        let mut ready = self.take(source)?;
+        let suits = |buffer: RawBuffer| {
+            buffer.stride == buffer.element.size.into()
+                || buffer.len.saturating_mul(buffer.stride)
+                    <= Limits::of(&buffer.queue).binding_bytes
+        };
+        if !in_a_buffer(&ready.source).is_some_and(suits) {
+            self.store(&mut ready, false)?;
+        }
+        Ok(ready)
+    }
+
+    fn length_of(&mut self, source: &Graph) -> Result<Ready> {
+        let Ready { source, leases } = self.take(source)?;
+        self.release(leases);
+        let count = source.length.expect("it has a length").count.view(&[], Order::RowMajor)?;
+        Ok(Ready { source: count.into(), leases: vec![] })
+    }
+
+    fn limited(&mut self, source: &Graph, count: &Graph, node: &Node) -> Built<Ready> {
+        let (mut ready, mut word) = (self.take(source)?, self.take(count)?);
+        // A length is a word of the job's own, which is never released.
+        if !matches!(count.node(), Some(node) if matches!(node.step, Step::Length(_))) {
+            self.store(&mut word, false)?;
+        }
+        let word = word.source.views[0].as_buffer()?;
+        ready.source.length = node.limit.map(|limit| Length::in_word(word, limit.axis));
+        Ok(ready)
+    }
+
+    fn map(&mut self, Map { code, inputs, tables, lookups }: &Map, shape: &[u64]) -> Built<Ready> {
         let (mut code, mut leases) = (Arc::clone(code), Leases::new());
         for (name, table) in tables {
             let (table, lease) = self.table(table)?;
             Arc::make_mut(&mut code).environment.read(name, table)?;
             leases.extend(lease);
         }
+        for (name, table, part) in lookups {
+            let Ready { source, leases: own } = self.take(table)?;
+            self.job.reads(&source.views[0], Length::bound(source.length.as_ref()));
+            let part = source.views[0].as_buffer()?.slice(part.clone())?;
+            Arc::make_mut(&mut code).environment.look_up(name, part)?;
+            leases.extend(own);
+        }
+        self.job.announce_faults(code.faults());
         let mut inputs = inputs.iter().map(|input| self.take(input)).collect::<Result<Vec<_>>>()?;
         let aligned =
             inputs.iter().map(|input| (&input.source, shape.len() - input.source.shape.len()));
@@ -234,7 +302,7 @@ impl Driver {
             _ => self.store(&mut ready, true)?,
         }
         let RawSource { mut views, length, shape, .. } = ready.source;
-        if length.as_ref().is_some_and(|own| shape[..own.axis].iter().product::<u64>() > 1) {
+        if length.as_ref().is_some_and(|own| !is_slowest(&shape, own.axis)) {
             return Err(loses_length(&shape).into());
         }
         Ok((RawArray { view: views.remove(0), length }.flattened(&mut self.job)?, ready.leases))
@@ -246,7 +314,7 @@ impl Driver {
         let is_placed = ready.source.stages().iter().any(|stage| stage.shape.is_some());
         let resists = |view: &RawView| change.apply(&view.layout, None).is_err();
         if is_placed || ready.source.views.iter().any(resists) {
-            self.store(&mut ready, false)?;
+            self.keep(&mut ready)?;
         }
         let source = &mut ready.source;
         for view in &mut source.views {
@@ -265,8 +333,8 @@ impl Driver {
         Ok(ready)
     }
 
-    fn inputs(&mut self, call: &Call) -> Built<(Inputs, Leases)> {
-        let operands = &call.operands;
+    pub(super) fn inputs(&mut self, call: &Call) -> Built<(Inputs, Leases)> {
+        let operands = call.running();
         self.job.origin = operands.origin;
         blaming(operands.origin, || {
             let mut all =
@@ -290,11 +358,13 @@ impl Driver {
 
             let mut leases = Leases::new();
             let offsets = operands.grouping.offsets().map(|own| self.offsets(own, &mut leases));
-            let mut all = all.into_iter().map(|ready| {
+            let base = operands.base.as_ref().map(|base| self.take(base)).transpose()?;
+            let mut all = base.into_iter().chain(all).map(|ready| {
                 leases.extend(ready.leases);
                 ready.source
             });
             let mut next = || all.next().expect("each source is ready");
+            let base = operands.base.as_ref().map(|_| next());
             let (source, mask) = (next(), operands.mask.as_ref().map(|_| next()));
             let grouping = match (&operands.grouping, offsets.transpose()?) {
                 (_, Some(offsets)) => Grouping::Segments(offsets),
@@ -304,7 +374,10 @@ impl Driver {
                 _ => Grouping::Whole,
             };
             let (keepdims, origin) = (operands.keepdims, operands.origin);
-            Ok((Inputs { source, mask, grouping, keepdims, others: all.collect(), origin }, leases))
+            Ok((
+                Inputs { source, mask, grouping, keepdims, others: all.collect(), base, origin },
+                leases,
+            ))
         })
     }
 
@@ -370,10 +443,15 @@ impl Driver {
                     Some(Length::in_word(count.insert(word).clone(), axis))
                 }
             };
-            job.overwrites(&view, Length::bound(length.as_ref()));
+            if inputs.is_base(&view) {
+                job.changes(&view);
+            } else {
+                job.overwrites(&view, Length::bound(length.as_ref()));
+                inputs.base.iter().try_for_each(|base| base.store(job, &view))?;
+            }
             places.push(RawArray { view, length });
         }
-        declare_idle(job, inputs.sources());
+        declare_idle(job, inputs.sources().chain(&inputs.base));
         let fused = Vec::from_iter(inputs.sources().filter_map(|source| source.fused.clone()));
         let stages = fused.iter().flat_map(|fused| &fused.in_order);
         job.origin = call.operands.origin;

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use wycl_runtime::internal::{ElementType, RawView, Runtime};
-use wycl_runtime::{Order, Queue, Result};
+use wycl_runtime::internal::{ElementType, RawView, Runtime, raising};
+use wycl_runtime::{Element, Order, Queue, Result};
 
 use super::driver::{Driver, Ready};
 use crate::graph::Built;
@@ -17,6 +17,8 @@ const MAX_STAGES: usize = 32;
 pub(super) const MAX_SHARED_STAGES: usize = MAX_STAGES / 2;
 /// No larger source is stored for its loops.
 const MAX_BYTES_WITH_LOOPS: u64 = 1 << 30;
+
+const RETURN_KEPT: &str = "return kept._0;";
 
 /// What a kernel has left for its sources.
 #[derive(Clone, Copy)]
@@ -50,8 +52,11 @@ impl Room {
 
     /// How many of so many `views` are too many, beside the tables of `sources`.
     fn surplus<'a>(self, views: usize, sources: impl Iterator<Item = &'a RawSource>) -> usize {
-        let tables: usize = sources.map(tables_of).sum();
-        views.saturating_sub(MAX_INPUTS).max((views + tables).saturating_sub(self.bindings))
+        let (tables, faults) = sources.fold((0, 0), |(tables, faults), source| {
+            (tables + tables_of(source), faults | source.faults())
+        });
+        let bindings = views + tables + usize::from(faults != 0);
+        views.saturating_sub(MAX_INPUTS).max(bindings.saturating_sub(self.bindings))
     }
 }
 
@@ -110,6 +115,24 @@ fn cheapest_pack(views: &[RawView], shape: &[u64], most: usize) -> Vec<usize> {
 }
 
 impl Driver {
+    /// Stores `ready` before its readers need it. They may leave out some of its elements, so a fault is stored with
+    /// its element, and found again when that is read.
+    pub(super) fn keep(&mut self, ready: &mut Ready) -> Built<()> {
+        let (source, kinds) = (&ready.source, ready.source.faults());
+        let has_been_kept =
+            source.stages().first().is_some_and(|first| first.code.body.ends_with(RETURN_KEPT));
+        if kinds == 0 || !self.may_excuse || (has_been_kept && source.stages().len() == 1) {
+            return self.store(ready, false);
+        }
+        let element = source.element();
+        let pair = ElementType::compact_tuple([element.clone(), <[u32; 2]>::element_type()]);
+        ready.source = computed("Value(x, wycl_private_catch())", pair, &[("x", source)])?;
+        self.store(ready, false)?;
+        let body = raising(kinds, "kept._1") + RETURN_KEPT;
+        ready.source = computed(&body, element, &[("kept", &ready.source)])?;
+        Ok(())
+    }
+
     /// Stores some of `sources`, which will be fused under `shape`, where that is cheaper than packing their views or
     /// nothing else would help.
     pub(super) fn make_room(
@@ -119,7 +142,7 @@ impl Driver {
         shape: &[u64],
     ) -> Built<()> {
         while let Some(n) = Self::best_to_store(sources, room, shape, true) {
-            self.store(&mut sources[n], false)?;
+            self.keep(&mut sources[n])?;
         }
         Ok(())
     }
@@ -160,13 +183,13 @@ impl Driver {
             self.pack(ready, room)?;
         }
         while let Some(n) = Self::best_to_store(sources, room, shape, false) {
-            self.store(&mut sources[n], false)?;
+            self.keep(&mut sources[n])?;
         }
         // No planner can know the trips of a user's loops, but a store leaves each element all that the adapter allows.
         let most = MAX_BYTES_WITH_LOOPS.min(self.job.queue().capabilities().max_buffer_bytes & !15);
         for ready in sources.iter_mut().filter(|ready| ready.source.has_rationed_loops()) {
             if (1..=most).contains(&bytes_of(&ready.source)) {
-                self.store(ready, false)?;
+                self.keep(ready)?;
             }
         }
         Ok(())

@@ -8,17 +8,21 @@ mod fitting;
 mod offsets;
 mod operands;
 mod places;
+mod several;
 
 use std::sync::{Arc, OnceLock};
 
-pub use offsets::{Offset, Offsets, check_offsets};
+pub use offsets::{Offset, Offsets, check_offsets, count_segments};
 pub use operands::{Grouping, Inputs, Operands};
+pub use several::Composition;
 use wycl_runtime::Result;
 use wycl_runtime::internal::{
     ElementType, Job, MaybeSend, MaybeSync, RawArray, RawView, ScalarType, blaming, element_count,
+    is_slowest,
 };
 
-use crate::graph::{Built, Graph, Limit, Mapping, Step};
+use crate::graph::{Built, Graph, Limit, Step};
+use crate::scalar::nan_test;
 
 /// What is particular to a verb, with the options that only it has.
 pub trait Verb: MaybeSend + MaybeSync + 'static {
@@ -40,16 +44,20 @@ pub trait Verb: MaybeSend + MaybeSync + 'static {
         Ok(false)
     }
 
-    /// Leaves out NaN. By default that is a mask, for a source of scalars.
+    /// Which elements count, as bools that broadcast to the source. The maps of the others find no fault.
+    fn counted(&self, operands: &Operands) -> Built<Option<Graph>> {
+        Ok(operands.mask.clone())
+    }
+
+    /// Leaves out NaN. By default that is a mask, of the elements that have none.
     fn skip_nan(&mut self, operands: &mut Operands) -> Built<()> {
-        let test = match operands.source.scalar().widened() {
-            ScalarType::F32 => "!wycl_f32_is_nan(x)",
-            ScalarType::F64 => "!wycl_f64_is_nan(x)",
-            _ => return Ok(()),
-        };
-        operands.add_mask(
-            Mapping::of(Ok(operands.source.clone()), test, ScalarType::Bool.into(), None).0?,
-        )
+        let Some(has_nan) = nan_test(&operands.source.element(), "x") else { return Ok(()) };
+        let source = [("x", &operands.source)];
+        operands.add_mask(Graph::computed(
+            &format!("!({has_nan})"),
+            ScalarType::Bool.into(),
+            &source,
+        )?)
     }
 }
 
@@ -107,8 +115,9 @@ impl Output {
 
     /// Whether it is flat on the device too. Under a length along an inner axis its elements have gaps, so it is not.
     fn flattens(&self) -> bool {
-        let slower = &self.shape[..self.extent.axis().unwrap_or(0)];
-        self.is_flat && self.shape.len() != 1 && slower.iter().product::<u64>() <= 1
+        self.is_flat
+            && self.shape.len() != 1
+            && is_slowest(&self.shape, self.extent.axis().unwrap_or(0))
     }
 
     /// Its row-major `results`, as users see them on the device.
@@ -130,8 +139,15 @@ pub struct Call<V: ?Sized = dyn Verb> {
 }
 
 enum Checked {
-    Gives(Vec<Output>, Option<Limit>),
+    /// With the operands that it runs on, where a mask has changed them.
+    Gives(Vec<Output>, Option<Limit>, Option<Box<Operands>>),
     Rewritten(Arc<Call>),
+    /// It does nothing itself. Its outputs are the first of the `sources`, which an ending has the `stores` write.
+    Yields {
+        outputs: Vec<Output>,
+        sources: Vec<Graph>,
+        stores: Vec<Arc<Call>>,
+    },
 }
 
 impl<V: Verb> Call<V> {
@@ -169,22 +185,41 @@ impl Call {
 
     /// The call that stores the source and the others, which have its shape.
     pub fn storing_all(operands: Operands) -> Arc<Self> {
-        Self::new(operands, Storing)
+        Self::new(operands, Storing { is_flat: false })
+    }
+
+    /// The same, where users see each output as one axis.
+    pub fn flattening(operands: Operands) -> Arc<Self> {
+        Self::new(operands, Storing { is_flat: true })
+    }
+
+    /// The operands that it runs on.
+    fn running(&self) -> &Operands {
+        match self.checked.get() {
+            Some(Ok(Checked::Gives(.., Some(operands)))) => operands,
+            _ => &self.operands,
+        }
     }
 
     /// The call that does the work, its outputs, and the length of its operands.
     fn settled(self: &Arc<Self>) -> Built<(&Arc<Self>, &[Output], Option<Limit>)> {
         let check = || {
             let limit = self.operands.check()?;
-            if let Some(call) = self.verb.rewritten(&self.operands)? {
+            let may_fault = self.operands.sources().any(Graph::may_fault);
+            let counted =
+                may_fault.then(|| self.verb.counted(&self.operands)).transpose()?.flatten();
+            let excused =
+                counted.map(|own| self.operands.excusing(&own).map(Box::new)).transpose()?;
+            if let Some(call) = self.verb.rewritten(excused.as_deref().unwrap_or(&self.operands))? {
                 return call.settled().map(|_| Checked::Rewritten(Arc::clone(&call)));
             }
             let outputs = self.verb.outputs(&self.operands)?;
             outputs.iter().try_for_each(|output| element_count(&output.shape).map(drop))?;
-            Ok(Checked::Gives(outputs, limit))
+            Ok(Checked::Gives(outputs, limit, excused))
         };
         match self.checked.get_or_init(|| blaming(self.operands.origin, check)) {
-            Ok(Checked::Gives(outputs, limit)) => Ok((self, outputs, *limit)),
+            Ok(Checked::Gives(outputs, limit, _)) => Ok((self, outputs, *limit)),
+            Ok(Checked::Yields { outputs, .. }) => Ok((self, outputs, None)),
             Ok(Checked::Rewritten(call)) => call.settled(),
             Err(mistake) => Err(mistake.clone()),
         }
@@ -197,6 +232,9 @@ impl Call {
     /// Output `n` as a source.
     pub fn output(self: &Arc<Self>, n: usize) -> Built {
         let (call, outputs, _) = self.settled()?;
+        if let Some(Ok(Checked::Yields { sources, .. })) = call.checked.get() {
+            return Ok(sources[n].clone());
+        }
         let output = &outputs[n];
         let axis = output.extent.axis().map(|axis| if output.flattens() { 0 } else { axis });
         let limit = axis.map(|axis| Limit { axis, is_selected: call.is_selected(output) });
@@ -214,12 +252,16 @@ impl Call {
     }
 }
 
-struct Storing;
+struct Storing {
+    is_flat: bool,
+}
 
 impl Verb for Storing {
     fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
-        let output =
-            |source: &Graph| Output { is_flat: false, ..operands.for_each(source.element()) };
+        let output = |source: &Graph| Output {
+            is_flat: self.is_flat,
+            ..operands.for_each(source.element())
+        };
         Ok(operands.all().map(output).collect())
     }
 

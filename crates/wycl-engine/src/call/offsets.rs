@@ -70,7 +70,7 @@ impl Offsets {
 }
 
 /// The segments that offsets of this `shape` make.
-pub(super) fn count_segments(shape: &[u64]) -> Result<u64> {
+pub fn count_segments(shape: &[u64]) -> Result<u64> {
     let [len] = shape else {
         return Err(Error::shape("the source of the offsets", &[shape.iter().product()], shape));
     };

@@ -1,7 +1,9 @@
 //! What every call has, whatever its verb: a source with its mask, a grouping, and any other sources.
 
+use std::sync::Arc;
+
 use wycl_runtime::internal::{
-    ElementType, Internal, Origin, PerAxis, Runtime, Storage, element_count, resolve_axes,
+    ElementType, Internal, Origin, PerAxis, RawView, Runtime, Storage, element_count, resolve_axes,
 };
 use wycl_runtime::{Error, Result};
 
@@ -9,6 +11,7 @@ use super::offsets::count_segments;
 use super::{Extent, Offset, Offsets, Output, check_offsets};
 use crate::graph::{Built, Graph, Limit, common_limit, common_shape};
 use crate::operator::Spec;
+use crate::sharing::Sharing;
 use crate::source::RawSource;
 use crate::stages::computed;
 
@@ -35,6 +38,8 @@ pub struct Operands<S = Graph, O = S> {
     pub keepdims: bool,
     /// Values, weights or a condition. One of rank 1 lies along a lone grouped axis, and any other along the last axes.
     pub others: Vec<S>,
+    /// What the one output holds where the verb writes nothing. It has a shape and a length of its own.
+    pub base: Option<S>,
     pub origin: Option<Origin>,
 }
 
@@ -69,14 +74,15 @@ impl<S, O> Operands<S, O> {
     /// All of `source`, as one group.
     pub fn of(source: impl Into<S>) -> Self {
         let (source, grouping) = (source.into(), Grouping::Whole);
-        Self { source, mask: None, grouping, keepdims: false, others: vec![], origin: None }
+        let (mask, keepdims, others, base, origin) = Default::default();
+        Self { source, mask, grouping, keepdims, others, base, origin }
     }
 
     pub fn by(self, grouping: Grouping<S, O>) -> Self {
         Self { grouping, ..self }
     }
 
-    /// All but the offsets: the source, the mask, the keys and the others.
+    /// All but the offsets and the base: the source, the mask, the keys and the others.
     pub fn sources(&self) -> impl Iterator<Item = &S> + Clone {
         [&self.source].into_iter().chain(&self.mask).chain(self.grouping.keys()).chain(&self.others)
     }
@@ -84,7 +90,7 @@ impl<S, O> Operands<S, O> {
 
 impl Operands {
     pub(crate) fn all(&self) -> impl Iterator<Item = &Graph> {
-        self.sources().chain(self.grouping.offsets())
+        self.sources().chain(self.grouping.offsets()).chain(&self.base)
     }
 
     /// The inputs of a call on one view alone, as most small ones are. They need no driver.
@@ -102,11 +108,32 @@ impl Operands {
     /// Leaves out what `mask` does too.
     pub fn add_mask(&mut self, mask: Graph) -> Built<()> {
         check_broadcasts(&mask, self.source.shape())?;
-        self.mask = Some(match &self.mask {
-            Some(old) => Graph::computed("a && b", mask.element(), &[("a", old), ("b", &mask)])?,
-            None => mask,
-        });
+        let Some(old) = &self.mask else {
+            self.mask = Some(mask);
+            return Ok(());
+        };
+        // The first excuses the faults of the second.
+        let [a, b] = if old.may_fault() && !mask.may_fault() { [&mask, old] } else { [old, &mask] };
+        let both = Graph::computed("a && b", a.element(), &[("a", a), ("b", &b.guarded(a)?)])?;
+        self.mask = Some(both);
         Ok(())
+    }
+
+    /// The same operands, whose maps find no fault in an element that is not `counted`.
+    pub(super) fn excusing(&self, counted: &Graph) -> Built<Self> {
+        let mut own = self.clone();
+        let keys = if let Grouping::Keys(keys) = &mut own.grouping { Some(keys) } else { None };
+        let all = [&mut own.source].into_iter().chain(keys).chain(&mut own.others);
+        // A selection's condition is what says which elements count.
+        let is_counted = |source: &Graph| {
+            source.node().zip(counted.node()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
+        };
+        for source in all.filter(|source| source.shape() == self.source.shape()) {
+            if self.mask.is_some() || !is_counted(source) {
+                *source = source.guarded(counted)?;
+            }
+        }
+        Ok(own)
     }
 
     /// Sets the grouping. In a source of rank 1, segments lie along the only axis, so that may be named too.
@@ -246,6 +273,12 @@ impl Inputs {
     pub fn reads(&self, storage: &Storage) -> bool {
         self.sources().any(|source| source.reads(storage))
             || self.grouping.offsets().is_some_and(|own| own.buffer.storage.aliases(storage))
+    }
+
+    /// Whether `place` is the base itself, so that the verb need only change it.
+    pub fn is_base(&self, place: &RawView) -> bool {
+        let is_it = |base: &RawSource| matches!(base.sharing(place), Ok(Sharing::InPlace(_)));
+        self.base.as_ref().is_some_and(|base| !base.is_fused() && is_it(base))
     }
 
     /// Moves any mask into the source, which then yields pairs of an element and whether it counts. Returns the operator

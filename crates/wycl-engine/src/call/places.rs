@@ -9,7 +9,7 @@ use wycl_runtime::internal::{
 use wycl_runtime::{Element, Error, Order, Pending, Result};
 
 use super::driver::Driver;
-use super::{Call, Extent, Output};
+use super::{Call, Extent, Inputs, Output, several};
 use crate::graph::Built;
 use crate::sharing::check_apart;
 use crate::source::RawSource;
@@ -18,27 +18,55 @@ use crate::stages::{Code, computed};
 impl Call {
     /// The job that writes each output to its place, which has the right elements.
     pub fn job(self: &Arc<Self>, places: &[RawArray]) -> Built<Job> {
-        let (call, outputs, _) = self.settled()?;
+        let call = self.settled()?.0;
         check_places(call, places)?;
-        let mut views = Vec::with_capacity(places.len());
-        for (place, output) in places.iter().zip(outputs) {
-            views.extend(as_output(place, output)?);
+        if let Some(stores) = call.stores() {
+            return several::job(stores, places);
         }
+        let views = call.views_of(places, false)?;
         let (mut driver, inputs) = Driver::up_to(call)?;
+        call.write(&mut driver, inputs, places, views).map(|()| driver.job)
+    }
 
+    /// Those of `places` that its outputs fit as they are. If they `may_have_other_room`, a length cuts what they get.
+    pub(super) fn views_of(
+        self: &Arc<Self>,
+        places: &[RawArray],
+        may_have_other_room: bool,
+    ) -> Built<Vec<RawView>> {
+        let mut views = Vec::with_capacity(places.len());
+        for (place, output) in places.iter().zip(self.outputs()?) {
+            views.extend(as_output(place, output, may_have_other_room)?);
+        }
+        Ok(views)
+    }
+
+    /// Appends the work of the call itself, whose results go to `places`.
+    pub(super) fn write(
+        self: &Arc<Self>,
+        driver: &mut Driver,
+        inputs: Inputs,
+        places: &[RawArray],
+        views: Vec<RawView>,
+    ) -> Built<()> {
+        let outputs = self.outputs()?;
         // No dispatch can read and write one buffer, or write it twice over.
         let mut is_direct = views.len() == places.len();
         for (n, (view, output)) in views.iter().zip(outputs).enumerate() {
             let is_shared = inputs.reads(&view.storage)
                 || views[..n].iter().any(|other| other.storage.aliases(&view.storage));
-            is_direct &= !is_shared || call.verb.works_in_place(&inputs, view)?;
+            is_direct &= !is_shared || self.verb.works_in_place(&inputs, view)?;
+            is_direct &= inputs
+                .base
+                .as_ref()
+                .is_none_or(|base| !base.reads(&view.storage) || inputs.is_base(view));
             is_direct &= !matches!(output.extent, Extent::Found(_))
                 || view.layout.shape == views[0].layout.shape;
         }
-        let views = if is_direct { views } else { driver.scratch_for(call, outputs)? };
+        let views = if is_direct { views } else { driver.scratch_for(self, outputs)? };
         let count =
             places[0].length.as_ref().filter(|_| is_direct).map(|length| length.count.clone());
-        let arrays = driver.encode(call, inputs, views, count)?;
+        let arrays = driver.encode(self, inputs, views, count)?;
 
         let job = &mut driver.job;
         for ((mut array, output), place) in arrays.into_iter().zip(outputs).zip(places) {
@@ -61,13 +89,27 @@ impl Call {
                 }
             }
         }
-        Ok(driver.job)
+        Ok(())
     }
 
     /// The job that writes to new row-major memory, and that memory. If it `is_kept` it is as users see it on the device.
     pub fn job_with_outputs(self: &Arc<Self>, is_kept: bool) -> Built<(Job, Vec<RawArray>)> {
-        let (call, outputs, _) = self.settled()?;
+        let call = self.settled()?.0;
+        if let Some(stores) = call.stores() {
+            return several::job_with_outputs(stores, is_kept);
+        }
         let (mut driver, inputs) = Driver::up_to(call)?;
+        call.write_anew(&mut driver, inputs, is_kept).map(|arrays| (driver.job, arrays))
+    }
+
+    /// Appends the work of the call itself, whose results go to new memory.
+    pub(super) fn write_anew(
+        self: &Arc<Self>,
+        driver: &mut Driver,
+        inputs: Inputs,
+        is_kept: bool,
+    ) -> Built<Vec<RawArray>> {
+        let outputs = self.outputs()?;
         let new = |Output { element, shape, .. }: &Output| {
             let memory = driver.job.output(element.clone(), shape.iter().product(), is_kept)?;
             memory.view(shape, Order::RowMajor)
@@ -75,7 +117,7 @@ impl Call {
         let views = outputs.iter().map(new).collect::<Result<_>>()?;
         let limited = outputs.iter().find(|output| is_kept && output.extent != Extent::Whole);
         let count = limited.map(|_| driver.job.output(u32::element_type(), 1, true)).transpose()?;
-        let mut arrays = driver.encode(call, inputs, views, count.clone())?;
+        let mut arrays = driver.encode(self, inputs, views, count.clone())?;
         for (array, output) in arrays.iter_mut().zip(outputs).filter(|_| is_kept) {
             *array = output.seen(array.clone(), &mut driver.job)?;
         }
@@ -86,12 +128,12 @@ impl Call {
                 |array: &RawArray| Some((array.view.clone(), array.length.as_ref()?.axis));
             let views = Mutex::new(arrays.iter().filter_map(limited).collect());
             let leftovers = Some(Arc::new(Unclean { count: count.clone(), views }) as _);
-            let kept = Length { count, axis: 0, is_selected: call.is_selected(output), leftovers };
+            let kept = Length { count, axis: 0, is_selected: self.is_selected(output), leftovers };
             for length in arrays.iter_mut().filter_map(|array| array.length.as_mut()) {
                 *length = kept.along(length.axis);
             }
         }
-        Ok((driver.job, arrays))
+        Ok(arrays)
     }
 
     /// Submits the call into new memory.
@@ -102,8 +144,13 @@ impl Call {
 
     /// Submits the call, and gives `convert` the shape and the bytes of its first output, once they reach the host.
     pub fn download<T: 'static>(self: &Arc<Self>, convert: impl Convert<T>) -> Built<Pending<T>> {
-        let (job, mut arrays) = self.job_with_outputs(false)?;
-        Ok(fetch(job, arrays.swap_remove(0), &self.outputs()?[0], convert)?)
+        Ok(self.fetching()?.next(convert)?)
+    }
+
+    /// The call, ready to bring its outputs to the host.
+    pub fn fetching(self: &Arc<Self>) -> Built<Fetching<'_>> {
+        let (job, arrays) = self.job_with_outputs(false)?;
+        Ok(Fetching { job: Some(job), rest: arrays.into_iter().zip(self.outputs()?) })
     }
 
     /// The same for its bytes alone.
@@ -117,25 +164,31 @@ impl Call {
         first: impl Convert<A>,
         second: impl Convert<B>,
     ) -> Built<Pending<(A, B)>> {
-        let ((job, mut arrays), outputs) = (self.job_with_outputs(false)?, self.outputs()?);
-        let (mut later, last) = (Job::new(job.queue()), arrays.swap_remove(1));
-        later.reads(&last.view, None);
-        let first = fetch(job, arrays.swap_remove(0), &outputs[0], first)?;
-        let second = fetch(later, last, &outputs[1], second)?;
+        let mut fetching = self.fetching()?;
+        let (first, second) = (fetching.next(first)?, fetching.next(second)?);
         Ok(pending(async move { Ok((first.await?, second.await?)) }))
     }
 }
 
-fn fetch<T: 'static>(
-    job: Job,
-    array: RawArray,
-    output: &Output,
-    convert: impl Convert<T>,
-) -> Result<Pending<T>> {
-    let is_flat = output.is_flat;
-    array.download_after(job, move |shape: Vec<u64>, bytes: &[u8]| {
-        convert(if is_flat { vec![shape.iter().product()] } else { shape }, bytes)
-    })
+/// A call that is submitted with the download of its first output.
+pub struct Fetching<'a> {
+    job: Option<Job>,
+    rest: std::iter::Zip<std::vec::IntoIter<RawArray>, std::slice::Iter<'a, Output>>,
+}
+
+impl Fetching<'_> {
+    /// Gives `convert` the shape and the bytes of the next output, once they reach the host.
+    pub fn next<T: 'static>(&mut self, convert: impl Convert<T>) -> Result<Pending<T>> {
+        let (array, &Output { is_flat, .. }) = self.rest.next().expect("it has another output");
+        let job = self.job.take().unwrap_or_else(|| {
+            let mut later = Job::new(&array.view.queue);
+            later.reads(&array.view, None);
+            later
+        });
+        array.download_after(job, move |shape: Vec<u64>, bytes: &[u8]| {
+            convert(if is_flat { vec![shape.iter().product()] } else { shape }, bytes)
+        })
+    }
 }
 
 /// Refuses places that cannot be written, or that overlap.
@@ -154,7 +207,11 @@ fn check_places(call: &Call, places: &[RawArray]) -> Result<()> {
 }
 
 /// `place` in the shape of `output`, or none if the results fit it only by way of a copy.
-fn as_output(place: &RawArray, output: &Output) -> Result<Option<RawView>> {
+fn as_output(
+    place: &RawArray,
+    output: &Output,
+    may_have_other_room: bool,
+) -> Result<Option<RawView>> {
     let (shape, count) = (&place.view.layout.shape, output.shape.iter().product::<u64>());
     let (given, own) = (place.length.as_ref().map(|length| length.axis), output.extent.axis());
     let is_flat = output.is_flat && shape.len() == 1 && output.shape.len() != 1;
@@ -168,7 +225,7 @@ fn as_output(place: &RawArray, output: &Output) -> Result<Option<RawView>> {
     }
     let is_found = matches!(output.extent, Extent::Found(_));
     // Only a length can say how much of a place with other room was written.
-    let free = own.filter(|_| is_found).or(given);
+    let free = own.filter(|_| is_found || may_have_other_room).or(given);
     let has_other_room = |axis: usize| {
         shape.len() == expected.len()
             && (0..shape.len()).all(|at| at == axis || shape[at] == expected[at])

@@ -3,6 +3,7 @@ use wycl_runtime::{Element, Result};
 
 use super::spec::{Parts, Spec, WhenEmpty};
 use super::{Operator, OperatorSpec, describe};
+use crate::scalar::nan_test;
 use crate::{Components, Scalar};
 
 /// Operators that can start from a value. Implement it, empty, for one of your own.
@@ -133,18 +134,10 @@ impl Spec {
 
     /// [`WithSkipNan::skip_nan`].
     pub fn skipping_nan(self) -> Self {
-        let test = |(value, scalar): (String, ScalarType)| match scalar.widened() {
-            ScalarType::F32 => Some(format!("wycl_f32_is_nan({value})")),
-            ScalarType::F64 => Some(format!("wycl_f64_is_nan({value})")),
-            _ => None,
-        };
-        let tests: Vec<_> = self.value.scalars_of("value").into_iter().filter_map(test).collect();
-        if tests.is_empty() {
-            return self;
-        }
+        let Some(has_nan) = nan_test(&self.value, "value") else { return self };
         let name = format!("{} skipping NaN", self.name).into();
         if !self.has_components() {
-            return Parts { name, ..self.leaving_out(&tests.join(" | "), "value") }.build();
+            return Parts { name, ..self.leaving_out(&has_nan, "value") }.build();
         }
         let members: Vec<_> = self.members.iter().cloned().map(Self::skipping_nan).collect();
         Parts { name, members, when_empty: self.when_empty.skipping(), ..Parts::clone(&self) }

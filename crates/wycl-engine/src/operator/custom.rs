@@ -85,6 +85,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             when_empty: WhenEmpty::Defined,
             is_by_component: false,
             counts_in_32_bits: false,
+            is_average: false,
             own_folds: &[],
         };
         Self { parts, error: None, spec: OnceLock::new(), types: PhantomData }
@@ -195,6 +196,11 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self.parts().bins = count.max(1);
         self.parts().bodies.tally = Some(text(tally));
         self.parts().bodies.collect = Some(text(collect));
+        self
+    }
+
+    pub(crate) fn averaging(mut self, is_average: bool) -> Self {
+        self.parts().is_average = is_average;
         self
     }
 

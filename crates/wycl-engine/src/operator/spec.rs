@@ -48,6 +48,8 @@ pub struct Parts {
     pub(crate) is_by_component: bool,
     /// Whether its result has an index or a count in 32 bits.
     pub counts_in_32_bits: bool,
+    /// Whether its result hides how many elements it had, so that no fold can go on from one.
+    pub is_average: bool,
     /// How atomics fold its accumulator, if it has no members and they can.
     pub(crate) own_folds: &'static [Fold],
 }

@@ -8,14 +8,18 @@ mod sorted;
 use std::marker::PhantomData;
 
 pub use request::{ByKeys, placed};
-pub(crate) use sorted::with_indices;
+pub(crate) use sorted::{indexed, with_indices};
 use wycl_argmax::{Extremum, Index};
-use wycl_engine::internal::{Draft, Grouping, endings, options};
-use wycl_engine::{Scalar, Source};
+use wycl_engine::internal::{Draft, Grouping, endings, expression_of, options};
+use wycl_engine::{Expression, Scalar, Source};
 use wycl_reduce::Reduction;
 use wycl_reduce::internal::draft_of;
 use wycl_runtime::Element;
+use wycl_runtime::internal::{Origin, blaming};
+use wycl_sort::Grouped;
+use wycl_sort::internal::{GroupBy, grouped};
 
+use crate::group_by::Folding;
 use crate::runs::{ByRuns, RunReduction};
 
 /// What can name a group: an integer, a `bool`, or the index that `ArgMin` or `ArgMax` gives.
@@ -75,6 +79,19 @@ pub trait ByKey<T: Element, O: Element>: sealed::Reduction {
     /// # Ok::<(), Error>(())
     /// ```
     fn by_runs<K: Element>(self, keys: impl Source<K>) -> RunReduction<K, O>;
+
+    /// Gives each different key of `keys`, and a result for the elements that have it. The keys may be of any type, in any
+    /// order and however sparse. Their shape, and the index that an operator sees, are as for [`ByKey::by_key`].
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let (years, shops) = (queue.upload(&[2026u16, 2025, 2026])?, queue.upload(&[1u64 << 50, 7, 1 << 50])?);
+    /// let (groups, totals) = queue.upload(&[2.0f32, 3.0, 4.0])?.reduce(Sum).group_by((&years, &shops)).wait()?;
+    /// assert_eq!((&*groups, &*totals), (&[(2025, 7), (2026, 1 << 50)][..], &[3.0, 6.0][..]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    fn group_by<K: Element>(self, keys: impl Source<K>) -> Grouped<K, O>;
 }
 
 impl<T: Element, O: Element> ByKey<T, O> for Reduction<T, O> {
@@ -95,6 +112,13 @@ impl<T: Element, O: Element> ByKey<T, O> for Reduction<T, O> {
         });
         RunReduction(draft, PhantomData)
     }
+
+    #[track_caller]
+    fn group_by<K: Element>(self, keys: impl Source<K>) -> Grouped<K, O> {
+        grouped(draft_of(self).turned("group_by", |reduction, operands| {
+            GroupBy::new(operands, keys.graph(), Folding(reduction.operator.clone()))
+        }))
+    }
 }
 
 /// The reduction of elements `T` to an `O` for each group. Await it, send its results elsewhere, or use it as a source.
@@ -113,6 +137,25 @@ impl<T: Element, O: Element> KeyedReduction<T, O> {
     /// Leaves out each element whose key names no group, such as −1 or an index that is none.
     pub fn skip_invalid_keys(self) -> Self {
         Self(self.0.with(|verb| verb.skips_invalid_keys = true), PhantomData)
+    }
+
+    /// Starts each result from its own element of `base`, as `init` does from one value. Written to `base` itself, that is
+    /// PyTorch's `index_add_`. The operator must take `init`, and `base` must broadcast to the results' shape.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let (totals, shops) = (queue.upload(&[10.0f32, 20.0, 30.0])?, queue.upload(&[2u32, 0, 2])?);
+    /// queue.upload(&[1.0f32, 2.0, 3.0])?.reduce(Sum).by_key(&shops, 3).onto(&totals).write_to(&totals)?;
+    /// assert_eq!(totals.download().wait()?, [12.0, 20.0, 34.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn onto(self, base: impl Source<O>) -> Expression<O> {
+        expression_of(blaming(Origin::of("onto"), || {
+            let call = self.0.typed()?;
+            call.verb.onto(&call.operands, &base.graph()?)
+        }))
     }
 }
 

@@ -3,10 +3,10 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{
-    Built, Division, Inputs, Lines, MAX_INPUTS, Operands, Output, RawSource, Spec, Verb,
-    check_fits, computed,
+    Built, Call, Division, Graph, Grouping, Inputs, Lines, MAX_INPUTS, Operands, Output, RawSource,
+    Spec, Verb, check_fits, common_shape, computed,
 };
-use wycl_reduce::internal::Request;
+use wycl_reduce::internal::{Reducing, Request};
 use wycl_runtime::internal::{
     Binding, ElementType, Job, RawArray, RawView, ScalarType, Scope, Shader, check_limit,
     element_count,
@@ -34,6 +34,28 @@ impl ByKeys {
     /// Each key must name one of the `groups`.
     pub fn new(operator: Spec, groups: u64) -> Self {
         Self { operator, groups, skips_invalid_keys: false, first_index: 0 }
+    }
+
+    /// The results, each of which starts from its element of `base`.
+    pub(super) fn onto(&self, operands: &Operands, base: &Graph) -> Built {
+        let operator = &self.operator;
+        if operator.is_average || !operator.takes_init() {
+            return Err(operator
+                .invalid("it takes no `init`, so it cannot go on from other results")
+                .into());
+        }
+        let folded =
+            Call::new(operands.clone(), Self { operator: operator.unfinished(), ..self.clone() })
+                .output(0)?;
+        if common_shape(folded.shape(), base.shape()).as_deref() != Some(folded.shape()) {
+            return Err(Error::shape("the base", folded.shape(), base.shape()).into());
+        }
+        let pair = ElementType::compact_tuple([base.element(), folded.element()]);
+        let pairs = base.formula("Value(x, folded)", pair.clone()).with("folded", &folded).0?;
+        let joining = operator.lifting(pair, "m0_combine(m0_seed(value._0), value._1)".into(), &[]);
+        let each =
+            Operands { origin: operands.origin, ..Operands::of(pairs) }.by(Grouping::Axes(vec![]));
+        Call::new(each, Reducing::by(joining)).output(0)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::error::check_limit;
 use crate::gpu::{Arguments, Binding, Storage};
 use crate::length::Length;
 use crate::raw::{RawBuffer, RawView};
-use crate::raw_array::{RawArray, loses_length};
+use crate::raw_array::{RawArray, is_slowest, loses_length};
 use crate::wgsl::{Scope, Shader, Words};
 use crate::{Element, Queue, Result};
 
@@ -15,6 +15,9 @@ pub(super) struct Accessor {
     pub(super) name: String,
     pub(super) memory: Memory,
     pub(super) access: Access,
+    /// Whether it is a table of wycl's own. The job is told otherwise what is read of that, and the WGSL knows its
+    /// elements' type as `NAME_Item`.
+    pub(super) is_own: bool,
 }
 
 #[derive(Clone)]
@@ -32,7 +35,7 @@ pub(super) enum Memory {
 impl Memory {
     pub(super) fn of(RawArray { view, length }: RawArray) -> Result<Self> {
         let (buffer, shape) = (view.as_buffer()?, view.layout.shape);
-        if length.as_ref().is_some_and(|length| shape[..length.axis].iter().product::<u64>() > 1) {
+        if length.as_ref().is_some_and(|length| !is_slowest(&shape, length.axis)) {
             return Err(loses_length(&[buffer.len]));
         }
         Ok(Self::Global(buffer, length.map(|length| (length, shape))))
@@ -49,7 +52,7 @@ pub(super) enum Access {
 /// Covers what the shader depends on, and so no offset or length of a buffer.
 impl Hash for Accessor {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.name, self.access, self.element()).hash(state);
+        (&self.name, self.access, self.is_own, self.element()).hash(state);
         match &self.memory {
             Memory::Global(_, length) => (0, length.is_some()).hash(state),
             Memory::View(view) => {
@@ -161,6 +164,9 @@ impl Accessor {
         shader.expose(user, element);
         for suffix in suffixes {
             user.import(self.name.clone() + suffix, prefix.clone() + &suffix[1..]);
+        }
+        if self.is_own {
+            user.import(self.name.clone() + "_Item", shader.type_name(element));
         }
         if indexed {
             user.import(&self.name, array.unwrap_or(prefix + "local_items"));
@@ -287,7 +293,9 @@ impl Accessor {
 
     /// A kernel may load from any accessor.
     fn declare_use(&self, elements: &RawView, length: Option<&Length>, arguments: &mut Arguments) {
-        arguments.reads(elements, Length::bound(length));
+        if !self.is_own {
+            arguments.reads(elements, Length::bound(length));
+        }
         if self.access != Access::Read {
             arguments.changes(elements);
         }

@@ -6,7 +6,7 @@ use super::races::stores_to_own_element;
 use crate::element::{ElementType, Kind, encode};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Constant, Job, MAX_CONSTANT_BYTES, Storage};
-use crate::raw::Runtime;
+use crate::raw::{RawBuffer, Runtime};
 use crate::raw_array::RawArray;
 use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing, is_only_indexed, mentions};
 use crate::{Element, Error, Queue, Result};
@@ -126,6 +126,13 @@ impl Environment {
         self.accessor(name, Memory::of(array)?, Access::Read)
     }
 
+    /// The same for WGSL of wycl's own. The caller tells the job which elements that may read.
+    pub fn look_up(&mut self, name: &str, table: RawBuffer) -> Result<()> {
+        self.accessor(name, Memory::Global(table, None), Access::Read)?;
+        self.accessors.last_mut().into_iter().for_each(|added| added.is_own = true);
+        Ok(())
+    }
+
     /// Appends the checks of its accessors' lengths, which must come before [`Environment::bind`].
     pub fn check_lengths(&mut self, job: &mut Job) -> Result<()> {
         for accessor in &mut self.accessors {
@@ -144,7 +151,7 @@ impl Environment {
     }
 
     pub(super) fn accessor(&mut self, name: &str, memory: Memory, access: Access) -> Result<()> {
-        let added = Accessor { name: name.into(), memory, access };
+        let added = Accessor { name: name.into(), memory, access, is_own: false };
         self.claim(name, added.suffixes())?;
         let conflicts = |other: &&Accessor| {
             let is_shared = other.place().zip(added.place()).is_some_and(|(a, b)| a.1.aliases(b.1));
@@ -196,7 +203,8 @@ impl Environment {
         let is_unraced = |accessor: &&Accessor| {
             let store = &format!("{}_store", accessor.name);
             let mut others = self.functions.iter().chain(&self.predicates);
-            accessor.coordinates() == dimensions
+            !accessor.element().size.is_multiple_of(4)
+                && accessor.coordinates() == dimensions
                 && !others.any(|text| mentions(text, store))
                 && stores_to_own_element(body, store, dimensions)
         };

@@ -43,6 +43,8 @@ pub struct Job {
     pub origin: Option<Origin>,
     /// The kinds of fault that its kernels may find, and where each of those kernels comes from.
     pub(super) reporters: Vec<(u32, Option<Origin>)>,
+    /// Those kinds whose origins were announced, and are not the kernels' own.
+    announced: u32,
     /// If it is to end with a plan's stamp, that plan's number and the notes of its other work.
     pub(super) stamp: Option<(u32, u32)>,
     /// Users' constants that no dispatch has, since there is nothing to do.
@@ -65,6 +67,7 @@ impl Job {
             spare: Spare::default(),
             origin: None,
             reporters: vec![],
+            announced: 0,
             stamp: None,
             idle_constants: vec![],
             mappings: vec![],
@@ -101,6 +104,14 @@ impl Job {
         self.touch(Touch::of(Use::Changes, view, None));
     }
 
+    /// Says that faults of these `kinds` come from the present origin, whichever later kernel finds them.
+    pub fn announce_faults(&mut self, kinds: u32) {
+        if kinds != 0 && self.origin.is_some() {
+            self.reporters.push((kinds, self.origin));
+            self.announced |= kinds;
+        }
+    }
+
     /// Appends a dispatch.
     pub fn dispatch(
         &mut self,
@@ -109,7 +120,7 @@ impl Job {
         mut arguments: Arguments,
     ) -> Result<()> {
         if pipeline.reports != 0 {
-            self.reporters.push((pipeline.reports, self.origin));
+            self.reporters.push((pipeline.reports & !self.announced, self.origin));
             arguments.bind(FAULTS_SLOT, self.queue.context.faults()?);
         }
         let bindings = arguments.take_bindings(&pipeline.interface)?;

@@ -1,7 +1,7 @@
 //! The faults that kernels find in their input. A kernel reports one by calling
 //! `wycl_private_report_NAME(position)`, and is then given that function and its buffer.
 
-use super::{MISSED_BARRIER, Shader, Words};
+use super::{MISSED_BARRIER, Scope, Shader, Words};
 use crate::Error;
 use crate::error::OffsetFault;
 
@@ -15,15 +15,19 @@ type Kind = (&'static str, fn(u32) -> Error);
 
 /// Each has a word, which keeps its lowest position. A call that finds several kinds gives the first, which may have
 /// caused the others.
-pub(crate) const FAULTS: [Kind; 7] = [
+pub(crate) const FAULTS: [Kind; 11] = [
     ("loop_cut", |_| Error::Shader { message: LOOP_CUT.into(), location: None }),
     ("missed_barrier", |_| Error::Shader { message: MISSED_BARRIER.into(), location: None }),
     ("long_length", |_| Error::LengthPastCapacity),
     ("other_length", |_| Error::LengthsDiffer),
+    ("bad_index", |position| Error::InvalidIndex { position: position.into() }),
+    ("bad_count", |position| Error::InvalidCount { position: position.into() }),
     ("bad_offset", |code| {
         let faults = [OffsetFault::Decreases, OffsetFault::PastEnd, OffsetFault::Negative];
         faults[(code as usize % 4).min(2)].at((code / 4).into())
     }),
+    ("not_sorted", |position| Error::NotSorted { position: position.into() }),
+    ("too_many", |position| Error::TooManyResults { position: position.into() }),
     ("bad_key", |position| Error::InvalidKey { position: position.into() }),
     ("infinite_range", |_| Error::InvalidArgument {
         name: "the range of the data",
@@ -36,7 +40,37 @@ pub(crate) fn fault(kind: u32, word: u32) -> Option<Error> {
     FAULTS.get(kind as usize).filter(|_| word != 0).map(|(_, error)| error(!word))
 }
 
+/// A bit for each kind of fault that `text` reports.
+pub fn faults_in(text: &str) -> u32 {
+    let kind_at = |rest: &str| FAULTS.iter().position(|(name, _)| rest.starts_with(name));
+    text.split(START).skip(1).filter_map(kind_at).fold(0, |kinds, kind| kinds | 1 << kind)
+}
+
+fn named(kinds: u32) -> impl Iterator<Item = (usize, &'static str)> {
+    FAULTS.iter().map(|(name, _)| *name).enumerate().filter(move |(kind, _)| kinds >> kind & 1 == 1)
+}
+
+/// The statements that report a `doubt` of `runtime/doubts.wgsl`, if it is of one of these `kinds`.
+pub fn raising(kinds: u32, doubt: &str) -> String {
+    let raise =
+        |(kind, name)| format!("if {doubt}.x == {kind}u + 1u {{ {START}{name}({doubt}.y); }} ");
+    named(kinds).map(raise).collect()
+}
+
 impl Shader {
+    /// Makes what `scope` reports of these `kinds` a doubt of `runtime/doubts.wgsl`.
+    pub fn defer_faults(&mut self, scope: &mut Scope<'_>, kinds: u32) {
+        if !self.text.contains("fn wycl_private_defer(") {
+            self.text += wycl_shaders::runtime::DOUBTS;
+        }
+        for (kind, name) in named(kinds) {
+            let own = self.fresh_prefix() + "defer";
+            self.text +=
+                &format!("fn {own}(position: u32) {{ wycl_private_defer({kind}u, position); }}\n");
+            scope.import([START, name].concat(), own);
+        }
+    }
+
     /// Declares the functions by which its text reports faults, and returns a bit for each kind of those.
     ///
     /// `wycl_private_report_NAME_if_unbalanced(amount)` is for a fault that a dispatch has if its amounts do not add

@@ -8,15 +8,22 @@ mod request;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod total;
 
 use std::marker::PhantomData;
 
 use request::ScanRequest;
 pub use request::Scanner;
 pub use stream::{ScanStream, StreamScan, scan_stream};
-use wycl_engine::internal::{Draft, describe, endings, options};
-use wycl_engine::{Operator, Source};
-use wycl_runtime::Element;
+use total::Totalling;
+use wycl_engine::internal::{
+    Call, Draft, Grouping, Operands, describe, endings, expression_of, options,
+};
+use wycl_engine::{Expression, Operator, Source};
+use wycl_runtime::internal::ScalarType;
+use wycl_runtime::{Element, Error};
+
+use crate::select::Selecting;
 
 /// Any [`Source`], which can be scanned.
 pub trait Scan<T: Element>: Source<T> {
@@ -66,6 +73,54 @@ impl<T: Element, O: Element> Scanning<T, O> {
     /// Makes result `i` the reduction of the elements from `i` to the last, still in the order of their indices.
     pub fn reverse(self) -> Self {
         Self(self.0.with(|scan| scan.is_reversed = true), PhantomData)
+    }
+
+    /// Starts afresh at each run of equal neighbours among `keys`, as if those were its segments. The keys may be of any
+    /// type. They and the source have rank 1, and the same length.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let (x, keys) = (queue.upload(&[1u32, 2, 3, 4])?, queue.upload(&[7i64, 7, 9, 7])?);
+    /// assert_eq!(*x.scan(Sum).by_runs(&keys).wait()?, [1, 3, 3, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn by_runs<K: Element>(self, keys: impl Source<K>) -> Self {
+        let draft = self.0.changed(|_, operands| {
+            let (keys, source) = (keys.graph()?, &operands.source);
+            if keys.shape() != source.shape() {
+                return Err(
+                    Error::shape("the source of the keys", source.shape(), keys.shape()).into()
+                );
+            }
+            let runs = Operands {
+                origin: operands.origin,
+                ..Operands::of(keys.paired_with(source, Some)?)
+            };
+            operands.source = source.paired_with(&keys, Some)?;
+            operands.group(Grouping::Segments(
+                Call::new(runs, Selecting::run_offsets(ScalarType::U32)).output(0)?,
+            ))
+        });
+        Self(draft, PhantomData)
+    }
+
+    /// Gives the exclusive results and then the total, so one result more than there are elements. Of counts, the sum gives
+    /// offsets. The scan must be of all elements, or along one axis. After `reverse`, the total comes first.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let counts = queue.upload(&[2u32, 0, 3])?;
+    /// assert_eq!(*counts.scan(WrappingSum).exclusive().with_total().wait()?, [0, 2, 2, 5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn with_total(self) -> Expression<O> {
+        let totalling = |scanner: &Scanner, _: &mut Operands| {
+            Ok(Totalling { scanner: scanner.clone(), leaves_length: false })
+        };
+        expression_of(self.0.turned("with_total", totalling).call().and_then(|call| call.output(0)))
     }
 }
 

@@ -114,6 +114,18 @@ impl Verb for Selecting {
             .encode(job, &flagged, &output, &count)
     }
 
+    fn counted(&self, operands: &Operands) -> Built<Option<Graph>> {
+        let Some(condition) = operands.others.first().filter(|_| !self.keeps_rest) else {
+            return Ok(None);
+        };
+        self.outputs(operands)?;
+        let rank = operands.source.shape().len();
+        let Some(axis) = operands.grouping.axis(rank)? else { return Ok(Some(condition.clone())) };
+        condition
+            .reshaped(&[&[condition.count()], &vec![1; rank - axis - 1][..]].concat())
+            .map(Some)
+    }
+
     fn works_in_place(&self, inputs: &Inputs, place: &RawView) -> Result<bool> {
         // A flat output may be a whole table that it selects from.
         let place = place.reshaped(&inputs.source.shape).unwrap_or_else(|_| place.clone());

@@ -5,8 +5,12 @@ mod request;
 use std::marker::PhantomData;
 
 pub use request::{Method, Quantiling};
-use wycl_engine::internal::{Built, Draft, endings, options};
-use wycl_runtime::Element;
+use wycl_engine::Source;
+use wycl_engine::internal::{Built, Call, Draft, Grouping, Operands, endings, options};
+use wycl_runtime::{Element, Error};
+
+use crate::grouped::{GroupBy, Grouped, Summary, grouped};
+use crate::groups::Groups;
 
 /// What a quantile is when its rank, q × (n − 1), falls between two elements. These are NumPy's methods of the same names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -72,6 +76,22 @@ impl<O: Element> Quantile<O> {
     pub fn keepdims(self) -> Quantiles<O> {
         Quantiles(self.0, PhantomData).keepdims()
     }
+
+    /// Gives each different key of `keys`, and the quantile of the elements that have it. The keys have the source's shape,
+    /// and any type.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let (prices, shops) = (queue.upload(&[2.0f32, 3.0, 8.0, 4.0])?, queue.upload(&[70u64, 9, 70, 70])?);
+    /// let (shops, medians) = prices.median().group_by(&shops).wait()?;
+    /// assert_eq!((&*shops, &*medians), (&[9, 70][..], &[3.0, 4.0][..]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn group_by<K: Element>(self, keys: impl Source<K>) -> Grouped<K, O> {
+        Quantiles(self.0, PhantomData).group_by(keys)
+    }
 }
 
 impl<O: Element> Quantiles<O> {
@@ -85,6 +105,29 @@ impl<O: Element> Quantiles<O> {
     /// As [`Quantile::method`].
     pub fn method(self, method: Interpolation) -> Self {
         Self(self.0.with(|verb| verb.method = Method::of(method)), PhantomData)
+    }
+
+    /// As [`Quantile::group_by`]. Several quantiles have the shape `[quantiles, groups]`.
+    #[track_caller]
+    pub fn group_by<K: Element>(self, keys: impl Source<K>) -> Grouped<K, O> {
+        grouped(self.0.turned("group_by", |verb, operands| {
+            GroupBy::new(operands, keys.graph(), verb.clone())
+        }))
+    }
+}
+
+impl Summary for Quantiling {
+    fn of_groups(&self, operands: &Operands, groups: &Groups, skips_nan: bool) -> Built {
+        let (source, keys) = (&operands.source, operands.grouping.keys().expect("it has keys"));
+        if keys.shape() != source.shape() {
+            return Err(Error::shape("the source of the keys", source.shape(), keys.shape()).into());
+        }
+        // Each round of a search reads its elements again.
+        let sorted = source.gathered(&groups.ordered.order, None)?.stored();
+        let segments = Operands { origin: operands.origin, ..Operands::of(sorted) }
+            .by(Grouping::Segments(groups.offsets.clone()));
+        Call::new(segments, Self { skips_nan: self.skips_nan || skips_nan, ..self.clone() })
+            .output(0)
     }
 }
 

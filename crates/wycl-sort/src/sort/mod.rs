@@ -1,11 +1,14 @@
 //! Sorts as users write them, with their Rust types.
 
+mod any;
 mod pairs;
 mod request;
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use any::AnySorter;
+pub use any::Ordered;
 pub use pairs::{Pairs, Values};
 pub use request::Sorter;
 use wycl_engine::internal::{Built, Draft, endings, options};
@@ -27,29 +30,25 @@ use wycl_runtime::{Element, Error};
 /// ([`OverlappingInput`](Error::OverlappingInput)).
 #[must_use = "a sort runs only once its results are given a place"]
 #[derive(Clone)]
-pub struct Sorting<K, O>(Draft<Sorter>, PhantomData<fn(K) -> O>);
+pub struct Sorting<K, O>(Draft<AnySorter>, PhantomData<fn(K) -> O>);
 
 /// A stable sort that gives both its keys `K` and the values or indices `V` that go with them. It has the rules and
 /// errors of a [`Sorting`].
 #[must_use = "a sort runs only once its results are given a place"]
 #[derive(Clone)]
-pub struct PairSorting<K, V>(Draft<Sorter>, PhantomData<fn(K) -> V>);
+pub struct PairSorting<K, V>(Draft<AnySorter>, PhantomData<fn(K) -> V>);
 
 macro_rules! sort_options {
     ($sorting:ident) => {
         impl<K: Element, O: Element> $sorting<K, O> {
             options!(axes -> $sorting<K, O>, segments -> $sorting<K, O>, mask, skip_nan);
-
-            /// Puts the largest key first, and so NaN before all others. Keys that tie still keep their order.
-            pub fn descending(self) -> Self {
-                Self(self.0.with(|sort| sort.is_descending = true), PhantomData)
-            }
+            crate::directions!();
 
             /// Compares only these bits of each key, where bit 0 is the lowest. Each 8 bits fewer save a pass over
             /// long lines. Signed keys and floats are first mapped to unsigned numbers of the same order, so their
-            /// high bits give a coarser order.
+            /// high bits give a coarser order. The keys must be scalars.
             pub fn key_bits(self, bits: Range<u32>) -> Self {
-                Self(self.0.with(|sort| sort.compared = Some(bits)), PhantomData)
+                Self(self.0.with(|sort| sort.sorter.compared = Some(bits)), PhantomData)
             }
         }
     };
@@ -63,12 +62,12 @@ endings!(PairSorting<K: Element, V: Element> gives two View, keys: K, values: V)
 impl<K: Element, O: Element> Sorting<K, O> {
     #[track_caller]
     pub(crate) fn of(method: &'static str, keys: Built) -> Self {
-        Self(Draft::new(method, keys, |_| Ok(Sorter::default())), PhantomData)
+        Self(Draft::new(method, keys, |_| Ok(AnySorter::default())), PhantomData)
     }
 
     /// With no `values`, it carries indices `V`.
-    fn carrying<V: Element>(self, values: Option<Built>, gives_keys: bool) -> Draft<Sorter> {
-        self.0.changed(|sort, operands| {
+    fn carrying<V: Element>(self, values: Option<Built>, gives_keys: bool) -> Draft<AnySorter> {
+        self.0.changed(|AnySorter { sorter: sort, .. }, operands| {
             if !operands.others.is_empty() {
                 let cause =
                     "were given already, and a sort carries only one array besides its keys";

@@ -112,6 +112,11 @@ impl Verb for Sorter {
         Ok(Some(Call::storing_all(with(&sorted[0], &sorted[1..]).by(Grouping::Whole))))
     }
 
+    /// Lines keep the elements that a mask leaves out.
+    fn counted(&self, operands: &Operands) -> Built<Option<Graph>> {
+        Ok(operands.mask.clone().filter(|_| matches!(operands.grouping, Grouping::Whole)))
+    }
+
     fn works_in_place(&self, inputs: &Inputs, place: &RawView) -> Result<bool> {
         inputs.sources().try_for_each(|source| source.sharing(place).map(drop)).map(|()| true)
     }

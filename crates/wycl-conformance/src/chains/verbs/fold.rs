@@ -23,11 +23,11 @@ macro_rules! folded {
     ($target:expr, $input:expr, $fold:expr, |$source:ident, $operator:ident| $start:expr, $finish:expr) => {
         typed!($input.kind(), T => {
             use crate::chains::{kind::Subject, verbs::fold::Fold};
-            let operand = $target.memory.source::<T>($input)?;
+            let $source = $target.memory.source::<T>($input)?;
             macro_rules! with {
                 ($chosen:expr) => {{
                     let $operator = $chosen;
-                    $finish(on!(operand, $source => $start))
+                    $finish($start)
                 }};
             }
             match $fold {

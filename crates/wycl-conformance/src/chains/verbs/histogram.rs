@@ -52,13 +52,13 @@ impl Verb for Histogram {
         let bins = self.edges.len() - 1;
         let bins = Bins::even(bins as u64, self.edges[0] as f64..=self.edges[bins] as f64);
         typed!(self.lines.source.kind(), T => {
-            let call = on!(target.memory.source::<T>(&self.lines.source)?, x => x.histogram(bins));
+            let call = target.memory.source::<T>(&self.lines.source)?.histogram(bins);
             let call = masked!(call, target, self.lines.mask);
             let call = if let Cut::Axis(axis) = self.lines.cut { call.axes([axis as i32]) } else { call };
             let Some(weights) = &self.weights else {
                 return end!(call.counts::<u32>(), target, target.view::<u32>(0)?);
             };
-            end!(on!(target.memory.source::<u32>(weights)?, weights => call.weights(weights)), target, target.view::<u64>(0)?)
+            end!(call.weights(target.memory.source::<u32>(weights)?), target, target.view::<u64>(0)?)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Reductions by key and by runs.
+//! Reductions by key, by runs and by groups.
 
 use wycl::prelude::*;
 use wycl::{Reduction, Result};
@@ -6,6 +6,7 @@ use wycl::{Reduction, Result};
 use super::fold::Fold;
 use super::lines::{Item, items};
 use super::select::{counted, runs};
+use super::sort::sorted;
 use super::{Output, Verb};
 use crate::chains::draw::{Contents, Draw};
 use crate::chains::ending::{Ended, Target};
@@ -85,7 +86,7 @@ impl Verb for ByKey {
 
 impl ByKey {
     fn end<T: Whole, O: Whole>(&self, call: Reduction<T, O>, target: &Target<'_>) -> Result<Ended> {
-        let call = on!(target.memory.source::<u32>(&self.keys)?, keys => call.by_key(keys, self.groups as u64));
+        let call = call.by_key(target.memory.source::<u32>(&self.keys)?, self.groups as u64);
         let call = masked!(call, target, self.mask);
         end!(
             if self.skips_invalid_keys { call.skip_invalid_keys() } else { call },
@@ -135,7 +136,50 @@ impl Verb for ByRuns {
 impl ByRuns {
     fn end<T: Whole, O: Whole>(&self, call: Reduction<T, O>, target: &Target<'_>) -> Result<Ended> {
         let call = masked!(call, target, self.mask);
-        let call = on!(target.memory.source::<u32>(&self.keys)?, keys => call.by_runs(keys));
+        let call = call.by_runs(target.memory.source::<u32>(&self.keys)?);
+        end!(call, target, &target.prefix()?, target.view::<O>(1)?)
+    }
+}
+
+/// It has the same operands and outputs.
+#[derive(Debug)]
+pub(super) struct GroupBy(ByRuns);
+
+impl Verb for GroupBy {
+    fn draw(draw: &mut Draw) -> Self {
+        Self(ByRuns::draw(draw))
+    }
+
+    fn outputs(&self) -> Vec<Output> {
+        self.0.outputs()
+    }
+
+    fn expect(&self, reader: &mut Reader<'_>) -> Vec<Elements> {
+        let ByRuns { source, mask, fold, keys } = &self.0;
+        let (elements, keys) =
+            (items(reader, source, None), sorted(&items(reader, keys, mask.as_ref()), false));
+        let fold = |group: &[Item]| {
+            Some(fold.of(
+                reader,
+                source.kind(),
+                &Vec::from_iter(group.iter().map(|key| elements[key.at])),
+            ))
+        };
+        let mut outputs = counted(runs(&keys).map(|group| group[0].value));
+        outputs.insert(1, runs(&keys).map(fold).collect());
+        outputs
+    }
+
+    fn launch(&self, target: &Target<'_>) -> Result<Ended> {
+        folded!(target, &self.0.source, self.0.fold, |x, operator| x.reduce(operator), |call| self
+            .end(call, target))
+    }
+}
+
+impl GroupBy {
+    fn end<T: Whole, O: Whole>(&self, call: Reduction<T, O>, target: &Target<'_>) -> Result<Ended> {
+        let call =
+            masked!(call.group_by(target.memory.source::<u32>(&self.0.keys)?), target, self.0.mask);
         end!(call, target, &target.prefix()?, target.view::<O>(1)?)
     }
 }

@@ -45,7 +45,7 @@ pub(super) struct Lines {
 macro_rules! masked {
     ($call:expr, $target:expr, $mask:expr) => {
         match &$mask {
-            Some(mask) => on!($target.memory.source::<bool>(mask)?, mask => $call.mask(mask)),
+            Some(mask) => $call.mask($target.memory.source::<bool>(mask)?),
             None => $call,
         }
     };

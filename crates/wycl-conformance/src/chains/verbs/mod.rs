@@ -6,6 +6,7 @@ mod fold;
 mod lines;
 
 mod histogram;
+mod index;
 mod kernel;
 mod keyed;
 mod moves;
@@ -40,6 +41,12 @@ pub(super) const VERBS: &[Drawer] = &[
     drawn::<order::Quantiles>,
     drawn::<keyed::ByKey>,
     drawn::<keyed::ByRuns>,
+    drawn::<keyed::GroupBy>,
+    drawn::<index::Take>,
+    drawn::<index::Scatter>,
+    drawn::<index::Search>,
+    drawn::<index::Repeat>,
+    drawn::<index::Join>,
     drawn::<histogram::Histogram>,
     drawn::<moves::Store>,
     drawn::<kernel::Kernel>,
@@ -97,6 +104,11 @@ pub(super) trait Verb: Debug {
     /// With a count, the eighths of its outputs' room that it may be given at the least.
     fn least_room(&self) -> usize {
         4
+    }
+
+    /// Whether an element that it writes loses its earlier errors.
+    fn clears_errors(&self) -> bool {
+        true
     }
 
     fn finds_length(&self) -> bool {

@@ -7,7 +7,6 @@ use crate::chains::dice::Dice;
 use crate::chains::draw::{Contents, Draw, Use};
 use crate::chains::ending::{Ended, Ending, Target, arrival};
 use crate::chains::kind::{Kind, Value, Whole};
-use crate::chains::memory::Operand;
 use crate::chains::model::{Elements, Reader};
 use crate::chains::operand::{Area, Input};
 
@@ -31,8 +30,7 @@ impl Verb for Store {
 
     fn launch(&self, target: &Target<'_>) -> Result<Ended> {
         typed!(self.0.kind(), T => {
-            let Operand::Expression(call) = target.memory.source::<T>(&self.0)? else { unreachable!("it is a map") };
-            end!(call, target, target.view::<T>(0)?)
+            end!(target.memory.source::<T>(&self.0)?, target, target.view::<T>(0)?)
         })
     }
 }

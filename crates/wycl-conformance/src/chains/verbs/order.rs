@@ -56,7 +56,7 @@ impl Verb for Top {
 
     fn launch(&self, target: &Target<'_>) -> Result<Ended> {
         typed!(self.lines.source.kind(), T => {
-            let call = on!(target.memory.source::<T>(&self.lines.source)?, x => x.top(self.k as u64));
+            let call = target.memory.source::<T>(&self.lines.source)?.top(self.k as u64);
             let call = masked!(call, target, self.lines.mask).indices::<u32>();
             let call = cut!(call, target, self.lines, wycl::Top::axis);
             let call = if self.is_smallest { call.smallest() } else { call };
@@ -117,7 +117,7 @@ impl Verb for Quantiles {
 
     fn launch(&self, target: &Target<'_>) -> Result<Ended> {
         typed!(self.lines.source.kind(), T => {
-            let call = on!(target.memory.source::<T>(&self.lines.source)?, x => x.quantiles(&self.shares));
+            let call = target.memory.source::<T>(&self.lines.source)?.quantiles(&self.shares);
             let call = masked!(call, target, self.lines.mask).method(self.method);
             let call = cut!(call, target, self.lines, |call: wycl::Quantiles<_>, axis| call.axes([axis]));
             end!(call, target, target.view::<<T as Scalar>::Mean>(0)?)

@@ -73,11 +73,11 @@ impl Verb for Select {
         let (Self::Elements(source, _) | Self::Rows(source, _) | Self::RunValues(source)) = self;
         typed!(source.kind(), T => {
             let x = target.memory.source::<T>(source)?;
-            let select = |bools| Ok::<_, wycl::Error>(on!(target.memory.source::<bool>(bools)?, bools => on!(&x, x => x.select(bools))));
+            let select = |bools| Ok::<_, wycl::Error>(x.select(target.memory.source::<bool>(bools)?));
             let call = match self {
                 Self::Elements(_, bools) => select(bools)?,
                 Self::Rows(_, bools) => select(bools)?.axis(0),
-                Self::RunValues(_) => on!(&x, x => x.runs().values()),
+                Self::RunValues(_) => x.runs().values(),
             };
             end!(call, target, &target.prefix()?)
         })
@@ -117,7 +117,7 @@ impl Verb for Partition {
     fn launch(&self, target: &Target<'_>) -> Result<Ended> {
         let is_odd = format!("({} & 1) == 1", self.0.kind().wgsl_to_int("x"));
         typed!(self.0.kind(), T => {
-            end!(on!(target.memory.source::<T>(&self.0)?, x => x.partition(&*is_odd)), target, &target.prefix()?)
+            end!(target.memory.source::<T>(&self.0)?.partition(&*is_odd), target, &target.prefix()?)
         })
     }
 }
@@ -159,10 +159,10 @@ impl Verb for Positions {
 
     fn launch(&self, target: &Target<'_>) -> Result<Ended> {
         let (Self::NonZero(source) | Self::RunOffsets(source)) = self;
-        let call = typed!(source.kind(), T => on!(target.memory.source::<T>(source)?, x => match self {
+        let call = typed!(source.kind(), T => { let x = target.memory.source::<T>(source)?; match self {
             Self::NonZero(_) => x.nonzero().indices::<u32>(),
             Self::RunOffsets(_) => x.runs().offsets(),
-        }));
+        }});
         end!(call, target, &target.prefix()?)
     }
 }

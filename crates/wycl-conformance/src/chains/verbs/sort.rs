@@ -81,7 +81,7 @@ impl Verb for Sort {
     }
 
     fn launch(&self, target: &Target<'_>) -> Result<Ended> {
-        typed!(self.keys.source.kind(), T => self.end(on!(target.memory.source::<T>(&self.keys.source)?, x => x.sort()), target))
+        typed!(self.keys.source.kind(), T => self.end(target.memory.source::<T>(&self.keys.source)?.sort(), target))
     }
 }
 
@@ -91,13 +91,10 @@ impl Sort {
         let call = if self.is_descending { call.descending() } else { call };
         let call = match &self.gives {
             Gives::Keys => call,
-            Gives::Values(values) => {
-                on!(target.memory.source::<T>(values)?, values => call.values(values))
-            }
+            Gives::Values(values) => call.values(target.memory.source::<T>(values)?),
             Gives::Indices => return end!(call.indices::<u32>(), target, target.view::<u32>(0)?),
             Gives::KeysAndValues(values) => {
-                let call =
-                    on!(target.memory.source::<u32>(values)?, values => call.with_values(values));
+                let call = call.with_values(target.memory.source::<u32>(values)?);
                 return end!(call, target, target.view::<T>(0)?, target.view::<u32>(1)?);
             }
         };
@@ -136,7 +133,7 @@ impl Verb for Unique {
 
     fn launch(&self, target: &Target<'_>) -> Result<Ended> {
         typed!(self.source.kind(), T => {
-            let call = on!(target.memory.source::<T>(&self.source)?, x => x.unique());
+            let call = target.memory.source::<T>(&self.source)?.unique();
             match self.has_counts {
                 true => end!(call.with_counts::<u32>(), target, &target.prefix()?, target.view::<u32>(1)?),
                 false => end!(call, target, &target.prefix()?),

@@ -1,12 +1,9 @@
-//! The different values of a source: a sort, and then the first of each run.
+//! The different values of scalars: a sort, and then the first of each run.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 
-use wycl_engine::Offset;
 use wycl_engine::internal::{
-    Built, Call, Draft, Inputs, Operands, Output, RawSource, Verb, as_integers, computed, endings,
-    options,
+    Built, Call, Inputs, Operands, Output, RawSource, Verb, as_integers, computed,
 };
 use wycl_runtime::internal::{ElementType, Job, Length, RawArray, ScalarType};
 use wycl_runtime::{Element, Order, Result};
@@ -59,35 +56,3 @@ impl Verb for Uniquing {
         Ok(Some(Call::new(Operands { origin: operands.origin, ..kept }, self.clone())))
     }
 }
-
-/// The different values `T` of a source, whose number is found on the device. Await it, send it elsewhere, or use it as a
-/// source. It has the errors of a [`Sorting`](crate::Sorting).
-#[must_use = "unique values are found only once they are given a place"]
-#[derive(Clone)]
-pub struct Unique<T>(Draft<Uniquing>, PhantomData<fn() -> T>);
-
-/// The same values, each with the count `I` of the elements that have it. Both have the same length on the device.
-#[must_use = "unique values are found only once they are given a place"]
-#[derive(Clone)]
-pub struct UniqueCounts<T, I>(Draft<Uniquing>, PhantomData<fn() -> (T, I)>);
-
-impl<T: Element> Unique<T> {
-    #[track_caller]
-    pub(crate) fn of(source: Built) -> Self {
-        Self(Draft::new("unique", source, |_| Ok(Uniquing::default())), PhantomData)
-    }
-
-    options!(mask, skip_nan);
-
-    /// Also gives how often each value occurs.
-    pub fn with_counts<I: Offset>(self) -> UniqueCounts<T, I> {
-        UniqueCounts(self.0.with(|unique| unique.counts = Some(I::element_type())), PhantomData)
-    }
-}
-
-impl<T: Element, I: Element> UniqueCounts<T, I> {
-    options!(mask, skip_nan);
-}
-
-endings!(Unique<T: Element> gives Prefix<T>);
-endings!(UniqueCounts<T: Element, I: Element> gives two Prefix, values: T, counts: I);

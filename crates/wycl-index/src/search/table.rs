@@ -1,0 +1,148 @@
+//! Sorted keys as a table, and the maps that search it.
+
+use wycl_engine::internal::{Built, Graph, Mapping, check_fits};
+use wycl_runtime::Element;
+use wycl_runtime::internal::{ElementType, Origin, ScalarType, check_limit};
+use wycl_shaders::index as wgsl;
+use wycl_sort::internal::{Direction, Word};
+
+/// A tree reads all keys, which fewer needles than this share of them do not repay. Reasoned, and not measured.
+const KEYS_FOR_A_NEEDLE: u64 = 16;
+/// Fewer keys stay in the nearest cache.
+const MIN_KEYS_IN_A_TREE: u64 = 1 << 10;
+/// Ten levels of blocks fill a word.
+const MAX_KEYS_IN_A_TREE: u64 = 1 << 30;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Side {
+    Left,
+    Right,
+}
+
+pub(crate) struct Table {
+    /// Each row along its last axis is in order.
+    keys: Graph,
+    words: Vec<Word>,
+    /// The samples of `index/samples.wgsl`, and their levels.
+    tree: Option<(Graph, u32)>,
+}
+
+impl Table {
+    /// `keys` have at least one axis.
+    pub(crate) fn of(keys: &Graph, direction: &Direction) -> Built<Self> {
+        check_fits(keys.queue(), keys.count(), keys.element().size)?;
+        Ok(Self { keys: keys.stored(), words: direction.words(&keys.element(), 1)?, tree: None })
+    }
+
+    /// The same with a tree, if that pays for so many `needles` in any order.
+    pub(crate) fn expecting(mut self, needles: u64) -> Built<Self> {
+        let (len, words) = (self.keys.count(), self.words.len() as u64);
+        let suits = self.keys.shape().len() == 1
+            && words <= 2
+            && (MIN_KEYS_IN_A_TREE..=MAX_KEYS_IN_A_TREE).contains(&len);
+        if suits && needles >= len / KEYS_FOR_A_NEEDLE {
+            let levels = (len - 1).ilog(8);
+            let vectors = 2 * words * ((8u64.pow(levels - 1) - 1) / 7 + len.div_ceil(64));
+            let samples = self.map(
+                "samples_at(index.lo, levels, len)",
+                <[u32; 4]>::element_type(),
+                Side::Left,
+                None,
+            );
+            let samples = samples
+                .functions(&wgsl::SAMPLES.concat())
+                .knowing("levels", levels)
+                .knowing_len("len", &self.keys, 0);
+            self.tree = Some((samples.broadcast(&[vectors]).0?.stored(), levels));
+        }
+        Ok(self)
+    }
+
+    /// A map that has what `stubs/sorted.wgsl` stands for, but for the tree.
+    fn map(
+        &self,
+        body: &str,
+        value: impl Into<ElementType>,
+        side: Side,
+        origin: Option<Origin>,
+    ) -> Mapping {
+        let words: String = self.words.iter().map(|word| word.of("key") + ", ").collect();
+        let compare =
+            |n| format!("is_before = (a[{n}] < b[{n}]) | ((a[{n}] == b[{n}]) & is_before); ");
+        let order = format!(
+            "const WORDS = {}u; const IS_RIGHT = {}; alias Words = array<u32, WORDS>;\n\
+             fn words_of(key: sorted_Item) -> Words {{ return Words({words}); }}\n\
+             fn precedes(a: Words, b: Words, if_equal: bool) -> bool {{ var is_before = if_equal; {}return is_before; }}",
+            self.words.len(),
+            side == Side::Right,
+            (0..self.words.len()).rev().map(compare).collect::<String>(),
+        );
+        let map = Mapping::own(self.keys.queue(), body, value, origin);
+        map.functions(wgsl::FLOAT_KEYS).functions(&order).looking_up("sorted", &self.keys)
+    }
+
+    /// The map of `needles` whose `body` can call `bisect`.
+    pub(crate) fn bisecting(
+        &self,
+        needles: &Graph,
+        side: Side,
+        body: &str,
+        value: ScalarType,
+    ) -> Mapping {
+        self.map(body, value, side, None).functions(&wgsl::BISECT.concat()).with("x", needles)
+    }
+
+    /// The map of `needles` that gives `result`. That knows a needle's words as `needle`, its place in its row as `found`,
+    /// and the length of that row as `len`.
+    pub(crate) fn searching(
+        &self,
+        needles: &Graph,
+        side: Side,
+        result: &str,
+        value: ScalarType,
+    ) -> Mapping {
+        let last = self.keys.shape().len() - 1;
+        let find = match &self.tree {
+            Some(_) => "let found = bisect(needle, descend(needle, levels, len));",
+            None if last == 0 => "let found = bisect(needle, vec2(0u, len));",
+            None => {
+                "let row = index.lo / needles_each * keys_each; let found = bisect(needle, row + vec2(0u, len)) - row;"
+            }
+        };
+        let body = format!("let needle = words_of(x); {find} return {result};");
+        let map = self.bisecting(needles, side, &body, value).knowing_len("len", &self.keys, last);
+        match &self.tree {
+            Some((tree, levels)) => map
+                .functions(&wgsl::DESCEND.concat())
+                .knowing("levels", *levels)
+                .looking_up("tree", tree),
+            None if last == 0 => map,
+            None => map
+                .knowing("needles_each", needles.shape()[last].max(1) as u32)
+                .knowing("keys_each", self.keys.shape()[last] as u32),
+        }
+    }
+
+    /// How many keys of its row go before each of `needles`, as a `u32`.
+    pub(crate) fn places(&self, needles: &Graph, side: Side) -> Built {
+        let last = self.keys.shape().len() - 1;
+        if last > 0 {
+            check_limit("needles in a search of rows", needles.count(), u32::MAX.into())?;
+        }
+        self.searching(needles, side, "found", ScalarType::U32)
+            .0?
+            .paired_with(&self.keys, |axis| (axis < last).then_some(axis))
+    }
+
+    /// The same table, with a pass that finds the first key out of order.
+    pub(crate) fn checked(self, origin: Option<Origin>) -> Built<Self> {
+        let body = "if index.lo % keys_each > 0u && precedes(words_of(x), words_of(sorted_load(index.lo - 1u)), false) \
+                    { wycl_private_report_not_sorted(index.lo); } return x;";
+        let each = self.keys.shape().last().map_or(1, |&len| len.max(1) as u32);
+        let map = self
+            .map(body, self.keys.element(), Side::Left, origin)
+            .with("x", &self.keys)
+            .knowing("keys_each", each);
+        Ok(Self { keys: map.0?.stored(), ..self })
+    }
+}

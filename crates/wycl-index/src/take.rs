@@ -1,0 +1,76 @@
+//! The verb `take`: a map that checks each index, and one that reads the table there.
+
+use std::marker::PhantomData;
+
+use wycl_engine::internal::{Built, Composition, Draft, Graph, Operands, endings, options};
+use wycl_runtime::Element;
+use wycl_runtime::internal::encode;
+
+use crate::indices::{Checked, Indices};
+
+/// Its source has the indices.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Take {
+    pub indices: Indices,
+    /// The bytes of what an index that names nothing gives.
+    pub fill: Option<Vec<u8>>,
+}
+
+impl Composition for Take {
+    fn compose(&self, operands: &Operands) -> Built<Vec<Graph>> {
+        let (Checked { placing, indices, named }, table) =
+            (self.indices.check(operands)?, &self.indices.table);
+        Ok(vec![table.gathered(&placing.places(table, &indices, &named)?, self.fill.as_deref())?])
+    }
+}
+
+/// The elements `T` that some indices name. Await it, send it elsewhere, or use it as a source. It is computed inside the
+/// call that reads it, as a map is.
+///
+/// A mask goes with the indices, and a condition knows an index as `x`. What it leaves out is zero, or the
+/// [fill](Taking::fill), and its index is not looked at.
+///
+/// # Errors
+/// Those of [any ending](wycl_engine::Endings), and [`InvalidAxis`](wycl_runtime::Error::InvalidAxis) or
+/// [`InvalidShape`](wycl_runtime::Error::InvalidShape). An index that is negative or past the end gives
+/// [`InvalidIndex`](wycl_runtime::Error::InvalidIndex) when the results are read, if its element counts.
+#[must_use = "elements are taken only once they are given a place"]
+#[derive(Clone)]
+pub struct Taking<T>(Draft<Take>, PhantomData<fn() -> T>);
+
+impl<T: Element> Taking<T> {
+    #[track_caller]
+    pub(crate) fn of(
+        method: &'static str,
+        table: Built,
+        indices: Built,
+        along: Option<i32>,
+    ) -> Self {
+        let take =
+            |_: &Graph| Ok(Take { indices: Indices::into(table.clone()?, along), fill: None });
+        Self(Draft::new(method, table.clone().and(indices), take), PhantomData)
+    }
+
+    options!(mask);
+
+    /// Makes each index name a whole slice along `axis`, such as a row for axis 0. The indices' axes take its place in the
+    /// results.
+    pub fn axis(self, axis: i32) -> Self {
+        Self(self.0.changed(|take, _| take.indices.name_slices_of(axis)), PhantomData)
+    }
+
+    /// Lets a negative index count from the end, so that −1 names the last element.
+    #[allow(clippy::wrong_self_convention, reason = "it converts nothing")]
+    pub fn from_end(self) -> Self {
+        Self(self.0.with(|take| take.indices.count_from_end = true), PhantomData)
+    }
+
+    /// Gives `value` for an index that is out of range, which is then no error.
+    pub fn fill(self, value: T) -> Self {
+        let fill = Some(encode(&[value]).into_owned());
+        Self(self.0.with(|take| (take.indices.may_stray, take.fill) = (true, fill)), PhantomData)
+    }
+}
+
+endings!(Taking<T: Element> gives View<T>);
