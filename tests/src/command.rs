@@ -34,7 +34,7 @@ pub(crate) fn assert_refused(command: &mut Command, status: i32, cause: &str) {
     );
 }
 
-fn read_npy<T: npyz::Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
+pub(crate) fn read_npy<T: npyz::Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
     let file = npyz::NpyFile::new(std::fs::File::open(path).unwrap()).unwrap();
     (file.shape().to_vec(), file.into_vec().unwrap())
 }
@@ -216,7 +216,7 @@ fn printed_floats_read_back_to_the_same_bits() {
     assert!(read.map(f64::to_bits).eq(bits));
 }
 
-fn write_npy<T: npyz::AutoSerialize>(
+pub(crate) fn write_npy<T: npyz::AutoSerialize>(
     path: &Path,
     shape: &[u64],
     order: npyz::Order,

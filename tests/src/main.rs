@@ -2,6 +2,7 @@
 
 mod adapters;
 mod command;
+mod command_indices;
 mod examples;
 mod faults;
 mod files;

@@ -23,6 +23,10 @@ Examples:
   wycl sort scores.npy --axis 1 --descending --indices
   wycl top 10 scores.npy
   wycl quantile 0.5,0.99 latencies.npy --skip-nan
+  wycl unique faces.npy --axis 0 --inverse
+  wycl take embeddings.npy --indices tokens.npy --axis 0
+  wycl search edges.npy heights.npy --right
+  wycl repeat values.npy --counts run_lengths.npy
 
 Exit status: 0, 1 for a failure, 2 for wrong usage.";
 
@@ -55,7 +59,17 @@ pub(crate) enum Command {
     #[command(after_help = EXAMPLES)]
     Quantile(Quantile),
     /// Give the different values in ascending order, as np.unique
+    #[command(after_help = EXAMPLES)]
     Unique(Unique),
+    /// Give the elements that some indices name, as np.take or np.take_along_axis
+    #[command(after_help = EXAMPLES)]
+    Take(Take),
+    /// Give the place of each needle among sorted values, as np.searchsorted
+    #[command(after_help = EXAMPLES)]
+    Search(Search),
+    /// Give each element as often as its count says, as np.repeat
+    #[command(after_help = EXAMPLES)]
+    Repeat(Repeat),
     /// Count the values in bins, as np.histogram; on a terminal, draw them as bars
     #[command(after_help = EXAMPLES)]
     Histogram(Histogram),
@@ -247,9 +261,63 @@ fn parse_range(text: &str) -> anyhow::Result<[Edge; 2]> {
 pub(crate) struct Unique {
     #[command(flatten)]
     pub(crate) files: Files,
+    /// Find the different slices along this axis, and do not flatten the array; a negative one counts from the end
+    #[arg(long, value_name = "A", value_parser = spellings::axis, allow_hyphen_values = true)]
+    axis: Option<Axes>,
     /// Give how often each value occurs, and not the values
-    #[arg(long)]
+    #[arg(long, group = "gives")]
     pub(crate) counts: bool,
+    /// Give the index at which each value first occurs, and not the values
+    #[arg(long, group = "gives")]
+    pub(crate) first: bool,
+    /// Give, for each element, the index of its value among the different ones
+    #[arg(long, group = "gives")]
+    pub(crate) inverse: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Take {
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// An array of integers
+    #[arg(long, value_name = "INDICES.npy")]
+    pub(crate) indices: PathBuf,
+    /// Take whole slices along this axis, and do not flatten the array; a negative one counts from the end
+    #[arg(long, value_name = "A", value_parser = spellings::axis, allow_hyphen_values = true)]
+    axis: Option<Axes>,
+    /// Give each line along --axis its own indices, as np.take_along_axis
+    #[arg(long)]
+    pub(crate) along: bool,
+    /// Let a negative index count from the end, where it would otherwise be an error
+    #[arg(long)]
+    pub(crate) from_end: bool,
+}
+
+#[derive(Args)]
+#[command(mut_arg("file", |file| file.value_name("SORTED")))]
+pub(crate) struct Search {
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// The values to find. If the sorted array has several axes, each of its rows has a row of these
+    pub(crate) needles: PathBuf,
+    /// Put a needle after the values that equal it, and not before them
+    #[arg(long)]
+    pub(crate) right: bool,
+    /// Fail if the values are not in ascending order
+    #[arg(long)]
+    pub(crate) check_sorted: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Repeat {
+    #[command(flatten)]
+    pub(crate) files: Files,
+    /// An array of integers, with one for each element or slice, or one for all
+    #[arg(long, value_name = "COUNTS.npy")]
+    pub(crate) counts: PathBuf,
+    /// Repeat whole slices along this axis, and do not flatten the array; a negative one counts from the end
+    #[arg(long, value_name = "A", value_parser = spellings::axis, allow_hyphen_values = true)]
+    axis: Option<Axes>,
 }
 
 #[derive(Args)]
@@ -305,7 +373,7 @@ macro_rules! axis_options {
     };
 }
 
-axis_options!(Scan, Select, Sort, Top; Quantile, Reduce);
+axis_options!(Scan, Select, Sort, Top, Unique, Take, Repeat; Quantile, Reduce);
 
 /// Exits with status 2 on wrong usage.
 pub(crate) fn parse() -> Command {

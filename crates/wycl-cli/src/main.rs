@@ -4,6 +4,7 @@ mod arguments;
 mod describe;
 mod file;
 mod histogram;
+mod index;
 mod input;
 mod mask;
 mod order;
@@ -113,7 +114,20 @@ fn run(command: &Command) -> Result<()> {
             })
         }
         Command::Unique(arguments) => {
-            run_on(&arguments.files, false, |input| order::unique(arguments, input))
+            run_on(&arguments.files, arguments.axis().is_some() || arguments.inverse, |input| {
+                order::unique(arguments, input)
+            })
+        }
+        Command::Take(arguments) => run_on(&arguments.files, arguments.axis().is_some(), |input| {
+            index::take(arguments, input)
+        }),
+        Command::Search(arguments) => {
+            run_on(&arguments.files, true, |input| index::search(arguments, input))
+        }
+        Command::Repeat(arguments) => {
+            run_on(&arguments.files, arguments.axis().is_some(), |input| {
+                index::repeat(arguments, input)
+            })
         }
         Command::Histogram(arguments) => histogram::run(arguments),
         Command::Check { device, chains: Some(seconds), seed, .. } => {
@@ -137,6 +151,9 @@ fn with_advice(error: anyhow::Error, command: &Command) -> anyhow::Error {
             let advice =
                 if operator.name.starts_with("arg") { "" } else { "; give it one with --initial" };
             anyhow!("{} of no elements has no result{advice}", operator.name)
+        }
+        (Some(stray @ wycl::Error::InvalidIndex { .. }), Command::Take(take)) if !take.from_end => {
+            anyhow!("{stray}; a negative one counts from the end only with --from-end")
         }
         _ => error,
     }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use wycl::{Element, Interpolation};
-use wycl_engine::internal::{Call, Grouping, Operands, Verb};
+use wycl_engine::internal::{Call, Graph, Grouping, Operands, Verb};
 use wycl_npy::{Values, ValuesReader};
-use wycl_runtime::internal::try_decode;
-use wycl_sort::internal::{Quantiling, Sorter, Uniquing};
+use wycl_runtime::internal::{ScalarType, try_decode};
+use wycl_sort::internal::{AnyUniquing, Quantiling, Sorter};
 
 use crate::arguments::{Files, Method, Quantile, Reduce, Sort, Unique};
 use crate::input::{Input, stream, upload, with_array};
@@ -33,9 +33,12 @@ fn on_device(
 }
 
 /// The last output of `verb`.
-fn run(operands: Operands, verb: impl Verb) -> wycl::Result<ValuesReader> {
+pub(crate) fn run(operands: Operands, verb: impl Verb) -> wycl::Result<ValuesReader> {
     let call = Call::new(operands, verb);
-    let last = call.output(call.outputs()?.len() - 1)?;
+    download(call.output(call.outputs()?.len() - 1)?)
+}
+
+fn download(last: Graph) -> wycl::Result<ValuesReader> {
     let element = last.element();
     let results =
         Call::storing(last)?.download(|shape, bytes: &[u8]| Ok((shape, try_decode(bytes)?)))?;
@@ -51,8 +54,17 @@ pub(crate) fn sort(arguments: &Sort, input: &mut Input<'_>) -> Result<ValuesRead
 }
 
 pub(crate) fn unique(arguments: &Unique, input: &mut Input<'_>) -> Result<ValuesReader> {
-    let counts = arguments.counts.then(i64::element_type);
-    Ok(run(on_device(&arguments.files, input, None, None)?, Uniquing { counts })?)
+    let &Unique { counts, first, inverse, .. } = arguments;
+    let output =
+        [counts, first, inverse].iter().position(|&is_wanted| is_wanted).map_or(0, |n| n + 1);
+    let verb = AnyUniquing {
+        counts: (output > 0).then_some(ScalarType::I64),
+        finds_all: output > 1,
+        ..AnyUniquing::default()
+    };
+    let operands =
+        on_device(&arguments.files, input, arguments.axis().map(|axis| vec![axis]), None)?;
+    Ok(download(Call::new(operands, verb).output(output).map_err(wycl::Error::from)?)?)
 }
 
 pub(crate) fn quantile(arguments: &Quantile, input: &mut Input<'_>) -> Result<ValuesReader> {
