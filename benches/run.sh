@@ -18,6 +18,9 @@ fi
 if [[ $* =~ calls|axes|sweep|composed|scans|sorts|tops|medians|keyed ]]; then
     python3 rivals/pytorch.py "$@" >>"$work/rivals.tsv"
 fi
+if [[ $* =~ indices ]]; then
+    python3 rivals/pytorch_indices.py >>"$work/rivals.tsv"
+fi
 bench=${WYCL_BENCH:-cargo run --release -p wycl-bench --}
 if [[ $* =~ everyday|random ]]; then
     $bench --list "$@" | python3 rivals/pytorch.py - >>"$work/rivals.tsv"

@@ -14,6 +14,7 @@ mod first;
 mod frames;
 mod growth;
 mod host;
+mod indices;
 mod keyed;
 mod mixed;
 mod report;
@@ -77,6 +78,8 @@ enum Suite {
     Medians,
     /// Reductions by key and a step of k-means, against CUB and PyTorch
     Keyed,
+    /// Takes, scatters, searches, repeats, groups and two whole jobs, against PyTorch
+    Indices,
     /// Histograms, against CUB
     Histograms,
     /// Uploads and streams, against CUDA's copy and the CPU
@@ -107,7 +110,7 @@ struct Arguments {
     /// The seed of the random cases
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The largest random case, and the largest input of `frames` and `chains`, in MiB
+    /// The largest random case, and the largest input of `frames`, `chains` and `indices`, in MiB
     #[arg(long, default_value_t = BYTES >> 20, value_parser = clap::value_parser!(u64).range(1..=1024))]
     mebibytes: u64,
     /// Print the everyday and the random cases, for a rival to read, and time nothing
@@ -161,6 +164,7 @@ fn main() -> Result<()> {
             Suite::Tops => sorts::run_tops(&*data()?, &report),
             Suite::Medians => sorts::run_medians(&*data()?, &report),
             Suite::Keyed => keyed::run(&*data()?, &report),
+            Suite::Indices => indices::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Histograms => keyed::run_histograms(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),
             Suite::Frames => frames::run(&queue, arguments.mebibytes << 20, &report),

@@ -1,0 +1,200 @@
+//! Takes, scatters, searches, repeats, groups and whole jobs by ordinary calls, beside PyTorch. A rate is of four bytes
+//! for each element of the work.
+
+#[allow(dead_code, reason = "only its job is timed")]
+#[path = "../../crates/wycl/examples/sparse_formats.rs"]
+mod sparse_formats;
+#[allow(dead_code, reason = "only its job is timed")]
+#[path = "../../crates/wycl/examples/splat_tiles.rs"]
+mod splat_tiles;
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use wycl::DeviceKind;
+use wycl::prelude::*;
+
+use crate::data::{check_near, random_bits, uniform};
+use crate::report::Report;
+use crate::timing::calls;
+
+const JOB_LEN: u64 = 10_000_000;
+
+struct Timer<'a> {
+    queue: &'a Queue,
+    report: &'a Report,
+}
+
+fn each<T>(len: u64, of: impl Fn(u64) -> T) -> Vec<T> {
+    (0..len).map(of).collect()
+}
+
+fn below(end: u64) -> impl Fn(u64) -> u32 {
+    move |n| (random_bits(n) % end) as u32
+}
+
+impl Timer<'_> {
+    /// Each call makes new results, as PyTorch's do.
+    fn time<R>(&self, work: &str, len: u64, call: impl Fn() -> wycl::Result<R>) -> Result<()> {
+        let count = if self.queue.device().kind() == DeviceKind::Cpu { 1 } else { 8 };
+        let rate = calls(self.queue, 4 * len, count, |_| call().map(drop))?;
+        self.report.line(work, rate, &[], &format!("\t{:.0} µs", 4.0 * len as f64 / rate / 1e3));
+        Ok(())
+    }
+
+    fn checked<T: Element + PartialEq, S: Source<T>>(
+        &self,
+        work: &str,
+        len: u64,
+        call: impl Fn() -> S,
+        expected: &[T],
+    ) -> Result<()> {
+        ensure!(*call().wait()? == *expected, "{work} is wrong");
+        self.time(work, len, || call().to_device())
+    }
+
+    fn takes_and_scatters(&self, power: u32) -> Result<()> {
+        let (queue, len) = (self.queue, 1 << power);
+        let (host, random) = (each(len, uniform), each(len, below(len)));
+        let (x, at) = (queue.upload(&host)?, queue.upload(&random)?);
+        let expected = each(len, |n| host[random[n as usize] as usize]);
+        self.checked(&format!("take of 2^{power}"), len, || x.take(&at), &expected)?;
+        let (rows, table) = (each(len / 256, below(len / 256)), x.view([len / 256, 256])?);
+        let (at, expected) = (
+            queue.upload(&rows)?,
+            each(len, |n| host[256 * rows[n as usize / 256] as usize + n as usize % 256]),
+        );
+        self.checked(
+            &format!("take of 2^{power} in rows of 256"),
+            len,
+            || table.take(&at).axis(0),
+            &expected,
+        )?;
+
+        let mut distinct = each(len, |n| n as u32);
+        distinct.sort_by_cached_key(|&n| random_bits(n.into()));
+        for (kind, indices) in [("distinct", distinct), ("last wins", random)] {
+            let (at, out, mut expected) =
+                (queue.upload(&indices)?, queue.zeros::<f32>(len)?, vec![0.0; len as usize]);
+            indices.iter().zip(&host).for_each(|(&index, &x)| expected[index as usize] = x);
+            let call = || match out.scatter(&at, &x) {
+                scatter if kind == "distinct" => scatter.assume_distinct().write_to(&out),
+                scatter => scatter.write_to(&out),
+            };
+            call()?;
+            ensure!(out.download().wait()? == expected, "the scatter is wrong");
+            self.time(&format!("scatter of 2^{power}, {kind}"), len, call)?;
+        }
+        Ok(())
+    }
+
+    fn searches(&self, power: u32) -> Result<()> {
+        let (queue, len) = (self.queue, 1 << power);
+        let (set, mut needles) =
+            (each(len, below(1 << 30)), each(len, |n| below(1 << 30)(len + n)));
+        let mut keys = set.clone();
+        keys.sort_unstable();
+        let (x, set, sorted) = (queue.upload(&needles)?, queue.upload(&set)?, queue.upload(&keys)?);
+        let expected =
+            Vec::from_iter(needles.iter().map(|needle| keys.binary_search(needle).is_ok()));
+        self.checked(&format!("isin of 2^{power}"), len, || x.isin(&set), &expected)?;
+        for kind in ["random", "sorted"] {
+            let places =
+                needles.iter().map(|needle| keys.partition_point(|key| key < needle) as u32);
+            let (x, work) = (queue.upload(&needles)?, format!("search of 2^{power}, {kind}"));
+            self.checked(
+                &work,
+                len,
+                || sorted.search(&x).indices::<u32>(),
+                &Vec::from_iter(places),
+            )?;
+            needles.sort_unstable();
+        }
+        Ok(())
+    }
+
+    fn repeats(&self, power: u32) -> Result<()> {
+        let len = 1u64 << (power - 3);
+        // Zipf's counts, in an order that an odd factor mixes.
+        let zipf = |n: u64| (len / 2 / (n * 40_503 % len + 1)) as u32;
+        for (kind, counts) in [("even", each(len, |_| 8)), ("power law", each(len, zipf))] {
+            let host = each(len, uniform);
+            let expected = Vec::from_iter(
+                host.iter()
+                    .zip(&counts)
+                    .flat_map(|(&x, &count)| std::iter::repeat_n(x, count as usize)),
+            );
+            let (x, counts, total) =
+                (self.queue.upload(&host)?, self.queue.upload(&counts)?, expected.len() as u64);
+            self.checked(
+                &format!("repeat to about 2^{power}, {kind}"),
+                total,
+                || x.repeat(&counts, total),
+                &expected,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn groups(&self, power: u32) -> Result<()> {
+        let len = 1 << power;
+        let (ids, host) =
+            (each(len, |n| random_bits(below(len / 16)(n).into())), each(len, uniform));
+        let (keys, x) = (self.queue.upload(&ids)?, self.queue.upload(&host)?);
+        let unique = || {
+            let all = keys.unique().all::<u64>();
+            (all.values, all.inverse).together()
+        };
+        let (values, inverse) = unique().wait()?;
+        ensure!(
+            values.is_sorted_by(|a, b| a < b)
+                && inverse.iter().map(|&n| &values[n as usize]).eq(&ids),
+            "unique is wrong"
+        );
+        self.time(&format!("unique of 2^{power} with the inverse"), len, || unique().to_device())?;
+
+        let mut expected = HashMap::<_, f64>::new();
+        ids.iter().zip(host).for_each(|(id, x)| *expected.entry(id).or_default() += f64::from(x));
+        let (groups, sums) = x.reduce(Sum).group_by(&keys).wait()?;
+        ensure!(*groups == *values, "the groups are wrong");
+        groups.iter().zip(sums).try_for_each(|(id, sum)| check_near(sum, expected[id]))?;
+        self.time(&format!("group_by sums of 2^{power}"), len, || {
+            x.reduce(Sum).group_by(&keys).to_device()
+        })
+    }
+
+    fn jobs(&self, len: u64) -> Result<()> {
+        let host = splat_tiles::scene(len);
+        let (splats, capacity) =
+            (self.queue.upload(&host)?, splat_tiles::on_host(&host).len() as u64);
+        splat_tiles::check(&host, splat_tiles::bin(&splats, capacity).wait()?);
+        self.time(&format!("tiles of {len} splats"), len, || {
+            splat_tiles::bin(&splats, capacity).to_device()
+        })?;
+
+        let (side, host) = (len / 16, sparse_formats::entries(len, len / 16));
+        let coo = self.queue.upload(&host)?;
+        let both = || {
+            let csr = sparse_formats::from_coo(&coo, side);
+            let flipped = sparse_formats::transposed(&csr, side, len);
+            (csr.0, csr.1, csr.2, flipped.0, flipped.1, flipped.2).together()
+        };
+        let found = both().wait()?;
+        sparse_formats::check(host.iter().copied(), (found.0, found.1, found.2));
+        sparse_formats::check(
+            host.iter().map(|&(row, column, x)| (column, row, x)),
+            (found.3, found.4, found.5),
+        );
+        self.time(&format!("CSR and its transpose of {len} entries"), len, || both().to_device())
+    }
+}
+
+/// With `bytes` of a gibibyte, the sizes are those that PyTorch is timed on.
+pub(crate) fn run(queue: &Queue, bytes: u64, report: &Report) -> Result<()> {
+    let (timer, power) = (Timer { queue, report }, bytes.ilog2() - 4);
+    timer.takes_and_scatters(power)?;
+    timer.searches(power - 2)?;
+    timer.repeats(power)?;
+    timer.groups(power - 2)?;
+    timer.jobs(JOB_LEN >> (26 - power))
+}
