@@ -19,6 +19,8 @@ mod scans {}
 mod sorting {}
 #[doc = include_str!("../../docs/keys.md")]
 mod keys {}
+#[doc = include_str!("../../docs/indices.md")]
+mod indices {}
 #[doc = include_str!("../../docs/expressions.md")]
 mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]

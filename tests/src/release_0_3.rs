@@ -66,3 +66,46 @@ fn large_integers_keep_their_bits() -> wycl::Result<()> {
     assert_eq!(*x.histogram(Bins::integer_range(2, FAR..=FAR + 4)).wait()?, [2, 1]);
     Ok(())
 }
+
+#[test]
+fn indices_join_the_verbs() -> wycl::Result<()> {
+    fn least<T: wycl::Scalar>(x: impl Source<T>) -> wycl::Result<Array<T>> {
+        x.top(1).smallest().split().0.wait()
+    }
+    let queue = Queue::new().wait()?;
+    let (x, at) = (queue.upload(&[8u32, 2, 8, 4])?, queue.upload(&[-1i64, 0, 9])?);
+    assert_eq!(*least(x.take(&at).from_end().fill(5).mask("true"))?, [4]);
+    assert_eq!(x.take_along(&at, 0).wait(), Err(Error::InvalidIndex { position: 0 }));
+    let scattered = x.scatter(&at, x.reduce(Min)).axis(0).skip_invalid_indices().assume_distinct();
+    assert_eq!(*scattered.wait()?, [2, 2, 8, 4]);
+    assert_eq!(*x.scatter_along(x.argsort(), &x, 0).wait()?, [8, 8, 4, 2]);
+
+    let sorted = x.sort().descending();
+    assert_eq!(
+        *sorted.search(&x).descending().right().check_sorted().indices::<u32>().wait()?,
+        [2, 4, 2, 3]
+    );
+    assert_eq!(*x.isin(x.sort().group_offsets::<u32>(9)).wait()?, [false, true, false, true]);
+    let copies = x.repeat_by_offsets(x.scan(Sum).with_total(), 22);
+    assert_eq!((copies.sources::<u32>(), copies.ranks::<u32>()).wait()?[21], (3, 3));
+    assert_eq!(x.repeat(&x, 21).wait(), Err(Error::TooManyResults { position: 3 }));
+    assert_eq!(
+        *x.left_join(&x, 9).mask("x < 8u").right_mask("x > 2u").indices::<i32>().wait()?.1,
+        [-1, 3]
+    );
+
+    let (keys, counts) = x.reduce(Count).group_by((&x, &x)).descending_in([0]).split();
+    let all: wycl::UniqueAll<u32, u32> = x.unique().axis(0).all();
+    let found = (keys.unzip().1, counts, all.inverse, all.first_indices).together().wait()?;
+    assert_eq!(
+        (&*found.0, &*found.1, &*found.2, &*found.3),
+        (&[8, 4, 2][..], &[2, 1, 1][..], &[2, 0, 2, 1][..], &[1, 3, 0][..])
+    );
+    assert_eq!(*x.median().group_by(&x).skip_nan().wait()?.1, [2.0, 4.0, 8.0]);
+    assert_eq!(*sorted.scan(Count).by_runs(&sorted).wait()?, [1, 2, 1, 1]);
+    assert_eq!(
+        *x.reduce(Max).by_key(&x, 3).skip_invalid_keys().onto(queue.upload(&[1u32])?).wait()?,
+        [1, 1, 2]
+    );
+    Ok(())
+}

@@ -7,7 +7,7 @@ const PROGRAMS: [(&str, u32); 6] = [
     (include_str!("release_0_2_keys.rs"), 3_842_124_279),
     (include_str!("release_0_2_scans.rs"), 1_744_260_101),
     (include_str!("release_0_2_sorts.rs"), 3_460_511_477),
-    (include_str!("release_0_3.rs"), 1_399_221_571),
+    (include_str!("release_0_3.rs"), 542_390_760),
 ];
 
 #[test]

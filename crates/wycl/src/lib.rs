@@ -20,16 +20,17 @@
 //!
 //! | Trait | Its verbs |
 //! |---|---|
-//! | [`Source`] | `map` and `zip`, which make another source |
+//! | [`Source`] | `map`, `zip` and `unzip`, which make other sources |
 //! | [`Rearrange`] | `reshape`, `slice` and the like, for expressions and calls |
 //! | [`Reduce`] | `reduce`, with an operator such as [`Sum`], or with your own [`Custom`] |
-//! | [`ByKey`] | `by_key` and `by_runs`, which group a reduction |
+//! | [`ByKey`] | `by_key`, `by_runs` and `group_by`, which group a reduction |
 //! | [`Scan`] | `scan`, which gives every running reduction |
 //! | [`Select`] | `select`, `nonzero`, `partition` and `runs` |
 //! | [`Sort`] | `sort`, `argsort`, `unique`, `top`, `median`, `quantile` and `quantiles` |
+//! | [`Indexing`] | `take`, `scatter`, `search`, `isin`, `repeat` and `join` |
 //! | [`WithHistogram`] | `histogram` |
 //!
-//! No work starts until one of the [`Endings`] says where the results go.
+//! No work starts until one of the [`Endings`] says where the results go. [`Together`] gives several sources one ending.
 //!
 //! | Ending | The results go |
 //! |---|---|
