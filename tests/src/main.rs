@@ -10,6 +10,7 @@ mod formats;
 mod fuzz;
 mod growth;
 mod large_accumulators;
+mod mistakes;
 mod options;
 mod order;
 mod release_0_1;

@@ -9,11 +9,14 @@
 compile_error!("wycl-core needs the feature `wgpu30` or `wgpu31`");
 
 pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
+#[doc(hidden)]
+pub use wycl_device::__device;
+pub use wycl_device::{Closure, Number, Table, device, gpu};
 pub use wycl_engine::{
-    All, Any, AsU32, BitAnd, BitOr, BitXor, Columns, Components, Condition, Correlation, Count,
-    CountNonZero, Covariance, Custom, Endings, ExactMean, ExactSum, Expression, Float, Init,
+    All, Any, AsU32, BitAnd, BitOr, BitXor, Body, Columns, Components, Condition, Correlation,
+    Count, CountNonZero, Covariance, Custom, Endings, ExactMean, ExactSum, Expression, Float, Init,
     Integer, LogSumExp, Max, Mean, Min, Norm1, Norm2, Offset, Operator, OperatorSpec, Product,
-    Rearrange, Scalar, Several, SkipNan, Source, StandardDeviation, Sum, Together, Variance,
+    Rearrange, Scalar, Several, SkipNan, Source, StandardDeviation, Step, Sum, Together, Variance,
     WeightedMean, WithInit, WithSkipNan, WithU32, WrappingSum,
 };
 pub use wycl_index::{Indexing, Joining, Repeating, Scattering, Searching, Subscript, Taking};
@@ -34,7 +37,7 @@ pub use wycl_runtime::wgpu31;
 pub use wycl_runtime::{
     Accessible, Array, Atomic, Buffer, Capabilities, Device, DeviceKind, Download, Element,
     Encoder, Error, Event, Handler, Launch, MAX_RANK, Order, Pending, Place, Plan, Prefix, Queue,
-    Result, SourceLocation, Usage, View, WithLength, bf16, f16, unravel_index,
+    Result, SourceLocation, Usage, Value, View, WithLength, bf16, f16, unravel_index,
 };
 pub use wycl_scan::{
     Partition, Runs, Scan, ScanStream, Scanning, Select, SelectStream, Selection, StreamScan,
@@ -51,7 +54,7 @@ pub mod prelude {
         All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, Buffer, Count, CountNonZero, Custom,
         Element, ExactMean, ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1,
         Norm2, Operator, Prefix, Product, Queue, Reduce, Source, StandardDeviation, Stream, Sum,
-        Variance, View, WithInit, WithSkipNan, WrappingSum, bf16, f16,
+        Variance, View, WithInit, WithSkipNan, WrappingSum, bf16, f16, gpu,
     };
 
     // Without their names, which programs may take from elsewhere.

@@ -23,6 +23,7 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     };
 
     let (mut describe, mut write, mut read) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut members, mut push) = (Vec::new(), Vec::new());
     for (field, member) in fields.iter().zip(fields.members()) {
         let (name, ty) = (shader_name(&member)?, &field.ty);
         // The field's span makes the compiler point at a type that is no element.
@@ -37,6 +38,9 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
         });
         write.push(quote!(#element::write_bytes(&self.#member, &mut bytes[#offset..]);));
         read.push(quote!(#member: #element::read_bytes(&bytes[#offset..])));
+        let value = quote_spanned!(ty.span()=> <#ty as #wycl::__derive::Value>);
+        members.push(quote!((#name, #offset, #value::value_type())));
+        push.push(quote!(#value::push_scalars(&self.#member, bits);));
     }
 
     for parameter in input.generics.type_params_mut() {
@@ -46,6 +50,19 @@ fn expand(mut input: DeriveInput) -> Result<TokenStream> {
     let (ident, name) = (&input.ident, input.ident.unraw().to_string());
     Ok(quote! {
         impl #parameters #wycl::__derive::Sealed for #ident #arguments #bounds {}
+
+        impl #parameters #wycl::__derive::Value for #ident #arguments #bounds {
+            type Form = #wycl::__derive::Owned;
+
+            fn value_type() -> #wycl::__derive::ValueType {
+                let size = ::core::mem::size_of::<Self>();
+                #wycl::__derive::ValueType::structure(#name, size, ::std::vec![#(#members),*])
+            }
+
+            fn push_scalars(&self, bits: &mut ::std::vec::Vec<u64>) {
+                #(#push)*
+            }
+        }
 
         impl #parameters #wycl::Element for #ident #arguments #bounds {
             fn element_type() -> #wycl::__derive::ElementType {

@@ -144,20 +144,22 @@ pub trait Source<T: Element>: AsSource<T> {
     }
 
     /// The expression of this source's shape in which `body` computes each element from the source's
-    /// own, which it knows as `x`. Each is rounded to `U`, whether it is stored or not.
+    /// own. It is a closure from `gpu!`, or WGSL that knows the element as `x`. Each is rounded to `U`, whether
+    /// it is stored or not.
     ///
     /// ```
     /// # use wycl::{prelude::*, Error};
     /// # let queue = Queue::new().wait()?;
     /// let velocities = queue.upload(&[[3.0f32, 0.0], [0.0, -4.0]])?;
-    /// let energies = velocities.map::<f32>("0.5 * mass * dot(x, x)").constant("mass", 2.0f32);
+    /// let mass = 2.0;
+    /// let energies = velocities.map(gpu!(|[x, y]: [f32; 2]| 0.5 * mass * (x * x + y * y)));
     /// assert_eq!(energies.reduce(Sum).wait()?, 25.0);
     /// assert_eq!(energies.map::<bool>("x > 10.0").reduce(Sum).wait()?, 1);
     /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
-    fn map<U: Element>(&self, body: &str) -> Expression<U> {
-        expression_of(Mapping::of(self.graph(), body, U::element_type(), Origin::of("map")).0)
+    fn map<U: Element>(&self, body: impl Body<T, U>) -> Expression<U> {
+        expression_of(body.map_of(self.graph(), Origin::of("map")))
     }
 
     /// The pairs of this source's elements and those of `other`. Their shapes broadcast together, or
@@ -329,10 +331,28 @@ fn changed<T>(method: &'static str, source: Built, change: Change) -> Expression
     expression_of(source.and_then(|source| source.changed(change, origin)))
 }
 
-/// What says which elements count: WGSL that gives a `bool` for the element `x`, or any [`Source`] of `bool`.
+/// What computes a `U` from an element `T` in a [map](Source::map): a closure from `gpu!`, or WGSL.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither WGSL nor a source of `bool`",
-    note = "give a predicate such as `\"x > 0.0\"`, or make bools with `.map::<bool>(\"x != 0u\")`"
+    message = "`{Self}` cannot map elements of `{T}`",
+    note = "write `gpu!(|x: {T}| …)`, or `gpu!(|x: {T}, index: usize| …)`"
+)]
+pub trait Body<T, U> {
+    #[doc(hidden)]
+    fn map_of(&self, source: Built, origin: Option<Origin>) -> Built;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, U: Element, S: AsRef<str>> Body<T, U> for S {
+    fn map_of(&self, source: Built, origin: Option<Origin>) -> Built {
+        Mapping::of(source, self.as_ref(), U::element_type(), origin).0
+    }
+}
+
+/// What says which elements count: a closure from `gpu!` that gives a `bool` for an element, WGSL that does so for `x`, or
+/// any [`Source`] of `bool`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a test of an element nor a source of `bool`",
+    note = "give a test such as `gpu!(|x: f32| x > 0.0)`"
 )]
 pub trait Condition {
     #[doc(hidden)]

@@ -172,7 +172,7 @@ impl Graph {
 
     /// The elements of the type `value` that a `body` of wycl's own computes from the named `inputs`.
     pub fn computed(body: &str, value: ElementType, inputs: &[(&'static str, &Self)]) -> Built {
-        let map = Mapping::new(inputs[0].1.queue(), body, value, None).exact();
+        let map = Mapping::running(inputs[0].1.queue(), Code::new(body, value, None)).exact();
         let inputs = inputs.iter().map(|&(name, input)| (name.into(), Ok(input.clone())));
         inputs.fold(map, |map, (name, input)| map.input(name, input, "the source")).0
     }
@@ -306,10 +306,21 @@ pub struct Mapping(pub Built);
 impl Mapping {
     /// A map with no inputs yet, and so of rank 0.
     pub fn new(queue: &Queue, body: &str, value: ElementType, origin: Option<Origin>) -> Self {
+        let mut code = Code::new(body, value, origin);
+        code.environment = code.environment.with_arithmetic();
+        Self::running(queue, code)
+    }
+
+    fn running(queue: &Queue, code: Code) -> Self {
+        let (value, origin) = (code.value.clone(), code.origin);
         Self(blaming(origin, || {
             value.check_size()?;
-            let code = Arc::new(Code::new(body, value.clone(), origin));
-            let step = Step::Map(Map { code, inputs: vec![], tables: vec![], lookups: vec![] });
+            let step = Step::Map(Map {
+                code: code.into(),
+                inputs: vec![],
+                tables: vec![],
+                lookups: vec![],
+            });
             Ok(Node::graph(queue, value, vec![], None, origin, step))
         }))
     }

@@ -36,9 +36,9 @@ pub use builtin::typed::{
     WeightedMean, WrappingSum,
 };
 pub use call::Offset;
-pub use expression::{Condition, Endings, Expression, Rearrange, Source};
+pub use expression::{Body, Condition, Endings, Expression, Rearrange, Source};
 pub use operator::{
-    AsU32, Components, Custom, Init, Operator, OperatorSpec, SkipNan, WithInit, WithSkipNan,
+    AsU32, Components, Custom, Init, Operator, OperatorSpec, SkipNan, Step, WithInit, WithSkipNan,
     WithU32,
 };
 pub use scalar::{Float, Integer, Scalar};

@@ -152,6 +152,9 @@ pub enum Error {
     /// Two sources that go together, element for element, have different lengths on the device.
     #[error("two sources that go together have different lengths on the device{}", told(self))]
     LengthsDiffer,
+    /// Rust code on the device did what would have panicked on the host.
+    #[error("the device panicked at {file}:{line}: {cause}{}", told(self))]
+    Panicked { file: &'static str, line: u32, cause: &'static str },
     /// A partial result is damaged, or does not belong with the others.
     #[error("invalid partial result: {cause}")]
     InvalidPartial { cause: String },

@@ -42,7 +42,7 @@ pub use capabilities::Capabilities;
 pub use command_group::{Atomic, Handler, Launch};
 pub use device::{Device, DeviceKind};
 pub use download::Download;
-pub use element::Element;
+pub use element::{Element, Value};
 pub use error::{Error, Result, SourceLocation};
 pub use event::Event;
 pub use half::{bf16, f16};
@@ -57,7 +57,9 @@ pub use wycl_derive::Element;
 /// What `#[derive(Element)]` expands to. Any release may change it.
 #[doc(hidden)]
 pub mod __derive {
-    pub use crate::element::{ElementType, Field, NotPod, PodProbe, Sealed, ViaPod};
+    pub use crate::element::{
+        ElementType, Field, NotPod, Owned, PodProbe, Sealed, Value, ValueType, ViaPod,
+    };
 }
 
 /// What wycl's other crates build on. Any release may change it.
@@ -71,7 +73,8 @@ pub mod internal {
     pub use crate::cut::{Cut, elements_in};
     pub use crate::device::{as_if_compiled_by, as_if_on};
     pub use crate::element::{
-        ElementType, Field, Kind, ScalarType, decode, decode_onto, encode, try_decode,
+        ElementType, Field, Kind, Owned, ScalarType, ValueKind, ValueType, decode, decode_onto,
+        encode, try_decode,
     };
     pub use crate::error::{OffsetFault, check_limit};
     pub use crate::few::sort_few;
@@ -87,7 +90,7 @@ pub mod internal {
     pub use crate::view::raw_place;
     pub use crate::wgsl::{
         Alignment, Scope, Shader, Signature, Words, check_name, faults_in, has_loops, mentions,
-        raising,
+        panic_number, raising,
     };
 
     /// For the npm package, which works on JavaScript's own objects.

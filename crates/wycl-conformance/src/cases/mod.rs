@@ -3,24 +3,28 @@ mod atomics;
 mod axes;
 mod buffers;
 mod calls;
+mod closures;
 mod components;
 mod composing;
 mod exact;
 mod excuses;
 mod expressions;
 mod extremes;
+mod geometry;
 mod graphs;
 mod groups;
 mod histograms;
 mod indices;
 mod kernels;
 mod keyed;
+mod language;
 mod lengths;
 mod loops;
 mod masks;
 mod messages;
 mod operators;
 pub(crate) mod options;
+mod oracle;
 mod partials;
 mod parts;
 mod portability;
@@ -60,6 +64,10 @@ pub(crate) fn all() -> Vec<Case> {
         axes::cases,
         runs::cases,
         expressions::cases,
+        closures::cases,
+        language::cases,
+        geometry::cases,
+        oracle::cases,
         groups::cases,
         atomics::cases,
         accessors::cases,

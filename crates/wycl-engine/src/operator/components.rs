@@ -59,6 +59,30 @@ impl<T: Components, const N: usize> Components for [T; N] {
     }
 }
 
+/// glam's vectors are reduced as the arrays that they hold.
+#[cfg(feature = "glam")]
+macro_rules! vectors {
+    ($($vector:ident: $array:ty),*) => {$(
+        impl sealed::Sealed for glam::$vector {}
+
+        impl Components for glam::$vector {
+            type Scalar = <$array as Components>::Scalar;
+            type Each<U: Element> = <$array as Components>::Each<U>;
+
+            fn describe_each(operator: &impl Operator<Self::Scalar>) -> Result<OperatorSpec> {
+                <$array>::describe_each(operator)
+            }
+        }
+    )*};
+}
+
+#[cfg(feature = "glam")]
+vectors! {
+    Vec2: [f32; 2], Vec3: [f32; 3], Vec4: [f32; 4],
+    IVec2: [i32; 2], IVec3: [i32; 3], IVec4: [i32; 4],
+    UVec2: [u32; 2], UVec3: [u32; 3], UVec4: [u32; 4]
+}
+
 impl Spec {
     /// The operator on arrays of `len` of its values, which runs on each component.
     pub fn by_component(&self, len: u32) -> Self {

@@ -8,19 +8,19 @@ use wycl_runtime::{Element, Error, Result};
 use super::spec::{Bodies, Body, Parts, Spec, TAKEN_NAMES, WhenEmpty};
 use super::{Fold, Operator, OperatorSpec, WithInit, WithSkipNan};
 
-/// An operator written in WGSL, over values `T`, with accumulator `A` and result `O`. The
+/// An operator of your own, over values `T`, with accumulator `A` and result `O`. The
 /// built-in operators are written with it too.
 ///
-/// Each function is given as its body: one expression, or statements that `return`. Bodies can
-/// name the three types as `Value`, `Acc` and `Output`, and derived structs by their Rust names.
+/// Each [`Step`] is a closure from `gpu!`, or the body of a function in WGSL: one expression, or statements that
+/// `return`. Bodies can name the three types as `Value`, `Acc` and `Output`, and derived structs by their Rust names.
 ///
 /// ```
 /// # use wycl::{prelude::*, Error};
 /// # let queue = Queue::new().wait()?;
+/// let limit = 0.5;
 /// let count_above = Custom::<f32, u32, u32>::new("count above")
-///     .constant("limit", 0.5f32)
-///     .lift("u32(value > limit)")
-///     .combine("a + b")
+///     .lift(gpu!(|value: f32| u32::from(value > limit)))
+///     .combine(gpu!(|a: u32, b: u32| a + b))
 ///     .identity("0u")
 ///     .commutative();
 /// assert_eq!(queue.upload(&[0.2, 0.9, 0.7])?.reduce(count_above).wait()?, 2);
@@ -36,6 +36,32 @@ pub struct Custom<T, A = T, O = A> {
     types: PhantomData<fn(T, A) -> O>,
 }
 
+/// One function of a [`Custom`] operator: a closure from `gpu!`, or WGSL.
+///
+/// It `Takes` `[T; N]` if it has `N` parameters of type `T`. A `lift` takes `(T, u64)`, and may leave out that index.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not have the types of this step of the operator",
+    note = "`lift` takes an element, `combine` two accumulators, `finish` one, `seed` a result and `identity` nothing"
+)]
+pub trait Step<Takes, Gives> {
+    /// The body of the function `name`, whose other needs it adds to `environment`.
+    #[doc(hidden)]
+    fn into_body(self, name: &'static str, environment: &mut Environment) -> Result<String>;
+
+    /// What to call an operator that is only this, if not by its body.
+    #[doc(hidden)]
+    fn operator_name(&self) -> Option<String> {
+        None
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<Takes, Gives, S: Into<String>> Step<Takes, Gives> for S {
+    fn into_body(self, _: &'static str, _: &mut Environment) -> Result<String> {
+        Ok(self.into())
+    }
+}
+
 /// A [`Custom`] whose types are given at run time, so that its type parameters mean nothing.
 pub(crate) type Untyped = Custom<bool>;
 
@@ -44,9 +70,10 @@ const MAX_BINS: u64 = 1024;
 
 impl<T: Element> Custom<T> {
     /// The operator that is just an associative function of `a` and `b`.
-    pub fn binary(combine: impl Into<String>) -> Self {
-        let combine = combine.into();
-        Self::new(combine.clone()).combine(combine)
+    pub fn binary(combine: impl Step<[T; 2], T>) -> Self {
+        let (name, mut own) = (combine.operator_name(), Self::new("").combine(combine));
+        own.parts.name = name.map(text).or(own.parts.bodies.combine.clone()).unwrap_or_default();
+        own
     }
 }
 
@@ -58,7 +85,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
 
     #[doc(hidden)]
     pub fn for_users(mut self) -> Self {
-        self.parts.environment = Environment::new(&TAKEN_NAMES);
+        self.parts.environment = Environment::new(&TAKEN_NAMES).with_arithmetic();
         self
     }
 
@@ -92,27 +119,27 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
     }
 
     /// `(value: Value, index: wycl_u64) -> Acc`. The default is the value itself.
-    pub fn lift(mut self, body: impl Into<String>) -> Self {
-        self.parts().bodies.lift = Some(text(body));
+    pub fn lift(mut self, step: impl Step<(T, u64), A>) -> Self {
+        self.parts.bodies.lift = self.body_of("lift", step);
         self
     }
 
     /// `(a: Acc, b: Acc) -> Acc`, which must be associative. `a` covers the earlier elements.
-    pub fn combine(mut self, body: impl Into<String>) -> Self {
-        self.parts().bodies.combine = Some(text(body));
+    pub fn combine(mut self, step: impl Step<[A; 2], A>) -> Self {
+        self.parts.bodies.combine = self.body_of("combine", step);
         self
     }
 
     /// `(acc: Acc) -> Output`. The default is the accumulator itself.
-    pub fn finish(mut self, body: impl Into<String>) -> Self {
-        self.parts().bodies.finish = Some(text(body));
+    pub fn finish(mut self, step: impl Step<[A; 1], O>) -> Self {
+        self.parts.bodies.finish = self.body_of("finish", step);
         self
     }
 
     /// `() -> Acc`, which changes nothing on either side of `combine`. Without it, reducing no
     /// elements is an error unless `init` is given.
-    pub fn identity(mut self, body: impl Into<String>) -> Self {
-        self.parts().bodies.identity = Some(text(body));
+    pub fn identity(mut self, step: impl Step<(), A>) -> Self {
+        self.parts.bodies.identity = self.body_of("identity", step);
         self
     }
 
@@ -132,8 +159,8 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
 
     /// `(init: Output) -> Acc`, which lets [`WithInit::init`] work. The default is `init` itself
     /// if there is no `finish`, or else its `lift` if `Output` is `Value`.
-    pub fn seed(mut self, body: impl Into<String>) -> Self {
-        self.parts().bodies.seed = Some(text(body));
+    pub fn seed(mut self, step: impl Step<[O; 1], A>) -> Self {
+        self.parts.bodies.seed = self.body_of("seed", step);
         self
     }
 
@@ -215,6 +242,11 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self.spec
             .get_or_init(|| self.error.clone().map_or_else(|| completed(&self.parts), Err))
             .clone()
+    }
+
+    fn body_of<P, R>(&mut self, name: &'static str, step: impl Step<P, R>) -> Option<Body> {
+        let body = step.into_body(name, &mut self.parts().environment);
+        body.map(text).map_err(|error| self.error.get_or_insert(error)).ok()
     }
 
     fn parts(&mut self) -> &mut Parts {

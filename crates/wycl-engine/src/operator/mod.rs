@@ -10,8 +10,8 @@ mod tuple;
 
 pub use adaptors::{AsU32, Init, SkipNan, WithInit, WithSkipNan, WithU32};
 pub use components::Components;
-pub use custom::Custom;
 pub(crate) use custom::Untyped;
+pub use custom::{Custom, Step};
 pub use folds::Fold;
 pub use spec::Spec;
 use wycl_runtime::{Element, Result};

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::io::ErrorKind;
 
 use wycl_engine::internal::{Built, Graph, Grouping, Mapping, Operands, check_offsets};
-use wycl_runtime::internal::{ElementType, RawBuffer, element_count};
+use wycl_runtime::internal::{ElementType, MaybeSend, RawBuffer, element_count};
 use wycl_runtime::{Element, Error, Order, Pending, Queue, Result};
 
 use super::feed::{Backwards, Feed, Shelf, cannot_shelve, ended_early};
@@ -32,7 +32,13 @@ pub enum StreamMask<'a> {
     Bools(RawStream<'a>),
     /// WGSL for the element `x`.
     Predicate(String),
+    /// What makes the bools of a block.
+    Test(Box<dyn BlockTest>),
 }
+
+pub trait BlockTest: Fn(&Graph) -> Built + MaybeSend {}
+
+impl<F: Fn(&Graph) -> Built + MaybeSend> BlockTest for F {}
 
 /// The [`Operands`] of a call on streams, which are read in step.
 pub struct StreamOperands<'a> {
@@ -149,7 +155,7 @@ impl<'a> StreamOperands<'a> {
     fn streams(&mut self) -> impl Iterator<Item = &mut RawStream<'a>> {
         let bools = self.masks.iter_mut().filter_map(|mask| match mask {
             StreamMask::Bools(bools) => Some(bools),
-            StreamMask::Predicate(_) => None,
+            StreamMask::Predicate(_) | StreamMask::Test(_) => None,
         });
         [&mut self.data].into_iter().chain(bools).chain(&mut self.other)
     }
@@ -195,6 +201,7 @@ impl<'a> StreamOperands<'a> {
                 StreamMask::Predicate(test) => {
                     Mapping::of(Ok(operands.source.clone()), test, bool::element_type(), None).0?
                 }
+                StreamMask::Test(test) => test(&operands.source)?,
             };
             operands.add_mask(bools)?;
         }

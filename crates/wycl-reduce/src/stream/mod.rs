@@ -47,8 +47,8 @@ impl<'a, T> From<Stream<'a, T>> for RawStream<'a> {
     }
 }
 
-/// What says which elements of a [`Stream`] count: WGSL that gives a `bool` for the element `x`, or a stream of `bool`
-/// with the same shape and order.
+/// What says which elements of a [`Stream`] count: a closure from `gpu!` that gives a `bool` for an element, WGSL that
+/// does so for `x`, or a stream of `bool` with the same shape and order.
 pub trait StreamCondition<'a>: Into<StreamMask<'a>> {}
 
 impl<'a> StreamCondition<'a> for &str {}

@@ -8,7 +8,9 @@ use crate::error::check_limit;
 use crate::gpu::{Arguments, Constant, Job, MAX_CONSTANT_BYTES, Storage};
 use crate::raw::{RawBuffer, Runtime};
 use crate::raw_array::RawArray;
-use crate::wgsl::{Scope, Shader, check_name, error_at, find_indexing, is_only_indexed, mentions};
+use crate::wgsl::{
+    Scope, Shader, arithmetic_for, check_name, error_at, find_indexing, is_only_indexed, mentions,
+};
 use crate::{Element, Error, Queue, Result};
 
 const MAX_COPIED_BYTES: u32 = 64;
@@ -27,6 +29,10 @@ pub struct Environment {
     names: Vec<String>,
     constant_bytes: u64,
     is_users: bool,
+    /// A pointer, so that a program with no WGSL of its own does not link that library.
+    library: Option<fn(&str) -> String>,
+    /// Whether an accessor's `_load` takes whole items from its buffer, wherever the layout allows that.
+    pub loads_whole_items: bool,
     /// Whether the WGSL takes an `f64` for its own `f64`.
     pub has_native_f64: bool,
 }
@@ -34,7 +40,10 @@ pub struct Environment {
 impl Hash for Environment {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.accessors, &self.functions, self.has_native_f64, self.constants.len()).hash(state);
-        self.constants.iter().for_each(|constant| (&constant.name, &constant.element).hash(state));
+        self.constants
+            .iter()
+            .for_each(|constant| (constant.in_wgsl(), &constant.element).hash(state));
+        self.accessors.iter().for_each(|accessor| self.loads_whole(accessor).hash(state));
     }
 }
 
@@ -43,6 +52,11 @@ impl Environment {
     /// wycl's own, which is not checked.
     pub fn new(built_in: &'static [&'static str]) -> Self {
         Self { built_in, is_users: true, ..Self::default() }
+    }
+
+    /// Lets its WGSL call the functions of `runtime/arithmetic.wgsl`.
+    pub fn with_arithmetic(self) -> Self {
+        Self { library: Some(arithmetic_for), ..self }
     }
 
     /// Whether its WGSL is a user's.
@@ -54,6 +68,7 @@ impl Environment {
     pub fn scope<'a>(&self) -> Scope<'a> {
         let mut scope = Scope::default();
         (scope.has_native_f64, scope.is_users) = (self.has_native_f64, self.is_users);
+        scope.library = self.library;
         scope
     }
 
@@ -72,12 +87,45 @@ impl Environment {
 
     /// Adds a user's constant.
     pub fn constant<T: Element>(&mut self, name: &str, value: T) -> Result<()> {
-        self.add_constant(name, T::element_type(), encode(&[value]).into_owned(), true)
+        self.constant_of(name, T::element_type(), encode(&[value]).into_owned())
     }
 
     /// The same, given the value's type and its bytes.
     pub fn constant_of(&mut self, name: &str, element: ElementType, bytes: Vec<u8>) -> Result<()> {
-        self.add_constant(name, element, bytes, true)
+        self.add_constant(Constant {
+            name: name.into(),
+            spelling: None,
+            element,
+            bytes,
+            is_users: true,
+        })
+    }
+
+    /// Adds what a closure has captured, which plans know by `name` and WGSL by its `spelling`.
+    pub fn capture(
+        &mut self,
+        (name, spelling): (String, &'static str),
+        element: ElementType,
+        bytes: Vec<u8>,
+    ) -> Result<()> {
+        self.add_constant(Constant {
+            name,
+            spelling: Some(spelling),
+            element,
+            bytes,
+            is_users: true,
+        })
+    }
+
+    /// Takes away the captures whose spellings start with `prefix`, and the functions whose text starts with `text`.
+    pub fn forget(&mut self, prefix: &str, text: &str) {
+        self.functions.retain(|functions| !functions.starts_with(text));
+        let is_captured =
+            |own: &mut Arc<Constant>| own.spelling.is_some_and(|own| own.starts_with(prefix));
+        for constant in self.constants.extract_if(.., is_captured) {
+            self.names.retain(|name| name != constant.in_wgsl());
+            self.constant_bytes -= constant.bytes.len() as u64;
+        }
     }
 
     /// Adds a constant of wycl's own, which no plan sets along with a user's of the same name.
@@ -87,22 +135,22 @@ impl Environment {
         element: ElementType,
         bytes: Vec<u8>,
     ) -> Result<()> {
-        self.add_constant(name, element, bytes, false)
+        self.add_constant(Constant {
+            name: name.into(),
+            spelling: None,
+            element,
+            bytes,
+            is_users: false,
+        })
     }
 
-    fn add_constant(
-        &mut self,
-        name: &str,
-        element: ElementType,
-        mut bytes: Vec<u8>,
-        is_users: bool,
-    ) -> Result<()> {
-        self.claim(name, &[])?;
-        element.check_size()?;
-        bytes.resize(bytes.len().next_multiple_of(4), 0);
-        self.constant_bytes += bytes.len() as u64;
+    fn add_constant(&mut self, mut constant: Constant) -> Result<()> {
+        self.claim(constant.in_wgsl(), &[])?;
+        constant.element.check_size()?;
+        constant.bytes.resize(constant.bytes.len().next_multiple_of(4), 0);
+        self.constant_bytes += constant.bytes.len() as u64;
         check_limit("bytes of constants", self.constant_bytes, MAX_CONSTANT_BYTES)?;
-        self.constants.push(Arc::new(Constant { name: name.into(), element, bytes, is_users }));
+        self.constants.push(Arc::new(constant));
         Ok(())
     }
 
@@ -211,6 +259,10 @@ impl Environment {
         self.accessors.iter().filter(is_unraced).map(|accessor| accessor.name.clone()).collect()
     }
 
+    fn loads_whole(&self, accessor: &Accessor) -> bool {
+        self.loads_whole_items && accessor.obstacle_to_indexing(self.has_native_f64).is_none()
+    }
+
     /// Where the labelled `body`, or a function, first uses `accessor` as an array.
     fn indexing<'a>(
         &'a self,
@@ -232,7 +284,8 @@ impl Environment {
         body: (&str, &str),
     ) -> Result<String> {
         for accessor in &self.accessors {
-            accessor.declare(shader, scope, self.indexing(accessor, body).is_some())?;
+            let is_indexed = self.loads_whole(accessor) || self.indexing(accessor, body).is_some();
+            accessor.declare(shader, scope, is_indexed)?;
         }
         for Accessor { name, .. } in
             self.accessors.iter().filter(|accessor| accessor.access == Access::Read)
@@ -245,7 +298,7 @@ impl Environment {
         self.functions.iter().for_each(|text| scope.push_user("functions", text));
         let declare = |constant: &Arc<Constant>| match self.as_table(constant, body.1) {
             Some(array) => {
-                shader.table(scope, &constant.name, &array);
+                shader.table(scope, constant.in_wgsl(), &array);
                 String::new()
             }
             None => self.declare_constant(shader, scope, constant),
@@ -272,7 +325,7 @@ impl Environment {
         scope: &mut Scope<'_>,
         constant: &Constant,
     ) -> String {
-        let Constant { name, element, .. } = constant;
+        let (name, element) = (constant.in_wgsl(), &constant.element);
         shader.expose(scope, element);
         shader.source_map.note_constant(name, element);
         format!(
@@ -284,7 +337,7 @@ impl Environment {
     /// The type of a large array that only `body` uses, and only by index. Its items are then read where
     /// they lie: a copy for each invocation is slow to run, and slower to compile.
     fn as_table(&self, constant: &Constant, body: &str) -> Option<ElementType> {
-        let Constant { name, element, .. } = constant;
+        let (name, element) = (constant.in_wgsl(), &constant.element);
         let is_large = matches!(element.kind, Kind::Array(..)) && element.size > MAX_COPIED_BYTES;
         let is_elsewhere =
             || self.functions.iter().chain(&self.predicates).any(|text| mentions(text, name));
@@ -315,9 +368,9 @@ impl Environment {
 
     /// Each constant's name, and its bytes in an order that no compiler changes.
     pub fn portable_constants(&self) -> impl Iterator<Item = (&str, Vec<u8>)> {
-        self.constants
-            .iter()
-            .map(|constant| (&*constant.name, constant.element.scalars_in_order(&constant.bytes)))
+        self.constants.iter().map(|constant| {
+            (constant.in_wgsl(), constant.element.scalars_in_order(&constant.bytes))
+        })
     }
 
     /// Appends the constants' values.

@@ -27,7 +27,7 @@ impl Handler {
     pub(crate) fn new(queue: &Queue) -> Self {
         Self {
             queue: queue.clone(),
-            environment: Environment::new(&ITEM_NAMES),
+            environment: Environment::new(&ITEM_NAMES).with_arithmetic(),
             extensions: vec![],
             has_sub_groups: false,
             error: None,

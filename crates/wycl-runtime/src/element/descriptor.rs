@@ -124,7 +124,7 @@ impl ElementType {
     }
 
     /// Rust's spelling, with structs by their names.
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         match &self.kind {
             Kind::Struct(name, _) if *name != Self::TUPLE => (*name).to_owned(),
             Kind::Array(item, len) => format!("[{}; {len}]", item.name()),

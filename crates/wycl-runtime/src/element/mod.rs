@@ -1,12 +1,16 @@
 //! The types that buffers hold.
 
 mod descriptor;
+#[cfg(feature = "glam")]
+mod glam;
 mod impls;
+mod value;
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
 
 pub use descriptor::{ElementType, Field, Kind, ScalarType};
+pub use value::{Owned, Value, ValueKind, ValueType};
 
 use crate::{Error, Result};
 
@@ -14,7 +18,7 @@ use crate::{Error, Result};
 ///
 /// The scalars are `bool`, the integers of 8 to 64 bits, [`f16`](crate::f16),
 /// [`bf16`](crate::bf16), `f32` and `f64`. For a struct, use `#[derive(Element)]`, the only
-/// supported way to implement this trait.
+/// supported way to implement this trait. The feature `glam` adds glam's vectors, quaternions and matrices.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in a wycl buffer",
     note = "use a fixed-size scalar, an array or tuple of elements, or a struct that derives `Element`"
@@ -38,7 +42,7 @@ pub trait Element: Sealed + Copy + Send + Sync + 'static {
 }
 
 /// Keeps [`Element`] closed to all but the derive.
-pub trait Sealed {}
+pub trait Sealed: Value<Form = Owned> {}
 
 /// The bytes of `values` as a buffer holds them.
 pub fn encode<T: Element>(values: &[T]) -> Cow<'_, [u8]> {

@@ -90,11 +90,19 @@ pub(crate) const MAX_CONSTANT_BYTES: u64 = 16 << 10;
 /// A value that WGSL knows by name.
 pub(crate) struct Constant {
     pub(crate) name: String,
+    /// What WGSL calls it, if that is not its name.
+    pub(crate) spelling: Option<&'static str>,
     pub(crate) element: ElementType,
     /// Padded to a word.
     pub(crate) bytes: Vec<u8>,
     /// Whether a user named it, and so may set it in a plan.
     pub(crate) is_users: bool,
+}
+
+impl Constant {
+    pub(crate) fn in_wgsl(&self) -> &str {
+        self.spelling.unwrap_or(&self.name)
+    }
 }
 
 impl Arguments {

@@ -1,6 +1,7 @@
 //! Joins wycl's files, generated code and users' text into one shader, without a compiler.
 
 mod aliases;
+mod arithmetic;
 mod checks;
 mod codec;
 mod collectives;
@@ -12,6 +13,7 @@ mod interface;
 mod lexer;
 mod moves;
 mod operations;
+mod panics;
 mod probe;
 mod rounding;
 mod runs;
@@ -23,6 +25,7 @@ mod texture;
 mod types;
 mod unroll;
 
+pub(crate) use arithmetic::arithmetic_for;
 pub use codec::{Signature, Words};
 pub(crate) use collectives::{Collectives, MISSED_BARRIER};
 #[cfg(not(target_family = "wasm"))]
@@ -35,6 +38,7 @@ pub(crate) use interface::{Interface, Slot};
 pub(crate) use lexer::{Token, last_outside_brackets};
 pub(crate) use lexer::{find_indexing, is_only_indexed, tokens};
 pub use lexer::{has_loops, mentions};
+pub use panics::panic_number;
 pub use runs::Alignment;
 pub use scope::{Scope, check_name};
 pub use shader::Shader;

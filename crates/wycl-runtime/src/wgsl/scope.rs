@@ -33,6 +33,7 @@ pub struct Scope<'a> {
     /// Whether all invocations of a workgroup run its users' text together.
     pub(crate) takes_barriers: bool,
     pub(crate) takes_sub_groups: bool,
+    pub(crate) library: Option<fn(&str) -> String>,
     /// Whether its text takes an `f64` for WGSL's own.
     pub has_native_f64: bool,
 }

@@ -44,6 +44,8 @@ pub struct Shader {
     pub(crate) depth: u64,
     pub(crate) constant_words: u32,
     pub(super) moves_in_loops: bool,
+    /// Gives the functions that its text calls, beyond those of every shader.
+    library: Option<fn(&str) -> String>,
     /// Each struct's Rust name, WGSL members and global name.
     structs: Vec<(&'static str, String, String)>,
     /// Each scope's aliases under their global names.
@@ -182,6 +184,7 @@ impl Shader {
             let names = tokens(own_text).into_iter().filter(|token| token.declares);
             declared.extend(names.map(|token| token.text));
         }
+        self.library = self.library.or(scope.library);
         if scope.is_users {
             check_scope(self, &scope, &declared)?;
         }
@@ -291,6 +294,8 @@ impl Shader {
         );
         let zero = ["fn wycl_private_zero() -> u32 { return ", compiler.zero(), "; }\n"].concat();
         let library = wycl_shaders::LIBRARY.concat();
-        [&enable, &self.text, &constants, &zero, &library, native].concat()
+        let called =
+            self.library.map(|functions_for| functions_for(&self.text)).unwrap_or_default();
+        [&enable, &self.text, &constants, &zero, &library, native, &called].concat()
     }
 }

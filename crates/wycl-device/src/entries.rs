@@ -1,0 +1,144 @@
+//! How rustc's knowledge reaches a tree.
+//!
+//! A *slot* is a `PhantomData` whose type the macro leaves open. In the checked copy of the code, functions such as
+//! [`typed`] tie it to an expression. Others then turn it into an [`Entry`], and their bounds refuse what a GPU cannot do.
+
+#![allow(missing_docs, reason = "only the macros name these")]
+
+use std::marker::PhantomData;
+
+use wycl_runtime::Value;
+use wycl_runtime::internal::ValueType;
+
+use crate::tree::Function;
+
+pub(crate) type Slot<T> = PhantomData<T>;
+type Describe = fn() -> ValueType;
+
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Type(Describe),
+    /// A captured source, with the type of its elements.
+    Table(Describe),
+    Constant(fn() -> Constant),
+    /// What a call or an operator means, if a user has written that.
+    Function(fn() -> Definition),
+    /// The same for wycl's own, with the type that it belongs to or makes.
+    BuiltIn(Option<Describe>),
+    /// A function with a name that a library has, and its whole path.
+    Library(fn() -> &'static str),
+    /// In a formula, the type of the numbers in its receiver.
+    Own,
+}
+
+pub struct Constant {
+    pub(crate) ty: ValueType,
+    pub(crate) bits: Vec<u64>,
+}
+
+pub struct Definition {
+    pub tree: &'static Function,
+    pub entries: Vec<Entry>,
+}
+
+impl Entry {
+    /// Entries with one address are the same code. Those with two may be so too, which only costs a second lowering.
+    pub(crate) fn address(self) -> usize {
+        match self {
+            Self::Type(describe) | Self::Table(describe) | Self::BuiltIn(Some(describe)) => {
+                describe as usize
+            }
+            Self::Constant(evaluate) => evaluate as usize,
+            Self::Function(define) => define as usize,
+            Self::Library(name) => name as usize,
+            Self::BuiltIn(None) | Self::Own => 0,
+        }
+    }
+}
+
+pub fn typed<T>(_: Slot<T>, value: T) -> (T,) {
+    (value,)
+}
+
+pub fn typed_in_place<T>(_: Slot<T>, _: &T) {}
+
+pub fn held<T: Value>(value: T) -> (T,) {
+    (value,)
+}
+
+#[diagnostic::on_unimplemented(
+    message = "on a GPU, `*` can only follow a reference, and this is a `{Self}`",
+    note = "name the field that you want"
+)]
+pub trait Reference {}
+
+impl<T: ?Sized> Reference for &T {}
+impl<T: ?Sized> Reference for &mut T {}
+
+pub fn followed<T: Reference>(_: &T) {}
+
+pub fn named<T: Value>() -> Entry {
+    Entry::Type(T::value_type)
+}
+
+pub fn type_of<T: Value>(_: Slot<T>) -> Entry {
+    named::<T>()
+}
+
+pub fn constant<T: Value>(value: T) -> Constant {
+    let mut bits = Vec::new();
+    T::push_scalars(&value, &mut bits);
+    Constant { ty: T::value_type(), bits }
+}
+
+/// The host works out a default, so any `impl` of that will do.
+pub fn default_of<T: Value + Default>(_: Slot<T>) -> Entry {
+    Entry::Constant(|| constant(T::default()))
+}
+
+/// `Self` is `T`, unless it is the type of an expression with an error. A bound that uses it is then not reported too.
+pub trait Unless<T> {
+    type Wrong;
+}
+
+impl<T, Result> Unless<T> for Result {
+    type Wrong = T;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this function cannot run on a GPU",
+    label = "not marked for the device",
+    note = "write `#[wycl::device]` above the function"
+)]
+pub trait MarkedForTheDevice {}
+
+pub enum Unmarked {}
+
+impl Unmarked {
+    pub fn link<F: MarkedForTheDevice>(_: Slot<F>) -> Entry {
+        Entry::Own
+    }
+}
+
+pub enum FromLibrary {}
+
+impl FromLibrary {
+    pub fn link<F>(_: Slot<F>) -> Entry {
+        Entry::Library(std::any::type_name::<F>)
+    }
+}
+
+/// Both must be that of the standard library.
+pub fn from_fn<F>(_: F, _: F) -> Entry {
+    Entry::Library(std::any::type_name::<F>)
+}
+
+/// What a call finds, where its function has no type of the same name.
+pub mod unmarked {
+    pub use super::Unmarked as __WyclCallee;
+}
+
+/// The same for a name such as `swap` or `vec3`.
+pub mod library {
+    pub use super::FromLibrary as __WyclCallee;
+}

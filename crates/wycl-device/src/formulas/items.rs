@@ -1,0 +1,119 @@
+//! The methods of options, arrays, slices and iterators, and of some small types.
+
+use std::cmp::Ordering;
+
+use wycl_macros::formulas;
+
+pub(super) static ALL: [&super::Formulas; 11] = [
+    &BOOL, &ORDERING, &OPTION, &FOUND, &SLICE, &CHANGING, &ARRAY, &TABLE, &RANGE, &COUNTED,
+    &ITERATOR,
+];
+
+formulas! { BOOL for Bool;
+    pub fn then_some(a, value);
+    pub fn then(a, make) { if a { Some(make()) } else { None } }
+}
+
+formulas! { ORDERING for Ordering;
+    pub fn is_eq(a) { a == Ordering::Equal }
+    pub fn is_ne(a) { a != Ordering::Equal }
+    pub fn is_lt(a) { a < Ordering::Equal }
+    pub fn is_le(a) { a <= Ordering::Equal }
+    pub fn is_gt(a) { a > Ordering::Equal }
+    pub fn is_ge(a) { a >= Ordering::Equal }
+    pub fn reverse(a) { -a }
+    pub fn then(a, b) { a.is_eq().pick(b, a) }
+}
+
+formulas! { OPTION for Option;
+    pub fn is_some(a) { a.0 }
+    pub fn is_none(a) { !a.0 }
+    pub fn is_some_and(a, test) { if a.0 { test(a.1) } else { false } }
+    pub fn is_none_or(a, test) { if a.0 { test(a.1) } else { true } }
+    pub fn unwrap(a) { assert!(a.0, "called `Option::unwrap()` on a `None` value"); a.1 }
+    pub fn expect(a) { assert!(a.0, "called `Option::expect()` on a `None` value"); a.1 }
+    pub fn unwrap_or(a, other) { a.0.pick(a.1, other) }
+    pub fn unwrap_or_else(a, make) { if a.0 { a.1 } else { make() } }
+    pub fn map(a, change) { if a.0 { Some(change(a.1)) } else { None } }
+    pub fn map_or(a, other, change) { if a.0 { change(a.1) } else { other } }
+    pub fn and_then(a, change) { if a.0 { change(a.1) } else { None } }
+    pub fn filter(a, test) { a.is_some_and(test).then_some(a.1) }
+    pub fn or(a, other) { a.0.pick(a, other) }
+    pub fn copied(a) { a }
+    pub fn take(&mut a) { let old = *a; *a = false.then_some(old.1); old }
+}
+
+// Those of `Extremum` and `Index`.
+formulas! { FOUND for Found;
+    pub fn value(a) { a.value }
+    pub fn index(a) { (a.index != u64::MAX).then_some(a.index) }
+    pub fn get(a) { (a.bits != u64::MAX).then_some(a.bits) }
+}
+
+formulas! { SLICE for Array, Slice, Table;
+    pub fn len(&mut a);
+    pub fn iter(&mut a);
+    fn item(&mut a, n);
+    pub fn is_empty(&mut a) { a.len() == 0usize }
+    pub fn get(&mut a, n) -> Value { (n < a.len()).then_some(a.item(n)) }
+    pub fn first(&mut a) { a.get(0usize) }
+    pub fn last(&mut a) { (!a.is_empty()).then_some(a.item(a.len() as u32 - 1u32)) }
+    pub fn partition_point(&mut a, is_before) {
+        let (mut low, mut high) = (0u32, a.len() as u32);
+        while low < high {
+            let middle = low + ((high - low) >> 1u32);
+            if is_before(a.item(middle)) { low = middle + 1u32; } else { high = middle; }
+        }
+        low as usize
+    }
+}
+
+formulas! { CHANGING for Array, Slice;
+    pub fn iter_mut(&mut a);
+    pub fn swap(&mut a, i, j) { (a[i], a[j]) = (a[j], a[i]); }
+    pub fn fill(&mut a, value) { for item in a { *item = value; } }
+}
+
+formulas! { ARRAY for Array;
+    pub fn into_iter(a);
+    pub fn map(a, change) { a.each(change) }
+}
+
+formulas! { TABLE for Table;
+    pub fn shape(a) -> _;
+}
+
+formulas! { RANGE for Range;
+    pub fn contains(a, x);
+}
+
+formulas! { COUNTED for Range, Iterator;
+    pub fn rev(a);
+    pub fn step_by(a, step);
+    pub fn take(a, count);
+    pub fn skip(a, count);
+    pub fn enumerate(a);
+    pub fn zip(a, other);
+    pub fn copied(a);
+    pub fn cloned(a);
+}
+
+formulas! { ITERATOR for Range, Iterator, MappedIterator;
+    pub fn map(a, change);
+    pub fn filter(a, test);
+    pub fn for_each(a, work) { for item in a { work(item); } }
+    pub fn fold(a, first, step) -> Value { let mut all = first; for item in a { all = step(all, item); } all }
+    pub fn count(a) { a.fold(0u32, |count, _| count + 1u32) as usize }
+    pub fn sum(a) -> _ { a.fold(build(-0), |sum, item| sum + item) }
+    pub fn product(a) -> _ { a.fold(unit_element(), |product, item| product * item) }
+    pub fn any(a, test) { a.position(test).is_some() }
+    pub fn all(a, test) { !a.any(|item| !test(item)) }
+    pub fn position(a, test) {
+        let (mut at, mut is_found) = (0u32, false);
+        for item in a {
+            if test(item) { is_found = true; break; }
+            at += 1u32;
+        }
+        is_found.then_some(at as usize)
+    }
+}

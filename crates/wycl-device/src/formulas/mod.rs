@@ -1,0 +1,38 @@
+//! The built-in methods, written once for all the types that have them.
+//!
+//! A *formula* is Rust without types, which the lowering writes out at each call. Its own type is that of its receiver.
+//! A literal without a suffix has the type of the numbers in that, and so does `as _`. An `if` whose condition is known
+//! keeps only one branch. Besides other formulas it can call the primitives of `lower/built_in.rs`, such as
+//! `condition.pick(yes, no)`, `bits()` and `build(…)`.
+//!
+//! | Written as | It means |
+//! |---|---|
+//! | `pub fn` | users can call it, and rustc checks their arguments against the real method |
+//! | `fn name(…);` | it is a primitive |
+//! | `&mut a` | the receiver is not copied |
+//! | `-> _` | its own type is that of its result |
+//! | `-> Value` | the real method could also give what the device cannot hold |
+
+mod floats;
+mod geometry;
+mod integers;
+mod items;
+
+use crate::entries::Definition;
+use crate::methods::Family;
+
+pub(crate) struct Formula {
+    name: &'static str,
+    pub(crate) takes_place: bool,
+    pub(crate) definition: Option<fn() -> Definition>,
+}
+
+/// Some formulas, and the families that have them.
+type Formulas = (&'static [Family], &'static [Formula]);
+
+pub(crate) fn find(family: Family, name: &str) -> Option<&'static Formula> {
+    let all = [&integers::ALL[..], &floats::ALL, &items::ALL, &geometry::ALL].into_iter().flatten();
+    all.filter(|(families, _)| families.contains(&family))
+        .flat_map(|(_, own)| *own)
+        .find(|own| own.name == name)
+}

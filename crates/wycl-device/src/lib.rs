@@ -1,0 +1,45 @@
+//! Rust closures and functions on the GPU.
+//!
+//! Depend on the `wycl` crate, which re-exports this one.
+
+mod captures;
+mod closure;
+mod entries;
+mod formulas;
+mod lower;
+mod methods;
+mod operators;
+mod site;
+mod tree;
+
+pub use captures::Table;
+pub use closure::Closure;
+pub use operators::Number;
+pub use wycl_macros::{device, gpu};
+
+/// What the macros expand to. Any release may change it.
+#[doc(hidden)]
+pub mod __device {
+    pub use wycl_runtime::Value;
+    pub use wycl_runtime::internal::{Owned, ValueType};
+
+    pub use crate::captures::{Captures, capture};
+    pub use crate::closure::closure;
+    pub use crate::entries::*;
+    pub use crate::methods::{
+        HasMethod, Owner, indexed, is_the_method_of_that_name, iterated, method, received,
+        received_in_place,
+    };
+    pub use crate::operators::{
+        BuiltIn, ComparedByParts, Compares, Operates, comparison, operator,
+    };
+    pub use crate::site::Site;
+
+    pub mod operators {
+        pub use crate::operators::names::*;
+    }
+
+    pub mod tree {
+        pub use crate::tree::*;
+    }
+}

@@ -1,0 +1,209 @@
+//! Calls of users' functions, each of which becomes a function of WGSL, and of inner closures, which are written out.
+
+use std::rc::Rc;
+
+use wycl_runtime::internal::{Kind, ValueType};
+
+use super::places::{Items, Slice};
+use super::{Body, Flow, Lowering, Operand, Value};
+use crate::entries::{Definition, Entry};
+use crate::tree::Expr;
+
+/// Each is a level of recursion here too.
+const MAX_CALL_DEPTH: usize = 32;
+
+/// A function as it is for some kinds of arguments. WGSL has no slices, so those make it differ.
+pub(super) struct Lowered {
+    address: usize,
+    signature: String,
+    is_complete: bool,
+}
+
+/// How the arguments of one call reach the function.
+#[derive(Default)]
+struct Passing {
+    parameters: String,
+    /// The tables among the arguments, which are global.
+    tables: String,
+    arguments: Vec<String>,
+    /// Each `&mut`, and the variable that stands for it during the call. Only a whole variable can be passed portably.
+    lent: Vec<(Operand, Value)>,
+}
+
+fn struct_name(ty: &ValueType) -> &str {
+    if let Kind::Struct(name, _) = ty.element.kind { name } else { "" }
+}
+
+impl Lowering {
+    pub(super) fn call(
+        &mut self,
+        link: Entry,
+        name: &str,
+        receiver: Option<&'static Expr>,
+        rest: &'static [Expr],
+        line: u32,
+    ) -> Flow {
+        let mut arguments = Vec::new();
+        if let Some(receiver) = receiver {
+            let place = self.place(receiver)?;
+            let takes_place = match link {
+                Entry::Function(define) => {
+                    define().tree.parameters.first().is_some_and(|own| own.is_mutable)
+                }
+                _ => Self::takes_place(name, &place),
+            };
+            arguments.push(if takes_place { place } else { self.settled(place)? });
+        }
+        arguments.extend(self.operands(rest)?);
+        self.locate(line);
+        let stated = match link {
+            Entry::Function(define) => return self.invoke(define, arguments).map(Operand::Value),
+            Entry::BuiltIn(Some(describe)) => Some(describe()),
+            _ => None,
+        };
+        self.built_in(name, stated, receiver.is_some(), arguments)
+    }
+
+    pub(super) fn library_call(
+        &mut self,
+        [link, result]: [usize; 2],
+        name: &str,
+        arguments: &'static [Expr],
+        line: u32,
+    ) -> Flow {
+        let Entry::Library(path) = self.entry(link) else {
+            return self.call(self.entry(link), name, None, arguments, line);
+        };
+        let (arguments, own) = (self.operands(arguments)?, self.type_at(result));
+        self.locate(line);
+        match path().split("::").next() {
+            Some("core" | "std") => self.primitive(name, &own, arguments),
+            Some("glam") => self.primitive("build", &own, arguments),
+            _ => self.refuse(format_args!("`{}` is not marked `#[wycl::device]`", path())),
+        }
+    }
+
+    /// Writes out a call of an inner closure.
+    pub(super) fn apply(&mut self, closure: &Operand, arguments: Vec<Operand>) -> Flow {
+        let &Operand::Closure(parameters, body, frame) = closure else {
+            return self.refuse(
+                "only a closure or a function that is marked for the device can be called",
+            );
+        };
+        self.within(frame, |this| {
+            parameters
+                .iter()
+                .zip(arguments)
+                .try_for_each(|(pattern, given)| this.bind_pattern(pattern, given))?;
+            this.expr(body)
+        })
+    }
+
+    /// Adds a parameter for `given`, and returns what the function sees of that.
+    fn pass(&mut self, passing: &mut Passing, given: Operand, is_mutable: bool) -> Flow<Value> {
+        let (value, name) = (self.read(given.clone())?, format!("p{}", passing.arguments.len()));
+        let spelled = self.spell(&value.ty);
+        if !is_mutable {
+            passing.parameters += &format!("{name}: {spelled}, ");
+            passing.arguments.push(value.text);
+            return Ok(Value { text: name, ty: value.ty, known: None });
+        }
+        let lent = self.variable(&value);
+        passing.parameters += &format!("{name}: ptr<function, {spelled}>, ");
+        passing.arguments.push(format!("&{}", lent.text));
+        if let Operand::Place(_) = given {
+            passing.lent.push((given, lent));
+        }
+        Ok(Value { text: format!("(*{name})"), ty: value.ty, known: None })
+    }
+
+    fn pass_slice(&mut self, passing: &mut Passing, given: &Operand, is_mutable: bool) -> Flow {
+        let Slice { items, start, len } = self.slice(given)?;
+        let items = match items {
+            Items::Table(number) => {
+                passing.tables += &format!("{}: {number}, ", passing.arguments.len());
+                items
+            }
+            Items::Array(array, _) => {
+                Items::Array(self.pass(passing, Operand::Place(array), is_mutable)?, is_mutable)
+            }
+        };
+        let (start, len) = match (start, len.known) {
+            (Some(start), _) => (
+                Some(self.pass(passing, start.into(), false)?),
+                self.pass(passing, len.into(), false)?,
+            ),
+            (None, Some(known)) => (None, Value { text: format!("{known}u"), ..len }),
+            (None, None) => (None, len),
+        };
+        Ok(Operand::Slice(Rc::new(Slice { items, start, len })))
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        define: fn() -> Definition,
+        arguments: Vec<Operand>,
+    ) -> Flow<Value> {
+        let Definition { tree, entries } = define();
+        let (frame, mut passing, mut seen) =
+            (self.open(tree, entries, None), Passing::default(), Vec::new());
+        for (parameter, given) in tree.parameters.iter().zip(arguments) {
+            let Some(entry) = parameter.ty else {
+                seen.push(self.pass_slice(&mut passing, &given, parameter.is_mutable)?);
+                continue;
+            };
+            let (own, ty) = (
+                self.pass(&mut passing, given, parameter.is_mutable)?,
+                self.within(frame, |this| this.type_at(entry)),
+            );
+            if self.spell(&own.ty) != self.spell(&ty) || struct_name(&own.ty) != struct_name(&ty) {
+                return self.refuse(format_args!(
+                    "`{}` is given for `{}`, and the device follows no `Deref`",
+                    own.ty.element.name(),
+                    ty.element.name()
+                ));
+            }
+            seen.push(if parameter.is_mutable { Operand::Place(own) } else { Operand::Value(own) });
+        }
+        let (address, signature) =
+            (define as usize, [&*passing.parameters, &passing.tables].concat());
+        let known = self
+            .functions
+            .iter()
+            .position(|own| (own.address, &own.signature) == (address, &signature));
+        let (number, result) = (
+            known.unwrap_or(self.functions.len()),
+            self.within(frame, |this| this.type_at(tree.result)),
+        );
+        let name = format!("{}_f{number}", self.prefix);
+        let open = self.functions.iter().filter(|own| !own.is_complete);
+        if open.clone().any(|own| own.address == address) {
+            return self.refuse("a function calls itself, perhaps through others; write a loop");
+        } else if open.count() >= MAX_CALL_DEPTH {
+            return self.refuse(format_args!("calls are nested more than {MAX_CALL_DEPTH} deep"));
+        }
+        if known.is_none() {
+            self.functions.push(Lowered { address, signature, is_complete: false });
+            let outer = (
+                std::mem::replace(&mut self.body, Body::new(result.clone(), String::new())),
+                std::mem::replace(&mut self.copies, 1),
+            );
+            let text = self.within(frame, |this| {
+                this.locate(tree.line);
+                tree.parameters
+                    .iter()
+                    .zip(seen)
+                    .try_for_each(|(own, given)| this.bind_pattern(&own.pattern, given))?;
+                this.function_body(&tree.body)
+            })?;
+            ((self.body, self.copies), self.functions[number].is_complete) = (outer, true);
+            let spelled = self.spell(&result);
+            self.declarations +=
+                &format!("fn {name}({}) -> {spelled} {{\n{text}}}\n", passing.parameters);
+        }
+        self.effects += 1;
+        let returned = self.bind(&result, format_args!("{name}({})", passing.arguments.join(", ")));
+        passing.lent.iter().try_for_each(|(place, lent)| self.store(place, lent))?;
+        Ok(returned)
+    }
+}

@@ -1,0 +1,208 @@
+//! Lowers a closure's tree to the WGSL that a user could have given as a string. Nothing here is generic.
+//!
+//! Each step of the Rust becomes one `let`. That keeps Rust's order of evaluation, and keeps a compiler from refusing
+//! an overflow among literals. References, slices, iterators and inner closures exist only here, as [`Operand`]s.
+//!
+//! A panic does not end the invocation, since an early return is slow and nests on some adapters. It is noted in a
+//! private variable, each loop ends at that, and the closure reports it as it returns.
+
+mod built_in;
+mod calls;
+mod casts;
+mod expressions;
+mod flow;
+mod patterns;
+mod places;
+mod program;
+mod scalars;
+mod sequences;
+mod values;
+
+use std::fmt::{Display, Write};
+use std::rc::Rc;
+
+pub(crate) use program::{Program, ROLES, lower};
+use wycl_runtime::internal::{ValueType, panic_number};
+
+use crate::entries::Entry;
+use crate::tree::{Expr, Function, Pattern};
+
+/// Why an expression gives nothing.
+enum Stop {
+    /// It has jumped elsewhere.
+    Diverged,
+    /// It cannot be lowered, for a cause that rustc could not see.
+    Refused(String),
+}
+
+type Flow<T = Operand> = Result<T, Stop>;
+
+/// WGSL that gives a value, and that can be repeated at no cost.
+#[derive(Clone)]
+struct Value {
+    text: String,
+    ty: ValueType,
+    /// The integer or bool that it is, if that is known already.
+    known: Option<i128>,
+}
+
+#[derive(Clone)]
+enum Operand {
+    /// What never changes. A shared reference is a copy of what it refers to.
+    Value(Value),
+    /// A variable or a part of one, or a `&mut` of that.
+    Place(Value),
+    /// A tuple that may have a `&mut` in it.
+    Tuple(Vec<Operand>),
+    Slice(Rc<places::Slice>),
+    /// Its ends, and whether it includes the second.
+    Range(Rc<[Option<Value>; 2]>, bool),
+    Sequence(Rc<sequences::Sequence>),
+    /// Its parameters, its body, and the frame whose variables it sees.
+    Closure(&'static [Pattern], &'static Expr, usize),
+    /// A formula's `None`, which takes the type of the other branch.
+    Nothing,
+}
+
+#[derive(Clone, Default)]
+enum Local {
+    /// It is declared, and has yet to get a value and so a type.
+    #[default]
+    Deferred,
+    Bound(Operand),
+    Variable(Value),
+}
+
+/// One call of a function or a formula.
+struct Frame {
+    tree: &'static Function,
+    entries: Vec<Entry>,
+    locals: Vec<Local>,
+    /// In a formula, the type that it is a method of.
+    own: Option<ValueType>,
+}
+
+/// The function of WGSL that is being written.
+struct Body {
+    text: String,
+    /// The declarations of deferred variables, which come before all else.
+    hoisted: String,
+    loops: Vec<flow::Loop>,
+    result: ValueType,
+    /// The function that its result goes through, if any.
+    exit: String,
+}
+
+struct Lowering {
+    /// The start of all names that it declares outside a function.
+    prefix: &'static str,
+    declarations: String,
+    /// The members of each struct so far.
+    structs: Vec<String>,
+    functions: Vec<calls::Lowered>,
+    tables: Vec<program::TableUse>,
+    frames: Vec<Frame>,
+    frame: usize,
+    body: Body,
+    /// The file and the line of the user's present step.
+    at: (&'static str, u32),
+    names: u32,
+    /// How many statements so far do more than compute a value.
+    effects: u32,
+    /// How many times the present statement is written out, by the loops around it.
+    copies: i128,
+    can_panic: bool,
+}
+
+impl Body {
+    fn new(result: ValueType, exit: String) -> Self {
+        Self { text: String::new(), hoisted: String::new(), loops: vec![], result, exit }
+    }
+}
+
+impl From<Value> for Operand {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+/// `None` if the work has jumped elsewhere.
+fn reached<T>(flow: Flow<T>) -> Flow<Option<T>> {
+    match flow {
+        Err(Stop::Diverged) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl Lowering {
+    fn name(&mut self) -> String {
+        self.names += 1;
+        format!("v{}", self.names)
+    }
+
+    fn emit(&mut self, statement: impl Display) {
+        self.effects += 1;
+        let _ = writeln!(self.body.text, "{statement}");
+    }
+
+    /// Computes `expression` here.
+    fn bind(&mut self, ty: &ValueType, expression: impl Display) -> Value {
+        let text = self.name();
+        let _ = writeln!(self.body.text, "let {text} = {expression};");
+        Value { text, ty: ty.clone(), known: None }
+    }
+
+    fn variable(&mut self, first: &Value) -> Value {
+        let text = self.name();
+        self.emit(format_args!("var {text} = {};", first.text));
+        Value { text, ty: first.ty.clone(), known: None }
+    }
+
+    fn refuse<T>(&self, cause: impl Display) -> Flow<T> {
+        Err(Stop::Refused(format!("cannot run on a GPU: at {}:{}, {cause}", self.at.0, self.at.1)))
+    }
+
+    /// What a formula does is put down to the line that calls it.
+    fn locate(&mut self, line: u32) {
+        let frame = &self.frames[self.frame];
+        if frame.own.is_none() {
+            self.at = (frame.tree.file, line);
+        }
+    }
+
+    /// Panics for that `cause`, unless `holds`.
+    fn check(&mut self, holds: &Value, cause: &'static str) {
+        if holds.known != Some(1) {
+            let (prefix, number) = (self.prefix, panic_number(self.at.0, self.at.1, cause));
+            self.can_panic = true;
+            self.emit(format_args!("{prefix}_check({}, {number}u);", holds.text));
+        }
+    }
+
+    fn entry(&self, number: usize) -> Entry {
+        self.frames[self.frame].entries[number]
+    }
+
+    fn local(&mut self, number: usize) -> &mut Local {
+        &mut self.frames[self.frame].locals[number]
+    }
+
+    /// Adds a frame, and returns its number.
+    fn open(
+        &mut self,
+        tree: &'static Function,
+        entries: Vec<Entry>,
+        own: Option<ValueType>,
+    ) -> usize {
+        self.frames.push(Frame { tree, entries, locals: vec![Local::Deferred; tree.locals], own });
+        self.frames.len() - 1
+    }
+
+    /// Does `work` with the variables of `frame`.
+    fn within<T>(&mut self, frame: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (std::mem::replace(&mut self.frame, frame), self.at);
+        let made = work(self);
+        (self.frame, self.at) = outer;
+        made
+    }
+}

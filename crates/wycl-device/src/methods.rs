@@ -1,0 +1,252 @@
+//! The traits by which a method finds its meaning. They know its name by a number that the macro works out.
+
+#![allow(missing_docs, reason = "only the macros name these")]
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+use std::{array, iter, ops, slice};
+
+use wycl_argmax::{Extremum, Index};
+use wycl_runtime::internal::ValueType;
+use wycl_runtime::{Element, Value, bf16, f16};
+
+use crate::Table;
+use crate::entries::{Entry, Slot};
+use crate::operators::BuiltIn;
+
+macro_rules! families {
+    ($($name:ident)*) => {
+        /// Types that have the same built-in methods.
+        #[derive(Clone, Copy, PartialEq)]
+        pub(crate) enum Family {
+            $($name),*
+        }
+
+        pub(crate) mod family {
+            $(
+                #[cfg_attr(not(feature = "glam"), allow(dead_code))]
+                pub enum $name {}
+            )*
+        }
+    };
+}
+
+families! {
+    Bool Signed Unsigned Usize Half Single Double Ordering Option Found
+    Array Slice Table Range Iterator MappedIterator
+    FloatVector IntegerVector Mask Quaternion Matrix
+}
+
+/// A family has the method `NAME`, with results `O`. `formulas!` implements it.
+pub trait Has<const NAME: u64, O> {
+    /// The type of the result, if the arguments do not tell it.
+    const OWN: Option<fn() -> ValueType>;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this function of `{Self}` cannot run on a GPU",
+    label = "not on the device",
+    note = "if it is yours, write `#[wycl::device]` above its `impl`; the manual's page on closures lists the built-in ones"
+)]
+pub trait HasMethod<const NAME: u64, O> {
+    fn entry() -> Entry;
+}
+
+macro_rules! members {
+    ($($family:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        impl<const NAME: u64, O, $($generics)*> HasMethod<NAME, O> for $ty
+        where
+            family::$family: Has<NAME, O>,
+        {
+            fn entry() -> Entry {
+                Entry::BuiltIn(<family::$family as Has<NAME, O>>::OWN.or(Some(Self::value_type)))
+            }
+        }
+    )*)*};
+}
+
+members! {
+    Bool: [] bool;
+    Signed: [] i8, [] i16, [] i32, [] i64;
+    Unsigned: [] u8, [] u16, [] u32, [] u64;
+    Usize: [] usize;
+    Half: [] f16, [] bf16;
+    Single: [] f32;
+    Double: [] f64;
+    Ordering: [] Ordering;
+    Option: [T: Value] Option<T>;
+    Found: [] Index, [T: Element] Extremum<T>;
+    Array: [T: Value, const N: usize] [T; N];
+}
+
+#[cfg(feature = "glam")]
+const _: () = {
+    use glam::*;
+    members! {
+        FloatVector: [] Vec2, [] Vec3, [] Vec3A, [] Vec4;
+        IntegerVector: [] IVec2, [] IVec3, [] IVec4, [] UVec2, [] UVec3, [] UVec4;
+        Mask: [] BVec2, [] BVec3, [] BVec3A, [] BVec4, [] BVec4A;
+        Quaternion: [] Quat;
+        Matrix: [] Mat2, [] Mat3, [] Mat4;
+    }
+};
+
+macro_rules! own_owners {
+    ($($family:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<const NAME: u64, O> HasMethod<NAME, O> for family::$family
+        where
+            Self: Has<NAME, O>,
+        {
+            fn entry() -> Entry {
+                Entry::BuiltIn(<Self as Has<NAME, O>>::OWN)
+            }
+        }
+    )*};
+}
+
+own_owners!(Slice Table Range Iterator MappedIterator);
+
+#[diagnostic::do_not_recommend]
+impl<const NAME: u64, O, T: HasMethod<NAME, O>> HasMethod<NAME, O> for &T {
+    fn entry() -> Entry {
+        T::entry()
+    }
+}
+
+pub fn method<const NAME: u64, T: HasMethod<NAME, O>, O>(_: Slot<T>, _: Slot<O>) -> Entry {
+    T::entry()
+}
+
+pub fn is_the_method_of_that_name<F>(_: F, _: F) {}
+
+/// Gives the slot of the type in a path such as `Vec3::new`, whose generic arguments may be left to inference.
+pub trait Owner {
+    fn __wycl_slot() -> Slot<Self> {
+        PhantomData
+    }
+}
+
+impl<T> Owner for T {}
+
+/// What methods can be called on. `How` only keeps the impls apart, and is inferred.
+#[diagnostic::on_unimplemented(
+    message = "a GPU cannot use a `{Self}`",
+    note = "mark a struct or an enum of yours with `#[wycl::device]`"
+)]
+pub trait Receiver<How> {
+    /// The type that has the methods. It has no closure in it, and so can leave the function.
+    type Owner;
+}
+
+pub enum AsValue {}
+pub enum AsItems {}
+pub enum AsIterator {}
+pub struct AsLent<How>(How);
+
+#[diagnostic::do_not_recommend]
+impl<T: Value> Receiver<AsValue> for T {
+    type Owner = T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Items + ?Sized> Receiver<AsItems> for T {
+    type Owner = T::Family;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Iterable> Receiver<AsIterator> for T {
+    type Owner = T::Family;
+}
+
+#[diagnostic::do_not_recommend]
+impl<How, T: Receiver<How> + ?Sized> Receiver<AsLent<How>> for &mut T {
+    type Owner = T::Owner;
+}
+
+pub fn received<How, T: Receiver<How>>(_: Slot<T::Owner>, value: T) -> (T,) {
+    (value,)
+}
+
+pub fn received_in_place<How, T: Receiver<How> + ?Sized>(_: Slot<T::Owner>, _: &T) {}
+
+pub trait Items {
+    type Family;
+}
+
+impl<T> Items for [T] {
+    type Family = family::Slice;
+}
+
+impl<T> Items for Table<T> {
+    type Family = family::Table;
+}
+
+impl<T: Items + ?Sized> Items for &T {
+    type Family = T::Family;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a GPU cannot index a `{Self}`",
+    note = "index an array in it, or give it a method"
+)]
+pub trait Indexed {}
+
+impl<T, const N: usize> Indexed for [T; N] {}
+impl<T: Indexed> Indexed for &T {}
+impl Indexed for family::Slice {}
+impl Indexed for family::Table {}
+#[cfg(feature = "glam")]
+const _: () = {
+    macro_rules! indexed {
+        ($($vector:ident)*) => {$(impl Indexed for glam::$vector {})*};
+    }
+    indexed!(Vec2 Vec3 Vec3A Vec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
+};
+
+pub fn indexed<T: Indexed>(_: Slot<T>) -> Entry {
+    Entry::Own
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a GPU cannot loop over a `{Self}`",
+    note = "loop over a range with both ends, an array, a slice or a captured buffer"
+)]
+pub trait Iterable {
+    type Family;
+}
+
+/// An iterator whose items can be had in any order.
+pub trait Counted: Iterable {}
+
+macro_rules! counted {
+    ($($family:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$($(
+        impl<$($generics)*> Counted for $ty {}
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Iterable for $ty {
+            type Family = family::$family;
+        }
+    )*)*};
+}
+
+counted! {
+    Range: [T: BuiltIn] ops::Range<T>, [T: BuiltIn] ops::RangeInclusive<T>;
+    Iterator: [T] slice::Iter<'_, T>, [T] slice::IterMut<'_, T>, [T, const N: usize] array::IntoIter<T, N>;
+    Iterator: [I: Counted] iter::Rev<I>, [I: Counted] iter::StepBy<I>, [I: Counted] iter::Enumerate<I>;
+    Iterator: [I: Counted] iter::Take<I>, [I: Counted] iter::Skip<I>, [I: Counted, J: Counted] iter::Zip<I, J>;
+    Iterator: [I: Counted] iter::Copied<I>, [I: Counted] iter::Cloned<I>;
+}
+
+impl<I: Iterable, F> Iterable for iter::Map<I, F> {
+    type Family = family::MappedIterator;
+}
+
+impl<I: Iterable, F> Iterable for iter::Filter<I, F> {
+    type Family = family::MappedIterator;
+}
+
+pub fn iterated<T: IntoIterator<IntoIter: Iterable>>(items: T) -> (T,) {
+    (items,)
+}

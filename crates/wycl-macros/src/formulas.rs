@@ -1,0 +1,72 @@
+//! Expands `formulas!`, which `wycl-device` explains.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, Pat, Result, ReturnType, Token, parse_quote};
+
+use crate::translator::{Mode, Translator, name_number};
+
+pub(crate) fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
+    let (table, _) = (input.parse::<Ident>()?, input.parse::<Token![for]>()?);
+    let families = Vec::from_iter(Punctuated::<Ident, Token![,]>::parse_separated_nonempty(input)?);
+    input.parse::<Token![;]>()?;
+    let (root, mut formulas, mut impls) = (parse_quote!(crate::__device), Vec::new(), Vec::new());
+    while !input.is_empty() {
+        let (is_public, _) =
+            (input.parse::<Option<Token![pub]>>()?.is_some(), input.parse::<Token![fn]>()?);
+        let (name, list) = (input.parse::<Ident>()?, input.parse::<proc_macro2::Group>()?.stream());
+        let list = syn::parse::Parser::parse2(
+            |list: ParseStream<'_>| list.parse_terminated(Pat::parse_single, Token![,]),
+            list,
+        )?;
+        let takes_place = matches!(list.first(), Some(Pat::Reference(_)));
+        let (bound, own) = match input.parse()? {
+            ReturnType::Default => (quote!(), quote!(None)),
+            ReturnType::Type(_, ty) if matches!(*ty, syn::Type::Infer(_)) => {
+                (quote!(#root::BuiltIn), quote!(Some(O::value_type)))
+            }
+            ReturnType::Type(_, bound) => (quote!(#root::#bound), quote!(None)),
+        };
+        let number = name_number(&name);
+        impls.extend(families.iter().filter(|_| is_public).map(|family| {
+            quote!(impl<O: #bound> crate::methods::Has<#number, O> for crate::methods::family::#family {
+                const OWN: Option<fn() -> #root::ValueType> = #own;
+            })
+        }));
+        let definition = if input.parse::<Option<Token![;]>>()?.is_some() {
+            quote!(None)
+        } else {
+            let (mut translator, mut parameters) =
+                (Translator::new(&root, Mode::Formula), Vec::new());
+            for pattern in list {
+                let (mut pattern, is_mutable) = match pattern {
+                    Pat::Reference(place) => (*place.pat, true),
+                    other => (other, false),
+                };
+                let pattern = translator.pattern(&mut pattern, false)?;
+                parameters.push(
+                    quote!(Parameter { pattern: #pattern, ty: None, is_mutable: #is_mutable }),
+                );
+            }
+            let mut body = Expr::Block(input.parse()?);
+            let (result, tree) =
+                (translator.entry(quote!(__wycl::Entry::Own)), translator.body(&mut body)?);
+            let (preamble, entries) = (
+                translator.preamble(&parameters, result, &tree, body.span()),
+                translator.entries(),
+            );
+            quote!(Some(|| { #preamble __wycl::Definition { tree: &__WYCL_TREE, entries: Vec::from(#entries) } }))
+        };
+        let name = name.unraw().to_string();
+        formulas.push(quote!(crate::formulas::Formula { name: #name, takes_place: #takes_place, definition: #definition }));
+    }
+    Ok(quote! {
+        #(#impls)*
+        #[allow(unused_imports, clippy::all)]
+        pub(super) static #table: crate::formulas::Formulas = (&[#(crate::methods::Family::#families),*], &[#(#formulas),*]);
+    })
+}

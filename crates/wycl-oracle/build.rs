@@ -1,0 +1,125 @@
+//! Writes the closures. Each round has every operation on every type once, on operands that are drawn at random.
+
+#[path = "src/operations.rs"]
+mod operations;
+
+use std::fmt::Write;
+
+use operations::{CASTS, EXACT, IN_F64, INEXACT, Operation};
+
+const OUTPUTS: usize = 2;
+
+struct Writer {
+    rng: fastrand::Rng,
+    last_leaf: usize,
+    /// Each exact operation, by the type of its result.
+    exact: Vec<(String, String, &'static str)>,
+}
+
+/// Each operation on each of its types: the type of its result, its text, and that type.
+fn each_type<'a>(
+    all: impl IntoIterator<Item = &'a Operation>,
+) -> Vec<(String, String, &'static str)> {
+    let for_types = |&(types, result, texts): &'a Operation| {
+        let each = move |own: &'static str| {
+            texts
+                .iter()
+                .map(move |text| (result.replace("Own", own), text.replace("Own", own), own))
+        };
+        types.split(' ').flat_map(each)
+    };
+    all.into_iter().flat_map(for_types).collect()
+}
+
+impl Writer {
+    /// It differs from the one before, since a driver may take `x - x` for zero though `x` is infinite.
+    fn leaf(&mut self, ty: &str) -> String {
+        self.last_leaf = (self.last_leaf + self.rng.usize(1..3)) % 3;
+        format!("v.{ty}s[{}]", self.last_leaf)
+    }
+
+    fn operand(&mut self, ty: &str, depth: u32) -> String {
+        let choices =
+            Vec::from_iter(self.exact.iter().filter(|(result, ..)| result == ty).cloned());
+        match self.rng.u8(..12) {
+            0 if ty != "bool" => format!("{ty}::{}", ["MIN", "MAX"][self.rng.usize(..2)]),
+            1 if ty.starts_with(['u', 'i']) => format!("{}{ty}", self.rng.u8(..128)),
+            2..=4 if depth > 0 && !choices.is_empty() => {
+                let (_, text, own) = &choices[self.rng.usize(..choices.len())];
+                self.fill(text, own, depth - 1)
+            }
+            _ => self.leaf(ty),
+        }
+    }
+
+    /// Gives each `$` in `text` an operand.
+    fn fill(&mut self, text: &str, own: &str, depth: u32) -> String {
+        let mut pieces = text.split('$');
+        let mut filled = format!("({}", pieces.next().unwrap_or_default());
+        for piece in pieces {
+            let (name, rest) =
+                piece.split_at(piece.find(|c: char| !c.is_alphanumeric()).unwrap_or(piece.len()));
+            filled += &match name {
+                "leaf" => self.leaf(own),
+                "moderate" | "positive" | "unit" => self.leaf(name),
+                ty => self.operand(ty, depth),
+            };
+            filled += rest;
+        }
+        filled + ")"
+    }
+
+    fn trial(&mut self, outputs: &[((String, String, &str), [f64; 2])], needs_f64: bool) -> String {
+        let (mut words, mut described) = (String::new(), String::new());
+        for ((result, text, own), [absolute, relative]) in outputs.iter().cycle().take(OUTPUTS) {
+            let text = self.fill(text, own, 2);
+            let (word, bounds) = match result.starts_with(['f']) || result == "bf16" {
+                true => (
+                    format!("f64::from{text}.to_bits()"),
+                    format!("Some([{absolute:e}, {relative:e}])"),
+                ),
+                false => (format!("{text} as u64"), "None".into()),
+            };
+            let _ = write!(words, "{word}, ");
+            let _ = write!(described, "Output {{ text: {text:?}, bounds: {bounds} }}, ");
+        }
+        format!(
+            "|| Trial {{ closure: gpu!(|v: Values| [{words}]), outputs: [{described}], needs_f64: {needs_f64} }},\n"
+        )
+    }
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    println!("cargo::rerun-if-env-changed={name}");
+    std::env::var(name)
+        .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
+fn main() -> std::io::Result<()> {
+    let (rounds, seed) = (setting("WYCL_ORACLE_ROUNDS", 1), setting("WYCL_ORACLE_SEED", 0));
+    let mut exact = each_type(EXACT);
+    for (from, to) in CASTS
+        .split(' ')
+        .flat_map(|from| CASTS.split(' ').map(move |to| (from, to)))
+        .filter(|(a, b)| a != b)
+    {
+        exact.push((to.into(), format!("${from} as {to}"), from));
+    }
+    let bounded = |all: &[(Operation, [f64; 2])]| {
+        Vec::from_iter(all.iter().flat_map(|(operation, bounds)| {
+            each_type([operation]).into_iter().map(|own| (own, *bounds))
+        }))
+    };
+    let portable =
+        [exact.iter().map(|own| (own.clone(), [0.0; 2])).collect(), bounded(INEXACT)].concat();
+    let (mut writer, mut text) =
+        (Writer { rng: fastrand::Rng::with_seed(seed), last_leaf: 0, exact }, String::from("&[\n"));
+    for _ in 0..rounds {
+        for (mut all, needs_f64) in [(portable.clone(), false), (bounded(IN_F64), true)] {
+            writer.rng.shuffle(&mut all);
+            text.extend(all.chunks(OUTPUTS).map(|outputs| writer.trial(outputs, needs_f64)));
+        }
+    }
+    let folder = std::env::var_os("OUT_DIR").expect("cargo sets it");
+    std::fs::write(std::path::Path::new(&folder).join("trials.rs"), text + "]")
+}

@@ -1,0 +1,148 @@
+//! Common mistakes in closures. Each must give one error, at the user's own text, with no generated name in it.
+//!
+//! This calls rustc on the library that the tests were built with. trybuild would build wgpu again.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::built;
+
+const SURROUNDINGS: &str = "
+    #![allow(unused)]
+    use wycl::prelude::*;
+
+    #[derive(Clone, Copy, PartialEq, Element)]
+    struct Point { x: f32, y: f32 }
+    impl Point { fn norm(&self) -> f32 { self.x.hypot(self.y) } }
+    impl std::ops::Add for Point { type Output = Self; fn add(self, other: Self) -> Self { other } }
+    #[derive(Clone, Copy)]
+    enum Mode { Fast, Slow }
+    fn plain(x: f32) -> f32 { x }
+    #[wycl::device]
+    fn marked(x: f32) -> f32 { x }
+
+    pub fn job(x: Buffer<f32>, points: Buffer<Point>, weights: Vec<f32>, limit: f32) {";
+
+/// The code, in which the error must be at what lies between `«` and `»`, and words of its message or notes.
+const MISTAKES: [(&str, &str); 41] = [
+    ("x.map(gpu!(|«v»| v + 1.0));", "needs the type of each parameter"),
+    ("x.map(gpu!(|v: «&f32»| v + 1.0));", "leave out the `&`"),
+    ("x.map(«|v: f32| v + 1.0»);", "write `gpu!(|x: f32| …)`"),
+    ("x.map(gpu!(«marked»));", "takes a closure"),
+    ("x.map(«gpu!(|v: u32| v + 1)»);", "cannot map elements of `f32`"),
+    ("x.zip(&x).map(«gpu!(|a: f32, b: f32| a * b)»);", "cannot map elements of `(f32, f32)`"),
+    ("x.map(«gpu!(|v: f32| v as usize)»);", "`usize` cannot be stored"),
+    ("x.select(«gpu!(|v: f32| v - 1.0)»);", "neither a test"),
+    ("x.reduce(«gpu!(|a: f32, b: f32| a < b)»);", "is not an operator"),
+    ("x.map(gpu!(|v: f32| v «*» 2));", "cannot multiply `f32` by `{integer}`"),
+    ("x.map(gpu!(|v: f32| v > «0»));", "mismatched types"),
+    ("x.map(gpu!(|v: f32| if v > 0.0 { v } else { «0» }));", "incompatible types"),
+    ("x.map(gpu!(|v: f32| { let n: u32 = «v * 2.0»; n }));", "mismatched types"),
+    ("x.map(gpu!(|v: f32| v.«sqroot»()));", "no method named `sqroot`"),
+    ("x.map(gpu!(|v: f32| v * «limt»));", "cannot find value `limt`"),
+    ("x.map(gpu!(|v: f32| «markd»(v)));", "markd"),
+    ("x.map(gpu!(|v: f32| «marked»(v, v)));", "takes 1 argument"),
+    ("points.map(gpu!(|p: Point| p.«z»));", "no field `z`"),
+    ("x.map(gpu!(|v: f32| { let sum = 0.0; «sum += v»; sum }));", "cannot assign twice"),
+    ("x.map(gpu!(|v: f32| «plain»(v)));", "write `#[wycl::device]` above the function"),
+    ("points.map(gpu!(|p: Point| p.«norm»()));", "write `#[wycl::device]` above its `impl`"),
+    ("points.map(gpu!(|p: Point| p «+» p));", "write `#[wycl::device]` above its `impl`"),
+    ("points.map(gpu!(|p: Point| p «==» p));", "above the type's `derive`"),
+    ("x.map(gpu!(|v: f32| v + «Mode::Fast» as u8 as f32));", "mark a struct or an enum of yours"),
+    ("x.map(gpu!(|v: f32| v * «weights»[0]));", "`upload` the data"),
+    ("x.map(gpu!(|v: f32| x[«v as u32»]));", "write `as usize`"),
+    (
+        "let mut total = 0.0; x.map(gpu!(|v: f32| { «total» += v; v }));",
+        "cannot change what it captures",
+    ),
+    ("x.map(gpu!(|v: f32| { «x[0]» = v; v }));", "cannot change what it captures"),
+    (
+        "x.map(gpu!(|v: f32| { let mut all = «Vec::new()»; all.push(v); all[0] }));",
+        "cannot allocate",
+    ),
+    ("x.map(gpu!(|v: f32| { «println!(\"{v}\")»; v }));", "cannot print"),
+    ("x.map(gpu!(|v: f32| { let name = «\"v\"»; v }));", "has no text"),
+    ("x.map(gpu!(|v: f32| (v as f64).«sin»()));", "this function of `f64` cannot run on a GPU"),
+    (
+        "x.map(gpu!(|v: f32, n: usize| n.«wrapping_sub»(1) as u32));",
+        "this function of `usize` cannot run on a GPU",
+    ),
+    ("x.map(gpu!(|v: f32| { let n = «v as isize»; v }));", "cannot hold a value of type `isize`"),
+    ("x.map(gpu!(|v: f32| { for n in «0..» { break; } v }));", "a range with both ends"),
+    (
+        "x.map(gpu!(|v: f32| { let (mut a, mut b) = (v, v); let r = «if v > 0.0 { &mut a } else { &mut b }»; v }));",
+        "`&mut f32`",
+    ),
+    (
+        "#[wycl::device] fn f(n: u32) -> u32 { if n == 0 { 1 } else { «f»(n - 1) } } x.map(gpu!(|v: f32| f(3)));",
+        "cannot call itself",
+    ),
+    ("#[wycl::device] fn f(v: f32) -> f32 { v «+» 1 } x.map(gpu!(|v: f32| f(v)));", "cannot add"),
+    ("#[wycl::device] fn f(v: f32) -> u32 { «v * 2.0» }", "mismatched types"),
+    ("#[wycl::device] fn f(v: f32) -> f32 { v.«sqroot»() }", "no method named `sqroot`"),
+    ("#[wycl::device] #[derive(Clone, Copy)] enum Shape { Circle«(f32)» }", "cannot have fields"),
+];
+
+/// Any that is older was built with other features, or from older sources.
+fn newest_library() -> PathBuf {
+    let files = std::fs::read_dir(built("deps")).unwrap().map(|entry| entry.unwrap());
+    let libraries = files.filter(|file| {
+        file.file_name()
+            .to_str()
+            .is_some_and(|name| name.starts_with("libwycl-") && name.ends_with(".rlib"))
+    });
+    libraries.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap().path()
+}
+
+fn errors_of(code: &str) -> Vec<Value> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("user.rs"), format!("{SURROUNDINGS}\n{code}\n}}")).unwrap();
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc.args([
+        "user.rs",
+        "--edition=2024",
+        "--crate-type=lib",
+        "--emit=metadata",
+        "--error-format=json",
+    ]);
+    rustc.arg(format!("--extern=wycl={}", newest_library().display())).arg("-L").arg(built("deps"));
+    let printed =
+        String::from_utf8(rustc.current_dir(folder.path()).output().unwrap().stderr).unwrap();
+    let all = printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    all.filter(|own| {
+        own["level"] == "error" && !own["message"].as_str().unwrap().starts_with("aborting")
+    })
+    .collect()
+}
+
+/// The bytes of the user's file that an error is about. For one about a macro's result, that is its call.
+fn place_of(error: &Value) -> [u64; 2] {
+    let span =
+        error["spans"].as_array().unwrap().iter().find(|span| span["is_primary"] == true).unwrap();
+    ["byte_start", "byte_end"].map(|end| span[end].as_u64().unwrap())
+}
+
+#[test]
+fn each_mistake_gives_one_error_in_the_users_own_terms() {
+    assert_eq!(errors_of("x.map(gpu!(|v: f32| marked(v) * limit + x[0]));"), [] as [Value; 0]);
+    let mut complaints = String::new();
+    for (marked, words) in MISTAKES {
+        let start = SURROUNDINGS.len() + 1 + marked.find('«').unwrap();
+        let end = SURROUNDINGS.len() + 1 + marked.find('»').unwrap() - '«'.len_utf8();
+        let errors = errors_of(&marked.replace(['«', '»'], ""));
+        let text =
+            String::from_iter(errors.iter().map(|error| error["rendered"].as_str().unwrap()));
+        let is_within = |[from, to]: [u64; 2]| start <= from as usize && to as usize <= end;
+        let is_generated = text.to_lowercase().contains("__wycl");
+        if errors.len() != 1
+            || !is_within(place_of(&errors[0]))
+            || !text.contains(words)
+            || is_generated
+        {
+            complaints += &format!("{marked}\n{text}\n");
+        }
+    }
+    assert!(complaints.is_empty(), "{complaints}");
+}
