@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 /// `wycl` re-exports `wycl_core`, which shows only the names that it re-exports from the others.
-const CRATES: [&str; 12] = [
+const CRATES: [&str; 14] = [
     "wycl",
     "wycl_core",
     "wycl_runtime",
@@ -19,6 +19,8 @@ const CRATES: [&str; 12] = [
     "wycl_reduce",
     "wycl_argmax",
     "wycl_derive",
+    "wycl_device",
+    "wycl_macros",
     "wycl_mpi",
 ];
 /// The names of the inner crates, and the automatic traits other than `Send` and `Sync`.
@@ -30,7 +32,8 @@ const UNPROMISED: [&str; 6] = [
     "StructuralPartialEq for",
     "TrivialClone for",
 ];
-const WGSL_FILES: [&str; 4] = ["runtime/wide", "runtime/floats", "runtime/native_f64", "lib/bins"];
+const WGSL_FILES: [&str; 5] =
+    ["runtime/wide", "runtime/floats", "runtime/arithmetic", "runtime/native_f64", "lib/bins"];
 
 fn main() -> Result<()> {
     let writes = match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
@@ -64,7 +67,7 @@ fn rust(shell: &Shell) -> Result<String> {
         shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     // Private modules and the standard library's own are free to move.
     let path = regex_lite::Regex::new(
-        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_scan|wycl_sort|wycl_keyed|wycl_reduce|wycl_argmax)::(?:(wgpu\d+::)|[a-z_]+::)*",
+        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_scan|wycl_sort|wycl_keyed|wycl_reduce|wycl_argmax|wycl_device)::(?:(wgpu\d+::)|[a-z_]+::)*",
     )?;
     // Sorted, so that an item can move between crates too.
     let mut listing = BTreeSet::new();

@@ -8,10 +8,6 @@ use crate::data::{BYTES, LEN, Uniform, argmax, check_near, sum};
 use crate::report::Report;
 use crate::timing::{self, calls};
 
-#[allow(dead_code, reason = "only its softmax is timed")]
-#[path = "../../crates/wycl/examples/normalise_rows.rs"]
-mod example;
-
 const REPEATS: usize = 32;
 
 pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
@@ -59,16 +55,16 @@ fn softmax<T: Float<Real = f32> + Into<f64>>(
     report: &Report,
 ) -> Result<()> {
     let &[rows, columns] = x.shape() else { unreachable!("a table") };
+    let shares =
+        || x.map::<T>("exp(x - total)").input("total", x.reduce(LogSumExp).axis(-1).keepdims());
     let row: Vec<f64> =
         x.slice(0, rows - 1..)?.download().wait()?.into_vec().into_iter().map(Into::into).collect();
     let expected = row[row.len() - 1].exp() / row.iter().map(|value| value.exp()).sum::<f64>();
-    let (found, tolerance) = (
-        last(&example::softmax(x).to_device()?)?.into(),
-        if size_of::<T>() == 2 { 4e-3 } else { 1e-5 },
-    );
+    let (found, tolerance) =
+        (last(&shares().to_device()?)?.into(), if size_of::<T>() == 2 { 4e-3 } else { 1e-5 });
     ensure!((found / expected - 1.0).abs() < tolerance, "expected {expected}, found {found}");
     let bytes = rows * columns * size_of::<T>() as u64;
-    let rate = calls(&data.queue, bytes, REPEATS, |_| example::softmax(x).to_device().map(drop))?;
+    let rate = calls(&data.queue, bytes, REPEATS, |_| shares().to_device().map(drop))?;
     report.line(&format!("softmax {} [{rows}, {columns}]", T::NAME), rate, &[], "");
     Ok(())
 }

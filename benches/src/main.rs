@@ -7,6 +7,7 @@ mod bare;
 mod calls;
 mod cases;
 mod chains;
+mod closures;
 mod composed;
 mod data;
 mod exact;
@@ -60,6 +61,8 @@ enum Suite {
     First,
     /// Users' operators, fused sources and kernels
     Users,
+    /// Rust closures, against the same in WGSL
+    Closures,
     /// Stored expressions, softmax, masks, operators by component and 32-bit indices
     Composed,
     /// Jobs as chains with one ending, beside the same steps by `to_device`
@@ -110,7 +113,7 @@ struct Arguments {
     /// The seed of the random cases
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The largest random case, and the largest input of `frames`, `chains` and `indices`, in MiB
+    /// The largest random case, and the largest input of `closures`, `frames`, `chains` and `indices`, in MiB
     #[arg(long, default_value_t = BYTES >> 20, value_parser = clap::value_parser!(u64).range(1..=1024))]
     mebibytes: u64,
     /// Print the everyday and the random cases, for a rival to read, and time nothing
@@ -155,6 +158,7 @@ fn main() -> Result<()> {
             Suite::Random => mixed::run(&queue, &random, arguments.mebibytes << 20, &report),
             Suite::First => first::run(&queue),
             Suite::Users => users::run(&*data()?, &report),
+            Suite::Closures => closures::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Composed => composed::run(&*data()?, &report),
             Suite::Chains => chains::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Exact => exact::run(&*data()?, &report),

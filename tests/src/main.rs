@@ -19,6 +19,7 @@ mod release_0_2_keys;
 mod release_0_2_scans;
 mod release_0_2_sorts;
 mod release_0_3;
+mod release_0_3_closures;
 mod releases;
 mod threads;
 

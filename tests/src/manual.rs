@@ -21,6 +21,8 @@ mod sorting {}
 mod keys {}
 #[doc = include_str!("../../docs/indices.md")]
 mod indices {}
+#[doc = include_str!("../../docs/closures.md")]
+mod closures {}
 #[doc = include_str!("../../docs/expressions.md")]
 mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]

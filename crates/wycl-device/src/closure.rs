@@ -8,7 +8,7 @@ use wycl_engine::{Body, Condition, Custom, Operator, OperatorSpec, Step, WithIni
 use wycl_reduce::StreamCondition;
 use wycl_reduce::internal::StreamMask;
 use wycl_runtime::internal::{ElementType, Environment, Mistake, Origin, check_limit};
-use wycl_runtime::{Element, Error, Result};
+use wycl_runtime::{Element, Error, Result, Value};
 
 use crate::captures::Captures;
 use crate::entries::{Entry, Slot};
@@ -201,12 +201,14 @@ impl Position for u64 {}
 /// What takes an element, with or without its index. Each closure can also be given by reference.
 macro_rules! of_elements {
     ($([$($by:tt)?] $($index:ident)?;)*) => {$(
-        impl<T: Element, U: Element $(, $index: Position)?> Body<T, U> for $($by)? Closure<fn(T $(, $index)?) -> U> {
+        #[diagnostic::do_not_recommend]
+        impl<T, U: Value $(, $index: Position)?> Body<T, U> for $($by)? Closure<fn(T $(, $index)?) -> U> {
             fn map_of(&self, source: Built, origin: Option<Origin>) -> Built {
-                self.raw.map(source, U::element_type(), origin)
+                self.raw.map(source, U::value_type().element, origin)
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<T: Element $(, $index: Position)?> Condition for $($by)? Closure<fn(T $(, $index)?) -> bool> {
             fn bools_for(&self, source: &Graph, origin: Option<Origin>) -> Built {
                 self.raw.bools_for(&T::element_type(), source, origin)
@@ -219,6 +221,7 @@ macro_rules! of_elements {
 
 macro_rules! steps {
     ([$($by:tt)?] [$($generics:tt)*] $takes:ty, $signature:ty) => {
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Step<$takes, A> for $($by)? Closure<$signature> {
             fn into_body(self, name: &'static str, environment: &mut Environment) -> Result<String> {
                 self.raw.step(name, environment)

@@ -96,13 +96,14 @@ pub fn default_of<T: Value + Default>(_: Slot<T>) -> Entry {
     Entry::Constant(|| constant(T::default()))
 }
 
-/// `Self` is `T`, unless it is the type of an expression with an error. A bound that uses it is then not reported too.
-pub trait Unless<T> {
-    type Wrong;
+/// Gives `T`, once `Self` is inferred. The type of an expression with an error never is, so rustc does not go on to
+/// report a bound on this too.
+pub trait OnceKnown<T> {
+    type Same;
 }
 
-impl<T, Result> Unless<T> for Result {
-    type Wrong = T;
+impl<T, Result> OnceKnown<T> for Result {
+    type Same = T;
 }
 
 #[diagnostic::on_unimplemented(

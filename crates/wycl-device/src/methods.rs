@@ -11,7 +11,7 @@ use wycl_runtime::internal::ValueType;
 use wycl_runtime::{Element, Value, bf16, f16};
 
 use crate::Table;
-use crate::entries::{Entry, Slot};
+use crate::entries::{Entry, OnceKnown, Slot};
 use crate::operators::BuiltIn;
 
 macro_rules! families {
@@ -33,7 +33,7 @@ macro_rules! families {
 
 families! {
     Bool Signed Unsigned Usize Half Single Double Ordering Option Found
-    Array Slice Table Range Iterator MappedIterator
+    Array Slice CapturedSource Range Iterator MappedIterator
     FloatVector IntegerVector Mask Quaternion Matrix
 }
 
@@ -106,7 +106,7 @@ macro_rules! own_owners {
     )*};
 }
 
-own_owners!(Slice Table Range Iterator MappedIterator);
+own_owners!(Slice CapturedSource Range Iterator MappedIterator);
 
 #[diagnostic::do_not_recommend]
 impl<const NAME: u64, O, T: HasMethod<NAME, O>> HasMethod<NAME, O> for &T {
@@ -115,8 +115,11 @@ impl<const NAME: u64, O, T: HasMethod<NAME, O>> HasMethod<NAME, O> for &T {
     }
 }
 
-pub fn method<const NAME: u64, T: HasMethod<NAME, O>, O>(_: Slot<T>, _: Slot<O>) -> Entry {
-    T::entry()
+pub fn method<const NAME: u64, T, O: OnceKnown<T, Same: HasMethod<NAME, O>>>(
+    _: Slot<T>,
+    _: Slot<O>,
+) -> Entry {
+    O::Same::entry()
 }
 
 pub fn is_the_method_of_that_name<F>(_: F, _: F) {}
@@ -180,7 +183,7 @@ impl<T> Items for [T] {
 }
 
 impl<T> Items for Table<T> {
-    type Family = family::Table;
+    type Family = family::CapturedSource;
 }
 
 impl<T: Items + ?Sized> Items for &T {
@@ -196,7 +199,7 @@ pub trait Indexed {}
 impl<T, const N: usize> Indexed for [T; N] {}
 impl<T: Indexed> Indexed for &T {}
 impl Indexed for family::Slice {}
-impl Indexed for family::Table {}
+impl Indexed for family::CapturedSource {}
 #[cfg(feature = "glam")]
 const _: () = {
     macro_rules! indexed {

@@ -8,7 +8,7 @@ use std::ops;
 use wycl_engine::Scalar;
 use wycl_runtime::{Value, bf16, f16};
 
-use crate::entries::{Entry, Slot, Unless};
+use crate::entries::{Entry, OnceKnown, Slot};
 
 pub(crate) mod names {
     macro_rules! names {
@@ -83,22 +83,22 @@ impl<Operator, L: ComparedByParts<Operator>, R: ComparedByParts<Operator, Like =
     }
 }
 
-pub fn operator<Operator, L: Operates<O::Wrong, R>, R, O: Unless<Operator>>(
+pub fn operator<Operator, L, R, O: OnceKnown<L, Same: Operates<Operator, R>>>(
     _: Operator,
     _: Slot<L>,
     _: Slot<R>,
     _: Slot<O>,
 ) -> Entry {
-    L::entry()
+    O::Same::entry()
 }
 
-pub fn comparison<Operator, L: Compares<O::Wrong, R>, R, O: Unless<Operator>>(
+pub fn comparison<Operator, L, R, O: OnceKnown<L, Same: Compares<Operator, R>>>(
     _: Operator,
     _: Slot<L>,
     _: Slot<R>,
     _: Slot<O>,
 ) -> Entry {
-    L::entry()
+    O::Same::entry()
 }
 
 macro_rules! built_in {
@@ -129,6 +129,7 @@ const _: () = {
 impl<Operator, T: Takes<Operator>> Takes<Operator> for &T {}
 impl<T, const N: usize> Takes<names::From> for [T; N] {}
 impl<T: BuiltIn> BuiltIn for &T {}
+impl<T: BuiltIn> BuiltIn for Option<T> {}
 impl<T: BuiltIn, const N: usize> BuiltIn for [T; N] {}
 
 impl<Operator, T: ComparedByParts<Operator>> ComparedByParts<Operator> for &T {

@@ -25,7 +25,7 @@ const LIBRARY_FUNCTIONS: [&str; 13] = [
 const ADAPTORS: [&str; 10] =
     ["map", "filter", "rev", "step_by", "enumerate", "zip", "take", "skip", "copied", "cloned"];
 /// They leave an iterator partly used, and the device keeps no such state.
-const ADVANCING: [&str; 3] = ["any", "all", "position"];
+const ADVANCING: [&str; 4] = ["any", "all", "position", "find"];
 
 pub(crate) const NO_HEAP: &str = "a GPU cannot allocate; use an array such as `[0.0; 8]`";
 
@@ -201,7 +201,10 @@ impl Translator<'_> {
             quote_spanned!(span=> __wycl::from_fn(#path, ::core::array::from_fn::<u8, 1, fn(usize) -> u8>))
         } else {
             let function = pointing(&self.tie("typed", &mut call.func), span);
+            // With a macro of that name to import, a misspelt function is reported only where it is called.
+            let name = path.get_ident().into_iter();
             quote_spanned! {span=> {
+                #(#[allow(unused_macros)] macro_rules! #name { () => {} })*
                 use #root::#fallback::*;
                 use #path as __WyclCallee;
                 __WyclCallee::link #turbofish (#function)

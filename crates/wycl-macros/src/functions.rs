@@ -227,6 +227,7 @@ pub(crate) fn expand_impl(root: &Path, mut block: ItemImpl) -> TokenStream {
         let (parameters, _, bounds) = generics.split_for_impl();
         expansion.extend(quote! {
             #attributes
+            #[diagnostic::do_not_recommend]
             impl #parameters #found_by for #own #bounds {
                 fn entry() -> #root::Entry {
                     #is_unhidden

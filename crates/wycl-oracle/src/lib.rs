@@ -30,6 +30,17 @@ pub struct Values {
     pub units: [f32; 3],
 }
 
+/// For a closure of another crate to call. What it calls itself is private.
+#[wycl::device]
+pub fn from_another_crate(x: u32) -> u32 {
+    last_digits(x * x)
+}
+
+#[wycl::device]
+fn last_digits(x: u32) -> u32 {
+    x % 1000
+}
+
 pub struct Trial {
     /// An integer is cast to a word, and a float gives the bits of an f64.
     pub closure: Closure<fn(Values) -> [u64; 2]>,
@@ -43,5 +54,5 @@ pub struct Output {
     pub bounds: Option<[f64; 2]>,
 }
 
-#[allow(unused_parens, unused_braces, arithmetic_overflow, unconditional_panic, clippy::all)]
+#[allow(unused, arithmetic_overflow, unconditional_panic, clippy::all)]
 pub const TRIALS: &[fn() -> Trial] = include!(concat!(env!("OUT_DIR"), "/trials.rs"));

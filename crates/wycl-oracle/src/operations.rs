@@ -44,6 +44,7 @@ pub(crate) const EXACT: &[Operation] = &[
             "($Own % 6).pow(3) + $Own.wrapping_pow($u32)",
             "$Own.rotate_left($u32) ^ $Own.rotate_right($u32)",
             "$Own.reverse_bits() - $Own.swap_bytes()",
+            "Own::from_le_bytes($Own.to_le_bytes().map(|byte| byte * 3 + $u8))",
             "{ let mut s = $Own; s += $Own; s *= $Own; s >>= 1; s -= $Own; s ^= $Own; s }",
             "{ let (mut s, a) = ($Own, $Own); for n in (0..$u8 % 7).rev() { if n == 4 { continue; } s = s * 3 + a; if s % 5 == 0 { break; } } s }",
             "{ let a = $Own; (a.saturating_sub(3)..=a).step_by(2).fold($Own, |all, n| all * 5 + n) }",

@@ -8,13 +8,11 @@ use wycl::{Bins, WeightedMean};
 
 const SIDE: u32 = 256;
 const BINS: u64 = 256;
-const LOG_LUMINANCE: &str =
-    "clamp(log2(max(dot(x.rgb, vec3(0.2126, 0.7152, 0.0722)), 1e-9)), -8.0, 8.0)";
-/// A bin's middle, and how many of its pixels lie between the two tenths.
-const MIDDLE_PIXELS: &str = "
-    let below = f32(x._1 - x._0);
-    let kept = clamp(f32(x._1), 0.1 * pixels, 0.9 * pixels) - clamp(below, 0.1 * pixels, 0.9 * pixels);
-    return Value((f32(index.lo) + 0.5) / 16.0 - 8.0, kept);";
+
+#[wycl::device]
+fn log_luminance([red, green, blue, _]: [f32; 4]) -> f32 {
+    (0.2126 * red + 0.7152 * green + 0.0722 * blue).max(1e-9).log2().clamp(-8.0, 8.0)
+}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let instance =
@@ -46,11 +44,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let (counts, running, stops) =
         (queue.zeros::<u32>(BINS)?, queue.zeros::<u32>(BINS)?, queue.zeros::<f32>(1)?);
-    let luminance = wgpu31::texture::<[f32; 4]>(&queue, &frame)?.map::<f32>(LOG_LUMINANCE);
-    let middle = counts
-        .zip(&running)
-        .map::<(f32, f32)>(MIDDLE_PIXELS)
-        .constant("pixels", (SIDE * SIDE) as f32);
+    let luminance =
+        wgpu31::texture(&queue, &frame)?.map(gpu!(|texel: [f32; 4]| log_luminance(texel)));
+    // A bin's middle, and how many of its pixels lie between the two tenths.
+    let pixels = (SIDE * SIDE) as f32;
+    let middle = counts.zip(&running).map(gpu!(|(own, up_to): (u32, u32), bin: u64| {
+        let trimmed = |count: u32| (count as f32).max(0.1 * pixels).min(0.9 * pixels);
+        ((bin as f32 + 0.5) / 16.0 - 8.0, trimmed(up_to) - trimmed(up_to - own))
+    }));
     let exposure = queue.join(&[
         luminance.histogram(Bins::even(BINS, -8.0..=8.0)).counts().prepare(&counts)?,
         counts.scan(WrappingSum).prepare(&running)?,

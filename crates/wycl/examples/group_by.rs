@@ -15,14 +15,18 @@ fn main() -> wycl::Result<()> {
         [(77 << 40, 2, 9.5), (12, 0, 4.0), (77 << 40, 0, 6.0), (5 << 50, 2, 0.5), (12, 2, 2.0)];
     let sales =
         queue.upload(&rows.map(|(customer, shop, price)| Sale { customer, shop, price }))?;
-    let prices = sales.map::<f32>("x.price");
+    let prices = sales.map(gpu!(|sale: Sale| sale.price));
 
     // In pandas: sales.groupby("shop").price.agg(["sum", "mean", "max"]).
-    let shops = prices.reduce((Sum, Mean, Max)).by_key(sales.map::<u32>("x.shop"), 3).wait()?;
+    let shops = prices
+        .reduce((Sum, Mean, Max))
+        .by_key(sales.map(gpu!(|sale: Sale| sale.shop)), 3)
+        .wait()?;
     assert_eq!((shops.as_slice()[0], shops.as_slice()[2]), ((10.0, 5.0, 6.0), (12.0, 4.0, 9.5)));
 
     // Keys that do not number their groups are sorted first, so that equal ones form runs.
-    let (customers, prices) = sales.map::<u64>("x.customer").sort().with_values(&prices).split();
+    let (customers, prices) =
+        sales.map(gpu!(|sale: Sale| sale.customer)).sort().with_values(&prices).split();
     let (customers, totals) = prices.reduce(Sum).by_runs(&customers).wait()?;
     assert_eq!(
         (customers.as_slice(), totals.as_slice()),

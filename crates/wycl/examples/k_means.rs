@@ -5,18 +5,20 @@ use wycl::prelude::*;
 const POINTS: u64 = 30_000;
 const CLUSTERS: u64 = 6;
 
-/// A point is four vectors of four. This gives the nearest centre, and the square of its distance.
-const NEAREST: &str = "
-    var nearest = Value(0u, 3e38);
-    for (var n = 0u; n < clusters; n++) {
-        let a = x[0] - centres[4u * n];
-        let b = x[1] - centres[4u * n + 1u];
-        let c = x[2] - centres[4u * n + 2u];
-        let d = x[3] - centres[4u * n + 3u];
-        let distance = dot(a, a) + dot(b, b) + dot(c, c) + dot(d, d);
-        if distance < nearest._1 { nearest = Value(n, distance); }
+type Point = [f32; 16];
+
+/// The number of the nearest centre, and the square of its distance.
+#[wycl::device]
+fn nearest(point: Point, centres: &[Point]) -> (u32, f32) {
+    let mut best = (0, f32::INFINITY);
+    for (n, centre) in centres.iter().enumerate() {
+        let distance = point.iter().zip(centre).map(|(a, b)| (a - b).powi(2)).sum();
+        if distance < best.1 {
+            best = (n as u32, distance);
+        }
     }
-    return nearest;";
+    best
+}
 
 fn main() -> wycl::Result<()> {
     let queue = Queue::new().wait()?;
@@ -27,16 +29,14 @@ fn main() -> wycl::Result<()> {
     let (points, centres) =
         (queue.upload(&coordinates)?, queue.upload(&coordinates[..16 * CLUSTERS as usize])?);
 
-    let nearest = points.as_arrays::<4>()?.as_arrays::<4>()?.map::<(u32, f32)>(NEAREST);
-    let nearest =
-        nearest.read("centres", &centres.as_arrays::<4>()?).constant("clusters", CLUSTERS as u32);
+    let all_centres = centres.as_arrays::<16>()?;
+    let assignment = points.as_arrays()?.map(gpu!(|point: Point| nearest(point, &all_centres)));
     let mut before = f32::INFINITY;
     loop {
-        let assigned = nearest.to_device()?;
-        let means =
-            points.view([POINTS, 16])?.reduce(Mean).by_key(assigned.map::<u32>("x._0"), CLUSTERS);
+        let (clusters, distances) = assignment.to_device()?.unzip();
+        let means = points.view([POINTS, 16])?.reduce(Mean).by_key(clusters, CLUSTERS);
         means.write_to(centres.view([CLUSTERS, 16])?)?;
-        let inertia = assigned.map::<f32>("x._1").reduce(Mean).wait()?;
+        let inertia = distances.reduce(Mean).wait()?;
         println!("mean squared distance {inertia}");
         if inertia > 0.999 * before {
             break;

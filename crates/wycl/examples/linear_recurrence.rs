@@ -9,13 +9,15 @@ fn main() -> wycl::Result<()> {
     let gaps: Vec<_> = samples.iter().map(|_| 0.1 * rng.f32()).collect();
 
     // Each step is a map `y -> a y + b`. Two in a row are one such map, and their order matters.
-    let steps = Expression::<[f32; 2]>::new(&queue, "vec2(exp(-gap), (1.0 - exp(-gap)) * sample)")
-        .input("sample", &queue.upload(&samples)?)
-        .input("gap", &queue.upload(&gaps)?);
+    let steps =
+        queue.upload(&samples)?.zip(queue.upload(&gaps)?).map(gpu!(|(sample, gap): (f32, f32)| {
+            let kept = (-gap).exp();
+            [kept, (1.0 - kept) * sample]
+        }));
     let one_after_another = Custom::<[f32; 2], [f32; 2], f32>::new("affine maps")
-        .combine("vec2(a.x * b.x, a.y * b.x + b.y)")
-        .identity("vec2(1.0, 0.0)")
-        .finish("acc.y");
+        .combine(gpu!(|[a, b]: [f32; 2], [c, d]: [f32; 2]| [a * c, b * c + d]))
+        .identity(gpu!(|| [1.0, 0.0]))
+        .finish(gpu!(|[_, from_zero]: [f32; 2]| from_zero));
     let smoothed = steps.scan(one_after_another).wait()?.into_vec();
 
     let mut y = 0.0;

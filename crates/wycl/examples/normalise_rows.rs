@@ -5,24 +5,28 @@ use wycl::prelude::*;
 const EPSILON: f32 = 1e-6;
 
 /// `exp(x - logsumexp(x))` along the last axis.
-pub(crate) fn softmax<T: wycl::Float<Real = f32>>(x: impl Source<T>) -> Expression<T> {
-    x.map("exp(x - total)").input("total", x.reduce(LogSumExp).axis(-1).keepdims())
+fn softmax(x: &View<bf16>) -> Expression<bf16> {
+    let total = x.reduce(LogSumExp).axis(-1).keepdims();
+    x.zip(total).map(gpu!(|(x, total): (bf16, f32)| bf16::from_f32((x.to_f32() - total).exp())))
 }
 
 fn rms_norm(x: &View<bf16>, weights: &Buffer<f32>) -> Expression<bf16> {
-    x.map("x * inverseSqrt(mean_square + epsilon) * weight")
-        .input("mean_square", x.map::<f32>("x * x").reduce(Mean).axis(-1).keepdims())
-        .input("weight", weights)
-        .constant("epsilon", EPSILON)
+    let mean_square = x.map(gpu!(|x: bf16| x.to_f32().powi(2))).reduce(Mean).axis(-1).keepdims();
+    (x, mean_square, weights).map(gpu!(|(x, mean_square, weight): (bf16, f32, f32)| {
+        bf16::from_f32(x.to_f32() / (mean_square + EPSILON).sqrt() * weight)
+    }))
 }
 
 fn layer_norm(x: &View<bf16>, weights: &Buffer<f32>, biases: &Buffer<f32>) -> Expression<bf16> {
-    x.map("(x - mean) * inverseSqrt(variance + epsilon) * weight + bias")
-        .input("mean", x.reduce(Mean).axis(-1).keepdims())
-        .input("variance", x.reduce(Variance).axis(-1).keepdims())
-        .input("weight", weights)
-        .input("bias", biases)
-        .constant("epsilon", EPSILON)
+    let moments = x.reduce((Mean, Variance)).axis(-1).keepdims();
+    (x, moments, weights, biases).map(gpu!(|(x, (mean, variance), weight, bias): (
+        bf16,
+        (f32, f32),
+        f32,
+        f32
+    )| {
+        bf16::from_f32((x.to_f32() - mean) / (variance + EPSILON).sqrt() * weight + bias)
+    }))
 }
 
 fn main() -> wycl::Result<()> {

@@ -55,8 +55,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 "var q = p_load(id.x); q.position.y += 1.0; q.life -= 1.0; p_store(id.x, q);";
             h.parallel_for([particles.len()], body).range_from(&count)
         })?,
-        live.select("x.life > 0.0").prepare(&live)?,
-        live.map::<[f32; 2]>("x.position").reduce((Min, Max)).prepare(&bounds)?,
+        live.select(gpu!(|p: Particle| p.life > 0.0)).prepare(&live)?,
+        live.map(gpu!(|p: Particle| p.position)).reduce((Min, Max)).prepare(&bounds)?,
     ])?;
 
     let (pipeline, picture) = renderer(&device);

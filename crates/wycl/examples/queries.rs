@@ -28,32 +28,33 @@ struct Order {
     priority: u8,
 }
 
-/// In hundredths of a cent.
-const REVENUE: &str = "x.price * (100u - x.discount)";
 const DAY: u16 = 1500;
 
-fn revenue(item: &Item) -> u64 {
-    u64::from(item.price) * u64::from(100 - item.discount)
+#[wycl::device]
+impl Item {
+    /// In hundredths of a cent.
+    fn revenue(&self) -> u32 {
+        self.price * u32::from(100 - self.discount)
+    }
+
+    fn figures(&self) -> [u32; 5] {
+        let charge = self.revenue() * u32::from(100 + self.tax);
+        [self.quantity, self.price, self.revenue(), charge, self.discount.into()]
+    }
 }
 
 /// For each flag and status, sums and means over the items that were shipped by the day.
 fn pricing_summary(items: &Buffer<Item>, host: &[Item]) -> wycl::Result<()> {
-    let charge = format!("{REVENUE} * (100u + x.tax)");
-    let figures = items
-        .map::<[u32; 5]>(&format!("Value(x.quantity, x.price, {REVENUE}, {charge}, x.discount)"));
-    let (keys, is_shipped) =
-        (items.map::<(u8, u8)>("Value(x.flag, x.status)"), items.map("x.shipped <= day"));
-    let summary =
-        figures.reduce((Sum, Mean, Count)).group_by(keys).mask(is_shipped.constant("day", DAY));
+    let figures = items.map(gpu!(|item: Item| item.figures()));
+    let keys = items.map(gpu!(|item: Item| (item.flag, item.status)));
+    let is_shipped = items.map(gpu!(|item: Item| item.shipped <= DAY));
+    let summary = figures.reduce((Sum, Mean, Count)).group_by(keys).mask(is_shipped);
     let (groups, results) = summary.wait()?;
 
     let mut expected = BTreeMap::<_, ([u64; 5], u64)>::new();
     for item in host.iter().filter(|item| item.shipped <= DAY) {
         let (sums, count) = expected.entry((item.flag, item.status)).or_default();
-        let charge = revenue(item) * u64::from(100 + item.tax);
-        let figures =
-            [item.quantity.into(), item.price.into(), revenue(item), charge, item.discount.into()];
-        sums.iter_mut().zip(figures).for_each(|(sum, figure)| *sum += figure);
+        sums.iter_mut().zip(item.figures()).for_each(|(sum, figure)| *sum += u64::from(figure));
         *count += 1;
     }
     assert!(groups.iter().eq(expected.keys()));
@@ -77,17 +78,20 @@ fn shipping_priority(
     segments: &[u8],
 ) -> wycl::Result<()> {
     let queue = items.queue();
-    let (all_orders, chosen) =
-        (queue.upload(orders)?, queue.upload(segments)?.select("x == 2u").indices::<u32>());
-    let is_chosen = all_orders.map::<u32>("x.customer").isin(chosen);
-    let pairs = items.map::<u64>("x.order").join(all_orders.map("x.key"), items.len());
-    let pairs = pairs.mask(items.map("x.shipped > day").constant("day", DAY));
-    let (item, order) = pairs
+    let all_orders = queue.upload(orders)?;
+    let chosen = queue.upload(segments)?.select(gpu!(|segment: u8| segment == 2)).indices::<u32>();
+    let is_chosen = all_orders.map(gpu!(|order: Order| order.customer)).isin(chosen);
+    let (item, order) = items
+        .map(gpu!(|item: Item| item.order))
+        .join(all_orders.map(gpu!(|order: Order| order.key)), items.len())
+        .mask(items.map(gpu!(|item: Item| item.shipped > DAY)))
         .right_mask(is_chosen)
-        .right_mask(all_orders.map("x.date < day").constant("day", DAY))
+        .right_mask(all_orders.map(gpu!(|order: Order| order.date < DAY)))
         .split();
-    let keys = all_orders.take(order).map::<(u64, u16, u8)>("Value(x.key, x.date, x.priority)");
-    let (keys, revenues) = items.take(item).map::<u32>(REVENUE).reduce(Sum).group_by(keys).split();
+    let keys =
+        all_orders.take(order).map(gpu!(|order: Order| (order.key, order.date, order.priority)));
+    let revenues = items.take(item).map(gpu!(|item: Item| item.revenue()));
+    let (keys, revenues) = revenues.reduce(Sum).group_by(keys).split();
     let best = (&revenues, keys.unzip().1)
         .sort()
         .descending_in([0])
@@ -97,7 +101,10 @@ fn shipping_priority(
 
     let is_open = |order: &&Order| order.date < DAY && segments[order.customer as usize] == 2;
     let revenue_of = |key| {
-        host.iter().filter(|item| item.order == key && item.shipped > DAY).map(revenue).sum::<u64>()
+        host.iter()
+            .filter(|item| item.order == key && item.shipped > DAY)
+            .map(|item| u64::from(item.revenue()))
+            .sum::<u64>()
     };
     let open = orders
         .iter()

@@ -10,16 +10,16 @@ const TEMPERATURE: f32 = 0.8;
 /// The token for a `chance` from 0 up to 1.
 fn sample(logits: &Buffer<f16>, chance: f32) -> wycl::Result<u32> {
     let (best, tokens) = logits.top(TOP_K).indices::<u32>().split();
-    let weights =
-        best.map::<f32>("exp((x - peak) / temperature)").input("peak", best.slice(0, ..1));
-    let running = weights.constant("temperature", TEMPERATURE).scan(Sum);
+    let weigh =
+        gpu!(|(logit, peak): (f16, f16)| ((logit.to_f32() - peak.to_f32()) / TEMPERATURE).exp());
+    let running = best.zip(best.slice(0, ..1)).map(weigh).scan(Sum);
 
     // The nucleus ends with the first token that brings the running weight to TOP_P of the total.
-    let reaches = running.map::<bool>("x >= p * total").input("total", running.reduce(Max));
-    let nucleus = running.reduce(Min).mask(reaches.constant("p", TOP_P));
-    let passed = running.map::<u32>("u32(x <= chance * nucleus)").input("nucleus", nucleus);
-    let place = passed.constant("chance", chance).reduce(WrappingSum);
-    Ok(place.map::<u32>("tokens[x]").read("tokens", tokens).wait()?[0])
+    let token = running.reduce(Max).map(gpu!(|total: f32| {
+        let nucleus = running[running.partition_point(|&weight| weight < TOP_P * total)];
+        tokens[running.partition_point(|&weight| weight <= chance * nucleus)]
+    }));
+    Ok(token.wait()?[0])
 }
 
 fn main() -> wycl::Result<()> {

@@ -12,10 +12,8 @@ fn main() -> wycl::Result<()> {
     let row_offsets = queue.upload(&[0u32, 2, 2, 5])?;
     let x = queue.upload(&[1.0f32, 10.0, 100.0])?;
 
-    let terms = Expression::<f32>::new(&queue, "value * x[column]")
-        .input("value", &values)
-        .input("column", &columns)
-        .read("x", &x);
+    let terms =
+        values.zip(&columns).map(gpu!(|(value, column): (f32, u32)| value * x[column as usize]));
     let y = terms.reduce(Sum).segments(&row_offsets).wait()?;
     println!("{:?}", y.as_slice());
     assert_eq!(y.as_slice(), [201.0, 0.0, 543.0]);

@@ -15,17 +15,25 @@ pub(crate) struct Splat {
     depth: f32,
 }
 
+/// The left, top, width and height of a splat in tiles, and its depth.
+type Covered = ([u32; 4], f32);
+
 /// The numbers of the splats, tile by tile and nearest first, and the offset of each tile among those.
 pub(crate) fn bin(splats: &Buffer<Splat>, capacity: u64) -> Several<(u32, u32)> {
-    let covered = "let low = vec2<u32>(clamp(x.centre - x.radius, vec2(0.0), vec2(last)));
-                   let high = vec2<u32>(clamp(x.centre + x.radius, vec2(0.0), vec2(last)));
-                   return Value(vec4(low, high - low + 1u), x.depth);";
-    let boxes = splats.map::<([u32; 4], f32)>(covered).constant("last", TILES as f32 - 1.0);
-    let copies = boxes.repeat(boxes.map::<u32>("x._0.z * x._0.w"), capacity);
+    let boxes = splats.map(gpu!(|splat: Splat| {
+        let corner = |offset: f32| splat.centre.map(|at| ((at + offset) as u32).min(TILES - 1));
+        let ([left, top], [right, bottom]) = (corner(-splat.radius), corner(splat.radius));
+        ([left, top, right - left + 1, bottom - top + 1], splat.depth)
+    }));
+    let areas = boxes.map(gpu!(|([.., width, height], _): Covered| width * height));
+    let copies = boxes.repeat(areas, capacity);
 
-    let key = "Value((x._0.y + rank / x._0.z) * tiles + x._0.x + rank % x._0.z, x._1)";
-    let keys =
-        copies.map::<(u16, f32)>(key).input("rank", copies.ranks::<u32>()).constant("tiles", TILES);
+    let keys = copies.zip(copies.ranks()).map(gpu!(|(([left, top, width, _], depth), rank): (
+        Covered,
+        u32
+    )| {
+        (((top + rank / width) * TILES + left + rank % width) as u16, depth)
+    }));
     let (keys, numbers) = keys.sort().with_values(copies.sources::<u32>()).split();
     (numbers, keys.unzip().0.group_offsets((TILES * TILES).into())).together()
 }

@@ -32,7 +32,7 @@ fn main() -> wycl::Result<()> {
     let (r, p) = (queue.upload(&load)?, queue.upload(&load)?);
     let zeros = |len| queue.zeros::<f32>(len);
     let (x, ap, pap, next_rr) = (zeros(LEN)?, zeros(LEN)?, zeros(1)?, zeros(1)?);
-    let rr = r.map::<f32>("x * x").reduce(Sum).to_device()?;
+    let rr = r.map(gpu!(|x: f32| x * x)).reduce(Sum).to_device()?;
     let (range, steps) = (queue.upload(&[LEN as u32])?, queue.zeros::<u32>(1)?);
 
     let multiply = queue.prepare(|h| {

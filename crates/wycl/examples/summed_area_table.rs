@@ -12,7 +12,13 @@ fn main() -> wycl::Result<()> {
     let image = queue.upload(&pixels)?.view([HEIGHT as u64, WIDTH as u64])?;
 
     // The sums of an image this small fit 32 bits.
-    let table = image.map::<u32>("x").scan(WrappingSum).axis(1).scan(WrappingSum).axis(0).wait()?;
+    let table = image
+        .map(gpu!(|pixel: u8| u32::from(pixel)))
+        .scan(WrappingSum)
+        .axis(1)
+        .scan(WrappingSum)
+        .axis(0)
+        .wait()?;
 
     let up_to = |row: usize, column: usize| table[row * WIDTH + column];
     let found = up_to(199, 299) + up_to(49, 99) - up_to(49, 299) - up_to(199, 99);

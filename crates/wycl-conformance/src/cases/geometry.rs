@@ -74,8 +74,8 @@ async fn types_are_elements(bench: &Bench) -> Checked {
     );
     // WGSL sees the arrays that they convert to.
     ensure_eq!(
-        all.map::<Vec3A>("x.b.zyx + x.matrix[1].xyz").await?[7],
-        inputs[7].b.zyx() + Vec3A::from_vec4(inputs[7].matrix.y_axis)
+        all.map::<Vec3A>("x.b + x.matrix[1].xyz").await?[7],
+        inputs[7].b + Vec3A::from_vec4(inputs[7].matrix.y_axis)
     );
     let (camera, padded) = (inputs[3], queue.upload(&[Vec3A::X, Vec3A::NEG_Z])?);
     ensure_eq!(points.map(gpu!(|_: Vec3| (camera, padded[1]))).await?[0], (camera, Vec3A::NEG_Z));

@@ -17,6 +17,7 @@ cases! {
     branches_and_matches,
     loops_and_labels,
     iterators,
+    ends_of_iterators,
     options_and_enums,
     functions_and_references,
     generic_functions,
@@ -264,6 +265,25 @@ async fn iterators(bench: &Bench) -> Checked {
     .await
 }
 
+async fn ends_of_iterators(bench: &Bench) -> Checked {
+    agree(
+        bench,
+        gpu!(|x: u32| {
+            let items = [x % 7, x % 11, x % 5, x % 13];
+            let least = items.iter().zip(0u32..4).map(|(&item, n)| (item, n)).min().unwrap();
+            let most = items[..x as usize % 3].iter().max().map_or(99, |item| *item);
+            let divisor = (2..x).find(|n| x % n == 0).or(false.then(|| x)).unwrap_or(0);
+            (
+                least,
+                most,
+                divisor,
+                items.map(|item| item as f32).into_iter().fold(f32::MIN, f32::max),
+            )
+        }),
+    )
+    .await
+}
+
 #[wycl::device]
 fn side_of(x: u32) -> Option<Side> {
     let below = x.checked_sub(10)?;
@@ -337,9 +357,16 @@ mod helpers {
     }
 }
 
+/// A macro of the standard library has this name too.
+#[wycl::device]
+fn line(x: u32) -> u32 {
+    2 * x + 1
+}
+
 async fn functions_and_references(bench: &Bench) -> Checked {
     use helpers::total as renamed;
 
+    agree(bench, gpu!(|x: u32| wycl_oracle::from_another_crate(x) + line(x))).await?;
     agree(
         bench,
         gpu!(|x: u32| {

@@ -11,7 +11,8 @@ pub(super) static ALL: [&super::Formulas; 11] = [
 
 formulas! { BOOL for Bool;
     pub fn then_some(a, value);
-    pub fn then(a, make) { if a { Some(make()) } else { None } }
+    // A variable is never known, so that `None` has another branch to take its type from.
+    pub fn then(a, make) { let mut holds = a; if holds { Some(make()) } else { None } }
 }
 
 formulas! { ORDERING for Ordering;
@@ -50,7 +51,7 @@ formulas! { FOUND for Found;
     pub fn get(a) { (a.bits != u64::MAX).then_some(a.bits) }
 }
 
-formulas! { SLICE for Array, Slice, Table;
+formulas! { SLICE for Array, Slice, CapturedSource;
     pub fn len(&mut a);
     pub fn iter(&mut a);
     fn item(&mut a, n);
@@ -79,7 +80,7 @@ formulas! { ARRAY for Array;
     pub fn map(a, change) { a.each(change) }
 }
 
-formulas! { TABLE for Table;
+formulas! { TABLE for CapturedSource;
     pub fn shape(a) -> _;
 }
 
@@ -106,6 +107,15 @@ formulas! { ITERATOR for Range, Iterator, MappedIterator;
     pub fn count(a) { a.fold(0u32, |count, _| count + 1u32) as usize }
     pub fn sum(a) -> _ { a.fold(build(-0), |sum, item| sum + item) }
     pub fn product(a) -> _ { a.fold(unit_element(), |product, item| product * item) }
+    pub fn min(a) -> _ { a.fold(build(0), |least, item| Some((least.0 && least.1 <= item).pick(least.1, item))) }
+    pub fn max(a) -> _ { a.fold(build(0), |most, item| Some((most.0 && most.1 > item).pick(most.1, item))) }
+    pub fn find(a, test) -> _ {
+        let mut found = build(0);
+        for item in a {
+            if test(item) { found = Some(item); break; }
+        }
+        found
+    }
     pub fn any(a, test) { a.position(test).is_some() }
     pub fn all(a, test) { !a.any(|item| !test(item)) }
     pub fn position(a, test) {

@@ -85,7 +85,7 @@ fn family_of_type(ty: &ValueType) -> Family {
 fn family_of(operand: &Operand) -> Family {
     match operand {
         Operand::Value(value) | Operand::Place(value) => family_of_type(&value.ty),
-        Operand::Slice(slice) if matches!(slice.items, Items::Table(_)) => Family::Table,
+        Operand::Slice(slice) if matches!(slice.items, Items::Table(_)) => Family::CapturedSource,
         Operand::Slice(_) => Family::Slice,
         Operand::Range(..) => Family::Range,
         _ => Family::Iterator,
