@@ -124,13 +124,15 @@ pub(crate) fn run(queue: &Queue, bytes: u64, report: &Report) -> Result<()> {
     small_calls(queue, &data.slice(..96)?, report)
 }
 
+type SmallCall<'a> = &'a dyn Fn(f32) -> wycl::Result<wycl::Event>;
+
 /// The host's part, in calls a millisecond. Each is built anew, with a value that no other has had.
 fn small_calls(queue: &Queue, x: &Buffer<f32>, report: &Report) -> Result<()> {
     let (out, calls) = (queue.zeros::<f32>(1)?, std::cell::Cell::new(0.0f32));
-    let rate = |call: &dyn Fn(f32) -> wycl::Result<wycl::Event>| {
+    let rate = |call: SmallCall<'_>| {
         timing::calls(queue, 1_000_000, 256, |_| call(calls.replace(calls.get() + 1.0)).map(drop))
     };
-    let pairs: [(&str, [&dyn Fn(f32) -> _; 2]); 2] = [
+    let pairs: [(&str, [SmallCall<'_>; 2]); 2] = [
         (
             "small maps a millisecond",
             [

@@ -9,17 +9,17 @@ use operations::{CASTS, EXACT, IN_F64, INEXACT, Operation};
 
 const OUTPUTS: usize = 2;
 
+/// An operation on one type: the type of its result, its text, and that type.
+type Typed = (String, String, &'static str);
+
 struct Writer {
     rng: fastrand::Rng,
     last_leaf: usize,
     /// Each exact operation, by the type of its result.
-    exact: Vec<(String, String, &'static str)>,
+    exact: Vec<Typed>,
 }
 
-/// Each operation on each of its types: the type of its result, its text, and that type.
-fn each_type<'a>(
-    all: impl IntoIterator<Item = &'a Operation>,
-) -> Vec<(String, String, &'static str)> {
+fn each_type<'a>(all: impl IntoIterator<Item = &'a Operation>) -> Vec<Typed> {
     let for_types = |&(types, result, texts): &'a Operation| {
         let each = move |own: &'static str| {
             texts
@@ -69,7 +69,7 @@ impl Writer {
         filled + ")"
     }
 
-    fn trial(&mut self, outputs: &[((String, String, &str), [f64; 2])], needs_f64: bool) -> String {
+    fn trial(&mut self, outputs: &[(Typed, [f64; 2])], needs_f64: bool) -> String {
         let (mut words, mut described) = (String::new(), String::new());
         for ((result, text, own), [absolute, relative]) in outputs.iter().cycle().take(OUTPUTS) {
             let text = self.fill(text, own, 2);

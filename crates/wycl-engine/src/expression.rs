@@ -342,9 +342,9 @@ pub trait Body<T, U> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, U: Element, S: AsRef<str>> Body<T, U> for S {
+impl<T, U: Element, S: AsRef<str> + ?Sized> Body<T, U> for &S {
     fn map_of(&self, source: Built, origin: Option<Origin>) -> Built {
-        Mapping::of(source, self.as_ref(), U::element_type(), origin).0
+        Mapping::of(source, S::as_ref(self), U::element_type(), origin).0
     }
 }
 

@@ -30,7 +30,8 @@
 //! | [`Indexing`] | `take`, `scatter`, `search`, `isin`, `repeat` and `join` |
 //! | [`WithHistogram`] | `histogram` |
 //!
-//! Your own code in a map, a condition or an operator is a Rust [`Closure`], which [`gpu!`] makes, or a string of WGSL.
+//! Your own code in a map, a condition or an operator is a Rust [`Closure`], which [`gpu!`] makes, or a string
+//! of WGSL.
 //!
 //! No work starts until one of the [`Endings`] says where the results go. [`Together`] gives several sources one ending.
 //!

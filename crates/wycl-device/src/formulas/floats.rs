@@ -24,10 +24,12 @@ formulas! { EVERY for Half, Single, Double;
     pub fn max(a, b) { (a.is_nan() || b > a).pick(b, a) }
     pub fn clamp(a, low, high) {
         assert!(low <= high, "`clamp` has a minimum above its maximum, or a limit that is NaN");
-        (a < low).pick(low, (a > high).pick(high, a))
+        // Mesa's GL makes a `min` and a `max` of these, which lose NaN.
+        a.is_nan().pick(a, (a < low).pick(low, (a > high).pick(high, a)))
     }
     pub fn partial_cmp(a, b) {
-        (!a.is_nan() && !b.is_nan()).then_some((a < b).pick(Ordering::Less, (a > b).pick(Ordering::Greater, Ordering::Equal)))
+        let order = (a < b).pick(Ordering::Less, (a > b).pick(Ordering::Greater, Ordering::Equal));
+        (!a.is_nan() && !b.is_nan()).then_some(order)
     }
     pub fn total_cmp(a, b) { a.rank().cmp(b.rank()) }
     fn rank(a) { a.is_sign_negative().pick(!a.magnitude().signed(), a.magnitude().signed()) }
@@ -97,7 +99,10 @@ formulas! { SINGLE for Single;
     pub fn ceil(a);
     pub fn trunc(a);
     pub fn round_ties_even(a);
-    pub fn round(a) { let whole = a.trunc(); (a.is_finite() && (a - whole).abs() >= 0.5).pick(whole + 1.0.copysign(a), whole) }
+    pub fn round(a) {
+        let whole = a.trunc();
+        (a.is_finite() && (a - whole).abs() >= 0.5).pick(whole + 1.0.copysign(a), whole)
+    }
     pub fn exp(a);
     pub fn exp2(a);
     pub fn ln(a);
@@ -118,7 +123,7 @@ formulas! { SINGLE for Single;
     pub fn log(a, base) { a.log2() / base.log2() }
     pub fn cbrt(a) { a.abs().powf(1.0 / 3.0).copysign(a) }
     // Some drivers divide one infinite exponential by another.
-    pub fn tanh(a) { (a.abs() > 10.0).pick(1.0.copysign(a), a.native_tanh()) }
+    pub fn tanh(a) { (a.is_nan() || a.abs() > 10.0).pick(a.signum(), a.native_tanh()) }
     pub fn atan2(y, x) {
         let on_axis = (y == 0.0).pick(x.is_sign_negative().pick(consts::PI, 0.0), consts::FRAC_PI_2).copysign(y);
         (y.is_nan() || x.is_nan()).pick(f32::NAN, (y == 0.0 || x == 0.0).pick(on_axis, y.native_atan2(x)))
@@ -136,7 +141,8 @@ formulas! { SINGLE for Single;
     pub fn ln_1p(a) {
         let ratio = a / (2.0 + a);
         let square = ratio * ratio;
-        (a.abs() < 0.25).pick(2.0 * ratio * (1.0 + square * (1.0 / 3.0 + square * (0.2 + square * (1.0 / 7.0)))), (1.0 + a).ln())
+        let series = 1.0 + square * (1.0 / 3.0 + square * (0.2 + square * (1.0 / 7.0)));
+        (a.abs() < 0.25).pick(2.0 * ratio * series, (1.0 + a).ln())
     }
     // WGSL's `pow` is only for a finite base above zero.
     pub fn powf(a, b) {

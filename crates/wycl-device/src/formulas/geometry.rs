@@ -50,7 +50,6 @@ formulas! { VECTOR for FloatVector, IntegerVector;
     pub fn as_uvec3(a) { a.as_uvec2() }
     pub fn as_uvec4(a) { a.as_uvec2() }
 
-    // Where one side is NaN, glam gives the second.
     pub fn min(a, b) { a.each(|x, n| (x < b[n]).pick(x, b[n])) }
     pub fn max(a, b) { a.each(|x, n| (x > b[n]).pick(x, b[n])) }
     pub fn clamp(a, low, high) { a.max(low).min(high) }

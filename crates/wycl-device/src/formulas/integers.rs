@@ -83,7 +83,10 @@ formulas! { SIZED for Signed, Unsigned;
     }
     pub fn checked_add(a, b) { let (sum, overflows) = a.overflowing_add(b); (!overflows).then_some(sum) }
     pub fn checked_mul(a, b) { let (product, overflows) = a.overflowing_mul(b); (!overflows).then_some(product) }
-    pub fn saturating_add(a, b) { let (sum, overflows) = a.overflowing_add(b); overflows.pick((b < 0).pick(least(), greatest()), sum) }
+    pub fn saturating_add(a, b) {
+        let (sum, overflows) = a.overflowing_add(b);
+        overflows.pick((b < 0).pick(least(), greatest()), sum)
+    }
     pub fn saturating_mul(a, b) {
         let (product, overflows) = a.overflowing_mul(b);
         overflows.pick(((a ^ b) < 0).pick(least(), greatest()), product)

@@ -91,8 +91,8 @@ impl ValueType {
                 members.into_iter().map(|(name, _, ty)| (name, ty)).collect(),
             );
         }
-        let field = |(name, offset, ty): &(_, usize, Self)| Field {
-            name: *name,
+        let field = |(name, offset, ty): &(&'static str, usize, Self)| Field {
+            name,
             offset: *offset as u32,
             element: ty.element.clone(),
         };
