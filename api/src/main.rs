@@ -69,6 +69,8 @@ fn rust(shell: &Shell) -> Result<String> {
     let path = regex_lite::Regex::new(
         r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_scan|wycl_sort|wycl_keyed|wycl_reduce|wycl_argmax|wycl_device)::(?:(wgpu\d+::)|[a-z_]+::)*",
     )?;
+    // Where glam keeps a type depends on the processor.
+    let glam = regex_lite::Regex::new(r"\bglam::(?:[a-z0-9_]+::)*")?;
     // Sorted, so that an item can move between crates too.
     let mut listing = BTreeSet::new();
     for name in CRATES {
@@ -76,7 +78,9 @@ fn rust(shell: &Shell) -> Result<String> {
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
         // The renderer drops the colon from a bound on an associated type.
         let items = api.items().map(|item| {
-            item.to_string().replace("wycl_core", "wycl").replace("<Scalarwycl_", "<Scalar: wycl_")
+            glam.replace_all(&item.to_string(), "glam::")
+                .replace("wycl_core", "wycl")
+                .replace("<Scalarwycl_", "<Scalar: wycl_")
         });
         let lines = items.map(|item| format!("{}\n", path.replace_all(&item, "$1")));
         let is_promised = |line: &String| !UNPROMISED.iter().any(|words| line.contains(words));

@@ -35,7 +35,7 @@ impl Lowering {
     /// From one integer to another.
     fn resize(&mut self, value: &Value, to: &ValueType) -> Value {
         let ([least, greatest], [lowest, highest]) = (bounds(&value.ty), bounds(to));
-        if to.kind == ValueKind::Usize && usize::BITS == 64 {
+        if to.kind == ValueKind::Usize {
             for (passes, op, limit) in
                 [(least < lowest, Op::Ge, lowest), (greatest > highest, Op::Le, highest)]
             {
@@ -85,7 +85,7 @@ impl Lowering {
 
     /// From a float to an integer, which saturates.
     fn truncate(&mut self, value: &Value, to: &ValueType) -> Flow<Value> {
-        let (target, is_usize) = (scalar_of(to), to.kind == ValueKind::Usize && usize::BITS == 64);
+        let (target, is_usize) = (scalar_of(to), to.kind == ValueKind::Usize);
         let mut whole = if value.scalar() == F64 || target.size() == 8 {
             let (wide, double) = (
                 scalar_type(if target.is_signed_integer() { I64 } else { U64 }),
