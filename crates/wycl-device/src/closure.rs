@@ -27,7 +27,8 @@ use crate::site::{Instance, Site};
 ///     gpu!(|x: f32| x > limit)
 /// }
 /// let x = queue.upload(&[3.0f32, 1.0, 4.0])?;
-/// assert_eq!(x.select(above(2.0)).reduce(gpu!(|a: f32, b: f32| a * b)).wait()?, 12.0);
+/// let product = gpu!(|a: f32, b: f32| a * b).init(1.0);
+/// assert_eq!(x.select(above(2.0)).reduce(product).wait()?, 12.0);
 /// assert!(above(2.0).on_host().unwrap()(3.0));
 /// # Ok::<(), Error>(())
 /// ```
