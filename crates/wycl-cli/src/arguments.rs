@@ -294,11 +294,12 @@ pub(crate) struct Take {
 }
 
 #[derive(Args)]
-#[command(mut_arg("file", |file| file.value_name("SORTED")))]
+#[command(mut_arg("file", |file| file.value_name("SORTED").index(1)))]
 pub(crate) struct Search {
     #[command(flatten)]
     pub(crate) files: Files,
     /// The values to find. If the sorted array has several axes, each of its rows has a row of these
+    #[arg(index = 2)]
     pub(crate) needles: PathBuf,
     /// Put a needle after the values that equal it, and not before them
     #[arg(long)]

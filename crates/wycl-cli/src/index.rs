@@ -95,6 +95,6 @@ pub(crate) fn repeat(arguments: &Repeat, input: &mut Input<'_>) -> Result<Values
     let elements = Graph::from(upload(start(&arguments.files, input)?)?);
     Ok(run(
         Operands::of(on_device(elements.queue(), &counts)?),
-        verbs::Repeat { elements, axis, capacity },
+        verbs::Repeat { elements, axis, capacity, broadcasts: true },
     )?)
 }

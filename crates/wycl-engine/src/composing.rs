@@ -21,7 +21,10 @@ impl Mapping {
         value: impl Into<ElementType>,
         origin: Option<Origin>,
     ) -> Self {
-        Self::new(queue, body, value.into(), origin).exact()
+        Self::new(queue, body, value.into(), origin).exact().with_code(|code| {
+            code.is_closed = true;
+            Ok(())
+        })
     }
 
     pub fn with(self, name: &'static str, input: &Graph) -> Self {

@@ -51,15 +51,30 @@ impl<T: Element> Expression<T> {
         expression_of(Mapping::new(queue, body, T::element_type(), Origin::of("Expression::new")).0)
     }
 
+    /// A source of rank 0 that has `value`, and so broadcasts to any shape. Another value compiles nothing.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let (seen, ids) = (queue.zeros::<bool>(3)?, queue.upload(&[2u32, 0])?);
+    /// assert_eq!(*seen.scatter(&ids, Expression::of(&queue, true)).wait()?, [true, false, true]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    pub fn of(queue: &Queue, value: T) -> Self {
+        let map = Mapping::own(queue, "given", T::element_type(), Origin::of("Expression::of"));
+        expression_of(map.knowing("given", value).0)
+    }
+
     /// Gives the body the matching element of `source` as `name`. The shapes of all inputs broadcast together, as in NumPy.
     pub fn input<E: Element>(self, name: &str, source: impl Source<E>) -> Self {
         let what = &format!("the input `{name}`");
-        Self(self.0.input(name.to_owned().into(), source.graph(), what), PhantomData)
+        Self(self.0.opened().input(name.to_owned().into(), source.graph(), what), PhantomData)
     }
 
     /// Broadcasts the expression to at least `shape`, as for one that has only its index.
     pub fn broadcast(self, shape: impl AsRef<[u64]>) -> Self {
-        Self(self.0.broadcast(shape.as_ref()), PhantomData)
+        Self(self.0.opened().broadcast(shape.as_ref()), PhantomData)
     }
 
     /// Lets the body see its element's coordinates as `name`, with axis 0 first. They are a `u32` for
@@ -75,29 +90,32 @@ impl<T: Element> Expression<T> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn coordinates(self, name: &str) -> Self {
-        Self(self.0.coordinates(name), PhantomData)
+        Self(self.0.opened().coordinates(name), PhantomData)
     }
 
     /// Adds a source to read at any row-major index, like a kernel's read accessor. It is stored first unless it is a
     /// buffer, and must fit one binding.
     pub fn read<E: Element>(self, name: &str, source: impl Source<E>) -> Self {
-        Self(self.0.table(name, source.graph()), PhantomData)
+        Self(self.0.opened().table(name, source.graph()), PhantomData)
     }
 
     /// Adds a value for the body. Another value compiles nothing.
     pub fn constant<C: Element>(self, name: &str, value: C) -> Self {
-        Self(self.0.with_environment(|environment| environment.constant(name, value)), PhantomData)
+        Self(
+            self.0.opened().with_environment(|environment| environment.constant(name, value)),
+            PhantomData,
+        )
     }
 
     /// Adds WGSL functions, structs and `const`s.
     pub fn functions(self, wgsl: &str) -> Self {
-        Self(self.0.with_environment(|own| declare_all(own, vec![], wgsl)), PhantomData)
+        Self(self.0.opened().with_environment(|own| declare_all(own, vec![], wgsl)), PhantomData)
     }
 
     /// Makes each `f64` that the body takes or gives WGSL's own `f64`, and not a `wycl_f64`. That needs
     /// an adapter with f64 arithmetic.
     pub fn native_f64(self) -> Self {
-        let mapping = self.0.with_environment(|environment| {
+        let mapping = self.0.opened().with_environment(|environment| {
             environment.has_native_f64 = true;
             Ok(())
         });
@@ -135,7 +153,7 @@ pub trait AsSource<T> {
 /// one output, a tuple of sources, or a reference to any of these. Every source has every verb, and the [`Endings`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a source of `{T}`",
-    note = "a source is a buffer, a view, an expression or a call; `split` gives the sources of a call with two outputs"
+    note = "a source is a buffer, a view, an expression or a call; `split` gives the sources of a call with two outputs, and `Expression::of` makes one of a value"
 )]
 pub trait Source<T: Element>: AsSource<T> {
     /// The same source as an [`Expression`], for a loop or a branch that needs one type. That adds no work.

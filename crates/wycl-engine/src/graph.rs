@@ -415,6 +415,15 @@ impl Mapping {
         Self(outcome.map(|()| Graph::Lazy(node)))
     }
 
+    /// The same elements, as a map that users may change.
+    pub(crate) fn opened(self) -> Self {
+        let is_closed =
+            |node: &Arc<Node>| matches!(&node.step, Step::Map(map) if map.code.is_closed);
+        Self(self.0.and_then(|own| {
+            if own.node().is_some_and(is_closed) { Self::wrapping(own) } else { Ok(own) }
+        }))
+    }
+
     fn wrapping(source: Graph) -> Built {
         Graph::computed("x", source.element(), &[("x", &source)])
     }

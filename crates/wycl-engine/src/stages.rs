@@ -22,7 +22,7 @@ const LABEL: &str = "expression";
 pub(crate) struct Code {
     pub(crate) body: String,
     /// What the body calls the elements of its inputs, and its coordinates.
-    names: Vec<Cow<'static, str>>,
+    pub(crate) names: Vec<Cow<'static, str>>,
     pub(crate) coordinates: Option<String>,
     pub(crate) environment: Environment,
     pub(crate) value: ElementType,
@@ -30,6 +30,8 @@ pub(crate) struct Code {
     pub(crate) needs_rounding: bool,
     /// Whether its first input is a mask, which excuses the faults of the other where it is false.
     pub(crate) is_guard: bool,
+    /// Whether it is part of a verb, so that users' methods must not change it.
+    pub(crate) is_closed: bool,
     pub(crate) origin: Option<Origin>,
 }
 
@@ -60,7 +62,7 @@ pub(crate) struct Stages {
 impl Code {
     pub(crate) fn new(body: &str, value: ElementType, origin: Option<Origin>) -> Self {
         let (body, environment) = (body.into(), Environment::new(&["index", "Value"]));
-        let (names, coordinates, is_guard) = Default::default();
+        let (names, coordinates, is_guard, is_closed) = Default::default();
         Self {
             body,
             names,
@@ -69,6 +71,7 @@ impl Code {
             value,
             needs_rounding: true,
             is_guard,
+            is_closed,
             origin,
         }
     }

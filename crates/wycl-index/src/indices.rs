@@ -94,15 +94,19 @@ impl Indices {
         Ok(())
     }
 
+    fn resolved_axis(&self) -> Built<Option<usize>> {
+        let axes = resolve_axes(self.axis.as_slice(), self.table.shape().len())?;
+        Ok(axes.first().copied())
+    }
+
+    pub(crate) fn placing(&self) -> Built<Placing> {
+        let of_axis = if self.are_along { Placing::Along } else { Placing::Slices };
+        Ok(self.resolved_axis()?.map_or(Placing::Flat, of_axis))
+    }
+
     pub(crate) fn check(&self, operands: &Operands) -> Built<Checked> {
         let (table, given) = (&self.table, &operands.source);
-        let axis = self
-            .axis
-            .map(|axis| resolve_axes(&[axis], table.shape().len()))
-            .transpose()?
-            .map(|axes| axes[0]);
-        let placing = axis
-            .map_or(Placing::Flat, if self.are_along { Placing::Along } else { Placing::Slices });
+        let (axis, placing) = (self.resolved_axis()?, self.placing()?);
         let [named, own] = placing.shapes(table.shape(), given.shape())?;
         // Each element of a slice reads its index, so that is computed only once.
         let is_shared = named.iter().product::<u64>() > given.count();

@@ -18,6 +18,7 @@ pub use take::Taking;
 use wycl_engine::internal::expression_of;
 use wycl_engine::{Expression, Integer, Offset, Source};
 use wycl_runtime::Element;
+use wycl_runtime::internal::encode;
 
 /// Any [`Source`], which can be indexed, searched, repeated and joined. Each method only describes the work, which runs once
 /// its results are given a place.
@@ -51,6 +52,22 @@ pub trait Indexing<T: Element>: Source<T> {
     #[track_caller]
     fn take_along<I: Subscript>(&self, indices: impl Source<I>, axis: i32) -> Taking<T> {
         Taking::of("take_along", self.graph(), indices.graph(), Some(axis))
+    }
+
+    /// Describes the elements moved `by` places toward the end of `axis`, as pandas' `shift`. The places that they leave
+    /// get `fill`.
+    ///
+    /// ```
+    /// # use wycl::{prelude::*, Error};
+    /// # let queue = Queue::new().wait()?;
+    /// let times = queue.upload(&[3u32, 5, 9])?;
+    /// let gaps = times.zip(times.shift(0, 1, 0)).map(gpu!(|(now, before): (u32, u32)| now - before));
+    /// assert_eq!(*gaps.wait()?, [3, 2, 4]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[track_caller]
+    fn shift(&self, axis: i32, by: i64, fill: T) -> Expression<T> {
+        expression_of(take::shift(self.graph(), axis, by, encode(&[fill]).into_owned()))
     }
 
     /// Describes this source with `values` at row-major `indices`, as after NumPy's `out.flat[indices] = values`. The values

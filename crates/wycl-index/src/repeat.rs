@@ -73,6 +73,8 @@ pub struct Repeat {
     pub elements: Graph,
     pub axis: Option<i32>,
     pub capacity: u64,
+    /// Whether one count may stand for all.
+    pub broadcasts: bool,
 }
 
 impl Composition for Repeat {
@@ -85,7 +87,8 @@ impl Composition for Repeat {
         };
         let (given, len) = (&operands.source, elements.shape()[axis]);
         let has_their_shape = self.axis.is_none() && given.shape() == self.elements.shape();
-        if !has_their_shape && !matches!(*given.shape(), [] | [1]) && given.shape() != [len] {
+        let is_for_all = self.broadcasts && matches!(*given.shape(), [] | [1]);
+        if !has_their_shape && !is_for_all && given.shape() != [len] {
             return Err(Error::shape("the source of the counts", &[len], given.shape()).into());
         }
         let (count, is_negative) = widened(&given.element(), "x");
@@ -98,6 +101,10 @@ impl Composition for Repeat {
         let counts =
             with_keeps(counts, operands.mask.as_ref()).0?.flattened()?.broadcast(&[len])?;
         let counts = counts.paired_with(&elements, |own| (own == axis).then_some(0))?;
+        let mut along = vec![1; elements.shape().len()];
+        along[axis] = len;
+        let elements =
+            elements.guarded(&counts.formula("x > 0u", ScalarType::Bool).0?.reshaped(&along)?)?;
         let Copies { sources, ranks } = Copies::of(counts, self.capacity, operands.origin)?;
         Ok(vec![elements.slices_at(axis, &sources)?, sources, ranks])
     }
@@ -141,14 +148,21 @@ pub struct Repeating<T>(Draft<Repeat>, PhantomData<fn() -> T>);
 
 impl<T: Element> Repeating<T> {
     #[track_caller]
-    fn of(method: &'static str, elements: Built, counts: Built, capacity: u64) -> Self {
-        let repeat = |_: &Graph| Ok(Repeat { elements: elements.clone()?, axis: None, capacity });
+    fn of(
+        method: &'static str,
+        elements: Built,
+        (counts, broadcasts): (Built, bool),
+        capacity: u64,
+    ) -> Self {
+        let repeat = |_: &Graph| {
+            Ok(Repeat { elements: elements.clone()?, axis: None, capacity, broadcasts })
+        };
         Self(Draft::new(method, elements.clone().and(counts), repeat), PhantomData)
     }
 
     #[track_caller]
     pub(crate) fn by_counts(elements: Built, counts: Built, capacity: u64) -> Self {
-        Self::of("repeat", elements, counts, capacity)
+        Self::of("repeat", elements, (counts, true), capacity)
     }
 
     #[track_caller]
@@ -157,7 +171,7 @@ impl<T: Element> Repeating<T> {
         Self::of(
             "repeat_by_offsets",
             elements,
-            blaming(origin, || counts_between(&offsets?, origin)),
+            (blaming(origin, || counts_between(&offsets?, origin)), false),
             capacity,
         )
     }

@@ -20,12 +20,27 @@ struct Scatterer {
 
 impl Composition for Scatterer {
     fn compose(&self, operands: &Operands) -> Built<Vec<Graph>> {
-        let (Checked { placing, indices, named }, given) =
-            (self.indices.check(operands)?, self.values.shape());
-        if common_shape(&named, given).as_ref() != Some(&named) {
-            return Err(Error::shape("the source of the values", &named, given).into());
+        let (base, given) = (&self.indices.table, &operands.source);
+        let placing = self.indices.placing()?;
+        let [named, own] = placing.shapes(base.shape(), given.shape())?;
+        if common_shape(&named, self.values.shape()).as_ref() != Some(&named) {
+            return Err(
+                Error::shape("the source of the values", &named, self.values.shape()).into()
+            );
         }
-        let (base, values) = (&self.indices.table, &self.values.broadcast(&named)?);
+        let values = &self.values.broadcast(&named)?;
+        // An index past the values' length does not count.
+        let axis_for = |axis: usize| {
+            let at = axis.checked_sub(named.len() - own.len())?;
+            (given.shape().get(at) == Some(&named[axis])).then_some(at)
+        };
+        let source = if values.limit().is_some() {
+            given.paired_with(values, axis_for)?
+        } else {
+            given.clone()
+        };
+        let Checked { indices, .. } =
+            self.indices.check(&Operands { source, ..operands.clone() })?;
         Ok(vec![
             Scatter { base, placing, indices: &indices, values, are_distinct: self.are_distinct }
                 .result()?,

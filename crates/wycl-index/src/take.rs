@@ -2,9 +2,11 @@
 
 use std::marker::PhantomData;
 
-use wycl_engine::internal::{Built, Composition, Draft, Graph, Operands, endings, options};
+use wycl_engine::internal::{
+    Built, Call, Composition, Draft, Graph, Mapping, Operands, endings, options,
+};
 use wycl_runtime::Element;
-use wycl_runtime::internal::encode;
+use wycl_runtime::internal::{Origin, ScalarType, blaming, encode, resolve_axes};
 
 use crate::indices::{Checked, Indices};
 
@@ -23,6 +25,19 @@ impl Composition for Take {
             (self.indices.check(operands)?, &self.indices.table);
         Ok(vec![table.gathered(&placing.places(table, &indices, &named)?, self.fill.as_deref())?])
     }
+}
+
+#[track_caller]
+pub(crate) fn shift(table: Built, axis: i32, by: i64, fill: Vec<u8>) -> Built {
+    blaming(Origin::of("shift"), || {
+        let table = table?;
+        let at = resolve_axes(&[axis], table.shape().len())?[0];
+        let places = Mapping::own(table.queue(), "wycl_u64_sub(index, by)", ScalarType::U64, None);
+        let places = places.knowing("by", by as u64).broadcast(&table.shape()[at..=at]).0?;
+        let places = Operands::of(places.paired_with(&table, |own| (own == at).then_some(0))?);
+        let indices = Indices { axis: Some(axis), may_stray: true, ..Indices::into(table, None) };
+        Call::new(places, Take { indices, fill: Some(fill) }).output(0)
+    })
 }
 
 /// The elements `T` that some indices name. Await it, send it elsewhere, or use it as a source. It is computed inside the

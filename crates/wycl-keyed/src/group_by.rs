@@ -4,7 +4,7 @@ use wycl_engine::internal::{Built, Call, Grouping, Operands, Spec};
 use wycl_reduce::internal::Reducing;
 use wycl_sort::internal::{Groups, Summary};
 
-use crate::by_key::{ByKeys, indexed};
+use crate::by_key::ByKeys;
 
 pub(crate) struct Folding(pub(crate) Spec);
 
@@ -27,7 +27,7 @@ impl Summary for Folding {
         let order = &groups.ordered.order;
         let (mut sorted, mut operator) = (source.gathered(order, None)?, operator.never_empty());
         if operator.uses_index {
-            operator = indexed(&operator, 0)?;
+            operator = operator.indexed(0)?;
             sorted =
                 sorted.formula("Value(x, place)", operator.value.clone()).with("place", order).0?;
         }

@@ -7,7 +7,7 @@ use wycl_engine::Any;
 use wycl_engine::internal::{
     Built, Composition, Draft, Graph, Grouping, Operands, describe, endings, options,
 };
-use wycl_runtime::internal::{MaybeSend, MaybeSync};
+use wycl_runtime::internal::{MaybeSend, MaybeSync, loses_length};
 use wycl_runtime::{Element, Error};
 
 use crate::directions;
@@ -50,6 +50,9 @@ impl Composition for GroupBy {
     fn compose(&self, operands: &Operands) -> Built<Vec<Graph>> {
         let (source, keys) = (&operands.source, operands.grouping.keys().expect("it has keys"));
         let rank = keys.shape().len();
+        if operands.limited_axis().is_some_and(|axis| axis >= rank) {
+            return Err(loses_length(source.shape()).into());
+        }
         let keys = keys.paired_with(source, |axis| (axis < rank).then_some(axis))?;
         let mask = match operands.mask.clone() {
             Some(mask) if rank < source.shape().len() => {

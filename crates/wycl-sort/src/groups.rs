@@ -7,7 +7,7 @@ use wycl_engine::internal::{
 };
 use wycl_engine::{Any, WrappingSum};
 use wycl_reduce::internal::Reducing;
-use wycl_runtime::internal::{ScalarType, check_limit};
+use wycl_runtime::internal::{ScalarType, check_limit, is_slowest, loses_length};
 use wycl_scan::internal::{Scanner, Selecting};
 
 use crate::parts::{Direction, differ};
@@ -30,8 +30,12 @@ pub struct Groups {
 impl Groups {
     /// For those elements of the source that the mask keeps.
     pub fn of(operands: &Operands, direction: &Direction) -> Built<Self> {
-        let ordered = Ordered::of(std::slice::from_ref(&operands.source), direction, operands)?;
-        let gathered = || ordered.sorted(&operands.source).map(|keys| keys.stored());
+        let source = &operands.source;
+        if operands.limited_axis().is_some_and(|axis| !is_slowest(source.shape(), axis)) {
+            return Err(loses_length(&[source.count()]).into());
+        }
+        let ordered = Ordered::of(std::slice::from_ref(source), direction, operands)?;
+        let gathered = || ordered.sorted(source).map(|keys| keys.stored());
         let ties = ordered.lone_keys.clone().map_or_else(gathered, Ok)?;
         Self::with_ties(ordered, ties)
     }

@@ -3,12 +3,12 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{
-    Built, Call, Division, Graph, Inputs, Limits, Lines, Mapping, NO_PLACE, Operands, Output,
-    Placing, RawSource, Verb, check_fits,
+    Built, Call, Division, Extent, Graph, Inputs, Limits, Lines, Mapping, NO_PLACE, Operands,
+    Output, Placing, RawSource, Verb, check_fits, computed_with,
 };
 use wycl_runtime::internal::{
-    Binding, ElementType, Job, RawArray, RawBuffer, ScalarType, Words, check_limit, elements_in,
-    is_slowest,
+    Binding, ElementType, Job, Layout, RawArray, RawBuffer, RawView, ScalarType, Words,
+    check_limit, elements_in, encode, is_slowest,
 };
 use wycl_runtime::{Element, Order, Queue, Result};
 
@@ -119,9 +119,7 @@ fn last_of_equal(places: &Graph, end: u64) -> Built {
 fn put(base: &Graph, places: &Graph, values: &Graph, how: Putting) -> Built {
     let pair = ElementType::compact_tuple([u32::element_type(), values.element()]);
     let pairs = places.formula("Value(x, element)", pair).with("element", values).0?;
-    Call::new(Operands { base: Some(base.clone()), ..Operands::of(pairs) }, how)
-        .output(0)?
-        .limited_like(base)
+    Call::new(Operands { base: Some(base.clone()), ..Operands::of(pairs) }, how).output(0)
 }
 
 /// The verb whose source has pairs of a row-major place in its base and an element, by `sort/place.wgsl`.
@@ -136,18 +134,33 @@ enum Putting {
 impl Verb for Putting {
     fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
         let base = operands.base.as_ref().expect("it has a base");
-        Ok(vec![Output::whole(base.element(), base.shape().to_vec())])
+        let extent = base.limit().map_or(Extent::Whole, |limit| Extent::OfBase(limit.axis));
+        Ok(vec![Output { extent, ..Output::whole(base.element(), base.shape().to_vec()) }])
+    }
+
+    fn works_in_place(&self, inputs: &Inputs, place: &RawView) -> Result<bool> {
+        Ok(inputs.is_base(place))
     }
 
     fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
-        let (output, all_axes) = (&places[0].view, vec![true; inputs.source.shape.len()]);
-        let pairs = Lines::in_any_order(inputs.source, &all_axes)?;
-        if pairs.len() == 0 {
+        let (output, mut source) = (&places[0].view, inputs.source);
+        let (count, all_axes) = (source.shape.iter().product(), vec![true; source.shape.len()]);
+        if count == 0 {
             return Ok(());
         }
-        if let Some(buffer) = output.as_buffer().ok().filter(|buffer| buffer.len > 0) {
-            return self.dispatch(job, &pairs, &buffer);
+        if source.reads(&output.storage) {
+            let copy =
+                job.scratch(source.element(), count)?.view(&source.shape, Order::RowMajor)?;
+            source.store(job, &copy)?;
+            source = RawSource::from(copy).up_to(source.length.as_ref());
         }
+        if let Some(buffer) = output.as_buffer().ok().filter(|buffer| buffer.len > 0) {
+            return self.dispatch(job, &Lines::in_any_order(source, &all_axes)?, &buffer);
+        }
+        if let Some((source, span)) = within_span(&source, output)? {
+            return self.dispatch(job, &Lines::in_any_order(source, &all_axes)?, &span);
+        }
+        let pairs = Lines::in_any_order(source, &all_axes)?;
         // With no place at all, the pairs are still read for their faults.
         let copy = job.scratch(output.element.clone(), output.layout.count().max(1))?;
         let shaped =
@@ -156,6 +169,35 @@ impl Verb for Putting {
         self.dispatch(job, &pairs, &copy)?;
         RawSource::from(shaped).store(job, output)
     }
+}
+
+/// The buffer from the lowest element of `output` to its highest, and `pairs` with their places in that.
+fn within_span(pairs: &RawSource, output: &RawView) -> Result<Option<(RawSource, RawBuffer)>> {
+    let (layout, size) = (&output.layout, u64::from(output.element.size));
+    let span = layout.span(output.element.size);
+    let len = (span.end - span.start) / size;
+    let is_on_grid = layout.strides.iter().all(|stride| stride.unsigned_abs().is_multiple_of(size));
+    if !is_on_grid || !(1..NO_PLACE.into()).contains(&len) {
+        return Ok(None);
+    }
+    let mut body = String::from("var rest = x._0; var place = axes[0].x; ");
+    let mut axes = vec![[((layout.offset - span.start) / size) as u32, 0]];
+    for (&len, &stride) in layout.shape.iter().zip(&layout.strides).rev() {
+        body += &format!(
+            "place += rest % axes[{0}].x * axes[{0}].y; rest /= axes[{0}].x; ",
+            axes.len()
+        );
+        // A negative stride wraps around.
+        axes.push([len as u32, (stride / size as i64) as u32]);
+    }
+    body += &format!("return Value(select(place, x._0, x._0 == {NO_PLACE}u), x._1);");
+    let table = ElementType::array(<[u32; 2]>::element_type(), axes.len() as u32);
+    let moved = computed_with(&body, pairs.element(), &[("x", pairs)], |own| {
+        own.fixed_constant("axes", table, encode(&axes).into_owned())
+    })?;
+    let whole =
+        Layout { offset: span.start, ..Layout::dense(&[len], Order::RowMajor, size as i64) };
+    Ok(Some((moved, output.with(whole).as_buffer()?)))
 }
 
 impl Putting {

@@ -7,7 +7,7 @@ use wycl::{Error, Result};
 use super::iota;
 use crate::harness::{Bench, Checked, Limits, ensure_same};
 
-cases!(past_a_length_and_beside_a_view, under_a_mask, where_a_part_is_stored_first; slow: with_the_kernels_of_a_gpu);
+cases!(past_a_length_and_beside_a_view, under_a_mask, where_a_part_is_stored_first, whichever_operand_has_the_length; slow: with_the_kernels_of_a_gpu);
 
 const ROWS: u64 = 53;
 const COLUMNS: u64 = 7;
@@ -148,6 +148,46 @@ async fn where_a_part_is_stored_first(bench: &Bench) -> Checked {
         sum.reduce(Sum).mask(column.map::<bool>("x < 5")).await,
         Error::InvalidIndex { position: 3 }
     );
+
+    let (square, is_valid) = (indices.view([2, 2])?, indices.map::<bool>("x >= 0"));
+    let turned = table_of(queue)?.take(&square).transpose().reshape([4]);
+    ensure_eq!(turned.reduce(Sum).mask(&is_valid).await?, 33);
+    let taken = table_of(queue)?.take(&indices);
+    ensure_eq!(taken.slice(0, ..2).reduce(Sum).await?, 17);
+    ensure_eq!(*taken.repeat(queue.upload(&[0u8, 2, 0, 0])?, 4).await?, [10, 10]);
+    let rows = queue.upload(&iota(8, |n| n))?.view([4, 2])?;
+    let by_key = rows.reduce(Sum).by_key(taken.map::<u32>("x % 2u"), 2);
+    ensure_eq!(*by_key.mask(is_valid.reshape([4, 1])).await?, [6, 8, 0, 1]);
+    Ok(())
+}
+
+async fn whichever_operand_has_the_length(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let (two, keys) = (queue.upload(&[2u32])?, queue.upload(&[9u32, 8, 2, 1])?);
+    let (all, taken) = (
+        queue.upload(&[true; 4])?.first(&two)?,
+        table_of(queue)?.take(queue.upload(&[0u8, 1, 2, BAD])?),
+    );
+    ensure_eq!(*keys.sort().axis(0).mask(&all).await?, [8, 9]);
+    ensure_eq!(*(&keys, &taken).sort().axis(0).mask(&all).await?, [(8, 4), (9, 1)]);
+    ensure_eq!(*(keys.first(&two)?, &keys).sort().values(&taken).await?.1, [4, 1]);
+    ensure_eq!(*taken.reduce(Sum).group_by(keys.first(&two)?).await?.1, [4, 1]);
+    ensure_eq!(*keys.scan(Sum).by_runs(queue.upload(&[1u8, 1, 2, 2])?).mask(&all).await?, [9, 17]);
+    for at in [[0u8, 1, 0, 1], [0, 1, BAD, 1]] {
+        let (zeros, at) = (queue.zeros::<u32>(3)?, queue.upload(&at)?);
+        ensure_eq!(*zeros.scatter(&at, keys.first(&two)?).await?, [9, 8, 0]);
+        ensure_eq!(*zeros.scatter_along(&at, keys.first(&two)?, 0).await?, [9, 8, 0]);
+        let rows = queue.upload(&iota(8, |n| n + 1))?.view([4, 2])?.first(&two)?;
+        let table = queue.zeros::<u32>(4)?.view([2, 2])?;
+        ensure_eq!(*table.scatter(&at, rows).axis(0).await?, [1, 2, 3, 4]);
+    }
+    let ragged = keys.view([2, 2])?.first_along(1, &two)?;
+    ensure_error!(ragged.reduce(Sum).group_by(keys.slice(..2)?).await, Error::InvalidView { .. });
+
+    let (first, second) =
+        (queue.zeros::<u32>(4)?.first(&two)?, queue.zeros::<u32>(4)?.first(&two)?);
+    (keys.select("x > 1u"), keys.select("x > 8u")).together().write_to(&first, &second)?;
+    ensure_error!(second.download().await, Error::LengthsDiffer);
     Ok(())
 }
 

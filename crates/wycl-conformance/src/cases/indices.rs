@@ -17,6 +17,9 @@ cases!(
     change_only_their_own_places,
     that_do_not_fit_are_refused_at_once,
     fold_onto_earlier_results,
+    in_place_need_no_copy,
+    shift_along_an_axis,
+    are_not_changed_by_a_broadcast,
 );
 
 #[derive(Clone, Copy, Debug)]
@@ -353,5 +356,51 @@ async fn fold_onto_earlier_results(bench: &Bench) -> Checked {
         *numbers.onto(queue.upload(&[7, 8, 9].map(digit))?).await?,
         [[72, 100], [813, 1000], [9, 10]]
     );
+    let (base, key, three) =
+        (queue.upload(&[-0.0f32, 4.0, -7.0])?, queue.upload(&[1u8])?, queue.upload(&[3.0f32])?);
+    let norms = three.reduce(Norm2).by_key(&key, 3).onto(&base).await?;
+    let sums = three.reduce(Sum).by_key(&key, 3).onto(&base).await?;
+    ensure_eq!((norms[1].round(), norms[2], sums[0].to_bits(), sums[1]), (5.0, -7.0, 1 << 31, 7.0));
+    let twice = three.reduce(Sum.init(1.0)).by_key(&key, 3).onto(&base);
+    ensure_error!(twice.await, Error::InvalidOperator { .. });
+    Ok(())
+}
+
+async fn in_place_need_no_copy(bench: &Bench) -> Checked {
+    let (queue, mut host) = (&bench.native, iota(1 << 16, |n| n as u16));
+    let (x, at) = (queue.upload(&host)?, queue.upload(&[5u32, 300])?);
+    let (prefix, sevens) = (x.first(&queue.upload(&[999u32])?)?, Expression::of(queue, 7));
+    let backwards = x.view([256, 256])?.slice_by(1, ..200, -1)?;
+    for mut plan in [
+        prefix.scatter(&at, &sevens).assume_distinct().prepare(&prefix)?,
+        backwards.scatter(&at, &sevens).assume_distinct().prepare(&backwards)?,
+        x.scatter(&at, x.slice(10..12)?).assume_distinct().prepare(&x)?,
+    ] {
+        ensure!(plan.scratch_bytes() < 4096, "it takes {} bytes", plan.scratch_bytes());
+        plan.run()?;
+    }
+    (host[5], host[300], host[199 - 5], host[256 + 199 - 100]) = (10, 11, 7, 7);
+    ensure_same(&x.download().await?, &host, "in place")?;
+    ensure_eq!(prefix.download().await?.len(), 999);
+    Ok(())
+}
+
+async fn shift_along_an_axis(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let table = queue.upload(&[1i8, 2, 3, 4, 5, 6])?.view([2, 3])?;
+    ensure_eq!(*table.shift(0, 1, -1).await?, [-1, -1, -1, 1, 2, 3]);
+    ensure_eq!(*table.shift(-1, -2, 0).await?, [3, 0, 0, 6, 0, 0]);
+    ensure_eq!(*table.shift(1, i64::MIN, 9).await?, [9; 6]);
+    ensure_eq!(*table.select("x != 2").shift(0, -1, 0).await?, [3, 4, 5, 6, 0]);
+    ensure_error!(table.shift(2, 1, 0).await, Error::InvalidAxis { .. });
+    Ok(())
+}
+
+async fn are_not_changed_by_a_broadcast(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let (x, counts) = (queue.upload(&[0u8, 0, 2])?, queue.upload(&[2u32, 0, 1])?);
+    ensure_eq!(*x.repeat(&counts, 3).ranks::<u32>().broadcast([2, 3]).await?, [0, 1, 0, 0, 1, 0]);
+    ensure_eq!(*x.group_offsets::<u32>(3).broadcast([70, 4]).await?, [0, 2, 2, 3].repeat(70));
+    ensure_error!(x.repeat_by_offsets(counts.slice(1..)?, 9).await, Error::InvalidShape { .. });
     Ok(())
 }

@@ -65,6 +65,7 @@ impl<'a> Task<'a> {
     fn may_excuse(self) -> bool {
         match self {
             Self::Node(Node { step: Step::Map(map), .. }) if map.code.is_guard => true,
+            Self::Node(Node { step: Step::Changed(_, Change::Slice { .. }), .. }) => true,
             Self::Node(node) => node.limit.is_some(),
             Self::Call(call) => call.operands.limited_axis().is_some(),
         }
@@ -83,7 +84,7 @@ pub(super) struct Driver {
     done: HashMap<usize, Done, FixedState>,
     /// The job's own copy of each length, by the memory and the address of its count, and its capacity.
     lengths: HashMap<(usize, u64, u64), Length, FixedState>,
-    /// Whether any mask or length in the job may excuse a fault.
+    /// Whether any mask, slice or length in the job may excuse a fault.
     pub(super) may_excuse: bool,
 }
 
@@ -437,6 +438,7 @@ impl Driver {
                 Extent::Kept(axis) => inputs.source.length.as_ref().map(|own| own.along(axis)),
                 Extent::Segments(axis) => (inputs.grouping.offsets())
                     .and_then(|offsets| Some(offsets.count.as_ref()?.along(axis))),
+                Extent::OfBase(_) => inputs.base.as_ref().and_then(|base| base.length.clone()),
                 Extent::Found(axis) => {
                     let word =
                         count.take().map_or_else(|| job.scratch(u32::element_type(), 1), Ok)?;

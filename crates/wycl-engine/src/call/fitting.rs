@@ -18,7 +18,8 @@ pub(super) const MAX_SHARED_STAGES: usize = MAX_STAGES / 2;
 /// No larger source is stored for its loops.
 const MAX_BYTES_WITH_LOOPS: u64 = 1 << 30;
 
-const RETURN_KEPT: &str = "return kept._0;";
+/// The one input of the stage that finds a kept fault again.
+const KEPT: &str = "kept_with_its_fault";
 
 /// What a kernel has left for its sources.
 #[derive(Clone, Copy)]
@@ -119,18 +120,24 @@ impl Driver {
     /// its element, and found again when that is read.
     pub(super) fn keep(&mut self, ready: &mut Ready) -> Built<()> {
         let (source, kinds) = (&ready.source, ready.source.faults());
-        let has_been_kept =
-            source.stages().first().is_some_and(|first| first.code.body.ends_with(RETURN_KEPT));
-        if kinds == 0 || !self.may_excuse || (has_been_kept && source.stages().len() == 1) {
+        if kinds == 0 || !self.may_excuse {
             return self.store(ready, false);
         }
         let element = source.element();
         let pair = ElementType::compact_tuple([element.clone(), <[u32; 2]>::element_type()]);
         ready.source = computed("Value(x, wycl_private_catch())", pair, &[("x", source)])?;
         self.store(ready, false)?;
-        let body = raising(kinds, "kept._1") + RETURN_KEPT;
-        ready.source = computed(&body, element, &[("kept", &ready.source)])?;
+        let body = format!("{}return {KEPT}._0;", raising(kinds, &format!("{KEPT}._1")));
+        ready.source = computed(&body, element, &[(KEPT, &ready.source)])?;
         Ok(())
+    }
+
+    /// The same, for a source that must take less room. If it has been kept, that leaves only its elements to store.
+    fn shrink(&mut self, ready: &mut Ready) -> Built<()> {
+        match ready.source.stages() {
+            [only] if only.code.names == [KEPT] => self.store(ready, false),
+            _ => self.keep(ready),
+        }
     }
 
     /// Stores some of `sources`, which will be fused under `shape`, where that is cheaper than packing their views or
@@ -142,7 +149,7 @@ impl Driver {
         shape: &[u64],
     ) -> Built<()> {
         while let Some(n) = Self::best_to_store(sources, room, shape, true) {
-            self.keep(&mut sources[n])?;
+            self.shrink(&mut sources[n])?;
         }
         Ok(())
     }
@@ -183,7 +190,7 @@ impl Driver {
             self.pack(ready, room)?;
         }
         while let Some(n) = Self::best_to_store(sources, room, shape, false) {
-            self.keep(&mut sources[n])?;
+            self.shrink(&mut sources[n])?;
         }
         // No planner can know the trips of a user's loops, but a store leaves each element all that the adapter allows.
         let most = MAX_BYTES_WITH_LOOPS.min(self.job.queue().capabilities().max_buffer_bytes & !15);

@@ -80,13 +80,17 @@ pub enum Extent {
     Kept(usize),
     /// The offsets' length says how many segments lie along it.
     Segments(usize),
+    /// The base's length limits this axis.
+    OfBase(usize),
     /// The verb finds its length.
     Found(usize),
 }
 
 impl Extent {
     pub fn axis(self) -> Option<usize> {
-        let (Self::Kept(axis) | Self::Segments(axis) | Self::Found(axis)) = self else {
+        let (Self::Kept(axis) | Self::Segments(axis) | Self::OfBase(axis) | Self::Found(axis)) =
+            self
+        else {
             return None;
         };
         Some(axis)
@@ -106,7 +110,10 @@ impl Output {
     /// The same with one more axis, of `len` at `place`.
     pub fn with_axis(mut self, place: usize, len: u64) -> Self {
         self.shape.insert(place, len);
-        if let Extent::Kept(axis) | Extent::Segments(axis) | Extent::Found(axis) = &mut self.extent
+        if let Extent::Kept(axis)
+        | Extent::Segments(axis)
+        | Extent::OfBase(axis)
+        | Extent::Found(axis) = &mut self.extent
         {
             *axis += usize::from(*axis >= place);
         }
@@ -210,7 +217,9 @@ impl Call {
                 may_fault.then(|| self.verb.counted(&self.operands)).transpose()?.flatten();
             let excused =
                 counted.map(|own| self.operands.excusing(&own).map(Box::new)).transpose()?;
-            if let Some(call) = self.verb.rewritten(excused.as_deref().unwrap_or(&self.operands))? {
+            let running = excused.as_deref().unwrap_or(&self.operands);
+            let limited = limit.map(|limit| running.all_limited(limit)).transpose()?;
+            if let Some(call) = self.verb.rewritten(limited.as_ref().unwrap_or(running))? {
                 return call.settled().map(|_| Checked::Rewritten(Arc::clone(&call)));
             }
             let outputs = self.verb.outputs(&self.operands)?;
@@ -246,6 +255,7 @@ impl Call {
         let limit = match (output.extent, &self.operands.grouping) {
             (Extent::Found(_), _) => return true,
             (Extent::Segments(_), Grouping::Segments(offsets)) => offsets.limit(),
+            (Extent::OfBase(_), _) => self.operands.base.as_ref().and_then(Graph::limit),
             _ => self.settled().ok().and_then(|(.., limit)| limit),
         };
         limit.is_some_and(|limit| limit.is_selected)

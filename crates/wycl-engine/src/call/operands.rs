@@ -122,8 +122,15 @@ impl Operands {
     /// The same operands, whose maps find no fault in an element that is not `counted`.
     pub(super) fn excusing(&self, counted: &Graph) -> Built<Self> {
         let mut own = self.clone();
-        let keys = if let Grouping::Keys(keys) = &mut own.grouping { Some(keys) } else { None };
-        let all = [&mut own.source].into_iter().chain(keys).chain(&mut own.others);
+        if let Grouping::Keys(keys) = &mut own.grouping {
+            // A mask with one bool for each row excuses that row's key.
+            let (shape, rank) = (self.source.shape(), keys.shape().len());
+            let lens = [&vec![1; shape.len() - counted.shape().len()], counted.shape()].concat();
+            if keys.may_fault() && lens[rank..].iter().all(|&len| len == 1) {
+                *keys = keys.guarded(&counted.reshaped(&lens[..rank])?)?;
+            }
+        }
+        let all = [&mut own.source].into_iter().chain(&mut own.others);
         // A selection's condition is what says which elements count.
         let is_counted = |source: &Graph| {
             source.node().zip(counted.node()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
@@ -136,19 +143,39 @@ impl Operands {
         Ok(own)
     }
 
-    /// Sets the grouping. In a source of rank 1, segments lie along the only axis, so that may be named too.
+    /// The same operands, each with their common length. Other calls can then take any of them alone.
+    pub(super) fn all_limited(&self, Limit { axis, is_selected }: Limit) -> Built<Self> {
+        let with_length = self.sources().find(|source| source.limit().is_some());
+        let (count, mut own) = (with_length.expect("one has it").length(), self.clone());
+        let keys = match &mut own.grouping {
+            Grouping::Keys(keys) | Grouping::Runs(keys) => Some(keys),
+            _ => None,
+        };
+        let all = [&mut own.source].into_iter().chain(&mut own.mask).chain(keys);
+        for (source, first) in all.chain(&mut own.others).zip(self.first_axes()) {
+            let spans = |at: &usize| source.shape().get(*at) == Some(&self.source.shape()[axis]);
+            if let (Some(at), None) = (axis.checked_sub(first).filter(spans), source.limit()) {
+                *source = source.limited(at, &count, is_selected)?;
+            }
+        }
+        Ok(own)
+    }
+
+    /// Sets the grouping. In a source of rank 1, segments and runs lie along the only axis, so that may be named too.
     pub fn group(&mut self, grouping: Grouping) -> Built<()> {
         let (earlier, rank) =
             (std::mem::replace(&mut self.grouping, grouping), self.source.shape().len());
         match (&earlier, &self.grouping) {
-            (axes @ Grouping::Axes(_), Grouping::Segments(_))
-            | (Grouping::Segments(_), axes @ Grouping::Axes(_))
+            (axes @ Grouping::Axes(_), Grouping::Segments(_) | Grouping::Runs(_))
+            | (Grouping::Segments(_) | Grouping::Runs(_), axes @ Grouping::Axes(_))
                 if axes.is_within(rank)?[..] != [true] =>
             {
                 let cause = "cannot be given together with segments";
                 return Err(Error::argument("the axes", cause).into());
             }
-            (Grouping::Segments(_), Grouping::Axes(_)) => self.grouping = earlier,
+            (Grouping::Segments(_) | Grouping::Runs(_), Grouping::Axes(_)) => {
+                self.grouping = earlier
+            }
             _ => {}
         }
         Ok(())

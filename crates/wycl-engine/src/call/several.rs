@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use wycl_runtime::Result;
-use wycl_runtime::internal::{Job, MaybeSend, MaybeSync, RawArray, Runtime};
+use wycl_runtime::internal::{Copying, Job, MaybeSend, MaybeSync, RawArray, Runtime};
 
 use super::driver::{Driver, Ready};
 use super::{Call, Checked, Inputs, Operands, Output, Storing, Verb};
@@ -106,6 +106,15 @@ pub(super) fn job(calls: &[Arc<Call>], places: &[RawArray]) -> Built<Job> {
             let mut ready = Ready { source: inputs.source.clone(), leases: vec![] };
             driver.store(&mut ready, false)?;
             inputs.source = ready.source;
+        }
+    }
+    // Places that share a count must get equal lengths.
+    for n in 1..all.len() {
+        let count = |n: usize| places[n].length.as_ref();
+        let shares = |earlier: &usize| count(*earlier).zip(count(n)).is_some_and(|(a, b)| a.is(b));
+        let earlier = (0..n).rfind(shares).and_then(|earlier| all[earlier].source.length.clone());
+        if let Some((own, earlier)) = all[n].source.length.as_mut().zip(earlier) {
+            *own = own.copied(&mut driver.job, Copying::Equal(&earlier.count))?;
         }
     }
     for (((call, own), inputs), views) in own_places().zip(all).zip(views) {

@@ -128,7 +128,7 @@ impl Spec {
         }
         parts.environment.fixed_constant("start", self.output.clone(), init)?;
         parts.bodies.finish = Some("m0_finish(m0_combine(m0_seed(start), acc))".into());
-        parts.when_empty = WhenEmpty::Defined;
+        (parts.when_empty, parts.is_final) = (WhenEmpty::Defined, true);
         Ok(parts.build())
     }
 

@@ -112,7 +112,7 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
             when_empty: WhenEmpty::Defined,
             is_by_component: false,
             counts_in_32_bits: false,
-            is_average: false,
+            is_final: false,
             own_folds: &[],
         };
         Self { parts, error: None, spec: OnceLock::new(), types: PhantomData }
@@ -226,8 +226,8 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self
     }
 
-    pub(crate) fn averaging(mut self, is_average: bool) -> Self {
-        self.parts().is_average = is_average;
+    pub(crate) fn averaging(mut self, is_final: bool) -> Self {
+        self.parts().is_final = is_final;
         self
     }
 

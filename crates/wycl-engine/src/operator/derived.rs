@@ -81,6 +81,49 @@ impl Spec {
         Parts { value, bins: 0, uses_index: false, when_empty: WhenEmpty::Defined, ..parts }.build()
     }
 
+    /// The operator for a lone `pair` of an earlier result and an accumulator, which goes on from that result. If the
+    /// accumulator is the identity, the result stays as it is.
+    pub fn resuming(&self, pair: ElementType) -> Result<Self> {
+        if self.is_final || self.bodies.seed.is_none() {
+            return Err(self.invalid(
+                "it cannot go on from other results, since it takes no `init` or has one",
+            ));
+        }
+        let words = |name| {
+            self.accumulator.scalars_of(name).into_iter().flat_map(|(path, scalar)| {
+                match scalar.size() {
+                    8 => vec![format!("{path}.lo"), format!("{path}.hi")],
+                    _ => vec![path],
+                }
+            })
+        };
+        let equal =
+            Vec::from_iter(words("acc._2").zip(words("none")).map(|(a, b)| format!("{a} == {b}")));
+        let finish = format!(
+            "let none = m0_identity(); if {} {{ return acc._1; }} return m0_finish(m0_combine(m0_seed(acc._1), acc._2));",
+            equal.join(" && ")
+        );
+        let [lift, combine, identity] =
+            ["Acc(1u, value._0, value._1)", "if a._0 != 0u { return a; } return b;", "Acc()"]
+                .map(|body| Some(body.into()));
+        let bodies =
+            Bodies { lift, combine, identity, finish: Some(finish.into()), ..Bodies::default() };
+        let accumulator = ElementType::tuple([
+            u32::element_type(),
+            self.output.widened(),
+            self.accumulator.clone(),
+        ]);
+        let parts = self.lifting(pair, String::new(), &[]);
+        Ok(Parts { accumulator, bodies, own_folds: &[], ..Parts::clone(&parts) }.build())
+    }
+
+    /// The operator on pairs of an element and a `u32`, which is added to `first_index` to give its index.
+    pub fn indexed(&self, first_index: u64) -> Result<Self> {
+        let pair = ElementType::tuple([self.value.widened(), u32::element_type()]);
+        let lift = "m0_lift(value._0, wycl_u64_add(first_index, wycl_u64(value._1, 0u)))";
+        self.lifting(pair, lift.into(), &[]).knowing("first_index", first_index)
+    }
+
     /// The same operator, whose WGSL knows `value` as `name`.
     pub fn knowing(&self, name: &str, value: u64) -> Result<Self> {
         let mut parts = Parts::clone(self);

@@ -48,8 +48,8 @@ pub struct Parts {
     pub(crate) is_by_component: bool,
     /// Whether its result has an index or a count in 32 bits.
     pub counts_in_32_bits: bool,
-    /// Whether its result hides how many elements it had, so that no fold can go on from one.
-    pub is_average: bool,
+    /// Whether no fold can go on from its result: an average hides how many elements it had, and `init` would count twice.
+    pub(crate) is_final: bool,
     /// How atomics fold its accumulator, if it has no members and they can.
     pub(crate) own_folds: &'static [Fold],
 }
@@ -158,11 +158,6 @@ impl Parts {
     /// The iterations that a planner must leave for each element, whatever it expects of the accumulator.
     pub fn least_trips(&self, queue: &Queue) -> u64 {
         if self.has_open_loops && queue.cuts_loops() { 512 } else { 0 }
-    }
-
-    /// Whether it has a `seed`.
-    pub fn takes_init(&self) -> bool {
-        self.bodies.seed.is_some()
     }
 
     /// Declares the operator for `scope` to call as `op_lift`, `op_combine` and so on. Only a

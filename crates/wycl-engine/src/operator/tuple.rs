@@ -42,7 +42,7 @@ impl Spec {
                 .map(|member| member.when_empty)
                 .fold(WhenEmpty::Defined, Ord::max),
             is_by_component: false,
-            is_average: members.iter().any(|member| member.is_average),
+            is_final: members.iter().any(|member| member.is_final),
             counts_in_32_bits: members.iter().any(|member| member.counts_in_32_bits),
             own_folds: &[],
             members,

@@ -8,7 +8,7 @@ mod sorted;
 use std::marker::PhantomData;
 
 pub use request::{ByKeys, placed};
-pub(crate) use sorted::{indexed, with_indices};
+pub(crate) use sorted::with_indices;
 use wycl_argmax::{Extremum, Index};
 use wycl_engine::internal::{Draft, Grouping, endings, expression_of, options};
 use wycl_engine::{Expression, Scalar, Source};

@@ -39,20 +39,15 @@ impl ByKeys {
     /// The results, each of which starts from its element of `base`.
     pub(super) fn onto(&self, operands: &Operands, base: &Graph) -> Built {
         let operator = &self.operator;
-        if operator.is_average || !operator.takes_init() {
-            return Err(operator
-                .invalid("it takes no `init`, so it cannot go on from other results")
-                .into());
-        }
+        let pair = ElementType::compact_tuple([base.element(), operator.accumulator.clone()]);
+        let joining = operator.resuming(pair.clone())?;
         let folded =
             Call::new(operands.clone(), Self { operator: operator.unfinished(), ..self.clone() })
                 .output(0)?;
         if common_shape(folded.shape(), base.shape()).as_deref() != Some(folded.shape()) {
             return Err(Error::shape("the base", folded.shape(), base.shape()).into());
         }
-        let pair = ElementType::compact_tuple([base.element(), folded.element()]);
-        let pairs = base.formula("Value(x, folded)", pair.clone()).with("folded", &folded).0?;
-        let joining = operator.lifting(pair, "m0_combine(m0_seed(value._0), value._1)".into(), &[]);
+        let pairs = base.formula("Value(x, folded)", pair).with("folded", &folded).0?;
         let each =
             Operands { origin: operands.origin, ..Operands::of(pairs) }.by(Grouping::Axes(vec![]));
         Call::new(each, Reducing::by(joining)).output(0)

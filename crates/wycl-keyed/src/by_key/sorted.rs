@@ -154,15 +154,8 @@ pub(crate) fn with_indices(
     operator: &Spec,
     first_index: u64,
 ) -> Result<Request> {
-    let operator = indexed(operator, first_index)?;
+    let operator = operator.indexed(first_index)?;
     let pairs =
         computed("Value(x, place)", operator.value.clone(), &[("x", elements), ("place", places)])?;
     Ok(Request::new(pairs, operator))
-}
-
-/// The operator for such pairs of an element and a word.
-pub(crate) fn indexed(operator: &Spec, first_index: u64) -> Result<Spec> {
-    let pair = ElementType::tuple([operator.value.widened(), u32::element_type()]);
-    let lift = "m0_lift(value._0, wycl_u64_add(first_index, wycl_u64(value._1, 0u)))";
-    operator.lifting(pair, lift.into(), &[]).knowing("first_index", first_index)
 }

@@ -122,7 +122,7 @@ impl SourceMap {
         } else if is_in_message(ScalarType::F64) {
             advice = Some("an f64 is a `wycl_f64` of two words, and with `native_f64()` a plain number; `wycl_f64_to_native` and `wycl_f64_from_native` convert".into());
         } else if is_in_message(ScalarType::U64) || is_in_message(ScalarType::I64) {
-            advice = Some("a 64-bit integer is two words: use its `.lo`, `wycl_u64_to_f32`, `wycl_u64_add` or their like. `WrappingSum` gives 32 bits where `Sum` gives 64".into());
+            advice = Some("a 64-bit integer is two words: use its `.lo`, `wycl_u64_to_f32`, `wycl_u64_add`, `wycl_u64_equal` or their like. `WrappingSum` and `.indices::<u32>()` give 32 bits".into());
         }
         message.extend(advice.map(|advice| format!("; {advice}")));
     }

@@ -16,14 +16,9 @@ use request::ScanRequest;
 pub use request::Scanner;
 pub use stream::{ScanStream, StreamScan, scan_stream};
 use total::Totalling;
-use wycl_engine::internal::{
-    Call, Draft, Grouping, Operands, describe, endings, expression_of, options,
-};
+use wycl_engine::internal::{Draft, Grouping, Operands, describe, endings, expression_of, options};
 use wycl_engine::{Expression, Operator, Source};
-use wycl_runtime::internal::ScalarType;
-use wycl_runtime::{Element, Error};
-
-use crate::select::Selecting;
+use wycl_runtime::Element;
 
 /// Any [`Source`], which can be scanned.
 pub trait Scan<T: Element>: Source<T> {
@@ -86,22 +81,7 @@ impl<T: Element, O: Element> Scanning<T, O> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn by_runs<K: Element>(self, keys: impl Source<K>) -> Self {
-        let draft = self.0.changed(|_, operands| {
-            let (keys, source) = (keys.graph()?, &operands.source);
-            if keys.shape() != source.shape() {
-                return Err(
-                    Error::shape("the source of the keys", source.shape(), keys.shape()).into()
-                );
-            }
-            let runs = Operands {
-                origin: operands.origin,
-                ..Operands::of(keys.paired_with(source, Some)?)
-            };
-            operands.source = source.paired_with(&keys, Some)?;
-            operands.group(Grouping::Segments(
-                Call::new(runs, Selecting::run_offsets(ScalarType::U32)).output(0)?,
-            ))
-        });
+        let draft = self.0.changed(|_, operands| operands.group(Grouping::Runs(keys.graph()?)));
         Self(draft, PhantomData)
     }
 

@@ -2,16 +2,19 @@
 
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
+use std::sync::Arc;
+
 use wycl_engine::internal::{
-    Axis, Built, INDEX, Inputs, Limits, OUTPUT, Offsets, Operands, Output, RawSource, Sharing,
-    Space, Spec, Tuning, Verb, index_strides,
+    Axis, Built, Call, Grouping, INDEX, Inputs, Limits, OUTPUT, Offsets, Operands, Output,
+    RawSource, Sharing, Space, Spec, Tuning, Verb, index_strides,
 };
 use wycl_runtime::Result;
-use wycl_runtime::internal::{Job, RawArray, RawBuffer, RawView, check_limit};
+use wycl_runtime::internal::{Job, RawArray, RawBuffer, RawView, ScalarType, check_limit};
 
 use super::passes::Passes;
 use super::planner::{Joins, Load, Planner};
 use crate::loads::{holds_vectors, reads_vectors};
+use crate::select::Selecting;
 
 #[derive(Clone)]
 pub struct Scanner {
@@ -39,6 +42,14 @@ impl Scanner {
 }
 
 impl Verb for Scanner {
+    /// Runs are segments, once their offsets are found.
+    fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
+        let Grouping::Runs(keys) = &operands.grouping else { return Ok(None) };
+        let runs = Operands { origin: operands.origin, ..Operands::of(keys.clone()) };
+        let offsets = Call::new(runs, Selecting::run_offsets(ScalarType::U32)).output(0)?;
+        Ok(Some(Call::new(operands.clone().by(Grouping::Segments(offsets)), self.clone())))
+    }
+
     fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
         let operator = operands.masking(&self.operator);
         operator.check_size()?;

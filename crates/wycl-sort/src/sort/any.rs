@@ -80,6 +80,7 @@ impl AnySorter {
         }
         operands.check_others("the source of the values")?;
         let (keys, values) = (&operands.source, operands.others.first());
+        // Two lengths of their own are compared.
         let paired =
             values.map_or_else(|| Ok(keys.clone()), |values| keys.paired_with(values, Some))?;
         let ordered = Ordered::of(&[paired], &self.direction, operands)?;
