@@ -21,6 +21,9 @@ fi
 if [[ $* =~ indices ]]; then
     python3 rivals/pytorch_indices.py >>"$work/rivals.tsv"
 fi
+if [[ $* =~ windows ]]; then
+    python3 rivals/pytorch_windows.py >>"$work/rivals.tsv"
+fi
 bench=${WYCL_BENCH:-cargo run --release -p wycl-bench --}
 if [[ $* =~ everyday|random ]]; then
     $bench --list "$@" | python3 rivals/pytorch.py - >>"$work/rivals.tsv"

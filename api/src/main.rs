@@ -16,6 +16,8 @@ const CRATES: [&str; 14] = [
     "wycl_sort",
     "wycl_keyed",
     "wycl_index",
+    "wycl_random",
+    "wycl_window",
     "wycl_reduce",
     "wycl_argmax",
     "wycl_derive",
@@ -67,7 +69,7 @@ fn rust(shell: &Shell) -> Result<String> {
         shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     // Private modules and the standard library's own are free to move.
     let path = regex_lite::Regex::new(
-        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_scan|wycl_sort|wycl_keyed|wycl_reduce|wycl_argmax|wycl_device)::(?:(wgpu\d+::)|[a-z_]+::)*",
+        r"\b(?:core|alloc|std|wycl_runtime|wycl_engine|wycl_scan|wycl_sort|wycl_keyed|wycl_reduce|wycl_argmax|wycl_device|wycl_index|wycl_random|wycl_window)::(?:(wgpu\d+::)|[a-z_]+::)*",
     )?;
     // Where glam keeps a type depends on the processor.
     let glam = regex_lite::Regex::new(r"\bglam::(?:[a-z0-9_]+::)*")?;

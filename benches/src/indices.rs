@@ -20,12 +20,12 @@ use crate::timing::calls;
 
 const JOB_LEN: u64 = 10_000_000;
 
-struct Timer<'a> {
-    queue: &'a Queue,
-    report: &'a Report,
+pub(crate) struct Timer<'a> {
+    pub(crate) queue: &'a Queue,
+    pub(crate) report: &'a Report,
 }
 
-fn each<T>(len: u64, of: impl Fn(u64) -> T) -> Vec<T> {
+pub(crate) fn each<T>(len: u64, of: impl Fn(u64) -> T) -> Vec<T> {
     (0..len).map(of).collect()
 }
 
@@ -35,7 +35,12 @@ fn below(end: u64) -> impl Fn(u64) -> u32 {
 
 impl Timer<'_> {
     /// Each call makes new results, as PyTorch's do.
-    fn time<R>(&self, work: &str, len: u64, call: impl Fn() -> wycl::Result<R>) -> Result<()> {
+    pub(crate) fn time<R>(
+        &self,
+        work: &str,
+        len: u64,
+        call: impl Fn() -> wycl::Result<R>,
+    ) -> Result<()> {
         let count = if self.queue.device().kind() == DeviceKind::Cpu { 1 } else { 8 };
         let rate = calls(self.queue, 4 * len, count, |_| call().map(drop))?;
         self.report.line(work, rate, &[], &format!("\t{:.0} µs", 4.0 * len as f64 / rate / 1e3));

@@ -29,6 +29,7 @@ mod textures;
 mod timing;
 mod users;
 mod whole;
+mod windows;
 
 use std::path::PathBuf;
 
@@ -83,6 +84,8 @@ enum Suite {
     Keyed,
     /// Takes, scatters, searches, repeats, groups and two whole jobs, against PyTorch
     Indices,
+    /// Rolling windows, pooling, random sources and sampling, against a copy and PyTorch
+    Windows,
     /// Histograms, against CUB
     Histograms,
     /// Uploads and streams, against CUDA's copy and the CPU
@@ -113,7 +116,7 @@ struct Arguments {
     /// The seed of the random cases
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The largest random case, and the largest input of `closures`, `frames`, `chains` and `indices`, in MiB
+    /// The largest random case, and the largest input of `closures`, `frames`, `chains`, `indices` and `windows`, in MiB
     #[arg(long, default_value_t = BYTES >> 20, value_parser = clap::value_parser!(u64).range(1..=1024))]
     mebibytes: u64,
     /// Print the everyday and the random cases, for a rival to read, and time nothing
@@ -168,6 +171,7 @@ fn main() -> Result<()> {
             Suite::Tops => sorts::run_tops(&*data()?, &report),
             Suite::Medians => sorts::run_medians(&*data()?, &report),
             Suite::Keyed => keyed::run(&*data()?, &report),
+            Suite::Windows => windows::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Indices => indices::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Histograms => keyed::run_histograms(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),

@@ -3,6 +3,7 @@
 mod adapters;
 mod command;
 mod command_indices;
+mod command_windows;
 mod examples;
 mod faults;
 mod files;

@@ -23,6 +23,10 @@ mod keys {}
 mod indices {}
 #[doc = include_str!("../../docs/closures.md")]
 mod closures {}
+#[doc = include_str!("../../docs/windows.md")]
+mod windows {}
+#[doc = include_str!("../../docs/random.md")]
+mod random {}
 #[doc = include_str!("../../docs/expressions.md")]
 mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]

@@ -109,3 +109,32 @@ fn indices_join_the_verbs() -> wycl::Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn windows_and_random_sources() -> wycl::Result<()> {
+    let (queue, random) = (Queue::new().wait()?, wycl::Random::new(7).stream(1));
+    let x = queue.upload(&[8.0f32, 2.0, 6.0, 4.0])?;
+    assert_eq!(
+        *x.reduce(Mean).window(2).axis(0).step(2).padding(1).skip_nan().wait()?,
+        [8.0, 4.0, 4.0]
+    );
+    assert_eq!(
+        *x.shift(0, 1, 0.0).median().window([3]).padding_before(0).mask("x > 0.0").wait()?,
+        [5.0, 6.0]
+    );
+    let streamed = Stream::from_slice(&queue, &[1u8, 3, 2]).reduce(Max).window(2).padding_after(1);
+    assert_eq!(*streamed.wait()?, [3, 3, 2]);
+
+    // Every release gives these numbers.
+    assert_eq!(random.uniform::<f32>(&queue, [2]).wait()?[1], random.uniform_at(1));
+    assert!((random.normal(&queue, [2]).wait()?[1] - random.normal_at(1)).abs() < 1e-2);
+    let dice = random.integers(&queue, 1..7u8, [6]).wait()?;
+    let order = random.permutation::<u32>(&queue, [6]).wait()?;
+    let drawn = x.sample(random).axis(0).draws(6).indices::<u32>().wait()?;
+    assert_eq!((&*dice, &*order, &*drawn), (&[0; 6][..], &[0; 6][..], &[0; 6][..]));
+    assert_eq!(
+        Expression::of(&queue, 0.0f32).reshape([1]).sample(random).wait(),
+        Err(Error::ZeroWeights { row: 0 })
+    );
+    Ok(())
+}

@@ -357,6 +357,12 @@ pub(crate) struct Reduce {
     /// The number of groups, which is otherwise the largest key plus one
     #[arg(long, value_name = "N", requires = "by")]
     pub(crate) groups: Option<u64>,
+    /// Reduce each window of these lengths, one for each of --axis. Without --axis, the array is flattened
+    #[arg(long, value_name = "W[,W…]", value_delimiter = ',', conflicts_with_all = ["keepdims", "segments", "by"])]
+    pub(crate) window: Vec<u64>,
+    /// Move the window by so many places, and not by 1
+    #[arg(long, value_name = "S[,S…]", value_delimiter = ',', requires = "window")]
+    pub(crate) step: Vec<u64>,
 }
 
 macro_rules! axis_options {

@@ -72,6 +72,9 @@ fn run(command: &Command) -> Result<()> {
     match command {
         Command::Devices => list_devices(),
         Command::Describe(arguments) => describe::run(arguments),
+        Command::Reduce(arguments) if !arguments.window.is_empty() => {
+            run_on(&arguments.files, true, |input| streamed::windows(arguments, input))
+        }
         Command::Reduce(arguments) => {
             let axes = arguments.axes();
             let has_other_file = [&arguments.mask, &arguments.segments, &arguments.by]

@@ -27,22 +27,22 @@ pub(crate) fn run(arguments: &Reduce, input: &mut Input<'_>) -> Result<ValuesRea
     result.map(Values::into_reader)
 }
 
+pub(crate) fn operator_of(arguments: &Reduce, scalar: ScalarType) -> Result<Spec> {
+    let (name, ddof) = (arguments.operator.name, arguments.ddof.unwrap_or(0));
+    let operator = Operation { name, skip_nan: arguments.skip_nan, last: arguments.last, ddof }
+        .describe(scalar)?;
+    match arguments.initial.as_ref().zip(operator.output.scalar()) {
+        Some((text, scalar)) => Ok(operator.starting_from(parse_initial(text, scalar)?)?),
+        None => Ok(operator),
+    }
+}
+
 fn reduce(
     arguments: &Reduce,
     input: &mut Input<'_>,
     mask: Option<&mut Input<'_>>,
 ) -> Result<Values> {
-    let Reduce { skip_nan, last, keepdims, .. } = *arguments;
-    let operation = Operation {
-        name: arguments.operator.name,
-        skip_nan,
-        last,
-        ddof: arguments.ddof.unwrap_or(0),
-    };
-    let mut operator = operation.describe(input.scalar)?;
-    if let Some((text, scalar)) = arguments.initial.as_ref().zip(operator.output.scalar()) {
-        operator = operator.starting_from(parse_initial(text, scalar)?)?;
-    }
+    let (operator, keepdims) = (operator_of(arguments, input.scalar)?, arguments.keepdims);
     if let Some(path) = &arguments.by {
         return with_array(path, None, |keys| {
             by_key(arguments, input, mask, (path, keys), operator)

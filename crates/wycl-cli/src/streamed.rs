@@ -1,4 +1,4 @@
-//! `wycl scan`, `select`, `nonzero` and `top`, which stream a file and collect their results in another.
+//! `wycl scan`, `select`, `nonzero`, `top` and `reduce --window`, which stream a file and collect their results in another.
 
 use std::io::Write;
 
@@ -10,12 +10,14 @@ use wycl_npy::ValuesReader;
 use wycl_reduce::internal::{StreamMask, StreamOperands};
 use wycl_runtime::internal::{block_on, encode};
 use wycl_scan::internal::{Scanner, is_not_zero, scan_stream, select_stream};
-use wycl_sort::internal::{Topping, top_stream};
+use wycl_sort::internal::{Quantiling, Topping, top_stream};
+use wycl_window::internal::{Geometry, Summary, Windowing, window_stream};
 
-use crate::arguments::{Files, Scan, Select, Top};
+use crate::arguments::{Files, Reduce, Scan, Select, Top};
 use crate::input::{Input, in_row_major_order, with_array};
 use crate::mask::mask_for;
 use crate::output::{CANNOT_SPOOL, Spool};
+use crate::reduce::operator_of;
 use crate::segments::read_offsets;
 use crate::start;
 
@@ -82,5 +84,46 @@ pub(crate) fn top(arguments: &Top, input: &mut Input<'_>) -> Result<ValuesReader
     };
     let shape =
         block_on(top_stream(along(&arguments.files, input, arguments.axis())?, &top, sink))?;
+    results.into_values(&element, shape)
+}
+
+pub(crate) fn windows(arguments: &Reduce, input: &mut Input<'_>) -> Result<ValuesReader> {
+    match &arguments.mask {
+        Some(path) => with_array(path, None, |mask| masked_windows(arguments, input, Some(mask))),
+        None => masked_windows(arguments, input, None),
+    }
+}
+
+fn masked_windows(
+    arguments: &Reduce,
+    input: &mut Input<'_>,
+    mask: Option<&mut Input<'_>>,
+) -> Result<ValuesReader> {
+    let summary = match arguments.operator.name {
+        "median" => {
+            Summary::Quantile(Quantiling { skips_nan: arguments.skip_nan, ..Quantiling::median() })
+        }
+        _ => Summary::Fold(operator_of(arguments, input.scalar)?),
+    };
+    let mut geometry = Geometry::of(arguments.window.clone());
+    if !arguments.step.is_empty() {
+        geometry.steps.clone_from(&arguments.step);
+    }
+    let (shape, count) = (input.shape.clone(), input.count());
+    let mut operands = along(&arguments.files, input, None)?;
+    operands.masks.extend(mask.map(|mask| mask_for(&operands.data, &shape, mask)).transpose()?);
+    match arguments.axes() {
+        Some(axes) => operands.grouping = Grouping::Axes(axes),
+        None => {
+            ensure!(
+                arguments.window.len() == 1,
+                "a window of several lengths needs --axis, with an axis for each"
+            );
+            operands.streams().for_each(|stream| stream.shape = Some(vec![count]));
+        }
+    }
+    let (windowing, mut results) = (Windowing::of(summary, geometry), Spool::new());
+    let (element, shape) =
+        block_on(window_stream(operands, &windowing, |bytes| results.append(bytes)))?;
     results.into_values(&element, shape)
 }

@@ -86,7 +86,7 @@ impl Tally {
 
 /// The cases whose outcome depends on the back end: those that call the graphics API in each way that wycl does,
 /// those of users' WGSL, and one for each kernel.
-const BRIEF: [&str; 22] = [
+const BRIEF: [&str; 24] = [
     "buffers:",
     "calls:",
     "sharing:",
@@ -109,6 +109,8 @@ const BRIEF: [&str; 22] = [
     "searches: find both sides",
     "excuses: where a part",
     "known answers",
+    "random: words",
+    "random: samples refuse",
 ];
 
 /// Which cases to run.

@@ -24,6 +24,7 @@ pub use wycl_keyed::{
     Bins, ByKey, ByKeyStream, Histogram, HistogramStream, HistogramWithEdges, Key, KeyedReduction,
     KeyedStreamReduction, RunReduction, StreamHistogram, WithHistogram,
 };
+pub use wycl_random::{Draws, Random, Sample, Sampling};
 pub use wycl_reduce::{
     ArrayReduction, ArrayStreamReduction, HandlerExt, Partial, Reduce, Reduction, Stream,
     StreamCondition, StreamPending, StreamReduction,
@@ -47,6 +48,7 @@ pub use wycl_sort::{
     Grouped, Interpolation, PairSorting, Quantile, Quantiles, Sort, Sorting, StreamTop, Top,
     TopStream, Unique, UniqueAll, UniqueCounts,
 };
+pub use wycl_window::{Lens, StreamWindows, Window, Windows};
 
 /// The traits, handles and operators that most programs use.
 pub mod prelude {
@@ -60,7 +62,8 @@ pub mod prelude {
     // Without their names, which programs may take from elsewhere.
     pub use crate::{
         ByKey as _, ByKeyStream as _, Endings as _, HistogramStream as _, Indexing as _,
-        Rearrange as _, Scan as _, ScanStream as _, Select as _, SelectStream as _, Sort as _,
-        Together as _, TopStream as _, WithHistogram as _, WithLength as _, WithU32 as _,
+        Rearrange as _, Sample as _, Scan as _, ScanStream as _, Select as _, SelectStream as _,
+        Sort as _, Together as _, TopStream as _, Window as _, WithHistogram as _, WithLength as _,
+        WithU32 as _,
     };
 }

@@ -29,7 +29,7 @@ impl<T: Scalar> Subscript for Extremum<T> {}
 impl<T: Scalar> sealed::Sealed for Extremum<T> {}
 
 /// A map's index, as the position of a fault.
-pub(crate) const POSITION: &str = "select(min(index.lo, 0xfffffffeu), 0xfffffffeu, index.hi != 0u)";
+pub const POSITION: &str = "select(min(index.lo, 0xfffffffeu), 0xfffffffeu, index.hi != 0u)";
 
 /// WGSL for an integer `value` of this type as a `wycl_u64`, and for whether that is negative if it can be. An index or an
 /// extremum starts with its integer.
@@ -46,7 +46,7 @@ pub(crate) fn widened(element: &ElementType, value: &str) -> (String, String) {
 }
 
 /// Gives `map` the bool `keeps`, which is `mask` or else true.
-pub(crate) fn with_keeps(map: Mapping, mask: Option<&Graph>) -> Mapping {
+pub fn with_keeps(map: Mapping, mask: Option<&Graph>) -> Mapping {
     match mask {
         Some(mask) => map.with("keeps", mask),
         None => map.functions("const keeps = true;"),

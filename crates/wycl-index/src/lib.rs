@@ -199,7 +199,7 @@ impl<T: Element, S: Source<T> + ?Sized> Indexing<T> for S {}
 /// The same without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::indices::Indices;
+    pub use crate::indices::{Indices, POSITION, with_keeps};
     pub use crate::repeat::Repeat;
     pub use crate::search::Search;
     pub use crate::take::Take;

@@ -19,7 +19,7 @@ pub use stream::{ArrayStreamReduction, Stream, StreamCondition, StreamPending, S
 #[doc(hidden)]
 pub mod internal {
     pub use crate::planner::Pattern;
-    pub use crate::reduction::draft_of;
+    pub use crate::reduction::{draft_of, draft_of_array};
     pub use crate::request::{Reducing, Request};
     pub use crate::stream::{
         BLOCK_BYTES, Cascade, Feed, Flow, RawStream, ReaderFeed, Shelf, StreamMask, StreamOperands,

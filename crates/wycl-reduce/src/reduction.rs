@@ -84,3 +84,8 @@ endings!(ArrayReduction<T: Element, O: Element> gives View<O>);
 pub fn draft_of<T, O>(reduction: Reduction<T, O>) -> Draft<Reducing> {
     reduction.0
 }
+
+/// The same, once it has axes.
+pub fn draft_of_array<T, O>(reduction: ArrayReduction<T, O>) -> Draft<Reducing> {
+    reduction.0
+}

@@ -146,6 +146,12 @@ pub enum Error {
     /// A repeat or a join has more results than its capacity. This is the first element whose results do not all fit.
     #[error("the results of the element at position {position} pass the capacity{}", told(self))]
     TooManyResults { position: u64 },
+    /// A weight to sample by is negative, infinite or NaN. Of several such weights, this is the first.
+    #[error("the weight at position {position} is negative, infinite or NaN{}", told(self))]
+    InvalidWeight { position: u64 },
+    /// A row to sample from has no weight above zero. Of several such rows, this is the first.
+    #[error("row {row} has no weight above zero, so nothing can be drawn from it{}", told(self))]
+    ZeroWeights { row: u64 },
     /// A length that was read on the device is more than there is room for. The work stopped there.
     #[error("a length on the device is past its capacity{}", told(self))]
     LengthPastCapacity,

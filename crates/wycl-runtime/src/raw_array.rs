@@ -5,7 +5,7 @@ use std::ops::{Bound, Range, RangeBounds};
 use crate::element::with_room;
 use crate::error::check_limit;
 use crate::gpu::Job;
-use crate::layout::{Layout, resolve_axes, resolve_range};
+use crate::layout::{Layout, element_count, resolve_axes, resolve_range};
 use crate::length::Length;
 use crate::pending::{MaybeSend, pending};
 use crate::raw::{RawBuffer, RawView};
@@ -26,8 +26,18 @@ pub enum Change {
     Reshape(Vec<u64>),
     Permute(Vec<i32>),
     Transpose,
-    Slice { axis: i32, range: (Bound<u64>, Bound<u64>), step: i64 },
+    Slice {
+        axis: i32,
+        range: (Bound<u64>, Bound<u64>),
+        step: i64,
+    },
     Broadcast(Vec<u64>),
+    /// Every `step`th window of `len`, which fits. The windows lie along `axis`, and their elements along a new last axis.
+    Slide {
+        axis: usize,
+        len: u64,
+        step: u64,
+    },
 }
 
 impl Change {
@@ -70,6 +80,14 @@ impl Change {
                 let axis = resolve_axes(&[*axis], rank)?[0];
                 let new = old.slice(axis, resolve_range(*range, old.shape[axis])?, *step)?;
                 (new, Some(at).filter(|_| axis != at || *step == 1))
+            }
+            &Self::Slide { axis, len, step } => {
+                let starts = old.shape[axis] - len + 1;
+                let mut new = old.slice(axis, 0..starts, step.min(starts) as i64)?;
+                new.shape.push(len);
+                new.strides.push(if len > 1 { old.strides[axis] } else { 0 });
+                element_count(&new.shape)?;
+                (new, Some(at).filter(|_| axis != at))
             }
             Self::Broadcast(shape) => (old.broadcast(shape)?, (at + shape.len()).checked_sub(rank)),
         };

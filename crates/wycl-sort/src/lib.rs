@@ -179,7 +179,7 @@ pub mod internal {
     pub use crate::groups::Groups;
     pub use crate::keys::{Keys, bits_of, bits_type, declare_element, with_mask};
     pub use crate::parts::{Direction, Word};
-    pub use crate::quantile::{Method, Quantiling};
+    pub use crate::quantile::{Method, Quantiling, draft_of_quantile, draft_of_quantiles};
     pub use crate::scatter::Scatter;
     pub use crate::segments::checked_bounds;
     pub use crate::sort::{Ordered, Pairs, Sorter, Values};

@@ -170,7 +170,7 @@ async fn whichever_operand_has_the_length(bench: &Bench) -> Checked {
     );
     ensure_eq!(*keys.sort().axis(0).mask(&all).await?, [8, 9]);
     ensure_eq!(*(&keys, &taken).sort().axis(0).mask(&all).await?, [(8, 4), (9, 1)]);
-    ensure_eq!(*(keys.first(&two)?, &keys).sort().values(&taken).await?.1, [4, 1]);
+    ensure_eq!(*(keys.first(&two)?, &keys).sort().values(&taken).await?, [4, 1]);
     ensure_eq!(*taken.reduce(Sum).group_by(keys.first(&two)?).await?.1, [4, 1]);
     ensure_eq!(*keys.scan(Sum).by_runs(queue.upload(&[1u8, 1, 2, 2])?).mask(&all).await?, [9, 17]);
     for at in [[0u8, 1, 0, 1], [0, 1, BAD, 1]] {

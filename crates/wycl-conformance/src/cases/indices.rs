@@ -371,7 +371,7 @@ async fn in_place_need_no_copy(bench: &Bench) -> Checked {
     let (x, at) = (queue.upload(&host)?, queue.upload(&[5u32, 300])?);
     let (prefix, sevens) = (x.first(&queue.upload(&[999u32])?)?, Expression::of(queue, 7));
     let backwards = x.view([256, 256])?.slice_by(1, ..200, -1)?;
-    for mut plan in [
+    for plan in [
         prefix.scatter(&at, &sevens).assume_distinct().prepare(&prefix)?,
         backwards.scatter(&at, &sevens).assume_distinct().prepare(&backwards)?,
         x.scatter(&at, x.slice(10..12)?).assume_distinct().prepare(&x)?,

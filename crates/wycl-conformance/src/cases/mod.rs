@@ -30,6 +30,7 @@ mod parts;
 mod portability;
 mod properties;
 mod quantiles;
+mod random;
 mod ranges;
 mod runs;
 mod scans;
@@ -46,6 +47,7 @@ mod sub_groups;
 mod tops;
 mod versions;
 mod whole;
+mod windows;
 
 use crate::harness::Case;
 
@@ -96,6 +98,8 @@ pub(crate) fn all() -> Vec<Case> {
         searches::cases,
         parts::cases,
         excuses::cases,
+        windows::cases,
+        random::cases,
         composing::cases,
         graphs::cases,
         options::cases,

@@ -52,7 +52,12 @@ impl Call {
         Self::with_stores(sources, stores)
     }
 
-    /// The same for `sources` of any shapes and lengths.
+    /// The call whose output is `source`, which an ending has `store` write in a faster way.
+    pub fn stored_by(source: Graph, store: Arc<Self>) -> Built<Arc<Self>> {
+        Self::with_stores(vec![source], vec![store])
+    }
+
+    /// The call whose outputs are `sources` of any shapes and lengths.
     pub(crate) fn of_all(sources: Vec<Graph>) -> Built<Arc<Self>> {
         sources.iter().try_for_each(|source| sources[0].queue().check_owns(source.queue()))?;
         let stores = sources.iter().map(copying).collect();

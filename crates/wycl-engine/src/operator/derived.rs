@@ -84,7 +84,7 @@ impl Spec {
     /// The operator for a lone `pair` of an earlier result and an accumulator, which goes on from that result. If the
     /// accumulator is the identity, the result stays as it is.
     pub fn resuming(&self, pair: ElementType) -> Result<Self> {
-        if self.is_final || self.bodies.seed.is_none() {
+        if self.is_final || !self.takes_init() {
             return Err(self.invalid(
                 "it cannot go on from other results, since it takes no `init` or has one",
             ));

@@ -160,6 +160,11 @@ impl Parts {
         if self.has_open_loops && queue.cuts_loops() { 512 } else { 0 }
     }
 
+    /// Whether it has a `seed`.
+    pub fn takes_init(&self) -> bool {
+        self.bodies.seed.is_some()
+    }
+
     /// Declares the operator for `scope` to call as `op_lift`, `op_combine` and so on. Only a
     /// shader that has bins can hold `tally` and `collect`.
     pub fn declare(

@@ -4,9 +4,7 @@ use wycl_engine::internal::{
     Destination, Limits, Lines, MAX_INPUTS, RawSource, Spec, Table, check_fits, computed, dispatch,
 };
 use wycl_reduce::internal::Request;
-use wycl_runtime::internal::{
-    Arguments, ElementType, Job, Length, RawBuffer, RawView, Runtime, element_count,
-};
+use wycl_runtime::internal::{Arguments, Job, Length, RawBuffer, RawView, Runtime, element_count};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
 use wycl_sort::internal::{Keys, Pairs, Take, Values};

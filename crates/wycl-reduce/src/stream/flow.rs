@@ -152,7 +152,7 @@ impl<'a> StreamOperands<'a> {
         self.streams().try_for_each(|stream| stream.turn_around(shelf()))
     }
 
-    fn streams(&mut self) -> impl Iterator<Item = &mut RawStream<'a>> {
+    pub fn streams(&mut self) -> impl Iterator<Item = &mut RawStream<'a>> {
         let bools = self.masks.iter_mut().filter_map(|mask| match mask {
             StreamMask::Bools(bools) => Some(bools),
             StreamMask::Predicate(_) | StreamMask::Test(_) => None,

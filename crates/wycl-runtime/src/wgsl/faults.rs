@@ -15,11 +15,13 @@ type Kind = (&'static str, fn(u32) -> Error);
 
 /// Each has a word, which keeps its lowest position. A call that finds several kinds gives the first, which may have
 /// caused the others.
-pub(crate) const FAULTS: [Kind; 12] = [
+pub(crate) const FAULTS: [Kind; 14] = [
     ("loop_cut", |_| Error::Shader { message: LOOP_CUT.into(), location: None }),
     ("missed_barrier", |_| Error::Shader { message: MISSED_BARRIER.into(), location: None }),
     ("long_length", |_| Error::LengthPastCapacity),
     ("other_length", |_| Error::LengthsDiffer),
+    ("bad_weight", |position| Error::InvalidWeight { position: position.into() }),
+    ("no_weight", |row| Error::ZeroWeights { row: row.into() }),
     ("bad_index", |position| Error::InvalidIndex { position: position.into() }),
     ("panic", super::panics::panic_of),
     ("bad_count", |position| Error::InvalidCount { position: position.into() }),

@@ -133,3 +133,13 @@ impl Summary for Quantiling {
 
 endings!(Quantile<O: Element> gives one O);
 endings!(Quantiles<O: Element> gives View<O>);
+
+/// What other verbs start from.
+pub fn draft_of_quantile<O>(quantile: Quantile<O>) -> Draft<Quantiling> {
+    quantile.0
+}
+
+/// The same for an array of them.
+pub fn draft_of_quantiles<O>(quantiles: Quantiles<O>) -> Draft<Quantiling> {
+    quantiles.0
+}

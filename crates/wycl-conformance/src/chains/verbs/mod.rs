@@ -32,6 +32,7 @@ pub(super) type Drawer = fn(&mut Draw) -> Rc<dyn Verb>;
 pub(super) const VERBS: &[Drawer] = &[
     drawn::<reduce::Reduce>,
     drawn::<reduce::Scan>,
+    drawn::<reduce::Window>,
     drawn::<select::Select>,
     drawn::<select::Partition>,
     drawn::<select::Positions>,

@@ -1,15 +1,17 @@
-//! Reductions and scans.
+//! Reductions, scans and windows.
 
 use wycl::prelude::*;
 use wycl::{Reduce as _, Reduction, Result, Scanning};
 
 use super::fold::Fold;
-use super::lines::{Cut, Lines};
+use super::lines::{Cut, Lines, items};
 use super::{Output, Verb};
+use crate::chains::dice::Dice;
 use crate::chains::draw::Draw;
 use crate::chains::ending::{Ended, Target};
 use crate::chains::kind::Whole;
 use crate::chains::model::{Elements, Reader};
+use crate::chains::operand::Input;
 
 #[derive(Debug)]
 pub(super) struct Reduce(Lines, Fold);
@@ -99,5 +101,54 @@ impl Scan {
         let call = cut!(call, target, self.lines, Scanning::axis);
         let call = if self.is_exclusive { call.exclusive() } else { call };
         end!(if self.is_reversed { call.reverse() } else { call }, target, target.view::<O>(0)?)
+    }
+}
+
+/// Each element gets the window that it ends.
+#[derive(Debug)]
+pub(super) struct Window {
+    source: Input,
+    mask: Option<Input>,
+    fold: Fold,
+    len: usize,
+}
+
+impl Verb for Window {
+    fn draw(draw: &mut Draw) -> Self {
+        let (source, lens) = (draw.source(1), draw.styled(&[0, 16]));
+        Self {
+            mask: draw.mask(&source),
+            source,
+            fold: Fold::draw(draw),
+            len: lens + draw.rng.within(1..6),
+        }
+    }
+
+    fn outputs(&self) -> Vec<Output> {
+        vec![Output::Array(self.fold.result(self.source.kind()), vec![self.source.len()])]
+    }
+
+    fn expect(&self, reader: &mut Reader<'_>) -> Vec<Elements> {
+        let items = items(reader, &self.source, self.mask.as_ref());
+        let ending_at = |last: usize| {
+            Some(self.fold.of(
+                reader,
+                self.source.kind(),
+                items.get((last + 1).saturating_sub(self.len)..=last)?,
+            ))
+        };
+        vec![(0..self.source.len()).map(ending_at).collect()]
+    }
+
+    fn launch(&self, target: &Target<'_>) -> Result<Ended> {
+        folded!(target, &self.source, self.fold, |x, operator| x.reduce(operator), |call| self
+            .end(call, target))
+    }
+}
+
+impl Window {
+    fn end<T: Whole, O: Whole>(&self, call: Reduction<T, O>, target: &Target<'_>) -> Result<Ended> {
+        let call = call.window(self.len as u64).padding_before(self.len as u64 - 1);
+        end!(masked!(call, target, self.mask), target, target.view::<O>(0)?)
     }
 }

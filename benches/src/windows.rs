@@ -1,0 +1,116 @@
+//! Rolling windows, pooling, random sources and sampling by ordinary calls. A rate is of four bytes for each element of the
+//! work, and the first line has that of a copy.
+
+use anyhow::{Result, ensure};
+use wycl::prelude::*;
+use wycl::{Random, Taking};
+
+use crate::data::{check_near, sum, uniform};
+use crate::indices::{Timer, each};
+use crate::report::Report;
+
+const SIDE: u64 = 224;
+const VOCABULARY: u64 = 128_256;
+
+fn rolling(timer: &Timer<'_>, power: u32) -> Result<()> {
+    let (len, host) = (1 << power, each(1 << power, uniform));
+    let (x, out) = (timer.queue.upload(&host)?, timer.queue.zeros::<f32>(len)?);
+    timer.time(&format!("copy of 2^{power}"), len, || out.copy_from(&x))?;
+    for window in [8, 200, 20_000] {
+        let last = &host[(len - window) as usize..];
+        let found = x
+            .reduce((Sum, Max, Variance::default()))
+            .window(window)
+            .slice(0, len - window..)
+            .wait()?[0];
+        let mean = sum(last.iter().copied()) / window as f64;
+        check_near(found.0, mean * window as f64)?;
+        check_near(found.1, last.iter().copied().fold(0.0, f32::max).into())?;
+        check_near(
+            found.2,
+            last.iter().map(|&x| (f64::from(x) - mean).powi(2)).sum::<f64>() / window as f64,
+        )?;
+        let work = |name| format!("rolling {name} of 2^{power} by {window}");
+        timer.time(&work("sum"), len, || x.reduce(Sum).window(window).to_device())?;
+        timer.time(&work("max"), len, || x.reduce(Max).window(window).to_device())?;
+        timer.time(&work("variance"), len, || {
+            x.reduce(Variance::default()).window(window).to_device()
+        })?;
+    }
+    Ok(())
+}
+
+/// A mean is rounded to `T`, as PyTorch's is.
+fn pooling<T: wycl::Float<Mean = f32>>(
+    timer: &Timer<'_>,
+    pictures: u64,
+    convert: fn(f32) -> T,
+) -> Result<()> {
+    let len = pictures * 64 * SIDE * SIDE;
+    let x = timer
+        .queue
+        .upload(&each(len, |n| convert(uniform(n))))?
+        .view([pictures, 64, SIDE, SIDE])?;
+    for (side, padding) in [(2, 0), (3, 1)] {
+        let work =
+            |name| format!("{side} x {side} {name}-pool of {pictures} pictures, {}", T::NAME);
+        let peaks = || x.reduce(Max).window([side; 2]).step(2).padding(padding);
+        let corner = [0, 1, SIDE, SIDE + 1].map(uniform);
+        ensure!(
+            peaks().wait()?[0] == convert(corner.into_iter().fold(0.0, f32::max)),
+            "the pool is wrong"
+        );
+        timer.time(&work("max"), len, || peaks().to_device())?;
+        let means = || x.reduce(Mean).window([side; 2]).step(2).padding(padding);
+        timer.time(&work("mean"), len, || {
+            if size_of::<T>() < 4 {
+                means().map::<T>("x").to_device().map(drop)
+            } else {
+                means().to_device().map(drop)
+            }
+        })?;
+    }
+    Ok(())
+}
+
+/// It sorts the whole vocabulary, as PyTorch's usual code does.
+fn top_p(chances: &View<f32>, random: Random) -> Taking<u32> {
+    let (sorted, tokens) = chances.sort().axis(-1).descending().with_indices::<u32>().split();
+    let in_nucleus = sorted.scan(Sum).axis(-1).exclusive().map(gpu!(|before: f32| before < 0.9));
+    tokens.take_along(sorted.sample(random).mask(in_nucleus), -1)
+}
+
+fn drawing(timer: &Timer<'_>, power: u32, rows: u64) -> Result<()> {
+    let (queue, len, random) = (timer.queue, 1 << power, Random::new(1));
+    let last = random.uniform::<f32>(queue, [len]).to_device()?.slice(0, len - 1..)?.wait()?[0];
+    ensure!(last == random.uniform_at(len - 1), "the uniform floats are wrong");
+    timer.time(&format!("2^{power} uniform"), len, || {
+        random.uniform::<f32>(queue, [len]).to_device()
+    })?;
+    timer.time(&format!("2^{power} normal"), len, || random.normal(queue, [len]).to_device())?;
+
+    let weights = queue
+        .upload(&each(rows * VOCABULARY, |n| (20.0 * uniform(n)).exp()))?
+        .view([rows, VOCABULARY])?;
+    let chances = weights
+        .zip(weights.reduce(Sum).axis(-1).keepdims())
+        .map(gpu!(|(x, total): (f32, f32)| x / total))
+        .to_device()?;
+    let picked = top_p(&chances, random).wait()?;
+    // The top 11.5% of the tokens have 90% of the weight.
+    let is_likely =
+        |(row, &token): (u64, &u32)| uniform(row * VOCABULARY + u64::from(token)) > 0.87;
+    ensure!((0..).zip(picked.iter()).all(is_likely), "a token is outside its nucleus");
+    timer.time(&format!("top-p of {rows} rows"), rows * VOCABULARY, || {
+        top_p(&chances, random).to_device()
+    })
+}
+
+/// With `bytes` of a gibibyte, the sizes are those that PyTorch is timed on.
+pub(crate) fn run(queue: &Queue, bytes: u64, report: &Report) -> Result<()> {
+    let (timer, power, batch) = (&Timer { queue, report }, bytes.ilog2() - 4, (bytes >> 24).max(1));
+    rolling(timer, power)?;
+    pooling(timer, batch, |x| x)?;
+    pooling(timer, batch, f16::from_f32)?;
+    drawing(timer, power + 2, batch)
+}
