@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 /// `wycl` re-exports `wycl_core`, which shows only the names that it re-exports from the others.
-const CRATES: [&str; 14] = [
+const CRATES: &[&str] = &[
     "wycl",
     "wycl_core",
     "wycl_runtime",

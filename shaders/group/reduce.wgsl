@@ -1,7 +1,7 @@
 // What a user's kernel can do with an operator: reduce and scan over a workgroup or over an accessor's
 // elements, and a reduction variable. A shader keeps only the functions that it exports.
 //
-// Uses: lib/tree, stubs/operator, stubs/group, stubs/store
+// Uses: lib/tree, lib/group_scan, stubs/operator, stubs/group, stubs/store
 
 const GROUP_SIZE: u32 = 256;
 const IN_ORDER: bool = false;
@@ -56,17 +56,23 @@ fn joint_init(first: u32, last: u32, init: op_Output) -> op_Output {
     return op_finish(op_combine(op_seed(init), fold_range(first, last)));
 }
 
-// Gives every invocation the fold of `acc` over those before it. Each step joins the last slot of every
-// even block of `span` to all of the next block, so it writes no slot that it reads for another.
+// What `lib/group_scan.wgsl` scans. It stays in loops, since a user's operator may be large.
+alias Total = op_Acc;
+const SCAN_LEN = GROUP_SIZE;
+const SCANS = 1u;
+const FAN = 4u;
+const UNROLLS = false;
+
+fn no_total() -> op_Acc { return op_identity(); }
+fn joined(a: op_Acc, b: op_Acc) -> op_Acc { return op_combine(a, b); }
+fn get_total(own: u32, step: u32) -> op_Acc { return get_slot(own + step); }
+fn set_total(own: u32, step: u32, acc: op_Acc) { set_slot(own + step, acc); }
+
+// Gives every invocation the fold of `acc` over those before it.
 fn fold_before(acc: op_Acc) -> op_Acc {
     set_slot(member, acc);
-    for (var span = 1u; span < GROUP_SIZE; span *= 2u) {
-        workgroupBarrier();
-        if (member & span) != 0u { set_slot(member, op_combine(get_slot((member & ~(span - 1u)) - 1u), get_slot(member))); }
-    }
-    workgroupBarrier();
-    var before = op_identity();
-    if member > 0u { before = get_slot(member - 1u); }
+    scan_totals(member);
+    let before = total_before(member);
     workgroupBarrier();
     return before;
 }

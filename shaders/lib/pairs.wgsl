@@ -1,8 +1,9 @@
 // What a sort moves: keys, and with each a word as its value. A kernel has a `Pairs` among its parameters,
 // as `pairs`.
 
-// 0 if there are no values, 1 if each is its key's tag, and 2 if they are read.
-const VALUES: u32 = 2;
+// Whether the values are read. Otherwise each is its key's tag.
+const READS_VALUES: bool = true;
+const WRITES_VALUES: bool = true;
 const WRITES_KEYS: bool = true;
 
 // Tables, as `address_in` takes them.
@@ -15,7 +16,7 @@ struct Pairs {
 }
 
 fn value_at(line: Line, tag: u32) -> u32 {
-    if VALUES == 2u {
+    if READS_VALUES {
         return load_value(address_in(wycl_params.pairs.given_values, line, min(tag, wycl_params.lines.len - 1u)));
     } else {
         return tag;

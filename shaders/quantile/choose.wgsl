@@ -7,6 +7,7 @@
 const COUNTS: bool = true;
 
 const OWN_BINS = BINS / GROUP_SIZE;
+const UNROLLS = true;
 
 struct wycl_Params {
     grid: wycl_Grid,

@@ -1,13 +1,11 @@
 // Prepares the scan of a line within segments. Invocation n counts the offsets whose heads lie before
 // tile n, and writes that to `table`. All invocations may also check the offsets.
 //
-// Uses: lib/offsets, lib/heads, stubs/length, stubs/faults
+// Uses: lib/head_offsets, stubs/length
 
 const GROUP_SIZE: u32 = 256;
 // Whether the data has a length on the device.
 const HAS_LENGTH: bool = true;
-// `lib/heads.wgsl` names it in what this kernel does not call.
-const SHARE = 1u;
 
 struct wycl_Params {
     grid: wycl_Grid,

@@ -5,7 +5,7 @@
 // Along an axis, the same elements are taken from every line, and a workgroup has a block of the lines.
 // A dispatch has one box of the source and one window of the ranks, and copies what lies in both.
 //
-// Uses: lib/cursor, stubs/operator, stubs/source, stubs/length, stubs/stored, stubs/kept
+// Uses: lib/cursor, lib/sums, stubs/operator, stubs/source, stubs/length, stubs/stored, stubs/kept
 
 // The words of bits in a tile, and the invocations that list or scatter the elements of each.
 const WORDS: u32 = 64;
@@ -54,8 +54,7 @@ struct wycl_Params {
 
 // The places in the tile of the elements to take. The padding spreads its writers over the memory banks.
 var<workgroup> list: array<u32, TILE + WORDS>;
-var<workgroup> running: array<u32, WORDS>;
-// Each word of bits, and the rank in the window of the first element that it takes.
+// Each word of bits, and the number of bits that are set before it.
 var<workgroup> ranked_words: array<vec2<u32>, WORDS>;
 
 // The tile's first element and first rank, and how many it takes; and the block's lines.
@@ -84,21 +83,19 @@ fn move_of(work: Work, item: u32) -> Move {
 
 // Copies the items that lie `gap` apart from `item`.
 fn copy_four(work: Work, item: u32, gap: u32) {
-    let a = move_of(work, item);
-    let b = move_of(work, item + gap);
-    let c = move_of(work, item + 2u * gap);
-    let d = move_of(work, item + 3u * gap);
-    let values = array(load(a.at), load(b.at), load(c.at), load(d.at));
+    var moves: array<Move, 4>;
+    var values: array<op_Value, 4>;
+    for (var each = 0u; each < 4u; each++) { moves[each] = move_of(work, item + each * gap); }
+    for (var each = 0u; each < 4u; each++) { values[each] = load(moves[each].at); }
     if WRITES_RUNS {
-        if a.is_wanted & d.is_wanted {
-            store_run(a.to, values);
+        if moves[0].is_wanted & moves[3].is_wanted {
+            store_run(moves[0].to, values);
             return;
         }
     }
-    if a.is_wanted { store_element(a.to, values[0]); }
-    if b.is_wanted { store_element(b.to, values[1]); }
-    if c.is_wanted { store_element(c.to, values[2]); }
-    if d.is_wanted { store_element(d.to, values[3]); }
+    for (var each = 0u; each < 4u; each++) {
+        if moves[each].is_wanted { store_element(moves[each].to, values[each]); }
+    }
 }
 
 // An element, and its rank in the window. One that is not taken has a rank past that.
@@ -114,38 +111,25 @@ fn load_ranked(work: Work, local: u32, n: u32) -> Ranked {
     let len = live_len(axis(ORIGIN), wycl_params.len);
     let is_taken = ((word.x & bit) != 0u) & (k < len);
     let value = load(step_to(axis(ORIGIN), select(min(first, len - 1u), k, is_taken)));
-    return Ranked(value, select(~0u, word.y + countOneBits(word.x & (bit - 1u)), is_taken));
-}
-
-fn load_four(work: Work, local: u32, n: u32) -> array<Ranked, 4> {
-    return array(load_ranked(work, local, n), load_ranked(work, local, n + 1u), load_ranked(work, local, n + 2u), load_ranked(work, local, n + 3u));
-}
-
-fn store_ranked(one: Ranked) {
-    if one.rank < wycl_params.ranks { store_element(axis(ORIGIN).output + one.rank * wycl_params.rank_stride, one.value); }
-}
-
-fn store_four(four: array<Ranked, 4>) {
-    store_ranked(four[0]);
-    store_ranked(four[1]);
-    store_ranked(four[2]);
-    store_ranked(four[3]);
+    return Ranked(value, select(~0u, work.rank - wycl_params.first_rank + word.y + countOneBits(word.x & (bit - 1u)), is_taken));
 }
 
 // Copies each element that is taken straight to its rank, with eight loads in flight.
 fn scatter(work: Work, local: u32) {
     for (var n = 0u; n < TILE / GROUP_SIZE; n += 8u) {
-        let front = load_four(work, local, n);
-        let back = load_four(work, local, n + 4u);
-        store_four(front);
-        store_four(back);
+        var eight: array<Ranked, 8>;
+        for (var each = 0u; each < 8u; each++) { eight[each] = load_ranked(work, local, n + each); }
+        for (var each = 0u; each < 8u; each++) {
+            let one = eight[each];
+            if one.rank < wycl_params.ranks { store_element(axis(ORIGIN).output + one.rank * wycl_params.rank_stride, one.value); }
+        }
     }
 }
 
 // Lists the elements that are taken. An invocation has some adjacent bits of one `word`.
 fn make_list(local: u32, word: u32) {
     let first_bit = local / WORDS * (32u / LISTERS);
-    var n = running[local % WORDS] - countOneBits(word >> first_bit);
+    var n = ranked_words[local % WORDS].y + countOneBits(word & ((1u << first_bit) - 1u));
     for (var own = (word >> first_bit) & (~0u >> (32u - 32u / LISTERS)); own != 0u; own &= own - 1u) {
         list[n + n / 32u] = 32u * (local % WORDS) + first_bit + firstTrailingBit(own);
         n++;
@@ -194,23 +178,12 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let is_in_window = max(work.rank, wycl_params.first_rank) < min(work.rank + work.count, wycl_params.first_rank + wycl_params.ranks);
     if !is_in_box || !is_in_window { return; }
 
-    // Count the bits up to each word. In each step, the back half of every span adds its front half.
-    var count = countOneBits(word);
-    if local < WORDS { running[local] = count; }
-    for (var half = 1u; half < WORDS; half *= 2u) {
-        workgroupBarrier();
-        if local < WORDS && (local & half) != 0u {
-            count += running[(local & ~(half - 1u)) - 1u];
-            running[local] = count;
-        }
-    }
-
+    let sums = sum_over_group(local, select(0u, countOneBits(word), local < WORDS));
+    if local < WORDS { ranked_words[local] = vec2(word, sums.before); }
+    workgroupBarrier();
     if SCATTERS {
-        if local < WORDS { ranked_words[local] = vec2(word, work.rank - wycl_params.first_rank + count - countOneBits(word)); }
-        workgroupBarrier();
         scatter(work, local);
     } else {
-        workgroupBarrier();
         make_list(local, word);
         workgroupBarrier();
         copy_listed(work, local);

@@ -1,9 +1,10 @@
 // What `scatter.wgsl` does, for software adapters and small workgroups. An invocation takes a share of its
 // workgroup's piece in order, with counters of its own, so there are only two barriers.
 //
-// Uses: lib/cursor, lib/keys, lib/lines, lib/digits, lib/digit_counts, lib/pairs, stubs/operator, stubs/source, stubs/length, stubs/lines, stubs/pairs
+// Uses: lib/moved_pairs, lib/digit_counts
 
 const GROUP_SIZE: u32 = 8;
+const COPY_DEPTH = 1u;
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -12,6 +13,7 @@ struct wycl_Params {
     lines: Lines,
     pairs: Pairs,
     sorting: Pass,
+    tree: Tree,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -25,13 +27,17 @@ var<workgroup> totals: array<u32, DIGITS>;
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
     if is_spare(id) { return; }
     let piece = piece_at(group_of(id));
-    if piece.begin == piece.end { return; }
+    let duty = duty_for(counts[wycl_params.sorting.varying_at] | LOWEST_DIGIT);
+    if !duty.sorts || piece.begin == piece.end {
+        if duty.copies { copy_piece(local, piece); }
+        return;
+    }
     let share = (piece.end - piece.begin + GROUP_SIZE - 1u) / GROUP_SIZE;
     let begin = piece.begin + local * share;
     let end = min(begin + share, piece.end);
 
     for (var digit = 0u; digit < DIGITS; digit++) { counters[digit * GROUP_SIZE + local] = 0u; }
-    for (var tag = begin; tag < end; tag++) { counters[digit_of(bits_of(element_at(piece.line, tag))) * GROUP_SIZE + local]++; }
+    for (var tag = begin; tag < end; tag++) { counters[digit_of(pair_at(piece.line, tag).bits, duty.place) * GROUP_SIZE + local]++; }
     workgroupBarrier();
 
     for (var digit = local; digit < DIGITS; digit += GROUP_SIZE) {
@@ -52,11 +58,10 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     }
 
     for (var tag = begin; tag < end; tag++) {
-        let bits = bits_of(element_at(piece.line, tag));
-        let counter = digit_of(bits) * GROUP_SIZE + local;
+        let pair = pair_at(piece.line, tag);
+        let counter = digit_of(pair.bits, duty.place) * GROUP_SIZE + local;
         let place = counters[counter];
         counters[counter] = place + 1u;
-        if WRITES_KEYS { write_key(piece.line, place, bits); }
-        if VALUES > 0u { write_value(piece.line, place, value_at(piece.line, tag)); }
+        write_pair(piece.line, place, pair);
     }
 }

@@ -41,7 +41,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         let place = member.lane + each * lanes();
         if place < written {
             if WRITES_KEYS { write_key(line, place, all_bits[each]); }
-            if VALUES > 0u { write_value(line, place, tags[each]); }
+            if WRITES_VALUES { write_value(line, place, tags[each]); }
         }
     }
 }

@@ -91,6 +91,8 @@ impl Bench {
         if device.kind() == DeviceKind::Cpu {
             as_gpu = [open(&Capabilities::portable()).await?, open(&low_with_room).await?];
             as_gpu.iter().for_each(|queue| queue.tune_for(DeviceKind::DiscreteGpu));
+            #[cfg(not(target_family = "wasm"))]
+            shorten_sort_tiles(&as_gpu[0]);
         }
         let (native, cramped, streaming) =
             (Queue::on(device).await?, open(&low).await?, open(&small).await?);
@@ -108,6 +110,14 @@ impl Bench {
     pub(crate) fn queues(&self) -> [&Queue; 3] {
         [&self.native, &self.portable, &self.cramped]
     }
+}
+
+/// lavapipe takes ten seconds to compile a pass whose invocations hold 15 pairs each.
+#[cfg(not(target_family = "wasm"))]
+fn shorten_sort_tiles(queue: &Queue) {
+    let mut tuning = wycl_engine::internal::Tuning::of(queue);
+    (tuning.order.sort_tile.share, tuning.order.sort_tile.wide_share) = (5, 3);
+    tuning.impose_on(queue);
 }
 
 /// A case for each `async fn(&Bench) -> Checked`, named after it and its module.

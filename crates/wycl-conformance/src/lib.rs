@@ -86,7 +86,7 @@ impl Tally {
 
 /// The cases whose outcome depends on the back end: those that call the graphics API in each way that wycl does,
 /// those of users' WGSL, and one for each kernel.
-const BRIEF: [&str; 24] = [
+const BRIEF: &[&str] = &[
     "buffers:",
     "calls:",
     "sharing:",
@@ -104,6 +104,7 @@ const BRIEF: [&str; 24] = [
     "groups: bools",
     "stored: in place",
     "lengths: within segments",
+    "look_back: a plan repeats",
     "extremes:",
     "indices: of every type",
     "searches: find both sides",

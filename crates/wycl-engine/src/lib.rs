@@ -13,6 +13,8 @@ mod expression;
 mod gather;
 mod graph;
 mod lines;
+#[cfg(not(target_family = "wasm"))]
+mod look_back;
 mod operator;
 mod runs;
 mod scalar;
@@ -56,6 +58,8 @@ pub mod internal {
     pub use crate::gather::{NO_PLACE, Placing};
     pub use crate::graph::{Built, Graph, Mapping, common_shape};
     pub use crate::lines::{Division, Lines, bind_bounds, declare_bounds, dispatch};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::look_back::{declare_look_back, most_tiles, with_look_back};
     pub use crate::operator::{Fold, Spec, describe};
     pub use crate::runs::Runs;
     pub use crate::scalar::{mean_type, nan_test, scalar_type};
@@ -69,7 +73,9 @@ pub mod internal {
     pub use crate::store::{declare_store, declare_store_run};
     pub use crate::table::{Destination, Table, check_fits};
     pub use crate::tree::{declare_tree, tree_bytes};
-    pub use crate::tuning::{Limits, Tuning, Unrolling};
+    pub use crate::tuning::{Limits, SortTile, Tuning, Unrolling};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::tuning::{LookBackTuning, Ranking};
     pub use crate::typed::{Draft, Kept, fetch_array, fetch_both, fetch_one, job_into};
     pub use crate::untyped::{Constant, declare_all};
     pub use crate::walk::{Reading, declare_walk, with_walk, with_walk_from};

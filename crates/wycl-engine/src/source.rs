@@ -68,7 +68,7 @@ impl RawSource {
     }
 
     /// Whether it has loops of a user's, on an adapter that limits an invocation's iterations.
-    pub(crate) fn has_rationed_loops(&self) -> bool {
+    pub fn has_rationed_loops(&self) -> bool {
         self.is_fused()
             && self.queue.cuts_loops()
             && self.stages().iter().any(|stage| stage.code.has_loops())

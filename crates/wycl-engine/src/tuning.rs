@@ -57,6 +57,89 @@ pub enum Unrolling {
     Everywhere,
 }
 
+/// A radix sort's tile, as `lib/sorted_tile.wgsl` has it.
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct SortTile {
+    /// The most teams, and the invocations of each. Both are powers of two. With no teams, there are no such tiles.
+    pub teams: u32,
+    pub team_size: u32,
+    /// The most pairs that an invocation holds, of up to two words and of three.
+    pub share: u32,
+    pub wide_share: u32,
+}
+
+/// How a team finds which of its invocations have the same digit.
+#[cfg(not(target_family = "wasm"))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ranking {
+    /// By atomics, between barriers of the whole workgroup. A team has at most 16 invocations.
+    Counters,
+    /// The same between barriers of a sub-group, which must hold whole teams.
+    CountersInSubGroups,
+    /// By a ballot for each bit. A team is then a sub-group, of at most 32.
+    Ballots,
+}
+
+/// The numbers for the kernels that look back. A verb whose workgroup has no invocations does not.
+#[cfg(not(target_family = "wasm"))]
+#[derive(Clone, Debug)]
+pub struct LookBackTuning {
+    /// The workgroup of a scan, and the most runs that an invocation holds. Both are powers of two.
+    pub scan_group_size: u32,
+    pub scan_runs: u32,
+    /// The same for runs of keys.
+    pub keyed_group_size: u32,
+    pub keyed_runs: u32,
+    /// The most workgroup memory for either.
+    pub tile_bytes: u32,
+    pub select_group_size: u32,
+    /// The fewest children of a node of `lib/earlier_tiles.wgsl`, and the words from one node to the next.
+    pub window: u32,
+    pub node_words: u32,
+    /// The tries after which a workgroup computes a missing node itself.
+    pub patience: u32,
+    pub sort_tile: SortTile,
+    /// Where the device cannot rank so, it gets [`Ranking::Counters`].
+    pub ranking: Ranking,
+    /// The earlier tiles that a sort reads at once, and its tries.
+    pub sort_at_once: u32,
+    pub sort_patience: u32,
+    /// The workgroups that count all digits.
+    pub census_groups: u64,
+    /// For tests. Unless this is 0, one in so many tiles posts nothing of its own.
+    pub withheld: u32,
+    /// For tests. Whether the first workgroups take the last tiles.
+    pub goes_backwards: bool,
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl LookBackTuning {
+    /// None of these has been measured in wycl's own kernels. Where a reason is given, it is from hand-written
+    /// kernels of the same design, on an H200.
+    pub const DISCRETE: Self = Self {
+        scan_group_size: 256,
+        // With 8, a scan of 2^28 f32 took 26% longer.
+        scan_runs: 16,
+        keyed_group_size: 256,
+        keyed_runs: 8,
+        // NVIDIA's driver gives a multiprocessor 48 KiB, so two workgroups fit.
+        tile_bytes: 24 << 10,
+        select_group_size: 256,
+        window: 32,
+        // A cache line each. With nodes side by side, that scan took 23% longer.
+        node_words: 32,
+        patience: 256,
+        sort_tile: SortTile { teams: 16, team_size: 16, share: 20, wide_share: 16 },
+        // A sort of 2^24 pairs took 10% longer with counters and 16 pairs each, and 3% longer with ballots.
+        ranking: Ranking::CountersInSubGroups,
+        sort_at_once: 8,
+        sort_patience: 64,
+        census_groups: 512,
+        withheld: 0,
+        goes_backwards: false,
+    };
+}
+
 /// The numbers for sorts, top-k and quantiles.
 #[derive(Clone, Debug)]
 pub struct OrderTuning {
@@ -65,8 +148,12 @@ pub struct OrderTuning {
     /// The entries that a workgroup sorts, unless one line has more; and the longest line that it sorts.
     pub network_slots: u32,
     pub network_len: u32,
-    /// The most teams that rank a tile of a radix sort. With 0, each invocation takes its share in order.
-    pub scatter_teams: u32,
+    /// For a pass of a radix sort that never waits. With no teams, each invocation takes its share in order.
+    pub sort_tile: SortTile,
+    /// The scratch copies in which pairs are packed between passes: 0, 1 or 2.
+    pub packed_copies: u32,
+    /// With two, they may take this much. More would not stay in the queue's pool from one call to the next.
+    pub most_copy_bytes: u64,
     /// The workgroups that a pass of a radix sort should have at most, and those that keep the device busy.
     pub sort_groups: u64,
     pub busy_sort_groups: u64,
@@ -116,6 +203,9 @@ pub struct KeyedTuning {
 pub struct Tuning {
     pub order: OrderTuning,
     pub keyed: KeyedTuning,
+    /// With none, no workgroup ever waits for another.
+    #[cfg(not(target_family = "wasm"))]
+    pub look_back: Option<LookBackTuning>,
     pub group_size: u32,
     /// The same for long rows that are read 16 bytes at a time.
     pub packed_group_size: u32,
@@ -170,6 +260,8 @@ pub struct Tuning {
 impl Tuning {
     /// Measured on an H100, with 1 GiB of f32.
     pub const GPU: Self = Self {
+        #[cfg(not(target_family = "wasm"))]
+        look_back: None,
         keyed: KeyedTuning {
             // With 4, a histogram of 4,096 bins is 16% slower.
             words_in_flight: 16,
@@ -193,8 +285,11 @@ impl Tuning {
             // With 512, medians of short lines are 35% slower.
             network_slots: 1024,
             network_len: 4096,
-            // With 8, a sort of 2^24 pairs is 32% slower.
-            scatter_teams: 16,
+            // With 8 teams and an earlier ranking, a sort of 2^24 pairs was 32% slower.
+            sort_tile: SortTile { teams: 16, team_size: 16, share: 16, wide_share: 16 },
+            // Not measured here. Hand-written kernels took 6% longer with one, and 16% longer with none.
+            packed_copies: 2,
+            most_copy_bytes: 192 << 20,
             sort_groups: 1 << 16,
             busy_sort_groups: 1024,
             batch_len: 15 << 20,
@@ -255,11 +350,25 @@ impl Tuning {
         select_scatterers: 2,
     };
 
+    /// A GPU with its own memory, outside browsers. Look-back is known to go wrong on some others.
+    #[cfg(not(target_family = "wasm"))]
+    pub const DISCRETE: Self = Self {
+        look_back: Some(LookBackTuning::DISCRETE),
+        order: OrderTuning {
+            sort_tile: LookBackTuning::DISCRETE.sort_tile,
+            most_copy_bytes: 896 << 20,
+            ..Self::GPU.order
+        },
+        ..Self::GPU
+    };
+
     /// A GPU behind FXC, which takes 10 s to compile an argmax of segments if all is unrolled.
     pub const FXC: Self = Self { unrolling: Unrolling::Sparing, ..Self::GPU };
 
     /// A software adapter pays for each barrier and each line of code, and hides no latency.
     pub const CPU: Self = Self {
+        #[cfg(not(target_family = "wasm"))]
+        look_back: None,
         keyed: KeyedTuning {
             words_in_flight: 0,
             words_an_invocation: 4096,
@@ -277,7 +386,9 @@ impl Tuning {
             depth: 1,
             network_slots: 128,
             network_len: 1024,
-            scatter_teams: 0,
+            sort_tile: SortTile { teams: 0, team_size: 0, share: 0, wide_share: 0 },
+            packed_copies: 0,
+            most_copy_bytes: 0,
             sort_groups: 32,
             busy_sort_groups: 32,
             batch_len: 1 << 13,
@@ -328,7 +439,25 @@ impl Tuning {
         accumulator_bytes >= self.min_looped_bytes
     }
 
+    /// Gives `queue` these numbers from now on. It is for tests and benchmarks.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn impose_on(self, queue: &Queue) {
+        if let Ok(mut imposed) = queue.imposed_tuning().write() {
+            *imposed = Some(Box::new(self));
+        }
+    }
+
     pub fn of(queue: &Queue) -> Self {
+        #[cfg(not(target_family = "wasm"))]
+        {
+            let imposed = queue.imposed_tuning().read().ok();
+            if let Some(tuning) = imposed.and_then(|own| own.as_ref()?.downcast_ref().cloned()) {
+                return tuning;
+            }
+            if queue.tuned_for() == DeviceKind::DiscreteGpu && queue.compiler() != Compiler::Fxc {
+                return Self::DISCRETE;
+            }
+        }
         if queue.tuned_for() != DeviceKind::Cpu {
             return if queue.compiler() == Compiler::Fxc { Self::FXC } else { Self::GPU };
         }

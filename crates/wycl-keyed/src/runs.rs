@@ -1,4 +1,5 @@
 //! Reductions over runs of equal keys: a selection of where the runs start, and a reduction over those segments.
+//! Where the device looks back, one kernel of `wycl-scan` does all of that for most operators.
 
 use std::marker::PhantomData;
 
@@ -32,6 +33,10 @@ impl Verb for ByRuns {
     fn encode(&self, job: &mut Job, mut inputs: Inputs, places: &[RawArray]) -> Result<()> {
         let (operator, word) = (&inputs.masked(&self.0)?, u32::element_type);
         let (source, keys) = (&inputs.source, inputs.grouping.keys().expect("it has keys"));
+        #[cfg(not(target_family = "wasm"))]
+        if wycl_scan::internal::reduce_runs_in_one_pass(job, keys, source, operator, places)? {
+            return Ok(());
+        }
         let (len, room) = (source.shape[0], places[0].view.layout.count().min(source.shape[0]));
 
         // The segments after the last run are empty. If the runs are too many, the selection says so.

@@ -36,6 +36,8 @@ pub struct Device {
     pub(crate) max_local_size: [u32; 2],
     /// The most invocations that run in lockstep.
     pub(crate) simd_width: u32,
+    /// The fewest invocations of a sub-group, if those have barriers, and otherwise 0.
+    pub(crate) least_sub_group: u32,
     pub(crate) compiler: Compiler,
 }
 

@@ -151,6 +151,10 @@ impl ElementType {
     }
 }
 
+/// The numbers that a test or a benchmark has given a queue, in place of those for its class of device.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) type ImposedTuning = std::sync::RwLock<Option<Box<dyn std::any::Any + Send + Sync>>>;
+
 /// What an engine needs of a queue.
 pub trait Runtime {
     /// The cached pipeline for `key`, which must cover `files` and all that `build` depends on.
@@ -176,6 +180,13 @@ pub trait Runtime {
 
     /// The most invocations that run in lockstep.
     fn simd_width(&self) -> u32;
+
+    /// The fewest invocations of a sub-group, if kernels may use those and their barriers, and otherwise 0.
+    fn least_sub_group(&self) -> u32;
+
+    /// Where the engine keeps the tuning that was imposed on this queue.
+    #[cfg(not(target_family = "wasm"))]
+    fn imposed_tuning(&self) -> &ImposedTuning;
 
     /// The major version of the wgpu under it.
     fn wgpu_version(&self) -> u32;
@@ -214,6 +225,15 @@ impl Runtime for Queue {
 
     fn simd_width(&self) -> u32 {
         self.device().simd_width
+    }
+
+    fn least_sub_group(&self) -> u32 {
+        if self.capabilities().sub_groups { self.device().least_sub_group } else { 0 }
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn imposed_tuning(&self) -> &ImposedTuning {
+        &self.context.imposed_tuning
     }
 
     fn wgpu_version(&self) -> u32 {

@@ -3,6 +3,10 @@
 //! Depend on the `wycl` crate, which re-exports this one.
 
 mod loads;
+#[cfg(not(target_family = "wasm"))]
+mod look_back;
+#[cfg(not(target_family = "wasm"))]
+mod runs_of_keys;
 mod scan;
 mod select;
 
@@ -12,6 +16,8 @@ pub use select::{Partition, Runs, Select, SelectStream, Selection, StreamSelecti
 /// Scans and selections without Rust's types, for wycl's other crates. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::runs_of_keys::reduce_runs_in_one_pass;
     pub use crate::scan::{Scanner, scan_stream};
     pub use crate::select::{Gives, Selecting, is_not_zero, select_stream, selected};
 }

@@ -19,6 +19,8 @@ mod kernels;
 mod keyed;
 mod language;
 mod lengths;
+#[cfg(not(target_family = "wasm"))]
+mod look_back;
 mod loops;
 mod masks;
 mod messages;
@@ -32,6 +34,7 @@ mod properties;
 mod quantiles;
 mod random;
 mod ranges;
+mod running_sums;
 mod runs;
 mod scans;
 mod searches;
@@ -87,6 +90,9 @@ pub(crate) fn all() -> Vec<Case> {
         segments::cases,
         partials::cases,
         scans::cases,
+        running_sums::cases,
+        #[cfg(not(target_family = "wasm"))]
+        look_back::cases,
         selections::cases,
         lengths::cases,
         sorts::cases,

@@ -143,26 +143,27 @@ impl Spec {
         parts.build()
     }
 
-    /// The operator on pairs of an accumulator and a `u32`, which is not 0 where a segment starts within
-    /// what the accumulator has folded. Its results are such pairs too.
-    pub fn merging_segments(&self) -> Self {
-        let pair = ElementType::tuple([self.accumulator.clone(), u32::element_type()]);
-        let combine = "if b._1 != 0u { return b; } return Acc(m0_combine(a._0, b._0), a._1);";
-        let [lift, combine, identity, finish] =
-            ["value", combine, "Acc(m0_identity(), 0u)", "acc"].map(|body| Some(body.into()));
+    /// The operator on `keyed` elements, which are pairs of a key and this one's value. Its accumulator is a pair too: this
+    /// one's since the last head, and the number of heads, which a kernel sets.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn counting_heads(&self, keyed: ElementType) -> Self {
+        let accumulator = ElementType::tuple([self.accumulator.clone(), u32::element_type()]);
+        let [lift, combine, identity, finish] = [
+            "Acc(m0_lift(value._1, index), 0u)",
+            "var acc = b._0; if b._1 == 0u { acc = m0_combine(a._0, b._0); } return Acc(acc, a._1 + b._1);",
+            "Acc(m0_identity(), 0u)",
+            "m0_finish(acc._0)",
+        ]
+        .map(|body| Some(body.into()));
         let bodies = Bodies { lift, combine, identity, finish, ..Bodies::default() };
-        let (value, accumulator, output) = (pair.clone(), pair.clone(), pair);
-        Parts {
-            value,
-            accumulator,
-            output,
-            bodies,
-            bins: 0,
-            commutes: false,
-            uses_index: false,
-            ..self.forwarding()
-        }
-        .build()
+        Parts { value: keyed, accumulator, bodies, bins: 0, commutes: false, ..self.forwarding() }
+            .build()
+    }
+
+    /// Whether any part of it folds into a single float, as a sum does.
+    pub fn folds_a_float(&self) -> bool {
+        let is_float = self.accumulator.scalar().is_some_and(|scalar| scalar.is_float());
+        is_float || self.members.iter().any(Self::folds_a_float)
     }
 
     /// Whether [`Spec::tallying`] leaves nothing to fold.

@@ -26,6 +26,8 @@ pub(crate) struct Context {
     pub(crate) backend: Arc<dyn Backend>,
     pub(crate) capabilities: Capabilities,
     pub(crate) tuned_for: OnceLock<DeviceKind>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) imposed_tuning: crate::raw::ImposedTuning,
     pub(super) is_profiling: std::sync::atomic::AtomicBool,
     pub(crate) pipelines: Cache<Pipeline>,
     pub(super) bind_groups: Arc<Cache<BindGroup>>,
@@ -71,6 +73,8 @@ impl Owner {
             backend,
             capabilities,
             tuned_for: OnceLock::new(),
+            #[cfg(not(target_family = "wasm"))]
+            imposed_tuning: Default::default(),
             is_profiling: false.into(),
             pipelines: Cache::new(CACHED_PIPELINES, |pipeline| pipeline.verdict.has_failed()),
             bind_groups: Arc::new(Cache::new(CACHED_BIND_GROUPS, |group| {

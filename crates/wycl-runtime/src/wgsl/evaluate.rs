@@ -9,7 +9,7 @@ pub(super) type Constants<'a> = &'a dyn Fn(&str) -> Option<u32>;
 const OPERATORS: [&[&str]; 5] =
     [&["||"], &["&&"], &["==", "!=", "<=", ">=", "<", ">"], &["+", "-"], &["*", "/", "%"]];
 
-/// The value of `tokens`, unless they have more than numbers, `constants`, brackets, `!` and the [`OPERATORS`].
+/// The value of `tokens`, unless they have more than numbers, `constants`, brackets, `!`, `u32` and the [`OPERATORS`].
 pub(super) fn evaluate(mut tokens: &[Token<'_>], constants: Constants<'_>) -> Option<u32> {
     take(&mut tokens, 0, constants).filter(|_| tokens.is_empty())
 }
@@ -28,6 +28,7 @@ fn take(tokens: &mut &[Token<'_>], level: usize, constants: Constants<'_>) -> Op
         let text = tokens.split_off_first()?.text;
         return match text {
             "!" => take(tokens, level, constants).map(|value| (value == 0).into()),
+            "u32" => take(tokens, level, constants),
             "(" => take(tokens, 0, constants).filter(|_| skip(tokens, ")")),
             "true" | "false" => Some((text == "true").into()),
             _ => text.trim_end_matches('u').parse().ok().or_else(|| constants(text)),
@@ -59,7 +60,7 @@ fn expressions_have_the_values_that_wgsl_gives_them() {
     for (text, expected) in [
         ("1u + N * 2u - 9u / 2u % 3u", 12),
         ("(1u + N) * 2u", 14),
-        ("N - 1u - 2u", 3),
+        ("N - 1u - 2u * u32(N > 1u)", 3),
         ("N < 6u || N > 6u || N != 6u || N == 5u || N <= 5u || N >= 7u", 0),
         ("N <= 6u && N >= 6u && N == 6u && N < 7u && N > 5u && N != 7u && !false", 1),
         ("true || true && false", 1),

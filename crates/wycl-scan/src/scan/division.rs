@@ -18,7 +18,7 @@ const SHARED_TILES: u64 = 8;
 const MIN_TILES_WITH_OFFSETS: u64 = 4;
 /// Keeps the totals of a long line under 1% of its elements.
 const MIN_PIECE_LEN: u64 = 128;
-/// Keeps the totals of a tall table so few that their own scan takes two passes.
+/// Keeps the totals of a tall table so few that their own scan is brief.
 const MIN_SCANNED_PIECE_LEN: u64 = 512;
 /// The most totals that a lane folds before it scans its piece.
 pub(super) const TOTALS_SHARE: u32 = 16;
@@ -32,11 +32,11 @@ const MAX_RUN_OUTPUT_BYTES: u32 = 6;
 /// A share's heads are the bits of a word.
 const MAX_SHARE_WITH_HEADS: u32 = 32;
 /// With 128, a wrapping sum of u8 is 7% slower on an H200.
-const MAX_SHARE: u32 = 64;
+pub(super) const MAX_SHARE: u32 = 64;
 /// A workgroup that reads less of each row, and takes whole columns, is slower than two passes.
 const MIN_BAND_BYTES: u64 = 64;
 
-/// Where a line starts afresh, as `lib/heads.wgsl` numbers the ways.
+/// Where a line starts afresh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Heads {
     None,
@@ -44,14 +44,14 @@ pub(super) enum Heads {
     AtOffsets,
 }
 
-/// The settings of `scan/lines.wgsl` that are the same in both passes over a box.
+/// The settings that are the same in both passes over a box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Kernel {
     pub(super) group_size: u32,
     pub(super) lanes: u32,
     pub(super) share: u32,
-    /// The bundles of a share, or 0 if it is loaded in a loop.
-    pub(super) depth: u32,
+    /// Whether a share is loaded at once, and not in a loop.
+    pub(super) loads_ahead: bool,
     pub(super) inner_axes: u32,
     pub(super) heads: Heads,
     pub(super) writes_runs: bool,
@@ -157,12 +157,13 @@ impl Planner<'_> {
             _ => self.piece_of_rows(load, chosen, len, period),
         };
 
-        let is_unordered = load.commutes && heads == Heads::None && is_unrolled;
+        // A scan that nests must form its totals just as it forms its results.
+        let is_unordered = load.commutes && !load.nests && heads == Heads::None && is_unrolled;
         let kernel = Kernel {
             group_size,
             lanes,
             share,
-            depth: if is_unrolled { share / 4 / vector_runs.map_or(1, |runs| runs.len) } else { 0 },
+            loads_ahead: is_unrolled,
             inner_axes: space.reduced.len().min(4) as u32,
             heads,
             writes_runs: is_unrolled
@@ -320,7 +321,9 @@ impl Planner<'_> {
     }
 
     pub(super) fn trips_per_tile(&self, load: &Load, share: u32) -> u64 {
-        u64::from(share + self.tuning.group_size.ilog2() / 2) * load.trips_per_element()
+        // The scan of the lanes takes 16 combines for each of its levels, and an element has three.
+        let lanes = 6 * self.tuning.group_size.ilog2().div_ceil(4);
+        u64::from(share + lanes) * load.trips_per_element()
     }
 
     fn max_tiles(&self, load: &Load, share: u32) -> u64 {

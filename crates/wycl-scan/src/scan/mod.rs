@@ -1,6 +1,9 @@
 //! Scans as users write them, with their Rust types.
 
+mod carries;
 mod division;
+#[cfg(not(target_family = "wasm"))]
+mod one_pass;
 mod passes;
 mod pipeline;
 mod planner;
@@ -12,6 +15,8 @@ mod total;
 
 use std::marker::PhantomData;
 
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use pipeline::declare_lanes;
 use request::ScanRequest;
 pub use request::Scanner;
 pub use stream::{ScanStream, StreamScan, scan_stream};

@@ -1,123 +1,126 @@
-//! Turns a scan's steps into dispatches.
+//! Turns a scan's boxes into dispatches.
 
-use std::collections::HashMap;
-
-use wycl_engine::internal::{INDEX, Limits, OUTPUT, Offsets, RawSource, Spec, Tuning, with_walk};
+use wycl_engine::internal::{INDEX, Limits, OUTPUT, Offsets, Spec, Tuning, with_walk};
 use wycl_runtime::internal::{
-    Arguments, Binding, ElementType, Job, Length, Params, RawBuffer, RawView, Runtime,
+    Arguments, Binding, Job, Length, Params, RawBuffer, RawView, Runtime,
 };
 use wycl_runtime::{Element, Result};
 use wycl_shaders::scan as wgsl;
 
 use super::ScanRequest;
+use super::carries::{BOX_SLOTS, Totals, total_type};
 use super::division::Division;
-use super::pipeline::pipeline;
-use super::planner::{Role, Schedule, Step};
+use super::pipeline::{Role, pipeline};
+use super::planner::{Load, ScanBox, Schedule};
 
 /// Offsets that one invocation checks.
 const CHECKED_SHARE: u64 = 8;
 
 /// What all dispatches of one scan share.
 pub(super) struct Passes<'a> {
-    request: &'a ScanRequest,
+    pub(super) request: &'a ScanRequest,
     /// For the direction of the scan.
-    operator: Spec,
-    /// The one that scans its totals, if a pass does.
-    of_totals: Option<Spec>,
-    output: &'a RawView,
-    schedule: &'a Schedule,
-    scratch: Vec<RawBuffer>,
+    pub(super) operator: Spec,
+    pub(super) load: Load,
+    pub(super) output: &'a RawView,
 }
 
-/// The operator that scans the totals of `operator`'s pieces. Its result is what a scan carries.
-pub(super) fn of_totals(operator: &Spec, has_offsets: bool) -> Spec {
-    if has_offsets { operator.merging_segments() } else { operator.merging().unfinished() }
-}
-
-/// The type of that result, which takes less time to find.
-fn total_type(operator: &Spec, has_offsets: bool) -> ElementType {
-    if has_offsets {
-        of_totals(operator, true).output.clone()
-    } else {
-        operator.accumulator.clone()
-    }
-}
-
-impl<'a> Passes<'a> {
-    pub(super) fn new(
-        job: &mut Job,
-        request: &'a ScanRequest,
-        operator: Spec,
-        output: &'a RawView,
-        schedule: &'a Schedule,
-    ) -> Result<Self> {
-        let has_offsets = request.offsets.is_some();
-        let is_of_totals = |step: &Step| matches!(step, Step::Pass { level: 1.., .. });
-        let of_totals =
-            schedule.steps.iter().any(is_of_totals).then(|| of_totals(&operator, has_offsets));
-        let scratch = schedule
-            .scratch_lens
-            .iter()
-            .map(|&len| job.scratch(total_type(&operator, has_offsets), len));
-        let scratch = scratch.collect::<Result<_>>()?;
-        Ok(Self { request, operator, of_totals, output, schedule, scratch })
-    }
-
-    pub(super) fn encode(&self, job: &mut Job) -> Result<()> {
-        let tables = self
-            .request
-            .offsets
-            .as_ref()
-            .map(|offsets| self.find_heads(job, offsets))
-            .transpose()?;
-        if self.schedule.steps.is_empty() {
+impl Passes<'_> {
+    pub(super) fn encode(&self, job: &mut Job, schedule: &Schedule) -> Result<()> {
+        let (ScanRequest { offsets, part, .. }, boxes) = (self.request, &schedule.boxes);
+        let tables =
+            offsets.as_ref().map(|offsets| self.find_heads(job, offsets, boxes)).transpose()?;
+        if boxes.is_empty() {
             let mut arguments = Arguments::default();
             self.operator.append_constants(&mut arguments);
             job.declare_idle(arguments);
         }
-        for step in &self.schedule.steps {
-            let carries = |first: u64, lines: u64| {
-                let part = self.request.part.as_ref().expect("only a part joins other scans");
-                part.carries.slice(first..first + lines)
+        let most = boxes.iter().map(ScanBox::totals_len).max().filter(|&len| len > 0);
+        let memory = most
+            .map(|len| job.scratch(total_type(&self.operator, offsets.is_some()), len))
+            .transpose()?;
+
+        for (n, own) in boxes.iter().enumerate() {
+            let mut totals = Totals {
+                memory: memory
+                    .as_ref()
+                    .map(|memory| memory.slice(..own.totals_len()))
+                    .transpose()?,
+                operator: &self.operator,
+                load: &self.load,
+                lines: own.division.space.outputs(),
+                pieces: own.division.pieces,
+                span_bits: schedule.span_bits,
+                has_earlier: own.joins.earlier,
             };
-            match *step {
-                Step::Pass { level, ref division, role } => {
-                    let table = tables
-                        .as_ref()
-                        .filter(|_| level == 0)
-                        .map(|tables| &tables[&division.space.origin[INDEX]]);
-                    self.dispatch(job, level, division, role, table)?;
-                }
-                Step::TakeCarries { first_line, lines } => {
-                    job.copy(&carries(first_line, lines)?, &self.scratch[0].slice(..lines)?)?;
-                }
-                Step::GiveCarries { first_line, lines, slot } => {
-                    job.copy(
-                        &self.scratch[0].slice(slot * lines..(slot + 1) * lines)?,
-                        &carries(first_line, lines)?,
-                    )?;
-                }
+            if own.number == 0 && own.joins.earlier {
+                self.trade_carries(&totals, own, &mut |stream, slot| job.copy(stream, slot))?;
+            }
+            self.encode_box(job, own, &mut totals, tables.as_ref().map(|tables| &tables[n]))?;
+            if own.joins.later {
+                totals.hand_over(job, part.as_ref().map_or(0, |part| part.number) + own.number)?;
+            }
+            if own.is_last && own.joins.later {
+                self.trade_carries(&totals, own, &mut |stream, slot| job.copy(slot, stream))?;
             }
         }
         Ok(())
     }
 
-    /// Checks the offsets, and makes each box's table of them. A box is known by its first index.
-    fn find_heads(&self, job: &mut Job, offsets: &Offsets) -> Result<HashMap<u64, RawBuffer>> {
-        let boxes = self.schedule.steps.iter().filter_map(|step| match step {
-            Step::Pass { role: Role::Totals(_), .. } => None,
-            Step::Pass { level: 0, division, .. } => Some(division),
-            _ => None,
-        });
+    /// Gives `copy` each slot for earlier boxes, as a stream keeps it between its blocks and as `totals` has it.
+    fn trade_carries(
+        &self,
+        totals: &Totals<'_>,
+        own: &ScanBox,
+        copy: &mut dyn FnMut(&RawBuffer, &RawBuffer) -> Result<()>,
+    ) -> Result<()> {
+        let carries = &self.request.part.as_ref().expect("only a part joins other scans").carries;
+        (0..BOX_SLOTS).try_for_each(|slot| {
+            let first = slot * carries.len / BOX_SLOTS + own.first_line;
+            copy(&carries.slice(first..first + totals.lines)?, &totals.slot(slot)?)
+        })
+    }
+
+    fn encode_box(
+        &self,
+        job: &mut Job,
+        own: &ScanBox,
+        totals: &mut Totals<'_>,
+        table: Option<&RawBuffer>,
+    ) -> Result<()> {
+        let division = &own.division;
+        if own.totals_len() == 0 {
+            return self.dispatch(job, division, Role::Alone, totals, table);
+        }
+        #[cfg(not(target_family = "wasm"))]
+        if self.in_one_pass(job, own, totals)? {
+            return Ok(());
+        }
+        self.dispatch(job, division, Role::Totals, totals, table)?;
+        if division.folds_totals {
+            return self.dispatch(job, division, Role::Folding, totals, table);
+        }
+        totals.scan_spans(job)?;
+        self.dispatch(job, division, Role::Spanned { continues: !own.is_alone() }, totals, table)
+    }
+
+    /// Checks the offsets, and makes each box's table of them.
+    fn find_heads(
+        &self,
+        job: &mut Job,
+        offsets: &Offsets,
+        boxes: &[ScanBox],
+    ) -> Result<Vec<RawBuffer>> {
+        let boxes = boxes.iter().map(|own| &own.division);
         let words =
             |division: &Division| division.space.elements_each().div_ceil(division.tile_len()) + 1;
         let all = job.scratch(u32::element_type(), boxes.clone().map(words).sum::<u64>().max(1))?;
-        let (mut tables, mut used) = (HashMap::new(), 0);
+        let (mut tables, mut used) = (Vec::new(), 0);
         for division in boxes {
             let table = all.slice(used..used + words(division))?;
             self.dispatch_offsets(job, offsets, Some(division), &table, used == 0)?;
             used += table.len;
-            tables.insert(division.space.origin[INDEX], table);
+            tables.push(table);
         }
         if tables.is_empty() {
             self.dispatch_offsets(job, offsets, None, &all, true)?;
@@ -159,7 +162,7 @@ impl<'a> Passes<'a> {
         job.dispatch(pipeline, &params, arguments)
     }
 
-    /// Adds what `lib/offsets.wgsl` and `lib/heads.wgsl` need. A box with a `table` has offsets.
+    /// Adds what `lib/offsets.wgsl` and `lib/head_offsets.wgsl` need. A box with a `table` has offsets.
     fn with_heads(
         &self,
         mut params: Params,
@@ -187,63 +190,49 @@ impl<'a> Passes<'a> {
             .word("table_start", table_start)
     }
 
+    /// The parameters and arguments that all kernels over the elements of a box have, and the results' binding.
+    pub(super) fn walk(
+        &self,
+        division: &Division,
+        groups: u64,
+    ) -> Result<(Params, Arguments, Binding)> {
+        let (source, space) = (&self.request.source, &division.space);
+        let (lowest, highest) = space.bounds(OUTPUT);
+        let results = Binding::covering(
+            &self.output.storage,
+            lowest..highest + u64::from(self.operator.output.size),
+        );
+        let params = Params::new(groups, source.queue.capabilities().max_groups);
+        let params =
+            with_walk(params, source, space, &space.reduced[space.reduced.len() - 1], &results)
+                .word("len", space.elements_each())
+                .word("is_exclusive", self.request.is_exclusive);
+        let mut arguments = source.arguments(space)?;
+        self.operator.append_constants(&mut arguments);
+        Ok((params, arguments, results))
+    }
+
     fn dispatch(
         &self,
         job: &mut Job,
-        level: usize,
         division: &Division,
         role: Role,
+        totals: &Totals<'_>,
         table: Option<&RawBuffer>,
     ) -> Result<()> {
-        let (mut source, operator, results) =
-            match level.checked_sub(1).zip(self.of_totals.as_ref()) {
-                None => (self.request.source.clone(), &self.operator, &self.output.storage),
-                Some((below, of_totals)) => {
-                    let mut totals = RawSource::from(self.scratch[below].flat());
-                    totals.in_place[0] = true;
-                    (totals, of_totals, &self.scratch[below].storage)
-                }
-            };
-        let (space, lines) = (&division.space, division.space.outputs());
-        let first_slot = match role {
-            Role::Alone => None,
-            Role::Folding => Some(0),
-            Role::Totals(slot) | Role::Carried(slot) => Some(slot),
+        let (params, mut arguments, results) = self.walk(division, division.groups())?;
+        let mut source = self.request.source.clone();
+        let params = if role == Role::Totals {
+            source.in_place = Default::default();
+            totals.bind("output", params, &mut arguments)
+        } else {
+            arguments.bind("output", results);
+            totals.bind("carries", params, &mut arguments)
         };
-        let totals = first_slot
-            .map(|slot| self.scratch[level].slice(slot * lines..(slot + division.pieces) * lines))
-            .transpose()?;
-        let (lowest, highest) = space.bounds(OUTPUT);
-        let mut written =
-            Binding::covering(results, lowest..highest + u64::from(operator.output.size));
-        let params = Params::new(division.groups(), source.queue.capabilities().max_groups);
-        let params =
-            with_walk(params, &source, space, &space.reduced[space.reduced.len() - 1], &written);
-
-        let mut arguments = source.arguments(space)?;
-        operator.append_constants(&mut arguments);
-        let totals_start =
-            totals.as_ref().map_or(0, |totals| totals.covering().local(totals.offset));
-        match (role, &totals) {
-            (Role::Totals(_), Some(totals)) => {
-                (written, source.in_place) = (totals.covering(), Default::default())
-            }
-            (_, Some(totals)) => arguments.bind("carries", totals.covering()),
-            _ => {}
-        }
-        arguments.bind("output", written);
-        let continues =
-            level == 0 && self.request.part.as_ref().is_some_and(|part| part.joins.earlier);
         let params = self
             .with_heads(params, Some(division), table, &mut arguments)
-            .word("lines", lines)
             .word("blocks", division.blocks())
-            .word("len", space.elements_each())
-            .word("piece_len", division.piece_len)
-            .word("is_exclusive", level == 0 && self.request.is_exclusive)
-            .word("totals_start", totals_start)
-            .word("total_bytes", totals.map_or(0, |totals| totals.element.size))
-            .word("first_carried", role == Role::Carried(0) && !continues);
-        job.dispatch(pipeline(division.kernel, role, &source, operator)?, &params, arguments)
+            .word("piece_len", division.piece_len);
+        job.dispatch(pipeline(division.kernel, role, &source, &self.operator)?, &params, arguments)
     }
 }

@@ -1,19 +1,24 @@
 //! Turns a scan's shape into passes, as a pure function of the shape and the limits.
 //!
 //! A space's kept axes number the lines, and its reduced axes are scanned. It is cut into boxes that one
-//! dispatch can address, and each line of a box into pieces. Where a line has several pieces, their totals
-//! are a smaller space, which is scanned in place by the same plan. If they are few, each workgroup of the
-//! last pass folds them for itself instead.
+//! dispatch can address, and each line of a box into pieces. Where a line has several pieces, a first pass leaves
+//! their totals. If those are few, each workgroup of the second pass folds them for itself. Otherwise they are scanned
+//! in between. Boxes of the same lines follow each other, and each hands its total on to the next.
 
 use wycl_engine::internal::{
-    Axis, Limits, MAX_DISPATCHES, MAX_INPUTS, OUTPUT, Obstacle, Point, Space, Tuning, boxes,
-    cut_like, tree_bytes, volume,
+    Limits, MAX_DISPATCHES, MAX_INPUTS, Obstacle, Space, Tuning, boxes, cut_like, tree_bytes,
+    volume,
 };
 use wycl_runtime::Result;
 use wycl_runtime::internal::check_limit;
 
+use super::carries::{BOX_SLOTS, SPAN_LEVELS};
 use super::division::{Division, Heads};
 
+/// A span of totals has at most 2 to this power of parts, which one invocation takes in order.
+const MAX_SPAN_BITS: u32 = 6;
+/// So many elements of any size fill whole vectors.
+const BOX_GRAIN: u64 = 16;
 const MIN_FAN_IN: u64 = 16;
 /// The most steps of a search among offsets.
 pub(super) const SEARCH_TRIPS: u64 = 31;
@@ -31,6 +36,8 @@ pub(super) struct Load {
     pub(super) slot_bytes: u32,
     /// Whether a total may take its elements in any order.
     pub(super) commutes: bool,
+    /// As `lib/running.wgsl` has it.
+    pub(super) nests: bool,
     pub(super) has_offsets: bool,
     pub(super) has_length: bool,
     /// Whether the input can be bound as vectors.
@@ -39,37 +46,37 @@ pub(super) struct Load {
     pub(super) writes_vectors: bool,
 }
 
-/// What a dispatch does with the scratch memory of its level, which lies as `[slot][line]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
-    /// It needs none.
-    Alone,
-    /// It writes each piece's total, from this slot on.
-    Totals(u64),
-    /// It reads each piece's carry, from this slot on. Slot 0 holds one only in a continued scan.
-    Carried(u64),
-    /// It folds the totals before each piece, which lie from slot 0 on.
-    Folding,
+/// One box, and how it joins the others of its lines.
+#[derive(Clone, Debug)]
+pub(super) struct ScanBox {
+    pub(super) division: Division,
+    /// The number of its first line, and its own among the boxes of those lines.
+    pub(super) first_line: u64,
+    pub(super) number: u64,
+    pub(super) is_last: bool,
+    pub(super) joins: Joins,
 }
 
-#[derive(Clone, Debug)]
-pub(super) enum Step {
-    /// Level 0 reads the source, and level `n` scans the scratch memory of level `n - 1` in place.
-    Pass { level: usize, division: Division, role: Role },
-    /// Copies the carries of these lines, from an earlier scan, to slot 0.
-    TakeCarries { first_line: u64, lines: u64 },
-    /// Copies the totals of these lines from `slot`, for a later scan.
-    GiveCarries { first_line: u64, lines: u64, slot: u64 },
+impl ScanBox {
+    pub(super) fn is_alone(&self) -> bool {
+        self.joins == Joins::default()
+    }
+
+    /// The slots of `lib/totals.wgsl` that it takes, over all of its lines.
+    pub(super) fn totals_len(&self) -> u64 {
+        let needs_any = !self.is_alone() || self.division.needs_totals();
+        u64::from(needs_any) * (BOX_SLOTS + self.division.pieces) * self.division.space.outputs()
+    }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Schedule {
-    pub(super) steps: Vec<Step>,
-    /// The totals that each level leaves for the next.
-    pub(super) scratch_lens: Vec<u64>,
+    pub(super) boxes: Vec<ScanBox>,
+    /// As `lib/totals.wgsl` has it.
+    pub(super) span_bits: u32,
 }
 
-/// How a scan joins others, as the blocks of a stream do.
+/// Whether its lines begin before a box or a block of a stream, and whether they go on after it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Joins {
     pub(super) earlier: bool,
@@ -87,26 +94,6 @@ impl Load {
         self.accumulator_bytes + if self.has_offsets { 4 } else { 0 }
     }
 
-    /// The load of the passes that scan this one's totals.
-    pub(super) fn of_totals(&self) -> Self {
-        let bytes = self.total_bytes();
-        // A flag beside vectors takes a vector's room.
-        let slot_bytes = self.slot_bytes
-            + if self.has_offsets { 1 << self.slot_bytes.trailing_zeros().min(4) } else { 0 };
-        Self {
-            input_bytes: [bytes, 0, 0, 0],
-            output_bytes: bytes,
-            accumulator_bytes: bytes,
-            slot_bytes,
-            commutes: self.commutes && !self.has_offsets,
-            has_offsets: false,
-            has_length: false,
-            least_trips: self.least_trips,
-            reads_vectors: false,
-            writes_vectors: false,
-        }
-    }
-
     /// Loop iterations for one element, if its three combines and its `finish` loop over the accumulator's words.
     pub(super) fn trips_per_element(&self) -> u64 {
         self.least_trips.max(8 + 6 * u64::from(self.accumulator_bytes / 4))
@@ -115,139 +102,92 @@ impl Load {
 
     /// The workgroup memory of a kernel with these `slots` for each invocation.
     pub(super) fn local_bytes(&self, group_size: u32, slots: u32, heads: Heads) -> u32 {
-        let head_words = (heads as u32 * group_size).max(4);
+        // Each invocation's total says whether it is cut, and offsets leave marks.
+        let head_bytes = heads as u32 * tree_bytes(group_size, 4);
         tree_bytes(group_size * slots, self.slot_bytes)
-            + (group_size * self.slot_bytes).next_multiple_of(16)
-            + (4 * head_words).next_multiple_of(16)
+            + tree_bytes(group_size, self.slot_bytes)
+            + head_bytes
     }
 }
 
 impl Planner<'_> {
-    /// The steps for a `space` that is not empty, and whose scanned axes run in the order of the scan.
+    /// The boxes of a `space` that is not empty, and whose scanned axes run in the order of the scan.
     pub(super) fn plan(&self, space: &Space, load: &Load, joins: Joins) -> Result<Schedule> {
-        let mut schedule = Schedule::default();
-        self.plan_level(space, load, joins, 0, &mut schedule).map(|()| schedule)
+        let largest = self.largest_box(space, load, joins)?;
+        let (kept_cut, scanned_cut) =
+            (cut_like(&space.kept, &largest.kept), cut_like(&space.reduced, &largest.reduced));
+        let dispatches = kept_cut.count().saturating_mul(scanned_cut.count()).saturating_mul(2);
+        check_limit("dispatches in a scan", dispatches, MAX_DISPATCHES)?;
+
+        let (mut schedule, mut first_line) =
+            (Schedule { boxes: vec![], span_bits: self.span_bits(load) }, 0);
+        for (origin, kept) in boxes(space.origin, &space.kept, &kept_cut) {
+            for ((origin, reduced), number) in boxes(origin, &space.reduced, &scanned_cut).zip(0..)
+            {
+                let is_last = number + 1 == scanned_cut.count();
+                let joins =
+                    Joins { earlier: joins.earlier || number > 0, later: joins.later || !is_last };
+                let part = Space { origin, kept: kept.clone(), reduced };
+                let division = self.divide(part, load, joins == Joins::default());
+                schedule.boxes.push(ScanBox { division, first_line, number, is_last, joins });
+            }
+            first_line += volume(&kept);
+        }
+        Ok(schedule)
     }
 
-    fn plan_level(
-        &self,
-        space: &Space,
-        load: &Load,
-        joins: Joins,
-        level: usize,
-        schedule: &mut Schedule,
-    ) -> Result<()> {
-        let stands_alone = |boxes: u64| boxes == 1 && joins == Joins::default();
+    fn span_bits(&self, load: &Load) -> u32 {
+        (self.limits.loop_trips / 2 / load.trips_per_element()).max(2).ilog2().min(MAX_SPAN_BITS)
+    }
+
+    fn largest_box(&self, space: &Space, load: &Load, joins: Joins) -> Result<Space> {
         let count = |part: &Space| part.outputs() * part.elements_each();
         let check = |part: &Space, boxes| {
+            let is_alone = boxes == 1 && joins == Joins::default();
             if count(part) < count(space) {
                 // Later boxes need not start on a vector.
-                let load = Load { writes_vectors: false, ..load.clone() };
-                self.check_box(part, &load, boxes, stands_alone(boxes))?;
+                self.check_box(part, &Load { writes_vectors: false, ..load.clone() }, is_alone)?;
             }
-            self.check_box(part, load, boxes, stands_alone(boxes))
+            self.check_box(part, load, is_alone)
         };
         let largest = space.largest_box(true, &check);
         let largest =
             largest.map_err(|boxes| self.limits.too_many_partials(boxes, load.total_bytes()))?;
-        let (kept_cut, scanned_cut) =
-            (cut_like(&space.kept, &largest.kept), cut_like(&space.reduced, &largest.reduced));
-        let dispatches = kept_cut.count().saturating_mul(scanned_cut.count());
-        let dispatches = dispatches.saturating_mul(2).saturating_add(schedule.steps.len() as u64);
-        check_limit("dispatches in a scan", dispatches, MAX_DISPATCHES)?;
 
-        let (is_alone, mut first_line) = (stands_alone(scanned_cut.count()), 0);
-        for (origin, kept) in boxes(space.origin, &space.kept, &kept_cut) {
-            let parts = boxes(origin, &space.reduced, &scanned_cut);
-            let parts =
-                parts.map(|(origin, reduced)| Space { origin, kept: kept.clone(), reduced });
-            let mut parts: Vec<_> = parts.map(|part| self.divide(part, load, is_alone)).collect();
-            if is_alone && let Some(division) = parts.pop_if(|division| !division.needs_totals()) {
-                schedule.steps.push(Step::Pass { level, division, role: Role::Alone });
-                continue;
-            }
-
-            // The total of each piece goes to the slot after its carry's.
-            let lines = volume(&kept);
-            let first_slots = parts
-                .iter()
-                .scan(0, |slots, part| Some(std::mem::replace(slots, *slots + part.pieces)));
-            let parts: Vec<_> = parts.iter().cloned().zip(first_slots).collect();
-            let slots: u64 = parts.iter().map(|(part, _)| part.pieces).sum();
-            schedule.scratch_lens.resize(schedule.scratch_lens.len().max(level + 1), 0);
-            schedule.scratch_lens[level] = schedule.scratch_lens[level].max((slots + 1) * lines);
-            let passes = |role: fn(u64) -> Role| {
-                parts.iter().map(move |(part, slot)| Step::Pass {
-                    level,
-                    division: part.clone(),
-                    role: role(*slot),
-                })
-            };
-
-            if parts[0].0.folds_totals {
-                schedule.steps.extend(passes(Role::Totals).chain(passes(|_| Role::Folding)));
-                continue;
-            }
-            schedule.steps.extend(joins.earlier.then_some(Step::TakeCarries { first_line, lines }));
-            schedule.steps.extend(passes(|slot| Role::Totals(slot + 1)));
-            let totals =
-                space_of_totals(u64::from(!joins.earlier)..slots + 1, lines, load.total_bytes());
-            if totals.elements_each() > 1 {
-                self.plan_level(&totals, &load.of_totals(), Joins::default(), level + 1, schedule)?;
-            }
-            schedule.steps.extend(passes(Role::Carried).rev());
-            schedule.steps.extend(joins.later.then_some(Step::GiveCarries {
-                first_line,
-                lines,
-                slot: slots,
-            }));
-            first_line += lines;
-        }
-        Ok(())
+        // Those of a lone line do, if slightly longer boxes fit too.
+        let (len, mut longer) = (space.elements_each(), largest.clone());
+        let each = largest.elements_each().next_multiple_of(BOX_GRAIN);
+        let mut fits = |own| {
+            longer.reduced[0].len = own;
+            check(&longer, 2).is_ok()
+        };
+        let is_one_line = space.outputs() == 1 && space.reduced.len() == 1;
+        Ok(if is_one_line && each < len && fits((len - 1) % each + 1) && fits(each) {
+            longer
+        } else {
+            largest
+        })
     }
 
-    /// Refuses one of `boxes` that share their lines, if it is too large.
-    fn check_box(
-        &self,
-        part: &Space,
-        load: &Load,
-        boxes: u64,
-        is_alone: bool,
-    ) -> Result<(), Obstacle> {
+    /// Refuses a box that is too large.
+    fn check_box(&self, part: &Space, load: &Load, is_alone: bool) -> Result<(), Obstacle> {
         part.check_reach(self.limits, load.input_bytes, load.output_bytes)?;
         let division = self.divide(part.clone(), load, is_alone);
         let needs_totals = !is_alone || division.needs_totals();
         let slot_bytes = part.outputs() * u64::from(load.total_bytes());
         let table_bytes =
             if load.has_offsets { 4 * (part.elements_each() / division.tile_len() + 2) } else { 0 };
-        if division.groups() > self.limits.groups
-            || table_bytes > self.limits.binding_bytes
-            || (needs_totals && division.pieces * slot_bytes > self.limits.binding_bytes)
+        // A box must hold several pieces of each line, or there would be a great many boxes.
+        if needs_totals && part.outputs() > 1 && MIN_FAN_IN * slot_bytes > self.limits.binding_bytes
         {
-            return Err(Obstacle::Size);
+            return Err(Obstacle::Scratch);
         }
-        // The next level must see several slots of each line in one binding, or it gains nothing.
-        let is_too_wide = part.outputs() > 1 && MIN_FAN_IN * slot_bytes > self.limits.binding_bytes;
-        let all_bytes = (division.pieces.saturating_mul(boxes) + 1).saturating_mul(slot_bytes);
-        let is_too_long = all_bytes > self.limits.buffer_bytes / 2;
-        if needs_totals && (is_too_wide || is_too_long) { Err(Obstacle::Scratch) } else { Ok(()) }
-    }
-}
-
-/// The space that scans these `slots` of each line's totals in place.
-fn space_of_totals(slots: std::ops::Range<u64>, lines: u64, bytes: u32) -> Space {
-    let axis = |len: u64, stride: u64| {
-        let mut axis = Axis { len, ..Axis::default() };
-        (axis.strides[0], axis.strides[OUTPUT]) = (stride as i64, stride as i64);
-        axis
-    };
-    let (across, along) =
-        (axis(lines, bytes.into()), axis(slots.end - slots.start, lines * u64::from(bytes)));
-    let mut origin = Point::default();
-    along.advance(&mut origin, slots.start);
-    Space {
-        origin,
-        kept: (lines > 1).then_some(across).into_iter().collect(),
-        reduced: vec![along],
+        let has_too_many_totals = (BOX_SLOTS + division.pieces) * slot_bytes
+            > self.limits.binding_bytes
+            || division.pieces >> (SPAN_LEVELS * self.span_bits(load)) > 0;
+        let is_too_large = division.groups() > self.limits.groups
+            || table_bytes > self.limits.binding_bytes
+            || (needs_totals && has_too_many_totals);
+        if is_too_large { Err(Obstacle::Size) } else { Ok(()) }
     }
 }

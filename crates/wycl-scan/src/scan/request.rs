@@ -31,7 +31,9 @@ pub(super) struct Part {
     /// The length of the whole lines.
     pub(super) whole_len: u64,
     pub(super) joins: Joins,
-    /// For each line, the total of the blocks that were scanned before.
+    /// How many blocks of these lines were scanned before.
+    pub(super) number: u64,
+    /// The first two slots of `lib/totals.wgsl` for each line, as those blocks left them.
     pub(super) carries: RawBuffer,
 }
 
@@ -119,7 +121,9 @@ impl ScanRequest {
         } else {
             self.operator.clone()
         };
-        let load = Load {
+        let nests = operator.folds_a_float();
+        let mut load = Load {
+            nests,
             input_bytes: self.source.input_bytes(),
             output_bytes: operator.output.size,
             accumulator_bytes: operator.accumulator.size,
@@ -134,13 +138,17 @@ impl ScanRequest {
                 && !self.source.in_place.contains(&true)
                 && !(operator.uses_index && (self.is_reversed || self.offsets.is_some())),
         };
+        if nests && operator.has_loops {
+            // Each result then takes a combine for every term.
+            load.least_trips = 4 * load.trips_per_element();
+        }
         let (limits, tuning) = (&Limits::of(job.queue()), &Tuning::of(job.queue()));
         let joins = self.part.as_ref().map_or(Joins::default(), |part| part.joins);
         let schedule = match output.layout.count() {
             0 => Default::default(),
             _ => Planner { limits, tuning }.plan(&self.space(output), &load, joins)?,
         };
-        Passes::new(job, self, operator, output, &schedule)?.encode(job)
+        Passes { request: self, operator, load, output }.encode(job, &schedule)
     }
 
     /// The request as a box of points, whose scanned axes run in the order of the scan.

@@ -17,7 +17,7 @@ use wycl_runtime::internal::{
 use wycl_runtime::{Accessible, Array, Element, Error, Result};
 
 use super::Scanner;
-use super::passes::of_totals;
+use super::carries::{BOX_SLOTS, total_type};
 use super::planner::Joins;
 use super::request::Part;
 
@@ -35,7 +35,7 @@ pub async fn scan_stream<E: From<Error>>(
     let (queue, operator) = (operands.data.queue.clone(), &scan.operator);
     let (mut lens, offsets) = (operands.lens()?, operands.offsets()?);
     operator.check_size()?;
-    let carried_bytes = if lens[2] > 1 { operator.accumulator.size } else { 0 };
+    let carried_bytes = if lens[2] > 1 { BOX_SLOTS as u32 * operator.accumulator.size } else { 0 };
     let mut most = operands.block_len(operator.output.size.max(carried_bytes));
     if offsets.is_some() {
         most = most.min(queue.capabilities().max_binding_bytes / 2 / OFFSET_BYTES);
@@ -51,7 +51,7 @@ pub async fn scan_stream<E: From<Error>>(
     let blocks = (0..count).map(|n| cut.nth(if goes_backwards { count - 1 - n } else { n }));
     let blocks = blocks.map(|ranges| (lens_of(&ranges), ranges));
 
-    // The totals so far of the lines that go on, by the first of them.
+    // The totals so far of the lines that go on, and their blocks so far, by the first of those lines.
     let mut carries = HashMap::new();
     let mut submit = |ranges: &Vec<Range<u64>>, mut block: Operands| {
         let &[_, len, lines] = block.source.shape() else { unreachable!("a block has three axes") };
@@ -73,15 +73,16 @@ pub async fn scan_stream<E: From<Error>>(
             let (has_lower, has_higher) = (along.start > 0, along.end < lens[1]);
             let (earlier, later) =
                 if scan.is_reversed { (has_higher, has_lower) } else { (has_lower, has_higher) };
-            let total = of_totals(operator, offsets.is_some()).output.clone();
-            let new = || RawBuffer::temporary(&queue, total, lines);
-            let own = carries.remove(&ranges[2].start).map_or_else(new, Ok)?;
-            carries.insert(ranges[2].start, own.clone());
+            let total = total_type(operator, offsets.is_some());
+            let new = || RawBuffer::temporary(&queue, total, BOX_SLOTS * lines).map(|own| (own, 0));
+            let (own, number) = carries.remove(&ranges[2].start).map_or_else(new, Ok)?;
+            carries.insert(ranges[2].start, (own.clone(), number + 1));
             // Data of unknown length is only as long as it has been, or as its offsets say.
             let known = along.end.max(offsets.iter().flatten().copied().next_back().unwrap_or(0));
             let whole_len = if lens[1] == StreamOperands::UNKNOWN_LEN { known } else { lens[1] };
             let joins = Joins { earlier, later };
-            scan.part = Some(Part { first_index: along.start, whole_len, joins, carries: own });
+            scan.part =
+                Some(Part { first_index: along.start, whole_len, joins, number, carries: own });
         }
         Call::new(block, scan).download_bytes()
     };
@@ -119,7 +120,7 @@ pub trait ScanStream<'a, T: Element>: Into<RawStream<'a>> {
 impl<'a, T: Element> ScanStream<'a, T> for Stream<'a, T> {}
 
 /// The scan of a [`Stream`]. Await it for all its results, or take them a block at a time. Along an axis, the
-/// device holds an accumulator for each line that has begun.
+/// device holds two accumulators for each line that has begun.
 ///
 /// # Errors
 /// Those of a [`Scanning`](crate::Scanning) and of a [`StreamReduction`](wycl_reduce::StreamReduction);

@@ -7,8 +7,9 @@ use fastrand::Rng;
 use wycl_engine::internal::{Axis, INDEX, Limits, OUTPUT, Point, Space, Tuning, volume};
 use wycl_runtime::Error;
 
+use super::carries::SPAN_LEVELS;
 use super::division::{Division, Heads, MAX_TILES, TOTALS_SHARE};
-use super::planner::{Joins, Load, Planner, Role, Schedule, Step};
+use super::planner::{Joins, Load, Planner, ScanBox, Schedule};
 
 struct Trial {
     limits: Limits,
@@ -35,6 +36,7 @@ fn load(size: u32, accumulator_bytes: u32, has_offsets: bool) -> Load {
         accumulator_bytes,
         slot_bytes,
         commutes: true,
+        nests: false,
         has_offsets,
         has_length: false,
         reads_vectors: true,
@@ -73,7 +75,7 @@ fn trial(rng: &mut Rng, log_count: u32, is_cramped: bool) -> Trial {
     let (size, has_offsets) = (pick(rng, &[1, 2, 4, 12]), lens[0] * lens[2] == 1 && rng.bool());
     let load = load(size, pick(rng, &[4, 4, 12, 56, 284, 1024]), has_offsets);
     let load = Load { reads_vectors: rng.bool(), writes_vectors: rng.bool(), ..load };
-    let load = Load { least_trips: [0, 0, 512][rng.usize(..3)], ..load };
+    let load = Load { least_trips: [0, 0, 512][rng.usize(..3)], nests: rng.bool(), ..load };
     Trial {
         limits,
         tuning: pick(rng, &[Tuning::GPU, Tuning::FXC, Tuning::CPU]),
@@ -104,67 +106,52 @@ impl Trial {
         Planner { limits: &self.limits, tuning: &self.tuning }
     }
 
-    fn passes<'a>(
-        &self,
-        schedule: &'a Schedule,
-    ) -> impl Iterator<Item = (usize, &'a Division, Role)> {
-        schedule.steps.iter().filter_map(|step| match step {
-            Step::Pass { level, division, role } => Some((*level, division, *role)),
-            _ => None,
-        })
-    }
-
-    /// Runs the passes on the host, with an operator that gives the range of indices that it has folded.
+    /// Runs the boxes on the host, with an operator that gives the range of indices that it has folded.
     fn assert_scans_each_line(&self, schedule: &Schedule) {
-        let mut memory: HashMap<(usize, u64), Range<u64>> = HashMap::new();
-        let total_bytes = u64::from(self.load.total_bytes());
-        for (level, Division { space, piece_len, period, .. }, role) in self.passes(schedule) {
-            for (line, start) in (0..).zip(points(space.origin, &space.kept)) {
-                let elements: Vec<_> = points(start, &space.reduced).collect();
-                for (piece, elements) in (0..).zip(elements.chunks(*piece_len as usize)) {
-                    let slot_at =
-                        |slot: u64| (level + 1, (slot * space.outputs() + line) * total_bytes);
-                    let total_at = |slot: u64| slot_at(slot + piece);
-                    let mut acc = match role {
-                        Role::Carried(slot) if slot + piece > 0 => memory[&total_at(slot)].clone(),
-                        Role::Folding => {
-                            (0..piece).map(|slot| memory[&slot_at(slot)].clone()).fold(0..0, joined)
-                        }
-                        _ => 0..0,
-                    };
-                    for (k, at) in (piece * piece_len..).zip(elements) {
-                        let own = if level == 0 {
-                            at[INDEX]..at[INDEX] + 1
-                        } else {
-                            memory[&(level, at[0])].clone()
-                        };
-                        acc = joined(if *period > 0 && k % period == 0 { 0..0 } else { acc }, own);
-                        if !matches!(role, Role::Totals(_)) {
-                            memory.insert((level, at[OUTPUT]), acc.clone());
-                        }
-                    }
-                    if let Role::Totals(slot) = role {
-                        memory.insert(total_at(slot), acc);
-                    }
+        let (mut results, mut carries) = (HashMap::new(), HashMap::<u64, Range<u64>>::new());
+        for ScanBox { division, first_line, joins, .. } in &schedule.boxes {
+            let Division { space, piece_len, period, .. } = division;
+            for (line, start) in (*first_line..).zip(points(space.origin, &space.kept)) {
+                let mut acc = carries.remove(&line).unwrap_or(0..0);
+                assert_eq!(acc.is_empty(), !joins.earlier);
+                for (k, at) in (0..).zip(points(start, &space.reduced)) {
+                    // A piece that gets no total starts from nothing.
+                    let is_lost = k > 0 && k % piece_len == 0 && !division.needs_totals();
+                    let is_head = *period > 0 && k % period == 0;
+                    acc = joined(
+                        if is_head || is_lost { 0..0 } else { acc },
+                        at[INDEX]..at[INDEX] + 1,
+                    );
+                    results.insert(at[OUTPUT], acc.clone());
                 }
+                carries.extend(joins.later.then_some((line, acc)));
             }
         }
+        assert!(carries.is_empty());
         for at in points(self.space.origin, &[&self.space.kept[..], &self.space.reduced].concat()) {
-            assert_eq!(memory[&(0, at[OUTPUT])], 0..at[INDEX] + 1);
+            assert_eq!(results[&at[OUTPUT]], 0..at[INDEX] + 1);
         }
     }
 
     fn assert_within_limits(&self, schedule: &Schedule) {
         let limits = &self.limits;
-        for (level, division, role) in self.passes(schedule) {
-            let load = if level == 0 { self.load.clone() } else { self.load.of_totals() };
+        assert!(2 * (self.load.trips_per_element() << schedule.span_bits) <= limits.loop_trips);
+        for own in &schedule.boxes {
+            let (load, division) = (&self.load, &own.division);
             let Division { space, kernel, pieces, piece_len, .. } = division;
-            let totals = pieces * space.outputs() * u64::from(load.total_bytes());
             assert!(
                 space.check_reach(limits, load.input_bytes, load.output_bytes).is_ok(),
                 "{division:?}"
             );
-            assert!(role == Role::Alone || totals <= limits.binding_bytes, "{division:?}");
+            assert!(
+                own.totals_len() * u64::from(load.total_bytes()) <= limits.binding_bytes,
+                "{division:?}"
+            );
+            assert!(
+                own.totals_len() == 0 || *pieces < 1 << (SPAN_LEVELS * schedule.span_bits),
+                "{division:?}"
+            );
+            assert!(!load.nests || kernel.unordered_runs.is_none());
             assert!(
                 division.groups() <= limits.groups && kernel.group_size <= limits.group_size,
                 "{division:?}"
@@ -181,9 +168,10 @@ impl Trial {
             );
 
             let tiles = piece_len.div_ceil(division.tile_len());
-            let steps = u64::from(kernel.share) + u64::from(kernel.lanes.ilog2()).div_ceil(3);
+            let steps = u64::from(kernel.share)
+                + u64::from(16 * kernel.lanes.ilog2().div_ceil(4)).div_ceil(3);
             let folded =
-                if role == Role::Folding { pieces.div_ceil(kernel.lanes.into()) } else { 0 };
+                if division.folds_totals { pieces.div_ceil(kernel.lanes.into()) } else { 0 };
             assert!(
                 folded <= TOTALS_SHARE.into() && piece_len % u64::from(run) == 0,
                 "{division:?}"
@@ -198,22 +186,20 @@ impl Trial {
                 "{division:?}"
             );
         }
-        let bytes = |len: &u64| len * u64::from(self.load.total_bytes());
-        assert!(schedule.scratch_lens.iter().all(|len| bytes(len) <= limits.buffer_bytes));
     }
 }
 
 #[test]
 fn each_result_is_the_fold_of_its_line_so_far() {
-    let mut most_levels = 0;
+    let mut most_boxes = 0;
     for seed in 0..1200 {
         let trial = trial(&mut Rng::with_seed(seed), 1 + seed as u32 % 14, true);
         let schedule = trial.planner().plan(&trial.space, &trial.load, Joins::default()).unwrap();
         trial.assert_within_limits(&schedule);
         trial.assert_scans_each_line(&schedule);
-        most_levels = most_levels.max(schedule.scratch_lens.len() + 1);
+        most_boxes = schedule.boxes.iter().map(|own| own.number + 1).fold(most_boxes, u64::max);
     }
-    assert!(most_levels >= 3);
+    assert!(most_boxes >= 3);
 }
 
 #[test]
@@ -232,20 +218,15 @@ fn huge_scans_write_each_result_once_within_the_limits() {
         };
         trial.assert_within_limits(&schedule);
         let count = |space: &Space| space.outputs() * space.elements_each();
-        let last = trial
-            .passes(&schedule)
-            .filter(|(level, _, role)| *level == 0 && !matches!(role, Role::Totals(_)));
-        assert_eq!(
-            last.map(|(_, division, _)| count(&division.space)).sum::<u64>(),
-            count(&trial.space)
-        );
+        let scanned = schedule.boxes.iter().map(|own| count(&own.division.space));
+        assert_eq!(scanned.sum::<u64>(), count(&trial.space));
         planned_at_2_to_34 += usize::from(log_count == 34);
     }
     assert!(planned_at_2_to_34 >= 8, "{planned_at_2_to_34}");
 }
 
 #[test]
-fn a_gpu_needs_little_scratch_memory_and_few_passes() {
+fn a_gpu_needs_little_scratch_memory() {
     let (limits, load) = (&limits(1 << 31, 1 << 32), load(4, 4, false));
     for (log_before, log_along) in
         (0..28).flat_map(|before| (1..=28 - before).map(move |along| (before, along)))
@@ -254,8 +235,8 @@ fn a_gpu_needs_little_scratch_memory_and_few_passes() {
         let schedule = Planner { limits, tuning: &Tuning::GPU }
             .plan(&table(lens, 4), &load, Joins::default())
             .unwrap();
-        assert!(schedule.scratch_lens.iter().sum::<u64>() < (1 << 28) / 100, "{lens:?}");
-        assert!(schedule.steps.len() <= 5, "{lens:?}");
+        let [only] = &schedule.boxes[..] else { panic!("{lens:?}") };
+        assert!(only.totals_len() < (1 << 28) / 100, "{lens:?}");
     }
 }
 
@@ -273,6 +254,19 @@ fn a_gpu_scans_middling_lines_in_two_passes_and_wide_tables_in_one() {
         ([1, 5000, 20_000], 1),
     ] {
         let schedule = planner.plan(&table(lens, 4), &load(4, 4, false), Joins::default()).unwrap();
-        assert_eq!(schedule.steps.len(), passes, "{lens:?}");
+        let [ScanBox { division, .. }] = &schedule.boxes[..] else { panic!("{lens:?}") };
+        assert_eq!(1 + u32::from(division.needs_totals()), passes, "{lens:?}");
+        assert!(division.folds_totals, "{lens:?}");
     }
+}
+
+#[test]
+fn each_box_of_a_long_line_is_stored_as_vectors() {
+    let planner = Planner { limits: &limits(1 << 31, 1 << 33), tuning: &Tuning::GPU };
+    let schedule =
+        planner.plan(&table([1, 700_000_002, 1], 4), &load(4, 4, false), Joins::default()).unwrap();
+    assert_eq!(
+        schedule.boxes.iter().filter(|own| own.division.kernel.vector_runs.is_some()).count(),
+        2
+    );
 }

@@ -71,7 +71,7 @@ impl SelectRequest {
                 kernel.set("UNROLLS", unrolls);
                 kernel.import("op_Value", shader.type_name(&element));
                 kernel.push(if finds_runs {
-                    ties(&element)
+                    ties("ties", &element, "")
                 } else {
                     "fn is_true(value: bool) -> bool { return value; }".into()
                 });
@@ -109,9 +109,10 @@ impl SelectRequest {
     }
 }
 
-/// The function `ties` of `stubs/ties.wgsl`.
-fn ties(element: &ElementType) -> String {
-    let pairs = element.scalars_of("a").into_iter().zip(element.scalars_of("b"));
+/// The function `ties` of `stubs/ties.wgsl` under any `name`, for the `element` that a `path` leads to.
+pub(crate) fn ties(name: &str, element: &ElementType, path: &str) -> String {
+    let [a, b] = ["a", "b"].map(|value| element.scalars_of(&[value, path].concat()));
+    let pairs = a.into_iter().zip(b);
     let tests = pairs.map(|((a, scalar), (b, _))| match scalar.widened() {
         ScalarType::F32 => format!("f32_ties({a}, {b})"),
         ScalarType::F64 => format!("f64_ties({a}, {b})"),
@@ -120,7 +121,7 @@ fn ties(element: &ElementType) -> String {
     });
     let tests: String = tests.map(|test| format!("all_tie &= {test}; ")).collect();
     format!(
-        "{}fn ties(a: op_Value, b: op_Value) -> bool {{ var all_tie = true; {tests}return all_tie; }}",
+        "{}fn {name}(a: op_Value, b: op_Value) -> bool {{ var all_tie = true; {tests}return all_tie; }}",
         wgsl::FLOAT_TIES
     )
 }

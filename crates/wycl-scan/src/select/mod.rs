@@ -2,6 +2,8 @@
 
 mod flags;
 mod gather;
+#[cfg(not(target_family = "wasm"))]
+mod one_pass;
 mod planner;
 mod request;
 mod stream;
@@ -22,6 +24,8 @@ use wycl_runtime::internal::{
     Change, Internal, Job, Length, Mistake, Origin, RawArray, decoded, pending, started,
 };
 use wycl_runtime::{Array, Buffer, Element, Error, Event, Pending, Plan, Prefix, Result, View};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use {flags::ties, planner::space_of};
 
 /// Any [`Source`], which can be selected from.
 pub trait Select<T: Element>: Source<T> {

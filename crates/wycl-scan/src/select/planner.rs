@@ -65,8 +65,10 @@ impl Planner<'_> {
     /// The words of bits in a tile, for each of which the first pass has an invocation.
     pub(super) fn words(&self) -> u32 {
         let mut size = 1 << self.tuning.select_words.min(self.limits.group_size).ilog2();
-        // A list of a tile's places with its padding, and a count for each word.
-        while size > 1 && 4 * 34 * size + 32 > self.limits.local_bytes {
+        // A list of a tile's places with its padding, each word with its rank, and the listers' sums.
+        while size > 1
+            && 4 * (36 + self.tuning.select_listers) * size + 64 > self.limits.local_bytes
+        {
             size /= 2;
         }
         size
@@ -222,7 +224,7 @@ impl Planner<'_> {
 
 /// `source` as a box of points, whose reduced axes are those that are selected from. The others have their
 /// places in `output`.
-pub(super) fn space_of(
+pub(crate) fn space_of(
     source: &RawSource,
     is_selected: &[bool],
     output: Option<&RawView>,

@@ -110,8 +110,12 @@ impl Verb for Selecting {
             output = output.reshaped(&[output.layout.count()])?;
         }
         let (finds_runs, Self { closes, keeps_rest, .. }) = (condition.is_none(), *self);
-        SelectRequest { source, axis, finds_runs, closes, keeps_rest }
-            .encode(job, &flagged, &output, &count)
+        let request = SelectRequest { source, axis, finds_runs, closes, keeps_rest };
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(kept) = request.in_one_pass(job, self.gives, &flagged, &output)? {
+            return request.give_count(job, &kept, &output, &count);
+        }
+        request.encode(job, &flagged, &output, &count)
     }
 
     fn counted(&self, operands: &Operands) -> Built<Option<Graph>> {
@@ -138,7 +142,7 @@ impl Verb for Selecting {
 
 /// A selection as its kernels take it.
 pub(super) struct SelectRequest {
-    source: RawSource,
+    pub(super) source: RawSource,
     /// With none, the source is flattened in row-major order.
     pub(super) axis: Option<usize>,
     pub(super) finds_runs: bool,
@@ -161,8 +165,7 @@ impl SelectRequest {
         count: &RawBuffer,
     ) -> Result<()> {
         let (limits, tuning) = (&Limits::of(job.queue()), &Tuning::of(job.queue()));
-        let (planner, room) =
-            (Planner { limits, tuning }, output.layout.shape[self.axis.unwrap_or(0)]);
+        let planner = Planner { limits, tuning };
         let marks = self.flag(job, &planner, flagged)?;
         let mut kept = marks.counts.slice(marks.counts.len - 1..)?;
         // The kernel for the rest reads it from the start of a buffer.
@@ -171,7 +174,19 @@ impl SelectRequest {
             job.copy_length(&last_count, &kept, Copying::Plain)?;
         }
         self.gather(job, &planner, &self.source, &marks, &kept, output)?;
+        self.give_count(job, &kept, output, count)
+    }
+
+    /// Appends the copy of the number of the `kept`, which is a late error if `output` has too little room.
+    fn give_count(
+        &self,
+        job: &mut Job,
+        kept: &RawBuffer,
+        output: &RawView,
+        count: &RawBuffer,
+    ) -> Result<()> {
+        let room = output.layout.shape[self.axis.unwrap_or(0)];
         let how = if room < self.len() { Copying::Within(room) } else { Copying::Plain };
-        job.copy_length(&kept, count, how)
+        job.copy_length(kept, count, how)
     }
 }

@@ -52,7 +52,7 @@ fn each_element_is_flagged_once_and_beside_the_one_before_it() {
             (flagged, tiles_end),
             (len, (len + u64::from(closes)).div_ceil(planner.tile_len()))
         );
-        assert!(4 * (33 + 1) * planner.words() <= limits.local_bytes);
+        assert!(4 * (33 + 2 + planner.listers() + 1) * planner.words() <= limits.local_bytes);
     }
 }
 

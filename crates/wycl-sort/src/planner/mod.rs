@@ -1,20 +1,26 @@
 //! Chooses the kernels and their sizes, as pure functions of a shape, the device's limits and the tuning.
 
+#[cfg(not(target_family = "wasm"))]
+mod one_pass;
 #[cfg(test)]
 mod tests;
 
-use wycl_engine::internal::{Limits, Lines, Tuning};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use one_pass::OnePass;
+use wycl_engine::internal::{Limits, Lines, SortTile, Tuning};
 use wycl_runtime::Queue;
 
 use crate::keys::Keys;
 
 /// What a radix sort's pass takes of a key, and the counts of a node in its tree.
 pub(crate) const DIGIT_BITS: u32 = 8;
-const DIGITS: u64 = 1 << DIGIT_BITS;
+pub(crate) const DIGITS: u64 = 1 << DIGIT_BITS;
 /// Four levels of 16.
 const MAX_PIECES: u64 = 1 << 16;
 /// What `lib/sums.wgsl` takes at most, and a little more for a kernel's own.
 const SUMS_BYTES: u32 = 4 * (256 + 16) + 32;
+/// A counter has a bit for each invocation of a team, in its high half.
+const MAX_COUNTING_TEAM: u32 = 16;
 /// The most entries that an invocation of `top/bests.wgsl` keeps.
 const MAX_KEPT: u64 = 16;
 
@@ -49,7 +55,7 @@ impl Network {
     }
 }
 
-/// The passes of a radix sort, as `lib/digits.wgsl` has them.
+/// The passes of a radix sort that never waits, as `lib/digit_tree.wgsl` has them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Radix {
     pub(crate) scatter: Scatter,
@@ -59,8 +65,26 @@ pub(crate) struct Radix {
 
 #[derive(Clone, Copy, Debug, Hash)]
 pub(crate) enum Scatter {
-    Tiles { teams: u32 },
+    Tiles(Tile),
     Serially { group_size: u32 },
+}
+
+/// The settings of `lib/sorted_tile.wgsl`.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Tile {
+    pub(crate) teams: u32,
+    pub(crate) team_size: u32,
+    pub(crate) share: u32,
+}
+
+impl Tile {
+    pub(crate) fn len(self) -> u64 {
+        (self.teams * self.team_size * self.share).into()
+    }
+
+    pub(crate) fn own_digits(self) -> u32 {
+        (DIGITS as u32).div_ceil(self.teams * self.team_size)
+    }
 }
 
 impl Radix {
@@ -172,16 +196,40 @@ impl Planner {
         (self.tuning.order.batch_len / len).min(self.limits.binding_bytes / (8 * DIGITS)).max(1)
     }
 
+    /// The scratch copies in which `count` pairs of `words` each are packed between the `passes` of a sort.
+    pub(crate) fn packed_copies(&self, count: u64, words: u32, passes: u32) -> u32 {
+        let tuning = &self.tuning.order;
+        let affordable = if 16 * count <= tuning.most_copy_bytes { 2 } else { 1 };
+        let fits = words > 1 && 8 * count <= self.limits.binding_bytes;
+        if fits { tuning.packed_copies.min(affordable).min(passes - 1) } else { 0 }
+    }
+
+    /// The tile nearest to the `wanted` one that leaves `spare_bytes` of workgroup memory, for pairs of `pair_bytes`.
+    fn tile(&self, wanted: SortTile, pair_bytes: u32, spare_bytes: u32) -> Option<Tile> {
+        let (words, team_size) =
+            (self.limits.local_bytes.saturating_sub(spare_bytes) / 4, wanted.team_size);
+        let most = wanted
+            .teams
+            .min(words / DIGITS as u32)
+            .min(self.limits.group_size.checked_div(team_size)?);
+        let teams = Some(power_of_two_up_to(most.into())).filter(|&teams| teams >= 4)?;
+        let share = if pair_bytes > 8 { wanted.wide_share } else { wanted.share };
+        Some(Tile {
+            teams,
+            team_size,
+            share: share.min((words - DIGITS as u32) / (teams * team_size)).max(1),
+        })
+    }
+
     /// For lines whose pairs have `pair_bytes` each.
     pub(crate) fn radix(&self, lines: u64, len: u64, pair_bytes: u32) -> Radix {
         let (limits, tuning) = (&self.limits, &self.tuning.order);
-        let fits = |teams: &u32| {
-            *teams <= tuning.scatter_teams
-                && 16 * teams <= limits.group_size
-                && (teams + 1) * 4 * DIGITS as u32 + SUMS_BYTES <= limits.local_bytes
+        let wanted = SortTile {
+            team_size: tuning.sort_tile.team_size.min(MAX_COUNTING_TEAM),
+            ..tuning.sort_tile
         };
-        let (scatter, grain, longest) = match [16, 8, 4].into_iter().find(fits) {
-            Some(teams) => (Scatter::Tiles { teams }, 256 * u64::from(teams), u64::MAX),
+        let (scatter, grain, longest) = match self.tile(wanted, pair_bytes, 0) {
+            Some(tile) => (Scatter::Tiles(tile), tile.len(), u64::MAX),
             None => {
                 let room = (limits.local_bytes / (4 * DIGITS as u32)).saturating_sub(1);
                 let group_size = power_of_two_up_to(room.min(limits.group_size).min(8).into());

@@ -1,7 +1,7 @@
 //! The plans of seeded random shapes fit each device, and bound their memory and their loops.
 
 use fastrand::Rng;
-use wycl_engine::internal::{Limits, Tuning};
+use wycl_engine::internal::{Limits, LookBackTuning, Ranking, Tuning};
 
 use super::*;
 
@@ -15,7 +15,10 @@ fn planners() -> [Planner; 4] {
         loop_trips,
     };
     [
-        Planner { limits: limits((1 << 31) - 300, 1024, 48 << 10, 1 << 20), tuning: Tuning::GPU },
+        Planner {
+            limits: limits((1 << 31) - 300, 1024, 48 << 10, 1 << 20),
+            tuning: Tuning::DISCRETE,
+        },
         Planner { limits: limits(128 << 20, 256, 16 << 10, 1 << 20), tuning: Tuning::GPU },
         Planner { limits: limits(128 << 20, 128, 16 << 10, 1 << 20), tuning: Tuning::FXC },
         Planner {
@@ -61,6 +64,63 @@ fn assert_fits(planner: &Planner, network: Network, len: u64, words: u32) {
     );
 }
 
+fn assert_holds(planner: &Planner, tile: Tile, spare_bytes: u64) {
+    let words = (u64::from(tile.teams) * DIGITS).max(tile.len() + DIGITS);
+    assert!(4 * words + spare_bytes <= planner.limits.local_bytes.into(), "{tile:?}");
+    assert!(tile.teams * tile.team_size <= planner.limits.group_size, "{tile:?}");
+}
+
+#[test]
+fn a_sort_that_looks_back_fits_and_ends_without_any_help() {
+    let (rng, mut planned) = (&mut Rng::with_seed(30), [0; 4]);
+    for (mut planner, planned) in planners().into_iter().zip(&mut planned) {
+        for _ in 0..2000 {
+            let ranking =
+                [Ranking::Counters, Ranking::CountersInSubGroups, Ranking::Ballots][rng.usize(..3)];
+            let sort_patience = size(rng, 1 << 16) as u32;
+            planner.tuning.look_back =
+                Some(LookBackTuning { ranking, sort_patience, ..LookBackTuning::DISCRETE });
+            let (len, sizes) =
+                (size(rng, 1 << 31), [[0, 0], [8, 8], [8, 32], [32, 32], [32, 64]][rng.usize(..5)]);
+            let Some(plan) = planner.one_pass(len, 4 * rng.u32(1..=3), rng.u32(1..=8), sizes)
+            else {
+                continue;
+            };
+            assert_holds(&planner, plan.tile, 4);
+            assert!(plan.tiles * plan.tile.len() >= len && len < 1 << 30);
+            assert!(match plan.ranking {
+                Ranking::Counters => plan.tile.team_size <= 16,
+                Ranking::CountersInSubGroups => plan.tile.team_size <= sizes[0].min(16),
+                Ranking::Ballots => sizes == [plan.tile.team_size; 2],
+            });
+            let trips = u64::from(plan.tile.own_digits() * sort_patience)
+                + plan.tiles * plan.tile.helping_trips();
+            assert!(
+                planner.limits.loop_trips > Limits::SOFTWARE_LOOP_TRIPS
+                    || trips <= planner.limits.loop_trips
+            );
+            *planned += 1;
+        }
+    }
+    // The counters of 16 teams fill WebGPU's default memory, and leave none for the look-back.
+    assert!(planned[0] > 1000 && planned[1] == 0 && planned[3] > 100, "{planned:?}");
+}
+
+#[test]
+fn pairs_get_a_second_copy_only_where_memory_is_plentiful() {
+    let [discrete, portable, _, software] = planners();
+    assert_eq!(
+        [20, 25, 27, 29].map(|power| discrete.packed_copies(1 << power, 2, 4)),
+        [2, 2, 1, 0]
+    );
+    assert_eq!([20, 24, 25].map(|power| portable.packed_copies(1 << power, 2, 4)), [2, 1, 0]);
+    assert_eq!(
+        [(1, 4), (2, 1), (2, 2)].map(|(words, passes)| discrete.packed_copies(9999, words, passes)),
+        [0, 0, 1]
+    );
+    assert_eq!(software.packed_copies(1 << 20, 2, 4), 0);
+}
+
 #[test]
 fn sorts_cover_their_lines_with_few_counts() {
     for_shapes(
@@ -87,6 +147,10 @@ fn sorts_cover_their_lines_with_few_counts() {
                     20 * bytes <= lines * len * u64::from(4 * words),
                     "{radix:?} for {shape:?}"
                 );
+            }
+            if let Scatter::Tiles(tile) = radix.scatter {
+                assert_holds(planner, tile, 0);
+                assert!(radix.piece_len.is_multiple_of(tile.len()));
             }
             if let Scatter::Serially { group_size } = radix.scatter {
                 assert!(

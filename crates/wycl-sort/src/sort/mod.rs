@@ -1,8 +1,12 @@
 //! Sorts as users write them, with their Rust types.
 
 mod any;
+#[cfg(not(target_family = "wasm"))]
+mod one_pass;
 mod pairs;
+mod radix;
 mod request;
+mod tree;
 
 use std::marker::PhantomData;
 use std::ops::Range;

@@ -53,6 +53,7 @@ pub fn adopt(device: &JsValue) -> Result<Queue> {
         capabilities: capabilities.clone(),
         max_local_size: [small("maxComputeWorkgroupSizeY"), small("maxComputeWorkgroupSizeZ")],
         simd_width: SOFTWARE_SIMD_WIDTH,
+        least_sub_group: 0,
         compiler: Compiler::Other,
     };
     let lost = JsFuture::from(device.lost());

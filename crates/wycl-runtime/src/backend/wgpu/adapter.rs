@@ -14,6 +14,8 @@ use crate::{Capabilities, Device, DeviceKind};
 const UNIFORM_BUFFERS: u32 = 2;
 /// Shaders reach the bits of an f64 through a 64-bit integer.
 const F64: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
+/// Only the radix sort needs the barrier, and it can do without.
+const SUB_GROUPS: wgpu::Features = wgpu::Features::SUBGROUP.union(wgpu::Features::SUBGROUP_BARRIER);
 
 #[derive(Clone)]
 pub(super) struct Adapter {
@@ -54,7 +56,7 @@ impl backend::Adapter for Adapter {
             };
             let mut features = wgpu::Features::empty();
             features.set(F64, wanted.f64);
-            features.set(wgpu::Features::SUBGROUP, wanted.sub_groups);
+            features.set(SUB_GROUPS, wanted.sub_groups);
             features.set(wgpu::Features::TIMESTAMP_QUERY, wanted.timestamps);
             // One more buffer, so that a kernel which takes all that it may can still be checked.
             let mut requested = wanted.clone();
@@ -114,6 +116,7 @@ pub(super) fn describe(
         capabilities: capabilities(limits, features),
         max_local_size: [limits.max_compute_workgroup_size_y, limits.max_compute_workgroup_size_z],
         simd_width: info.subgroup_max_size,
+        least_sub_group: if features.contains(SUB_GROUPS) { info.subgroup_min_size } else { 0 },
     }
 }
 

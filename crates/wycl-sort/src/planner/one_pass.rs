@@ -1,0 +1,68 @@
+//! Plans a radix sort whose passes look back.
+
+use wycl_engine::internal::{LookBackTuning, Ranking, SortTile, most_tiles};
+
+use super::{DIGITS, MAX_COUNTING_TEAM, Planner, Tile};
+
+/// A word of the board has two flags beside its count.
+const MAX_LEN: u64 = (1 << 30) - 1;
+/// The workgroup memory of `lib/look_back.wgsl`, or of `lib/varying_digits.wgsl`.
+const SPARE_BYTES: u32 = 16;
+
+/// The dispatches of `sort/census.wgsl` and `sort/one_pass.wgsl`.
+#[derive(Clone, Debug)]
+pub(crate) struct OnePass {
+    pub(crate) tuning: LookBackTuning,
+    pub(crate) tile: Tile,
+    pub(crate) ranking: Ranking,
+    pub(crate) tiles: u64,
+    pub(crate) census_piece_len: u64,
+}
+
+impl Tile {
+    /// A bound on a workgroup's trips for each earlier tile: those of counting it, and of reading past it.
+    pub(super) fn helping_trips(self) -> u64 {
+        (self.share + 5 * self.own_digits() + 4).into()
+    }
+}
+
+impl Planner {
+    /// For one line of `len` pairs, on a device whose sub-groups have barriers and these least and most sizes.
+    pub(crate) fn one_pass(
+        &self,
+        len: u64,
+        pair_bytes: u32,
+        passes: u32,
+        [least, most]: [u32; 2],
+    ) -> Option<OnePass> {
+        let (limits, tuning) = (&self.limits, self.tuning.look_back.clone()?);
+        let counting = tuning.sort_tile.team_size.min(MAX_COUNTING_TEAM);
+        let (ranking, team_size) = match tuning.ranking {
+            Ranking::Ballots if least == most && (1..=32).contains(&least) => {
+                (Ranking::Ballots, least)
+            }
+            Ranking::CountersInSubGroups if least >= counting => {
+                (Ranking::CountersInSubGroups, counting)
+            }
+            _ => (Ranking::Counters, counting),
+        };
+        // With fewer teams it would lose more than it gains.
+        let tile = self.tile(SortTile { team_size, ..tuning.sort_tile }, pair_bytes, SPARE_BYTES);
+        let tile = tile.filter(|tile| tile.teams == tuning.sort_tile.teams)?;
+
+        let (tiles, waiting) = (
+            len.div_ceil(tile.len()),
+            u64::from(tile.own_digits()) * u64::from(tuning.sort_patience),
+        );
+        let grain = u64::from(self.group_size() * self.depth());
+        let longest = grain * self.most_each(2);
+        let census_piece_len =
+            len.div_ceil(tuning.census_groups.max(1)).next_multiple_of(grain).min(longest);
+        let fits = len <= MAX_LEN
+            && tiles <= most_tiles(limits, waiting, tile.helping_trips())
+            && 4 * DIGITS * tiles <= limits.binding_bytes
+            && 4 * DIGITS * u64::from(passes + 1) <= limits.binding_bytes
+            && 4 * DIGITS as u32 * passes + SPARE_BYTES <= limits.local_bytes;
+        fits.then_some(OnePass { tuning, tile, ranking, tiles, census_piece_len })
+    }
+}

@@ -1,0 +1,106 @@
+//! The passes of a radix sort that looks back. One read counts all digits, and each pass is then one dispatch.
+
+use wycl_engine::internal::{Division, Ranking, Space, declare_look_back, with_look_back};
+use wycl_runtime::internal::{Arguments, Job, Params, RawBuffer, Runtime};
+use wycl_runtime::{Element, Result};
+use wycl_shaders::sort as wgsl;
+
+use super::radix::Pass;
+use crate::planner::{DIGITS, OnePass, Planner};
+
+/// The memory of `sort/one_pass.wgsl`.
+pub(super) struct Board {
+    plan: OnePass,
+    /// The line's count of each digit at each place, and then a vector with the word for the varying digits.
+    counts: RawBuffer,
+    board: RawBuffer,
+}
+
+impl Board {
+    /// For one line of `len` pairs, if the device looks back.
+    pub(super) fn new(
+        job: &mut Job,
+        planner: &Planner,
+        len: u64,
+        pair_bytes: u32,
+        passes: u32,
+    ) -> Result<Option<Self>> {
+        let sub_groups = [job.queue().least_sub_group(), job.queue().simd_width()];
+        let Some(plan) = planner.one_pass(len, pair_bytes, passes, sub_groups) else {
+            return Ok(None);
+        };
+        let counts = job.scratch(u32::element_type(), DIGITS * u64::from(passes) + 4)?;
+        let board = job.scratch(u32::element_type(), DIGITS * plan.tiles)?;
+        Ok(Some(Self { plan, counts, board }))
+    }
+
+    pub(super) fn encode(&self, job: &mut Job, planner: &Planner, pass: Pass<'_>) -> Result<()> {
+        let (lines, OnePass { tuning, tile, ranking, tiles, .. }) = (pass.pairs.lines, &self.plan);
+        let line = &lines.boxes(&planner.limits)?[0];
+        if pass.number == 0 {
+            self.take_census(job, planner, pass, line)?;
+        }
+        let at_once = tuning.sort_at_once.max(1);
+        let key = ("sort in one pass", tile, ranking, at_once, pass.form());
+        let pipeline = lines.pipeline(key, wgsl::ONE_PASS, &|shader, kernel| {
+            declare_look_back(&lines.source.queue, kernel);
+            tile.declare(kernel);
+            kernel.set("HAS_SUB_GROUPS", *ranking != Ranking::Counters);
+            kernel.set("RANKS_BY_BALLOTS", *ranking == Ranking::Ballots);
+            kernel.set("AT_ONCE", at_once);
+            pass.declare(shader, kernel);
+            Ok(())
+        })?;
+        lines.dispatch(
+            job,
+            &pipeline,
+            line,
+            Division { groups: *tiles, ..Division::default() },
+            |params, arguments| {
+                let params = with_look_back(
+                    pass.bind(params, arguments),
+                    tuning,
+                    *tiles,
+                    tuning.sort_patience,
+                );
+                self.bind(pass, tile.len(), params, arguments)
+            },
+        )
+    }
+
+    fn take_census(
+        &self,
+        job: &mut Job,
+        planner: &Planner,
+        pass: Pass<'_>,
+        line: &Space,
+    ) -> Result<()> {
+        let (lines, keys, piece_len) =
+            (pass.pairs.lines, pass.pairs.keys, self.plan.census_piece_len);
+        let key = ("census", planner.group_size(), planner.depth(), pass.passes, keys.scalar);
+        let pipeline = lines.pipeline(key, wgsl::CENSUS, &|_, kernel| {
+            pass.declare_counting(planner, kernel);
+            kernel.set("PASSES", pass.passes);
+            Ok(())
+        })?;
+        job.clear(&self.counts)?;
+        let division = Division { groups: lines.len().div_ceil(piece_len), ..Division::default() };
+        lines.dispatch(job, &pipeline, line, division, |params, arguments| {
+            self.bind(pass, piece_len, keys.add_to(params), arguments)
+        })
+    }
+
+    fn bind(
+        &self,
+        pass: Pass<'_>,
+        piece_len: u64,
+        params: Params,
+        arguments: &mut Arguments,
+    ) -> Params {
+        arguments.bind("counts", self.counts.covering());
+        arguments.bind("board", self.board.covering());
+        let OnePass { tuning, tiles, .. } = &self.plan;
+        let params = with_look_back(params, tuning, *tiles, tuning.sort_patience);
+        pass.add_to(params, piece_len, self.counts.len - 1)
+    }
+}
