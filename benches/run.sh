@@ -11,7 +11,7 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 cat "${MORE_RIVALS:-/dev/null}" >"$work/rivals.tsv"
-if [[ $* =~ calls|whole|axes|users|exact|segments|scans|sorts|tops|keyed|histograms|host ]]; then
+if [[ $* =~ calls|whole|axes|users|exact|segments|scans|sorts|one-pass|tops|keyed|histograms|host ]]; then
     nvcc -O3 -std=c++17 -arch=native ${CCCL_INCLUDE:+-I"$CCCL_INCLUDE"} rivals/cub.cu -o "$work/cub"
     "$work/cub" "$@" >>"$work/rivals.tsv"
 fi

@@ -83,6 +83,48 @@ struct IsLow {
     __host__ __device__ bool operator()(float x) const { return x < 0.5f; }
 };
 
+struct Compose {
+    __host__ __device__ uint2 operator()(uint2 a, uint2 b) const { return {a.x * b.x, a.y * b.x + b.y}; }
+};
+
+// The lengths, names and repeats of benches/src/one_pass.rs.
+int about(int power) { return (1 << power) - 1003; }
+
+std::string row(const std::string& verb, int power, const std::string& what) {
+    return verb + " about 2^" + std::to_string(power) + " " + what;
+}
+
+int repeats_of(double bytes) { return bytes < (1 << 27) ? 64 : 8; }
+
+template <class T, class Make> T* filled(int len, Make make) {
+    std::vector<T> host(len);
+    for (int n = 0; n < len; n++) host[n] = make(n);
+    T* device = allocate<T>(len);
+    upload(device, host.data(), len);
+    return device;
+}
+
+// Each key has its place as its value, if it has one.
+template <class Key, class Make> void time_sort(const std::string& what, int power, bool has_values, Make make) {
+    int len = about(power), least = 0;
+    for (int n = 1; n < len; n++) least = Key(make(n)) < Key(make(least)) ? n : least;
+    Key *keys = filled<Key>(len, make), *sorted_keys = allocate<Key>(len);
+    unsigned *values = filled<unsigned>(len, [](int n) { return n; }), *sorted_values = allocate<unsigned>(len);
+    size_t room = 0;
+    auto sort = [&](void* memory) {
+        if (has_values) check(cub::DeviceRadixSort::SortPairs(memory, room, keys, sorted_keys, values, sorted_values, len));
+        else check(cub::DeviceRadixSort::SortKeys(memory, room, keys, sorted_keys, len));
+    };
+    sort(nullptr);
+    char* scratch = allocate<char>(room);
+    double bytes = double(len) * (sizeof(Key) + (has_values ? 4 : 0));
+    report(row("sort of", power, what), bytes, repeats_of(bytes), [&](int) { sort(scratch); }, [&] {
+        require(fetch(sorted_keys) == Key(make(least)), "the sorted keys are wrong");
+        require(!has_values || fetch(sorted_values) == unsigned(least), "the sorted values are wrong");
+    });
+    for (void* memory : {(void*)keys, (void*)sorted_keys, (void*)values, (void*)sorted_values, (void*)scratch}) check(cudaFree(memory));
+}
+
 // The arguments are those of wycl-bench, and so name its suites.
 int main(int count, char** arguments) {
     auto wants = [&](std::vector<std::string> suites) {
@@ -182,6 +224,44 @@ int main(int count, char** arguments) {
                    [&](int) { check(cub::DeviceRadixSort::SortPairs(sort_scratch, sort_room, given, sorted, given + MOST, sorted + MOST, len)); },
                    [&] { require(fetch(sorted + MOST) == std::min_element(&pairs[0], &pairs[len]) - &pairs[0], "the sort is wrong"); });
         }
+    }
+
+    if (wants({"one-pass"})) {
+        auto integer = [](int n) { return int64_t(random_bits(n)) >> 32; };
+        auto map = [](int n) { return uint2{unsigned(random_bits(n)) | 1, unsigned(random_bits(n) >> 32)}; };
+        int64_t *integers = filled<int64_t>(LEN, integer), *wide_results = allocate<int64_t>(LEN);
+        uint2 *maps = filled<uint2>(LEN, map), *composed = (uint2*)wide_results;
+        unsigned *keys = filled<unsigned>(LEN, [](int n) { return n / 64; }), *firsts = allocate<unsigned>(LEN / 64);
+        float* results = (float*)wide_results;
+        for (int power : {28, 24, 20}) {
+            int len = about(power);
+            double narrow = 4.0 * len, wide = 8.0 * len;
+            int64_t sum = 0;
+            uint2 last_map{1, 0};
+            for (int n = 0; n < len; n++) sum += integer(n), last_map = Compose{}(last_map, map(n));
+            report(row("scan of", power, "f32"), narrow, repeats_of(narrow),
+                   [&](int) { check(cub::DeviceScan::InclusiveSum(scratch, room, x, results, len)); },
+                   [&] { check_near(fetch(results + len - 1), total(len)); });
+            report(row("scan of", power, "i64"), wide, repeats_of(wide),
+                   [&](int) { check(cub::DeviceScan::InclusiveSum(scratch, room, integers, wide_results, len)); },
+                   [&] { require(fetch(wide_results + len - 1) == sum, "the scan is wrong"); });
+            report(row("scan of", power, "affine maps"), wide, repeats_of(wide),
+                   [&](int) { check(cub::DeviceScan::InclusiveScan(scratch, room, maps, composed, Compose{}, len)); },
+                   [&] { require(fetch(composed + len - 1).y == last_map.y, "the scan is wrong"); });
+            report(row("select half of", power, "f32"), narrow, repeats_of(narrow),
+                   [&](int) { check(cub::DeviceSelect::If(scratch, room, x, results, index, len, IsLow{})); },
+                   [&] { require(fetch(index) == std::count_if(host.begin(), host.begin() + len, IsLow{}), "the selection is wrong"); });
+            report(row("sums by runs of 64 among", power, "keys"), wide, repeats_of(wide),
+                   [&](int) { check(cub::DeviceReduce::ReduceByKey(scratch, room, keys, firsts, x, out, index, cuda::std::plus<>{}, len)); },
+                   [&] { check_near(fetch(out), total(64)); });
+        }
+        for (int power : {20, 22, 24, 26}) time_sort<unsigned>("pairs", power, true, random_bits);
+        time_sort<unsigned>("keys", 24, false, random_bits);
+        time_sort<uint64_t>("pairs with 64-bit keys", 24, true, random_bits);
+        time_sort<unsigned>("pairs with equal keys", 24, true, [](int) { return random_bits(0); });
+        time_sort<unsigned>("pairs with 16 keys", 24, true, [](int n) { return random_bits(random_bits(n) % 16); });
+        time_sort<unsigned>("pairs with rising keys", 24, true, [](int n) { return n; });
+        time_sort<unsigned>("pairs under default limits", 24, true, random_bits);
     }
 
     if (wants({"tops"})) {

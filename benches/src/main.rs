@@ -17,7 +17,11 @@ mod growth;
 mod host;
 mod indices;
 mod keyed;
+#[cfg(feature = "lampshade")]
+#[path = "../rivals/lampshade.rs"]
+mod lampshade;
 mod mixed;
+mod one_pass;
 mod report;
 mod scans;
 mod segments;
@@ -27,17 +31,19 @@ mod sorts;
 mod statistics;
 mod textures;
 mod timing;
+mod tune;
 mod users;
 mod whole;
 mod windows;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use data::BYTES;
 use report::Report;
 use wycl::{Device, Queue};
+use wycl_engine::internal::Tuning;
 use wycl_runtime::internal::{Compiler, as_if_compiled_by};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -76,6 +82,8 @@ enum Suite {
     Scans,
     /// Sorts, against CUB and PyTorch
     Sorts,
+    /// Scans, selections, runs of keys and sorts of one long line, at odd lengths, against CUB
+    OnePass,
     /// Top-k, against CUB and PyTorch
     Tops,
     /// Medians, against PyTorch
@@ -113,15 +121,26 @@ struct Arguments {
     /// Time the kernels that DX12 gets with FXC, on whichever back end is in use
     #[arg(long)]
     as_fxc: bool,
+    /// Another value for a number of the tuning, as `NAME=VALUE`. `one-pass` takes `NAME=VALUE,VALUE…` too, and times
+    /// every combination. `benches/src/tune.rs` lists the names
+    #[arg(long)]
+    tune: Vec<String>,
+    /// Time only the rows of `one-pass` whose names contain this text, or one of these
+    #[arg(long)]
+    only: Vec<String>,
     /// The seed of the random cases
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The largest random case, and the largest input of `closures`, `frames`, `chains`, `indices` and `windows`, in MiB
+    /// The largest random case, and the largest input of the suites that can scale theirs, in MiB
     #[arg(long, default_value_t = BYTES >> 20, value_parser = clap::value_parser!(u64).range(1..=1024))]
     mebibytes: u64,
     /// Print the everyday and the random cases, for a rival to read, and time nothing
     #[arg(long)]
     list: bool,
+    /// Print lampshade's lines for `--rivals`, and time nothing else
+    #[cfg(feature = "lampshade")]
+    #[arg(long)]
+    lampshade: bool,
 }
 
 fn main() -> Result<()> {
@@ -136,6 +155,10 @@ fn main() -> Result<()> {
         listed.for_each(|case| println!("{case}"));
         return Ok(());
     }
+    #[cfg(feature = "lampshade")]
+    if arguments.lampshade {
+        return lampshade::run(arguments.mebibytes << 18);
+    }
     let mut device = Device::by_default().wait()?;
     if arguments.as_fxc {
         device = as_if_compiled_by(device, Compiler::Fxc);
@@ -143,6 +166,12 @@ fn main() -> Result<()> {
     let queue = Queue::on(&device).wait()?;
     println!("{}, {}", queue.device(), queue.device().driver());
     let report = Report::new(arguments.rivals.as_deref())?;
+    let variants = tune::variants(Tuning::of(&queue), &arguments.tune)?;
+    let can_sweep = arguments.suites.iter().all(|suite| matches!(suite, Suite::OnePass));
+    ensure!(variants.len() == 1 || can_sweep, "only one-pass takes several values of a number");
+    if !arguments.tune.is_empty() {
+        variants[0].1.clone().impose_on(&queue);
+    }
     let mut uniform = None;
     for suite in arguments.suites {
         let mut data = || match &uniform {
@@ -168,6 +197,17 @@ fn main() -> Result<()> {
             Suite::Segments => segments::run(&*data()?, &report),
             Suite::Scans => scans::run(&*data()?, &report),
             Suite::Sorts => sorts::run(&*data()?, &report),
+            Suite::OnePass => {
+                let (only, most_len) = (&arguments.only, arguments.mebibytes << 18);
+                one_pass::Rows {
+                    queue: &queue,
+                    report: &report,
+                    variants: &variants,
+                    only,
+                    most_len,
+                }
+                .run()
+            }
             Suite::Tops => sorts::run_tops(&*data()?, &report),
             Suite::Medians => sorts::run_medians(&*data()?, &report),
             Suite::Keyed => keyed::run(&*data()?, &report),
