@@ -131,7 +131,10 @@ fn windows_and_random_sources() -> wycl::Result<()> {
     let dice = random.integers(&queue, 1..7u8, [6]).wait()?;
     let order = random.permutation::<u32>(&queue, [6]).wait()?;
     let drawn = x.sample(random).axis(0).draws(6).indices::<u32>().wait()?;
-    assert_eq!((&*dice, &*order, &*drawn), (&[3, 2, 2, 2, 6, 6][..], &[5, 0, 2, 3, 1, 4][..], &[1, 0, 0, 0, 3, 3][..]));
+    assert_eq!(
+        (&*dice, &*order, &*drawn),
+        (&[3, 2, 2, 2, 6, 6][..], &[5, 0, 2, 3, 1, 4][..], &[1, 0, 0, 0, 3, 3][..])
+    );
     assert_eq!(
         Expression::of(&queue, 0.0f32).reshape([1]).sample(random).wait(),
         Err(Error::ZeroWeights { row: 0 })

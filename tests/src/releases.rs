@@ -7,7 +7,7 @@ const PROGRAMS: [(&str, u32); 7] = [
     (include_str!("release_0_2_keys.rs"), 3_842_124_279),
     (include_str!("release_0_2_scans.rs"), 1_744_260_101),
     (include_str!("release_0_2_sorts.rs"), 3_460_511_477),
-    (include_str!("release_0_3.rs"), 542_390_760),
+    (include_str!("release_0_3.rs"), 2_823_941_087),
     (include_str!("release_0_3_closures.rs"), 3_820_698_854),
 ];
 

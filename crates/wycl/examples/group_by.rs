@@ -24,10 +24,9 @@ fn main() -> wycl::Result<()> {
         .wait()?;
     assert_eq!((shops.as_slice()[0], shops.as_slice()[2]), ((10.0, 5.0, 6.0), (12.0, 4.0, 9.5)));
 
-    // Keys that do not number their groups are sorted first, so that equal ones form runs.
-    let (customers, prices) =
-        sales.map(gpu!(|sale: Sale| sale.customer)).sort().with_values(&prices).split();
-    let (customers, totals) = prices.reduce(Sum).by_runs(&customers).wait()?;
+    // Keys that do not number their groups can be of any type.
+    let customers = sales.map(gpu!(|sale: Sale| sale.customer));
+    let (customers, totals) = prices.reduce(Sum).group_by(customers).wait()?;
     assert_eq!(
         (customers.as_slice(), totals.as_slice()),
         (&[12, 77 << 40, 5 << 50][..], &[6.0, 15.5, 0.5][..])
