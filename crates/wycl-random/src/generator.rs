@@ -34,10 +34,14 @@ impl Random {
         Self { seed, stream: 0 }
     }
 
-    /// Another sequence of the same seed, which is independent of all others.
+    /// Another sequence of the same seed, which is independent of those with other numbers. A stream has streams of its own,
+    /// so a function can number those that it needs from 0.
     #[must_use]
     pub fn stream(self, stream: u64) -> Self {
-        Self { seed: self.seed, stream }
+        Self {
+            seed: self.seed,
+            stream: self.stream.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(stream),
+        }
     }
 
     /// The four words from index 4 × `block` on, for the work of one.
@@ -97,7 +101,7 @@ impl Random {
     ) -> Mapping {
         let map = Mapping::own(queue, body, value, origin)
             .functions(&(wgsl::DRAWS.concat() + product_for(queue)));
-        map.knowing("stream", self.stream).with_environment(|own| own.constant("seed", self.seed))
+        map.knowing("stream", self.stream).with_environment(|own| own.seed(self.seed))
     }
 }
 

@@ -15,9 +15,13 @@ use wycl_scan::internal::Scanner;
 
 use crate::Random;
 
-/// The f32 with the bits `x`, in units that give one with the bits `peak` 32 digits.
-const SHARE: &str = "let field = max(x >> 23u, 1u); let gap = max(peak >> 23u, 1u) - field; \
-    return select(0u, ((x - ((field - 1u) << 23u)) << 8u) >> (gap & 31u), gap < 32u);";
+/// The f32 with the `bits`, in units that give one with the bits `peak` 32 digits.
+const SHARE: &str = "let field = max(bits >> 23u, 1u); let gap = max(peak >> 23u, 1u) - field; \
+    return select(0u, ((bits - ((field - 1u) << 23u)) << 8u) >> (gap & 31u), gap < 32u);";
+/// The same for the f64 `x`, where both are high words.
+const SHARE_OF_F64: &str = "let field = max(bits >> 20u, 1u); let gap = max(peak >> 20u, 1u) - field; \
+    let digits = ((bits - ((field - 1u) << 20u)) << 11u) | (x.lo >> 21u); \
+    return select(0u, digits >> (gap & 31u), gap < 32u && bits != 0u);";
 
 /// Any [`Source`] of floats, which can be the weights of a draw.
 pub trait Sample<T: Float>: Source<T> {
@@ -48,13 +52,16 @@ struct Sampler {
     indices: ScalarType,
 }
 
-/// The bits of each weight as an f32, or zero for one that is masked out or wrong.
+/// The bits of each weight as an f32, or the high word of an f64; or zero for one that is masked out or wrong.
 fn checked_bits(operands: &Operands) -> Built {
     let weights = &operands.source;
-    let weight = if weights.scalar() == ScalarType::F64 { "wycl_f64_to_f32(x)" } else { "x" };
+    let (bits, infinity) = match weights.scalar() {
+        ScalarType::F64 => ("x.hi | u32((x.hi << 1u) == 0u && x.lo != 0u)", 0x7ff0_0000),
+        _ => ("wycl_private_f32_bits(x)", 0x7f80_0000),
+    };
     let body = format!(
-        "let bits = wycl_private_f32_bits({weight}); if !keeps || bits == 0x80000000u {{ return 0u; }} \
-         if bits < 0x7f800000u {{ return bits; }} wycl_private_report_bad_weight({POSITION}); return 0u;"
+        "let bits = {bits}; if !keeps || bits == 0x80000000u {{ return 0u; }} \
+         if bits < {infinity}u {{ return bits; }} wycl_private_report_bad_weight({POSITION}); return 0u;"
     );
     let bits =
         Mapping::own(weights.queue(), &body, ScalarType::U32, operands.origin).with("x", weights);
@@ -79,7 +86,11 @@ impl Composition for Sampler {
         };
         let bits = checked_bits(operands)?;
         let peaks = Call::new(along(&bits), Reducing::by(describe::<u32, _>(&Max)?)).output(0)?;
-        let shares = bits.formula(SHARE, ScalarType::U32).with("peak", &peaks).0?;
+        let shares = match operands.source.scalar() {
+            ScalarType::F64 => operands.source.formula(SHARE_OF_F64, ScalarType::U32),
+            _ => Mapping::own(queue, SHARE, ScalarType::U32, None),
+        };
+        let shares = shares.with("bits", &bits).with("peak", &peaks).0?;
         let sum = describe::<u32, _>(&Sum)?;
         let running = Call::new(along(&shares), Scanner::by(sum.clone())).output(0)?;
         let totals = Call::new(along(&shares), Reducing::by(sum)).output(0)?;
@@ -115,7 +126,7 @@ impl Composition for Sampler {
 /// The indices `I` that are drawn by some weights. Await it, send it elsewhere, or use it as a source. A plan knows its
 /// seed as the constant `"seed"`, which is a `u64`.
 ///
-/// Each weight is taken as an f32, and rounded down by at most 2⁻³¹ of the largest in its row. What a mask leaves out has
+/// Each weight is rounded down by at most 2⁻³¹ of the largest in its row. What a mask leaves out has
 /// the weight zero.
 ///
 /// # Errors

@@ -101,12 +101,15 @@ impl Plan {
             self.members.iter().flat_map(|member| &member.constants).flat_map(Constants::declared)
         };
         let named = || declared().filter(|constant| constant.name == name);
+        let seeds = || named().filter(|constant| constant.is_seed);
         let cause = if let Some(other) = named().find(|constant| constant.element != *element) {
             format!(
                 "it has the type {}, and the value has {}",
                 other.element.name(),
                 element.name()
             )
+        } else if seeds().zip(seeds().skip(1)).any(|(a, b)| a.bytes != b.bytes) {
+            "its random sources have different seeds, and would then give the same numbers; give them streams of one seed".into()
         } else if named().next().is_some() {
             return Ok(());
         } else {

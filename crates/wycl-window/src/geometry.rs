@@ -96,7 +96,8 @@ impl Geometry {
                 before,
                 after,
             };
-            slides.push_mut(slide).check(shape[axis])?;
+            slide.check(shape[axis])?;
+            slides.push(slide.trimmed(shape[axis]));
         }
         slides.sort_by_key(|slide| slide.axis);
         Ok(slides)
@@ -122,6 +123,16 @@ impl Slide {
             return Err(Error::argument("a window", cause));
         }
         Ok(())
+    }
+
+    /// The same windows over up to so many `elements`, without the padding that all of them start or end with.
+    fn trimmed(mut self, elements: u64) -> Self {
+        let last_start = (self.count(elements) - 1) * self.step;
+        let front = self.before.saturating_sub(last_start).min(self.len - 1);
+        let back = self.len.saturating_sub(self.before + elements).min(self.len - 1 - front);
+        (self.len, self.before, self.after) =
+            (self.len - front - back, self.before - front, self.after - back);
+        self
     }
 
     pub(crate) fn padded(&self, elements: u64) -> u64 {

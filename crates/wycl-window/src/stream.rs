@@ -29,12 +29,13 @@ pub async fn window_stream<E: From<Error>>(
     let mut cutter = Cutter { windowing, slides: &slides, held: None, rows: 0, given: 0 };
 
     // No block has been read yet, so this finds the mistakes of an empty stream too.
-    let smallest = [&[1, along.min(first.len)], &inner[..]].concat();
+    let (smallest, lone) =
+        ([&[1, first.len], &inner[..]].concat(), Slide { before: 0, after: 0, ..first });
     let blank = Mapping::new(&operands.data.queue, "", operands.data.element.clone(), None)
         .broadcast(&smallest)
         .0;
     let outputs = blank.and_then(|blank| {
-        Ok(cutter.call(Operands::of(blank), first, 0).outputs()?[0].element.clone())
+        Ok(cutter.call(Operands::of(blank), lone, 0).outputs()?[0].element.clone())
     });
     let element = outputs.map_err(Error::from)?;
 
@@ -171,6 +172,12 @@ impl<'a, O: Element> StreamWindows<'a, O> {
     /// As [`Windows::axes`](crate::Windows::axes).
     pub fn axes(mut self, axes: impl AsRef<[i32]>) -> Self {
         self.operands.grouping = Grouping::Axes(axes.as_ref().to_vec());
+        self
+    }
+
+    /// Leaves out NaN, as a mask would. Integers have none.
+    pub fn skip_nan(mut self) -> Self {
+        self.windowing.iter_mut().for_each(Windowing::skip_nan);
         self
     }
 

@@ -2,7 +2,9 @@
 
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
-use wycl_engine::internal::{Built, Call, Composition, Graph, Grouping, Mapping, Operands, Spec};
+use wycl_engine::internal::{
+    Built, Call, Composition, Graph, Grouping, Limits, Mapping, Operands, Spec,
+};
 use wycl_reduce::internal::Reducing;
 use wycl_runtime::Element;
 use wycl_runtime::internal::{Change, ElementType, ScalarType, check_limit};
@@ -145,15 +147,33 @@ impl Windows<'_> {
         check_limit("elements in the window of a quantile", len, MAX_QUANTILE_WINDOW)?;
         let source = &self.operands.source;
         let pairs = self.pairs(source)?;
+        let (mut all, mut slides) = (pairs.clone().unwrap_or(source.clone()), self.slides.to_vec());
+        // A quantile would copy each window that one binding cannot reach, so those get their axes last.
+        let (rank, first) = (all.shape().len(), self.slides[0]);
+        let span = all.shape()[first.axis + 1..]
+            .iter()
+            .fold(first.len, |span, &len| span.saturating_mul(len));
+        let mut order = Vec::from_iter(0..rank as i32);
+        if span > Limits::of(all.queue()).binding_bytes / 2 / u64::from(all.element().size) {
+            order.sort_by_key(|&axis| self.slides.iter().any(|slide| slide.axis == axis as usize));
+            all = all.changed(Change::Permute(order.clone()), None)?;
+            slides
+                .iter_mut()
+                .zip(rank - self.slides.len()..)
+                .for_each(|(slide, axis)| slide.axis = axis);
+        }
         // A map is not computed again for each window.
-        let all = pairs.clone().unwrap_or(source.clone());
         let mut operands =
-            slid(&if matches!(all, Graph::Memory(_)) { all } else { all.stored() }, self.slides)?;
+            slid(&if matches!(all, Graph::Memory(_)) { all } else { all.stored() }, &slides)?;
         if pairs.is_some() {
             operands.mask = Some(operands.source.formula("x._1", ScalarType::Bool).0?);
             operands.source = operands.source.formula("x._0", source.element()).0?;
         }
-        Call::new(operands, quantiling.clone()).output(0)
+        let results = Call::new(operands, quantiling.clone()).output(0)?;
+        let shares = i32::from(quantiling.has_share_axis);
+        let mut back = Vec::from_iter(0..shares + rank as i32);
+        back[shares as usize..].sort_by_key(|&axis| order[(axis - shares) as usize]);
+        if back.is_sorted() { Ok(results) } else { results.changed(Change::Permute(back), None) }
     }
 
     /// `results`, of which only those count whose windows a length on the device leaves.

@@ -91,6 +91,13 @@ async fn floats_are_the_same_however_they_are_cut(bench: &Bench) -> Checked {
     plan.set_constant("seed", 5u64)?;
     plan.run()?;
     ensure_same(&out.download().await?[..7007], &expected, "a plan's seed")?;
+    let [first, second] = [1, 2].map(|seed| Random::new(seed).uniform::<f32>(queue, [7010]));
+    let mut plan = first.map::<f32>("x - y").input("y", second).prepare(&out)?;
+    ensure_error!(plan.set_constant("seed", 5u64), Error::InvalidConstant { .. });
+    ensure!(
+        random.stream(1).stream(0) != random.stream(2).stream(0),
+        "streams of streams are equal"
+    );
 
     let cut = |bits: i32| {
         Vec::from_iter(expected.iter().map(|x| (x * 2f32.powi(bits)).floor() / 2f32.powi(bits)))
@@ -207,8 +214,11 @@ async fn samples_follow_their_weights(bench: &Bench) -> Checked {
         .mask(queue.upload(&iota(7, |n| n == 3))?.view([7, 1])?);
     let columns = columns.await?;
     ensure_eq!((columns.shape(), &*columns), (&[2, 3][..], &[3; 6][..]));
-    let line = queue.upload(&[0.0, 2.0, f64::NAN, 7.0])?;
+    let line = queue.upload(&[0.0, 2e-300, -1e-60, 7.0])?;
     ensure_eq!(*line.first(&queue.upload(&[2u32])?)?.sample(random).draws(9).await?, [1; 9]);
+    line.write(&[1e200, 3e200, 0.0, 1e100])?;
+    let drawn = line.first(&queue.upload(&[4u32])?)?.sample(random).draws(4000).await?;
+    ensure_frequencies(&tally(4, drawn.iter().map(|&x| x as usize)), &[1.0, 3.0, 0.0, 0.0])?;
     Ok(())
 }
 

@@ -186,6 +186,11 @@ async fn fold_in_order(bench: &Bench) -> Checked {
     let x = bench.native.upload(&iota(40, |n| n))?;
     let firsts = x.reduce(gpu!(|a: u32, _b: u32| a)).window(20).padding_before(19);
     ensure_eq!(*firsts.clone().await?, iota(40, |n| n.saturating_sub(19)));
+    let endless = x
+        .reduce(gpu!(|a: u32, _b: u32| a))
+        .window(u64::from(u32::MAX))
+        .padding_before(u64::from(u32::MAX) - 1);
+    ensure_eq!(*endless.await?, [0; 40]);
     ensure_error!(firsts.padding_before(20).await, Error::InvalidOperator { .. });
     Ok(())
 }
@@ -294,6 +299,10 @@ async fn that_do_not_fit_are_refused(bench: &Bench) -> Checked {
 }
 
 async fn with_the_kernels_of_a_gpu(bench: &Bench) -> Checked {
+    // One window spans several bindings.
+    let slides = vec![Along { axis: 0, len: 9, step: 1, before: 0, after: 0 }];
+    let wide = Trial { shape: vec![10, 1100], slides, is_masked: false, limit: None };
+    wide.check_indices_and_medians(&bench.cramped).await?;
     for seed in 100..140 {
         let queue = bench.queue([Limits::Portable, Limits::Cramped][seed as usize % 2]);
         let mut trial = Trial::draw(seed, 3000);

@@ -98,6 +98,21 @@ impl Environment {
             element,
             bytes,
             is_users: true,
+            is_seed: false,
+        })
+    }
+
+    /// Adds the constant `seed` of a random source.
+    pub fn seed(&mut self, seed: u64) -> Result<()> {
+        let (name, element, bytes) =
+            ("seed".into(), u64::element_type(), seed.to_le_bytes().into());
+        self.add_constant(Constant {
+            name,
+            spelling: None,
+            element,
+            bytes,
+            is_users: true,
+            is_seed: true,
         })
     }
 
@@ -114,6 +129,7 @@ impl Environment {
             element,
             bytes,
             is_users: true,
+            is_seed: false,
         })
     }
 
@@ -141,6 +157,7 @@ impl Environment {
             element,
             bytes,
             is_users: false,
+            is_seed: false,
         })
     }
 

@@ -97,6 +97,8 @@ pub(crate) struct Constant {
     pub(crate) bytes: Vec<u8>,
     /// Whether a user named it, and so may set it in a plan.
     pub(crate) is_users: bool,
+    /// Whether it is a seed, which a plan must not make equal to another.
+    pub(crate) is_seed: bool,
 }
 
 impl Constant {
