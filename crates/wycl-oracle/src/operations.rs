@@ -161,7 +161,8 @@ pub(crate) const EXACT: &[Operation] = &[
     ("f16 bf16", "Own", &["Own::from_f32($f32)", "Own::from($u8)"]),
     ("f16 bf16", "f32", &["$Own.to_f32()"]),
     ("f16 bf16", "f64", &["$Own.to_f64()"]),
-    ("f16", "f16", &["$f16 + $f16", "$f16 - $f16", "$f16 * $f16 + $f16"]),
+    // A factor is an input, since a driver may take the product of a constant zero and an infinity for zero.
+    ("f16", "f16", &["$f16 + $f16", "$f16 - $f16", "$leaf * $leaf + $f16"]),
 ];
 
 const ULP: f64 = f32::EPSILON as f64;
