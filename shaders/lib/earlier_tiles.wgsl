@@ -12,7 +12,7 @@
 // A power of two, of which three times is at most GROUP_SIZE.
 const WINDOW: u32 = 32;
 // The words of a total, and those from one node to the next.
-const TOTAL_WORDS: u32 = 2;
+const TOTAL_WORDS: u32 = 1;
 const NODE_WORDS: u32 = 32;
 const TILE_LEVELS = 3u;
 // Each word of a node has this bit once it is posted. One more word holds the bits that this displaces.
