@@ -268,9 +268,10 @@ mod alone {
             names.filter(|name| name.trim() == "wycl-poll").count()
         };
         let x = Queue::new().wait()?.upload(&[1u32, 2])?;
-        assert_eq!((x.reduce(Sum).wait()?, pollers()), (3, 0));
-        let long = x.view([2])?.broadcast([1 << 22, 2])?.reduce(Sum).to_host();
-        assert_eq!((pollster::block_on(long)?, pollers()), (3 << 22, 1));
+        // A kernel's first run has ended when its call returns, on this adapter.
+        let long = || Ok::<_, Error>(x.view([2])?.broadcast([1 << 22, 2])?.reduce(Sum));
+        assert_eq!((long()?.wait()?, pollers()), (3 << 22, 0));
+        assert_eq!((pollster::block_on(long()?.to_host())?, pollers()), (3 << 22, 1));
         drop(x);
         // A joined thread stays listed for a moment.
         let is_gone = |_| {

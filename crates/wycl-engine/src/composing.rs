@@ -11,6 +11,7 @@ use wycl_runtime::{Element, Queue};
 
 use crate::call::{Call, Operands};
 use crate::graph::{Built, Graph, Limit, Mapping, Node, Step, one_side_selected};
+use crate::stages::Code;
 use crate::table::check_fits;
 
 impl Mapping {
@@ -158,16 +159,11 @@ impl Graph {
         if !self.may_fault() {
             return Ok(self.clone());
         }
-        let guard = Mapping::own(
-            self.queue(),
-            "wycl_private_end_excuse(keeps); return x;",
-            self.element(),
-            None,
-        );
-        let guard = guard.with_code(|code| {
-            code.is_guard = true;
-            Ok(())
-        });
+        // Every program has guards, so they must not link the library of `Mapping::own`.
+        let code = Code::new("wycl_private_end_excuse(keeps); return x;", self.element(), None);
+        let guard =
+            Mapping::running(self.queue(), Code { is_guard: true, is_closed: true, ..code })
+                .exact();
         guard.with("keeps", keeps).with("x", self).0
     }
 

@@ -311,7 +311,7 @@ impl Mapping {
         Self::running(queue, code)
     }
 
-    fn running(queue: &Queue, code: Code) -> Self {
+    pub(crate) fn running(queue: &Queue, code: Code) -> Self {
         let (value, origin) = (code.value.clone(), code.origin);
         Self(blaming(origin, || {
             value.check_size()?;

@@ -127,7 +127,11 @@ pub(crate) fn group_offsets<I: Offset>(keys: Built, groups: u64) -> Built {
         check_limit("groups", groups, u64::from(NO_PLACE) - 1)?;
         // A group that the keys' type cannot name starts at their end.
         let scalar = keys.scalar();
-        let bits = 8 * scalar.size() - u32::from(scalar.is_signed_integer());
+        let bits = if scalar == ScalarType::Bool {
+            1
+        } else {
+            8 * scalar.size() - u32::from(scalar.is_signed_integer())
+        };
         let largest = u32::MAX >> 32u32.saturating_sub(bits);
         let body =
             if scalar.size() == 8 { "Value(index.lo, 0)" } else { "Value(min(index.lo, largest))" };
