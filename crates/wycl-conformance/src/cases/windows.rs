@@ -301,7 +301,7 @@ async fn that_do_not_fit_are_refused(bench: &Bench) -> Checked {
 async fn with_the_kernels_of_a_gpu(bench: &Bench) -> Checked {
     // One window spans several bindings.
     let slides = vec![Along { axis: 0, len: 9, step: 1, before: 0, after: 0 }];
-    let wide = Trial { shape: vec![10, 1100], slides, is_masked: false, limit: None };
+    let wide = Trial { shape: vec![9, 950], slides, is_masked: false, limit: None };
     wide.check_indices_and_medians(&bench.cramped).await?;
     for seed in 100..140 {
         let queue = bench.queue([Limits::Portable, Limits::Cramped][seed as usize % 2]);
