@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use wycl::prelude::*;
 
 use crate::calls::in_turns;
-use crate::data::{check_near, uniform};
+use crate::data::{check_near, each, uniform};
 use crate::report::Report;
 use crate::timing;
 
@@ -59,10 +59,8 @@ impl Pairs<'_> {
 pub(crate) fn run(queue: &Queue, bytes: u64, report: &Report) -> Result<()> {
     // A multiple of every element's length here.
     let len = bytes / 4 / 96 * 96;
-    let (data, pairs) = (
-        queue.upload(&Vec::from_iter((0..len).map(uniform)))?,
-        Pairs { queue, bytes: 4 * len, report },
-    );
+    let (data, pairs) =
+        (queue.upload(&each(len, uniform))?, Pairs { queue, bytes: 4 * len, report });
 
     let (x, y) = (data.slice(..len / 2)?, data.slice(len / 2..)?);
     let ours = x.zip(&y).map(gpu!(|(x, y): (f32, f32)| x * y)).reduce(Sum);

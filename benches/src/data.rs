@@ -1,4 +1,5 @@
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use wycl::prelude::*;
 
 use crate::timing;
@@ -59,4 +60,9 @@ impl Uniform {
         let sum_rate = timing::whole(queue, BYTES, |_| device.reduce(Sum))?.ordinary;
         Ok(Self { queue: queue.clone(), host, device, total, sum_rate })
     }
+}
+
+/// A value for each index, made on all cores.
+pub(crate) fn each<T: Send>(len: u64, of: impl Fn(u64) -> T + Send + Sync) -> Vec<T> {
+    (0..len).into_par_iter().map(of).collect()
 }

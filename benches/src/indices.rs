@@ -11,42 +11,20 @@ mod splat_tiles;
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use wycl::DeviceKind;
+use rayon::prelude::*;
 use wycl::prelude::*;
 
-use crate::data::{check_near, random_bits, uniform};
+use crate::data::{check_near, each, random_bits, uniform};
 use crate::report::Report;
-use crate::timing::calls;
+use crate::timing::Timer;
 
 const JOB_LEN: u64 = 10_000_000;
 
-pub(crate) struct Timer<'a> {
-    pub(crate) queue: &'a Queue,
-    pub(crate) report: &'a Report,
-}
-
-pub(crate) fn each<T>(len: u64, of: impl Fn(u64) -> T) -> Vec<T> {
-    (0..len).map(of).collect()
-}
-
-fn below(end: u64) -> impl Fn(u64) -> u32 {
+fn below(end: u64) -> impl Fn(u64) -> u32 + Send + Sync {
     move |n| (random_bits(n) % end) as u32
 }
 
 impl Timer<'_> {
-    /// Each call makes new results, as PyTorch's do.
-    pub(crate) fn time<R>(
-        &self,
-        work: &str,
-        len: u64,
-        call: impl Fn() -> wycl::Result<R>,
-    ) -> Result<()> {
-        let count = if self.queue.device().kind() == DeviceKind::Cpu { 1 } else { 8 };
-        let rate = calls(self.queue, 4 * len, count, |_| call().map(drop))?;
-        self.report.line(work, rate, &[], &format!("\t{:.0} µs", 4.0 * len as f64 / rate / 1e3));
-        Ok(())
-    }
-
     fn checked<T: Element + PartialEq, S: Source<T>>(
         &self,
         work: &str,
@@ -77,7 +55,7 @@ impl Timer<'_> {
         )?;
 
         let mut distinct = each(len, |n| n as u32);
-        distinct.sort_by_cached_key(|&n| random_bits(n.into()));
+        distinct.par_sort_unstable_by_key(|&n| random_bits(n.into()));
         for (kind, indices) in [("distinct", distinct), ("last wins", random)] {
             let (at, out, mut expected) =
                 (queue.upload(&indices)?, queue.zeros::<f32>(len)?, vec![0.0; len as usize]);
@@ -98,22 +76,16 @@ impl Timer<'_> {
         let (set, mut needles) =
             (each(len, below(1 << 30)), each(len, |n| below(1 << 30)(len + n)));
         let mut keys = set.clone();
-        keys.sort_unstable();
+        keys.par_sort_unstable();
         let (x, set, sorted) = (queue.upload(&needles)?, queue.upload(&set)?, queue.upload(&keys)?);
-        let expected =
-            Vec::from_iter(needles.iter().map(|needle| keys.binary_search(needle).is_ok()));
+        let expected = each(len, |n| keys.binary_search(&needles[n as usize]).is_ok());
         self.checked(&format!("isin of 2^{power}"), len, || x.isin(&set), &expected)?;
         for kind in ["random", "sorted"] {
             let places =
-                needles.iter().map(|needle| keys.partition_point(|key| key < needle) as u32);
+                each(len, |n| keys.partition_point(|&key| key < needles[n as usize]) as u32);
             let (x, work) = (queue.upload(&needles)?, format!("search of 2^{power}, {kind}"));
-            self.checked(
-                &work,
-                len,
-                || sorted.search(&x).indices::<u32>(),
-                &Vec::from_iter(places),
-            )?;
-            needles.sort_unstable();
+            self.checked(&work, len, || sorted.search(&x).indices::<u32>(), &places)?;
+            needles.par_sort_unstable();
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use wycl::prelude::*;
 use wycl::{Capabilities, Event, Plan, Scalar};
 use wycl_engine::internal::Tuning;
 
-use crate::data::{random_bits, uniform};
+use crate::data::{each, random_bits, uniform};
 use crate::report::Report;
 use crate::sorts::time;
 use crate::tune::Variant;
@@ -15,10 +15,6 @@ use crate::tune::Variant;
 /// A length that is about 2 to this power, and that no tile divides. CUB uses the same.
 pub(crate) fn about(power: u32) -> u64 {
     (1 << power) - 1003
-}
-
-fn filled<T: Send>(len: u64, element: impl Fn(u64) -> T + Send + Sync) -> Vec<T> {
-    (0..len).into_par_iter().map(element).collect()
 }
 
 /// Fails if the WGSL `differs` holds for any `x` that was found and its `expected`.
@@ -127,7 +123,7 @@ impl Rows<'_> {
         differs: &str,
     ) -> Result<()> {
         let Some((work, len)) = self.row("scan of", power, what) else { return Ok(()) };
-        let mut host = filled(len, element);
+        let mut host = each(len, element);
         let (scan, results) = (self.queue.upload(&host)?.scan(operator), self.queue.zeros(len)?);
         host.iter_mut().for_each(|x| *x = step(&mut state, *x));
         let expected = self.queue.upload(&host)?;
@@ -141,7 +137,7 @@ impl Rows<'_> {
 
     fn select(self, power: u32) -> Result<()> {
         let Some((work, len)) = self.row("select half of", power, "f32") else { return Ok(()) };
-        let (queue, mut host) = (self.queue, filled(len, uniform));
+        let (queue, mut host) = (self.queue, each(len, uniform));
         let (selection, room, count) =
             (queue.upload(&host)?.select("x < 0.5"), queue.zeros(len)?, queue.zeros(1)?);
         host.retain(|&x| x < 0.5);
@@ -159,11 +155,9 @@ impl Rows<'_> {
         let Some((work, len)) = self.row("sums by runs of 64 among", power, "keys") else {
             return Ok(());
         };
-        let (queue, host) = (self.queue, filled(len, uniform));
-        let reduction = queue
-            .upload(&host)?
-            .reduce(Sum)
-            .by_runs(queue.upload(&filled(len, |n| n as u32 / 64))?);
+        let (queue, host) = (self.queue, each(len, uniform));
+        let reduction =
+            queue.upload(&host)?.reduce(Sum).by_runs(queue.upload(&each(len, |n| n as u32 / 64))?);
         let expected =
             queue.upload(&Vec::from_iter(host.chunks(64).map(|run| run.iter().sum::<f32>())))?;
         let (firsts, sums) =
@@ -194,7 +188,7 @@ impl Rows<'_> {
         differs: &str,
     ) -> Result<()> {
         let Some((work, len)) = self.row("sort of", power, what) else { return Ok(()) };
-        let mut host = filled(len, |n| (key(n), n as u32));
+        let mut host = each(len, |n| (key(n), n as u32));
         let upload = |pairs: &[(K, u32)]| {
             let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
             anyhow::Ok((self.queue.upload(&keys)?, self.queue.upload(&values)?))
@@ -213,7 +207,7 @@ impl Rows<'_> {
 
     fn keys_alone(self, power: u32) -> Result<()> {
         let Some((work, len)) = self.row("sort of", power, "keys") else { return Ok(()) };
-        let mut host = filled(len, |n| random_bits(n) as u32);
+        let mut host = each(len, |n| random_bits(n) as u32);
         let (sort, keys) = (self.queue.upload(&host)?.sort(), self.queue.zeros(len)?);
         host.par_sort_unstable();
         let expected = self.queue.upload(&host)?;

@@ -4,9 +4,12 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use wycl::{ArrayReduction, Element, Event, Handler, Launch, Plan, Queue, Reduction, View};
+use wycl::{
+    ArrayReduction, DeviceKind, Element, Event, Handler, Launch, Plan, Queue, Reduction, View,
+};
 
 use crate::data::check_near;
+use crate::report::Report;
 
 const ROUNDS: usize = 5;
 /// Under Vulkan an NVIDIA card lowers its clocks when idle, and takes about 0.4 s to raise them.
@@ -137,4 +140,25 @@ pub(crate) fn array<T: Element, O: Element>(
     let (call, prepare) =
         (|_| reduction.clone().write_to(&results), |_| reduction.clone().prepare(&results));
     both_ways(results.queue(), bytes, count, call, prepare)
+}
+
+/// Times calls that make new results, as PyTorch's do.
+pub(crate) struct Timer<'a> {
+    pub(crate) queue: &'a Queue,
+    pub(crate) report: &'a Report,
+}
+
+impl Timer<'_> {
+    /// The rate is of four bytes for each of `len` elements.
+    pub(crate) fn time<R>(
+        &self,
+        work: &str,
+        len: u64,
+        call: impl Fn() -> wycl::Result<R>,
+    ) -> Result<()> {
+        let count = if self.queue.device().kind() == DeviceKind::Cpu { 1 } else { 8 };
+        let rate = calls(self.queue, 4 * len, count, |_| call().map(drop))?;
+        self.report.line(work, rate, &[], &format!("\t{:.0} µs", 4.0 * len as f64 / rate / 1e3));
+        Ok(())
+    }
 }

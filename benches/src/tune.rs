@@ -39,6 +39,7 @@ fn set(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
         order.sort_tile.teams, order.sort_tile.team_size, order.sort_tile.share, order.sort_tile.wide_share,
         order.packed_copies, order.most_copy_bytes, order.depth, order.sort_groups, order.busy_sort_groups,
         scan_group_size, scan_tile_bytes, scan_columns, one_pass_groups, two_pass_groups, two_pass_tiles, scan_groups,
+        window.most_overlap, window.batch, window.group_size, window.share, window.tile_bytes,
         select_words, select_listers, select_scatterers,
     );
     match (name, value) {
@@ -63,8 +64,8 @@ fn set_look_back(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
     let own =
         tuning.look_back.as_mut().context("there is no such number, or the look-back is off")?;
     set_field!(own, name, value:
-        scan_group_size, scan_runs, keyed_group_size, keyed_runs, tile_bytes, select_group_size,
-        window, node_words, patience, withheld, goes_backwards,
+        scan_group_size, scan_runs, scan_total_bytes, keyed_group_size, keyed_runs, tile_bytes, select_group_size,
+        levels, window, node_words, patience, withheld, goes_backwards,
         sort_tile.teams, sort_tile.team_size, sort_tile.share, sort_tile.wide_share,
         sort_at_once, sort_patience, census_groups,
     );

@@ -5,9 +5,9 @@ use anyhow::{Result, ensure};
 use wycl::prelude::*;
 use wycl::{Random, Taking};
 
-use crate::data::{check_near, sum, uniform};
-use crate::indices::{Timer, each};
+use crate::data::{check_near, each, sum, uniform};
 use crate::report::Report;
+use crate::timing::Timer;
 
 const SIDE: u64 = 224;
 const VOCABULARY: u64 = 128_256;
@@ -41,7 +41,7 @@ fn rolling(timer: &Timer<'_>, power: u32) -> Result<()> {
 }
 
 /// A mean is rounded to `T`, as PyTorch's is.
-fn pooling<T: wycl::Float<Mean = f32>>(
+fn pooling<T: wycl::Float<Mean = f32> + Send>(
     timer: &Timer<'_>,
     pictures: u64,
     convert: fn(f32) -> T,

@@ -1,27 +1,27 @@
 // Walks down the table `tree`, which `samples.wgsl` describes. Keys have one or two words.
 //
-// Uses: stubs/sorted
+// Uses: index/levels, stubs/sorted
 
-// 1 for each of four samples that goes before the needle. Their first words are vector `n` of the tree.
-fn go_before(n: u32, needle: Words) -> vec4<u32> {
-    let first = tree[n];
-    let last = tree[n + 2u * (WORDS - 1u)];
+// How many of a node's keys go before the needle.
+fn count_before(node: u32, needle: Words) -> u32 {
+    let first = tree[node * WORDS];
+    let last = tree[node * WORDS + WORDS - 1u];
     let own = vec4(needle[WORDS - 1u]);
-    let by_last = select(last < own, last <= own, IS_RIGHT);
-    return vec4<u32>(select(first < vec4(needle[0]), by_last, first == vec4(needle[0])));
+    var before = select(last < own, last <= own, IS_RIGHT);
+    if WORDS > 1u { before = select(first < vec4(needle[0]), before, first == vec4(needle[0])); }
+    return u32(before.x) + u32(before.y) + u32(before.z) + u32(before.w);
 }
 
-// The block of eight keys in which the needle belongs, as far as that lies within `len`.
-fn descend(needle: Words, levels: u32, len: u32) -> vec2<u32> {
-    var node = 0u;
-    var block = 0u;
-    for (var level = 0u; level < levels; level++) {
-        // The last level has no nodes for what lies past the keys.
-        let n = min(node * 2u * WORDS, tree_len() - 2u * WORDS);
-        let before = go_before(n, needle) + go_before(n + 1u, needle) * vec4(1u, 1u, 1u, 0u);
-        let child = before.x + before.y + before.z + before.w;
-        node = 8u * node + 1u + child;
-        block = 8u * block + child;
+// How many of the `len` keys go before the needle. Those counts are its digits in base 5.
+fn descend(needle: Words, levels: u32, room: u32, len: u32) -> u32 {
+    var level_start = 0u;
+    var found = 0u;
+    for (var height = levels - 1u; height < levels; height--) {
+        // A needle that is the largest may go past all nodes.
+        let nodes = nodes_at(height, room);
+        found = min(found, nodes - 1u);
+        found = 5u * found + count_before(level_start + found, needle);
+        level_start += nodes;
     }
-    return min(vec2(8u * block, 8u * block + 8u), vec2(len));
+    return min(found, len);
 }

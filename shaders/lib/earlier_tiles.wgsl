@@ -1,20 +1,20 @@
 // Finds the total of all earlier tiles by look-back, for any operator.
 //
-// The totals on the board form a tree of three levels. A node of the first is a tile, and one of the next has WINDOW of
+// The totals on the board form a tree of a few levels. A node of the first is a tile, and one of the next has WINDOW of
 // those. Its last tile posts it, as the fold of its children from the first to the last. What lies before a tile is the
 // same fold of the earlier siblings at each level. So every sum is short, and is grouped alike on every run.
 //
-// The board starts as zeros. The kernel declares `Total`, `no_total`, `joined`, `to_words` and `from_words`. It also
+// The board starts as zeros. It has all tiles' nodes, then those of the next level, and so on. Invocation 0 posts. The kernel declares `Total`, `no_total`, `joined`, `to_words` and `from_words`. It also
 // declares `fold_tile(local, tile)`, which has a barrier, and returns the tile's total to every invocation.
 //
 // Uses: lib/look_back
 
-// A power of two, of which three times is at most GROUP_SIZE.
+// WINDOW is a power of two, and the product of these is at most GROUP_SIZE.
+const TILE_LEVELS: u32 = 4;
 const WINDOW: u32 = 32;
 // The words of a total, and those from one node to the next.
 const TOTAL_WORDS: u32 = 1;
 const NODE_WORDS: u32 = 32;
-const TILE_LEVELS = 3u;
 // Each word of a node has this bit once it is posted. One more word holds the bits that this displaces.
 const POSTED = 0x80000000u;
 
@@ -26,8 +26,9 @@ var<workgroup> siblings: array<TotalWords, TILE_LEVELS * WINDOW>;
 fn shift_of(level: u32) -> u32 { return level * countTrailingZeros(WINDOW); }
 
 fn node_start(level: u32, node: u32) -> u32 {
-    let tiles = wycl_params.look_back.tiles;
-    return (node + select(0u, tiles, level > 0u) + select(0u, tiles / WINDOW, level > 1u)) * NODE_WORDS;
+    var number = node;
+    for (var each = 0u; each < TILE_LEVELS - 1u; each++) { number += select(0u, wycl_params.look_back.tiles >> shift_of(each), each < level); }
+    return number * NODE_WORDS;
 }
 
 fn post_node(level: u32, tile: u32, total: Total) {
@@ -97,7 +98,7 @@ fn settle(local: u32, tile: u32, tile_total: Total, is_own: bool, tries: u32) ->
         if local == 0u && !(is_own && is_withheld(tile)) { post_node(level, tile, total); }
         let ends_parent = level + 1u < TILE_LEVELS && ((tile >> shift_of(level)) + 1u) % WINDOW == 0u;
         if !ends_parent && !is_own { break; }
-        // A parent must not wait for the levels above it, or each would wait for the one before.
+        // A parent is posted before the levels above it are read, or the parents would wait for each other in one chain.
         lacking = fold_siblings(local, tile, level, select(TILE_LEVELS, level + 1u, ends_parent), tries);
         if !ends_parent || lacking != NO_TILE { break; }
         total = joined(earlier_tiles(level), total);
@@ -108,7 +109,7 @@ fn settle(local: u32, tile: u32, tile_total: Total, is_own: bool, tries: u32) ->
 // Folds the tile `own`, and returns its total once `earlier_tiles` is ready. The last `fold_tile` was of that tile.
 //
 // A missing tile goes through the same code, and so gets the same bits. It may miss another in turn, at a lower level.
-// So at most four rounds settle one more tile, after which the workgroup starts its own afresh.
+// So a round more than there are levels settles one more tile, after which the workgroup starts its own afresh.
 fn look_back(local: u32, own: u32) -> Total {
     var tile = own;
     var tries = wycl_params.look_back.patience;

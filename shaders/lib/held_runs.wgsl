@@ -1,7 +1,8 @@
 // A tile of one line, which a workgroup holds in registers.
 //
 // An invocation loads every GROUP_SIZE-th run of the tile, so that neighbours load adjacent memory. Only the runs'
-// totals pass through workgroup memory. There each invocation has a share of RUNS adjacent ones.
+// totals pass through workgroup memory. There each invocation has a share of RUNS adjacent ones. The workgroup is one
+// team, so TEAMS is 1 and LANES is GROUP_SIZE.
 //
 // Uses: lib/cursor, lib/runs, lib/scan_lanes, stubs/source, stubs/length
 
@@ -16,7 +17,7 @@ var<private> held: array<Run, RUNS>;
 // Each run of the tile has its total here, and later what lies before it.
 var<workgroup> run_totals: array<Shared, GROUP_SIZE * RUNS + GROUP_SIZE * RUNS / 32u>;
 
-// An invocation's view of the tile from element `first`. The line's whole runs `end` at some element after the first.
+// An invocation's view of the tile from element `first`. `end` is where the line's last whole run ends.
 struct Tile { local: u32, start: Cursor, first: u32, end: u32 }
 
 fn run_start(tile: Tile, n: u32) -> u32 { return tile.first + (tile.local + n * GROUP_SIZE) * RUN; }

@@ -1,5 +1,5 @@
 // Scans a tile whose results lie side by side from a multiple of 16 bytes. Those of a run fill one such vector,
-// which the invocation that loaded the run stores.
+// which the invocation that loaded the run stores. So RUN is 4 for results of 32 bits, and 2 for those of 64.
 //
 // Uses: lib/held_runs, stubs/vectors
 

@@ -21,7 +21,8 @@ struct wycl_Params {
 @group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
 @group(0) @binding(3) var<storage, read_write> board: array<atomic<u32>>;
 
-var<workgroup> bins: array<atomic<u32>, PASSES * DIGITS>;
+// The last takes what lies past the piece.
+var<workgroup> bins: array<atomic<u32>, PASSES * DIGITS + 1u>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
@@ -40,8 +41,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         for (var each = 0u; each < DEPTH; each++) {
             compare(keys[each], first_key);
             for (var each_place = 0u; each_place < PASSES; each_place++) {
-                // With a branch, a compiler would move each load into it.
-                atomicAdd(&bins[each_place * DIGITS + digit_in(keys[each], each_place)], u32(first + each * GROUP_SIZE < piece.end));
+                // With a branch, a compiler would move each load into it. NVIDIA adds equal constants at once.
+                atomicAdd(&bins[select(PASSES * DIGITS, each_place * DIGITS + digit_in(keys[each], each_place), first + each * GROUP_SIZE < piece.end)], 1u);
             }
         }
     }

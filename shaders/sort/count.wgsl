@@ -20,7 +20,8 @@ struct wycl_Params {
 // All levels but the first start as zeros.
 @group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
 
-var<workgroup> bins: array<atomic<u32>, DIGITS>;
+// The last takes what lies past the piece.
+var<workgroup> bins: array<atomic<u32>, DIGITS + 1u>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
@@ -38,8 +39,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         for (var each = 0u; each < DEPTH; each++) { keys[each] = key_of(bits_of(element_at(piece.line, min(first + each * GROUP_SIZE, piece.end - 1u)))); }
         for (var each = 0u; each < DEPTH; each++) {
             compare(keys[each], first_key);
-            // With a branch, a compiler would move each load into it.
-            atomicAdd(&bins[digit_in(keys[each], duty.place)], u32(first + each * GROUP_SIZE < piece.end));
+            // With a branch, a compiler would move each load into it. NVIDIA adds equal constants at once.
+            atomicAdd(&bins[select(DIGITS, digit_in(keys[each], duty.place), first + each * GROUP_SIZE < piece.end)], 1u);
         }
     }
     if wycl_params.sorting.pass_number == 0u { end_comparing(local); } else { workgroupBarrier(); }

@@ -112,6 +112,7 @@ fn look_back(local: u32, piece: Piece, place: u32, in_tile: ByDigit) -> ByDigit 
         for (var each = 0u; each < OWN_DIGITS; each++) {
             if local < KEEPERS && lookings[each].left == lacking + 1u {
                 let count = atomicLoad(&slots[TILE + OWN_DIGITS * local + each]);
+                // The tile may never post, and the next pass needs its parity. If this overwrites more, readers only go further.
                 post_count(lacking, OWN_DIGITS * local + each, count);
                 lookings[each] = Looking(lookings[each].sum + count, lacking);
             }

@@ -8,7 +8,6 @@ alias sorted_Item = u32;
 
 @group(0) @binding(2) var<storage, read> tree: array<vec4<u32>>;
 
-fn tree_len() -> u32 { return 0u; }
 fn sorted_load(place: u32) -> sorted_Item { return 0u; }
 fn words_of(key: sorted_Item) -> Words { return Words(); }
 fn precedes(a: Words, b: Words, if_equal: bool) -> bool { return false; }

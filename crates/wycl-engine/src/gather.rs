@@ -44,8 +44,9 @@ impl Placing {
         })
     }
 
-    /// The row-major place in `table` of each element that the indices name, as a `u64`. They are `u32`s or `u64`s in
-    /// range, or else [`NO_PLACE`], and have the second of the [shapes](Placing::shapes). `named` is the first.
+    /// The row-major place in `table` of each element that the indices name, as a `u32` if that holds all and else as a
+    /// `u64`. They are `u32`s or `u64`s in range, or else [`NO_PLACE`], and have the second of the
+    /// [shapes](Placing::shapes). `named` is the first.
     pub fn places(self, table: &Graph, indices: &Graph, named: &[u64]) -> Built {
         let (Self::Slices(axis) | Self::Along(axis)) = self else { return Ok(indices.clone()) };
         let (shape, rank) = (table.shape(), table.shape().len());
@@ -55,6 +56,7 @@ impl Placing {
         let strides = index_strides(shape, &vec![true; rank]);
         let walked = Vec::from_iter((0..rank).filter(|&own| own != axis && shape[own] > 1));
 
+        let is_narrow = table.count() < NO_PLACE.into();
         let mut body =
             format!("let at = {}; var place = wycl_u64_mul(at, stride_{axis}); ", widened(indices));
         for (own, at) in walked.iter().filter_map(|&own| Some((own, axis_for(own)?))) {
@@ -63,8 +65,16 @@ impl Placing {
                 "place = wycl_u64_add(place, wycl_u64_mul(wycl_u64({at}, 0u), stride_{own})); "
             );
         }
-        body += "let none = select(0u, 0xffffffffu, at.hi == 0xffffffffu); return Value(place.lo | none, place.hi | none);";
-        let mut map = indices.formula(&body, ScalarType::U64).broadcast(named);
+        // Where only the low word is used, a compiler drops the work for the high one.
+        body += "let none = select(0u, 0xffffffffu, at.hi == 0xffffffffu); ";
+        body += if is_narrow {
+            "return place.lo | none;"
+        } else {
+            "return Value(place.lo | none, place.hi | none);"
+        };
+        let mut map = indices
+            .formula(&body, if is_narrow { ScalarType::U32 } else { ScalarType::U64 })
+            .broadcast(named);
         for &own in walked.iter().chain([&axis]) {
             map = map.knowing(&format!("stride_{own}"), strides[own] as u64);
         }

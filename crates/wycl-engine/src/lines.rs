@@ -167,9 +167,8 @@ impl Lines {
 
     /// A copy in scratch memory, where each line lies together.
     pub fn copied(&self, job: &mut Job) -> Result<RawSource> {
-        let rows = job.scratch(self.source.element(), self.space.outputs() * self.len())?;
-        let copy = Table::dense(&rows, self.space.outputs(), self.len())?
-            .unfolded(&self.source.shape, &self.is_within)?;
+        let copy =
+            Table::lines_together(job, self.source.element(), &self.source.shape, &self.is_within)?;
         self.source.store(job, &copy)?;
         let mut source = RawSource::from(copy);
         source.length.clone_from(&self.source.length);

@@ -4,8 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Alignment, Arguments, Binding, ElementType, Length, PerAxis, RawArray, RawView, Runtime,
-    ScalarType, Scope, Shader, Storage, Words, raising,
+    Alignment, Arguments, Binding, Compiler, ElementType, Length, PerAxis, RawArray, RawView,
+    Runtime, ScalarType, Scope, Shader, Storage, Words, raising,
 };
 use wycl_runtime::{Queue, Result};
 
@@ -77,6 +77,17 @@ impl RawSource {
     /// A bit for each kind of fault that its maps may find.
     pub(crate) fn faults(&self) -> u32 {
         self.stages().iter().fold(0, |kinds, stage| kinds | stage.code.faults())
+    }
+
+    /// The buffers of its maps' tables.
+    pub(crate) fn tables(&self) -> usize {
+        self.stages().iter().map(|stage| stage.code.environment.bindings()).sum()
+    }
+
+    /// The most buffers that it takes in a kernel.
+    pub fn bindings(&self) -> usize {
+        let reports = self.faults() != 0 || self.has_rationed_loops();
+        self.views.len() + self.tables() + usize::from(reports) + usize::from(self.length.is_some())
     }
 
     /// The same elements, up to another `length`.
@@ -177,10 +188,16 @@ impl RawSource {
         self.fused.iter().try_for_each(|fused| fused.declare(shader, is_stored))?;
         let faults = self.faults();
         if faults != 0 {
+            // FXC would take the returns of an inner `main` to vary.
+            let raise = match self.queue.compiler() {
+                Compiler::Fxc => format!(
+                    "if doubt.x != 0u {{ if is_live_in_run(at, n) {{ {} }} }}",
+                    raising(faults, "doubt")
+                ),
+                _ => shader.raising_at_the_end(faults, "doubt", "is_live_in_run(at, n)"),
+            };
             kernel.push(format!(
-                "fn settled(value: op_Value, at: Cursor, n: u32) -> op_Value {{ let doubt = wycl_private_catch(); \
-                 if doubt.x != 0u {{ if is_live_in_run(at, n) {{ {} }} }} return value; }}",
-                raising(faults, "doubt")
+                "fn settled(value: op_Value, at: Cursor, n: u32) -> op_Value {{ let doubt = wycl_private_catch(); {raise} return value; }}"
             ));
         }
         let evaluate = |(k, inputs): (usize, &Vec<String>)| match &self.fused {

@@ -254,9 +254,9 @@ impl Stages {
         let (mut text, mut index, mut all) =
             (format!("let wycl_axes = {axes}(); "), String::from("0u"), String::new());
         for n in 0..rank {
-            text += &format!(
-                "let wycl_at_{n} = wycl_position.lo / wycl_axes[{n}].x % wycl_axes[{n}].y; "
-            );
+            // The last axis has the stride 1.
+            let divided = if n + 1 < rank { format!(" / wycl_axes[{n}].x") } else { String::new() };
+            text += &format!("let wycl_at_{n} = wycl_position.lo{divided} % wycl_axes[{n}].y; ");
             index = format!("({index}) * wycl_axes[{n}].y + wycl_at_{n}");
             all += &format!("wycl_at_{n}, ");
         }

@@ -48,6 +48,18 @@ impl Table {
         Self::dense(&job.scratch(element, rows * columns)?, rows, columns)
     }
 
+    /// Scratch memory of any size under this `shape`, in which each line lies together.
+    pub fn lines_together(
+        job: &mut Job,
+        element: ElementType,
+        shape: &[u64],
+        is_within: &[bool],
+    ) -> Result<RawView> {
+        let [rows, columns] = folded(shape, is_within);
+        Self::dense(&job.scratch(element, rows * columns)?, rows, columns)?
+            .unfolded(shape, is_within)
+    }
+
     /// `view` with a row for each line, if its strides allow that.
     pub fn of(view: &RawView, is_within: &[bool]) -> Option<Self> {
         let (span, shape) =

@@ -87,13 +87,16 @@ pub struct LookBackTuning {
     /// The workgroup of a scan, and the most runs that an invocation holds. Both are powers of two.
     pub scan_group_size: u32,
     pub scan_runs: u32,
-    /// The same for runs of keys.
+    /// A scan folds a tile in two halves, if their runs' totals together have more bytes than this for each invocation.
+    pub scan_total_bytes: u32,
+    /// The workgroup and the runs for runs of keys.
     pub keyed_group_size: u32,
     pub keyed_runs: u32,
     /// The most workgroup memory for either.
     pub tile_bytes: u32,
     pub select_group_size: u32,
-    /// The fewest children of a node of `lib/earlier_tiles.wgsl`, and the words from one node to the next.
+    /// The levels of `lib/earlier_tiles.wgsl`, the fewest children of a node, and the words from one node to the next.
+    pub levels: u32,
     pub window: u32,
     pub node_words: u32,
     /// The tries after which a workgroup computes a missing node itself.
@@ -117,14 +120,16 @@ impl LookBackTuning {
     /// None of these has been measured in wycl's own kernels. Where a reason is given, it is from hand-written
     /// kernels of the same design, on an H200.
     pub const DISCRETE: Self = Self {
-        scan_group_size: 256,
+        scan_group_size: 128,
         // With 8, a scan of 2^28 f32 took 26% longer.
         scan_runs: 16,
+        scan_total_bytes: 64,
         keyed_group_size: 256,
         keyed_runs: 8,
         // NVIDIA's driver gives a multiprocessor 48 KiB, so two workgroups fit.
         tile_bytes: 24 << 10,
         select_group_size: 256,
+        levels: 4,
         window: 32,
         // A cache line each. With nodes side by side, that scan took 23% longer.
         node_words: 32,
@@ -152,7 +157,7 @@ pub struct OrderTuning {
     pub sort_tile: SortTile,
     /// The scratch copies in which pairs are packed between passes: 0, 1 or 2.
     pub packed_copies: u32,
-    /// With two, they may take this much. More would not stay in the queue's pool from one call to the next.
+    /// With two, they may take this much.
     pub most_copy_bytes: u64,
     /// The workgroups that a pass of a radix sort should have at most, and those that keep the device busy.
     pub sort_groups: u64,
@@ -198,11 +203,25 @@ pub struct KeyedTuning {
     pub few_grain: u32,
 }
 
+/// The numbers for windows.
+#[derive(Clone, Copy, Debug)]
+pub struct WindowTuning {
+    /// Windows are folded each by itself if an element lies in at most so many.
+    pub most_overlap: u64,
+    /// The windows that an invocation then takes.
+    pub batch: u32,
+    pub group_size: u32,
+    /// The most slots of a lane, which are odd, and the most workgroup memory of a tile.
+    pub share: u32,
+    pub tile_bytes: u32,
+}
+
 /// What is fast on a class of device.
 #[derive(Clone, Debug)]
 pub struct Tuning {
     pub order: OrderTuning,
     pub keyed: KeyedTuning,
+    pub window: WindowTuning,
     /// With none, no workgroup ever waits for another.
     #[cfg(not(target_family = "wasm"))]
     pub look_back: Option<LookBackTuning>,
@@ -262,6 +281,13 @@ impl Tuning {
     pub const GPU: Self = Self {
         #[cfg(not(target_family = "wasm"))]
         look_back: None,
+        window: WindowTuning {
+            most_overlap: 4,
+            batch: 4,
+            group_size: 256,
+            share: 9,
+            tile_bytes: 16 << 10,
+        },
         keyed: KeyedTuning {
             // With 4, a histogram of 4,096 bins is 16% slower.
             words_in_flight: 16,
@@ -356,7 +382,7 @@ impl Tuning {
         look_back: Some(LookBackTuning::DISCRETE),
         order: OrderTuning {
             sort_tile: LookBackTuning::DISCRETE.sort_tile,
-            most_copy_bytes: 896 << 20,
+            most_copy_bytes: 2 << 30,
             ..Self::GPU.order
         },
         ..Self::GPU
@@ -369,6 +395,13 @@ impl Tuning {
     pub const CPU: Self = Self {
         #[cfg(not(target_family = "wasm"))]
         look_back: None,
+        window: WindowTuning {
+            most_overlap: 9,
+            batch: 1,
+            group_size: 16,
+            share: 15,
+            tile_bytes: 16 << 10,
+        },
         keyed: KeyedTuning {
             words_in_flight: 0,
             words_an_invocation: 4096,

@@ -184,6 +184,10 @@ pub trait Runtime {
     /// The fewest invocations of a sub-group, if kernels may use those and their barriers, and otherwise 0.
     fn least_sub_group(&self) -> u32;
 
+    /// Sets every bit of the memory that it keeps for reuse, so that a test cannot pass on old results.
+    #[cfg(not(target_family = "wasm"))]
+    fn spoil_idle_memory(&self) -> Result<()>;
+
     /// Where the engine keeps the tuning that was imposed on this queue.
     #[cfg(not(target_family = "wasm"))]
     fn imposed_tuning(&self) -> &ImposedTuning;
@@ -225,6 +229,16 @@ impl Runtime for Queue {
 
     fn simd_width(&self) -> u32 {
         self.device().simd_width
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn spoil_idle_memory(&self) -> Result<()> {
+        let mut job = crate::gpu::Job::new(self);
+        for bytes in self.context.pools()[0].idle_sizes() {
+            let words = job.scratch(crate::element::ScalarType::U32.into(), bytes / 4)?;
+            job.fill(&words, &[0xff; 4])?;
+        }
+        job.run().map(drop)
     }
 
     fn least_sub_group(&self) -> u32 {

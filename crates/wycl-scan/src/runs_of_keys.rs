@@ -1,6 +1,6 @@
 //! A reduction over runs of equal keys in one pass, as a scan that starts afresh at each new key.
 
-use wycl_engine::internal::{RawSource, Spec, computed, with_walk_from};
+use wycl_engine::internal::{RawSource, Spec, Tuning, computed, with_walk_from};
 use wycl_runtime::internal::{Copying, ElementType, Job, Params, RawArray, Runtime, Shader, Words};
 use wycl_runtime::{Element, Result};
 
@@ -28,7 +28,7 @@ pub fn reduce_runs_in_one_pass(
     let keeps_bits =
         key.scalars_of("").iter().all(|(_, scalar)| !scalar.is_float() || scalar.size() > 2);
     let is_fit = keeps_bits && len.min(room) > 0 && !key_view.storage.aliases(&result_view.storage);
-    if !is_fit || Planner::of(values, Some(operator)).is_none() {
+    if !is_fit || Tuning::of(job.queue()).look_back.is_none() {
         return Ok(false);
     }
     let pair = ElementType::tuple([key.widened(), values.element().widened()]);

@@ -45,10 +45,7 @@ impl Scatter<'_> {
         let Self { base, placing, indices, values, are_distinct } = *self;
         check_limit("elements in the output of a scatter", base.count(), u64::from(NO_PLACE) - 1)?;
         let values = values.guarded(&indices.formula("x != 0xffffffffu", ScalarType::Bool).0?)?;
-        let places_of = |indices: &Graph| match placing {
-            Placing::Flat => Ok(indices.clone()),
-            _ => placing.places(base, indices, values.shape())?.formula("x.lo", ScalarType::U32).0,
-        };
+        let places_of = |indices: &Graph| placing.places(base, indices, values.shape());
         if let Placing::Slices(axis) = placing
             && values.count() > indices.count()
         {

@@ -1,4 +1,4 @@
-//! Long windows, in time that does not grow with them.
+//! Long windows that no tile takes, such as those of wide accumulators, in time that does not grow with them.
 //!
 //! The axis is cut into blocks as long as a window. A window is then the end of one block and the start of the next, and
 //! a scan in each direction gives all of those. This is the method of van Herk, and of Gil and Werman.

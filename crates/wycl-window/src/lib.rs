@@ -3,8 +3,11 @@
 //! Depend on the `wycl` crate, which re-exports this one.
 
 mod blocks;
+mod fold;
 mod geometry;
+mod kernels;
 mod padding;
+mod planner;
 mod stream;
 mod verb;
 

@@ -2,21 +2,14 @@
 
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
-use wycl_engine::internal::{
-    Built, Call, Composition, Graph, Grouping, Limits, Mapping, Operands, Spec,
-};
-use wycl_reduce::internal::Reducing;
-use wycl_runtime::Element;
-use wycl_runtime::internal::{Change, ElementType, ScalarType, check_limit};
+use wycl_engine::internal::{Built, Call, Composition, Graph, Limits, Mapping, Operands, Spec};
+use wycl_runtime::internal::{Change, ScalarType, check_limit};
 use wycl_sort::internal::Quantiling;
 
-use crate::blocks::fold_by_blocks;
+use crate::fold::{fold, slid};
 use crate::geometry::{Geometry, Slide};
-use crate::padding::padded;
+use crate::padding::{needs_padding, padded, pairs};
 
-/// Windows are read directly if an element lies in at most so many. Those reads come from the cache, where the scans of
-/// blocks move seven times the data through memory. Reasoned, and not measured.
-const MAX_OVERLAP: u64 = 16;
 /// Each window of a quantile is searched by itself.
 const MAX_QUANTILE_WINDOW: u64 = 1 << 12;
 
@@ -83,19 +76,6 @@ impl Windows<'_> {
         self.operands.source.shape()[slide.axis]
     }
 
-    /// Pairs of an element of `source` and whether it counts, with the padding; or none if all count.
-    fn pairs(&self, source: &Graph) -> Built<Option<Graph>> {
-        let is_padded = self.limited.is_some()
-            || self.slides.iter().any(|slide| slide.before + slide.after > 0);
-        let pair = ElementType::compact_tuple([source.element(), bool::element_type()]);
-        let pairs = match &self.operands.mask {
-            Some(mask) => source.formula("Value(x, keeps)", pair).with("keeps", mask),
-            None if is_padded => source.formula("Value(x, true)", pair),
-            None => return Ok(None),
-        };
-        if is_padded { padded(pairs.0?, self.slides) } else { pairs.0 }.map(Some)
-    }
-
     fn fold(&self, operator: &Spec, first_index: u64) -> Built {
         let (mut source, mut operator) = (self.operands.source.clone(), operator.clone());
         // A length on the device may leave a window nothing but its padding.
@@ -121,32 +101,20 @@ impl Windows<'_> {
                 .with("place", &places)
                 .0?;
         }
-        if let Some(pairs) = self.pairs(&source)? {
-            (source, operator) = (pairs, operator.masked());
+        if let Some(mask) = &self.operands.mask {
+            (source, operator) = (pairs(&source, Some(mask))?, operator.masked());
         }
-        operator = operator.never_empty();
-
-        let overlap = |slide: &Slide| slide.overlap(self.elements(slide));
-        if self.slides.iter().map(overlap).product::<u64>() <= MAX_OVERLAP {
-            return fold_directly(&source, self.slides, operator);
-        }
-        // The last axis comes first, which keeps a window's elements in row-major order.
-        for (n, slide) in self.slides.iter().enumerate().rev() {
-            let own = if n > 0 { operator.unfinished() } else { operator.clone() };
-            source = match overlap(slide) {
-                ..=MAX_OVERLAP => fold_directly(&source, &[*slide], own)?,
-                _ => fold_by_blocks(&source, *slide, &own)?,
-            };
-            operator = operator.merging();
-        }
-        Ok(source)
+        fold(&source, self.slides, &operator.never_empty())
     }
 
     fn quantiles(&self, quantiling: &Quantiling) -> Built {
         let len = self.slides.iter().fold(1u64, |len, slide| len.saturating_mul(slide.len));
         check_limit("elements in the window of a quantile", len, MAX_QUANTILE_WINDOW)?;
-        let source = &self.operands.source;
-        let pairs = self.pairs(source)?;
+        let (source, mask) = (&self.operands.source, self.operands.mask.as_ref());
+        let pairs = match needs_padding(source, self.slides) {
+            true => Some(padded(pairs(source, mask)?, self.slides)?),
+            false => mask.map(|mask| pairs(source, Some(mask))).transpose()?,
+        };
         let (mut all, mut slides) = (pairs.clone().unwrap_or(source.clone()), self.slides.to_vec());
         // A quantile would copy each window that one binding cannot reach, so those get their axes last.
         let (rank, first) = (all.shape().len(), self.slides[0]);
@@ -194,17 +162,4 @@ impl Windows<'_> {
         let axis = slide.axis + results.shape().len() - source.shape().len();
         results.limited(axis, &count.0?, source.limit().is_some_and(|limit| limit.is_selected))
     }
-}
-
-/// A view of `source` with one more axis for each of `slides`, and the grouping along those.
-fn slid(source: &Graph, slides: &[Slide]) -> Built<Operands> {
-    let slide = |source: Graph, &Slide { axis, len, step, .. }: &Slide| {
-        source.changed(Change::Slide { axis, len, step }, None)
-    };
-    let axes = Grouping::Axes(Vec::from_iter(-(slides.len() as i32)..0));
-    Ok(Operands::of(slides.iter().try_fold(source.clone(), slide)?).by(axes))
-}
-
-fn fold_directly(source: &Graph, slides: &[Slide], operator: Spec) -> Built {
-    Call::new(slid(source, slides)?, Reducing::by(operator)).output(0)
 }

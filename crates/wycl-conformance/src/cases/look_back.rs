@@ -48,10 +48,11 @@ impl Forced {
             let sort_tile = SortTile { teams: 4, team_size: 8, share: 3, wide_share: 2 };
             (tuning.order.sort_tile, tuning.order.depth, tuning.order.network_len) =
                 (sort_tile, 2, 64);
-            (tuning.group_size, tuning.scan_group_size, len) = (32, 8, 30_003);
+            (tuning.group_size, tuning.scan_group_size, len) = (32, 8, 40_003);
             tuning.look_back = Some(LookBackTuning {
                 scan_group_size: 32,
                 scan_runs: 4,
+                scan_total_bytes: 16,
                 keyed_group_size: 32,
                 keyed_runs: 4,
                 select_group_size: 16,
@@ -74,7 +75,7 @@ impl Forced {
         self.tuning.clone().impose_on(&self.queue);
     }
 
-    /// What `call` gives under each of the hardships, which must be the same.
+    /// What `call` gives under each of the hardships, which must be the same. No run finds the memory of the last.
     async fn always<T: PartialEq + std::fmt::Debug>(
         &mut self,
         context: &str,
@@ -83,6 +84,7 @@ impl Forced {
         let mut first = None;
         for hardship in HARDSHIPS.into_iter().rev() {
             self.change(|tuning| (tuning.withheld, tuning.goes_backwards) = hardship);
+            self.queue.spoil_idle_memory()?;
             let found = call().await?;
             match &first {
                 None => first = Some(found),
@@ -114,7 +116,8 @@ async fn scans_repeat_whoever_computes_a_tile(bench: &Bench) -> Checked {
     let (queue, terms) = (forced.queue.clone(), weights(forced.len));
     let (x, sums) = (queue.upload(&terms)?, queue.zeros::<f32>(forced.len.into())?);
     forced.ensure_looks_back(|| x.scan(Sum).prepare(&sums))?;
-    let found = forced.always("sums", async || Ok(x.scan(Sum).await?.into_vec())).await?;
+    let found = forced.always("sums", async || Ok(bits(&x.scan(Sum).await?))).await?;
+    let found = Vec::from_iter(found.into_iter().map(f32::from_bits));
     ensure_searchable(&terms, &found, 0..terms.len(), 0, "sums")?;
 
     // Each of these calls gets the last one's board from the pool, full of other totals.
@@ -329,18 +332,20 @@ async fn sorts_skip_digits_that_never_differ(bench: &Bench) -> Checked {
     Ok(())
 }
 
-/// Runs one plan of a scan, a selection and a sort on two inputs in turn, so that no run can use what the last one left.
-async fn repeat_plan(bench: &Bench, runs: u32) -> Checked {
+/// Runs one plan of a scan, a selection, a sort of pairs and sums by runs on two inputs in turn, so that no run can use what the last one left.
+async fn repeat_plan(bench: &Bench, runs: u32, withheld: u32, share: u32) -> Checked {
     let mut forced = Forced::on(bench).await?;
-    forced.change(|tuning| tuning.withheld = 50);
-    let (queue, len) = (&forced.queue, forced.len / 16);
+    forced.change(|tuning| tuning.withheld = withheld);
+    let (queue, len) = (&forced.queue, forced.len / share);
     let all = weights(2 * len);
     let inputs = [queue.upload(&all[..len as usize])?, queue.upload(&all[len as usize..])?];
     let x = queue.zeros::<f32>(len.into())?;
     let sums = x.scan(Sum);
-    let chain =
-        sums.select("bitcast<u32>(x) % 3u > 0u").map::<u32>("bitcast<u32>(x) * 2654435761u").sort();
-    let digest = chain.map::<u32>("x * (2u * index.lo + 1u)").reduce(WrappingSum);
+    let words =
+        sums.select("bitcast<u32>(x) % 3u > 0u").map::<u32>("bitcast<u32>(x) * 2654435761u");
+    let (keys, values) = words.map::<u32>("x & 0xff0fff0fu").sort().with_values(&words).split();
+    let (_, totals) = values.reduce(WrappingSum).by_runs(keys.map::<u32>("x >> 24u")).split();
+    let digest = totals.map::<u32>("x * (2u * index.lo + 1u)").reduce(WrappingSum);
 
     let mut expected = Vec::new();
     for input in &inputs {
@@ -348,7 +353,10 @@ async fn repeat_plan(bench: &Bench, runs: u32) -> Checked {
         let kept = bits(sums.clone().await?.as_slice()).into_iter().filter(|bits| bits % 3 > 0);
         let mut keys = Vec::from_iter(kept.map(|bits| bits.wrapping_mul(2_654_435_761)));
         keys.sort();
-        let terms = keys.into_iter().zip(0u32..).map(|(key, n)| key.wrapping_mul(2 * n + 1));
+        let totals = keys
+            .chunk_by(|a, b| a >> 24 == b >> 24)
+            .map(|run| run.iter().copied().fold(0, u32::wrapping_add));
+        let terms = totals.zip(0u32..).map(|(key, n)| key.wrapping_mul(2 * n + 1));
         expected.push(terms.fold(0, u32::wrapping_add));
     }
     let runs = if IS_REHEARSAL.get() { 2 } else { runs };
@@ -367,11 +375,14 @@ async fn repeat_plan(bench: &Bench, runs: u32) -> Checked {
 }
 
 async fn a_plan_repeats(bench: &Bench) -> Checked {
-    repeat_plan(bench, 40).await
+    repeat_plan(bench, 40, 50, 16).await
 }
 
 async fn a_plan_repeats_20000_times(bench: &Bench) -> Checked {
-    repeat_plan(bench, 20_000).await
+    repeat_plan(bench, 20_000, 50, 16).await?;
+    repeat_plan(bench, 20_000, 0, 16).await?;
+    // More tiles than run at once.
+    repeat_plan(bench, 1000, 0, 1).await
 }
 
 /// The other cases give these tiles only to a discrete GPU.

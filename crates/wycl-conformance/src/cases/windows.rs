@@ -2,13 +2,14 @@
 
 use fastrand::Rng;
 use wycl::prelude::*;
-use wycl::{Error, unravel_index};
+use wycl::{DeviceKind, Error, unravel_index};
 
 use super::{COMPOSE, compose, iota, scrambled};
 use crate::harness::{Bench, Checked, Limits, ensure_same};
 
 cases!(
     fold_in_order,
+    span_many_tiles,
     give_indices_and_medians,
     forget_what_has_left,
     follow_a_length_on_the_device,
@@ -195,6 +196,24 @@ async fn fold_in_order(bench: &Bench) -> Checked {
     Ok(())
 }
 
+/// Windows that are too long for a tile, along rows and along columns.
+async fn check_long(queue: &Queue, scale: u64) -> Checked {
+    let along = |axis, len, step, before| Along { axis, len, step, before, after: 2 * before };
+    for (shape, slide, limit) in [
+        (vec![2, 900 * scale], along(1, 333 * scale, 1, 0), None),
+        (vec![3, 700 * scale], along(1, 500 * scale, 7, 90 * scale), Some((1, 610 * scale))),
+        (vec![3, 700, 5], along(1, 401, 1, 0), Some((0, 2))),
+    ] {
+        Trial { shape, slides: vec![slide], is_masked: false, limit }.check_order(queue).await?;
+    }
+    Ok(())
+}
+
+async fn span_many_tiles(bench: &Bench) -> Checked {
+    check_long(&bench.native, if bench.native.device().kind() == DeviceKind::Cpu { 1 } else { 4 })
+        .await
+}
+
 async fn give_indices_and_medians(bench: &Bench) -> Checked {
     for seed in 0..4 {
         Trial::draw(seed, 300).check_indices_and_medians(&bench.native).await?;
@@ -299,6 +318,8 @@ async fn that_do_not_fit_are_refused(bench: &Bench) -> Checked {
 }
 
 async fn with_the_kernels_of_a_gpu(bench: &Bench) -> Checked {
+    check_long(bench.queue(Limits::Portable), 4).await?;
+    check_long(bench.queue(Limits::Cramped), 1).await?;
     // One window spans several bindings.
     let slides = vec![Along { axis: 0, len: 9, step: 1, before: 0, after: 0 }];
     let wide = Trial { shape: vec![9, 950], slides, is_masked: false, limit: None };

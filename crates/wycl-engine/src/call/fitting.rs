@@ -54,15 +54,11 @@ impl Room {
     /// How many of so many `views` are too many, beside the tables of `sources`.
     fn surplus<'a>(self, views: usize, sources: impl Iterator<Item = &'a RawSource>) -> usize {
         let (tables, faults) = sources.fold((0, 0), |(tables, faults), source| {
-            (tables + tables_of(source), faults | source.faults())
+            (tables + source.tables(), faults | source.faults())
         });
         let bindings = views + tables + usize::from(faults != 0);
         views.saturating_sub(MAX_INPUTS).max(bindings.saturating_sub(self.bindings))
     }
-}
-
-fn tables_of(source: &RawSource) -> usize {
-    source.stages().iter().map(|stage| stage.code.environment.bindings()).sum()
 }
 
 fn bytes_of(source: &RawSource) -> u64 {
@@ -171,7 +167,7 @@ impl Driver {
         let surplus = room.surplus(views.len(), all());
         let wide = all()
             .enumerate()
-            .filter(|(_, source)| surplus > 0 && source.views.len() + 2 * tables_of(source) > 1);
+            .filter(|(_, source)| surplus > 0 && source.views.len() + 2 * source.tables() > 1);
         let (n, source) = wide.min_by_key(|(_, source)| bytes_of(source))?;
         let pack =
             || packed_size(cheapest_pack(&views, shape, 2).iter().map(|&n| &views[n]), shape).1;

@@ -6,11 +6,11 @@ use wycl_runtime::internal::{ElementType, Origin, ScalarType, check_limit};
 use wycl_shaders::index as wgsl;
 use wycl_sort::internal::{Direction, Word};
 
-/// A tree reads all keys, which fewer needles than this share of them do not repay. Reasoned, and not measured.
-const KEYS_FOR_A_NEEDLE: u64 = 16;
+/// A tree is a copy of all keys, which fewer needles than this share of them do not repay.
+const KEYS_FOR_A_NEEDLE: u64 = 8;
 /// Fewer keys stay in the nearest cache.
 const MIN_KEYS_IN_A_TREE: u64 = 1 << 10;
-/// Ten levels of blocks fill a word.
+/// The places of a tree's nodes must fit a word.
 const MAX_KEYS_IN_A_TREE: u64 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,19 +41,19 @@ impl Table {
             && words <= 2
             && (MIN_KEYS_IN_A_TREE..=MAX_KEYS_IN_A_TREE).contains(&len);
         if suits && needles >= len / KEYS_FOR_A_NEEDLE {
-            let levels = (len - 1).ilog(8);
-            let vectors = 2 * words * ((8u64.pow(levels - 1) - 1) / 7 + len.div_ceil(64));
-            let samples = self.map(
-                "samples_at(index.lo, levels, len)",
-                <[u32; 4]>::element_type(),
-                Side::Left,
-                None,
-            );
-            let samples = samples
-                .functions(&wgsl::SAMPLES.concat())
-                .knowing("levels", levels)
-                .knowing_len("len", &self.keys, 0);
-            self.tree = Some((samples.broadcast(&[vectors]).0?.stored(), levels));
+            let levels = len.ilog(5) + 1;
+            let nodes: u64 = (0..levels).map(|height| (len >> (2 * height + 2)) + 1).sum();
+            let vector = <[u32; 4]>::element_type();
+            if check_fits(self.keys.queue(), nodes * words, vector.size).is_ok() {
+                let samples = self
+                    .map("samples_at(index.lo, nodes, levels, room, len)", vector, Side::Left, None)
+                    .functions(&wgsl::SAMPLES.concat())
+                    .knowing("nodes", nodes as u32)
+                    .knowing("levels", levels)
+                    .knowing("room", len as u32)
+                    .knowing_len("len", &self.keys, 0);
+                self.tree = Some((samples.broadcast(&[nodes * words]).0?.stored(), levels));
+            }
         }
         Ok(self)
     }
@@ -103,7 +103,7 @@ impl Table {
     ) -> Mapping {
         let last = self.keys.shape().len() - 1;
         let find = match &self.tree {
-            Some(_) => "let found = bisect(needle, descend(needle, levels, len));",
+            Some(_) => "let found = descend(needle, levels, room, len);",
             None if last == 0 => "let found = bisect(needle, vec2(0u, len));",
             None => {
                 "let row = index.lo / needles_each * keys_each; let found = bisect(needle, row + vec2(0u, len)) - row;"
@@ -115,6 +115,7 @@ impl Table {
             Some((tree, levels)) => map
                 .functions(&wgsl::DESCEND.concat())
                 .knowing("levels", *levels)
+                .knowing("room", self.keys.count() as u32)
                 .looking_up("tree", tree),
             None if last == 0 => map,
             None => map

@@ -104,7 +104,12 @@ impl Owner {
             let lost = Arc::clone(&context.lost);
             context.backend.on_loss(Box::new(move |cause| drop(lost.set(cause))));
         }
-        Self(Arc::new(context))
+        let context = Arc::new(context);
+        #[cfg(not(target_family = "wasm"))]
+        if has_own_memory {
+            context.let_surplus_linger();
+        }
+        Self(context)
     }
 }
 

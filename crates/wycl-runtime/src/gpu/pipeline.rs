@@ -80,6 +80,7 @@ impl Context {
         {
             shader.end_with_loop_probe();
         }
+        shader.append_epilogue();
         let reports = shader.declare_faults();
         check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
         if reports != 0 && !has_spare {

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{Sender, channel};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -30,17 +31,23 @@ const WAIT_SLICE: Duration = Duration::from_millis(50);
 /// How far the host may run ahead of the device, which bounds the memory in flight.
 const MAX_SUBMISSIONS_AHEAD: usize = 512;
 pub(super) const MAX_BYTES_AHEAD: u64 = 128 << 20;
+/// The pool keeps a surplus for at least this long, and at most twice as long. New memory takes 50 ms a gibibyte on an H200, which is a hundred times
+/// what most calls take to fill it.
+const LINGERING: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Poller {
     /// Starts on first need.
     thread: Mutex<Option<(Sender<Task>, JoinHandle<()>)>>,
+    /// No thread starts after that, which would keep the device open for ever.
+    has_stopped: AtomicBool,
     backlog: Mutex<Backlog>,
 }
 
 enum Task {
     Wait(Option<Handle>, oneshot::Sender<Result<()>>),
     FlushWhenDry,
+    WatchPool,
 }
 
 #[derive(Default)]
@@ -53,6 +60,7 @@ struct Backlog {
 impl Poller {
     /// A thread left to itself would close the device while the process unloads the driver.
     pub(super) fn stop(&self) {
+        self.has_stopped.store(true, Ordering::Relaxed);
         let thread = lock(&self.thread).take();
         if let Some((sender, thread)) = thread {
             drop(sender);
@@ -85,22 +93,49 @@ impl Context {
     /// Whether the thread has taken `task`. It may fail to start.
     fn delegate(self: &Arc<Self>, task: Task) -> bool {
         let mut thread = lock(&self.poller.thread);
-        if thread.is_none() {
+        if thread.is_none() && !self.poller.has_stopped.load(Ordering::Relaxed) {
             let (context, (sender, receiver)) = (Arc::clone(self), channel());
-            let mut last_sent = None;
-            let serve = move || {
-                receiver
-                    .iter()
-                    .for_each(|task| exit::unless_exiting(|| context.serve(task, &mut last_sent)))
-            };
+            let serve = move || context.serve_all(&receiver);
             let spawned = std::thread::Builder::new().name("wycl-poll".into()).spawn(serve);
             *thread = spawned.ok().map(|handle| (sender, handle));
         }
         thread.as_ref().is_some_and(|(sender, _)| sender.send(task).is_ok())
     }
 
-    fn serve(self: &Arc<Self>, task: Task, last_sent: &mut Option<Instant>) {
+    /// Lets a loop of large calls find its memory in the pool.
+    pub(super) fn let_surplus_linger(self: &Arc<Self>) {
+        let context = Arc::downgrade(self);
+        let watch =
+            move || context.upgrade().is_some_and(|context| context.delegate(Task::WatchPool));
+        let _ = self.data.watch.set(Box::new(watch));
+    }
+
+    fn serve_all(self: &Arc<Self>, tasks: &Receiver<Task>) {
+        let (mut last_sent, mut ages_at) = (None, None::<Instant>);
+        loop {
+            if ages_at.take_if(|at| *at <= Instant::now()).is_some() {
+                exit::unless_exiting(|| {
+                    ages_at = self.data.age().then(|| Instant::now() + LINGERING)
+                });
+            }
+            match tasks.recv_timeout(
+                ages_at.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now())),
+            ) {
+                Ok(task) => exit::unless_exiting(|| self.serve(task, &mut last_sent, &mut ages_at)),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    }
+
+    fn serve(
+        self: &Arc<Self>,
+        task: Task,
+        last_sent: &mut Option<Instant>,
+        ages_at: &mut Option<Instant>,
+    ) {
         match task {
+            Task::WatchPool => *ages_at = Some(Instant::now()),
             Task::Wait(submission, sender) => drop(sender.send(self.wait_for(submission.as_ref()))),
             // The batch's own ticket and outputs get any error.
             Task::FlushWhenDry => {

@@ -74,6 +74,21 @@ impl Shader {
         }
     }
 
+    /// As [`raising`] where `condition` holds, but the report waits until the invocation ends. That takes no branch, which
+    /// would keep the loads of several elements apart.
+    pub fn raising_at_the_end(&mut self, kinds: u32, doubt: &str, condition: &str) -> String {
+        let mut statements = String::new();
+        for (kind, name) in named(kinds) {
+            let found = self.fresh_prefix() + "found";
+            self.text += &format!("var<private> {found}: u32;\n");
+            self.epilogue += &format!("if {found} != 0u {{ {START}{name}(~{found}); }} ");
+            statements += &format!(
+                "{found} = max({found}, select(0u, ~{doubt}.y, ({doubt}.x == {kind}u + 1u) & {condition})); "
+            );
+        }
+        statements
+    }
+
     /// Declares the functions by which its text reports faults, and returns a bit for each kind of those.
     ///
     /// `wycl_private_report_NAME_if_unbalanced(amount)` is for a fault that a dispatch has if its amounts do not add

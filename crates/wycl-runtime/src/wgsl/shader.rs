@@ -26,6 +26,8 @@ const KERNEL_PREFIX: &str = "wycl_0_";
 #[derive(Default)]
 pub struct Shader {
     pub(super) text: String,
+    /// The statements with which each invocation ends.
+    pub(super) epilogue: String,
     pub(crate) source_map: SourceMap,
     pub(crate) interface: Interface,
     pub(crate) uses_f64: bool,

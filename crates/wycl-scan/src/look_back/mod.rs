@@ -60,6 +60,7 @@ impl Planner {
 impl Kernel {
     pub(crate) fn declare(self, queue: &Queue, scope: &mut Scope<'_>) {
         declare_look_back(queue, scope);
+        scope.set("TILE_LEVELS", self.levels);
         scope.set("WINDOW", self.window);
         scope.set("TOTAL_WORDS", self.total_words);
         scope.set("NODE_WORDS", self.node_words);

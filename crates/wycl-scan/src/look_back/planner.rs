@@ -2,8 +2,6 @@
 
 use wycl_engine::internal::{Limits, LookBackTuning, most_tiles, tree_bytes};
 
-/// The levels of `lib/earlier_tiles.wgsl`.
-pub(super) const LEVELS: u32 = 3;
 /// A larger total takes too many words of the board, and too long to fold.
 const MAX_TOTAL_BYTES: u32 = 16;
 /// What an invocation keeps in registers.
@@ -11,9 +9,7 @@ const MAX_HELD_BYTES: u32 = 256;
 /// With fewer runs, too few loads are in flight.
 const MIN_RUNS: u32 = 4;
 /// A bound on the trips of one round of `look_back`, once it no longer waits: its own, and a few at each level.
-pub(super) const ROUND_TRIPS: u64 = 16;
-/// The most rounds that settle one missing tile.
-pub(super) const ROUNDS_A_TILE: u64 = LEVELS as u64 + 1;
+pub(super) const ROUND_TRIPS: u64 = 20;
 
 pub(crate) struct Planner {
     pub(crate) limits: Limits,
@@ -25,7 +21,7 @@ pub(crate) struct Held {
     /// The workgroup and the runs that the tuning asks for.
     pub(crate) group_size: u32,
     pub(crate) runs: u32,
-    /// The elements of a run, and their bytes over all inputs.
+    /// The elements of a run, and their bytes over all inputs. Where a tile has two halves, a run of each.
     pub(crate) run: u32,
     pub(crate) run_bytes: u32,
     /// An accumulator in memory, and in workgroup memory.
@@ -39,6 +35,7 @@ pub(crate) struct Kernel {
     pub(crate) group_size: u32,
     /// Those that an invocation loads.
     pub(crate) runs: u32,
+    pub(super) levels: u32,
     pub(super) window: u32,
     pub(super) total_words: u32,
     pub(super) node_words: u32,
@@ -51,15 +48,21 @@ pub(crate) struct Tiling {
 }
 
 impl Kernel {
+    /// The most rounds that settle one missing tile.
+    pub(super) fn rounds_a_tile(self) -> u64 {
+        u64::from(self.levels) + 1
+    }
+
     /// The workgroup memory of the look-back itself.
     pub(super) fn local_bytes(self) -> u32 {
-        (4 * LEVELS * self.window * self.total_words).next_multiple_of(16) + 16
+        (4 * self.levels * self.window * self.total_words).next_multiple_of(16) + 16
     }
 }
 
 impl Tiling {
     pub(super) fn board_words(self) -> u64 {
-        let nodes = (0..LEVELS).map(|level| self.tiles / u64::from(self.kernel.window).pow(level));
+        let nodes = (0..self.kernel.levels)
+            .map(|level| self.tiles / u64::from(self.kernel.window).pow(level));
         nodes.sum::<u64>() * u64::from(self.kernel.node_words)
     }
 }
@@ -100,18 +103,21 @@ impl Planner {
         own_bytes: u32,
     ) -> Option<Tiling> {
         let (Self { limits, tuning }, total_words) = (self, total_bytes / 4);
+        let levels = tuning.levels.max(1);
         let windows = (tuning.window.max(2).ilog2()..16).map(|bits| 1 << bits);
         let window = windows
-            .take_while(|window| LEVELS * window <= group_size)
-            .find(|&window| tiles <= u64::from(window).pow(LEVELS))?;
+            .take_while(|window| levels * window <= group_size)
+            .find(|&window| tiles <= u64::from(window).saturating_pow(levels))?;
         let node_words = tuning.node_words.max(total_words + 1);
-        let tiling =
-            Tiling { kernel: Kernel { group_size, runs, window, total_words, node_words }, tiles };
-        let waiting = u64::from(LEVELS) * u64::from(tuning.patience) + ROUND_TRIPS;
+        let tiling = Tiling {
+            kernel: Kernel { group_size, runs, levels, window, total_words, node_words },
+            tiles,
+        };
+        let waiting = u64::from(levels) * u64::from(tuning.patience) + ROUND_TRIPS;
         let fits = total_bytes <= MAX_TOTAL_BYTES
             && own_bytes + tiling.kernel.local_bytes() <= limits.local_bytes.min(tuning.tile_bytes)
             && 4 * tiling.board_words() <= limits.binding_bytes
-            && tiles <= most_tiles(limits, waiting, ROUNDS_A_TILE * ROUND_TRIPS);
+            && tiles <= most_tiles(limits, waiting, tiling.kernel.rounds_a_tile() * ROUND_TRIPS);
         fits.then_some(tiling)
     }
 }

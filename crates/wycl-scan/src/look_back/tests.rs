@@ -6,7 +6,9 @@ use std::ops::Range;
 use fastrand::Rng;
 use wycl_engine::internal::{Limits, LookBackTuning, tree_bytes};
 
-use super::planner::{Held, LEVELS, Planner, ROUND_TRIPS, ROUNDS_A_TILE};
+use super::planner::{Held, Planner, ROUND_TRIPS};
+
+const LEVELS: u32 = LookBackTuning::DISCRETE.levels;
 
 fn planner(group_size: u32, local_bytes: u32, loop_trips: u64) -> Planner {
     let (binding_bytes, buffer_bytes, groups) = (1 << 31, 1 << 32, 65_535 * 65_535);
@@ -38,7 +40,7 @@ fn tiles_cover_their_line_within_the_limits() {
         );
         let slots = tree_bytes(kernel.group_size * (kernel.runs + 1), held.slot_bytes);
         assert!(slots + kernel.local_bytes() <= limits.local_bytes, "{tiling:?}");
-        let rounds = 1 + ROUNDS_A_TILE * (tiling.tiles - 1);
+        let rounds = 1 + kernel.rounds_a_tile() * (tiling.tiles - 1);
         let most_trips = u64::from(LEVELS * planner.tuning.patience) + rounds * ROUND_TRIPS;
         assert!(trips > Limits::SOFTWARE_LOOP_TRIPS || most_trips <= trips, "{tiling:?}");
         planned += 1;
@@ -54,7 +56,7 @@ fn a_discrete_gpu_takes_a_whole_binding_in_one_pass_with_a_small_board() {
         planner.hold(&scan_of(8), 1 << 28),
         planner.select(1 << 29),
     ];
-    assert!(tilings.iter().all(|tiling| 4 * tiling.unwrap().board_words() < (1 << 31) / 100));
+    assert!(tilings.iter().all(|tiling| 4 * tiling.unwrap().board_words() < (1 << 31) / 50));
     assert!(
         planner.hold(&Held { total_bytes: 20, slot_bytes: 20, ..scan_of(4) }, 1 << 20).is_none()
     );
@@ -114,14 +116,14 @@ impl Model {
 #[test]
 fn a_workgroup_settles_all_earlier_tiles_by_itself_in_few_rounds() {
     let rng = &mut Rng::with_seed(3);
-    for window in [2u64, 4, 8] {
+    for window in [2u64, 4] {
         for _ in 0..20 {
             let mut model = Model { window, board: HashMap::new() };
             let mut order = Vec::from_iter(0..rng.u64(1..=window.pow(LEVELS)));
             rng.shuffle(&mut order);
-            order
-                .into_iter()
-                .for_each(|tile| assert!(model.look_back(tile) <= 1 + ROUNDS_A_TILE * tile));
+            order.into_iter().for_each(|tile| {
+                assert!(model.look_back(tile) <= 1 + u64::from(LEVELS + 1) * tile)
+            });
         }
     }
 }

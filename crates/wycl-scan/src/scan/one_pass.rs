@@ -26,18 +26,23 @@ impl Passes<'_> {
         let Some((runs, planner)) = runs.zip(Planner::of(source, Some(operator))) else {
             return Ok(false);
         };
+        let (tuning, each) = (&planner.tuning, planner.tuning.scan_runs.min(MAX_SHARE / runs.len));
+        let has_halves =
+            !load.nests && each > 1 && each * load.slot_bytes > tuning.scan_total_bytes;
+        let halves = 1 + u32::from(has_halves);
         let held = Held {
-            group_size: planner.tuning.scan_group_size,
-            runs: planner.tuning.scan_runs.min(MAX_SHARE / runs.len),
-            run: runs.len,
-            run_bytes: runs.bytes(load.input_bytes),
+            group_size: tuning.scan_group_size,
+            runs: each / halves,
+            run: runs.len * halves,
+            run_bytes: runs.bytes(load.input_bytes) * halves,
             total_bytes: load.accumulator_bytes,
             slot_bytes: load.slot_bytes,
         };
         let Some(tiling) = planner.hold(&held, len) else { return Ok(false) };
 
         let continues = !own.is_alone();
-        let key = ("scan in one pass", tiling.kernel, runs, continues, source, operator);
+        let key =
+            ("scan in one pass", tiling.kernel, runs, [continues, has_halves], source, operator);
         let pipeline =
             source.queue.pipeline(key, wycl_shaders::scan::ONE_PASS, &|shader, scope| {
                 tiling.kernel.declare_held(
@@ -47,6 +52,7 @@ impl Passes<'_> {
                     (operator, load.nests),
                 )?;
                 declare_vectors(shader, scope, &operator.output);
+                scope.set("HAS_HALVES", has_halves);
                 scope.set("CONTINUES", continues);
                 if continues {
                     let totals = shader.bind("carries".into(), "u32", true);

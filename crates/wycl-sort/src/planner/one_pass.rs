@@ -62,7 +62,7 @@ impl Planner {
             && tiles <= most_tiles(limits, waiting, tile.helping_trips())
             && 4 * DIGITS * tiles <= limits.binding_bytes
             && 4 * DIGITS * u64::from(passes + 1) <= limits.binding_bytes
-            && 4 * DIGITS as u32 * passes + SPARE_BYTES <= limits.local_bytes;
+            && 4 * DIGITS as u32 * passes + 2 * SPARE_BYTES <= limits.local_bytes;
         fits.then_some(OnePass { tuning, tile, ranking, tiles, census_piece_len })
     }
 }

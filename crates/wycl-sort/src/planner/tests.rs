@@ -110,7 +110,7 @@ fn a_sort_that_looks_back_fits_and_ends_without_any_help() {
 fn pairs_get_a_second_copy_only_where_memory_is_plentiful() {
     let [discrete, portable, _, software] = planners();
     assert_eq!(
-        [20, 25, 27, 29].map(|power| discrete.packed_copies(1 << power, 2, 4)),
+        [1 << 20, 1 << 27, 3 << 26, 1 << 29].map(|count| discrete.packed_copies(count, 2, 4)),
         [2, 2, 1, 0]
     );
     assert_eq!([20, 24, 25].map(|power| portable.packed_copies(1 << power, 2, 4)), [2, 1, 0]);

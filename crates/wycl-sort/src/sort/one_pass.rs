@@ -1,12 +1,15 @@
 //! The passes of a radix sort that looks back. One read counts all digits, and each pass is then one dispatch.
 
-use wycl_engine::internal::{Division, Ranking, Space, declare_look_back, with_look_back};
+use wycl_engine::internal::{Division, Lines, Ranking, Space, declare_look_back, with_look_back};
 use wycl_runtime::internal::{Arguments, Job, Params, RawBuffer, Runtime};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::sort as wgsl;
 
 use super::radix::Pass;
 use crate::planner::{DIGITS, OnePass, Planner};
+
+/// The counts, the board, the given values, and two outputs.
+const OWN_BINDINGS: usize = 5;
 
 /// The memory of `sort/one_pass.wgsl`.
 pub(super) struct Board {
@@ -17,16 +20,20 @@ pub(super) struct Board {
 }
 
 impl Board {
-    /// For one line of `len` pairs, if the device looks back.
+    /// For `lines` that are sorted one at a time, if the device looks back.
     pub(super) fn new(
         job: &mut Job,
         planner: &Planner,
-        len: u64,
+        lines: &Lines,
         pair_bytes: u32,
         passes: u32,
     ) -> Result<Option<Self>> {
         let sub_groups = [job.queue().least_sub_group(), job.queue().simd_width()];
-        let Some(plan) = planner.one_pass(len, pair_bytes, passes, sub_groups) else {
+        let has_room = lines.source.bindings() + OWN_BINDINGS
+            <= job.queue().capabilities().max_storage_buffers as usize;
+        let Some(plan) =
+            planner.one_pass(lines.len(), pair_bytes, passes, sub_groups).filter(|_| has_room)
+        else {
             return Ok(None);
         };
         let counts = job.scratch(u32::element_type(), DIGITS * u64::from(passes) + 4)?;
@@ -57,13 +64,7 @@ impl Board {
             line,
             Division { groups: *tiles, ..Division::default() },
             |params, arguments| {
-                let params = with_look_back(
-                    pass.bind(params, arguments),
-                    tuning,
-                    *tiles,
-                    tuning.sort_patience,
-                );
-                self.bind(pass, tile.len(), params, arguments)
+                self.bind(pass, tile.len(), pass.bind(params, arguments), arguments)
             },
         )
     }

@@ -41,13 +41,14 @@ impl Counts {
     fn new(
         job: &mut Job,
         planner: &Planner,
-        [lines, len]: [u64; 2],
+        batch: &Lines,
         pair_bytes: u32,
         passes: u32,
     ) -> Result<Self> {
+        let (lines, len) = (batch.count(), batch.len());
         #[cfg(not(target_family = "wasm"))]
         if lines == 1
-            && let Some(board) = Board::new(job, planner, len, pair_bytes, passes)?
+            && let Some(board) = Board::new(job, planner, batch, pair_bytes, passes)?
         {
             return Ok(Self::Board(board));
         }
@@ -71,7 +72,7 @@ impl Pairs<'_> {
         let batches = self.lines.batches(planner.batch_lines(len));
         let shape = [batches[0].1.count(), len];
         let pair_bytes = key_bytes + 4 * u32::from(self.sorted_values.is_some());
-        let counts = Counts::new(job, planner, shape, pair_bytes, passes)?;
+        let counts = Counts::new(job, planner, &batches[0].1, pair_bytes, passes)?;
         let [odd, even] = self.scratch_stops(job, planner, shape, passes)?;
 
         for (numbers, lines) in &batches {

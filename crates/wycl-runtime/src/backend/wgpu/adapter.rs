@@ -100,6 +100,11 @@ pub(super) fn describe(
     // wgpu does not name its compiler, but offers these only with DXC. An adopted device that
     // asked for none of them is taken for FXC's, whose shaders DXC takes too.
     let has_dxc = features.intersects(Has::SUBGROUP | Has::SHADER_F16 | Has::SHADER_INT64);
+    // naga's barrier names no workgroup memory, so it counts only where it is known to order that too.
+    const NVIDIA: u32 = 0x10de;
+    let has_sub_group_barriers = features.contains(SUB_GROUPS)
+        && api == Api::Vulkan
+        && (info.vendor == NVIDIA || info.device_type == wgpu::DeviceType::Cpu);
     Device {
         adapter: None,
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
@@ -116,7 +121,7 @@ pub(super) fn describe(
         capabilities: capabilities(limits, features),
         max_local_size: [limits.max_compute_workgroup_size_y, limits.max_compute_workgroup_size_z],
         simd_width: info.subgroup_max_size,
-        least_sub_group: if features.contains(SUB_GROUPS) { info.subgroup_min_size } else { 0 },
+        least_sub_group: if has_sub_group_barriers { info.subgroup_min_size } else { 0 },
     }
 }
 

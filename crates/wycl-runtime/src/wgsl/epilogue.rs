@@ -1,11 +1,19 @@
-//! Makes a kernel end with `runtime/loop_probe.wgsl`, however its entry point returns.
+//! Makes a kernel end with some statements, however its entry point returns.
 
 use super::Shader;
 use super::lexer::tokens;
 
 impl Shader {
-    /// The entry point comes after all of users' text, so no offset into that moves.
     pub(crate) fn end_with_loop_probe(&mut self) {
+        self.epilogue += "wycl_private_probe_loops(); ";
+        self.text += wycl_shaders::runtime::LOOP_PROBE;
+    }
+
+    /// The entry point comes after all of users' text, so no offset into that moves.
+    pub(crate) fn append_epilogue(&mut self) {
+        if self.epilogue.is_empty() {
+            return;
+        }
         let start = self.text.rfind("@compute").expect("a kernel has an entry point");
         let end = start + self.text[start..].find('{').expect("and that has a body");
         let header = self.text[start..end].to_owned();
@@ -20,8 +28,6 @@ impl Shader {
             }
         }
         self.text.replace_range(start..end, &format!("fn wycl_private_main({parameters})"));
-        self.text +=
-            &format!("{header}{{ wycl_private_main({arguments}); wycl_private_probe_loops(); }}\n");
-        self.text += wycl_shaders::runtime::LOOP_PROBE;
+        self.text += &format!("{header}{{ wycl_private_main({arguments}); {}}}\n", self.epilogue);
     }
 }
