@@ -18,6 +18,10 @@ fi
 if [[ $* =~ calls|axes|sweep|composed|scans|sorts|tops|medians|keyed ]]; then
     python3 rivals/pytorch.py "$@" >>"$work/rivals.tsv"
 fi
+if [[ $* =~ kernels ]]; then
+    nvcc -O3 -std=c++17 -arch=native rivals/kernels.cu -o "$work/kernels"
+    "$work/kernels" >>"$work/rivals.tsv"
+fi
 if [[ $* =~ indices ]]; then
     python3 rivals/pytorch_indices.py >>"$work/rivals.tsv"
 fi

@@ -1,8 +1,8 @@
 //! Plain wgpu programs, with every object made in advance.
 
 use anyhow::Result;
-use wycl::Buffer;
 use wycl::wgpu31::wgpu;
+use wycl::{Buffer, Queue};
 use wycl_runtime::internal::Internal;
 use wycl_runtime::internal::wgpu31::{buffer_of, handles};
 
@@ -17,12 +17,12 @@ pub(crate) struct Bare {
 }
 
 impl Bare {
-    fn new(beside: &Buffer<f32>) -> Self {
-        let (device, queue) = handles(beside.queue());
+    pub(crate) fn new(beside: &Queue) -> Self {
+        let (device, queue) = handles(beside);
         let staging =
             buffer(device, 4, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
         let result = buffer(device, 4, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
-        let spins = beside.queue().device().kind() != wycl::DeviceKind::Cpu;
+        let spins = beside.device().kind() != wycl::DeviceKind::Cpu;
         Self {
             device: device.clone(),
             queue: queue.clone(),
@@ -34,7 +34,7 @@ impl Bare {
     }
 
     pub(crate) fn sum(x: &Buffer<f32>, group_size: u32, groups: u32) -> Self {
-        let (mut bare, mut input) = (Self::new(x), buffer_of(&x.raw().storage).clone());
+        let (mut bare, mut input) = (Self::new(x.queue()), memory(x));
         if groups > 1 {
             let partials = buffer(&bare.device, 4 * u64::from(groups), wgpu::BufferUsages::STORAGE);
             bare.add("sum", group_size, [input, partials.clone()], [groups, 1]);
@@ -45,8 +45,9 @@ impl Bare {
     }
 
     pub(crate) fn saxpy(x: &Buffer<f32>, y: &Buffer<f32>) -> Self {
-        let (mut bare, grid) = (Self::new(x), [1 << 15, x.len().div_ceil(256 << 15) as u32]);
-        bare.add("saxpy", 256, [x, y].map(|buffer| buffer_of(&buffer.raw().storage).clone()), grid);
+        let (mut bare, grid) =
+            (Self::new(x.queue()), [1 << 15, x.len().div_ceil(256 << 15) as u32]);
+        bare.add("saxpy", 256, [x, y].map(memory), grid);
         bare
     }
 
@@ -57,11 +58,39 @@ impl Bare {
         buffers: [wgpu::Buffer; 2],
         grid: [u32; 2],
     ) {
-        let constants = &[("GROUP_SIZE", group_size.into())];
+        let module = wgpu::include_wgsl!("../rivals/bare.wgsl");
+        self.add_from(module, entry_point, &[("GROUP_SIZE", group_size.into())], &buffers, grid);
+    }
+
+    /// Adds a dispatch of `rivals/kernels.wgsl`, whose first binding is `size`.
+    pub(crate) fn then(
+        mut self,
+        entry_point: &str,
+        size: u64,
+        buffers: &[wgpu::Buffer],
+        grid: [u64; 2],
+    ) -> Self {
+        let uniform =
+            buffer(&self.device, 16, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST);
+        self.queue.write_buffer(&uniform, 0, &(size as u32).to_le_bytes());
+        let (module, buffers) =
+            (wgpu::include_wgsl!("../rivals/kernels.wgsl"), [&[uniform], buffers].concat());
+        self.add_from(module, entry_point, &[], &buffers, grid.map(|groups| groups as u32));
+        self
+    }
+
+    fn add_from(
+        &mut self,
+        module: wgpu::ShaderModuleDescriptor<'_>,
+        entry_point: &str,
+        constants: &[(&str, f64)],
+        buffers: &[wgpu::Buffer],
+        grid: [u32; 2],
+    ) {
         let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: None,
-            module: &self.device.create_shader_module(wgpu::include_wgsl!("../rivals/bare.wgsl")),
+            module: &self.device.create_shader_module(module),
             entry_point: Some(entry_point),
             compilation_options: wgpu::PipelineCompilationOptions {
                 constants,
@@ -69,10 +98,9 @@ impl Bare {
             },
             cache: None,
         });
-        let entries = &[0, 1].map(|n| wgpu::BindGroupEntry {
-            binding: n,
-            resource: buffers[n as usize].as_entire_binding(),
-        });
+        let entries = &Vec::from_iter(buffers.iter().zip(0..).map(|(buffer, binding)| {
+            wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() }
+        }));
         let layout = &pipeline.get_bind_group_layout(0);
         let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
@@ -116,6 +144,10 @@ impl Bare {
         self.staging.unmap();
         Ok(result)
     }
+}
+
+pub(crate) fn memory<T>(buffer: &Buffer<T>) -> wgpu::Buffer {
+    buffer_of(&buffer.raw().storage).clone()
 }
 
 pub(crate) fn buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {

@@ -122,14 +122,34 @@ pub(crate) fn run(queue: &Queue, bytes: u64, report: &Report) -> Result<()> {
     small_calls(queue, &data.slice(..96)?, report)
 }
 
-type SmallCall<'a> = &'a dyn Fn(f32) -> wycl::Result<wycl::Event>;
+pub(crate) type SmallCall<'a> = &'a dyn Fn(f32) -> wycl::Result<wycl::Event>;
 
-/// The host's part, in calls a millisecond. Each is built anew, with a value that no other has had.
-fn small_calls(queue: &Queue, x: &Buffer<f32>, report: &Report) -> Result<()> {
-    let (out, calls) = (queue.zeros::<f32>(1)?, std::cell::Cell::new(0.0f32));
+/// The host's part, in calls a millisecond. Each is built anew, with a value that no other has had, and writes to `out`.
+pub(crate) fn time_small_calls(
+    work: &str,
+    [closure, string]: [SmallCall<'_>; 2],
+    out: &Buffer<f32>,
+    report: &Report,
+) -> Result<()> {
+    let (queue, calls) = (out.queue(), std::cell::Cell::new(0.0f32));
     let rate = |call: SmallCall<'_>| {
         timing::calls(queue, 1_000_000, 256, |_| call(calls.replace(calls.get() + 1.0)).map(drop))
     };
+    let [found, expected] = [closure, string]
+        .map(|call| out.fill(0.0).and_then(|_| call(0.5)).and_then(|_| out.download().wait()));
+    found?
+        .into_iter()
+        .zip(expected?)
+        .try_for_each(|(found, expected)| check_near(found, expected.into()))?;
+    let compiled = queue.usage().pipelines_compiled;
+    let [ours, theirs] = in_turns(|| rate(closure), || rate(string))?;
+    ensure!(queue.usage().pipelines_compiled == compiled, "a new value has compiled a shader");
+    report.line(work, ours, &[("WGSL", theirs)], "");
+    Ok(())
+}
+
+fn small_calls(queue: &Queue, x: &Buffer<f32>, report: &Report) -> Result<()> {
+    let out = queue.zeros::<f32>(1)?;
     let pairs: [(&str, [SmallCall<'_>; 2]); 2] = [
         (
             "small maps a millisecond",
@@ -154,14 +174,5 @@ fn small_calls(queue: &Queue, x: &Buffer<f32>, report: &Report) -> Result<()> {
             ],
         ),
     ];
-    for (work, [closure, string]) in pairs {
-        let [found, expected] =
-            [closure, string].map(|call| call(0.5).and_then(|_| out.download().wait()));
-        check_near(found?[0], expected?[0].into())?;
-        let compiled = queue.usage().pipelines_compiled;
-        let [ours, theirs] = in_turns(|| rate(closure), || rate(string))?;
-        ensure!(queue.usage().pipelines_compiled == compiled, "a new value has compiled a shader");
-        report.line(work, ours, &[("WGSL", theirs)], "");
-    }
-    Ok(())
+    pairs.into_iter().try_for_each(|(work, calls)| time_small_calls(work, calls, &out, report))
 }

@@ -16,6 +16,7 @@ mod frames;
 mod growth;
 mod host;
 mod indices;
+mod kernels;
 mod keyed;
 #[cfg(feature = "lampshade")]
 #[path = "../rivals/lampshade.rs"]
@@ -70,6 +71,8 @@ enum Suite {
     Users,
     /// Rust closures, against the same in WGSL
     Closures,
+    /// Kernels in Rust, against the same in WGSL on bare wgpu and in CUDA
+    Kernels,
     /// Stored expressions, softmax, masks, operators by component and 32-bit indices
     Composed,
     /// Jobs as chains with one ending, beside the same steps by `to_device`
@@ -191,6 +194,7 @@ fn main() -> Result<()> {
             Suite::First => first::run(&queue),
             Suite::Users => users::run(&*data()?, &report),
             Suite::Closures => closures::run(&queue, arguments.mebibytes << 20, &report),
+            Suite::Kernels => kernels::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Composed => composed::run(&*data()?, &report),
             Suite::Chains => chains::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Exact => exact::run(&*data()?, &report),

@@ -40,6 +40,7 @@ impl Report {
     pub(crate) fn line(&self, work: &str, rate: f64, others: &[(&str, f64)], extra: &str) {
         let rivals = [
             "CUB",
+            "CUDA",
             "PyTorch",
             "repeatable",
             "torch.compile",

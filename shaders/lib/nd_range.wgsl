@@ -8,6 +8,8 @@ const LOCAL_RANGE = vec3(LOCAL_X, LOCAL_Y, LOCAL_Z);
 const CHECKS_BARRIERS: bool = true;
 // Whether the check can have two words of workgroup memory. Without them it is slower.
 const HAS_ROOM: bool = true;
+// Whether a vote can have two more. Without them it always fails.
+const HAS_ROOM_TO_VOTE: bool = true;
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -58,6 +60,24 @@ fn note_end(local: u32, group: u32) {
         let others = LOCAL_X * LOCAL_Y * LOCAL_Z - 1u;
         wycl_private_report_missed_barrier_if_unbalanced((mixed ^ (mixed >> 16u)) * select(1u, ~others + 1u, local == 0u));
     }
+}
+
+// After a panic, a kernel in Rust may leave a loop with barriers only as a whole workgroup, and so votes on that.
+var<workgroup> ballot: atomic<u32>;
+var<workgroup> outcome: u32;
+
+fn cast_vote(local: u32, is_yes: bool) {
+    if HAS_ROOM_TO_VOTE {
+        if local == 0u { atomicStore(&ballot, 0u); }
+        workgroupBarrier();
+        if is_yes { atomicOr(&ballot, 1u); }
+        workgroupBarrier();
+        if local == 0u { outcome = atomicLoad(&ballot); }
+    }
+}
+
+fn has_any_vote() -> bool {
+    if HAS_ROOM_TO_VOTE { return workgroupUniformLoad(&outcome) != 0u; } else { return false; }
 }
 
 fn run_item(local_id: vec3<u32>, local: u32, group_id: vec3<u32>, groups: vec3<u32>) {

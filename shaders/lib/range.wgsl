@@ -2,11 +2,17 @@
 
 const DIMENSIONS: u32 = 3;
 const READS_RANGE: bool = true;
+// Whether a range on the device has its fastest dimension last, as for a kernel in Rust.
+const IS_REVERSED: bool = false;
+
+fn length_on_device(dimension: u32) -> u32 {
+    return range_words[range_start() + select(dimension, DIMENSIONS - 1u - dimension, IS_REVERSED)];
+}
 
 fn range_on_device() -> vec3<u32> {
-    var range = vec3(range_words[range_start()], 1u, 1u);
-    if DIMENSIONS > 1u { range.y = range_words[range_start() + 1u]; }
-    if DIMENSIONS > 2u { range.z = range_words[range_start() + 2u]; }
+    var range = vec3(length_on_device(0u), 1u, 1u);
+    if DIMENSIONS > 1u { range.y = length_on_device(1u); }
+    if DIMENSIONS > 2u { range.z = length_on_device(2u); }
     return range;
 }
 

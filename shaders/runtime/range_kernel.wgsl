@@ -25,7 +25,12 @@ struct wycl_Params {
 fn visit(item: u32, size: vec3<u32>) {
     var id = vec3(item, 0u, 0u);
     if DIMENSIONS > 1u {
-        id = vec3(item % size.x, item / size.x % size.y, item / size.x / size.y);
+        id.y = item / size.x;
+        id.x -= id.y * size.x;
+    }
+    if DIMENSIONS > 2u {
+        id.z = id.y / size.y;
+        id.y -= id.z * size.y;
     }
     let first = wycl_u64(wycl_params.first_item.x, wycl_params.first_item.y);
     wycl_private_item = wycl_u64_add(first, wycl_u64_from_u32(item));

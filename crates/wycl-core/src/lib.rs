@@ -11,7 +11,10 @@ compile_error!("wycl-core needs the feature `wgpu30` or `wgpu31`");
 pub use wycl_argmax::{ArgMax, ArgMin, Extremum, Index, IndexOnly};
 #[doc(hidden)]
 pub use wycl_device::__device;
-pub use wycl_device::{Closure, Number, Table, device, gpu};
+pub use wycl_device::{
+    Accessor, Accessors, AtomicRef, Closure, Group, NdItem, Number, Reducer, SubGroup, Table,
+    TableMut, device, gpu,
+};
 pub use wycl_engine::{
     All, Any, AsU32, BitAnd, BitOr, BitXor, Body, Columns, Components, Condition, Correlation,
     Count, CountNonZero, Covariance, Custom, Endings, ExactMean, ExactSum, Expression, Float, Init,
@@ -37,8 +40,8 @@ pub use wycl_runtime::wgpu30;
 pub use wycl_runtime::wgpu31;
 pub use wycl_runtime::{
     Accessible, Array, Atomic, Buffer, Capabilities, Device, DeviceKind, Download, Element,
-    Encoder, Error, Event, Handler, Launch, MAX_RANK, Order, Pending, Place, Plan, Prefix, Queue,
-    Result, SourceLocation, Usage, Value, View, WithLength, bf16, f16, unravel_index,
+    Encoder, Error, Event, Handler, Kernel, Launch, MAX_RANK, Order, Pending, Place, Plan, Prefix,
+    Queue, Result, SourceLocation, Usage, Value, View, WithLength, bf16, f16, unravel_index,
 };
 pub use wycl_scan::{
     Partition, Runs, Scan, ScanStream, Scanning, Select, SelectStream, Selection, StreamScan,
@@ -61,9 +64,9 @@ pub mod prelude {
 
     // Without their names, which programs may take from elsewhere.
     pub use crate::{
-        ByKey as _, ByKeyStream as _, Endings as _, HistogramStream as _, Indexing as _,
-        Rearrange as _, Sample as _, Scan as _, ScanStream as _, Select as _, SelectStream as _,
-        Sort as _, Together as _, TopStream as _, Window as _, WithHistogram as _, WithLength as _,
-        WithU32 as _,
+        Accessors as _, ByKey as _, ByKeyStream as _, Endings as _, HistogramStream as _,
+        Indexing as _, Rearrange as _, Sample as _, Scan as _, ScanStream as _, Select as _,
+        SelectStream as _, Sort as _, Together as _, TopStream as _, Window as _,
+        WithHistogram as _, WithLength as _, WithU32 as _,
     };
 }

@@ -6,12 +6,14 @@ use std::{fmt, slice};
 
 use wycl_engine::Source;
 use wycl_engine::internal::Built;
-use wycl_runtime::internal::Owned;
-use wycl_runtime::{Element, Value};
+use wycl_runtime::internal::{Handle, Owned};
+use wycl_runtime::{Atomic, Element, Value};
 
+use crate::accessors::{Accessor, AtomicRef, Reducer, TableMut};
 use crate::entries::Entry;
 
-/// What a closure on the GPU sees of a buffer, a view or any other source that it captures.
+/// What a closure on the GPU sees of a buffer, a view or any other source that it captures, and what a kernel
+/// sees of a reader.
 ///
 /// It acts as the slice of its elements in row-major order, and takes coordinates too, as in `image[[row, column]]`.
 /// No such value can be had on the host.
@@ -54,6 +56,8 @@ pub trait TableIndex<T> {
     type Output: ?Sized;
 
     fn of(self, items: &[T]) -> &Self::Output;
+
+    fn of_mut(self, items: &mut [T]) -> &mut Self::Output;
 }
 
 macro_rules! slice_indices {
@@ -64,6 +68,10 @@ macro_rules! slice_indices {
 
             fn of(self, items: &[T]) -> &Self::Output {
                 &items[self]
+            }
+
+            fn of_mut(self, items: &mut [T]) -> &mut Self::Output {
+                &mut items[self]
             }
         }
     )*};
@@ -81,6 +89,10 @@ impl<T, const N: usize> TableIndex<T> for [usize; N] {
 
     fn of(self, items: &[T]) -> &T {
         &items[0]
+    }
+
+    fn of_mut(self, items: &mut [T]) -> &mut T {
+        &mut items[0]
     }
 }
 
@@ -121,6 +133,7 @@ impl<T> fmt::Debug for Table<T> {
 pub struct Captures {
     pub(crate) scalars: Vec<u64>,
     pub(crate) tables: Vec<Built>,
+    pub(crate) accessors: Vec<Handle>,
 }
 
 /// `How` only keeps the impls apart, and is inferred.
@@ -186,6 +199,65 @@ impl<T: Element, S: Source<T>> Capture<Table<T>> for S {
         all.tables.push(self.graph());
         (Copied(Table(PhantomData)), Entry::Table(T::value_type))
     }
+}
+
+pub struct Writable<T>(PhantomData<fn() -> T>);
+
+impl<T> Writable<T> {
+    /// The macro cannot know whether a method changes its receiver, so this allows that with no `mut`.
+    pub fn seen(&self) -> &'static mut TableMut<T> {
+        Box::leak(Box::new(self.changed()))
+    }
+
+    pub fn changed(&self) -> TableMut<T> {
+        TableMut(PhantomData)
+    }
+}
+
+macro_rules! accessors {
+    ($($bound:ident $seen:ty => $kept:ty = $value:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: $bound> Capture<Accessor<()>> for Accessor<$seen> {
+            type Kept = $kept;
+
+            fn capture(&self, all: &mut Captures) -> (Self::Kept, Entry) {
+                all.accessors.push(self.0.clone());
+                ($value, Entry::Accessor(T::value_type))
+            }
+        }
+    )*};
+}
+
+accessors! {
+    Element Table<T> => Copied<Table<T>> = Copied(Table(PhantomData));
+    Atomic Table<AtomicRef<T>> => Copied<Table<AtomicRef<T>>> = Copied(Table(PhantomData));
+    Element TableMut<T> => Writable<T> = Writable(PhantomData);
+    Element Reducer<T> => Copied<Reducer<T>> = Copied(Reducer(PhantomData));
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a closure on a GPU cannot change what it captures, unless that is a kernel's `writer` or `local_accessor`",
+    label = "this is a `{Self}`",
+    note = "outside a kernel, return the value, and `reduce` or store the results"
+)]
+pub trait Changeable {
+    type Kept;
+
+    fn capture_to_change(&self, all: &mut Captures) -> (Self::Kept, Entry);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> Changeable for Accessor<TableMut<T>> {
+    type Kept = Writable<T>;
+
+    fn capture_to_change(&self, all: &mut Captures) -> (Writable<T>, Entry) {
+        self.capture(all)
+    }
+}
+
+/// The same as [`capture`], for what the closure assigns to.
+pub fn capture_to_change<T: Changeable>(outside: &mut T, all: &mut Captures) -> (T::Kept, Entry) {
+    outside.capture_to_change(all)
 }
 
 /// Adds `outside` to `all`.

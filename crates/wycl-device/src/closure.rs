@@ -12,7 +12,7 @@ use wycl_runtime::{Element, Error, Result, Value};
 
 use crate::captures::Captures;
 use crate::entries::{Entry, Slot};
-use crate::lower::Program;
+use crate::lower::{Program, ValueUse};
 use crate::site::{Instance, Site};
 
 /// A closure for the GPU, as [`gpu!`](crate::gpu) makes it. `S` is its signature, such as `fn(f32) -> bool`.
@@ -34,14 +34,14 @@ use crate::site::{Instance, Site};
 /// ```
 #[must_use]
 pub struct Closure<S: Signature> {
-    raw: RawClosure,
+    pub(crate) raw: RawClosure,
     host: Arc<S::Host>,
 }
 
 #[derive(Clone)]
-struct RawClosure {
-    instance: &'static Instance,
-    captures: Captures,
+pub(crate) struct RawClosure {
+    pub(crate) instance: &'static Instance,
+    pub(crate) captures: Captures,
     name: Option<String>,
 }
 
@@ -74,9 +74,11 @@ pub fn closure<S: Signature>(
 }
 
 impl<S: Signature> Closure<S> {
-    /// The same code for the host to call. There is none if it has captured a source, whose elements are on the device.
+    /// The same code for the host to call. There is none if it has captured a source or an accessor, whose elements
+    /// are on the device.
     pub fn on_host(&self) -> Option<&S::Host> {
-        self.raw.captures.tables.is_empty().then_some(&*self.host)
+        let Captures { tables, accessors, .. } = &self.raw.captures;
+        (tables.is_empty() && accessors.is_empty()).then_some(&*self.host)
     }
 
     /// Gives it a name. A plan then knows its capture `limit` as `"name.limit"`, apart from those of other closures.
@@ -100,20 +102,28 @@ impl<S: Signature> fmt::Debug for Closure<S> {
 }
 
 impl RawClosure {
-    fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.name.as_deref().unwrap_or(self.instance.site.text)
     }
 
-    fn mistake(&self, cause: fmt::Arguments<'_>) -> Error {
+    pub(crate) fn mistake(&self, cause: fmt::Arguments<'_>) -> Error {
         let tree = self.instance.site.tree;
         Error::argument("the closure", format!("at {}:{} {cause}", tree.file, tree.line))
     }
 
     /// Gives `environment` the functions of `program`, and the captured values.
-    fn declare(&self, program: &'static Program, environment: &mut Environment) -> Result<()> {
+    pub(crate) fn declare(&self, program: &Program, environment: &mut Environment) -> Result<()> {
         environment.functions(&program.functions);
+        self.declare_values(&program.values, environment)
+    }
+
+    pub(crate) fn declare_values(
+        &self,
+        values: &[ValueUse],
+        environment: &mut Environment,
+    ) -> Result<()> {
         let mut scalars = self.captures.scalars.iter();
-        for value in &program.values {
+        for value in values {
             let mut bytes = vec![0; value.element.size as usize];
             for ((place, is_usize), bits) in value.scalars.iter().zip(&mut scalars) {
                 if *is_usize {
@@ -125,7 +135,7 @@ impl RawClosure {
                 .name
                 .as_ref()
                 .map_or_else(|| value.name.into(), |own| format!("{own}.{}", value.name));
-            environment.capture((name, &value.spelling), value.element.clone(), bytes)?;
+            environment.capture((name, value.spelling), value.element.clone(), bytes)?;
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use std::marker::PhantomData;
 use wycl_runtime::Value;
 use wycl_runtime::internal::ValueType;
 
+use crate::groups::NamedOperator;
 use crate::tree::Function;
 
 pub(crate) type Slot<T> = PhantomData<T>;
@@ -20,7 +21,10 @@ pub enum Entry {
     Type(Describe),
     /// A captured source, with the type of its elements.
     Table(Describe),
+    /// The same for a kernel's accessor or reduction variable.
+    Accessor(Describe),
     Constant(fn() -> Constant),
+    Operator(NamedOperator),
     /// What a call or an operator means, if a user has written that.
     Function(fn() -> Definition),
     /// The same for wycl's own, with the type that it belongs to or makes.
@@ -43,16 +47,19 @@ pub struct Definition {
 
 impl Entry {
     /// Entries with one address are the same code. Those with two may be so too, which only costs a second lowering.
-    pub(crate) fn address(self) -> usize {
-        match self {
-            Self::Type(describe) | Self::Table(describe) | Self::BuiltIn(Some(describe)) => {
-                describe as usize
-            }
+    pub(crate) fn address(self) -> [usize; 2] {
+        let address = match self {
+            Self::Type(describe)
+            | Self::Table(describe)
+            | Self::Accessor(describe)
+            | Self::BuiltIn(Some(describe)) => describe as usize,
             Self::Constant(evaluate) => evaluate as usize,
+            Self::Operator(operator) => return operator.address(),
             Self::Function(define) => define as usize,
             Self::Library(name) => name as usize,
             Self::BuiltIn(None) | Self::Own => 0,
-        }
+        };
+        [address, 0]
     }
 }
 

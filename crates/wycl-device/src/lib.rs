@@ -1,19 +1,24 @@
-//! Rust closures and functions on the GPU.
+//! Rust closures, functions and kernels on the GPU.
 //!
 //! Depend on the `wycl` crate, which re-exports this one.
 
+mod accessors;
 mod captures;
 mod closure;
 mod entries;
 mod formulas;
+mod groups;
+mod kernel;
 mod lower;
 mod methods;
 mod operators;
 mod site;
 mod tree;
 
+pub use accessors::{Accessor, Accessors, AtomicRef, Reducer, TableMut};
 pub use captures::Table;
 pub use closure::Closure;
+pub use groups::{Group, NdItem, SubGroup};
 pub use operators::Number;
 pub use wycl_macros::{device, gpu};
 
@@ -23,9 +28,10 @@ pub mod __device {
     pub use wycl_runtime::Value;
     pub use wycl_runtime::internal::{Owned, ValueType};
 
-    pub use crate::captures::{Captures, capture};
+    pub use crate::captures::{Captures, capture, capture_to_change};
     pub use crate::closure::closure;
     pub use crate::entries::*;
+    pub use crate::groups::{joint, named_operator};
     pub use crate::methods::{
         HasMethod, Owner, indexed, is_the_method_of_that_name, iterated, method, received,
         received_in_place,

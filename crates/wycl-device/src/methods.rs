@@ -10,9 +10,9 @@ use wycl_argmax::{Extremum, Index};
 use wycl_runtime::internal::ValueType;
 use wycl_runtime::{Element, Value, bf16, f16};
 
-use crate::Table;
 use crate::entries::{Entry, OnceKnown, Slot};
 use crate::operators::BuiltIn;
+use crate::{AtomicRef, Group, NdItem, Reducer, SubGroup, Table, TableMut};
 
 macro_rules! families {
     ($($name:ident)*) => {
@@ -35,6 +35,7 @@ families! {
     Bool Signed Unsigned Usize Half Single Double Ordering Option Found
     Array Slice CapturedSource Range Iterator MappedIterator
     FloatVector IntegerVector Mask Quaternion Matrix
+    NdItem Group SubGroup Atomic Reducer
 }
 
 /// A family has the method `NAME`, with results `O`. `formulas!` implements it.
@@ -78,6 +79,9 @@ members! {
     Option: [T: Value] Option<T>;
     Found: [] Index, [T: Element] Extremum<T>;
     Array: [T: Value, const N: usize] [T; N];
+    NdItem: [const N: usize] NdItem<N>;
+    Group: [] Group;
+    SubGroup: [] SubGroup;
 }
 
 #[cfg(feature = "glam")]
@@ -106,7 +110,7 @@ macro_rules! own_owners {
     )*};
 }
 
-own_owners!(Slice CapturedSource Range Iterator MappedIterator);
+own_owners!(Slice CapturedSource Range Iterator MappedIterator Atomic Reducer);
 
 #[diagnostic::do_not_recommend]
 impl<const NAME: u64, O, T: HasMethod<NAME, O>> HasMethod<NAME, O> for &T {
@@ -174,16 +178,25 @@ pub fn received<How, T: Receiver<How>>(_: Slot<T::Owner>, value: T) -> (T,) {
 
 pub fn received_in_place<How, T: Receiver<How> + ?Sized>(_: Slot<T::Owner>, _: &T) {}
 
+/// What is no value, and stands for memory.
 pub trait Items {
     type Family;
 }
 
-impl<T> Items for [T] {
-    type Family = family::Slice;
+macro_rules! items {
+    ($($family:ident: $ty:ty;)*) => {$(
+        impl<T> Items for $ty {
+            type Family = family::$family;
+        }
+    )*};
 }
 
-impl<T> Items for Table<T> {
-    type Family = family::CapturedSource;
+items! {
+    Slice: [T];
+    CapturedSource: Table<T>;
+    CapturedSource: TableMut<T>;
+    Atomic: AtomicRef<T>;
+    Reducer: Reducer<T>;
 }
 
 impl<T: Items + ?Sized> Items for &T {

@@ -58,6 +58,8 @@ pub enum Expr {
     /// The same under a cast to that type, and whether it is written as a float.
     CastLiteral(Entry, Text, bool, Line),
     Constant(Entry),
+    /// The operator of a group algorithm, if that is no closure.
+    Operator(Entry),
     Local(Local),
     None(Entry),
     Some(Node),

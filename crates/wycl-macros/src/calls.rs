@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprPath, Ident, PathArguments, Result};
 
+use crate::folds::is_fold;
 use crate::translator::{
     Mode, Node, Translator, is_capitalised, line, name_number, pointing, refuse,
 };
@@ -49,8 +50,12 @@ impl Translator<'_> {
             let owner = pointing(&owner, name.span());
             self.link(quote_spanned!(name.span()=> __wycl::type_of(#owner)));
         }
-        if let Some(last) = call.args.last_mut() {
+        let takes_function = !is_fold(&name) || call.args.len() > 1;
+        if let Some(last) = call.args.last_mut().filter(|_| takes_function) {
             self.function_as_closure(&name, last);
+        }
+        if is_fold(&name) && call.args.len() > 1 && self.mode != Mode::Formula {
+            return self.group_fold(&receiver, &owner, expr);
         }
         // The text of an `expect` stays on the host.
         let is_text =
@@ -71,10 +76,11 @@ impl Translator<'_> {
         let Expr::Path(function) = last else { return };
         let name = &function.path.segments.last().expect("a path has a segment").ident;
         let may_be_value = function.path.get_ident().is_some_and(|name| {
-            self.local(name).is_some() || !is_among(method, &["map", "fold", "and_then"])
+            self.local(name).is_some()
+                || !(is_among(method, &["map", "fold", "and_then"]) || is_fold(method))
         });
         if !may_be_value && !is_capitalised(name) && name != "self" {
-            let count = if method == "fold" {
+            let count = if method == "fold" || is_fold(method) {
                 2
             } else {
                 usize::from(!is_among(method, &["then", "unwrap_or_else"]))
@@ -87,7 +93,7 @@ impl Translator<'_> {
     }
 
     /// The call `expr` of the function `name` of the type in the slot `owner`.
-    fn of_owner(
+    pub(crate) fn of_owner(
         &mut self,
         receiver: TokenStream,
         owner: &impl quote::ToTokens,
@@ -123,7 +129,9 @@ impl Translator<'_> {
         };
         let segments = Vec::from_iter(callee.path.segments.iter().map(|segment| &segment.ident));
         let (name, before) = (segments[segments.len() - 1], segments.iter().rev().nth(1));
-        if let Some(local) = callee.path.get_ident().and_then(|ident| self.local(ident)) {
+        if let Some(local) =
+            callee.path.get_ident().map(|ident| self.used(ident)).transpose()?.flatten()
+        {
             let arguments = self.values(&mut call.args)?;
             return Ok(quote!(E::Apply(#local, #arguments)).into());
         }

@@ -66,15 +66,21 @@ pub(crate) fn expand(root: &Path, mut closure: Expr) -> Result<TokenStream> {
     let result_entry = translator.entry(quote_spanned!(result.span()=> __wycl::type_of(#result)));
 
     let (mut kept, mut seen, mut captures) = (Vec::new(), Vec::new(), Vec::new());
-    for Capture { ident, outside, local } in std::mem::take(&mut translator.captures) {
+    for Capture { ident, outside, local, is_changed } in std::mem::take(&mut translator.captures) {
         let span = ident.span();
         let [own, entry] =
             ["kept", "entry"].map(|part| format_ident!("__wycl_{part}_{local}", span = span));
         let all = format_ident!("__wycl_captures");
-        kept.push(
-            quote_spanned!(span=> let (#own, #entry) = __wycl::capture(&#outside, &mut #all);),
-        );
-        seen.push(quote_spanned!(span=> let #ident = #own.seen();));
+        if is_changed {
+            let span = outside.span();
+            kept.push(quote_spanned!(span=> let (#own, #entry) = __wycl::capture_to_change(&mut #outside, &mut #all);));
+            seen.push(quote_spanned!(span=> let mut #ident = #own.changed();));
+        } else {
+            kept.push(
+                quote_spanned!(span=> let (#own, #entry) = __wycl::capture(&#outside, &mut #all);),
+            );
+            seen.push(quote_spanned!(span=> let #ident = #own.seen();));
+        }
         let (name, entry) =
             (text_of(outside).replace("r#", ""), translator.entry(entry.into_token_stream()));
         captures.push(quote!((#name, #local, #entry)));

@@ -263,7 +263,7 @@ impl Translator<'_> {
             if ident == "self" {
                 ident = Ident::new(SELF, ident.span());
             }
-            if let Some(local) = self.local(&ident) {
+            if let Some(local) = self.used(&ident)? {
                 *expr = syn::parse_quote!(#ident);
                 return Ok(quote!(E::Local(#local)).into());
             }
@@ -283,7 +283,7 @@ impl Translator<'_> {
         let known = self.captures.iter().find(|capture| key(&capture.ident) == key(&ident));
         let local = known.map(|capture| capture.local).unwrap_or_else(|| {
             let (ident, outside, local) = (ident.clone(), outside.to_token_stream(), self.number());
-            self.captures.push_mut(Capture { ident, outside, local }).local
+            self.captures.push_mut(Capture { ident, outside, local, is_changed: false }).local
         });
         *outside = syn::parse_quote!(#ident);
         quote!(E::Local(#local)).into()
@@ -291,14 +291,22 @@ impl Translator<'_> {
 
     /// A place that is written, or lent for that.
     fn changed(&mut self, place: &mut Expr) -> Result<Node> {
-        let root = root_of(place).and_then(syn::Path::get_ident);
-        if self.mode == Mode::Closure && root.is_some_and(|root| self.local(root).is_none()) {
-            return refuse(
-                place,
-                "a closure on a GPU cannot change what it captures; return the value, and `reduce` or store the results",
-            );
+        let root = root_of(place).and_then(syn::Path::get_ident).cloned();
+        let outside = root.filter(|root| self.mode == Mode::Closure && self.local(root).is_none());
+        let node = self.place(place)?;
+        if let Some(outside) = outside {
+            let inside = root_of(place).and_then(syn::Path::get_ident).map(key);
+            let Some(capture) =
+                self.captures.iter_mut().find(|own| Some(key(&own.ident)) == inside)
+            else {
+                return refuse(outside, "a closure on a GPU cannot change a constant or a static");
+            };
+            // An error is to be at the first change, and not at an earlier use.
+            if !std::mem::replace(&mut capture.is_changed, true) && outside != "self" {
+                capture.outside = outside.into_token_stream();
+            }
         }
-        self.place(place)
+        Ok(node)
     }
 
     /// The left side of `=`, which may be several places.

@@ -8,6 +8,7 @@ mod calls;
 mod closure;
 mod expressions;
 mod flow;
+mod folds;
 mod formulas;
 mod functions;
 mod patterns;
@@ -18,9 +19,9 @@ use proc_macro::TokenStream;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Item, Path, Result, Token, parse_quote};
 
-/// Makes a closure that runs on the GPU, for a map, a condition or a step of an operator.
+/// Makes a closure that runs on the GPU, for a map, a condition, a step of an operator or a kernel.
 ///
-/// Each parameter needs its type. The closure may capture values, and sources to index. If you import wycl under
+/// Each parameter needs its type. The closure may capture values, and sources to index or a kernel's accessors. If you import wycl under
 /// another name, start with `crate = path,`.
 #[proc_macro]
 pub fn gpu(input: TokenStream) -> TokenStream {

@@ -6,6 +6,9 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Ident, Item, Pat, Path, Result, Stmt, Type};
 
+/// The types that stand for a capture, and so are passed as slices are.
+const TABLES: [&str; 3] = ["Table", "TableMut", "Reducer"];
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
     /// The checked copy is also what the host runs, and names from outside are captured.
@@ -41,6 +44,8 @@ pub(crate) struct Capture {
     /// A variable, or a field of `self`.
     pub(crate) outside: TokenStream,
     pub(crate) local: usize,
+    /// Whether the closure assigns to it or lends it for that, which only a kernel's writer allows.
+    pub(crate) is_changed: bool,
 }
 
 pub(crate) struct Translator<'a> {
@@ -56,6 +61,8 @@ pub(crate) struct Translator<'a> {
     /// How many jumps there have been so far, of any kind.
     pub(crate) jumps: usize,
     pub(crate) in_inner_closure: bool,
+    /// Within the operator of a group algorithm, how many variables of `scope` are out of its reach.
+    pub(crate) hidden: usize,
     /// Statements that note the types of places. They never run, and go with the next expression that is not a place.
     pub(crate) checks: Vec<TokenStream>,
     numbers: usize,
@@ -138,6 +145,7 @@ impl<'a> Translator<'a> {
             targets: vec![],
             jumps: 0,
             in_inner_closure: false,
+            hidden: 0,
             checks: vec![],
             numbers: 0,
             slots: vec![],
@@ -157,6 +165,18 @@ impl<'a> Translator<'a> {
         self.scope.iter().rev().find(|(name, _)| *name == wanted).map(|(_, local)| *local)
     }
 
+    /// The same for a variable that is used here.
+    pub(crate) fn used(&self, ident: &Ident) -> Result<Option<usize>> {
+        let local = self.local(ident);
+        if self.scope[..self.hidden].iter().any(|(_, hidden)| Some(*hidden) == local) {
+            return refuse(
+                ident,
+                "the operator of a group algorithm cannot use a variable from outside it; make that a part of the values",
+            );
+        }
+        Ok(local)
+    }
+
     /// Does `work`, and then forgets the variables that it has declared.
     pub(crate) fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outer = self.scope.len();
@@ -174,6 +194,10 @@ impl<'a> Translator<'a> {
     pub(crate) fn entry(&mut self, entry: TokenStream) -> usize {
         self.entries.push(entry);
         self.entries.len() - 1
+    }
+
+    pub(crate) fn replace_entry(&mut self, number: usize, entry: TokenStream) {
+        self.entries[number] = entry;
     }
 
     pub(crate) fn named_type(&mut self, ty: &Type) -> usize {
@@ -260,7 +284,7 @@ impl<'a> Translator<'a> {
             }
             _ => (ty, false, false),
         };
-        let is_table = matches!(ty, Type::Path(own) if own.path.segments.last().is_some_and(|last| last.ident == "Table"));
+        let is_table = matches!(ty, Type::Path(own) if own.path.segments.last().is_some_and(|last| TABLES.iter().any(|name| last.ident == name)));
         let ty = if is_reference && (is_table || matches!(ty, Type::Slice(_))) {
             quote!(None)
         } else {

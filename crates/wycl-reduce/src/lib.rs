@@ -26,4 +26,9 @@ pub mod internal {
         ended_early, lens_of, parts_of, reduce_stream, stream_pending,
     };
     pub use crate::stream_call;
+
+    /// The group algorithms.
+    pub mod group {
+        pub use crate::group::{Over, Verb, exchange, fold};
+    }
 }

@@ -39,7 +39,7 @@ mod wgsl;
 pub use array::Array;
 pub use buffer::Buffer;
 pub use capabilities::Capabilities;
-pub use command_group::{Atomic, Handler, Launch};
+pub use command_group::{Atomic, Handler, Kernel, Launch};
 pub use device::{Device, DeviceKind};
 pub use download::Download;
 pub use element::{Element, Value};
@@ -68,7 +68,10 @@ pub mod internal {
     pub use crate::array::{array_of, decoded};
     pub use crate::backend::{Api, TextureType};
     pub use crate::cache::Cache;
-    pub use crate::command_group::{Environment, Extension, Hooks, Site, extend};
+    pub use crate::command_group::{
+        Access, Code, END, Environment, Extension, Handle, Holding, Hooks, Lowerable, Part, Reach,
+        Site, VOTE, extend,
+    };
     pub use crate::compiler::Compiler;
     pub use crate::cut::{Cut, elements_in};
     pub use crate::device::{as_if_compiled_by, as_if_on};

@@ -134,7 +134,7 @@ impl Queue {
     ) -> Result<Job> {
         let mut handler = Handler::new(self);
         let launch = build(&mut handler);
-        Ok(blaming(origin, || Ok(handler.into_job(&launch, origin)?))?)
+        Ok(blaming(origin, || Ok(handler.into_job(launch, origin)?))?)
     }
 
     /// Runs `calls`, and lets the work that this thread gives the queue meanwhile share submissions. All of it has

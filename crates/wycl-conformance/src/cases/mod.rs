@@ -36,6 +36,10 @@ mod random;
 mod ranges;
 mod running_sums;
 mod runs;
+mod rust_faults;
+mod rust_memory;
+mod rust_ranges;
+mod rust_workgroup;
 mod scans;
 mod searches;
 mod segments;
@@ -73,6 +77,10 @@ pub(crate) fn all() -> Vec<Case> {
         language::cases,
         geometry::cases,
         oracle::cases,
+        rust_memory::cases,
+        rust_ranges::cases,
+        rust_workgroup::cases,
+        rust_faults::cases,
         groups::cases,
         atomics::cases,
         accessors::cases,

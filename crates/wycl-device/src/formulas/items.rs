@@ -69,7 +69,7 @@ formulas! { SLICE for Array, Slice, CapturedSource;
     }
 }
 
-formulas! { CHANGING for Array, Slice;
+formulas! { CHANGING for Array, Slice, CapturedSource;
     pub fn iter_mut(&mut a);
     pub fn swap(&mut a, i, j) { (a[i], a[j]) = (a[j], a[i]); }
     pub fn fill(&mut a, value) { for item in a { *item = value; } }

@@ -17,6 +17,7 @@ mod floats;
 mod geometry;
 mod integers;
 mod items;
+mod kernels;
 
 use crate::entries::Definition;
 use crate::methods::Family;
@@ -31,7 +32,9 @@ pub(crate) struct Formula {
 type Formulas = (&'static [Family], &'static [Formula]);
 
 pub(crate) fn find(family: Family, name: &str) -> Option<&'static Formula> {
-    let all = [&integers::ALL[..], &floats::ALL, &items::ALL, &geometry::ALL].into_iter().flatten();
+    let all = [&integers::ALL[..], &floats::ALL, &items::ALL, &geometry::ALL, &kernels::ALL]
+        .into_iter()
+        .flatten();
     all.filter(|(families, _)| families.contains(&family))
         .flat_map(|(_, own)| *own)
         .find(|own| own.name == name)

@@ -6,6 +6,7 @@ use wycl_runtime::internal::ScalarType::{
 };
 use wycl_runtime::internal::{ValueKind, ValueType};
 
+use super::ids::is_group;
 use super::places::Items;
 use super::values::{bounds, scalar_of, scalar_type};
 use super::{Flow, Lowering, Operand, Value};
@@ -67,6 +68,9 @@ fn family_of_type(ty: &ValueType) -> Family {
         (ValueKind::Enum, _) => Family::Ordering,
         (ValueKind::Option, _) => Family::Option,
         (ValueKind::Struct | ValueKind::Unit, _) => Family::Found,
+        (ValueKind::NdItem, _) => Family::NdItem,
+        (ValueKind::Group, _) => Family::Group,
+        (ValueKind::SubGroup, _) => Family::SubGroup,
         (ValueKind::Array, _) => Family::Array,
         (ValueKind::Quaternion, _) => Family::Quaternion,
         (ValueKind::Matrix, _) => Family::Matrix,
@@ -85,7 +89,12 @@ fn family_of_type(ty: &ValueType) -> Family {
 fn family_of(operand: &Operand) -> Family {
     match operand {
         Operand::Value(value) | Operand::Place(value) => family_of_type(&value.ty),
-        Operand::Slice(slice) if matches!(slice.items, Items::Table(_)) => Family::CapturedSource,
+        Operand::Stored(place) => family_of_type(&place.ty),
+        Operand::Atomic(_) => Family::Atomic,
+        Operand::Reducer(_) => Family::Reducer,
+        Operand::Slice(slice) if matches!(slice.items, Items::Table(_) | Items::Accessor(..)) => {
+            Family::CapturedSource
+        }
         Operand::Slice(_) => Family::Slice,
         Operand::Range(..) => Family::Range,
         _ => Family::Iterator,
@@ -144,6 +153,17 @@ impl Lowering {
         mut arguments: Vec<Operand>,
     ) -> Flow {
         let value = match (name, &arguments[..]) {
+            (_, [Operand::Value(Value { ty, .. }), rest @ ..]) if is_group(ty) => {
+                return self.of_group(ty.kind, name, rest);
+            }
+            (_, [Operand::Atomic(element), rest @ ..]) => {
+                let values =
+                    rest.iter().map(|given| self.read(given.clone())).collect::<Flow<Vec<_>>>()?;
+                self.atomically(name, element, &values)
+            }
+            (_, [Operand::Reducer(variable), Operand::Value(value)]) => {
+                self.combine(*variable, value)
+            }
             (_, [receiver, ..]) if ADAPTORS.contains(&name) => {
                 return self.adapted(name, receiver.clone(), arguments.get(1).cloned());
             }

@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use wycl_runtime::internal::{Kind, ValueType};
 
+use super::ids::{ID_PARAMETERS, leads_to_ids};
+use super::kernel::Deeds;
 use super::places::{Items, Slice};
 use super::{Body, Flow, Lowering, Operand, Value};
 use crate::entries::{Definition, Entry};
@@ -16,7 +18,8 @@ const MAX_CALL_DEPTH: usize = 32;
 pub(super) struct Lowered {
     address: usize,
     signature: String,
-    is_complete: bool,
+    /// It has none until it is complete.
+    deeds: Option<Deeds>,
 }
 
 /// How the arguments of one call reach the function.
@@ -28,6 +31,7 @@ struct Passing {
     arguments: Vec<String>,
     /// Each `&mut`, and the variable that stands for it during the call. Only a whole variable can be passed portably.
     lent: Vec<(Operand, Value)>,
+    needs_ids: bool,
 }
 
 fn struct_name(ty: &ValueType) -> &str {
@@ -103,6 +107,7 @@ impl Lowering {
     fn pass(&mut self, passing: &mut Passing, given: Operand, is_mutable: bool) -> Flow<Value> {
         let (value, name) = (self.read(given.clone())?, format!("p{}", passing.arguments.len()));
         let spelled = self.spell(&value.ty);
+        passing.needs_ids |= leads_to_ids(&value.ty);
         if !is_mutable {
             passing.parameters += &format!("{name}: {spelled}, ");
             passing.arguments.push(value.text);
@@ -111,21 +116,29 @@ impl Lowering {
         let lent = self.variable(&value);
         passing.parameters += &format!("{name}: ptr<function, {spelled}>, ");
         passing.arguments.push(format!("&{}", lent.text));
-        if let Operand::Place(_) = given {
+        if let Operand::Place(_) | Operand::Stored(_) = given {
             passing.lent.push((given, lent));
         }
         Ok(Value { text: format!("(*{name})"), ty: value.ty, known: None })
     }
 
     fn pass_slice(&mut self, passing: &mut Passing, given: &Operand, is_mutable: bool) -> Flow {
-        let Slice { items, start, len } = self.slice(given)?;
+        if let Operand::Reducer(number) = given {
+            passing.tables += &format!("variable {number}, ");
+            return Ok(given.clone());
+        }
+        let slice = self.slice(given)?;
+        let Slice { items, start, len } = if is_mutable { slice } else { slice.shared() };
         let items = match items {
-            Items::Table(number) => {
+            Items::Table(number) | Items::Accessor(number, _) => {
                 passing.tables += &format!("{}: {number}, ", passing.arguments.len());
                 items
             }
             Items::Array(array, _) => {
                 Items::Array(self.pass(passing, Operand::Place(array), is_mutable)?, is_mutable)
+            }
+            Items::Stored(array, _) => {
+                Items::Array(self.pass(passing, Operand::Stored(array), is_mutable)?, is_mutable)
             }
         };
         let (start, len) = match (start, len.known) {
@@ -165,6 +178,10 @@ impl Lowering {
             }
             seen.push(if parameter.is_mutable { Operand::Place(own) } else { Operand::Value(own) });
         }
+        for (name, ty) in ID_PARAMETERS.iter().filter(|_| passing.needs_ids) {
+            passing.parameters += &format!("{name}: {ty}, ");
+            passing.arguments.push((*name).into());
+        }
         let (address, signature) =
             (define as usize, [&*passing.parameters, &passing.tables].concat());
         let known = self
@@ -176,28 +193,33 @@ impl Lowering {
             self.within(frame, |this| this.type_at(tree.result)),
         );
         let name = format!("{}_f{number}", self.prefix);
-        let open = self.functions.iter().filter(|own| !own.is_complete);
+        let open = self.functions.iter().filter(|own| own.deeds.is_none());
         if open.clone().any(|own| own.address == address) {
             return self.refuse("a function calls itself, perhaps through others; write a loop");
         } else if open.count() >= MAX_CALL_DEPTH {
             return self.refuse(format_args!("calls are nested more than {MAX_CALL_DEPTH} deep"));
         }
-        if known.is_none() {
-            self.functions.push(Lowered { address, signature, is_complete: false });
+        if let Some(deeds) = known.and_then(|known| self.functions[known].deeds) {
+            self.note(deeds);
+        } else {
+            self.last_check = None;
+            self.functions.push(Lowered { address, signature, deeds: None });
             let outer = (
-                std::mem::replace(&mut self.body, Body::new(result.clone(), String::new())),
+                std::mem::replace(&mut self.body, Body::new(result.clone(), Some(String::new()))),
                 std::mem::replace(&mut self.copies, 1),
             );
-            let text = self.within(frame, |this| {
-                this.locate(tree.line);
-                tree.parameters
-                    .iter()
-                    .zip(seen)
-                    .try_for_each(|(own, given)| this.bind_pattern(&own.pattern, given))?;
-                this.function_body(&tree.body)
-            })?;
-            ((self.body, self.copies), self.functions[number].is_complete) = (outer, true);
-            let spelled = self.spell(&result);
+            let (text, deeds) = self.observing(|this| {
+                this.within(frame, |this| {
+                    this.locate(tree.line);
+                    tree.parameters
+                        .iter()
+                        .zip(seen)
+                        .try_for_each(|(own, given)| this.bind_pattern(&own.pattern, given))?;
+                    this.function_body(&tree.body)
+                })
+            });
+            ((self.body, self.copies), self.functions[number].deeds) = (outer, Some(deeds));
+            let (text, spelled) = (text?, self.spell(&result));
             self.declarations +=
                 &format!("fn {name}({}) -> {spelled} {{\n{text}}}\n", passing.parameters);
         }

@@ -4,6 +4,7 @@ use wycl_runtime::Value as _;
 use wycl_runtime::internal::ScalarType::{Bool, F32, F64, I32, I64, U32, U64};
 use wycl_runtime::internal::{ValueKind, ValueType};
 
+use super::facts::Facts;
 use super::scalars::LEAVES_32_BITS;
 use super::values::{bounds, scalar_of, scalar_type, wrapped};
 use super::{Flow, Lowering, Value};
@@ -63,7 +64,8 @@ impl Lowering {
             _ => format!("bitcast<{}>({low})", self.spell(to)),
         };
         if lowest <= least && greatest <= highest {
-            self.bind(to, text)
+            let widened = self.bind(to, text);
+            self.learn(widened, Facts::at_most(greatest))
         } else {
             self.narrowed(&value.as_type(to), text)
         }

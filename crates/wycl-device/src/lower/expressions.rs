@@ -22,10 +22,20 @@ impl Lowering {
 
     /// What a place holds now, unless it is a slice or the like.
     pub(super) fn settled(&mut self, operand: Operand) -> Flow {
-        if let Operand::Place(_) = operand {
+        if let Operand::Place(_) | Operand::Stored(_) = operand {
             self.read(operand).map(Operand::Value)
         } else {
             Ok(operand)
+        }
+    }
+
+    /// What `place` holds now, or a slice through which that cannot be changed.
+    fn seen_in(&mut self, place: &'static Expr) -> Flow {
+        match self.place(place)? {
+            Operand::Slice(slice) => {
+                Ok(Operand::Slice(Rc::new(Rc::unwrap_or_clone(slice).shared())))
+            }
+            other => self.settled(other),
         }
     }
 
@@ -36,20 +46,17 @@ impl Lowering {
                 Ok(operand.clone())
             }
             Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(_) => {
-                let place = self.place(expr)?;
-                self.settled(place)
+                self.seen_in(expr)
             }
-            Expr::Share(place) => match self.place(place)? {
-                Operand::Slice(slice) => {
-                    Ok(Operand::Slice(Rc::new(Rc::unwrap_or_clone(slice).shared())))
-                }
-                other => self.settled(other),
-            },
+            Expr::Share(place) => self.seen_in(place),
             Expr::Borrow(place) => match self.place(place)? {
                 Operand::Value(temporary) => Ok(Operand::Place(self.variable(&temporary))),
                 other => Ok(other),
             },
             Expr::None(entry) if matches!(self.entry(entry), Entry::Own) => Ok(Operand::Nothing),
+            Expr::Operator(entry) if let Entry::Operator(named) = self.entry(entry) => {
+                Ok(Operand::Operator(named))
+            }
             Expr::Range(start, end, is_inclusive) => {
                 let mut end_at =
                     |end: Option<&'static Expr>| end.map(|end| self.value(end)).transpose();

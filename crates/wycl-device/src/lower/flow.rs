@@ -5,9 +5,6 @@ use wycl_runtime::internal::{ValueKind, ValueType};
 use super::{Flow, Lowering, Operand, Stop, Value, reached};
 use crate::tree::{Arm, Expr, Op, Pattern};
 
-/// Stands for the statement that ends a loop after a panic, until it is known whether there can be one.
-pub(super) const STOP_ON_PANIC: &str = "@stop";
-
 /// Where several branches meet, and the variable for their value.
 struct Join {
     name: String,
@@ -184,7 +181,13 @@ impl Lowering {
             jumps_to: vec![],
         });
         self.emit("loop {");
-        reached(inside(self))?;
+        let start = self.body.text.len();
+        let (outcome, deeds) = self.observing(|this| reached(inside(this)));
+        outcome?;
+        self.note(deeds);
+        if deeds.waits {
+            self.stop_together(start);
+        }
         self.emit("}");
         let own = self.body.loops.pop().expect("it was pushed above");
         for target in own.jumps_to {
@@ -205,7 +208,7 @@ impl Lowering {
 
     pub(super) fn looping(&mut self, label: usize, body: &'static Expr) -> Flow {
         self.repeat(label, false, &mut |this| {
-            this.emit(STOP_ON_PANIC);
+            this.stop_on_panic();
             this.expr(body).map(drop)
         })
     }
@@ -235,12 +238,17 @@ impl Lowering {
         Err(Stop::Diverged)
     }
 
-    /// Returns `value`, or with none the zero of the function's type.
-    fn leave(&mut self, value: Option<Value>) -> Flow<()> {
+    /// The statement that returns `value`, or with none the zero of the function's type.
+    pub(super) fn returning(&mut self, value: Option<Value>) -> String {
+        let Some(exit) = self.body.exit.clone() else { return "return;".into() };
         let text =
             value.map_or_else(|| self.spell(&self.body.result.clone()) + "()", |value| value.text);
-        let exit = self.body.exit.clone();
-        self.emit(format_args!("return {exit}({text});"));
+        format!("return {exit}({text});")
+    }
+
+    fn leave(&mut self, value: Option<Value>) -> Flow<()> {
+        let statement = self.returning(value);
+        self.emit(statement);
         Err(Stop::Diverged)
     }
 
@@ -292,7 +300,12 @@ impl Lowering {
             Expr::Panic(cause, line) => {
                 self.locate(line);
                 self.check(&Value::truth(false), cause);
-                self.leave(None)
+                // The others of a workgroup may wait for it, so it goes on after the branch that it is in.
+                if self.kernel.local_range.is_some() {
+                    Err(Stop::Diverged)
+                } else {
+                    self.leave(None)
+                }
             }
             _ => unreachable!("`expr` has lowered the others"),
         }

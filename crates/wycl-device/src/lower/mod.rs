@@ -2,15 +2,18 @@
 //!
 //! Each step of the Rust becomes one `let`. That keeps Rust's order of evaluation, and keeps a compiler from refusing
 //! an overflow among literals. References, slices, iterators and inner closures exist only here, as [`Operand`]s.
-//!
-//! A panic does not end the invocation, since an early return is slow and nests on some adapters. It is noted in a
-//! private variable, each loop ends at that, and the closure reports it as it returns.
 
+mod accessors;
 mod built_in;
 mod calls;
 mod casts;
 mod expressions;
+mod facts;
 mod flow;
+mod groups;
+mod ids;
+mod kernel;
+mod panics;
 mod patterns;
 mod places;
 mod program;
@@ -18,13 +21,19 @@ mod scalars;
 mod sequences;
 mod values;
 
+use std::collections::HashMap;
 use std::fmt::{Display, Write};
 use std::rc::Rc;
 
-pub(crate) use program::{Program, ROLES, lower};
-use wycl_runtime::internal::{ValueType, panic_number};
+pub(crate) use groups::{Folding, Work};
+pub(crate) use kernel::{KernelProgram, Setting, lower_kernel};
+pub(crate) use program::{Program, ROLES, ValueUse, lower};
+use wycl_runtime::internal::ValueType;
+use wycl_runtime::{Error, Value as _};
 
 use crate::entries::Entry;
+use crate::groups::NamedOperator;
+use crate::site::Site;
 use crate::tree::{Expr, Function, Pattern};
 
 /// Why an expression gives nothing.
@@ -52,6 +61,12 @@ enum Operand {
     Value(Value),
     /// A variable or a part of one, or a `&mut` of that.
     Place(Value),
+    /// The same in a kernel's accessor.
+    Stored(Rc<accessors::Stored>),
+    Atomic(Rc<accessors::Stored>),
+    /// A reduction variable, by its number among the accessors.
+    Reducer(usize),
+    Operator(NamedOperator),
     /// A tuple that may have a `&mut` in it.
     Tuple(Vec<Operand>),
     Slice(Rc<places::Slice>),
@@ -69,6 +84,8 @@ enum Local {
     /// It is declared, and has yet to get a value and so a type.
     #[default]
     Deferred,
+    /// It belongs to the kernel around the operator that is being lowered.
+    Outside,
     Bound(Operand),
     Variable(Value),
 }
@@ -89,18 +106,22 @@ struct Body {
     hoisted: String,
     loops: Vec<flow::Loop>,
     result: ValueType,
-    /// The function that its result goes through, if any.
-    exit: String,
+    /// The function that its result goes through, which may be empty. A kernel has no result.
+    exit: Option<String>,
 }
 
 struct Lowering {
     /// The start of all names that it declares outside a function.
     prefix: &'static str,
+    site: &'static Site,
     declarations: String,
     /// The members of each struct so far.
     structs: Vec<String>,
     functions: Vec<calls::Lowered>,
     tables: Vec<program::TableUse>,
+    kernel: kernel::KernelState,
+    /// Those of values, by their text.
+    facts: HashMap<String, facts::Facts>,
     frames: Vec<Frame>,
     frame: usize,
     body: Body,
@@ -112,10 +133,21 @@ struct Lowering {
     /// How many times the present statement is written out, by the loops around it.
     copies: i128,
     can_panic: bool,
+    /// The `effects` after the last check, and the number of its place.
+    last_check: Option<(u32, u32)>,
+}
+
+impl Stop {
+    fn into_error(self) -> Error {
+        match self {
+            Self::Refused(cause) => Error::argument("the closure", cause),
+            Self::Diverged => unreachable!("a body catches its own jumps"),
+        }
+    }
 }
 
 impl Body {
-    fn new(result: ValueType, exit: String) -> Self {
+    fn new(result: ValueType, exit: Option<String>) -> Self {
         Self { text: String::new(), hoisted: String::new(), loops: vec![], result, exit }
     }
 }
@@ -135,6 +167,36 @@ fn reached<T>(flow: Flow<T>) -> Flow<Option<T>> {
 }
 
 impl Lowering {
+    /// Starts within `tree`, which is that of `site` or of a function that it calls.
+    fn new(
+        prefix: &'static str,
+        site: &'static Site,
+        tree: &'static Function,
+        entries: Vec<Entry>,
+    ) -> Self {
+        let mut lowering = Self {
+            prefix,
+            site,
+            declarations: String::new(),
+            structs: vec![],
+            functions: vec![],
+            tables: vec![],
+            kernel: Default::default(),
+            facts: HashMap::new(),
+            frames: vec![],
+            frame: 0,
+            body: Body::new(<()>::value_type(), Some(format!("{prefix}_exit"))),
+            at: (tree.file, tree.line),
+            names: 0,
+            effects: 0,
+            copies: 1,
+            can_panic: false,
+            last_check: None,
+        };
+        lowering.open(tree, entries, None);
+        lowering
+    }
+
     fn name(&mut self) -> String {
         self.names += 1;
         format!("v{}", self.names)
@@ -167,15 +229,6 @@ impl Lowering {
         let frame = &self.frames[self.frame];
         if frame.own.is_none() {
             self.at = (frame.tree.file, line);
-        }
-    }
-
-    /// Panics for that `cause`, unless `holds`.
-    fn check(&mut self, holds: &Value, cause: &'static str) {
-        if holds.known != Some(1) {
-            let (prefix, number) = (self.prefix, panic_number(self.at.0, self.at.1, cause));
-            self.can_panic = true;
-            self.emit(format_args!("{prefix}_check({}, {number}u);", holds.text));
         }
     }
 

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use wycl_runtime::Value as _;
 use wycl_runtime::internal::{Kind, ValueKind, ValueType};
 
+use super::accessors::Stored;
 use super::{Flow, Local, Lowering, Operand, Value};
 use crate::tree::{Expr, Op};
 
-const OUT_OF_BOUNDS: &str = "index out of bounds";
+pub(super) const OUT_OF_BOUNDS: &str = "index out of bounds";
 
 #[derive(Clone)]
 pub(super) struct Slice {
@@ -24,15 +25,26 @@ pub(super) enum Items {
     Table(usize),
     /// An array, and whether its items are places.
     Array(Value, bool),
+    /// A kernel's accessor by its number, and the same.
+    Accessor(usize, bool),
+    /// An array in an accessor's element, and the same.
+    Stored(Rc<Stored>, bool),
 }
 
 impl Slice {
     /// The same items, which can no longer be changed through it.
     pub(super) fn shared(mut self) -> Self {
-        if let Items::Array(_, is_mutable) = &mut self.items {
+        if let Items::Array(_, is_mutable)
+        | Items::Accessor(_, is_mutable)
+        | Items::Stored(_, is_mutable) = &mut self.items
+        {
             *is_mutable = false;
         }
         self
+    }
+
+    pub(super) fn accessor(&self) -> Option<usize> {
+        if let Items::Accessor(number, _) = self.items { Some(number) } else { None }
     }
 }
 
@@ -42,13 +54,18 @@ impl Operand {
         match self {
             Self::Value(value) => Self::Value(value.part(n)),
             Self::Place(place) => Self::Place(place.part(n)),
+            Self::Stored(place) => Self::Stored(place.part(n).into()),
             Self::Tuple(members) => members[n as usize].clone(),
             _ => Self::Nothing,
         }
     }
 
     pub(super) fn ty(&self) -> Option<&ValueType> {
-        if let Self::Value(value) | Self::Place(value) = self { Some(&value.ty) } else { None }
+        match self {
+            Self::Value(value) | Self::Place(value) => Some(&value.ty),
+            Self::Stored(place) => Some(&place.ty),
+            _ => None,
+        }
     }
 
     pub(super) fn count(&self) -> u32 {
@@ -67,6 +84,9 @@ impl Lowering {
             Expr::Local(number) => match self.local(number).clone() {
                 Local::Bound(operand) => Ok(operand),
                 Local::Variable(place) => Ok(Operand::Place(place)),
+                Local::Outside => self.refuse(
+                    "the operator of a group algorithm uses an accessor or a variable of the kernel",
+                ),
                 Local::Deferred => self.refuse(
                     "a variable that is declared without a value is used before it has one",
                 ),
@@ -120,46 +140,60 @@ impl Lowering {
 
     /// An array or a slice as a slice.
     pub(super) fn slice(&mut self, operand: &Operand) -> Flow<Slice> {
-        match operand {
-            Operand::Slice(slice) => Ok(Slice::clone(slice)),
-            Operand::Value(array) | Operand::Place(array)
-                if matches!(array.ty.element.kind, Kind::Array(..)) =>
-            {
-                let items = Items::Array(array.clone(), matches!(operand, Operand::Place(_)));
-                Ok(Slice {
-                    items,
-                    start: None,
-                    len: self.integer(&usize::value_type(), array.ty.count().into()),
-                })
+        let is_array = operand.ty().is_some_and(|ty| matches!(ty.element.kind, Kind::Array(..)));
+        let items = match operand {
+            Operand::Slice(slice) => return Ok(Slice::clone(slice)),
+            Operand::Value(array) if is_array => Items::Array(array.clone(), false),
+            Operand::Place(array) if is_array => Items::Array(array.clone(), true),
+            Operand::Stored(array) if is_array => Items::Stored(Rc::clone(array), true),
+            _ => {
+                return self.refuse("this is no array or slice, and the device follows no `Deref`");
             }
-            _ => self.refuse("this is no array or slice, and the device follows no `Deref`"),
-        }
+        };
+        Ok(Slice {
+            items,
+            start: None,
+            len: self.integer(&usize::value_type(), operand.count().into()),
+        })
     }
 
-    fn index(&mut self, base: &Operand, index: Operand) -> Flow {
+    pub(super) fn index(&mut self, base: &Operand, index: Operand) -> Flow {
         let slice = self.slice(base)?;
         if let Operand::Range(ends, is_inclusive) = index {
             return self.subslice(slice, &ends, is_inclusive);
         }
         let mut index = self.read(index)?;
         if index.ty.kind == ValueKind::Array {
-            let (shape, mut flat) = (self.shape(&slice, index.ty.count())?, self.word(0));
-            for (at, len) in index.parts().iter().zip(&shape) {
-                let is_within = self.compare(Op::Lt, at, len);
+            let (shape, coordinates) = (self.shape(&slice, index.ty.count())?, index.parts());
+            for (at, len) in coordinates.iter().zip(&shape) {
+                let is_within = self.is_below(at, len);
                 self.check(&is_within, OUT_OF_BOUNDS);
-                let rows = self.wrapping(Op::Mul, &flat, len);
-                flat = self.wrapping(Op::Add, &rows, at);
             }
-            index = flat;
+            if let Some(accessor) = slice.accessor() {
+                return Ok(self.element_at(accessor, &coordinates));
+            }
+            index = self.flattened(&coordinates, &shape);
         }
-        let is_within = self.compare(Op::Lt, &index, &slice.len);
+        let is_within = self.is_below(&index, &slice.len);
         self.check(&is_within, OUT_OF_BOUNDS);
-        Ok(self.item(&slice, &index))
+        Ok(self.unread_item(&slice, &index))
+    }
+
+    /// The row-major index of `coordinates` in `shape`.
+    pub(super) fn flattened(&mut self, coordinates: &[Value], shape: &[Value]) -> Value {
+        coordinates.iter().zip(shape).skip(1).fold(coordinates[0].clone(), |flat, (at, len)| {
+            let rows = self.wrapping(Op::Mul, &flat, len);
+            self.wrapping(Op::Add, &rows, at)
+        })
     }
 
     /// The lengths of the axes of a captured source, which must have `rank` of them.
     pub(super) fn shape(&mut self, slice: &Slice, rank: u32) -> Flow<Vec<Value>> {
-        let Items::Table(number) = slice.items else { unreachable!("only a table has a shape") };
+        let number = match slice.items {
+            Items::Table(number) => number,
+            Items::Accessor(number, _) => return self.shape_of_accessor(number, rank),
+            _ => unreachable!("only a table has a shape"),
+        };
         let table = &mut self.tables[number];
         let (name, spelling) = (table.name, table.spelling.clone());
         if table.shape.get_or_insert_with(|| (rank, format!("{spelling}_lens"))).0 != rank {
@@ -208,6 +242,16 @@ impl Lowering {
 
     /// An item, with no check. One that is out of range is another item, or zero.
     pub(super) fn item(&mut self, slice: &Slice, index: &Value) -> Operand {
+        match (self.unread_item(slice, index), &slice.items) {
+            (Operand::Stored(place), Items::Accessor(_, false) | Items::Stored(_, false)) => {
+                self.load(&place).into()
+            }
+            (item, _) => item,
+        }
+    }
+
+    /// The same, but one in an accessor is not yet loaded, since only a part of it may be needed.
+    fn unread_item(&mut self, slice: &Slice, index: &Value) -> Operand {
         let at = slice
             .start
             .as_ref()
@@ -219,14 +263,20 @@ impl Lowering {
                 let loaded = self.bind(&ty, format_args!("{table}_load({})", at.text));
                 self.import(loaded.text, &ty).into()
             }
+            Items::Accessor(number, _) => self.element(*number, &at),
+            Items::Stored(array, _) => {
+                let at = self.within_array(&at, &array.ty);
+                Operand::Stored(
+                    at.known
+                        .map_or_else(|| array.item(at), |known| array.part(known as u32))
+                        .into(),
+                )
+            }
             Items::Array(array, is_mutable) => {
-                let last = array.ty.count() - 1;
+                let at = self.within_array(&at, &array.ty);
                 let item = match at.known {
-                    Some(known) => array.part((known as u32).min(last)),
-                    None => {
-                        let at = self.bind(&at.ty, format_args!("min({}, {last}u)", at.text));
-                        Value { text: format!("{}[{}]", array.text, at.text), ..array.part(0) }
-                    }
+                    Some(known) => array.part(known as u32),
+                    None => Value { text: format!("{}[{}]", array.text, at.text), ..array.part(0) },
                 };
                 if *is_mutable {
                     Operand::Place(item)
@@ -237,12 +287,24 @@ impl Lowering {
         }
     }
 
+    /// `index`, or the last of an array of that type.
+    fn within_array(&mut self, index: &Value, array: &ValueType) -> Value {
+        let last = array.count() - 1;
+        match index.known {
+            Some(known) => Value { known: Some(known.min(last.into())), ..index.clone() },
+            None => self.bind(&index.ty, format_args!("min({}, {last}u)", index.text)),
+        }
+    }
+
     pub(super) fn store(&mut self, place: &Operand, value: &Value) -> Flow<()> {
-        let Operand::Place(place) = place else {
-            return self
-                .refuse("this cannot be assigned to; keep it in a `mut` variable of its own");
-        };
-        self.emit(format_args!("{} = {};", place.text, value.text));
+        match place {
+            Operand::Place(place) => self.emit(format_args!("{} = {};", place.text, value.text)),
+            Operand::Stored(place) => self.store_in_accessor(place, value),
+            _ => {
+                return self
+                    .refuse("this cannot be assigned to; keep it in a `mut` variable of its own");
+            }
+        }
         Ok(())
     }
 

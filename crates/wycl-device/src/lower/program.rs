@@ -3,14 +3,16 @@
 use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::{Mutex, PoisonError};
 
-use wycl_runtime::internal::{ElementType, Kind, ValueKind, ValueType};
-use wycl_runtime::{Error, Result, Value as _};
+use wycl_runtime::internal::{ElementType, Handle, Kind, ValueKind, ValueType};
+use wycl_runtime::{Result, Value as _};
 
-use super::flow::STOP_ON_PANIC;
-use super::{Body, Flow, Local, Lowering, Operand, Stop, Value};
+use super::accessors::AccessorUse;
+use super::{Flow, Local, Lowering, Operand, Stop, Value};
 use crate::entries::Entry;
 use crate::site::Instance;
+use crate::tree::{Expr, Pattern};
 
 /// A function of the engine's that a closure can be the body of.
 pub(crate) struct Role {
@@ -19,10 +21,12 @@ pub(crate) struct Role {
     result: &'static str,
 }
 
+const COMBINE: Role = Role { name: "combine", parameters: &["a", "b"], result: "Acc" };
+
 pub(crate) const ROLES: [Role; 6] = [
     Role { name: "map", parameters: &["x", "index"], result: "Value" },
     Role { name: "lift", parameters: &["value", "index"], result: "Acc" },
-    Role { name: "combine", parameters: &["a", "b"], result: "Acc" },
+    COMBINE,
     Role { name: "finish", parameters: &["acc"], result: "Output" },
     Role { name: "identity", parameters: &[], result: "Acc" },
     Role { name: "seed", parameters: &["init"], result: "Acc" },
@@ -40,7 +44,7 @@ pub(crate) struct Program {
 /// A captured value, which is a constant.
 pub(crate) struct ValueUse {
     pub(crate) name: &'static str,
-    pub(crate) spelling: String,
+    pub(crate) spelling: &'static str,
     pub(crate) element: ElementType,
     /// The bytes of each scalar in it, and whether that is a `usize`.
     pub(crate) scalars: Vec<(Range<usize>, bool)>,
@@ -57,30 +61,37 @@ pub(crate) struct TableUse {
 
 pub(crate) fn lower(instance: &Instance, role: &Role) -> Result<Program> {
     let tree = instance.site.tree;
-    let mut lowering = Lowering {
-        prefix: role.name,
-        declarations: String::new(),
-        structs: vec![],
-        functions: vec![],
-        tables: vec![],
-        frames: vec![],
-        frame: 0,
-        body: Body::new(<()>::value_type(), format!("{}_exit", role.name)),
-        at: (tree.file, tree.line),
-        names: 0,
-        effects: 0,
-        copies: 1,
-        can_panic: false,
-    };
-    lowering.open(tree, instance.entries.clone(), None);
-    lowering.program(instance, role).map_err(|stop| match stop {
-        Stop::Refused(cause) => Error::argument("the closure", cause),
-        Stop::Diverged => unreachable!("a body catches its own jumps"),
-    })
+    let mut lowering = Lowering::new(role.name, instance.site, tree, instance.entries.clone());
+    let is_accessor =
+        |&&(.., entry): &&(_, _, usize)| matches!(lowering.entry(entry), Entry::Accessor(_));
+    if let Some((name, ..)) = instance.site.captures.iter().find(is_accessor) {
+        let cause = format_args!(
+            "`{name}` is an accessor, which only the kernel of its command group can capture"
+        );
+        return lowering.refuse(cause).map_err(Stop::into_error);
+    }
+    let parameters = tree
+        .parameters
+        .iter()
+        .map(|own| (&own.pattern, lowering.type_at(own.ty.expect("a closure takes no slice"))));
+    let (parameters, result) = (Vec::from_iter(parameters), lowering.type_at(tree.result));
+    let values = lowering.bind_captures(None);
+    lowering.program(role, &parameters, (&tree.body, result), values).map_err(Stop::into_error)
+}
+
+/// The one copy of a generated name, of which there are few.
+pub(super) fn interned(name: String) -> &'static str {
+    static NAMES: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    names
+        .iter()
+        .copied()
+        .find(|known| *known == name)
+        .unwrap_or_else(|| names.push_mut(name.leak()))
 }
 
 /// Whether the engine's WGSL has the same type for it as the lowering's, which has structs of its own.
-fn is_shared(ty: &ValueType) -> bool {
+pub(super) fn is_shared(ty: &ValueType) -> bool {
     !matches!(ty.element.kind, Kind::Struct(..)) && ty.parts.iter().all(is_shared)
 }
 
@@ -106,7 +117,7 @@ fn list_scalars(ty: &ValueType, offset: u32, scalars: &mut Vec<(Range<usize>, bo
 }
 
 /// Statements that give the engine's `place` the `value`.
-fn export(place: &str, value: &Value, text: &mut String) {
+pub(super) fn export(place: &str, value: &Value, text: &mut String) {
     if is_shared(&value.ty) {
         let _ = write!(text, "{place} = {}; ", value.text);
     } else {
@@ -127,51 +138,74 @@ impl Lowering {
         self.compose(ty, &parts)
     }
 
-    fn program(&mut self, instance: &Instance, role: &Role) -> Flow<Program> {
-        let (tree, prefix, mut values) = (instance.site.tree, self.prefix, Vec::new());
-        self.body.result = self.type_at(tree.result);
-        for (n, &(name, local, entry)) in instance.site.captures.iter().enumerate() {
+    /// Gives the closure's captures their meanings, and returns those that are values. Only a kernel has `handles`.
+    pub(super) fn bind_captures(&mut self, handles: Option<&[Handle]>) -> Vec<ValueUse> {
+        let mut values = Vec::new();
+        for (n, &(name, local, entry)) in self.site.captures.iter().enumerate() {
             // An accessor also takes its name with `_load` and the like.
-            let spelling = format!("{prefix}_c{n}");
-            let seen = if let Entry::Table(item) = self.entry(entry) {
-                self.tables.push(TableUse { name, spelling, shape: None, item: item() });
-                Operand::Slice(Rc::new(self.whole_table(self.tables.len() - 1)))
-            } else {
-                let (ty, mut scalars) = (self.type_at(entry), Vec::new());
-                list_scalars(&ty, 0, &mut scalars);
-                values.push(ValueUse {
-                    name,
-                    spelling: spelling.clone(),
-                    element: ty.element.clone(),
-                    scalars,
-                });
-                self.import(spelling, &ty).into()
+            let spelling = format!("{}_c{n}", self.prefix);
+            let seen = match (self.entry(entry), handles) {
+                (Entry::Table(item), _) => {
+                    self.tables.push(TableUse { name, spelling, shape: None, item: item() });
+                    Operand::Slice(Rc::new(self.whole_table(self.tables.len() - 1)))
+                }
+                (Entry::Accessor(item), Some(handles)) => {
+                    let number = self.kernel.accessors.len();
+                    self.kernel.accessors.push(AccessorUse::new(name, &handles[number], item()));
+                    self.accessor(number)
+                }
+                (Entry::Accessor(_), None) => continue,
+                _ => {
+                    let (ty, spelling, mut scalars) =
+                        (self.type_at(entry), interned(spelling), Vec::new());
+                    list_scalars(&ty, 0, &mut scalars);
+                    values.push(ValueUse { name, spelling, element: ty.element.clone(), scalars });
+                    self.import(spelling.into(), &ty).into()
+                }
             };
             *self.local(local) = Local::Bound(seen);
         }
-        for (parameter, &name) in tree.parameters.iter().zip(role.parameters) {
-            let ty = self.type_at(parameter.ty.expect("a closure takes no slice"));
+        values
+    }
+
+    /// An inner closure of `frame` as the `combine` of an operator on values of `ty`, which is WGSL apart from the kernel's.
+    pub(super) fn as_combine(
+        &self,
+        parameters: &'static [Pattern],
+        body: &'static Expr,
+        frame: usize,
+        ty: &ValueType,
+    ) -> Flow<Program> {
+        let around = &self.frames[frame];
+        let mut inner = Self::new(COMBINE.name, self.site, around.tree, around.entries.clone());
+        inner.at = self.at;
+        inner.frames[0].locals.fill(Local::Outside);
+        let values = if frame == 0 { inner.bind_captures(None) } else { vec![] };
+        let parameters = Vec::from_iter(parameters.iter().map(|pattern| (pattern, ty.clone())));
+        inner.program(&COMBINE, &parameters, (body, ty.clone()), values)
+    }
+
+    fn program(
+        &mut self,
+        role: &Role,
+        parameters: &[(&'static Pattern, ValueType)],
+        (body, result): (&'static Expr, ValueType),
+        values: Vec<ValueUse>,
+    ) -> Flow<Program> {
+        let prefix = self.prefix;
+        self.body.result = result.clone();
+        for ((pattern, ty), &name) in parameters.iter().zip(role.parameters) {
             let mut given = self
                 .import(name.into(), &if name == "index" { u64::value_type() } else { ty.clone() });
             if name == "index" {
-                given = self.cast(&given, &ty)?;
+                given = self.cast(&given, ty)?;
             }
-            self.bind_pattern(&parameter.pattern, given.into())?;
+            self.bind_pattern(pattern, given.into())?;
         }
-        let mut body = self.function_body(&tree.body)?;
+        let mut body = self.function_body(body)?;
 
-        let (result, mut exit) = (self.body.result.clone(), String::new());
-        let mut functions = format!("// {prefix}\n");
-        if self.can_panic {
-            functions += &format!(
-                "var<private> {prefix}_panic: u32;\n\
-                 fn {prefix}_check(holds: bool, number: u32) {{ \
-                 {prefix}_panic = select({prefix}_panic, select(number, 0u, holds), {prefix}_panic == 0u); }}\n"
-            );
-            exit = format!(
-                "if {prefix}_panic != 0u {{ wycl_private_report_panic({prefix}_panic); {prefix}_panic = 0u; }} "
-            );
-        }
+        let [support, mut exit] = self.panic_support();
+        let mut functions = format!("// {prefix}\n{support}");
         exit += &format!("var given: {}; ", role.result);
         export("given", &Value { text: "own".into(), ty: result.clone(), known: None }, &mut exit);
         let (own, given) = (self.spell(&result), role.result);
@@ -188,12 +222,7 @@ impl Lowering {
                 body.insert_str(0, &format!("{table}_shape[{axis}] = {constant}[{axis}];\n"))
             });
         }
-        let stop = if self.can_panic {
-            format!("if {prefix}_panic != 0u {{ break; }}")
-        } else {
-            String::new()
-        };
-        let [body, functions] = [body, functions].map(|text| text.replace(STOP_ON_PANIC, &stop));
+        let [body, functions] = [body, functions].map(|text| self.settle_panics(&text));
         Ok(Program { body, functions, values, tables: std::mem::take(&mut self.tables) })
     }
 }

@@ -132,7 +132,7 @@ impl Lowering {
             return self.integer(ty, wrapped(ty, known));
         }
         let is_bitwise = matches!(op, Op::BitAnd | Op::BitOr | Op::BitXor);
-        match (a.scalar().size(), &ty.element) {
+        let result = match (a.scalar().size(), &ty.element) {
             (8, wide) if is_bitwise => self.bind(
                 ty,
                 format_args!("wycl_{wide}({x}.lo {symbol} {y}.lo, {x}.hi {symbol} {y}.hi)"),
@@ -147,7 +147,8 @@ impl Lowering {
             }
             _ if is_bitwise => self.bind(ty, format_args!("{x} {symbol} {y}")),
             _ => self.narrowed(a, format_args!("{x} {symbol} {y}")),
-        }
+        };
+        self.learn(result, self.facts_of(op, a, b).unwrap_or_default())
     }
 
     fn divide(&mut self, op: Op, a: &Value, b: &Value) -> Value {
@@ -172,17 +173,21 @@ impl Lowering {
     fn within_32_bits(&mut self, op: Op, a: &Value, b: &Value) -> Flow<Value> {
         let result = self.wrapping(op, a, b);
         let fits = match (op, a.known.map(|known| (known, b)).or(b.known.map(|known| (known, a)))) {
+            _ if self.facts_of(op, a, b).is_some() => Value::truth(true),
             (Op::Sub, _) => self.compare(Op::Ge, a, b),
             (Op::Add, _) => self.compare(Op::Ge, &result, a),
             (_, Some((0 | 1, _))) => Value::truth(true),
             (_, Some((factor, other))) => {
                 self.compare_with(Op::Le, other, i128::from(u32::MAX) / factor)
             }
-            _ => {
-                let [a, b] = [self.cast(a, &u64::value_type())?, self.cast(b, &u64::value_type())?];
-                let product = self.wrapping(op, &a, &b);
-                self.compare_with(Op::Le, &product, u32::MAX.into())
-            }
+            // A product that has wrapped is short by 2^32 or more, and the one in f32 is off by far less than half that.
+            _ => self.bind(
+                &bool::value_type(),
+                format_args!(
+                    "f32({}) * f32({}) - f32({}) < 2147483648.0",
+                    a.text, b.text, result.text
+                ),
+            ),
         };
         self.check(&fits, LEAVES_32_BITS);
         Ok(result)
@@ -190,6 +195,13 @@ impl Lowering {
 
     /// The count is taken modulo the width, which for a `usize` is that of the host.
     fn shift(&mut self, op: Op, a: &Value, count: &Value) -> Flow<Value> {
+        if op == Op::Shr
+            && a.scalar() == ScalarType::U32
+            && let Some(known @ 0..32) = count.known
+        {
+            let shifted = self.bind(&a.ty, format_args!("{} >> {known}u", a.text));
+            return Ok(self.learn(shifted, self.facts_of(op, a, count).unwrap_or_default()));
+        }
         if a.ty.kind == ValueKind::Usize && usize::BITS == 64 {
             let wide = self.cast(a, &u64::value_type())?;
             let shifted = self.shift(op, &wide, count)?;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use wycl_runtime::Value as _;
 
-use super::flow::STOP_ON_PANIC;
+use super::facts::Facts;
 use super::places::Slice;
 use super::{Flow, Lowering, Operand, Value};
 use crate::tree::Op;
@@ -28,8 +28,8 @@ pub(super) struct Sequence {
 
 /// How to get item `n`.
 enum Item {
-    /// This number and `n`.
-    From(Value),
+    /// This number and `n`, with what holds of all such sums.
+    From(Value, Facts),
     Of(Slice),
     /// Item `first + n * step` of another.
     Moved {
@@ -50,7 +50,14 @@ impl Lowering {
             Operand::Sequence(sequence) => return Ok(Sequence::clone(sequence)),
             Operand::Range(ends, is_inclusive) if let [Some(start), Some(end)] = &**ends => (
                 self.formula("count_to", [start, end, &Value::truth(*is_inclusive)])?,
-                Item::From(start.clone()),
+                Item::From(
+                    start.clone(),
+                    if *is_inclusive {
+                        Facts::at_most(self.most(end))
+                    } else {
+                        self.facts_below(end)
+                    },
+                ),
             ),
             _ => {
                 let slice = self.slice(&operand)?;
@@ -115,9 +122,10 @@ impl Lowering {
 
     fn nth(&mut self, item: &Item, n: &Value) -> Flow {
         Ok(match item {
-            Item::From(start) => {
+            Item::From(start, facts) => {
                 let offset = self.cast(n, &start.ty)?;
-                self.wrapping(Op::Add, start, &offset).into()
+                let sum = self.wrapping(Op::Add, start, &offset);
+                self.learn(sum, *facts).into()
             }
             Item::Of(slice) => self.item(slice, n),
             Item::Moved { inner, first, step } => {
@@ -175,13 +183,14 @@ impl Lowering {
         let counter = self.variable(&first);
         let mut trip = |this: &mut Self| {
             if !own.is_bounded && own.count.known.is_none_or(|trips| trips > SHORT) {
-                this.emit(STOP_ON_PANIC);
+                this.stop_on_panic();
             }
             let n = this.bind(&counter.ty, &counter.text);
             this.emit(format_args!(
                 "if {} >= {} {{ break; }}\n{} += 1u;",
                 n.text, own.count.text, counter.text
             ));
+            let n = this.learn(n, this.facts_below(&own.count));
             let item = this.nth(&own.item, &n)?;
             this.staged(&own.stages, item, consume)
         };

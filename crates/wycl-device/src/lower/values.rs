@@ -204,7 +204,12 @@ impl Lowering {
     pub(super) fn compose(&mut self, ty: &ValueType, parts: &[Value]) -> Value {
         let (spelled, texts) =
             (self.spell(ty), Vec::from_iter(parts.iter().map(|part| &*part.text)));
-        self.bind(ty, format_args!("{spelled}({})", texts.join(", ")))
+        let whole = self.bind(ty, format_args!("{spelled}({})", texts.join(", ")));
+        for (part, n) in parts.iter().zip(0..).filter(|(part, _)| part.ty.kind == ValueKind::Usize)
+        {
+            self.learn(whole.part(n), self.facts(part));
+        }
+        whole
     }
 
     /// The same, given all of its scalars.
@@ -248,6 +253,7 @@ impl Lowering {
         match operand {
             Operand::Value(value) => Ok(value),
             Operand::Place(place) => Ok(self.bind(&place.ty, &place.text)),
+            Operand::Stored(place) => Ok(self.load(&place)),
             Operand::Tuple(members) => {
                 let members = members
                     .into_iter()
@@ -258,7 +264,8 @@ impl Lowering {
                     &members,
                 ))
             }
-            _ => self.refuse("a slice, a range, an iterator or a closure is used as a value"),
+            _ => self
+                .refuse("a slice, a range, an iterator, an atomic or a closure is used as a value"),
         }
     }
 }

@@ -30,16 +30,19 @@ pub(super) enum Algorithm {
     Select(ElementType),
 }
 
+/// What a fold gives each invocation.
 #[derive(Clone, Copy, PartialEq, Hash)]
-pub(super) enum Verb {
+#[allow(missing_docs)]
+pub enum Verb {
     Reduce,
     InclusiveScan,
     ExclusiveScan,
 }
 
 /// What an algorithm folds.
-#[derive(Hash)]
-pub(super) enum Over {
+#[derive(Clone, PartialEq, Hash)]
+#[allow(missing_docs)]
+pub enum Over {
     /// A value of each invocation.
     Group,
     SubGroup,

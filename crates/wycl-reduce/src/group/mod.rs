@@ -3,7 +3,8 @@
 mod algorithm;
 mod variable;
 
-use algorithm::{Algorithm, GroupFunction, Over, Verb};
+use algorithm::{Algorithm, GroupFunction};
+pub use algorithm::{Over, Verb};
 use variable::Variable;
 use wycl_engine::internal::{Spec, describe};
 use wycl_engine::{All, Any, Custom, Operator};
@@ -222,17 +223,23 @@ impl HandlerExt for Handler {
     }
 
     fn group_broadcast<T: Element>(&mut self, name: &str) {
-        extend(self, |environment| {
-            GroupFunction::claim(environment, name, Algorithm::Broadcast(T::element_type()))
-        });
+        exchange(self, name, T::element_type(), &Over::Group);
     }
 
     fn select_from_sub_group<T: Element>(&mut self, name: &str) {
-        self.sub_groups();
-        extend(self, |environment| {
-            GroupFunction::claim(environment, name, Algorithm::Select(T::element_type()))
-        });
+        exchange(self, name, T::element_type(), &Over::SubGroup);
     }
+}
+
+/// Declares `NAME(value, sender)`, which gives the value of another invocation of the workgroup or the sub-group.
+pub fn exchange(handler: &mut Handler, name: &str, element: ElementType, over: &Over) {
+    let algorithm = if let Over::SubGroup = over {
+        handler.sub_groups();
+        Algorithm::Select(element)
+    } else {
+        Algorithm::Broadcast(element)
+    };
+    extend(handler, |environment| GroupFunction::claim(environment, name, algorithm));
 }
 
 fn none() -> Result<Spec> {
@@ -243,7 +250,8 @@ fn tested(accessor: &str, predicate: &str) -> Over {
     Over::Accessor { from: accessor.into(), predicate: Some(predicate.into()), to: None }
 }
 
-fn fold(handler: &mut Handler, name: &str, operator: Result<Spec>, verb: Verb, over: Over) {
+/// Declares a reduction or a scan as `name`.
+pub fn fold(handler: &mut Handler, name: &str, operator: Result<Spec>, verb: Verb, over: Over) {
     if let Over::SubGroup = over {
         handler.sub_groups();
     }

@@ -1,5 +1,6 @@
 use std::hash::{Hash, Hasher};
 
+use super::parts::Typed;
 use crate::element::{ElementType, ScalarType};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Binding, Storage};
@@ -18,6 +19,8 @@ pub(super) struct Accessor {
     /// Whether it is a table of wycl's own. The job is told otherwise what is read of that, and the WGSL knows its
     /// elements' type as `NAME_Item`.
     pub(super) is_own: bool,
+    /// What it has besides, if it is for a kernel in Rust.
+    pub(super) typed: Option<Typed>,
 }
 
 #[derive(Clone)]
@@ -42,8 +45,10 @@ impl Memory {
     }
 }
 
+/// What a kernel may do with an accessor.
 #[derive(Clone, Copy, PartialEq, Hash)]
-pub(super) enum Access {
+#[allow(missing_docs)]
+pub enum Access {
     Read,
     Write,
     Atomic,
@@ -52,7 +57,7 @@ pub(super) enum Access {
 /// Covers what the shader depends on, and so no offset or length of a buffer.
 impl Hash for Accessor {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.name, self.access, self.is_own, self.element()).hash(state);
+        (&self.name, self.access, self.is_own, &self.typed, self.element()).hash(state);
         match &self.memory {
             Memory::Global(_, length) => (0, length.is_some()).hash(state),
             Memory::View(view) => {
@@ -70,6 +75,11 @@ impl Accessor {
             | Memory::View(RawView { element, .. })
             | Memory::Local { element, .. } => element,
         }
+    }
+
+    /// What the user calls it.
+    pub(super) fn label(&self) -> &str {
+        self.reach().map_or(&self.name, |reach| reach.label)
     }
 
     /// Unless it is local, its queue and its memory.
@@ -148,6 +158,9 @@ impl Accessor {
         user: &mut Scope<'_>,
         indexed: bool,
     ) -> Result<()> {
+        if self.typed.is_some() {
+            return self.declare_typed(shader, user, indexed);
+        }
         let element = &self.element().with_native_f64(user.has_native_f64);
         let (mut scope, array) = match &self.memory {
             _ if self.access == Access::Atomic => (self.atomic_scope(shader), None),
@@ -202,8 +215,14 @@ impl Accessor {
         (scope, Some(buffer))
     }
 
-    /// Declares `placement`, which gives the first element's address, the stride and the length.
-    fn declare_placement(&self, shader: &mut Shader, scope: &mut Scope<'_>) {
+    /// Declares `placement`, which gives the first element's address, the stride and the length. That of a view gives
+    /// the address, and then each axis's length and stride.
+    pub(super) fn declare_placement(&self, shader: &mut Shader, scope: &mut Scope<'_>) {
+        if let Memory::View(_) = self.memory {
+            let axes =
+                ElementType::array(<[u32; 2]>::element_type(), self.coordinates() as u32 + 1);
+            return scope.import("placement", shader.constant(&axes));
+        }
         let known = shader.constant(&<[u32; 3]>::element_type());
         let Memory::Global(_, Some(_)) = self.memory else {
             return scope.import("placement", known);
@@ -233,7 +252,7 @@ impl Accessor {
         buffer
     }
 
-    fn atomic_scope(&self, shader: &mut Shader) -> Scope<'static> {
+    pub(super) fn atomic_scope(&self, shader: &mut Shader) -> Scope<'static> {
         let is_float = self.element().scalar() == Some(ScalarType::F32);
         let mut scope = Scope::of(if is_float {
             wycl_shaders::runtime::ATOMIC_FLOAT
@@ -252,7 +271,6 @@ impl Accessor {
         scope
     }
 
-    /// Its constant has the first element's address, and then each axis's length and stride.
     fn view_scope(
         &self,
         shader: &mut Shader,
@@ -267,8 +285,7 @@ impl Accessor {
             ),
             None => drop(self.bind_words(shader, &mut scope, element)),
         }
-        let axes = ElementType::array(<[u32; 2]>::element_type(), rank as u32 + 1);
-        scope.import("placement", shader.constant(&axes));
+        self.declare_placement(shader, &mut scope);
         shader.alias(&mut scope, "Item", element);
         let each =
             |text: &str| (1..=rank).map(|n| text.replace('#', &n.to_string())).collect::<String>();
@@ -287,7 +304,7 @@ impl Accessor {
     }
 
     /// The name of its buffer in a dispatch, which no kernel's own buffer can have.
-    fn slot(&self) -> String {
+    pub(super) fn slot(&self) -> String {
         format!("accessor {}", self.name)
     }
 
@@ -319,6 +336,7 @@ impl Accessor {
                 buffer.stride as u32,
                 buffer.len as u32,
             ]);
+            self.wanted_shape().iter().for_each(|&len| arguments.push_words(&[len as u32]));
             arguments.bind(self.slot(), binding);
             let length = length.as_ref().map(|(length, _)| length);
             length

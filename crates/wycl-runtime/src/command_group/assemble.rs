@@ -1,7 +1,7 @@
 //! Assembles the shader of a user's kernel.
 
 use super::launch::Grouping;
-use super::{Handler, Launch};
+use super::{END, Handler, Launch, VOTE};
 use crate::wgsl::{Collectives, Scope, Shader, Words};
 use crate::{Element, Result};
 
@@ -11,7 +11,7 @@ pub(super) const ITEM_NAMES: [&str; 6] =
 pub(super) const SUB_GROUP_NAMES: [&str; 4] =
     ["sub_group_id", "sub_group_range", "sub_group_local_id", "sub_group_local_range"];
 
-/// What the check of barriers takes of workgroup memory.
+/// What the check of barriers takes of workgroup memory. A vote takes the same.
 const CHECK_BYTES: u64 = 32;
 
 impl Handler {
@@ -35,11 +35,9 @@ impl Handler {
             begin.extend(hooks.begin.map(|hook| hook + "(local); "));
             end.extend(hooks.end.map(|hook| hook + "(local, group); "));
         }
-        kernel.push(format!(
-            "fn begin(local: u32) {{ {begin}}} fn end(local: u32, group: u32) {{ {end}}}"
-        ));
         kernel.set("DIMENSIONS", launch.dimensions);
         kernel.set("READS_RANGE", launch.device_range.is_some());
+        kernel.set("IS_REVERSED", launch.closure.is_some());
         if launch.device_range.is_some() {
             kernel.import("range_start", shader.constant(&u32::element_type()));
             kernel.import("range_words", shader.bind("range".into(), Words::Plain.item(), false));
@@ -75,7 +73,14 @@ impl Handler {
             }
         }
         user.push_function("kernel", header, &prologue, &launch.body);
-        shader.add(user).map(drop)
+        let prefix = shader.add(user)?;
+        if launch.closure.is_some() {
+            end += &format!("{prefix}{END}(); ");
+        }
+        kernel.push(format!(
+            "fn begin(local: u32) {{ {begin}}} fn end(local: u32, group: u32) {{ {end}}}"
+        ));
+        Ok(())
     }
 
     /// Has the kernel check as it runs that all invocations reach each barrier, if some might not. It is an error
@@ -94,9 +99,15 @@ impl Handler {
         // A browser refuses such a kernel by itself.
         shader.counts_barriers =
             collectives.may_diverge(body, local_range)? && !cfg!(target_family = "wasm");
-        let bytes = self.local_bytes(local_range.iter().product()) + CHECK_BYTES;
+        let room = u64::from(self.queue.capabilities().max_local_memory_bytes)
+            - self.local_bytes(local_range.iter().product());
         kernel.set("CHECKS_BARRIERS", shader.counts_barriers);
-        kernel.set("HAS_ROOM", bytes <= self.queue.capabilities().max_local_memory_bytes.into());
+        kernel.set("HAS_ROOM", room >= CHECK_BYTES);
+        kernel
+            .set("HAS_ROOM_TO_VOTE", room >= CHECK_BYTES * (1 + u64::from(shader.counts_barriers)));
+        if functions.iter().chain([&body]).any(|text| text.contains(&Shader::in_kernel(VOTE[0]))) {
+            VOTE.into_iter().for_each(|function| kernel.export(function));
+        }
         if shader.counts_barriers {
             kernel.export("note_barrier");
             kernel.export("note_place");

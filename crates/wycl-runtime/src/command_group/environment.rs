@@ -20,9 +20,11 @@ const MAX_COPIED_BYTES: u32 = 64;
 /// Its hash covers what a shader depends on, and no run-time value.
 #[derive(Clone, Default)]
 pub struct Environment {
-    accessors: Vec<Accessor>,
+    pub(super) accessors: Vec<Accessor>,
     constants: Vec<Arc<Constant>>,
     functions: Vec<Arc<str>>,
+    /// Names for types, which generated WGSL uses.
+    aliases: Vec<(&'static str, ElementType)>,
     /// Other WGSL in its scope, which something else declares and hashes.
     predicates: Vec<Arc<str>>,
     built_in: &'static [&'static str],
@@ -40,6 +42,7 @@ pub struct Environment {
 impl Hash for Environment {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.accessors, &self.functions, self.has_native_f64, self.constants.len()).hash(state);
+        self.aliases.hash(state);
         self.constants
             .iter()
             .for_each(|constant| (constant.in_wgsl(), &constant.element).hash(state));
@@ -176,6 +179,16 @@ impl Environment {
         self.functions.push(wgsl.into());
     }
 
+    /// The same with no copy.
+    pub fn shared_functions(&mut self, wgsl: &Arc<str>) {
+        self.functions.push(Arc::clone(wgsl));
+    }
+
+    /// Lets a kernel's WGSL call the type of `element` by `name`.
+    pub fn alias(&mut self, name: &'static str, element: &ElementType) {
+        self.aliases.push((name, element.clone()));
+    }
+
     /// Lets the `predicate` of a group algorithm index the accessors too.
     pub fn note_predicate(&mut self, predicate: &str) {
         self.predicates.push(predicate.into());
@@ -216,16 +229,26 @@ impl Environment {
     }
 
     pub(super) fn accessor(&mut self, name: &str, memory: Memory, access: Access) -> Result<()> {
-        let added = Accessor { name: name.into(), memory, access, is_own: false };
+        let added = Accessor { name: name.into(), memory, access, is_own: false, typed: None };
         self.claim(name, added.suffixes())?;
-        let conflicts = |other: &&Accessor| {
-            let is_shared = other.place().zip(added.place()).is_some_and(|(a, b)| a.1.aliases(b.1));
-            is_shared && (access, other.access) != (Access::Read, Access::Read)
-        };
-        if let Some(first) = self.accessors.iter().find(conflicts) {
-            return Err(Error::Aliased { first: first.name.clone(), second: name.into() });
-        }
         self.accessors.push(added);
+        Ok(())
+    }
+
+    /// Refuses two accessors on one buffer, unless both only read.
+    pub(super) fn check_aliasing(&self) -> Result<()> {
+        for (n, second) in self.accessors.iter().enumerate() {
+            let conflicts = |first: &&Accessor| {
+                (first.access, second.access) != (Access::Read, Access::Read)
+                    && first.place().zip(second.place()).is_some_and(|(a, b)| a.1.aliases(b.1))
+            };
+            if let Some(first) = self.accessors[..n].iter().find(conflicts) {
+                return Err(Error::Aliased {
+                    first: first.label().into(),
+                    second: second.label().into(),
+                });
+            }
+        }
         Ok(())
     }
 
@@ -277,7 +300,8 @@ impl Environment {
     }
 
     fn loads_whole(&self, accessor: &Accessor) -> bool {
-        self.loads_whole_items && accessor.obstacle_to_indexing(self.has_native_f64).is_none()
+        (self.loads_whole_items || accessor.typed.is_some())
+            && accessor.obstacle_to_indexing(self.has_native_f64).is_none()
     }
 
     /// Where the labelled `body`, or a function, first uses `accessor` as an array.
@@ -312,6 +336,7 @@ impl Environment {
                 format!("`{name}` is declared with `read`, and cannot be written"),
             );
         }
+        self.aliases.iter().for_each(|(name, element)| shader.alias(scope, name, element));
         self.functions.iter().for_each(|text| scope.push_user("functions", text));
         let declare = |constant: &Arc<Constant>| match self.as_table(constant, body.1) {
             Some(array) => {
@@ -365,7 +390,8 @@ impl Environment {
     /// Adds the bindings and constants that [`Environment::declare`] declared.
     pub fn bind(&self, body: (&str, &str), arguments: &mut Arguments) -> Result<()> {
         for accessor in &self.accessors {
-            if let Some((obstacle, advice)) = accessor.obstacle_to_indexing(self.has_native_f64)
+            if accessor.typed.is_none()
+                && let Some((obstacle, advice)) = accessor.obstacle_to_indexing(self.has_native_f64)
                 && let Some((label, text, offset)) = self.indexing(accessor, body)
             {
                 let name = &accessor.name;

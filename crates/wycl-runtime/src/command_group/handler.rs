@@ -3,20 +3,24 @@ use std::fmt;
 use super::accessor::{Access, Memory};
 use super::assemble::{ITEM_NAMES, SUB_GROUP_NAMES};
 use super::launch::Launch;
-use super::{Environment, Extension};
+use super::{Environment, Extension, Kernel};
+use crate::gpu::unique_id;
 use crate::raw::Internal;
 use crate::raw_array::{RawArray, loses_length};
 use crate::{Accessible, Element, Error, Queue, Result, View};
 
 /// Collects what a kernel uses, in [`Queue::submit`]. The first mistake is reported from there.
 ///
-/// An accessor called `x` gives the kernel `x_load(i)`, `x_len()` and, if it may write,
+/// A kernel in Rust captures the accessors that the trait `Accessors` gives out. The methods here that take a name are
+/// for a kernel in WGSL. An accessor called `x` gives that `x_load(i)`, `x_len()` and, if it may write,
 /// `x_store(i, value)`, which ignores an index past the end. Plain `x[i]` works too if the
 /// element has the same layout in WGSL and the slice starts on a multiple of 256 bytes.
 ///
 /// With a length on the device, `x_len()` is that length, as it was when the kernel started.
 pub struct Handler {
     pub(super) queue: Queue,
+    /// No other command group has it.
+    pub(super) id: u64,
     pub(super) environment: Environment,
     pub(super) extensions: Vec<Box<dyn Extension>>,
     pub(super) has_sub_groups: bool,
@@ -27,6 +31,7 @@ impl Handler {
     pub(crate) fn new(queue: &Queue) -> Self {
         Self {
             queue: queue.clone(),
+            id: unique_id(),
             environment: Environment::new(&ITEM_NAMES).with_arithmetic(),
             extensions: vec![],
             has_sub_groups: false,
@@ -131,27 +136,34 @@ impl Handler {
         self.environment.functions(wgsl);
     }
 
-    /// Runs the WGSL statements of `body` once.
-    pub fn single_task(&mut self, body: &str) -> Launch {
-        self.parallel_for([1], body)
+    /// Runs `kernel` once. That is a closure with no parameter, or statements of WGSL.
+    pub fn single_task(&mut self, kernel: impl Kernel<()>) -> Launch {
+        Launch::new([1], None, kernel.code())
     }
 
-    /// Runs `body` once for each `id: vec3<u32>` in a range of 1 to 3 dimensions, each shorter
-    /// than 2³². `id.x` follows `range[0]` and varies fastest. The body may use no barrier.
-    pub fn parallel_for<const N: usize>(&mut self, range: [u64; N], body: &str) -> Launch {
-        Launch::new(range, None, body)
+    /// Runs `kernel` once for each item of a range of 1 to 3 dimensions, each shorter than 2³². It may use no barrier.
+    ///
+    /// A closure takes the item as a `[usize; N]`, or in one dimension as a `usize`, and the last dimension varies
+    /// fastest. WGSL has `id: vec3<u32>`, where `id.x` follows `range[0]` and varies fastest.
+    pub fn parallel_for<const N: usize>(
+        &mut self,
+        range: [u64; N],
+        kernel: impl Kernel<[u64; N]>,
+    ) -> Launch {
+        Launch::new(range, None, kernel.code())
     }
 
-    /// Runs `body` over SYCL's `nd_range`: `range` in workgroups of `local_range`, which must
-    /// divide it. Besides `id`, the body has `local_id`, `group_id`, `local_range` and
+    /// Runs `kernel` over SYCL's `nd_range`: `range` in workgroups of `local_range`, which must divide it.
+    ///
+    /// A closure takes an `NdItem<N>`. Besides `id`, WGSL has `local_id`, `group_id`, `local_range` and
     /// `group_range`, all `vec3<u32>`, and `local_linear_id: u32`.
     pub fn parallel_for_nd_range<const N: usize>(
         &mut self,
         range: [u64; N],
         local_range: [u32; N],
-        body: &str,
+        kernel: impl Kernel<([u64; N], [u32; N])>,
     ) -> Launch {
-        Launch::new(range, Some(local_range), body)
+        Launch::new(range, Some(local_range), kernel.code())
     }
 
     fn on_buffer(&mut self, name: &str, array: RawArray, access: Access) {
@@ -172,7 +184,10 @@ impl Handler {
         self.attempt(|environment| environment.accessor(name, memory, access));
     }
 
-    fn attempt<T>(&mut self, change: impl FnOnce(&mut Environment) -> Result<T>) -> Option<T> {
+    pub(super) fn attempt<T>(
+        &mut self,
+        change: impl FnOnce(&mut Environment) -> Result<T>,
+    ) -> Option<T> {
         if self.error.is_some() {
             return None;
         }

@@ -2,10 +2,11 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use wycl_shaders::runtime::{ND_RANGE_KERNEL, RANGE_KERNEL, SUB_GROUP_KERNEL};
 
-use super::{Handler, Site};
+use super::{Code, Handler, Lowerable, Site};
 use crate::cut::Cut;
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Binding, Job, Params};
@@ -34,7 +35,9 @@ pub struct Launch {
     pub(super) local_range: Option<[u32; 3]>,
     /// What replaces `range`, which is then its capacity.
     pub(super) device_range: Option<Buffer<u32>>,
-    pub(super) body: String,
+    pub(super) body: Arc<str>,
+    /// A kernel in Rust, which gives the body. Its dimensions are kept in reverse, so that the fastest is the first.
+    pub(super) closure: Option<Box<dyn Lowerable>>,
 }
 
 /// How invocations are grouped.
@@ -46,11 +49,19 @@ pub(super) struct Grouping {
 
 impl Launch {
     pub(super) fn new<const N: usize>(
-        range: [u64; N],
-        local_range: Option<[u32; N]>,
-        body: &str,
+        mut range: [u64; N],
+        mut local_range: Option<[u32; N]>,
+        code: Code,
     ) -> Self {
         const { assert!(N >= 1 && N <= 3, "a range has 1 to 3 dimensions") };
+        let (body, closure) = match code {
+            Code::Wgsl(body) => (body, None),
+            Code::Rust(closure) => {
+                range.reverse();
+                local_range.iter_mut().for_each(|local| local.reverse());
+                (Arc::default(), Some(closure))
+            }
+        };
         fn padded<T: Copy + From<u8>>(values: &[T]) -> [T; 3] {
             std::array::from_fn(|axis| values.get(axis).copied().unwrap_or(1.into()))
         }
@@ -60,7 +71,8 @@ impl Launch {
             range: padded(&range),
             local_range,
             device_range: None,
-            body: body.into(),
+            body,
+            closure,
         }
     }
 
@@ -122,6 +134,7 @@ impl Hash for Key<'_> {
             launch.dimensions,
             launch.local_range,
             launch.device_range.is_some(),
+            launch.closure.is_some(),
             handler.has_sub_groups,
             grouping,
         )
@@ -131,8 +144,16 @@ impl Hash for Key<'_> {
 }
 
 impl Handler {
-    pub(crate) fn into_job(mut self, launch: &Launch, origin: Option<Origin>) -> Result<Job> {
+    pub(crate) fn into_job(mut self, mut launch: Launch, origin: Option<Origin>) -> Result<Job> {
         self.error.take().map_or(Ok(()), Err)?;
+        if let Some(closure) = &launch.closure {
+            launch.units()?;
+            self.environment.has_native_f64 = false;
+            launch.body = closure.declare(&mut self, launch.range, launch.local_range)?;
+            self.error.take().map_or(Ok(()), Err)?;
+        }
+        let launch = &launch;
+        self.environment.check_aliasing()?;
         self.environment.check_owner(&self.queue)?;
         let (grouping, units) = (self.grouping(launch)?, launch.units()?);
         let (size, mut rounds) = (u64::from(grouping.size), 1);

@@ -51,6 +51,10 @@ pub enum ValueKind {
     Option,
     /// A struct or a tuple.
     Struct,
+    /// An invocation of an `nd_range`, its workgroup and its sub-group. These hold nothing, as `Unit` does.
+    NdItem,
+    Group,
+    SubGroup,
 }
 
 /// A [`Value`]'s type.

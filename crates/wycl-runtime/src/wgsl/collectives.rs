@@ -80,7 +80,9 @@ impl<'a> Collectives<'a> {
         let is_special = ["_fetch_", "_exchange", "atomic", "subgroup"]
             .iter()
             .any(|sign| token.text.contains(sign));
-        (token.is_called && is_special) || (token.is_name && self.stateful.contains(&token.text))
+        let is_state =
+            || token.text == "wycl_private_sub_group" || self.stateful.contains(&token.text);
+        (token.is_called && is_special) || (token.is_name && is_state())
     }
 
     /// Whether some invocations might miss one of these calls. It is an error if they are sure to.
@@ -194,6 +196,15 @@ impl<'t> Walk<'_, 't> {
             enters_some || self.open.iter().any(|block| block.varies || block.is_left);
         if value_varies || is_divergent || (is_loop && self.varies(words)) {
             self.mark(variable.and_then(|variable| self.local(variable.text)));
+        }
+
+        // A call may change what it gets a pointer to.
+        for lent in
+            words.windows(3).filter(|own| matches!(own[0].text, "(" | ",") && own[1].text == "&")
+        {
+            if is_divergent || self.varies(words) {
+                self.mark(self.local(lent[2].text));
+            }
         }
 
         for (n, call) in words.iter().enumerate().filter(|(_, word)| self.collectives.has(word)) {
