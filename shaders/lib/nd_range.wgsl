@@ -89,8 +89,7 @@ fn run_item(local_id: vec3<u32>, local: u32, group_id: vec3<u32>, groups: vec3<u
 }
 
 fn run_group(local_id: vec3<u32>, local: u32, group: u32) {
-    let size = max(wycl_params.size, vec3(1u));
-    let group_id = wycl_params.origin + vec3(group % size.x, group / size.x % size.y, group / size.x / size.y);
+    let group_id = wycl_params.origin + coordinates(group, max(wycl_params.size, vec3(1u)));
     if CHECKS_BARRIERS {
         if HAS_ROOM {
             if local == 0u {

@@ -5,6 +5,20 @@ const READS_RANGE: bool = true;
 // Whether a range on the device has its fastest dimension last, as for a kernel in Rust.
 const IS_REVERSED: bool = false;
 
+// The place of unit `n` in a box of that `size`, with no more divisions than it takes.
+fn coordinates(n: u32, size: vec3<u32>) -> vec3<u32> {
+    var id = vec3(n, 0u, 0u);
+    if DIMENSIONS > 1u {
+        id.y = n / size.x;
+        id.x -= id.y * size.x;
+    }
+    if DIMENSIONS > 2u {
+        id.z = id.y / size.y;
+        id.y -= id.z * size.y;
+    }
+    return id;
+}
+
 fn length_on_device(dimension: u32) -> u32 {
     return range_words[range_start() + select(dimension, DIMENSIONS - 1u - dimension, IS_REVERSED)];
 }

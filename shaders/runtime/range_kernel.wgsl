@@ -23,18 +23,9 @@ struct wycl_Params {
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
 
 fn visit(item: u32, size: vec3<u32>) {
-    var id = vec3(item, 0u, 0u);
-    if DIMENSIONS > 1u {
-        id.y = item / size.x;
-        id.x -= id.y * size.x;
-    }
-    if DIMENSIONS > 2u {
-        id.z = id.y / size.y;
-        id.y -= id.z * size.y;
-    }
     let first = wycl_u64(wycl_params.first_item.x, wycl_params.first_item.y);
     wycl_private_item = wycl_u64_add(first, wycl_u64_from_u32(item));
-    wycl_private_run_item(wycl_params.origin + id);
+    wycl_private_run_item(wycl_params.origin + coordinates(item, size));
 }
 
 @compute @workgroup_size(GROUP_SIZE)

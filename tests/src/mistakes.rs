@@ -1,4 +1,4 @@
-//! Common mistakes in closures. Each must give one error, at the user's own text, with no generated name in it.
+//! Common mistakes in closures and kernels. Each must give one error, at the user's own text, with no generated name in it.
 //!
 //! This calls rustc on the library that the tests were built with. trybuild would build wgpu again.
 
@@ -11,7 +11,7 @@ use crate::built;
 
 const SURROUNDINGS: &str = "
     #![allow(unused)]
-    use wycl::prelude::*;
+    use wycl::{Handler, NdItem, prelude::*};
 
     #[derive(Clone, Copy, PartialEq, Element)]
     struct Point { x: f32, y: f32 }
@@ -23,10 +23,11 @@ const SURROUNDINGS: &str = "
     #[wycl::device]
     fn marked(x: f32) -> f32 { x }
 
-    pub fn job(x: Buffer<f32>, points: Buffer<Point>, weights: Vec<f32>, limit: f32) {";
+    pub fn job(x: Buffer<f32>, points: Buffer<Point>, weights: Vec<f32>, limit: f32, h: &mut Handler) {
+        let (from, mut to) = (h.reader(&x), h.writer(&points));";
 
 /// The code, in which the error must be at what lies between `«` and `»`, and words of its message or notes.
-const MISTAKES: [(&str, &str); 41] = [
+const MISTAKES: [(&str, &str); 55] = [
     ("x.map(gpu!(|«v»| v + 1.0));", "needs the type of each parameter"),
     ("x.map(gpu!(|v: «&f32»| v + 1.0));", "leave out the `&`"),
     ("x.map(«|v: f32| v + 1.0»);", "write `gpu!(|x: f32| …)`"),
@@ -83,6 +84,44 @@ const MISTAKES: [(&str, &str); 41] = [
     ("#[wycl::device] fn f(v: f32) -> u32 { «v * 2.0» }", "mismatched types"),
     ("#[wycl::device] fn f(v: f32) -> f32 { v.«sqroot»() }", "no method named `sqroot`"),
     ("#[wycl::device] #[derive(Clone, Copy)] enum Shape { Circle«(f32)» }", "cannot have fields"),
+    (
+        "h.parallel_for([4], gpu!(|i: usize| { let v = from[i]; «from»[i] = v; }));",
+        "unless that is a kernel's `writer`",
+    ),
+    (
+        "let y = h.writer(&x); h.parallel_for([4], gpu!(|i: usize| «y»[i] = 1.0));",
+        "not declared as mutable",
+    ),
+    ("h.single_task(gpu!(|| «from».fill(0.0)));", "cannot borrow"),
+    ("h.parallel_for([4], gpu!(|i: usize| to[i].x = «1»));", "mismatched types"),
+    ("h.parallel_for([4], «gpu!(|i: usize| from[i])»);", "a kernel returns nothing"),
+    ("h.parallel_for([4, 4], «gpu!(|i: usize| to[i].x = 1.0)»);", "is not a kernel for this range"),
+    (
+        "h.parallel_for([4], «gpu!(|item: NdItem<1>| item.group().barrier())»);",
+        "is not a kernel for this range",
+    ),
+    ("h.parallel_for([4], «|i: usize| {}»);", "write `gpu!(|i: usize| …)`"),
+    (
+        "h.parallel_for([4], gpu!(|i: usize| { from[i].«fetch_add»(1.0); }));",
+        "no method named `fetch_add`",
+    ),
+    (
+        "let a = h.atomic_accessor(&x); h.single_task(gpu!(|| { a[0].«fetch_or»(1.0); }));",
+        "`fetch_or`",
+    ),
+    (
+        "gpu!(|item: NdItem<1>| to[0] = «item.group().reduce(to[1], Sum)»);",
+        "is not an operator for values of `Point`",
+    ),
+    (
+        "gpu!(|item: NdItem<1>| to[0].x = item.group().exclusive_scan(limit, 0.0, «Mean»));",
+        "takes no `init`",
+    ),
+    (
+        "gpu!(|item: NdItem<1>| { let n = item.local_id(0); item.group().reduce(n, |a: usize, b: usize| a + b + «n»); });",
+        "cannot use a variable from outside it",
+    ),
+    ("gpu!(|item: NdItem<1>| item.sub_group().«barrier»());", "no method named `barrier`"),
 ];
 
 /// Any that is older was built with other features, or from older sources.

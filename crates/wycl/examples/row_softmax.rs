@@ -1,21 +1,10 @@
 //! A softmax over each row, with one workgroup a row and SYCL's group algorithms.
 
+use wycl::NdItem;
 use wycl::prelude::*;
 
 const ROWS: u64 = 8;
 const COLUMNS: u64 = 1000;
-
-const KERNEL: &str = "
-    let first = group_id.x * columns;
-    let peak = row_max(first, first + columns);
-    var own = 0.0;
-    for (var n = first + local_id.x; n < first + columns; n += local_range.x) {
-        own += exp(x[n] - peak);
-    }
-    let total = group_sum(own);
-    for (var n = first + local_id.x; n < first + columns; n += local_range.x) {
-        x[n] = exp(x[n] - peak) / total;
-    }";
 
 fn main() -> wycl::Result<()> {
     let queue = Queue::new().wait()?;
@@ -23,11 +12,25 @@ fn main() -> wycl::Result<()> {
         queue.upload(&(0..ROWS * COLUMNS).map(|n| 200.0 + (n as f32).sin()).collect::<Vec<_>>())?;
 
     queue.submit(|h| {
-        h.read_write("x", &x);
-        h.constant("columns", COLUMNS as u32);
-        h.joint_reduce::<f32>("row_max", "x", Max);
-        h.reduce_over_group::<f32>("group_sum", Sum);
-        h.parallel_for_nd_range([ROWS * 64], [64], KERNEL)
+        let mut x = h.writer(&x);
+        h.parallel_for_nd_range(
+            [ROWS * 64],
+            [64],
+            gpu!(|item: NdItem<1>| {
+                let first = item.group_id(0) * COLUMNS as usize;
+                let row = &mut x[first..first + COLUMNS as usize];
+                let peak = item.group().joint_reduce(row, Max);
+                let mut own = 0.0;
+                for n in (item.local_id(0)..row.len()).step_by(item.local_range(0)) {
+                    row[n] = (row[n] - peak).exp();
+                    own += row[n];
+                }
+                let total = item.group().reduce(own, Sum);
+                for n in (item.local_id(0)..row.len()).step_by(item.local_range(0)) {
+                    row[n] /= total;
+                }
+            }),
+        )
     })?;
 
     let totals = x.view([ROWS, COLUMNS])?.reduce(Sum).axes([1]).wait()?;

@@ -7,11 +7,10 @@ fn main() -> wycl::Result<()> {
     let x = queue.upload(&[1.0f32, 2.0, 3.0])?;
     let y = queue.upload(&[10.0f32, 20.0, 30.0])?;
 
+    let a = 2.0;
     queue.submit(|h| {
-        h.read("x", &x);
-        h.read_write("y", &y);
-        h.constant("a", 2.0f32);
-        h.parallel_for([y.len()], "y[id.x] += a * x[id.x];")
+        let (x, mut y) = (h.reader(&x), h.writer(&y));
+        h.parallel_for([y.len()], gpu!(|i: usize| y[i] += a * x[i]))
     })?;
 
     let y = y.download().wait()?;

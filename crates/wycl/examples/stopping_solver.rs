@@ -6,26 +6,6 @@ use wycl::prelude::*;
 const LEN: u64 = 2000;
 const MAX_STEPS: u32 = 100;
 
-/// The matrix has 3 on its diagonal, and −1 beside it.
-const PRODUCT: &str = "
-    var row = 3.0 * p[id.x];
-    if id.x > 0u { row -= p[id.x - 1u]; }
-    if id.x + 1u < p_len() { row -= p[id.x + 1u]; }
-    ap[id.x] = row;
-    pap_combine(p[id.x] * row);";
-
-const STEP: &str = "
-    let alpha = rr[0] / pap[0];
-    x[id.x] += alpha * p[id.x];
-    r[id.x] -= alpha * ap[id.x];
-    next_rr_combine(r[id.x] * r[id.x]);";
-
-const DECIDE: &str = "
-    if range[0] == 0u { return; }
-    steps[0] += 1u;
-    rr[0] = next_rr[0];
-    if rr[0] < tolerance * tolerance { range[0] = 0u; }";
-
 fn main() -> wycl::Result<()> {
     let queue = Queue::new().wait()?;
     let load: Vec<f32> = (0..LEN).map(|n| ((n * n) % 17) as f32 - 8.0).collect();
@@ -35,36 +15,46 @@ fn main() -> wycl::Result<()> {
     let rr = r.map(gpu!(|x: f32| x * x)).reduce(Sum).to_device()?;
     let (range, steps) = (queue.upload(&[LEN as u32])?, queue.zeros::<u32>(1)?);
 
+    // The matrix has 3 on its diagonal, and −1 beside it.
     let multiply = queue.prepare(|h| {
-        h.read("p", &p);
-        h.write("ap", &ap);
-        h.reduction::<f32, _>("pap", &pap, Sum);
-        h.parallel_for([LEN], PRODUCT).range_from(&range)
+        let (p, mut ap, pap) = (h.reader(&p), h.writer(&ap), h.reducer(&pap, Sum));
+        let kernel = gpu!(|i: usize| {
+            let before = if i > 0 { p[i - 1] } else { 0.0 };
+            ap[i] = 3.0 * p[i] - before - p.get(i + 1).copied().unwrap_or(0.0);
+            pap.combine(p[i] * ap[i]);
+        });
+        h.parallel_for([LEN], kernel).range_from(&range)
     })?;
     let advance = queue.prepare(|h| {
-        for (name, buffer) in [("p", &p), ("ap", &ap), ("rr", &rr), ("pap", &pap)] {
-            h.read(name, buffer);
-        }
-        h.read_write("x", &x);
-        h.read_write("r", &r);
-        h.reduction::<f32, _>("next_rr", &next_rr, Sum);
-        h.parallel_for([LEN], STEP).range_from(&range)
+        let [p, ap, rr, pap] = [&p, &ap, &rr, &pap].map(|buffer| h.reader(buffer));
+        let (mut x, mut r, next_rr) = (h.writer(&x), h.writer(&r), h.reducer(&next_rr, Sum));
+        let kernel = gpu!(|i: usize| {
+            let alpha = rr[0] / pap[0];
+            x[i] += alpha * p[i];
+            r[i] -= alpha * ap[i];
+            next_rr.combine(r[i] * r[i]);
+        });
+        h.parallel_for([LEN], kernel).range_from(&range)
     })?;
     let turn = queue.prepare(|h| {
-        for (name, buffer) in [("r", &r), ("rr", &rr), ("next_rr", &next_rr)] {
-            h.read(name, buffer);
-        }
-        h.read_write("p", &p);
-        h.parallel_for([LEN], "p[id.x] = r[id.x] + next_rr[0] / rr[0] * p[id.x];")
+        let (r, rr, next_rr, mut p) =
+            (h.reader(&r), h.reader(&rr), h.reader(&next_rr), h.writer(&p));
+        h.parallel_for([LEN], gpu!(|i: usize| p[i] = r[i] + next_rr[0] / rr[0] * p[i]))
             .range_from(&range)
     })?;
     let decide = queue.prepare(|h| {
-        h.read("next_rr", &next_rr);
-        h.write("rr", &rr);
-        h.read_write("range", &range);
-        h.read_write("steps", &steps);
-        h.constant("tolerance", 1e-4f32);
-        h.single_task(DECIDE)
+        let (next_rr, mut rr, tolerance) = (h.reader(&next_rr), h.writer(&rr), 1e-4f32);
+        let (mut range, mut steps) = (h.writer(&range), h.writer(&steps));
+        h.single_task(gpu!(|| {
+            if range[0] == 0 {
+                return;
+            }
+            steps[0] += 1;
+            rr[0] = next_rr[0];
+            if rr[0] < tolerance * tolerance {
+                range[0] = 0;
+            }
+        }))
     })?;
     let step = queue.join([&multiply, &advance, &turn, &decide])?;
     for _ in 0..MAX_STEPS {

@@ -122,6 +122,8 @@ struct Lowering {
     kernel: kernel::KernelState,
     /// Those of values, by their text.
     facts: HashMap<String, facts::Facts>,
+    /// What each part of a composed value was made of, by the part's text.
+    origins: HashMap<String, Value>,
     frames: Vec<Frame>,
     frame: usize,
     body: Body,
@@ -183,6 +185,7 @@ impl Lowering {
             tables: vec![],
             kernel: Default::default(),
             facts: HashMap::new(),
+            origins: HashMap::new(),
             frames: vec![],
             frame: 0,
             body: Body::new(<()>::value_type(), Some(format!("{prefix}_exit"))),

@@ -114,6 +114,7 @@ impl Lowering {
 
     /// Gives the variables of `pattern` their parts of `subject`. Those of a `&mut` are places, as in Rust.
     pub(super) fn bind_pattern(&mut self, pattern: &'static Pattern, subject: Operand) -> Flow<()> {
+        let subject = self.traced(subject);
         for (inner, part) in self.inner_patterns(pattern, &subject)? {
             self.bind_pattern(inner, part)?;
         }

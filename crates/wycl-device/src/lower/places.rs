@@ -101,7 +101,7 @@ impl Lowering {
                         name,
                     )?,
                 };
-                Ok(base.part(n))
+                Ok(self.traced(base.part(n)))
             }
             Expr::Index(base, index, line) => {
                 let (base, index) = (self.place(base)?, self.expr(index)?);
@@ -164,7 +164,10 @@ impl Lowering {
         }
         let mut index = self.read(index)?;
         if index.ty.kind == ValueKind::Array {
-            let (shape, coordinates) = (self.shape(&slice, index.ty.count())?, index.parts());
+            let (shape, coordinates) = (
+                self.shape(&slice, index.ty.count())?,
+                Vec::from_iter(index.parts().into_iter().map(|at| self.original(at))),
+            );
             for (at, len) in coordinates.iter().zip(&shape) {
                 let is_within = self.is_below(at, len);
                 self.check(&is_within, OUT_OF_BOUNDS);
@@ -280,6 +283,8 @@ impl Lowering {
                 };
                 if *is_mutable {
                     Operand::Place(item)
+                } else if self.origins.contains_key(&item.text) {
+                    self.original(item).into()
                 } else {
                     self.bind(&item.ty, &item.text).into()
                 }

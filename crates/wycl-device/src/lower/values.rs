@@ -205,14 +205,23 @@ impl Lowering {
         let (spelled, texts) =
             (self.spell(ty), Vec::from_iter(parts.iter().map(|part| &*part.text)));
         let whole = self.bind(ty, format_args!("{spelled}({})", texts.join(", ")));
-        for (part, n) in parts.iter().zip(0..).filter(|(part, _)| part.ty.kind == ValueKind::Usize)
-        {
-            self.learn(whole.part(n), self.facts(part));
-        }
+        self.origins
+            .extend(parts.iter().zip(0..).map(|(part, n)| (whole.part(n).text, part.clone())));
         whole
     }
 
-    /// The same, given all of its scalars.
+    /// `value` by its first name, if it is a part of what was composed. Compilers know less of a part, and take it to
+    /// differ among invocations if any other part does.
+    pub(super) fn original(&self, value: Value) -> Value {
+        self.origins.get(&value.text).map_or(value.clone(), |first| first.as_type(&value.ty))
+    }
+
+    /// The same for any operand.
+    pub(super) fn traced(&self, operand: Operand) -> Operand {
+        if let Operand::Value(value) = operand { self.original(value).into() } else { operand }
+    }
+
+    /// The value of `ty` that has all these scalars.
     pub(super) fn assemble(
         &mut self,
         ty: &ValueType,
