@@ -110,7 +110,7 @@ const MISTAKES: [(&str, &str); 55] = [
         "`fetch_or`",
     ),
     (
-        "gpu!(|item: NdItem<1>| to[0] = «item.group().reduce(to[1], Sum)»);",
+        "gpu!(|item: NdItem<1>| to[0] = item.group().reduce(to[1], «Sum»));",
         "is not an operator for values of `Point`",
     ),
     (

@@ -11,7 +11,7 @@ use wycl_engine::{Operator, WithInit};
 use wycl_runtime::internal::{Owned, ScalarType, ValueKind, ValueType};
 use wycl_runtime::{Element, Result, Value};
 
-use crate::entries::{Entry, OnceKnown, Slot};
+use crate::entries::{Entry, Slot};
 
 /// An invocation of a kernel over an `nd_range` of `N` dimensions, as SYCL's `nd_item`.
 ///
@@ -173,14 +173,23 @@ values! {
 )]
 pub trait GroupOperator<T, How> {
     type Output;
+
+    /// The entry for it, if `make` gives it. A closure is in the tree instead.
+    fn entry(_make: fn() -> Box<dyn Any>) -> Entry {
+        Entry::Own
+    }
 }
 
 pub enum ByName {}
 pub enum ByClosure {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Element, Op: Operator<T>> GroupOperator<T, ByName> for Op {
+impl<T: Element, Op: Operator<T> + 'static> GroupOperator<T, ByName> for Op {
     type Output = Op::Output;
+
+    fn entry(make: fn() -> Box<dyn Any>) -> Entry {
+        Entry::Operator(NamedOperator::of::<T, Op>(make))
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -226,24 +235,13 @@ impl NamedOperator {
     }
 }
 
-pub trait Named<T> {
-    fn named(make: fn() -> Box<dyn Any>) -> NamedOperator;
-}
-
-impl<T: Element, Op: Operator<T> + 'static> Named<T> for Op {
-    fn named(make: fn() -> Box<dyn Any>) -> NamedOperator {
-        NamedOperator::of::<T, Op>(make)
-    }
-}
-
-/// The entry for the operator that `make` gives, from the slots of the values, of itself and of the result.
-pub fn named_operator<T, Op, O: OnceKnown<Op, Same: Named<T>>>(
+/// Its bound is that of the algorithm, so that rustc reports a mistake once.
+pub fn named_operator<T, How, Op: GroupOperator<T, How>>(
     _: Slot<T>,
     _: Slot<Op>,
-    _: Slot<O>,
     make: fn() -> Box<dyn Any>,
 ) -> Entry {
-    Entry::Operator(O::Same::named(make))
+    Op::entry(make)
 }
 
 /// Ties the type of the items of a joint algorithm to a slot.

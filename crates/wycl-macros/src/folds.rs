@@ -40,32 +40,24 @@ impl Translator<'_> {
         for other in others {
             trees.push(self.value(other)?);
         }
-        let named = if is_named(operator) {
-            let values = if name.to_string().starts_with("joint_") {
-                self.tie("joint", first)
-            } else {
-                self.slot_of(&trees[0], first)
-            };
-            let (original, entry) = ((**operator).clone(), self.entry(quote!()));
-            trees.push(quote!(E::Operator(#entry)).into());
-            Some((entry, original, values, self.tie("typed", operator)))
+        let last = if is_named(operator) {
+            let is_joint = name.to_string().starts_with("joint_");
+            let values =
+                if is_joint { self.tie("joint", first) } else { self.slot_of(&trees[0], first) };
+            let (original, own) = ((**operator).clone(), self.tie("typed", operator));
+            let entry = self.entry(quote_spanned! {original.span()=>
+                __wycl::named_operator(#values, #own, || ::std::boxed::Box::new(#original))
+            });
+            quote!(E::Operator(#entry))
         } else {
             let hidden =
                 if matches!(operator, Expr::Closure(_)) { self.scope.len() } else { self.hidden };
             let outer = std::mem::replace(&mut self.hidden, hidden);
-            trees.push(self.value(operator)?);
+            let node = self.value(operator)?;
             self.hidden = outer;
-            None
+            node.tree
         };
-        let owner = pointing(owner, name.span());
-        let node =
-            self.of_owner(quote!(Some(&#receiver)), &owner, &name, &quote!(&[#(#trees),*]), expr);
-        if let Some((entry, operator, values, own)) = named {
-            let (span, result) = (operator.span(), &node.slot);
-            self.replace_entry(entry, quote_spanned! {span=>
-                __wycl::named_operator(#values, #own, #result, || ::std::boxed::Box::new(#operator))
-            });
-        }
-        Ok(node)
+        let (owner, arguments) = (pointing(owner, name.span()), quote!(&[#(#trees,)* #last]));
+        Ok(self.of_owner(quote!(Some(&#receiver)), &owner, &name, &arguments, expr))
     }
 }

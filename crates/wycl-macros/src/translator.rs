@@ -196,10 +196,6 @@ impl<'a> Translator<'a> {
         self.entries.len() - 1
     }
 
-    pub(crate) fn replace_entry(&mut self, number: usize, entry: TokenStream) {
-        self.entries[number] = entry;
-    }
-
     pub(crate) fn named_type(&mut self, ty: &Type) -> usize {
         self.entry(quote_spanned!(ty.span()=> __wycl::named::<#ty>()))
     }

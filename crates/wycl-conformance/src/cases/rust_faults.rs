@@ -28,7 +28,7 @@ async fn an_index_out_of_range_touches_nothing(bench: &Bench) -> Checked {
     let (sparse, square) =
         (all.view([16, 3])?.slice(0, 5..9)?.slice(1, ..2)?, counts.slice(16..20)?.view([2, 2])?);
     let short = queue.upload(&[1u32, 2, 3, 4])?.first(&queue.upload(&[2])?)?;
-    let first = line!() + 7;
+    let first = line!() + 11;
     let plan = queue.prepare(|h| {
         let (job, short, mut sparse, square) =
             (h.reader(&job), h.reader(&short), h.writer(&sparse), h.atomic_accessor(&square));
@@ -76,7 +76,7 @@ async fn an_index_out_of_range_touches_nothing(bench: &Bench) -> Checked {
 async fn a_range_past_an_accessor_panics(bench: &Bench) -> Checked {
     let (queue, host) = (&bench.portable, iota(40, |n| n * n));
     let (x, out) = (queue.upload(&host)?.view([5, 8])?, queue.zeros::<u32>(64)?);
-    let (steps, line) = (out.slice(..35)?.view([5, 7])?, line!() + 4);
+    let (steps, line) = (out.slice(..35)?.view([5, 7])?, line!() + 6);
     for range in [[5, 7], [5, 8], [6, 7], [4, 6]] {
         queue.submit(|h| {
             let (x, mut steps) = (h.reader(&x), h.writer(&steps));
@@ -103,7 +103,7 @@ async fn a_range_past_an_accessor_panics(bench: &Bench) -> Checked {
 /// Only some invocations panic. The loop would never end, and none may leave it without the others.
 async fn a_panic_ends_loops_with_barriers(bench: &Bench) -> Checked {
     let (queue, out) = (&bench.portable, bench.portable.zeros::<u32>(16)?);
-    let line = line!() + 7;
+    let line = line!() + 11;
     for goal in [6u32, 7] {
         queue.submit(|h| {
             let mut out = h.writer(&out);
@@ -194,10 +194,12 @@ async fn accessors_stay_in_their_command_group(bench: &Bench) -> Checked {
     Ok(())
 }
 
+type CommandGroup<'a> = &'a dyn Fn(&mut Handler) -> Launch;
+
 async fn are_refused_by_their_names(bench: &Bench) -> Checked {
     let (queue, x) = (&bench.portable, bench.portable.upload(&iota(6, |n| n))?);
     let (turned, repeated) = (x.view([2, 3])?.transpose(), x.view([6])?.broadcast([2, 6])?);
-    let refusals: [(&dyn Fn(&mut Handler) -> Launch, &str); 4] = [
+    let refusals: [(CommandGroup<'_>, &str); 4] = [
         (&|h| h.single_task(gpu!(|| assert!(x[0] == 0))), "`h.reader(&x)`"),
         (
             &|h| {
@@ -243,7 +245,7 @@ async fn are_refused_by_their_names(bench: &Bench) -> Checked {
         let mut x = h.writer(&repeated);
         h.single_task(gpu!(|| x[0] = 1))
     });
-    ensure_error!(overlapping, Error::InvalidView { .. });
+    ensure_error!(overlapping, Error::OverlappingOutput { .. });
     let with_tile = |shape: [u32; 2], local: Option<u32>| {
         queue.submit(|h| {
             let mut tile = h.local_accessor::<u32>(shape);

@@ -77,7 +77,7 @@ fn particle(n: u32) -> Particle {
     Particle {
         kind: n as u8,
         colour,
-        is_alive: n % 3 == 0,
+        is_alive: n.is_multiple_of(3),
         charge: -(n as i16),
         speed,
         steps: u64::from(n) << 28,

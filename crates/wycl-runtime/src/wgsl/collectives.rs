@@ -22,17 +22,34 @@ const OWN_IDS: [&str; 6] = [
 
 pub(crate) struct Collectives<'a> {
     names: Vec<&'a str>,
-    /// The tokens of each function that is one of them.
-    bodies: Vec<Vec<Token<'a>>>,
+    /// Users' functions that are among them.
+    functions: Vec<Function<'a>>,
     /// Users' global variables, and the functions that use those.
     stateful: Vec<&'a str>,
+}
+
+struct Function<'a> {
+    name: &'a str,
+    parameters: Vec<&'a str>,
+    body: Vec<Token<'a>>,
+}
+
+impl<'a> Function<'a> {
+    /// From its name on.
+    fn of(tokens: &[Token<'a>]) -> Self {
+        let (header, body) =
+            tokens.split_at(tokens.iter().position(|token| token.text == "{").unwrap_or(0));
+        let parameters =
+            header.windows(2).filter(|pair| pair[1].text == ":").map(|pair| pair[0].text);
+        Self { name: tokens[0].text, parameters: parameters.collect(), body: body.into() }
+    }
 }
 
 impl<'a> Collectives<'a> {
     /// The barriers, the group `algorithms`, and those of users' `functions` that call any of them.
     pub(crate) fn among(functions: &[&'a str], algorithms: impl Iterator<Item = &'a str>) -> Self {
         let names = BARRIERS.into_iter().chain(algorithms).collect();
-        let mut found = Self { names, bodies: Vec::new(), stateful: Vec::new() };
+        let mut found = Self { names, functions: Vec::new(), stateful: Vec::new() };
         let lexed: Vec<_> = functions.iter().map(|text| tokens(text)).collect();
         let all: Vec<_> =
             lexed.iter().flat_map(|tokens| tokens.chunk_by(|_, next| !next.declares)).collect();
@@ -40,7 +57,7 @@ impl<'a> Collectives<'a> {
         while let Some(n) = rest.iter().position(|body| body.iter().any(|token| found.has(token))) {
             let body = rest.swap_remove(n);
             found.names.push(body[0].text);
-            found.bodies.push(body[1..].to_vec());
+            found.functions.push(Function::of(body));
         }
         let is_variable =
             |pair: &&[Token<'_>]| pair[1].declares && matches!(pair[0].text, ">" | "var");
@@ -88,29 +105,43 @@ impl<'a> Collectives<'a> {
     /// Whether some invocations might miss one of these calls. It is an error if they are sure to.
     pub(crate) fn may_diverge(&self, body: &str, local_range: [u32; 3]) -> Result<bool> {
         let tokens = tokens(body);
-        let doubts = self.doubtful_calls(&tokens, &OWN_IDS);
-        match doubts.iter().find(|(_, condition)| surely_differs(condition, local_range)) {
-            Some((call, _)) => Err(error_at("kernel", body, call.offset, MISSED_BARRIER.into())),
-            // A function's parameters may be anything.
-            None => Ok(!doubts.is_empty()
-                || self.bodies.iter().any(|body| {
-                    let header =
-                        &body[..body.iter().position(|token| token.text == "{").unwrap_or(0)];
-                    let parameters = header
-                        .windows(2)
-                        .filter(|pair| pair[1].text == ":")
-                        .map(|pair| pair[0].text);
-                    !self.doubtful_calls(body, &parameters.collect::<Vec<_>>()).is_empty()
-                })),
+        // The functions that are given something that may vary, each with the place of that argument.
+        let mut given = Vec::new();
+        let doubts = self.doubtful_calls(&tokens, &OWN_IDS, &mut given);
+        if let Some((call, _)) =
+            doubts.iter().find(|(_, condition)| surely_differs(condition, local_range))
+        {
+            return Err(error_at("kernel", body, call.offset, MISSED_BARRIER.into()));
+        }
+        // What calls a function from any other text may give it anything.
+        for function in &self.functions {
+            let mut texts = self.functions.iter().map(|other| &other.body).chain([&tokens]);
+            if !texts.any(|text| text.iter().any(|token| token.text == function.name)) {
+                given.extend((0..function.parameters.len()).map(|n| (function.name, n)));
+            }
+        }
+        let mut has_doubts = !doubts.is_empty();
+        loop {
+            let known = given.len();
+            for Function { name, parameters, body } in &self.functions {
+                let varying =
+                    parameters.iter().enumerate().filter(|(n, _)| given.contains(&(*name, *n)));
+                let varying = Vec::from_iter(varying.map(|(_, parameter)| *parameter));
+                has_doubts |= !self.doubtful_calls(body, &varying, &mut given).is_empty();
+            }
+            if has_doubts || given.len() == known {
+                return Ok(has_doubts);
+            }
         }
     }
 
     /// The calls whose control may depend on the `given` names. If that is only through one plain `if`
-    /// on those very names, a call comes with its condition.
+    /// on those very names, a call comes with its condition. Their arguments that may depend on those join `passed`.
     fn doubtful_calls<'t>(
         &self,
         tokens: &'t [Token<'t>],
         given: &[&str],
+        passed: &mut Vec<(&'t str, usize)>,
     ) -> Vec<(Token<'t>, &'t [Token<'t>])> {
         // A loop's later statements can make its earlier ones vary, so this goes round until nothing is new.
         let mut varying = Vec::new();
@@ -123,6 +154,7 @@ impl<'a> Collectives<'a> {
                 locals: vec![],
                 open: vec![Block::default()],
                 calls: vec![],
+                passed,
             };
             let mut closed = Block::default();
             for statement in statements(tokens) {
@@ -146,6 +178,7 @@ struct Walk<'w, 't> {
     locals: Vec<Token<'t>>,
     open: Vec<Block<'t>>,
     calls: Vec<(Token<'t>, &'t [Token<'t>])>,
+    passed: &'w mut Vec<(&'t str, usize)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -214,6 +247,13 @@ impl<'t> Walk<'_, 't> {
             if is_divergent || (is_skipped && self.varies(&words[..n])) {
                 self.calls.push((*call, self.only_condition()));
             }
+            for (place, argument) in arguments(&words[n..]).into_iter().enumerate() {
+                // The function may store anything through a pointer.
+                let varies = self.varies(argument) || argument.iter().any(|word| word.text == "&");
+                if varies && !self.passed.contains(&(call.text, place)) {
+                    self.passed.push((call.text, place));
+                }
+            }
         }
         if matches!(first, "return" | "break" | "continue")
             && (is_divergent || (first == "break" && self.varies(words)))
@@ -278,6 +318,27 @@ fn statements<'t>(tokens: &'t [Token<'t>]) -> impl Iterator<Item = &'t [Token<'t
     })
 }
 
+/// The arguments of the call that `words` start with. A comma in a template, as in `array<u32, 2>(…)`, parts none.
+fn arguments<'t>(words: &'t [Token<'t>]) -> Vec<&'t [Token<'t>]> {
+    let (mut all, mut start, mut brackets, mut templates) = (Vec::new(), 2, 0, 0);
+    for n in 1..words.len() {
+        match words[n].text {
+            "<" if templates > 0 || words[n - 1].text == "array" => templates += 1,
+            ">" if templates > 0 => templates -= 1,
+            "," | ")" if (brackets, templates) == (1, 0) => {
+                all.push(&words[std::mem::replace(&mut start, n + 1)..n]);
+                if words[n].text == ")" {
+                    break;
+                }
+            }
+            "(" => brackets += 1,
+            ")" => brackets -= 1,
+            _ => {}
+        }
+    }
+    all
+}
+
 /// The variable that a statement, or a loop's header, declares or changes, and whether it declares it.
 fn target<'t>(words: &[Token<'t>]) -> (Option<Token<'t>>, bool) {
     let words = if words.first().is_some_and(|word| word.text == "for") {
@@ -332,5 +393,23 @@ fn the_usual_kernels_need_no_check() {
     ] {
         let collectives = Collectives::among(&[], std::iter::empty());
         assert_eq!(collectives.may_diverge(body, [64, 1, 1]), Ok(false), "{body}");
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_function_needs_a_check_only_for_what_it_is_given() {
+    let functions = "fn wait(own: array<u32, 2>, times: u32) { for (var k = 0u; k < times; k++) { workgroupBarrier(); } }
+        fn twice(times: u32, own: u32) { wait(array<u32, 2>(own, own), 2u * times); }
+        fn set(place: ptr<function, u32>, value: u32) { *place = value; }";
+    for (body, may_diverge) in [
+        ("twice(n, id.x); out[id.x] = 1u;", false),
+        ("twice(min(n, group_id.x), id.x);", false),
+        ("twice(min(n, id.x), 0u);", true),
+        ("twice(n, 0u); wait(array<u32, 2>(), id.x);", true),
+        ("var times = n; set(&times, id.x); twice(times, 0u);", true),
+    ] {
+        let collectives = Collectives::among(&[functions], std::iter::empty());
+        assert_eq!(collectives.may_diverge(body, [64, 1, 1]), Ok(may_diverge), "{body}");
     }
 }
