@@ -33,6 +33,8 @@ mod expressions {}
 mod operators {}
 #[doc = include_str!("../../docs/kernels.md")]
 mod kernels {}
+#[doc = include_str!("../../docs/kernels-in-wgsl.md")]
+mod kernels_in_wgsl {}
 #[doc = include_str!("../../docs/renderers.md")]
 mod renderers {}
 #[doc = include_str!("../../docs/large-data.md")]

@@ -98,6 +98,8 @@ const BRIEF: &[&str] = &[
     "portability:",
     "kernels:",
     "accessors:",
+    "rust_memory: fields",
+    "rust_workgroup: tiles",
     "loops: that are long",
     "atomics:",
     "groups: votes",

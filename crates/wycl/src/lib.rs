@@ -56,7 +56,8 @@
 //!
 //! # Beyond the verbs
 //!
-//! [`Queue::submit`] runs your own kernels, and a [`Stream`] takes data that is larger than the device.
+//! [`Queue::submit`] runs your own kernels, which capture what [`Accessors`] gives out. A [`Stream`] takes data
+//! that is larger than the device.
 //! [`wgpu31`] works on the buffers and textures of an existing wgpu program. The feature `wgpu30` adds
 //! the same for wgpu 30, and the crate `wycl-core` gives that without building wgpu 31.
 

@@ -57,10 +57,11 @@ const BRIEF_TEXTURE_CASES: [&str; 2] = ["textures: levels", "textures: rendered"
 /// What the default suite lacks, and FXC has got wrong: special floats, and chains of bools.
 const SLOW_DX12_CASES: [&str; 2] = ["specials, native limits: f32", "native limits: bool a"];
 /// Each dispatch starts a program, so the cases with thousands of them are left out.
-const METAL_CASES: [&str; 34] = [
+const METAL_CASES: [&str; 35] = [
     "oracle:",
     "language:",
     "geometry:",
+    "rust_",
     "extremes:",
     "keyed: known answers",
     "keyed: keep the accuracy",

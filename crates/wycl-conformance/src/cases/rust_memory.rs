@@ -13,6 +13,7 @@ cases! {
     of_every_width_and_offset,
     fields_are_stored_alone,
     narrow_stores_race_cleanly,
+    with_known_lengths_and_two_names,
     as_slices_and_in_functions,
     views_of_any_strides,
     up_to_a_length_on_the_device,
@@ -154,6 +155,33 @@ async fn narrow_stores_race_cleanly(bench: &Bench) -> Checked {
         found[..37].iter().all(|byte| byte.is_power_of_two()) && found[37..] == [255; 3],
         "{found:?}"
     );
+    Ok(())
+}
+
+#[wycl::device]
+fn shifted_len(items: &[u32]) -> u32 {
+    (items.len() as u32) << 30
+}
+
+/// All that the lowering knows here must give what it would if it knew nothing.
+async fn with_known_lengths_and_two_names(bench: &Bench) -> Checked {
+    let (queue, out) = (&bench.portable, bench.portable.upload(&[0u32, 0, 0, 0, 0, 11])?);
+    queue.submit(|h| {
+        let (mut out, tile) = (h.writer(&out), h.local_accessor::<u32>([3, 5]));
+        macro_rules! adding {
+            ($item:ident, $last:expr) => {
+                gpu!(|$item: NdItem<1>| {
+                    let [_, columns] = tile.shape();
+                    (out[0], out[1]) = (shifted_len(&tile), (columns as u32) << 31);
+                    for k in 1..4 {
+                        out[k + 1] = [7, 8, 9].get(k).map(|x| x + $last).unwrap_or(1);
+                    }
+                })
+            };
+        }
+        h.parallel_for_nd_range([1], [1], adding!(item, out[5 + item.local_id(0)]))
+    })?;
+    ensure_eq!(out.download().await?, [3 << 30, 1 << 31, 19, 20, 1, 11]);
     Ok(())
 }
 

@@ -116,20 +116,13 @@ impl Lowering {
     fn extent(&mut self, extent: Extent) -> Value {
         let own = &mut self.kernel.accessors[extent.accessor];
         let (shape, spelling) = (&own.handle.shape, &own.spelling);
-        let known = own
-            .is_local()
-            .then(|| extent.axis.map_or(shape.iter().product(), |axis| shape[axis as usize]));
-        let text = match (known, extent.axis) {
-            (Some(len), _) => {
-                return Value {
-                    text: format!("{len}u"),
-                    ty: usize::value_type(),
-                    known: Some(len.into()),
-                };
-            }
-            (None, None) => format!("{spelling}_len()"),
-            (None, Some(axis)) => format!("{spelling}_shape()[{axis}]"),
-        };
+        if own.is_local() {
+            let len = extent.axis.map_or(shape.iter().product(), |axis| shape[axis as usize]);
+            return self.integer(&usize::value_type(), len.into());
+        }
+        let text = extent
+            .axis
+            .map_or(format!("{spelling}_len()"), |axis| format!("{spelling}_shape()[{axis}]"));
         own.reach.uses_shape |= extent.axis.is_some();
         self.learn(
             Value { text, ty: usize::value_type(), known: None },

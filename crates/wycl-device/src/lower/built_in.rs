@@ -167,7 +167,11 @@ impl Lowering {
             (_, [receiver, ..]) if ADAPTORS.contains(&name) => {
                 return self.adapted(name, receiver.clone(), arguments.get(1).cloned());
             }
-            ("len", [items]) => self.slice(items)?.len,
+            ("len", [items]) => {
+                // A function has a known length as a literal, whose arithmetic a compiler could refuse.
+                let len = self.slice(items)?.len;
+                len.known.map_or(len.clone(), |known| self.integer(&len.ty, known))
+            }
             ("item", [items, Operand::Value(index)]) => {
                 let slice = self.slice(items)?.shared();
                 return Ok(self.item(&slice, index));

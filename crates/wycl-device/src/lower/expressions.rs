@@ -54,9 +54,12 @@ impl Lowering {
                 other => Ok(other),
             },
             Expr::None(entry) if matches!(self.entry(entry), Entry::Own) => Ok(Operand::Nothing),
-            Expr::Operator(entry) if let Entry::Operator(named) = self.entry(entry) => {
-                Ok(Operand::Operator(named))
-            }
+            Expr::Operator(entry) => match self.entry(entry) {
+                Entry::Operator(named) => Ok(Operand::Operator(named)),
+                _ => {
+                    self.refuse("a pointer to a function is no operator; name the function itself")
+                }
+            },
             Expr::Range(start, end, is_inclusive) => {
                 let mut end_at =
                     |end: Option<&'static Expr>| end.map(|end| self.value(end)).transpose();

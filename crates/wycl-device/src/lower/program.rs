@@ -150,9 +150,16 @@ impl Lowering {
                     Operand::Slice(Rc::new(self.whole_table(self.tables.len() - 1)))
                 }
                 (Entry::Accessor(item), Some(handles)) => {
-                    let number = self.kernel.accessors.len();
-                    self.kernel.accessors.push(AccessorUse::new(name, &handles[number], item()));
-                    self.accessor(number)
+                    // Macros can give one accessor two names, and the first then stands for both.
+                    let own = AccessorUse::new(name, &handles[self.kernel.accessors.len()], item());
+                    let first = self
+                        .kernel
+                        .accessors
+                        .iter()
+                        .take_while(|known| known.spelling != own.spelling)
+                        .count();
+                    self.kernel.accessors.push(own);
+                    self.accessor(first)
                 }
                 (Entry::Accessor(_), None) => continue,
                 _ => {

@@ -205,8 +205,11 @@ impl Lowering {
         let (spelled, texts) =
             (self.spell(ty), Vec::from_iter(parts.iter().map(|part| &*part.text)));
         let whole = self.bind(ty, format_args!("{spelled}({})", texts.join(", ")));
-        self.origins
-            .extend(parts.iter().zip(0..).map(|(part, n)| (whole.part(n).text, part.clone())));
+        // A formula needs both branches on an `Option` for the type of its `None`.
+        if ty.kind != ValueKind::Option {
+            self.origins
+                .extend(parts.iter().zip(0..).map(|(part, n)| (whole.part(n).text, part.clone())));
+        }
         whole
     }
 

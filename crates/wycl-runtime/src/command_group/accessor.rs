@@ -158,8 +158,8 @@ impl Accessor {
         user: &mut Scope<'_>,
         indexed: bool,
     ) -> Result<()> {
-        if self.typed.is_some() {
-            return self.declare_typed(shader, user, indexed);
+        if let Some(typed) = &self.typed {
+            return (typed.declare)(self, shader, user, indexed);
         }
         let element = &self.element().with_native_f64(user.has_native_f64);
         let (mut scope, array) = match &self.memory {

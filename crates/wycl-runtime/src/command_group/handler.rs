@@ -12,7 +12,9 @@ use crate::{Accessible, Element, Error, Queue, Result, View};
 /// Collects what a kernel uses, in [`Queue::submit`]. The first mistake is reported from there.
 ///
 /// A kernel in Rust captures the accessors that the trait `Accessors` gives out. The methods here that take a name are
-/// for a kernel in WGSL. An accessor called `x` gives that `x_load(i)`, `x_len()` and, if it may write,
+/// for a kernel in WGSL.
+///
+/// An accessor called `x` gives such a kernel `x_load(i)`, `x_len()` and, if it may write,
 /// `x_store(i, value)`, which ignores an index past the end. Plain `x[i]` works too if the
 /// element has the same layout in WGSL and the slice starts on a multiple of 256 bytes.
 ///

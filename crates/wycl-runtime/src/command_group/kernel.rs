@@ -139,12 +139,12 @@ impl Handler {
         handle.group == self.id
     }
 
-    /// Says what the kernel reaches of an accessor that this gave out.
+    /// Says what the kernel reaches of an accessor that this gave out, unless that has been said.
     pub fn reach(&mut self, handle: &Handle, reach: &Arc<Reach>) {
         if handle.holding != Holding::Variable
             && let Some(typed) = &mut self.environment.accessors[handle.number].typed
         {
-            typed.reach = Some(Arc::clone(reach));
+            typed.reach.get_or_insert_with(|| Arc::clone(reach));
         }
     }
 
@@ -167,8 +167,7 @@ impl Handler {
                 handle.holding = holding;
                 memory
             })?;
-            let (name, typed) =
-                (handle.spelling(), Some(Typed { shape: handle.shape.clone(), reach: None }));
+            let (name, typed) = (handle.spelling(), Some(Typed::new(handle.shape.clone())));
             environment.accessors.push(Accessor { name, memory, access, is_own: false, typed });
             Ok(())
         });

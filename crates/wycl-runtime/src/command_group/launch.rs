@@ -77,7 +77,7 @@ impl Launch {
     }
 
     /// Reads the range from the device when the kernel starts, and so with no read-back. `range` has one
-    /// length for each dimension, and if any is zero no item runs. An `nd_range` is rounded up to whole
+    /// length for each dimension, in the same order, and if any is zero no item runs. An `nd_range` is rounded up to whole
     /// workgroups.
     ///
     /// The range given before is the capacity, of at most 2³⁰ items, or workgroups of an `nd_range`. A length

@@ -15,9 +15,17 @@ use crate::{Element, Result};
 
 #[derive(Clone)]
 pub(super) struct Typed {
-    pub(super) shape: PerAxis<u64>,
+    shape: PerAxis<u64>,
     /// There is none unless the kernel captures it.
     pub(super) reach: Option<Arc<Reach>>,
+    /// A pointer, so that a program with no such kernel does not link this file.
+    pub(super) declare: fn(&Accessor, &mut Shader, &mut Scope<'_>, bool) -> Result<()>,
+}
+
+impl Typed {
+    pub(super) fn new(shape: PerAxis<u64>) -> Self {
+        Self { shape, reach: None, declare: Accessor::declare_typed }
+    }
 }
 
 impl Hash for Typed {
@@ -128,7 +136,9 @@ impl Accessor {
     /// The shape to give as a constant. A view has that anyway, and the kernel knows that of local memory.
     pub(super) fn wanted_shape(&self) -> &[u64] {
         match (&self.typed, &self.memory) {
-            (Some(Typed { shape, reach: Some(reach) }), Memory::Global(..)) if reach.uses_shape => {
+            (Some(Typed { shape, reach: Some(reach), .. }), Memory::Global(..))
+                if reach.uses_shape =>
+            {
                 shape
             }
             _ => &[],
@@ -136,7 +146,7 @@ impl Accessor {
     }
 
     /// Declares its functions for use in `user`. If it `can_be_indexed`, WGSL can hold it as an array of its elements.
-    pub(super) fn declare_typed(
+    fn declare_typed(
         &self,
         shader: &mut Shader,
         user: &mut Scope<'_>,
