@@ -67,6 +67,7 @@ pub(crate) fn all() -> Vec<Case> {
         whole::cases,
         operators::cases,
         kernels::cases,
+        rust_ranges::cases,
         messages::cases,
     ];
     let side_by_side = [
@@ -78,7 +79,6 @@ pub(crate) fn all() -> Vec<Case> {
         geometry::cases,
         oracle::cases,
         rust_memory::cases,
-        rust_ranges::cases,
         rust_workgroup::cases,
         rust_faults::cases,
         groups::cases,

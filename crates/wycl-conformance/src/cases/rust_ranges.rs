@@ -165,9 +165,7 @@ async fn have_reduction_variables(bench: &Bench) -> Checked {
 }
 
 async fn compile_nothing_for_new_values_and_lengths(bench: &Bench) -> Checked {
-    // No other case uses this queue meanwhile.
-    let queue =
-        &Queue::with_capabilities(bench.portable.device(), bench.portable.capabilities()).await?;
+    let queue = &bench.portable;
     let (x, y) = (queue.upload(&iota(100, |n| n as f32))?, queue.zeros::<f32>(100)?);
     let saxpy = |h: &mut Handler, a: f32, len: u64| {
         let (x, mut y) = (h.reader(&x), h.writer(&y));
