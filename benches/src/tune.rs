@@ -67,6 +67,7 @@ fn set_look_back(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
         scan_group_size, scan_runs, scan_total_bytes, keyed_group_size, keyed_runs, tile_bytes, select_group_size,
         levels, window, node_words, patience, withheld, goes_backwards,
         sort_tile.teams, sort_tile.team_size, sort_tile.share, sort_tile.wide_share,
+        ballot_tile.teams, ballot_tile.share, ballot_tile.wide_share,
         sort_at_once, sort_patience, census_groups,
     );
     own.ranking = match (name, value) {

@@ -7,16 +7,16 @@ struct DigitCounts { before: u32, total: u32 }
 
 fn counts_of(piece: Piece, digit: u32) -> DigitCounts {
     var found = DigitCounts();
-    for (var level = 0u; level < wycl_params.tree.levels; level++) {
+    let top = wycl_params.tree.levels - 1u;
+    for (var level = 0u; level <= top; level++) {
         let own_node = piece.number >> (4u * level);
-        let first_node = own_node & ~15u;
-        let last = select(own_node, last_node(level), level + 1u == wycl_params.tree.levels) - first_node;
-        let start = node_start(piece.line, level, first_node) + digit;
-        found.total = 0u;
-        for (var each = 0u; each < 16u; each++) {
-            let count = counts[start + min(each, last) * DIGITS];
-            found.before += select(0u, count, each < own_node % 16u);
-            found.total += select(0u, count, each <= last);
+        let start = node_start(piece.line, level, own_node & ~15u) + digit;
+        // Past the level's last node these are other words, which count for nothing.
+        var nodes: array<u32, 16>;
+        for (var each = 0u; each < 16u; each++) { nodes[each] = counts[start + each * DIGITS]; }
+        for (var each = 0u; each < 15u; each++) { found.before += select(0u, nodes[each], each < own_node % 16u); }
+        if level == top {
+            for (var each = 0u; each < 16u; each++) { found.total += select(0u, nodes[each], each <= last_node(top)); }
         }
     }
     return found;

@@ -1,8 +1,8 @@
-// A whole pass of a radix sort over one line, after `census.wgsl`. A workgroup has one tile, which is its piece. It loads
+// A whole pass of a radix sort, after `census.wgsl`. A workgroup has one tile, which is its piece. It loads
 // and ranks the tile, posts its count of each digit, and orders it. It then looks back for the earlier tiles' counts, and
 // writes the pairs.
 //
-// The board has a word for each tile and digit. That holds the tile's count, and later the count up to the tile's end. Counts
+// The board has a word for each line, tile and digit. That holds the tile's count, and later the count up to the tile's end. Counts
 // are integers, so it does not matter which of the two a reader finds.
 //
 // Uses: lib/sorted_tile, lib/look_back
@@ -32,6 +32,9 @@ struct wycl_Params {
 @group(0) @binding(2) var<storage, read> counts: array<u32>;
 @group(0) @binding(3) var<storage, read_write> board: array<atomic<u32>>;
 
+// The word of the board at which the line starts.
+var<private> line_start: u32;
+
 fn team_barrier() {
     if HAS_SUB_GROUPS { subgroupBarrier(); } else { workgroupBarrier(); }
 }
@@ -56,7 +59,7 @@ fn rank_in_team(counter: u32, lane: u32) -> u32 {
 
 fn parity() -> u32 { return ~wycl_params.sorting.pass_number << 31u; }
 
-fn post_count(tile: u32, digit: u32, bits: u32) { post(tile * DIGITS + digit, parity() | bits); }
+fn post_count(tile: u32, digit: u32, bits: u32) { post(line_start + tile * DIGITS + digit, parity() | bits); }
 
 // The `sum` of a digit's counts so far, and the tiles that are `left` before those.
 struct Looking { sum: u32, left: u32 }
@@ -67,7 +70,7 @@ fn look_further(start: Looking, digit: u32, tries: u32) -> Looking {
     var tried = 0u;
     while looking.left > 0u && tried < tries {
         var words: array<u32, AT_ONCE>;
-        for (var each = 0u; each < AT_ONCE; each++) { words[each] = peek((max(looking.left, each + 1u) - 1u - each) * DIGITS + digit); }
+        for (var each = 0u; each < AT_ONCE; each++) { words[each] = peek(line_start + (max(looking.left, each + 1u) - 1u - each) * DIGITS + digit); }
         var goes_on = true;
         for (var each = 0u; each < AT_ONCE; each++) {
             goes_on &= (looking.left > 0u) & ((words[each] & PARITY) == parity());
@@ -133,6 +136,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         if duty.copies { copy_piece(local, piece); }
         return;
     }
+    line_start = piece.line.number * wycl_params.sorting.pieces * DIGITS;
     forget_misses(local);
 
     let in_tile = rank_tile(local, piece.line, piece.begin, piece.end, duty.place);
@@ -140,7 +144,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     if local < KEEPERS {
         for (var each = 0u; each < OWN_DIGITS; each++) {
             if !is_withheld(piece.number) { post_count(piece.number, OWN_DIGITS * local + each, in_tile[each]); }
-            in_line[each] = counts[duty.place * DIGITS + OWN_DIGITS * local + each];
+            in_line[each] = counts[(piece.line.number * wycl_params.sorting.passes + duty.place) * DIGITS + OWN_DIGITS * local + each];
         }
     }
     let shifts = start_teams(local, in_tile, in_line);

@@ -95,13 +95,16 @@ pub struct LookBackTuning {
     /// The most workgroup memory for either.
     pub tile_bytes: u32,
     pub select_group_size: u32,
-    /// The levels of `lib/earlier_tiles.wgsl`, the fewest children of a node, and the words from one node to the next.
+    /// The fewest levels of `lib/earlier_tiles.wgsl` and children of a node, and the words from one node to the next.
+    /// More tiles get twice the children, and then a level more.
     pub levels: u32,
     pub window: u32,
     pub node_words: u32,
     /// The tries after which a workgroup computes a missing node itself.
     pub patience: u32,
+    /// For ranking by counters, and by ballots.
     pub sort_tile: SortTile,
+    pub ballot_tile: SortTile,
     /// Where the device cannot rank so, it gets [`Ranking::Counters`].
     pub ranking: Ranking,
     /// The earlier tiles that a sort reads at once, and its tries.
@@ -129,14 +132,15 @@ impl LookBackTuning {
         // NVIDIA's driver gives a multiprocessor 48 KiB, so two workgroups fit.
         tile_bytes: 24 << 10,
         select_group_size: 256,
-        levels: 4,
-        window: 32,
+        levels: 3,
+        window: 16,
         // A cache line each. With nodes side by side, that scan took 23% longer.
         node_words: 32,
         patience: 256,
         sort_tile: SortTile { teams: 16, team_size: 16, share: 20, wide_share: 16 },
         // A sort of 2^24 pairs took 10% longer with counters and 16 pairs each, and 3% longer with ballots.
-        ranking: Ranking::CountersInSubGroups,
+        ballot_tile: SortTile { teams: 16, team_size: 32, share: 11, wide_share: 10 },
+        ranking: Ranking::Ballots,
         sort_at_once: 8,
         sort_patience: 64,
         census_groups: 512,
@@ -283,9 +287,9 @@ impl Tuning {
         look_back: None,
         window: WindowTuning {
             most_overlap: 4,
-            batch: 4,
-            group_size: 256,
-            share: 9,
+            batch: 8,
+            group_size: 128,
+            share: 15,
             tile_bytes: 16 << 10,
         },
         keyed: KeyedTuning {

@@ -56,9 +56,11 @@ impl Forced {
                 keyed_group_size: 32,
                 keyed_runs: 4,
                 select_group_size: 16,
+                levels: 4,
                 window: 4,
                 patience: 4,
                 sort_tile,
+                ballot_tile: sort_tile,
                 ranking: Ranking::Counters,
                 sort_at_once: 2,
                 sort_patience: 4,
@@ -272,6 +274,15 @@ async fn sorts_repeat_whoever_computes_a_tile(bench: &Bench) -> Checked {
         iota(len, |n| i64::from(scrambled(n % 999) as i32) << 32 | i64::from(scrambled(n / 2)));
     check_sort(&mut forced, &wide, true, "64 bits").await?;
 
+    // The rows go in batches of three, which share a board.
+    let (rows, each) = (7, len / 7);
+    let mut keys = iota(rows * each, |n| scrambled(n / 2));
+    let x = forced.queue.upload(&keys)?.view([rows.into(), each.into()])?;
+    forced.tuning.order.batch_len = 3 * u64::from(each);
+    let found = forced.always("rows", async || Ok(x.sort().axis(1).await?.into_vec())).await?;
+    keys.chunks_mut(each as usize).for_each(<[u32]>::sort);
+    ensure_same(&found, &keys, "rows")?;
+
     // The last tiles lie past the length, and the keys are sorted where they lie.
     let (mut keys, count) = (iota(len, scrambled), forced.queue.upload(&[len / 2])?);
     let x = forced.queue.upload(&keys)?;
@@ -287,12 +298,7 @@ async fn sorts_rank_in_sub_groups(bench: &Bench) -> Checked {
     }
     let keys = iota(forced.len / 5, |n| scrambled(n % 777) as u16);
     for ranking in [Ranking::CountersInSubGroups, Ranking::Ballots, Ranking::Counters] {
-        forced.change(|tuning| {
-            tuning.ranking = ranking;
-            // A ballot's team is a whole sub-group, so it needs fewer.
-            tuning.sort_tile.teams =
-                tuning.sort_tile.teams.min(if ranking == Ranking::Ballots { 8 } else { 16 });
-        });
+        forced.change(|tuning| tuning.ranking = ranking);
         check_sort(&mut forced, &keys, true, &format!("{ranking:?}")).await?;
     }
     Ok(())

@@ -240,9 +240,9 @@ impl Planner {
                 )
             }
         };
-        // Beyond what keeps the device busy, the counts take at most a 25th of the data's memory.
+        // Beyond what keeps the device busy, the counts take at most a 50th of the data's memory.
         let affordable =
-            (len * u64::from(pair_bytes) / (100 * DIGITS)).max(tuning.busy_sort_groups / lines);
+            (len * u64::from(pair_bytes) / (200 * DIGITS)).max(tuning.busy_sort_groups / lines);
         let wanted = (tuning.sort_groups / lines).min(affordable).max(len.div_ceil(longest));
         // The counts of all lines share a binding, with their upper levels for up to eight passes.
         let room = limits.binding_bytes / (8 * DIGITS * lines.max(1));

@@ -15,6 +15,7 @@ pub(crate) struct OnePass {
     pub(crate) tuning: LookBackTuning,
     pub(crate) tile: Tile,
     pub(crate) ranking: Ranking,
+    /// Those of one line.
     pub(crate) tiles: u64,
     pub(crate) census_piece_len: u64,
 }
@@ -27,10 +28,10 @@ impl Tile {
 }
 
 impl Planner {
-    /// For one line of `len` pairs, on a device whose sub-groups have barriers and these least and most sizes.
+    /// For `lines` of `len` pairs, on a device whose sub-groups have barriers and these least and most sizes.
     pub(crate) fn one_pass(
         &self,
-        len: u64,
+        [lines, len]: [u64; 2],
         pair_bytes: u32,
         passes: u32,
         [least, most]: [u32; 2],
@@ -47,8 +48,10 @@ impl Planner {
             _ => (Ranking::Counters, counting),
         };
         // With fewer teams it would lose more than it gains.
-        let tile = self.tile(SortTile { team_size, ..tuning.sort_tile }, pair_bytes, SPARE_BYTES);
-        let tile = tile.filter(|tile| tile.teams == tuning.sort_tile.teams)?;
+        let wanted =
+            if ranking == Ranking::Ballots { tuning.ballot_tile } else { tuning.sort_tile };
+        let tile = self.tile(SortTile { team_size, ..wanted }, pair_bytes, SPARE_BYTES);
+        let tile = tile.filter(|tile| tile.teams == wanted.teams)?;
 
         let (tiles, waiting) = (
             len.div_ceil(tile.len()),
@@ -56,12 +59,15 @@ impl Planner {
         );
         let grain = u64::from(self.group_size() * self.depth());
         let longest = grain * self.most_each(2);
-        let census_piece_len =
-            len.div_ceil(tuning.census_groups.max(1)).next_multiple_of(grain).min(longest);
+        let census_piece_len = len
+            .div_ceil((tuning.census_groups / lines).max(1))
+            .next_multiple_of(grain)
+            .min(longest);
         let fits = len <= MAX_LEN
             && tiles <= most_tiles(limits, waiting, tile.helping_trips())
-            && 4 * DIGITS * tiles <= limits.binding_bytes
-            && 4 * DIGITS * u64::from(passes + 1) <= limits.binding_bytes
+            && lines * tiles <= limits.groups
+            && 4 * DIGITS * lines * tiles <= limits.binding_bytes
+            && 4 * DIGITS * (lines * u64::from(passes) + 1) <= limits.binding_bytes
             && 4 * DIGITS as u32 * passes + 2 * SPARE_BYTES <= limits.local_bytes;
         fits.then_some(OnePass { tuning, tile, ranking, tiles, census_piece_len })
     }

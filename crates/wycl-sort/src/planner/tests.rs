@@ -82,7 +82,7 @@ fn a_sort_that_looks_back_fits_and_ends_without_any_help() {
                 Some(LookBackTuning { ranking, sort_patience, ..LookBackTuning::DISCRETE });
             let (len, sizes) =
                 (size(rng, 1 << 31), [[0, 0], [8, 8], [8, 32], [32, 32], [32, 64]][rng.usize(..5)]);
-            let Some(plan) = planner.one_pass(len, 4 * rng.u32(1..=3), rng.u32(1..=8), sizes)
+            let Some(plan) = planner.one_pass([1, len], 4 * rng.u32(1..=3), rng.u32(1..=8), sizes)
             else {
                 continue;
             };

@@ -14,13 +14,13 @@ const OWN_BINDINGS: usize = 5;
 /// The memory of `sort/one_pass.wgsl`.
 pub(super) struct Board {
     plan: OnePass,
-    /// The line's count of each digit at each place, and then a vector with the word for the varying digits.
+    /// Each line's count of each digit at each place, and then a vector with the word for the varying digits.
     counts: RawBuffer,
     board: RawBuffer,
 }
 
 impl Board {
-    /// For `lines` that are sorted one at a time, if the device looks back.
+    /// For the largest batch of `lines`, if the device looks back.
     pub(super) fn new(
         job: &mut Job,
         planner: &Planner,
@@ -31,21 +31,23 @@ impl Board {
         let sub_groups = [job.queue().least_sub_group(), job.queue().simd_width()];
         let has_room = lines.source.bindings() + OWN_BINDINGS
             <= job.queue().capabilities().max_storage_buffers as usize;
-        let Some(plan) =
-            planner.one_pass(lines.len(), pair_bytes, passes, sub_groups).filter(|_| has_room)
+        let Some(plan) = planner
+            .one_pass([lines.count(), lines.len()], pair_bytes, passes, sub_groups)
+            .filter(|_| has_room)
         else {
             return Ok(None);
         };
-        let counts = job.scratch(u32::element_type(), DIGITS * u64::from(passes) + 4)?;
-        let board = job.scratch(u32::element_type(), DIGITS * plan.tiles)?;
+        let counts =
+            job.scratch(u32::element_type(), DIGITS * lines.count() * u64::from(passes) + 4)?;
+        let board = job.scratch(u32::element_type(), DIGITS * lines.count() * plan.tiles)?;
         Ok(Some(Self { plan, counts, board }))
     }
 
     pub(super) fn encode(&self, job: &mut Job, planner: &Planner, pass: Pass<'_>) -> Result<()> {
         let (lines, OnePass { tuning, tile, ranking, tiles, .. }) = (pass.pairs.lines, &self.plan);
-        let line = &lines.boxes(&planner.limits)?[0];
+        let parts = &lines.boxes(&planner.limits)?;
         if pass.number == 0 {
-            self.take_census(job, planner, pass, line)?;
+            self.take_census(job, planner, pass, parts)?;
         }
         let at_once = tuning.sort_at_once.max(1);
         let key = ("sort in one pass", tile, ranking, at_once, pass.form());
@@ -58,15 +60,12 @@ impl Board {
             pass.declare(shader, kernel);
             Ok(())
         })?;
-        lines.dispatch(
-            job,
-            &pipeline,
-            line,
-            Division { groups: *tiles, ..Division::default() },
-            |params, arguments| {
-                self.bind(pass, tile.len(), pass.bind(params, arguments), arguments)
-            },
-        )
+        parts.iter().try_for_each(|part| {
+            let division = Division { groups: part.outputs() * tiles, ..Division::default() };
+            lines.dispatch(job, &pipeline, part, division, |params, arguments| {
+                self.bind(pass, part, tile.len(), pass.bind(params, arguments), arguments)
+            })
+        })
     }
 
     fn take_census(
@@ -74,7 +73,7 @@ impl Board {
         job: &mut Job,
         planner: &Planner,
         pass: Pass<'_>,
-        line: &Space,
+        parts: &[Space],
     ) -> Result<()> {
         let (lines, keys, piece_len) =
             (pass.pairs.lines, pass.pairs.keys, self.plan.census_piece_len);
@@ -85,15 +84,22 @@ impl Board {
             Ok(())
         })?;
         job.clear(&self.counts)?;
-        let division = Division { groups: lines.len().div_ceil(piece_len), ..Division::default() };
-        lines.dispatch(job, &pipeline, line, division, |params, arguments| {
-            self.bind(pass, piece_len, keys.add_to(params), arguments)
+        parts.iter().try_for_each(|part| {
+            let division = Division {
+                groups: part.outputs() * lines.len().div_ceil(piece_len),
+                ..Division::default()
+            };
+            lines.dispatch(job, &pipeline, part, division, |params, arguments| {
+                self.bind(pass, part, piece_len, keys.add_to(params), arguments)
+                    .word("line_tiles", self.plan.tiles)
+            })
         })
     }
 
     fn bind(
         &self,
         pass: Pass<'_>,
+        part: &Space,
         piece_len: u64,
         params: Params,
         arguments: &mut Arguments,
@@ -101,7 +107,7 @@ impl Board {
         arguments.bind("counts", self.counts.covering());
         arguments.bind("board", self.board.covering());
         let OnePass { tuning, tiles, .. } = &self.plan;
-        let params = with_look_back(params, tuning, *tiles, tuning.sort_patience);
+        let params = with_look_back(params, tuning, part.outputs() * tiles, tuning.sort_patience);
         pass.add_to(params, piece_len, self.counts.len - 1)
     }
 }

@@ -47,9 +47,7 @@ impl Counts {
     ) -> Result<Self> {
         let (lines, len) = (batch.count(), batch.len());
         #[cfg(not(target_family = "wasm"))]
-        if lines == 1
-            && let Some(board) = Board::new(job, planner, batch, pair_bytes, passes)?
-        {
+        if let Some(board) = Board::new(job, planner, batch, pair_bytes, passes)? {
             return Ok(Self::Board(board));
         }
         Trees::new(job, planner.radix(lines, len, pair_bytes), lines, passes).map(Self::Trees)
