@@ -94,7 +94,7 @@ impl Planner {
         Some(1 << wanted.min(self.limits.group_size).checked_ilog2()?)
     }
 
-    /// With the least window that reaches all tiles, if the kernel then fits with its `own_bytes` of workgroup memory.
+    /// With the least tree that reaches all tiles, if the kernel then fits with its `own_bytes` of workgroup memory.
     fn tiling(
         &self,
         [group_size, runs]: [u32; 2],
@@ -103,11 +103,12 @@ impl Planner {
         own_bytes: u32,
     ) -> Option<Tiling> {
         let (Self { limits, tuning }, total_words) = (self, total_bytes / 4);
-        let levels = tuning.levels.max(1);
-        let windows = (tuning.window.max(2).ilog2()..16).map(|bits| 1 << bits);
-        let window = windows
-            .take_while(|window| levels * window <= group_size)
-            .find(|&window| tiles <= u64::from(window).saturating_pow(levels))?;
+        let trees = [(0, 1), (0, 2), (1, 1), (1, 2)].map(|(more, times)| {
+            (tuning.levels.max(1) + more, times << tuning.window.max(2).ilog2())
+        });
+        let (levels, window) = trees.into_iter().find(|&(levels, window)| {
+            levels * window <= group_size && tiles <= u64::from(window).saturating_pow(levels)
+        })?;
         let node_words = tuning.node_words.max(total_words + 1);
         let tiling = Tiling {
             kernel: Kernel { group_size, runs, levels, window, total_words, node_words },

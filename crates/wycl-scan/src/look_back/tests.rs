@@ -8,7 +8,8 @@ use wycl_engine::internal::{Limits, LookBackTuning, tree_bytes};
 
 use super::planner::{Held, Planner, ROUND_TRIPS};
 
-const LEVELS: u32 = LookBackTuning::DISCRETE.levels;
+/// The most that a discrete GPU gets.
+const LEVELS: u32 = LookBackTuning::DISCRETE.levels + 1;
 
 fn planner(group_size: u32, local_bytes: u32, loop_trips: u64) -> Planner {
     let (binding_bytes, buffer_bytes, groups) = (1 << 31, 1 << 32, 65_535 * 65_535);
@@ -34,14 +35,15 @@ fn tiles_cover_their_line_within_the_limits() {
         let Some(tiling) = planner.hold(&held, len) else { continue };
         let (kernel, limits) = (tiling.kernel, &planner.limits);
         assert!(tiling.tiles * u64::from(kernel.group_size * kernel.runs * held.run) >= len);
-        assert!(tiling.tiles <= u64::from(kernel.window).pow(LEVELS), "{tiling:?}");
+        assert!(tiling.tiles <= u64::from(kernel.window).pow(kernel.levels), "{tiling:?}");
         assert!(
-            LEVELS * kernel.window <= kernel.group_size && kernel.group_size <= limits.group_size
+            kernel.levels * kernel.window <= kernel.group_size
+                && kernel.group_size <= limits.group_size
         );
         let slots = tree_bytes(kernel.group_size * (kernel.runs + 1), held.slot_bytes);
         assert!(slots + kernel.local_bytes() <= limits.local_bytes, "{tiling:?}");
         let rounds = 1 + kernel.rounds_a_tile() * (tiling.tiles - 1);
-        let most_trips = u64::from(LEVELS * planner.tuning.patience) + rounds * ROUND_TRIPS;
+        let most_trips = u64::from(kernel.levels * planner.tuning.patience) + rounds * ROUND_TRIPS;
         assert!(trips > Limits::SOFTWARE_LOOP_TRIPS || most_trips <= trips, "{tiling:?}");
         planned += 1;
     }
