@@ -73,10 +73,7 @@ impl Groups {
 
     /// Each group's first key, of the `keys` that they were made from.
     pub fn keys(&self, keys: &Graph) -> Built {
-        match keys.element().scalar() {
-            Some(_) => self.ties.gathered(&self.starts, None),
-            None => keys.gathered(&self.firsts()?, None),
-        }
+        self.ordered.sorted_at(keys, |all| all.gathered(&self.starts, None))
     }
 
     pub fn counts(&self) -> Built {

@@ -41,6 +41,8 @@ macro_rules! directions {
 pub struct Word {
     /// It knows column `n` of the key as `#n#`.
     wgsl: String,
+    /// The statements that set those parts of the key from a variable `word`. A float has none, since some floats tie.
+    inverse: Option<String>,
     bits: u32,
     columns: [usize; 2],
 }
@@ -79,7 +81,35 @@ fn words_of_scalar((value, scalar): (String, ScalarType)) -> Vec<(String, u32)> 
     vec![(word, bits)]
 }
 
+/// For each of those words, the statement that sets the scalar from the same word as `own`.
+fn inverses_of((value, scalar): &(String, ScalarType)) -> Vec<Option<String>> {
+    let (sign, low) = (1u32 << (8 * scalar.size().min(4) - 1), Some(format!("{value}.lo = own;")));
+    match scalar.widened() {
+        ScalarType::Bool => vec![Some(format!("{value} = own != 0u;"))],
+        ScalarType::U32 => vec![Some(format!("{value} = own;"))],
+        ScalarType::I32 => vec![Some(format!("{value} = bitcast<i32>(own - {sign}u);"))],
+        ScalarType::U64 => vec![Some(format!("{value}.hi = own;")), low],
+        ScalarType::I64 => vec![Some(format!("{value}.hi = bitcast<i32>(own ^ {sign}u);")), low],
+        _ => vec![None; 2],
+    }
+}
+
 impl Direction {
+    /// The body of a map that gives back a key of this `element`, from the scalar `x` of its lone [pass](Direction::passes).
+    pub(crate) fn unpacking(&self, element: &ElementType) -> Option<String> {
+        let words = self.words(element, 1).ok()?;
+        let given = match &words[..] {
+            [_] => vec!["x".into()],
+            [_, low] => vec!["x.hi".into(), format!("x.lo >> {}u", 32 - low.bits)],
+            _ => return None,
+        };
+        let unpack = |(word, given): (&Word, String)| {
+            Some(format!("word = {given}; {}", word.inverse.as_ref()?.replace("#0#", "key")))
+        };
+        let statements: String = words.iter().zip(given).map(unpack).collect::<Option<_>>()?;
+        Some(format!("var key: Value; var word: u32; {statements}return key;"))
+    }
+
     /// The words of a key that has so many `columns` of an `element`, from the one that counts most. The parts of one
     /// column are its members, and those of several are the columns.
     pub fn words(&self, element: &ElementType, columns: usize) -> Result<Vec<Word>> {
@@ -102,16 +132,27 @@ impl Direction {
         }
         let mut words = Vec::<Word>::new();
         for (part, (column, scalars)) in parts.into_iter().enumerate() {
-            for (mut wgsl, bits) in scalars.into_iter().flat_map(words_of_scalar) {
-                if self.all || self.parts.contains(&part) {
-                    wgsl = format!("({wgsl} ^ {}u)", u32::MAX >> (32 - bits));
+            let is_descending = self.all || self.parts.contains(&part);
+            let both = |scalar: (String, ScalarType)| {
+                inverses_of(&scalar).into_iter().zip(words_of_scalar(scalar))
+            };
+            for (inverse, (mut wgsl, bits)) in scalars.into_iter().flat_map(both) {
+                let all = u32::MAX >> (32 - bits);
+                if is_descending {
+                    wgsl = format!("({wgsl} ^ {all}u)");
                 }
+                let not = if is_descending { "~" } else { "" };
+                let inverse =
+                    inverse.map(|set| format!("{{ let own = {not}word & {all}u; {set} }} "));
                 match words.last_mut().filter(|last| last.bits + bits <= 32) {
                     Some(last) => {
                         last.wgsl = format!("(({} << {bits}u) | {wgsl})", last.wgsl);
+                        last.inverse = inverse
+                            .zip(last.inverse.take())
+                            .map(|(own, earlier)| format!("{own}word >>= {bits}u; {earlier}"));
                         (last.bits, last.columns[1]) = (last.bits + bits, column);
                     }
-                    None => words.push(Word { wgsl, bits, columns: [column; 2] }),
+                    None => words.push(Word { wgsl, inverse, bits, columns: [column; 2] }),
                 }
             }
         }

@@ -61,6 +61,23 @@ async fn order_a_sort(bench: &Bench) -> Checked {
     check_order::<f32, i64, u16>(&bench.native, 5000, &[0, 2]).await?;
     check_order::<bf16, f64, i32>(&bench.cramped, 900, &[]).await?;
 
+    // Whole numbers come back from the words that they were sorted as.
+    let mut small = iota(300, |n| (scrambled(n) as i8 >> 5, n % 3 == 0, scrambled(n + 1) as i32));
+    let mut wide = iota(300, |n| [(scrambled(n) as i32 as i64) << 9]);
+    let found = (
+        bench.native.upload(&small)?.sort().descending_in([1, 2]),
+        bench.native.upload(&wide)?.sort(),
+    )
+        .together()
+        .await?;
+    small.sort_by_key(|&(a, b, c)| (a, !b, !c));
+    wide.sort();
+    ensure_eq!((&*found.0, &*found.1), (&small[..], &wide[..]));
+    let mut pairs = iota(300, |n| (scrambled(n) as i8, n % 3 == 0, scrambled(n + 1) as i16));
+    let found = bench.native.upload(&pairs)?.sort().descending_in([0]).await?;
+    pairs.sort_by_key(|&(a, b, c)| (!a, b, c));
+    ensure_same(&found, &pairs, "one word")?;
+
     let (queue, entry) = (&bench.native, |tile, depth| Entry { tile, depth });
     let entries =
         [entry([1, 0], 2.0), entry([0, 9], 1.0), entry([1, 0], 7.0), entry([0, 9], f32::NAN)];

@@ -27,6 +27,8 @@ pub struct Ordered {
     pub order: Graph,
     /// If one sort was enough, its own keys in order.
     pub(crate) lone_keys: Option<Graph>,
+    /// The body of a map that turns those into keys of several parts, which spares a read at random.
+    unpacking: Option<String>,
 }
 
 impl Ordered {
@@ -59,13 +61,23 @@ impl Ordered {
             (order, lone_keys) =
                 (Some(call.output(is_lone.into())?), is_lone.then(|| call.output(0)).transpose()?);
         }
-        Ok(Self { order: order.expect("a key has a word"), lone_keys })
+        let has_parts = columns.len() == 1 && columns[0].element().scalar().is_none();
+        let unpacking = has_parts.then(|| direction.unpacking(&columns[0].element())).flatten();
+        Ok(Self { order: order.expect("a key has a word"), lone_keys, unpacking })
     }
 
     /// Some `keys` that it has ordered, in that order.
     pub fn sorted(&self, keys: &Graph) -> Built {
-        let own = self.lone_keys.clone().filter(|_| keys.element().scalar().is_some());
-        own.map_or_else(|| keys.gathered(&self.order, None), Ok)
+        self.sorted_at(keys, |all| Ok(all.clone()))
+    }
+
+    /// The same, of which `pick` takes some.
+    pub(crate) fn sorted_at(&self, keys: &Graph, pick: impl Fn(&Graph) -> Built) -> Built {
+        match (&self.lone_keys, &self.unpacking) {
+            (Some(own), _) if keys.element().scalar().is_some() => pick(own),
+            (Some(words), Some(body)) => pick(words)?.formula(body, keys.element()).0,
+            _ => keys.gathered(&pick(&self.order)?, None),
+        }
     }
 }
 
