@@ -12,16 +12,13 @@ fn count_before(node: u32, needle: Words) -> u32 {
     return u32(before.x) + u32(before.y) + u32(before.z) + u32(before.w);
 }
 
-// How many of the `len` keys go before the needle. Those counts are its digits in base 5.
-fn descend(needle: Words, levels: u32, room: u32, len: u32) -> u32 {
-    var level_start = 0u;
-    var found = 0u;
-    for (var height = levels - 1u; height < levels; height--) {
-        // A needle that is the largest may go past all nodes.
-        let nodes = nodes_at(height, room);
-        found = min(found, nodes - 1u);
-        found = 5u * found + count_before(level_start + found, needle);
-        level_start += nodes;
-    }
-    return min(found, len);
+// The first node of a level, and the needle's node within that. Its digits in base 5 are the counts so far.
+struct Descent { level_start: u32, found: u32 }
+
+// After the leaves, it has found how many keys go before the needle.
+fn descend(so_far: Descent, needle: Words, height: u32, room: u32) -> Descent {
+    // A needle that is the largest may go past all nodes.
+    let nodes = nodes_at(height, room);
+    let node = min(so_far.found, nodes - 1u);
+    return Descent(so_far.level_start + nodes, 5u * node + count_before(so_far.level_start + node, needle));
 }

@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_runtime::Error;
-use wycl_runtime::internal::ScalarType;
+use wycl_runtime::internal::{ScalarType, element_count};
 
 use crate::graph::{Built, Graph, Mapping, common_shape};
 use crate::space::index_strides;
@@ -11,6 +11,10 @@ use crate::tuning::Limits;
 
 /// What stands for no place, in a `u32`. In a `u64` it is both words.
 pub const NO_PLACE: u32 = u32::MAX;
+
+/// So many slices with so many elements repay a pass that stores the places of one. Each element then takes no division.
+const MANY_SLICES: u64 = 16;
+const MANY_ELEMENTS: u64 = 1 << 20;
 
 /// How indices name the elements of a table.
 #[derive(Clone, Copy)]
@@ -50,13 +54,32 @@ impl Placing {
     pub fn places(self, table: &Graph, indices: &Graph, named: &[u64]) -> Built {
         let (Self::Slices(axis) | Self::Along(axis)) = self else { return Ok(indices.clone()) };
         let (shape, rank) = (table.shape(), table.shape().len());
+        let is_narrow = table.count() < NO_PLACE.into();
+        let strides = index_strides(shape, &vec![true; rank]);
+        if matches!(self, Self::Slices(_))
+            && is_narrow
+            && indices.element().size == 4
+            && shape[axis] < table.count()
+            && indices.count() >= MANY_SLICES
+            && element_count(named)? >= MANY_ELEMENTS
+        {
+            let lone = vec![1; indices.shape().len()];
+            let first =
+                Mapping::own(table.queue(), "0u", ScalarType::U32, None).broadcast(&lone).0?;
+            let given = &lone[..named.len() + 1 - rank];
+            let within = self.places(table, &first, &self.shapes(shape, given)?[0])?.stored();
+            let body = "select(x * stride + within, x, x == 0xffffffffu)";
+            return indices
+                .formula(body, ScalarType::U32)
+                .knowing("stride", strides[axis] as u32)
+                .with("within", &within)
+                .0;
+        }
         let axis_for = |own: usize| {
             (own != axis).then(|| if own < axis { own } else { own + named.len() - rank })
         };
-        let strides = index_strides(shape, &vec![true; rank]);
         let walked = Vec::from_iter((0..rank).filter(|&own| own != axis && shape[own] > 1));
 
-        let is_narrow = table.count() < NO_PLACE.into();
         let mut body =
             format!("let at = {}; var place = wycl_u64_mul(at, stride_{axis}); ", widened(indices));
         for (own, at) in walked.iter().filter_map(|&own| Some((own, axis_for(own)?))) {

@@ -123,6 +123,8 @@ async fn name_elements_slices_and_places_in_lines(bench: &Bench) -> Checked {
         check_both(queue, way, &table, &given, rng).await?;
     }
     check_both(&bench.native, Way::Along(1), &[1, 9], &[5, 2], rng).await?;
+    // So many elements read their places within a slice from a table.
+    check_both(&bench.native, Way::Slices(1), &[3, 50, 700], &[25, 21], rng).await?;
     check_both(&bench.native, Way::Slices(0), &[4, 3], &[], rng).await?;
     check_both(&bench.native, Way::Flat, &[5], &[0], rng).await
 }

@@ -54,7 +54,7 @@ async fn check_sides<T: Scalar>(queue: &Queue, lens: &[usize]) -> Checked {
 }
 
 async fn find_both_sides(bench: &Bench) -> Checked {
-    check_sides::<f32>(&bench.native, &[0, 1, 77, 1024, 4096, 4097, 5000]).await?;
+    check_sides::<f32>(&bench.native, &[0, 1, 77, 1024, 3124, 3125, 4000]).await?;
     check_sides::<i64>(&bench.native, &[1500, 4090]).await?;
     check_sides::<u8>(&bench.cramped, &[1025, 3000]).await?;
 

@@ -103,18 +103,30 @@ impl Table {
     ) -> Mapping {
         let last = self.keys.shape().len() - 1;
         let find = match &self.tree {
-            Some(_) => "let found = descend(needle, levels, room, len);",
+            // With no loop, the loads of several needles can be in flight together.
+            Some((_, levels)) => {
+                let steps = (0..*levels)
+                    .rev()
+                    .map(|height| format!("at = descend(at, needle, {height}u, room); "));
+                &format!(
+                    "var at = Descent(); {}let found = min(at.found, len);",
+                    String::from_iter(steps)
+                )
+            }
             None if last == 0 => "let found = bisect(needle, vec2(0u, len));",
             None => {
                 "let row = index.lo / needles_each * keys_each; let found = bisect(needle, row + vec2(0u, len)) - row;"
             }
         };
         let body = format!("let needle = words_of(x); {find} return {result};");
-        let map = self.bisecting(needles, side, &body, value).knowing_len("len", &self.keys, last);
+        let map = match self.tree {
+            Some(_) => self.map(&body, value, side, None).with("x", needles),
+            None => self.bisecting(needles, side, &body, value),
+        };
+        let map = map.knowing_len("len", &self.keys, last);
         match &self.tree {
-            Some((tree, levels)) => map
+            Some((tree, _)) => map
                 .functions(&wgsl::DESCEND.concat())
-                .knowing("levels", *levels)
                 .knowing("room", self.keys.count() as u32)
                 .looking_up("tree", tree),
             None if last == 0 => map,
