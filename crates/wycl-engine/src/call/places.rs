@@ -118,7 +118,9 @@ impl Call {
         let limited = outputs.iter().find(|output| is_kept && output.extent != Extent::Whole);
         let count = limited.map(|_| driver.job.output(u32::element_type(), 1, true)).transpose()?;
         let mut arrays = driver.encode(self, inputs, views, count.clone())?;
-        for (array, output) in arrays.iter_mut().zip(outputs).filter(|_| is_kept) {
+        for (array, output) in
+            arrays.iter_mut().zip(outputs).filter(|(_, output)| is_kept && output.flattens())
+        {
             *array = output.seen(array.clone(), &mut driver.job)?;
         }
         if let Some((output, count)) = limited.zip(count) {

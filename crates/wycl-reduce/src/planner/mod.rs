@@ -42,7 +42,7 @@ pub(crate) struct Pass {
     pub(crate) piece_stride: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Schedule {
     pub(crate) passes: Vec<Pass>,
     /// The accumulators that each level leaves for the next.
@@ -56,7 +56,8 @@ pub(crate) struct Planner<'a> {
 
 impl Planner<'_> {
     pub(crate) fn plan(&self, space: Space, load: &Load) -> Result<Schedule> {
-        let mut schedule = Schedule::default();
+        // Room for the usual four would be too large for the allocator's quickest way.
+        let mut schedule = Schedule { passes: Vec::with_capacity(2), scratch_lens: vec![] };
         if space.outputs() > 0 {
             self.plan_level(space, load, 0, &mut schedule)?;
         }

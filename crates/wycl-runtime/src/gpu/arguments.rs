@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::effect::{Touch, Use};
 use super::{Binding, Bound};
@@ -57,17 +58,27 @@ impl Params {
 
     /// The bytes of the kernel's `wycl_params`.
     pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u8>> {
-        let len = interface.params.last().map_or(0, |(_, place)| 4 * place.end);
-        // `vec!` would call `calloc`, which is slow for small sizes.
-        let (mut bytes, mut next) = (Vec::from_iter((0..len.next_multiple_of(16)).map(|_| 0)), 0);
-        for (name, place) in &interface.params {
+        let len = interface.params.last().map_or(0, |(_, place)| place.end);
+        let (mut bytes, mut next) = (Vec::with_capacity((4 * len).next_multiple_of(16)), 0);
+        for ((name, place), known) in interface.params.iter().zip(&interface.known_names) {
+            // A name is a literal, so one at the address that matched last time needs no comparing.
+            let is_it = |&n: &usize| {
+                let (given, words) = &self.names[n];
+                let is_known = || given.as_ptr().addr() == known.load(Ordering::Relaxed);
+                (given.len(), words.len()) == (name.len(), place.len())
+                    && (is_known() || given == name)
+            };
             // They are mostly given in the kernel's order, so each search starts after the last.
-            let is_it =
-                |&n: &usize| self.names[n].0 == *name && self.names[n].1.len() == place.len();
-            let given = (next..self.names.len()).chain(0..next).find(is_it);
+            let given = (next..self.names.len()).find(is_it).or_else(|| (0..next).find(is_it));
             let n = given.ok_or_else(|| mismatch("is given no parameter", name))?;
-            let words = &self.values[self.names[n].1.clone()];
-            bytes[4 * place.start..4 * place.end].copy_from_slice(bytemuck::cast_slice(words));
+            known.store(self.names[n].0.as_ptr().addr(), Ordering::Relaxed);
+            if bytes.len() < 4 * place.start {
+                bytes.resize(4 * place.start, 0);
+            }
+            match &self.values[self.names[n].1.clone()] {
+                [word] => bytes.extend_from_slice(&word.to_ne_bytes()),
+                words => bytes.extend_from_slice(bytemuck::cast_slice(words)),
+            }
             next = n + 1;
         }
         Ok(bytes)

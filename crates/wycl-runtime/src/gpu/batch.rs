@@ -1,6 +1,6 @@
 //! Lets calls share submissions, each of which costs more than a small kernel does.
 //!
-//! A call starts at once if the device is idle, and otherwise joins the open batch. That is sent
+//! A call starts at once if the device has been idle, and otherwise joins the open batch. That is sent
 //! when it is full, when the device is about to run dry, and when a result is waited for.
 
 use std::collections::HashMap;
@@ -439,7 +439,9 @@ impl Context {
     fn is_idle(&self) -> bool {
         // Another thread that is sending a batch keeps the device busy.
         let latest = || lock(&self.batcher.latest).clone();
-        !self.batcher.sending.is_taken() && latest().is_none_or(|latest| self.has_ended(&latest))
+        !self.has_just_sent()
+            && !self.batcher.sending.is_taken()
+            && latest().is_none_or(|latest| self.has_ended(&latest))
     }
 
     fn follow(&self, submission: Option<Handle>) -> Result<()> {

@@ -55,6 +55,7 @@ struct Backlog {
     total_bytes: u64,
     /// Submissions that may still run, each with `total_bytes` as it was then.
     submissions: VecDeque<(Option<Handle>, u64)>,
+    last_sent: Option<Instant>,
 }
 
 impl Poller {
@@ -159,11 +160,18 @@ impl Context {
         before_last.map_or(Ok(()), |(submission, _)| self.wait_for(submission.as_ref()))
     }
 
+    /// Whether the caller may be in a loop. If its calls are smaller than its own time for them, each would find the
+    /// device idle, and pay for a submission.
+    pub(super) fn has_just_sent(&self) -> bool {
+        lock(&self.poller.backlog).last_sent.is_some_and(|sent| sent.elapsed() < JUST_NOW)
+    }
+
     /// Notes a submission that holds `bytes` of memory, and waits if too much is in flight.
     pub(super) fn pace(&self, submission: Option<Handle>, bytes: u64) -> Result<()> {
         let mut backlog = lock(&self.poller.backlog);
         backlog.total_bytes += bytes;
-        let Backlog { total_bytes, submissions } = &mut *backlog;
+        backlog.last_sent = Some(Instant::now());
+        let Backlog { total_bytes, submissions, .. } = &mut *backlog;
         submissions.push_back((submission, *total_bytes));
         if submissions.len() <= MAX_SUBMISSIONS_AHEAD
             && *total_bytes - submissions[0].1 <= MAX_BYTES_AHEAD

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 
 use super::lexer::{Token, tokens};
 use crate::backend::TextureType;
@@ -11,6 +12,8 @@ use crate::backend::TextureType;
 pub(crate) struct Interface {
     /// The members of `wycl_Params` and of the structs within it, each with its words.
     pub(crate) params: Vec<(&'static str, Range<usize>)>,
+    /// For each of those, the address of the name by which it was last given.
+    pub(crate) known_names: Vec<AtomicUsize>,
     /// The storage buffers and textures, from binding 2 on.
     pub(crate) buffers: Vec<Slot>,
 }
@@ -40,7 +43,9 @@ impl Interface {
                 is_writable: window[2].text == "read_write",
                 texture: None,
             });
-        Self { buffers: buffers.collect(), params: struct_shape("wycl_Params", &tokens).members }
+        let params = struct_shape("wycl_Params", &tokens).members;
+        let known_names = params.iter().map(|_| AtomicUsize::default()).collect();
+        Self { buffers: buffers.collect(), params, known_names }
     }
 }
 
