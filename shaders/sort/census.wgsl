@@ -1,7 +1,7 @@
 // Prepares all passes of `one_pass.wgsl` in one read of the keys. A workgroup counts every digit of one piece, and adds
 // that to `counts`, which starts as zeros and has a row for each line and digit's place. All workgroups also clear the board.
 //
-// Uses: lib/varying_digits
+// Uses: lib/varying_digits, lib/look_back
 
 const GROUP_SIZE: u32 = 256;
 // The loads that an invocation has in flight.
@@ -13,9 +13,9 @@ struct wycl_Params {
     walk: Walk,
     keys: Keys,
     lines: Lines,
+    // Its tiles are those of one line.
+    look_back: LookBack,
     sorting: Pass,
-    // The tiles that a line has on the board.
-    line_tiles: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -29,8 +29,8 @@ var<workgroup> bins: array<atomic<u32>, PASSES * DIGITS + 1u>;
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
     if is_spare(id) { return; }
     let piece = piece_at(group_of(id));
-    for (var word = piece.number * GROUP_SIZE + local; word < wycl_params.line_tiles * DIGITS; word += wycl_params.sorting.pieces * GROUP_SIZE) {
-        atomicStore(&board[piece.line.number * wycl_params.line_tiles * DIGITS + word], 0u);
+    for (var word = piece.number * GROUP_SIZE + local; word < wycl_params.look_back.tiles * DIGITS; word += wycl_params.sorting.pieces * GROUP_SIZE) {
+        atomicStore(&board[piece.line.number * wycl_params.look_back.tiles * DIGITS + word], 0u);
     }
     for (var bin = local; bin < PASSES * DIGITS; bin += GROUP_SIZE) { atomicStore(&bins[bin], 0u); }
     let first_key = begin_comparing(local, piece);

@@ -63,7 +63,7 @@ impl Board {
         parts.iter().try_for_each(|part| {
             let division = Division { groups: part.outputs() * tiles, ..Division::default() };
             lines.dispatch(job, &pipeline, part, division, |params, arguments| {
-                self.bind(pass, part, tile.len(), pass.bind(params, arguments), arguments)
+                self.bind(pass, part.outputs(), tile.len(), pass.bind(params, arguments), arguments)
             })
         })
     }
@@ -90,8 +90,7 @@ impl Board {
                 ..Division::default()
             };
             lines.dispatch(job, &pipeline, part, division, |params, arguments| {
-                self.bind(pass, part, piece_len, keys.add_to(params), arguments)
-                    .word("line_tiles", self.plan.tiles)
+                self.bind(pass, 1, piece_len, keys.add_to(params), arguments)
             })
         })
     }
@@ -99,7 +98,7 @@ impl Board {
     fn bind(
         &self,
         pass: Pass<'_>,
-        part: &Space,
+        lines: u64,
         piece_len: u64,
         params: Params,
         arguments: &mut Arguments,
@@ -107,7 +106,7 @@ impl Board {
         arguments.bind("counts", self.counts.covering());
         arguments.bind("board", self.board.covering());
         let OnePass { tuning, tiles, .. } = &self.plan;
-        let params = with_look_back(params, tuning, part.outputs() * tiles, tuning.sort_patience);
+        let params = with_look_back(params, tuning, lines * tiles, tuning.sort_patience);
         pass.add_to(params, piece_len, self.counts.len - 1)
     }
 }
