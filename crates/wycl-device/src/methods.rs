@@ -55,6 +55,7 @@ pub trait HasMethod<const NAME: u64, O> {
 
 macro_rules! members {
     ($($family:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$($(
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<const NAME: u64, O, $($generics)*> HasMethod<NAME, O> for $ty
         where

@@ -363,14 +363,21 @@ async fn read_by_a_kernel(bench: &Bench) -> Checked {
     ensure_eq!(copy.download().await?, expected);
     ensure_eq!(crop.map::<u32>("x").await?.into_vec(), expected);
 
-    let colours = gpu.view::<[u8; 4]>(Format::Rgba8Uint, [6, 9], &texels)?.slice(0, 2..)?.slice(1, 1..4)?;
+    let colours =
+        gpu.view::<[u8; 4]>(Format::Rgba8Uint, [6, 9], &texels)?.slice(0, 2..)?.slice(1, 1..4)?;
     gpu.queue.submit(|h| {
         let (colours, mut copy) = (h.reader(&colours), h.writer(&copy));
-        h.parallel_for([4, 3], gpu!(|[row, column]: [usize; 2]| {
-            copy[3 * row + column] = u32::from(colours[[row, column]][column]) + u32::from(colours[3 * row][3]);
-        }))
+        h.parallel_for(
+            [4, 3],
+            gpu!(|[row, column]: [usize; 2]| {
+                copy[3 * row + column] =
+                    u32::from(colours[[row, column]][column]) + u32::from(colours[3 * row][3]);
+            }),
+        )
     })?;
-    let channels = iota(12, |n| (expected[n as usize] >> (8 * (n % 3)) & 255) + (expected[(n - n % 3) as usize] >> 24));
+    let channels = iota(12, |n| {
+        (expected[n as usize] >> (8 * (n % 3)) & 255) + (expected[(n - n % 3) as usize] >> 24)
+    });
     ensure_eq!(copy.download().await?, channels);
     Ok(())
 }
