@@ -1,7 +1,7 @@
 //! Other numbers for the tuning, from the command line.
 
 use anyhow::{Context, Result, bail};
-use wycl_engine::internal::{Ranking, Tuning};
+use wycl_engine::internal::Tuning;
 
 /// A tuning, and the settings that made it.
 pub(crate) type Variant = (String, Tuning);
@@ -70,11 +70,5 @@ fn set_look_back(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
         ballot_tile.teams, ballot_tile.share, ballot_tile.wide_share,
         sort_at_once, sort_patience, census_groups,
     );
-    own.ranking = match (name, value) {
-        ("ranking", "counters") => Ranking::Counters,
-        ("ranking", "sub-groups") => Ranking::CountersInSubGroups,
-        ("ranking", "ballots") => Ranking::Ballots,
-        _ => bail!("benches/src/tune.rs lists the names and the values"),
-    };
-    Ok(())
+    bail!("benches/src/tune.rs lists the names")
 }

@@ -7,9 +7,8 @@
 //
 // Uses: lib/sorted_tile, lib/look_back
 
-// Whether each team lies within a sub-group, and whether it is one. The second ranks equal digits sooner.
-const HAS_SUB_GROUPS: bool = true;
-const RANKS_BY_BALLOTS: bool = false;
+// Whether each team is a sub-group.
+const RANKS_BY_BALLOTS: bool = true;
 // The earlier tiles that an invocation reads at once.
 const AT_ONCE: u32 = 8;
 
@@ -36,7 +35,7 @@ struct wycl_Params {
 var<private> line_start: u32;
 
 fn team_barrier() {
-    if HAS_SUB_GROUPS { subgroupBarrier(); } else { workgroupBarrier(); }
+    if RANKS_BY_BALLOTS { subgroupBarrier(); } else { workgroupBarrier(); }
 }
 
 fn rank_by_ballots(counter: u32, lane: u32) -> u32 {

@@ -73,9 +73,9 @@ pub mod internal {
     pub use crate::store::{declare_store, declare_store_run};
     pub use crate::table::{Destination, Table, check_fits};
     pub use crate::tree::{declare_tree, tree_bytes};
-    pub use crate::tuning::{Limits, SortTile, Tuning, Unrolling, WindowTuning};
     #[cfg(not(target_family = "wasm"))]
-    pub use crate::tuning::{LookBackTuning, Ranking};
+    pub use crate::tuning::LookBackTuning;
+    pub use crate::tuning::{Limits, SortTile, Tuning, Unrolling, WindowTuning};
     pub use crate::typed::{Draft, Kept, fetch_array, fetch_both, fetch_one, job_into};
     pub use crate::untyped::{Constant, declare_all};
     pub use crate::walk::{Reading, declare_walk, with_walk, with_walk_from};

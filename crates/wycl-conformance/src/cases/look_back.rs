@@ -2,7 +2,7 @@
 
 use wycl::prelude::*;
 use wycl::{Capabilities, DeviceKind, Error, Plan};
-use wycl_engine::internal::{LookBackTuning, Ranking, SortTile, Tuning};
+use wycl_engine::internal::{LookBackTuning, SortTile, Tuning};
 use wycl_runtime::internal::{Compiler, Runtime};
 
 use super::running_sums::{ensure_searchable, weights};
@@ -60,8 +60,7 @@ impl Forced {
                 window: 4,
                 patience: 4,
                 sort_tile,
-                ballot_tile: sort_tile,
-                ranking: Ranking::Counters,
+                ballot_tile: SortTile { teams: 0, ..sort_tile },
                 sort_at_once: 2,
                 sort_patience: 4,
                 census_groups: 7,
@@ -274,6 +273,14 @@ async fn sorts_repeat_whoever_computes_a_tile(bench: &Bench) -> Checked {
         iota(len, |n| i64::from(scrambled(n % 999) as i32) << 32 | i64::from(scrambled(n / 2)));
     check_sort(&mut forced, &wide, true, "64 bits").await?;
 
+    // Each pass computes a map's keys anew, and must find what the census counted.
+    let x = forced.queue.upload(&weights(len))?.map::<f32>("x * 1.7 - 0.3 * x * x");
+    let mut expected = x.clone().await?.into_vec();
+    expected.sort_by(f32::total_cmp);
+    let found = forced.always("a map", async || Ok(x.sort().await?.into_vec())).await?;
+    let are_near = found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-5 * (1.0 + b.abs()));
+    ensure!(found.is_sorted() && are_near, "a map's keys are wrong");
+
     // The rows go in batches of three, which share a board.
     let (rows, each) = (7, len / 7);
     let mut keys = iota(rows * each, |n| scrambled(n / 2));
@@ -297,9 +304,10 @@ async fn sorts_rank_in_sub_groups(bench: &Bench) -> Checked {
         return Err(Failure::Lacks("barriers in sub-groups"));
     }
     let keys = iota(forced.len / 5, |n| scrambled(n % 777) as u16);
-    for ranking in [Ranking::CountersInSubGroups, Ranking::Ballots, Ranking::Counters] {
-        forced.change(|tuning| tuning.ranking = ranking);
-        check_sort(&mut forced, &keys, true, &format!("{ranking:?}")).await?;
+    let teams = forced.tuning.order.sort_tile.teams;
+    for teams in [teams, 0] {
+        forced.change(|tuning| tuning.ballot_tile.teams = teams);
+        check_sort(&mut forced, &keys, true, &format!("{teams} teams of ballots")).await?;
     }
     Ok(())
 }

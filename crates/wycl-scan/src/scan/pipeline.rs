@@ -105,16 +105,7 @@ pub(crate) fn declare_lanes(
     nests: bool,
 ) -> Result<()> {
     operator.declare(shader, scope, false)?;
-    match operator.accumulator.scalar().filter(|scalar| scalar.size() == 8) {
-        // Workgroup memory moves a vector at once, and a struct a member at a time.
-        Some(scalar) => scope.push(format!(
-            "alias Shared = vec2<u32>;\n\
-             fn to_shared(acc: op_Acc) -> Shared {{ return vec2(acc.lo, bitcast<u32>(acc.hi)); }}\n\
-             fn from_shared(held: Shared) -> op_Acc {{ return op_Acc(held.x, bitcast<{}>(held.y)); }}",
-            if scalar.is_signed_integer() { "i32" } else { "u32" }
-        )),
-        None => shader.share(scope, &operator.accumulator),
-    }
+    shader.share(scope, &operator.accumulator);
     declare_pinned(scope, &operator.accumulator, nests);
     scope
         .import("Term", if nests { shader.type_name(&operator.accumulator) } else { "u32".into() });

@@ -1,6 +1,6 @@
 //! Plans a radix sort whose passes look back.
 
-use wycl_engine::internal::{LookBackTuning, Ranking, SortTile, most_tiles};
+use wycl_engine::internal::{LookBackTuning, SortTile, most_tiles};
 
 use super::{DIGITS, MAX_COUNTING_TEAM, Planner, Tile};
 
@@ -14,7 +14,7 @@ const SPARE_BYTES: u32 = 16;
 pub(crate) struct OnePass {
     pub(crate) tuning: LookBackTuning,
     pub(crate) tile: Tile,
-    pub(crate) ranking: Ranking,
+    pub(crate) has_ballots: bool,
     /// Those of one line.
     pub(crate) tiles: u64,
     pub(crate) census_piece_len: u64,
@@ -37,20 +37,18 @@ impl Planner {
         [least, most]: [u32; 2],
     ) -> Option<OnePass> {
         let (limits, tuning) = (&self.limits, self.tuning.look_back.clone()?);
-        let counting = tuning.sort_tile.team_size.min(MAX_COUNTING_TEAM);
-        let (ranking, team_size) = match tuning.ranking {
-            Ranking::Ballots if least == most && (1..=32).contains(&least) => {
-                (Ranking::Ballots, least)
-            }
-            Ranking::CountersInSubGroups if least >= counting => {
-                (Ranking::CountersInSubGroups, counting)
-            }
-            _ => (Ranking::Counters, counting),
+        let has_ballots = tuning.ballot_tile.teams > 0
+            && least == most
+            && (1..=tuning.ballot_tile.team_size).contains(&least);
+        let wanted = match has_ballots {
+            true => SortTile { team_size: least, ..tuning.ballot_tile },
+            false => SortTile {
+                team_size: tuning.sort_tile.team_size.min(MAX_COUNTING_TEAM),
+                ..tuning.sort_tile
+            },
         };
         // With fewer teams it would lose more than it gains.
-        let wanted =
-            if ranking == Ranking::Ballots { tuning.ballot_tile } else { tuning.sort_tile };
-        let tile = self.tile(SortTile { team_size, ..wanted }, pair_bytes, SPARE_BYTES);
+        let tile = self.tile(wanted, pair_bytes, SPARE_BYTES);
         let tile = tile.filter(|tile| tile.teams == wanted.teams)?;
 
         let (tiles, waiting) = (
@@ -69,6 +67,6 @@ impl Planner {
             && 4 * DIGITS * lines * tiles <= limits.binding_bytes
             && 4 * DIGITS * (lines * u64::from(passes) + 1) <= limits.binding_bytes
             && 4 * DIGITS as u32 * passes + 2 * SPARE_BYTES <= limits.local_bytes;
-        fits.then_some(OnePass { tuning, tile, ranking, tiles, census_piece_len })
+        fits.then_some(OnePass { tuning, tile, has_ballots, tiles, census_piece_len })
     }
 }

@@ -1,7 +1,7 @@
 //! The plans of seeded random shapes fit each device, and bound their memory and their loops.
 
 use fastrand::Rng;
-use wycl_engine::internal::{Limits, LookBackTuning, Ranking, Tuning};
+use wycl_engine::internal::{Limits, LookBackTuning, Tuning};
 
 use super::*;
 
@@ -75,11 +75,9 @@ fn a_sort_that_looks_back_fits_and_ends_without_any_help() {
     let (rng, mut planned) = (&mut Rng::with_seed(30), [0; 4]);
     for (mut planner, planned) in planners().into_iter().zip(&mut planned) {
         for _ in 0..2000 {
-            let ranking =
-                [Ranking::Counters, Ranking::CountersInSubGroups, Ranking::Ballots][rng.usize(..3)];
             let sort_patience = size(rng, 1 << 16) as u32;
             planner.tuning.look_back =
-                Some(LookBackTuning { ranking, sort_patience, ..LookBackTuning::DISCRETE });
+                Some(LookBackTuning { sort_patience, ..LookBackTuning::DISCRETE });
             let (len, sizes) =
                 (size(rng, 1 << 31), [[0, 0], [8, 8], [8, 32], [32, 32], [32, 64]][rng.usize(..5)]);
             let Some(plan) = planner.one_pass([1, len], 4 * rng.u32(1..=3), rng.u32(1..=8), sizes)
@@ -88,10 +86,10 @@ fn a_sort_that_looks_back_fits_and_ends_without_any_help() {
             };
             assert_holds(&planner, plan.tile, 4);
             assert!(plan.tiles * plan.tile.len() >= len && len < 1 << 30);
-            assert!(match plan.ranking {
-                Ranking::Counters => plan.tile.team_size <= 16,
-                Ranking::CountersInSubGroups => plan.tile.team_size <= sizes[0].min(16),
-                Ranking::Ballots => sizes == [plan.tile.team_size; 2],
+            assert!(if plan.has_ballots {
+                sizes == [plan.tile.team_size; 2]
+            } else {
+                plan.tile.team_size <= 16
             });
             let trips = u64::from(plan.tile.own_digits() * sort_patience)
                 + plan.tiles * plan.tile.helping_trips();

@@ -1,6 +1,6 @@
 //! The passes of a radix sort that looks back. One read counts all digits, and each pass is then one dispatch.
 
-use wycl_engine::internal::{Division, Lines, Ranking, Space, declare_look_back, with_look_back};
+use wycl_engine::internal::{Division, Lines, Space, declare_look_back, with_look_back};
 use wycl_runtime::internal::{Arguments, Job, Params, RawBuffer, Runtime};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::sort as wgsl;
@@ -44,18 +44,18 @@ impl Board {
     }
 
     pub(super) fn encode(&self, job: &mut Job, planner: &Planner, pass: Pass<'_>) -> Result<()> {
-        let (lines, OnePass { tuning, tile, ranking, tiles, .. }) = (pass.pairs.lines, &self.plan);
+        let (lines, OnePass { tuning, tile, has_ballots, tiles, .. }) =
+            (pass.pairs.lines, &self.plan);
         let parts = &lines.boxes(&planner.limits)?;
         if pass.number == 0 {
             self.take_census(job, planner, pass, parts)?;
         }
         let at_once = tuning.sort_at_once.max(1);
-        let key = ("sort in one pass", tile, ranking, at_once, pass.form());
+        let key = ("sort in one pass", tile, has_ballots, at_once, pass.form());
         let pipeline = lines.pipeline(key, wgsl::ONE_PASS, &|shader, kernel| {
             declare_look_back(&lines.source.queue, kernel);
             tile.declare(kernel);
-            kernel.set("HAS_SUB_GROUPS", *ranking != Ranking::Counters);
-            kernel.set("RANKS_BY_BALLOTS", *ranking == Ranking::Ballots);
+            kernel.set("RANKS_BY_BALLOTS", *has_ballots);
             kernel.set("AT_ONCE", at_once);
             pass.declare(shader, kernel);
             Ok(())
