@@ -12,9 +12,9 @@ use crate::tuning::Limits;
 /// What stands for no place, in a `u32`. In a `u64` it is both words.
 pub const NO_PLACE: u32 = u32::MAX;
 
-/// So many slices with so many elements repay a pass that stores the places of one. Each element then takes no division.
-const MANY_SLICES: u64 = 16;
-const MANY_ELEMENTS: u64 = 1 << 20;
+/// A pass that stores a part of a map is repaid if the map has so many elements, and repeats that part so often.
+pub(crate) const MANY_ELEMENTS: u64 = 1 << 20;
+pub(crate) const MANY_REPEATS: u64 = 16;
 
 /// How indices name the elements of a table.
 #[derive(Clone, Copy)]
@@ -60,9 +60,10 @@ impl Placing {
             && is_narrow
             && indices.element().size == 4
             && shape[axis] < table.count()
-            && indices.count() >= MANY_SLICES
+            && indices.count() >= MANY_REPEATS
             && element_count(named)? >= MANY_ELEMENTS
         {
+            // With the places of one slice stored, an element takes no division.
             let lone = vec![1; indices.shape().len()];
             let first =
                 Mapping::own(table.queue(), "0u", ScalarType::U32, None).broadcast(&lone).0?;

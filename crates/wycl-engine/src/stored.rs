@@ -16,6 +16,8 @@ use crate::walk::with_walk;
 
 /// What an invocation keeps in flight, as a copy does.
 const TURN_BYTES: u32 = 32;
+/// A larger element may be stored by a loop over its words.
+const MAX_VECTOR_BYTES: u32 = 128;
 /// Fewer lanes would write less than a sector of the cache at once.
 const MIN_LANES: u64 = 8;
 
@@ -27,6 +29,7 @@ struct Kernel {
     depth: u32,
     /// Whether a row may start or end within a run, or has none.
     has_edges: bool,
+    words: Words,
 }
 
 /// How a box's rows are shared out, in the words of `store/elements.wgsl`.
@@ -55,7 +58,7 @@ impl RawSource {
             part.check_reach(&limits, self.input_bytes(), element.size)?;
             // Each workgroup has at least one element.
             let is_few = part.outputs() * part.elements_each() <= limits.groups;
-            let groups = || self.storing_kernel(part, &limits, element.size).divide(part).groups;
+            let groups = || self.storing_kernel(part, &limits, output).divide(part).groups;
             if is_few || groups() <= limits.groups { Ok(()) } else { Err(Obstacle::Size) }
         };
         let largest = space.largest_box(false, &check).expect("one element fits a binding");
@@ -65,14 +68,12 @@ impl RawSource {
 
         for (origin, mut kept) in boxes(space.origin, &all, &cut) {
             let part = Space { origin, reduced: kept.split_off(kept.len() - 1), kept };
-            let kernel = self.storing_kernel(&part, &limits, element.size);
+            let kernel = self.storing_kernel(&part, &limits, output);
             let pipeline = self.queue.pipeline(
                 ("store", kernel, self, element),
                 wycl_shaders::store::ELEMENTS,
                 &|shader, scope| {
-                    let words =
-                        if kernel.has_edges { Words::for_storing(element) } else { Words::Plain };
-                    let buffer = Shader::in_kernel("output");
+                    let (words, buffer) = (kernel.words, Shader::in_kernel("output"));
                     scope.set("HAS_EDGES", kernel.has_edges);
                     scope.set("GROUP_SIZE", kernel.group_size);
                     scope.set("INNER_AXES", 1u32);
@@ -138,7 +139,8 @@ impl RawSource {
         Space { origin, kept, reduced: vec![row] }
     }
 
-    fn storing_kernel(&self, space: &Space, limits: &Limits, output_bytes: u32) -> Kernel {
+    fn storing_kernel(&self, space: &Space, limits: &Limits, output: &RawView) -> Kernel {
+        let output_bytes = output.element.size;
         let (tuning, input_bytes, row) =
             (Tuning::of(&self.queue), self.input_bytes(), &space.reduced[0]);
         let mut runs = Runs::SINGLE;
@@ -160,7 +162,19 @@ impl RawSource {
             || starts % 4 > 0
             || row.len % u64::from(runs.len) > 0;
         let group_size = 1 << tuning.group_size.min(limits.group_size).ilog2();
-        Kernel { group_size, runs, depth, has_edges }
+        let are_vectors = runs.len == 1
+            && output_bytes <= MAX_VECTOR_BYTES
+            && (starts
+                | row.strides[OUTPUT] as u64
+                | u64::from(output_bytes)
+                | output.storage.capacity())
+            .is_multiple_of(16);
+        let words = match has_edges {
+            _ if are_vectors => Words::Vectors,
+            true => Words::for_storing(&output.element),
+            false => Words::Plain,
+        };
+        Kernel { group_size, runs, depth, has_edges, words }
     }
 }
 

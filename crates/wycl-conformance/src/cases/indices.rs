@@ -12,6 +12,7 @@ cases!(
     reach_tables_of_many_bindings,
     of_every_type,
     out_of_range_are_late_errors,
+    of_many_long_rows_are_checked_once,
     go_with_masks_and_lengths,
     that_repeat_leave_the_last_value,
     change_only_their_own_places,
@@ -107,6 +108,17 @@ async fn check_both(
     ensure_same(&x.download().await?, &data, &context)?;
     scattered.write_to(&x)?;
     ensure_same(&x.download().await?, &expected, &context)
+}
+
+async fn of_many_long_rows_are_checked_once(bench: &Bench) -> Checked {
+    let (queue, mut indices) = (&bench.native, iota(1100, |n| n % 2));
+    indices[777] = 2;
+    let rows =
+        queue.upload(&iota(2000, |n| n))?.view([2, 1000])?.take(queue.upload(&indices)?).axis(0);
+    ensure_error!(rows.reduce(Max).await, Error::InvalidIndex { position: 777 });
+    let keeps = queue.upload(&iota(1100, |n| n != 777))?.view([1100, 1])?;
+    ensure_eq!(rows.reduce(Sum).mask(keeps).await?, 550 * 499_500 + 549 * 1_499_500);
+    Ok(())
 }
 
 async fn name_elements_slices_and_places_in_lines(bench: &Bench) -> Checked {

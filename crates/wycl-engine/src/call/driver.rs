@@ -283,6 +283,7 @@ impl Driver {
         let aligned =
             inputs.iter().map(|input| (&input.source, shape.len() - input.source.shape.len()));
         let length = self.common_length(aligned)?;
+        self.keep_repeated(&mut inputs, shape)?;
         let room = Room::for_storing(self.job.queue(), length.is_some());
         self.make_room(&mut inputs, room.beside(&code), shape)?;
 

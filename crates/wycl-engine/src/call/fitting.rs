@@ -7,6 +7,7 @@ use wycl_runtime::internal::{ElementType, RawView, Runtime, raising};
 use wycl_runtime::{Element, Order, Queue, Result};
 
 use super::driver::{Driver, Ready};
+use crate::gather::{MANY_ELEMENTS, MANY_REPEATS};
 use crate::graph::Built;
 use crate::source::RawSource;
 use crate::space::MAX_INPUTS;
@@ -59,6 +60,10 @@ impl Room {
         let bindings = views + tables + usize::from(faults != 0);
         views.saturating_sub(MAX_INPUTS).max(bindings.saturating_sub(self.bindings))
     }
+}
+
+fn is_kept(source: &RawSource) -> bool {
+    matches!(source.stages(), [only] if only.code.names == [KEPT])
 }
 
 fn bytes_of(source: &RawSource) -> u64 {
@@ -130,10 +135,22 @@ impl Driver {
 
     /// The same, for a source that must take less room. If it has been kept, that leaves only its elements to store.
     fn shrink(&mut self, ready: &mut Ready) -> Built<()> {
-        match ready.source.stages() {
-            [only] if only.code.names == [KEPT] => self.store(ready, false),
-            _ => self.keep(ready),
-        }
+        if is_kept(&ready.source) { self.store(ready, false) } else { self.keep(ready) }
+    }
+
+    /// Stores those of `sources` that read tables or check their elements, if `shape` would have that done many times over.
+    pub(super) fn keep_repeated(&mut self, sources: &mut [Ready], shape: &[u64]) -> Built<()> {
+        let count: u64 = shape.iter().product();
+        let is_repeated = |source: &RawSource| {
+            count >= MANY_ELEMENTS
+                && source.shape.iter().product::<u64>() <= count / MANY_REPEATS
+                && (source.tables() > 0 || source.faults() != 0)
+                && !is_kept(source)
+        };
+        sources
+            .iter_mut()
+            .filter(|ready| is_repeated(&ready.source))
+            .try_for_each(|ready| self.keep(ready))
     }
 
     /// Stores some of `sources`, which will be fused under `shape`, where that is cheaper than packing their views or

@@ -42,7 +42,7 @@ impl Table {
             && (MIN_KEYS_IN_A_TREE..=MAX_KEYS_IN_A_TREE).contains(&len);
         if suits && needles >= len / KEYS_FOR_A_NEEDLE {
             let levels = len.ilog(5) + 1;
-            let nodes: u64 = (0..levels).map(|height| (len >> (2 * height + 2)) + 1).sum();
+            let nodes: u64 = (0..levels).map(|height| ((len / 5) >> (2 * height)) + 1).sum();
             let vector = <[u32; 4]>::element_type();
             if check_fits(self.keys.queue(), nodes * words, vector.size).is_ok() {
                 let samples = self

@@ -14,7 +14,7 @@ use crate::element::{ElementType, Kind, ScalarType};
 pub enum Words {
     /// `array<u32>`.
     Plain,
-    /// `array<vec4<u32>>`, for wide loads.
+    /// `array<vec4<u32>>`, for wide loads, and for stores of whole vectors.
     Vectors,
     /// `array<atomic<u32>>`, for stores to part of a word.
     Atomic,
@@ -322,6 +322,12 @@ pub(super) fn bits_of_scalar(scalar: &ElementType, value: &str) -> String {
 
 /// Statements that store `bits` as the words from `address` on, but for the first `skipped`.
 pub(super) fn store_words(buffer: &str, words: Words, bits: &[String], skipped: usize) -> String {
+    if words == Words::Vectors {
+        let store = |(n, four): (usize, &[String])| {
+            format!("{buffer}[(address >> 4u) + {n}u] = vec4({}); ", four.join(", "))
+        };
+        return bits.chunks(4).enumerate().map(store).collect();
+    }
     let store =
         |word: usize| words.write(&format!("{buffer}[(address >> 2u) + {word}u]"), &bits[word]);
     (skipped..bits.len()).map(store).collect()
