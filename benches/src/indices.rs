@@ -141,13 +141,10 @@ impl Timer<'_> {
     }
 
     fn jobs(&self, len: u64) -> Result<()> {
-        let host = splat_tiles::scene(len);
-        let (splats, capacity) =
-            (self.queue.upload(&host)?, splat_tiles::on_host(&host).len() as u64);
-        splat_tiles::check(&host, splat_tiles::bin(&splats, capacity).wait()?);
-        self.time(&format!("tiles of {len} splats"), len, || {
-            splat_tiles::bin(&splats, capacity).to_device()
-        })?;
+        let scene = splat_tiles::scene(len);
+        let splats = self.queue.upload(&scene)?;
+        let capacity = splat_tiles::bin(&splats, 4 * len).wait()?.0.len() as u64;
+        let tiles = splat_tiles::bin(&splats, capacity).wait()?;
 
         let (side, host) = (len / 16, sparse_formats::entries(len, len / 16));
         let coo = self.queue.upload(&host)?;
@@ -157,11 +154,17 @@ impl Timer<'_> {
             (csr.0, csr.1, csr.2, flipped.0, flipped.1, flipped.2).together()
         };
         let found = both().wait()?;
-        sparse_formats::check(host.iter().copied(), (found.0, found.1, found.2));
-        sparse_formats::check(
-            host.iter().map(|&(row, column, x)| (column, row, x)),
-            (found.3, found.4, found.5),
-        );
+        let flipped = host.iter().map(|&(row, column, x)| (column, row, x));
+        rayon::scope(|scope| {
+            scope.spawn(|_| splat_tiles::check(&scene, tiles));
+            scope.spawn(|_| {
+                sparse_formats::check(host.iter().copied(), (found.0, found.1, found.2))
+            });
+            scope.spawn(|_| sparse_formats::check(flipped, (found.3, found.4, found.5)));
+        });
+        self.time(&format!("tiles of {len} splats"), len, || {
+            splat_tiles::bin(&splats, capacity).to_device()
+        })?;
         self.time(&format!("CSR and its transpose of {len} entries"), len, || both().to_device())
     }
 }

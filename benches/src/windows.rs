@@ -80,6 +80,18 @@ fn top_p(chances: &View<f32>, random: Random) -> Taking<u32> {
     tokens.take_along(sorted.sample(random).mask(in_nucleus), -1)
 }
 
+/// It takes the first of eight draws from all tokens that lies in the nucleus, and so sorts nothing.
+fn top_p_by_rejection(chances: &View<f32>, random: Random) -> wycl::Result<Taking<u32>> {
+    let (rows, drawn) = (chances.shape()[0], chances.sample(random).draws(8).indices::<u32>());
+    let pairs = chances
+        .reshape([rows, 1, VOCABULARY])?
+        .zip(chances.take_along(&drawn, -1).reshape([rows, 8, 1]));
+    let likelier =
+        pairs.map(gpu!(|(x, own): (f32, f32)| if x > own { x } else { 0.0 })).reduce(Sum).axis(-1);
+    let in_nucleus = likelier.map(gpu!(|before: f32| before < 0.9));
+    Ok(drawn.take_along(in_nucleus.reduce(ArgMax).axis(-1).keepdims(), -1))
+}
+
 fn drawing(timer: &Timer<'_>, power: u32, rows: u64) -> Result<()> {
     let (queue, len, random) = (timer.queue, 1 << power, Random::new(1));
     let last = random.uniform::<f32>(queue, [len]).to_device()?.slice(0, len - 1..)?.wait()?[0];
@@ -96,14 +108,23 @@ fn drawing(timer: &Timer<'_>, power: u32, rows: u64) -> Result<()> {
         .zip(weights.reduce(Sum).axis(-1).keepdims())
         .map(gpu!(|(x, total): (f32, f32)| x / total))
         .to_device()?;
-    let picked = top_p(&chances, random).wait()?;
     // The top 11.5% of the tokens have 90% of the weight.
     let is_likely =
         |(row, &token): (u64, &u32)| uniform(row * VOCABULARY + u64::from(token)) > 0.87;
-    ensure!((0..).zip(picked.iter()).all(is_likely), "a token is outside its nucleus");
-    timer.time(&format!("top-p of {rows} rows"), rows * VOCABULARY, || {
-        top_p(&chances, random).to_device()
-    })
+    let ways: [(_, &dyn Fn() -> wycl::Result<Taking<u32>>); 2] = [
+        ("", &|| Ok(top_p(&chances, random))),
+        (", by rejection", &|| top_p_by_rejection(&chances, random)),
+    ];
+    for (way, tokens) in ways {
+        ensure!(
+            (0..).zip(tokens()?.wait()?.iter()).all(is_likely),
+            "a token is outside its nucleus"
+        );
+        timer.time(&format!("top-p of {rows} rows{way}"), rows * VOCABULARY, || {
+            tokens()?.to_device()
+        })?;
+    }
+    Ok(())
 }
 
 /// With `bytes` of a gibibyte, the sizes are those that PyTorch is timed on.

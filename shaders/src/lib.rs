@@ -20,6 +20,8 @@ mod tests;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use foldhash::fast::FixedState;
+
 /// A file, and then the libraries that it uses.
 pub type Files = &'static [&'static str];
 
@@ -43,7 +45,7 @@ macro_rules! wgsl {
 
 /// Whether WGSL forbids `name` as an identifier.
 pub fn is_reserved(name: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> =
+    static WORDS: LazyLock<HashSet<&str, FixedState>> =
         LazyLock::new(|| include_str!("../reserved_words.txt").split_ascii_whitespace().collect());
     name.starts_with("__") || WORDS.contains(name)
 }

@@ -5,6 +5,7 @@
 
 const GROUP_SIZE: u32 = 256;
 const BATCH: u32 = 4;
+const RUN = 1u;
 
 struct wycl_Params {
     grid: wycl_Grid,

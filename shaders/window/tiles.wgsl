@@ -23,6 +23,7 @@ const LIFTS_FIRST: bool = true;
 const SLOT_WORDS: u32 = 1;
 const UNROLLS: bool = true;
 const GROUP_SIZE = LANES * TEAMS;
+const RUN = 1u;
 
 struct wycl_Params {
     grid: wycl_Grid,
