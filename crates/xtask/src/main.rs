@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
 const USAGE: &str = "usage: cargo xtask demo | setup | test | web [--build-only] \
-                     | npm [test | bench] | bench SUITE… | platforms [--brief] [STEP…]";
+                     | npm [test | bench] | bench SUITE… | platforms [--brief] [STEP…] | platforms STEP --only TEXT…";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
@@ -35,6 +35,9 @@ fn main() -> Result<()> {
         ["npm", "bench"] => npm::bench(&shell),
         ["bench", ref suites @ ..] => Ok(cmd!(shell, "bash benches/run.sh {suites...}").run()?),
         ["platforms", "--brief", ref steps @ ..] => platforms::run(&shell, steps, true),
+        ["platforms", step, ref only @ ..] if only.first() == Some(&"--only") => {
+            platforms::run_cases(&shell, step, only)
+        }
         ["platforms", ref steps @ ..] => platforms::run(&shell, steps, false),
         _ => bail!(USAGE),
     }

@@ -108,6 +108,20 @@ const TIMED_OPERATORS: [&str; 10] = [
     "f64 exact sum",
 ];
 
+/// The steps that can be given `--only TEXT`, any number of times.
+pub(crate) fn run_cases(shell: &Shell, step: &str, only: &[&str]) -> Result<()> {
+    match step {
+        "dx12" => Ok(windows_wycl(shell)?
+            .command("wine")?
+            .args(["wycl.exe", "check"])
+            .args(only)
+            .run()?),
+        "dxc" => dxc(shell, only),
+        "metal-types" | "metal-run" => metal(shell, &[&[step], only].concat()),
+        _ => bail!("only dx12, dxc, metal-types and metal-run take --only"),
+    }
+}
+
 pub(crate) fn run(shell: &Shell, steps: &[&str], is_brief: bool) -> Result<()> {
     let usual: &[&str] = if is_brief { &BRIEF_STEPS } else { &STEPS };
     for &step in if steps.is_empty() { usual } else { steps } {
@@ -118,7 +132,7 @@ pub(crate) fn run(shell: &Shell, steps: &[&str], is_brief: bool) -> Result<()> {
             "chromium" => chromium(shell),
             "firefox" => firefox(shell),
             "dx12" => dx12(shell, is_brief),
-            "dxc" => dxc(shell),
+            "dxc" => dxc(shell, &[]),
             "metal-types" if is_brief => metal(shell, &["metal-types", "--brief"]),
             "metal-types" => metal(shell, &["metal-types"]),
             "metal-run" if is_brief => {
@@ -152,13 +166,19 @@ fn metal(shell: &Shell, arguments: &[&str]) -> Result<()> {
     Ok(shell.cmd(helper(shell)?).args(arguments).quiet().run()?)
 }
 
-fn dx12(shell: &Shell, is_brief: bool) -> Result<()> {
+/// A Wine that has `wycl.exe`.
+fn windows_wycl(shell: &Shell) -> Result<Wine<'_>> {
     let (wine, build) = (Wine::set_up(shell)?, target_dir(shell).join("cross"));
     setup::windows_build(shell)?
         .args(["--package", "wycl-cli", "--target-dir"])
         .arg(&build)
         .run()?;
     shell.copy_file(build.join(setup::WINDOWS).join("debug/wycl.exe"), &wine.shared)?;
+    Ok(wine)
+}
+
+fn dx12(shell: &Shell, is_brief: bool) -> Result<()> {
+    let wine = windows_wycl(shell)?;
     let check = || Ok::<_, anyhow::Error>(wine.command("wine")?.args(["wycl.exe", "check"]));
     if is_brief {
         return Ok(check()?.args(only(&BRIEF_CASES)).args(only(&BRIEF_TEXTURE_CASES)).run()?);
@@ -198,8 +218,8 @@ fn compile(
     Ok(compiled)
 }
 
-fn dxc(shell: &Shell) -> Result<()> {
-    println!("DXC compiles all {} shaders", compile(shell, "dxc", "hlsl", &[])?.len());
+fn dxc(shell: &Shell, only: &[&str]) -> Result<()> {
+    println!("DXC compiles all {} shaders", compile(shell, "dxc", "hlsl", only)?.len());
     Ok(())
 }
 
