@@ -64,7 +64,7 @@ fn set_look_back(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
     let own =
         tuning.look_back.as_mut().context("there is no such number, or the look-back is off")?;
     set_field!(own, name, value:
-        scan_group_size, scan_runs, scan_total_bytes, keyed_group_size, keyed_runs, tile_bytes, select_group_size,
+        most_cost, scan_group_size, scan_runs, scan_total_bytes, keyed_group_size, keyed_runs, tile_bytes, select_group_size,
         levels, window, node_words, patience, withheld, goes_backwards,
         sort_tile.teams, sort_tile.team_size, sort_tile.share, sort_tile.wide_share,
         ballot_tile.teams, ballot_tile.share, ballot_tile.wide_share,

@@ -72,6 +72,8 @@ pub struct SortTile {
 #[cfg(not(target_family = "wasm"))]
 #[derive(Clone, Debug)]
 pub struct LookBackTuning {
+    /// The most that an operator may [cost](crate::operator::Spec::cost).
+    pub most_cost: u32,
     /// The workgroup of a scan, and the most runs that an invocation holds. Both are powers of two.
     pub scan_group_size: u32,
     pub scan_runs: u32,
@@ -109,6 +111,8 @@ pub struct LookBackTuning {
 impl LookBackTuning {
     /// Measured on an H200.
     pub const DISCRETE: Self = Self {
+        // Maxima and means are within this. A scan of logsumexp, at 139, was a third as fast as in two passes.
+        most_cost: 40,
         // With 256, a scan of 2^28 f32 is 7% slower.
         scan_group_size: 128,
         // With 8, one of i64 is 12% slower.

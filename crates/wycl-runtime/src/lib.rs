@@ -91,6 +91,8 @@ pub mod internal {
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
     pub use crate::raw_array::{Change, Convert, RawArray, is_slowest, loses_length};
     pub use crate::view::raw_place;
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::wgsl::cost_of;
     pub use crate::wgsl::{
         Alignment, Scope, Shader, Signature, Words, check_name, faults_in, has_loops, mentions,
         panic_number, raising,

@@ -102,6 +102,27 @@ fn number_of(parts: &Parts) -> u64 {
     NUMBERS.get_or_make(parts, || Ok(next())).map_or_else(|_| next(), |number| *number)
 }
 
+#[cfg(not(target_family = "wasm"))]
+impl Spec {
+    /// About the instructions that it takes to lift an element, add it and finish the result.
+    pub fn cost(&self) -> u32 {
+        static COSTS: LazyLock<Cache<u32>> = LazyLock::new(|| Cache::new(4096, |_| false));
+        let Bodies { lift, combine, finish, .. } = &self.bodies;
+        let own =
+            |body: &Body| wycl_runtime::internal::cost_of(body, self.environment.function_texts());
+        let all = || {
+            [lift, combine, finish]
+                .into_iter()
+                .flatten()
+                .map(own)
+                .chain(self.members.iter().map(Self::cost))
+        };
+        COSTS
+            .get_or_make(self, || Ok(all().fold(0, u32::saturating_add)))
+            .map_or(u32::MAX, |cost| *cost)
+    }
+}
+
 impl Deref for Spec {
     type Target = Parts;
 

@@ -5,6 +5,8 @@ mod arithmetic;
 mod checks;
 mod codec;
 mod collectives;
+#[cfg(not(target_family = "wasm"))]
+mod cost;
 mod edits;
 mod epilogue;
 mod evaluate;
@@ -28,6 +30,8 @@ mod unroll;
 pub(crate) use arithmetic::arithmetic_for;
 pub use codec::{Signature, Words};
 pub(crate) use collectives::{Collectives, MISSED_BARRIER};
+#[cfg(not(target_family = "wasm"))]
+pub use cost::cost_of;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use edits::Edits;
 pub(crate) use faults::{FAULTS, FAULTS_SLOT, fault};

@@ -26,12 +26,13 @@ pub(crate) fn unless_too_large<T>(made: Result<T>) -> Result<Option<T>> {
 }
 
 impl Planner {
-    /// For a queue that looks back. Where loops are cut short, a missing tile must have none of a user's.
+    /// For a queue that looks back, and an operator that is short enough to be written out for a whole share. Where loops are cut short, a missing tile must have none of a user's.
     pub(crate) fn of(source: &RawSource, operator: Option<&Spec>) -> Option<Self> {
         let (queue, tuning) = (&source.queue, Tuning::of(&source.queue).look_back?);
         let may_loop = source.has_rationed_loops()
             || operator.is_some_and(|own| own.has_loops && queue.cuts_loops());
-        (!may_loop).then(|| Self { limits: Limits::of(queue), tuning })
+        let is_cheap = operator.is_none_or(|own| own.cost() <= tuning.most_cost);
+        (is_cheap && !may_loop).then(|| Self { limits: Limits::of(queue), tuning })
     }
 
     /// Appends the clearing of a board, and then the kernel.

@@ -1,5 +1,6 @@
 //! The scan of one line by look-back.
 
+use wycl_engine::internal::Runs;
 use wycl_runtime::Result;
 use wycl_runtime::internal::{Job, Runtime};
 
@@ -8,6 +9,7 @@ use super::division::{Heads, MAX_SHARE};
 use super::passes::Passes;
 use super::pipeline::declare_vectors;
 use super::planner::ScanBox;
+use crate::loads::VECTOR_BYTES;
 use crate::look_back::{Held, Planner, unless_too_large};
 
 impl Passes<'_> {
@@ -21,7 +23,9 @@ impl Passes<'_> {
         let (source, operator, load) = (&self.request.source, &self.operator, &self.load);
         let (division, len) = (&own.division, own.division.space.elements_each());
         let is_plain = totals.lines == 1 && division.kernel.heads == Heads::None;
-        let runs = division.kernel.vector_runs.filter(|_| is_plain);
+        // Narrow elements cost little to read twice, and too few of their bytes would be in flight.
+        let is_wide = |runs: &Runs| runs.bytes(load.input_bytes) >= VECTOR_BYTES;
+        let runs = division.kernel.vector_runs.filter(|runs| is_plain && is_wide(runs));
         let runs = runs.filter(|runs| !own.joins.later || len.is_multiple_of(runs.len.into()));
         let Some((runs, planner)) = runs.zip(Planner::of(source, Some(operator))) else {
             return Ok(false);
