@@ -79,6 +79,11 @@ def median_seconds(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(rounds)
 
 
+def report_call(work: str, count: int, call: Callable[[], object]) -> None:
+    """The rate is of four bytes for each of `count` elements."""
+    print(f"PyTorch\t{work}\t{4 * count / median_seconds(call, repeats=8) / 1e9:.3f}")
+
+
 def report(data: torch.Tensor, prefix: str, name: str, shape: list[int], axes: list[int]) -> None:
     x = data[: math.prod(shape)].view(shape)
     seconds = median_seconds(partial(OPERATORS[name], x, axes), repeats=16 if prefix else 64)
@@ -220,8 +225,8 @@ def report_compiled(data: torch.Tensor) -> None:
 def main() -> None:
     print(f"PyTorch {torch.__version__}", file=sys.stderr)
     if sys.argv[1:] == ["-"]:
-        for line in sys.stdin:
-            report_listed(line.strip())
+        for case in sys.stdin:
+            report_listed(case.strip())
         return
     data = torch.rand(LEN, device="cuda")
     if "calls" in sys.argv:

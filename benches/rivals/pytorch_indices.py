@@ -1,20 +1,15 @@
 """PyTorch's rates for the suite `indices`, in the lines of `pytorch.py`."""
 
-from collections.abc import Callable
 from functools import partial
 
 import torch
-from pytorch import median_seconds
+from pytorch import report_call
 
 POWER = 26
 JOB_LEN = 10_000_000
 TILES = 128
 
 Csr = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
-
-
-def line(work: str, count: int, call: Callable[[], object]) -> None:
-    print(f"PyTorch\t{work}\t{4 * count / median_seconds(call, repeats=8) / 1e9:.3f}")
 
 
 def below(end: int, count: int) -> torch.Tensor:
@@ -25,20 +20,22 @@ def below(end: int, count: int) -> torch.Tensor:
 def report_takes_and_scatters(power: int) -> None:
     count = 1 << power
     x, out = torch.rand(count), torch.zeros(count)
-    line(f"take of 2^{power}", count, partial(x.index_select, 0, below(count, count)))
+    report_call(f"take of 2^{power}", count, partial(x.index_select, 0, below(count, count)))
     rows = partial(x.view(-1, 256).index_select, 0, below(count // 256, count // 256))
-    line(f"take of 2^{power} in rows of 256", count, rows)
+    report_call(f"take of 2^{power} in rows of 256", count, rows)
     for kind, indices in (("distinct", torch.randperm(count)), ("last wins", below(count, count))):
-        line(f"scatter of 2^{power}, {kind}", count, partial(out.scatter_, 0, indices.long(), x))
+        report_call(
+            f"scatter of 2^{power}, {kind}", count, partial(out.scatter_, 0, indices.long(), x)
+        )
 
 
 def report_searches(power: int) -> None:
     count = 1 << power
     keys, needles = below(1 << 30, count), below(1 << 30, count)
-    line(f"isin of 2^{power}", count, partial(torch.isin, needles, keys))
+    report_call(f"isin of 2^{power}", count, partial(torch.isin, needles, keys))
     for kind, own in (("random", needles), ("sorted", needles.sort().values)):
         search = partial(torch.searchsorted, keys.sort().values, own, out_int32=True)
-        line(f"search of 2^{power}, {kind}", count, search)
+        report_call(f"search of 2^{power}, {kind}", count, search)
 
 
 def report_repeats(power: int) -> None:
@@ -47,7 +44,7 @@ def report_repeats(power: int) -> None:
     for kind, counts in (("even", torch.full([count], 8)), ("power law", zipf)):
         total = int(counts.sum())
         repeat = partial(torch.rand(count).repeat_interleave, counts.int(), output_size=total)
-        line(f"repeat to about 2^{power}, {kind}", total, repeat)
+        report_call(f"repeat to about 2^{power}, {kind}", total, repeat)
 
 
 def sum_by_group(keys: torch.Tensor, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -58,8 +55,12 @@ def sum_by_group(keys: torch.Tensor, x: torch.Tensor) -> tuple[torch.Tensor, tor
 def report_groups(power: int) -> None:
     count = 1 << power
     keys = torch.randint(-(1 << 63), (1 << 63) - 1, [count // 16])[below(count // 16, count)]
-    line(f"unique of 2^{power} with the inverse", count, partial(keys.unique, return_inverse=True))
-    line(f"group_by sums of 2^{power}", count, partial(sum_by_group, keys, torch.rand(count)))
+    report_call(
+        f"unique of 2^{power} with the inverse", count, partial(keys.unique, return_inverse=True)
+    )
+    report_call(
+        f"group_by sums of 2^{power}", count, partial(sum_by_group, keys, torch.rand(count))
+    )
 
 
 def offsets_of(keys: torch.Tensor, groups: int) -> torch.Tensor:
@@ -93,12 +94,12 @@ def csr_and_transpose(
 
 def report_jobs(count: int) -> None:
     splats = torch.rand(count, 4) * torch.tensor([TILES, TILES, 0.75, 1])
-    line(f"tiles of {count} splats", count, partial(bin_splats, splats))
+    report_call(f"tiles of {count} splats", count, partial(bin_splats, splats))
     side = count // 16
     rows = below(side, count)
     columns = (rows + below(64, count) * 1009) % side
     job = partial(csr_and_transpose, rows, columns, torch.rand(count), side)
-    line(f"CSR and its transpose of {count} entries", count, job)
+    report_call(f"CSR and its transpose of {count} entries", count, job)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from functools import partial
 
 import torch
-from pytorch_indices import line
+from pytorch import report_call
 from torch.nn import functional
 
 POWER = 28
@@ -18,7 +18,9 @@ def report_pools() -> None:
             peaks = partial(functional.max_pool2d, x, side, 2, padding)
             means = partial(functional.avg_pool2d, x, side, 2, padding, count_include_pad=False)
             for kind, call in (("max", peaks), ("mean", means)):
-                line(f"{side} x {side} {kind}-pool of {BATCH} pictures, {name}", x.numel(), call)
+                report_call(
+                    f"{side} x {side} {kind}-pool of {BATCH} pictures, {name}", x.numel(), call
+                )
 
 
 def top_p(chances: torch.Tensor) -> torch.Tensor:
@@ -29,10 +31,10 @@ def top_p(chances: torch.Tensor) -> torch.Tensor:
 
 def report_draws() -> None:
     count = 1 << POWER
-    line(f"2^{POWER} uniform", count, partial(torch.rand, count))
-    line(f"2^{POWER} normal", count, partial(torch.randn, count))
+    report_call(f"2^{POWER} uniform", count, partial(torch.rand, count))
+    report_call(f"2^{POWER} normal", count, partial(torch.randn, count))
     chances = (20 * torch.rand(BATCH, VOCABULARY)).softmax(-1)
-    line(f"top-p of {BATCH} rows", chances.numel(), partial(top_p, chances))
+    report_call(f"top-p of {BATCH} rows", chances.numel(), partial(top_p, chances))
 
 
 if __name__ == "__main__":
