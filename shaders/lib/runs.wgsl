@@ -28,12 +28,7 @@ fn load_bundle(start: Cursor, k: u32, gap: u32) -> Bundle {
 
 fn load_turn(start: Cursor, k: u32, gap: u32) -> Turn {
     var turn: Turn;
-    turn[0] = load_bundle(start, k, gap);
-    if DEPTH > 1u { turn[1] = load_bundle(start, k + 4u * gap, gap); }
-    if DEPTH > 2u {
-        turn[2] = load_bundle(start, k + 8u * gap, gap);
-        turn[3] = load_bundle(start, k + 12u * gap, gap);
-    }
+    for (var each = 0u; each < DEPTH; each++) { turn[each] = load_bundle(start, k + 4u * each * gap, gap); }
     return turn;
 }
 

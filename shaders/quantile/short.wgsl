@@ -1,7 +1,7 @@
 // The quantiles of lines that fit in workgroup memory. A workgroup sorts several, and then has an invocation for
 // each result.
 //
-// Uses: lib/cursor, lib/keys, lib/lines, lib/entries, lib/network, lib/soft_float, lib/numbers, lib/quantiles, stubs/operator, stubs/source, stubs/length, stubs/lines
+// Uses: lib/bisection, lib/cursor, lib/keys, lib/lines, lib/entries, lib/network, lib/soft_float, lib/numbers, lib/quantiles, stubs/operator, stubs/source, stubs/length, stubs/lines
 
 struct wycl_Params {
     grid: wycl_Grid,
@@ -16,15 +16,11 @@ struct wycl_Params {
 
 // The entries of a team's sorted line that stand for elements. They come first.
 fn counted(team: u32, line: Line) -> u32 {
-    var high = line.end;
+    var span = Span(select(line.end, 0u, HAS_TAGS), line.end);
     if HAS_TAGS {
-        var low = 0u;
-        while low < high {
-            let middle = (low + high) / 2u;
-            if sorted(team, middle).tag == NO_TAG { high = middle; } else { low = middle + 1u; }
-        }
+        while is_open(span) { span = halved(span, sorted(team, middle_of(span)).tag != NO_TAG); }
     }
-    return high;
+    return span.low;
 }
 
 @compute @workgroup_size(GROUP_SIZE)

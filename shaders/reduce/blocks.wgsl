@@ -28,15 +28,9 @@ fn fold_batch(result: u32, begin: u32, end: u32, slot: u32) {
     // Past the last result a team repeats it, which keeps its loop free of branches.
     let results = result + vec4(0u, 1u, 2u, 3u) * wycl_params.teams.count;
     let starts = locate_four(min(results, vec4(wycl_params.writing.results - 1u)));
-    let a = starts[0];
-    let b = starts[1];
-    let c = starts[2];
-    let d = starts[3];
     let gap = wycl_params.teams.run_gap;
-    var acc_a = op_identity();
-    var acc_b = op_identity();
-    var acc_c = op_identity();
-    var acc_d = op_identity();
+    var accs: array<op_Acc, BATCH>;
+    for (var each = 0u; each < BATCH; each++) { accs[each] = op_identity(); }
 
     // Bundles are folded one trip after they are loaded. Otherwise, with a cheap operator, the
     // compiler saves registers by loading only a few runs at a time.
@@ -44,39 +38,21 @@ fn fold_batch(result: u32, begin: u32, end: u32, slot: u32) {
     var k = begin;
     loop {
         if k > begin {
-            acc_a = op_combine(acc_a, fold_bundle(held[0], a, k - 4u * gap, gap));
-            acc_b = op_combine(acc_b, fold_bundle(held[1], b, k - 4u * gap, gap));
-            if BATCH > 2u {
-                acc_c = op_combine(acc_c, fold_bundle(held[2], c, k - 4u * gap, gap));
-                acc_d = op_combine(acc_d, fold_bundle(held[3], d, k - 4u * gap, gap));
-            }
+            for (var each = 0u; each < BATCH; each++) { accs[each] = op_combine(accs[each], fold_bundle(held[each], starts[each], k - 4u * gap, gap)); }
         }
         if k + 3u * gap + RUN > end { break; }
-        held[0] = load_bundle(a, k, gap);
-        held[1] = load_bundle(b, k, gap);
-        if BATCH > 2u {
-            held[2] = load_bundle(c, k, gap);
-            held[3] = load_bundle(d, k, gap);
-        }
+        for (var each = 0u; each < BATCH; each++) { held[each] = load_bundle(starts[each], k, gap); }
         k += 4u * gap;
     }
 
     // Up to three whole runs are left.
     if k + RUN <= end {
-        var rest_a = load_rest(a, k, gap, end - RUN);
-        var rest_b = load_rest(b, k, gap, end - RUN);
-        var rest_c = load_rest(c, k, gap, end - RUN);
-        var rest_d = load_rest(d, k, gap, end - RUN);
+        var rests: array<array<Run, 3>, BATCH>;
+        for (var each = 0u; each < BATCH; each++) { rests[each] = load_rest(starts[each], k, gap, end - RUN); }
         for (; k + RUN <= end; k += gap) {
-            acc_a = op_combine(acc_a, fold_run(rest_a[0], a, k));
-            acc_b = op_combine(acc_b, fold_run(rest_b[0], b, k));
-            rest_a = without_front(rest_a);
-            rest_b = without_front(rest_b);
-            if BATCH > 2u {
-                acc_c = op_combine(acc_c, fold_run(rest_c[0], c, k));
-                acc_d = op_combine(acc_d, fold_run(rest_d[0], d, k));
-                rest_c = without_front(rest_c);
-                rest_d = without_front(rest_d);
+            for (var each = 0u; each < BATCH; each++) {
+                accs[each] = op_combine(accs[each], fold_run(rests[each][0], starts[each], k));
+                rests[each] = without_front(rests[each]);
             }
         }
     }
@@ -84,22 +60,12 @@ fn fold_batch(result: u32, begin: u32, end: u32, slot: u32) {
     // One lane may have a run that the end cuts short.
     if RUN > 1u {
         for (; k < end; k++) {
-            acc_a = op_combine(acc_a, lift_at(load(step_to(a, k)), a, k));
-            acc_b = op_combine(acc_b, lift_at(load(step_to(b, k)), b, k));
-            if BATCH > 2u {
-                acc_c = op_combine(acc_c, lift_at(load(step_to(c, k)), c, k));
-                acc_d = op_combine(acc_d, lift_at(load(step_to(d, k)), d, k));
-            }
+            for (var each = 0u; each < BATCH; each++) { accs[each] = op_combine(accs[each], lift_at(load(step_to(starts[each], k)), starts[each], k)); }
         }
     }
 
     let spacing = wycl_params.teams.count * wycl_params.teams.lanes;
-    set_slot(slot, acc_a);
-    set_slot(slot + spacing, acc_b);
-    if BATCH > 2u {
-        set_slot(slot + 2u * spacing, acc_c);
-        set_slot(slot + 3u * spacing, acc_d);
-    }
+    for (var each = 0u; each < BATCH; each++) { set_slot(slot + each * spacing, accs[each]); }
 }
 
 @compute @workgroup_size(GROUP_SIZE)

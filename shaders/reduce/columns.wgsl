@@ -78,13 +78,7 @@ fn fold_columns(first: u32, begin: u32, end: u32) -> Accs {
         var held: Turn;
         loop {
             if k > begin {
-                let at = k - 4u * DEPTH * gap;
-                accs = add_bundle(accs, held[0], tops, at, gap);
-                if DEPTH > 1u { accs = add_bundle(accs, held[1], tops, at + 4u * gap, gap); }
-                if DEPTH > 2u {
-                    accs = add_bundle(accs, held[2], tops, at + 8u * gap, gap);
-                    accs = add_bundle(accs, held[3], tops, at + 12u * gap, gap);
-                }
+                for (var each = 0u; each < DEPTH; each++) { accs = add_bundle(accs, held[each], tops, k - 4u * (DEPTH - each) * gap, gap); }
             }
             if k + (4u * DEPTH - 1u) * gap >= end { break; }
             held = load_turn(tops[0], k, gap);
@@ -95,12 +89,8 @@ fn fold_columns(first: u32, begin: u32, end: u32) -> Accs {
     // Less than a turn is left: up to three bundles, and up to three rows. All are loaded before any is folded.
     var bundles: array<Bundle, 3>;
     var rest_at = k;
-    if DEPTH > 1u {
-        if rest_at + 3u * gap < end { bundles[0] = load_bundle(tops[0], rest_at, gap); rest_at += 4u * gap; }
-    }
-    if DEPTH > 2u {
-        if rest_at + 3u * gap < end { bundles[1] = load_bundle(tops[0], rest_at, gap); rest_at += 4u * gap; }
-        if rest_at + 3u * gap < end { bundles[2] = load_bundle(tops[0], rest_at, gap); rest_at += 4u * gap; }
+    for (var each = 0u; each < DEPTH - u32(DEPTH > 0u); each++) {
+        if rest_at + 3u * gap < end { bundles[each] = load_bundle(tops[0], rest_at, gap); rest_at += 4u * gap; }
     }
     var rest: array<Run, 3>;
     if rest_at < end { rest = load_rest(tops[0], rest_at, gap, end - 1u); }
@@ -134,10 +124,9 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         let accs = fold_columns(own, seat.begin, seat.end);
         let lanes = wycl_params.teams.lanes;
         let slot = (own - first) * lanes + seat.lane;
-        set_slot(slot, accs[0]);
-        if count > 1u { set_slot(slot + lanes, accs[1]); }
-        if count > 2u { set_slot(slot + 2u * lanes, accs[2]); }
-        if count > 3u { set_slot(slot + 3u * lanes, accs[3]); }
+        for (var each = 0u; each < 4u; each++) {
+            if each < count { set_slot(slot + each * lanes, accs[each]); }
+        }
     }
     write_block(local, first, first_result(first_team + wycl_params.teams.count) - first, seat.piece);
 }

@@ -29,8 +29,7 @@ fn fold_result(runs: Bundle, start: Cursor) -> op_Acc {
         return fold_bundle(runs, start, 0u, 1u);
     } else {
         var acc = fold_run(runs[0], start, 0u);
-        if LEN > 1u { acc = op_combine(acc, fold_run(runs[1], start, 1u)); }
-        if LEN > 2u { acc = op_combine(acc, fold_run(runs[2], start, 2u)); }
+        for (var each = 0u; each < LEN - 1u; each++) { acc = op_combine(acc, fold_run(runs[each + 1u], start, each + 1u)); }
         return acc;
     }
 }
@@ -54,9 +53,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     if WRITES_RUNS {
         if results.x <= last { write_four(results.x, min(last - results.x + 1u, 4u), 0u, accs); }
     } else {
-        if results.x <= last { write(at[0].output, 0u, accs[0]); }
-        if results.y <= last { write(at[1].output, 0u, accs[1]); }
-        if results.z <= last { write(at[2].output, 0u, accs[2]); }
-        if results.w <= last { write(at[3].output, 0u, accs[3]); }
+        for (var each = 0u; each < 4u; each++) {
+            if results[each] <= last { write(at[each].output, 0u, accs[each]); }
+        }
     }
 }

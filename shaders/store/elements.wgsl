@@ -33,26 +33,6 @@ fn lead_of(address: u32) -> u32 {
     return select(lead, 0u, !HAS_EDGES || RUN == 1u || OUTPUT_BYTES % 4u == 0u);
 }
 
-fn put(row: Cursor, n: u32, last: u32, run: Run) {
-    let at = step_to(row, n * RUN);
-    if n <= last {
-        if RUN == 1u { store_element(at.output, unpack(run, at)[0]); } else { store_run(at.output, unpack(run, at)); }
-    }
-}
-
-// Past the `last` run, loads repeat that one.
-fn load_four(row: Cursor, n: vec4<u32>, last: u32) -> array<Run, 4> {
-    let k = min(n, vec4(last)) * RUN;
-    return array(load_run(step_to(row, k.x)), load_run(step_to(row, k.y)), load_run(step_to(row, k.z)), load_run(step_to(row, k.w)));
-}
-
-fn put_four(row: Cursor, n: vec4<u32>, last: u32, runs: array<Run, 4>) {
-    put(row, n.x, last, runs[0]);
-    put(row, n.y, last, runs[1]);
-    put(row, n.z, last, runs[2]);
-    put(row, n.w, last, runs[3]);
-}
-
 @compute @workgroup_size(GROUP_SIZE)
 fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id) id: vec3<u32>) {
     let group = wycl_private_group(id);
@@ -70,18 +50,15 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let row = step_to(start, lead);
     let runs = (len - lead) / RUN;
 
-    // Load all of this lane's runs, and then store them.
+    // Load all of this lane's runs, and then store them. Past the last run, loads repeat that one.
     if first < runs {
-        let n = first + vec4(0u, 1u, 2u, 3u) * lanes;
-        if DEPTH == 1u {
-            put(row, first, first, load_run(step_to(row, first * RUN)));
-        } else if DEPTH == 4u {
-            put_four(row, n, runs - 1u, load_four(row, n, runs - 1u));
-        } else {
-            let front = load_four(row, n, runs - 1u);
-            let back = load_four(row, n + 4u * lanes, runs - 1u);
-            put_four(row, n, runs - 1u, front);
-            put_four(row, n + 4u * lanes, runs - 1u, back);
+        var held: array<Run, DEPTH>;
+        for (var each = 0u; each < DEPTH; each++) { held[each] = load_run(step_to(row, min(first + each * lanes, runs - 1u) * RUN)); }
+        for (var each = 0u; each < DEPTH; each++) {
+            let at = step_to(row, (first + each * lanes) * RUN);
+            if first + each * lanes < runs {
+                if RUN == 1u { store_element(at.output, unpack(held[each], at)[0]); } else { store_run(at.output, unpack(held[each], at)); }
+            }
         }
     }
 
