@@ -1,13 +1,17 @@
-//! Writes the closures. Each round has every operation on every type once, on operands that are drawn at random.
+//! Writes the closures. Each round has every operation on every type once, and every statement once, on operands
+//! that are drawn at random.
 
 #[path = "src/operations.rs"]
 mod operations;
+#[path = "src/statements.rs"]
+mod statements;
 
 use std::fmt::Write;
 
 use operations::{CASTS, EXACT, IN_F64, INEXACT, Operation};
 
 const OUTPUTS: usize = 2;
+const STATEMENTS_IN_A_CLOSURE: usize = 8;
 
 /// An operation on one type: the type of its result, its text, and that type.
 type Typed = (String, String, &'static str);
@@ -61,6 +65,7 @@ impl Writer {
                 piece.split_at(piece.find(|c: char| !c.is_alphanumeric()).unwrap_or(piece.len()));
             filled += &match name {
                 "leaf" => self.leaf(own),
+                "index" => format!("({} as usize % 4)", self.leaf("u8")),
                 "moderate" | "positive" | "unit" => self.leaf(name),
                 ty => self.operand(ty, depth),
             };
@@ -85,6 +90,16 @@ impl Writer {
         }
         format!(
             "|| Trial {{ closure: gpu!(|v: Values| [{words}]), outputs: [{described}], needs_f64: {needs_f64} }},\n"
+        )
+    }
+
+    fn trial_of_statements(&mut self, all: &[&str]) -> String {
+        let own = statements::TYPES[self.rng.usize(..statements::TYPES.len())];
+        let body = format!("{{ {} {} {} }}", statements::START, all.join(" "), statements::END);
+        let text = self.fill(&body.replace("Own", own), own, 0);
+        let output = format!("Output {{ text: {text:?}, bounds: None }}");
+        format!(
+            "|| Trial {{ closure: gpu!(|v: Values| {text}), outputs: [{output}, {output}], needs_f64: false }},\n"
         )
     }
 }
@@ -119,6 +134,11 @@ fn main() -> std::io::Result<()> {
             writer.rng.shuffle(&mut all);
             text.extend(all.chunks(OUTPUTS).map(|outputs| writer.trial(outputs, needs_f64)));
         }
+        let mut all = statements::STATEMENTS.to_vec();
+        writer.rng.shuffle(&mut all);
+        text.extend(
+            all.chunks(STATEMENTS_IN_A_CLOSURE).map(|some| writer.trial_of_statements(some)),
+        );
     }
     let folder = std::env::var_os("OUT_DIR").expect("cargo sets it");
     std::fs::write(std::path::Path::new(&folder).join("trials.rs"), text + "]")

@@ -27,7 +27,7 @@ const SURROUNDINGS: &str = "
         let (from, mut to) = (h.reader(&x), h.writer(&points));";
 
 /// The code, in which the error must be at what lies between `«` and `»`, and words of its message or notes.
-const MISTAKES: [(&str, &str); 55] = [
+const MISTAKES: &[(&str, &str)] = &[
     ("x.map(gpu!(|«v»| v + 1.0));", "needs the type of each parameter"),
     ("x.map(gpu!(|v: «&f32»| v + 1.0));", "leave out the `&`"),
     ("x.map(«|v: f32| v + 1.0»);", "write `gpu!(|x: f32| …)`"),
@@ -84,6 +84,41 @@ const MISTAKES: [(&str, &str); 55] = [
     ("#[wycl::device] fn f(v: f32) -> u32 { «v * 2.0» }", "mismatched types"),
     ("#[wycl::device] fn f(v: f32) -> f32 { v.«sqroot»() }", "no method named `sqroot`"),
     ("#[wycl::device] #[derive(Clone, Copy)] enum Shape { Circle«(f32)» }", "cannot have fields"),
+    (
+        "#[wycl::device] #[derive(Clone, Copy, PartialEq, Element)] enum «Kind» { A } #[derive(Clone, Copy, Element)] struct Event { kind: Kind } gpu!(|e: Event| e.kind == Kind::A);",
+        "store a `u8`",
+    ),
+    (
+        "let camera = (limit, weights); gpu!(|v: f32| v * «camera».0);",
+        "write `let field = name.field;`",
+    ),
+    (
+        "Custom::binary(gpu!(|a: f32, b: f32| a + b)).identity(«limit»);",
+        "`gpu!(|| Summary::EMPTY)`",
+    ),
+    (
+        "#[wycl::device] #[derive(Clone, Copy)] enum Fill { None } use Fill::*; gpu!(|v: u32| «None» as u32);",
+        "mismatched types",
+    ),
+    (
+        "#[wycl::device] #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)] struct P(u32); #[wycl::device] impl P { fn «max»(&self, other: P) -> P { other } }",
+        "RenameThisMethod",
+    ),
+    (
+        "trait Shape { fn area(self) -> f32; } impl Shape for Point { fn area(self) -> f32 { 0.0 } } #[wycl::device] impl Point { fn area(self) -> f32 { self.x } } gpu!(|p: Point| «<Point as Shape>::area»(p));",
+        "mismatched types",
+    ),
+    ("gpu!(|v: u64| «u32::from»(v));", "`u32: From<u64>` is not satisfied"),
+    ("gpu!(|v: u32| { let mut all = 0..v; let sum: u32 = «(&mut all)».sum(); sum });", "through a"),
+    (
+        "gpu!(|v: u32| (0..v).map(|n| n.checked_sub(1)).«sum»::<Option<u32>>().is_some());",
+        "cannot run on a GPU",
+    ),
+    ("gpu!(|v: u32| { let «mut» s: &[u32] = &[1, 2]; s = &[3]; s[0] });", "cannot be reassigned"),
+    (
+        "gpu!(|(mut a, mut b): (u32, u32)| { let mut p = &mut a; let mut q = &mut b; std::mem::«swap»(&mut p, &mut q); *p });",
+        "can only exchange two values",
+    ),
     (
         "h.parallel_for([4], gpu!(|i: usize| { let v = from[i]; «from»[i] = v; }));",
         "unless that is a kernel's `writer`",
@@ -167,7 +202,7 @@ fn place_of(error: &Value) -> [u64; 2] {
 fn each_mistake_gives_one_error_in_the_users_own_terms() {
     assert_eq!(errors_of("x.map(gpu!(|v: f32| marked(v) * limit + x[0]));"), [] as [Value; 0]);
     let mut complaints = String::new();
-    for (marked, words) in MISTAKES {
+    for (marked, words) in MISTAKES.iter().copied() {
         let start = SURROUNDINGS.len() + 1 + marked.find('«').unwrap();
         let end = SURROUNDINGS.len() + 1 + marked.find('»').unwrap() - '«'.len_utf8();
         let errors = errors_of(&marked.replace(['«', '»'], ""));

@@ -140,7 +140,8 @@ pub struct Captures {
 #[diagnostic::on_unimplemented(
     message = "a closure for a GPU cannot capture a `{Self}`",
     label = "this stays on the host",
-    note = "capture a number, an array or a struct; or `upload` the data, and capture that buffer"
+    note = "`upload` the data, and capture that buffer; mark a struct of yours with `#[wycl::device]`, or derive `Element`",
+    note = "`name.field` captures all of `name`, so for the field alone write `let field = name.field;` first"
 )]
 pub trait Capture<How> {
     /// What the host's closure holds. Its method `seen` gives what the code names.

@@ -7,7 +7,7 @@ use wycl_engine::internal::{Built, Graph, Mapping};
 use wycl_engine::{Body, Condition, Custom, Operator, OperatorSpec, Step, WithInit, WithSkipNan};
 use wycl_reduce::StreamCondition;
 use wycl_reduce::internal::StreamMask;
-use wycl_runtime::internal::{ElementType, Environment, Mistake, Origin, check_limit};
+use wycl_runtime::internal::{ElementType, Environment, Mistake, Origin};
 use wycl_runtime::{Element, Error, Result, Value};
 
 use crate::captures::Captures;
@@ -124,18 +124,12 @@ impl RawClosure {
     ) -> Result<()> {
         let mut scalars = self.captures.scalars.iter();
         for value in values {
-            let mut bytes = vec![0; value.element.size as usize];
-            for ((place, is_usize), bits) in value.scalars.iter().zip(&mut scalars) {
-                if *is_usize {
-                    check_limit("a usize that a closure captures", *bits, u32::MAX.into())?;
-                }
-                bytes[place.clone()].copy_from_slice(&bits.to_le_bytes()[..place.len()]);
-            }
+            let bytes = value.packing.bytes(&mut scalars)?;
             let name = self
                 .name
                 .as_ref()
                 .map_or_else(|| value.name.into(), |own| format!("{own}.{}", value.name));
-            environment.capture((name, value.spelling), value.element.clone(), bytes)?;
+            environment.capture((name, value.spelling), &value.ty, bytes)?;
         }
         Ok(())
     }
@@ -177,8 +171,11 @@ impl RawClosure {
     fn bools_for(&self, taken: &ElementType, source: &Graph, origin: Option<Origin>) -> Built {
         let given = source.element();
         if *taken != given {
-            let cause =
-                format_args!("takes `{}`, but the elements are `{}`", taken.name(), given.name());
+            let cause = format_args!(
+                "takes `{}`, but the elements are `{}`; to test another source, pass `other.map(gpu!(…))`",
+                taken.name(),
+                given.name()
+            );
             return Err(Mistake(self.mistake(cause), origin));
         }
         self.map(Ok(source.clone()), bool::element_type(), origin)

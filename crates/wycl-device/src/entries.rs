@@ -29,9 +29,11 @@ pub enum Entry {
     Function(fn() -> Definition),
     /// The same for wycl's own, with the type that it belongs to or makes.
     BuiltIn(Option<Describe>),
-    /// A function with a name that a library has, and its whole path.
+    /// A built-in `+=` or the like that Rust takes for a call, and so begins on its left.
+    LeftFirst,
+    /// A function that is not marked, and its whole path. It may be a library's.
     Library(fn() -> &'static str),
-    /// In a formula, the type of the numbers in its receiver.
+    /// In a formula, the type of the numbers in its receiver. Elsewhere it says nothing.
     Own,
 }
 
@@ -57,7 +59,7 @@ impl Entry {
             Self::Operator(operator) => return operator.address(),
             Self::Function(define) => define as usize,
             Self::Library(name) => name as usize,
-            Self::BuiltIn(None) | Self::Own => 0,
+            Self::BuiltIn(None) | Self::LeftFirst | Self::Own => 0,
         };
         [address, 0]
     }
@@ -111,42 +113,4 @@ pub trait OnceKnown<T> {
 
 impl<T, Result> OnceKnown<T> for Result {
     type Same = T;
-}
-
-#[diagnostic::on_unimplemented(
-    message = "this function cannot run on a GPU",
-    label = "not marked for the device",
-    note = "write `#[wycl::device]` above the function"
-)]
-pub trait MarkedForTheDevice {}
-
-pub enum Unmarked {}
-
-impl Unmarked {
-    pub fn link<F: MarkedForTheDevice>(_: Slot<F>) -> Entry {
-        Entry::Own
-    }
-}
-
-pub enum FromLibrary {}
-
-impl FromLibrary {
-    pub fn link<F>(_: Slot<F>) -> Entry {
-        Entry::Library(std::any::type_name::<F>)
-    }
-}
-
-/// Both must be that of the standard library.
-pub fn from_fn<F>(_: F, _: F) -> Entry {
-    Entry::Library(std::any::type_name::<F>)
-}
-
-/// What a call finds, where its function has no type of the same name.
-pub mod unmarked {
-    pub use super::Unmarked as __WyclCallee;
-}
-
-/// The same for a name such as `swap` or `vec3`.
-pub mod library {
-    pub use super::FromLibrary as __WyclCallee;
 }

@@ -3,6 +3,7 @@
 //! Depend on the `wycl` crate, which re-exports this one.
 
 mod accessors;
+mod callees;
 mod captures;
 mod closure;
 mod entries;
@@ -28,16 +29,16 @@ pub mod __device {
     pub use wycl_runtime::Value;
     pub use wycl_runtime::internal::{Owned, ValueType};
 
+    pub use crate::callees::*;
     pub use crate::captures::{Captures, capture, capture_to_change};
     pub use crate::closure::closure;
     pub use crate::entries::*;
     pub use crate::groups::{joint, named_operator};
     pub use crate::methods::{
-        HasMethod, Owner, indexed, is_the_method_of_that_name, iterated, method, received,
-        received_in_place,
+        HasMethod, Owner, indexed, iterated, method, received, received_in_place, referred,
     };
     pub use crate::operators::{
-        BuiltIn, ComparedByParts, Compares, Operates, comparison, operator,
+        BuiltIn, ComparedByParts, Compares, Operands, Operates, Summable, comparison, operator,
     };
     pub use crate::site::Site;
 

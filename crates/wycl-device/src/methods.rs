@@ -38,8 +38,8 @@ families! {
     NdItem Group SubGroup Atomic Reducer
 }
 
-/// A family has the method `NAME`, with results `O`. `formulas!` implements it.
-pub trait Has<const NAME: u64, O> {
+/// A family has the method `NAME`, with results `O`, for its member `T`. `formulas!` implements it.
+pub trait Has<const NAME: u64, O, T> {
     /// The type of the result, if the arguments do not tell it.
     const OWN: Option<fn() -> ValueType>;
 }
@@ -59,10 +59,10 @@ macro_rules! members {
         #[diagnostic::do_not_recommend]
         impl<const NAME: u64, O, $($generics)*> HasMethod<NAME, O> for $ty
         where
-            family::$family: Has<NAME, O>,
+            family::$family: Has<NAME, O, Self>,
         {
             fn entry() -> Entry {
-                Entry::BuiltIn(<family::$family as Has<NAME, O>>::OWN.or(Some(Self::value_type)))
+                Entry::BuiltIn(<family::$family as Has<NAME, O, Self>>::OWN.or(Some(Self::value_type)))
             }
         }
     )*)*};
@@ -97,15 +97,37 @@ const _: () = {
     }
 };
 
+/// The members of glam's families that have a method. Under that name, the others could only have a user's.
+pub(crate) mod shape {
+    macro_rules! shapes {
+        ($($shape:ident: $($member:ident)*;)*) => {$(
+            pub trait $shape {}
+            $(
+                #[cfg(feature = "glam")]
+                impl $shape for glam::$member {}
+            )*
+        )*};
+    }
+
+    shapes! {
+        Two: Vec2 IVec2 UVec2 Mat2;
+        Three: Vec3 Vec3A IVec3 UVec3 Mat3;
+        Four: Vec4 IVec4 UVec4 Mat4;
+        BelowFour: Vec2 IVec2 UVec2 Vec3 Vec3A IVec3 UVec3;
+        AboveTwo: Vec3 Vec3A IVec3 UVec3 Vec4 IVec4 UVec4 Quat;
+        Signed: Vec2 Vec3 Vec3A Vec4 IVec2 IVec3 IVec4;
+    }
+}
+
 macro_rules! own_owners {
     ($($family:ident)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<const NAME: u64, O> HasMethod<NAME, O> for family::$family
         where
-            Self: Has<NAME, O>,
+            Self: Has<NAME, O, Self>,
         {
             fn entry() -> Entry {
-                Entry::BuiltIn(<Self as Has<NAME, O>>::OWN)
+                Entry::BuiltIn(<Self as Has<NAME, O, Self>>::OWN)
             }
         }
     )*};
@@ -127,8 +149,6 @@ pub fn method<const NAME: u64, T, O: OnceKnown<T, Same: HasMethod<NAME, O>>>(
     O::Same::entry()
 }
 
-pub fn is_the_method_of_that_name<F>(_: F, _: F) {}
-
 /// Gives the slot of the type in a path such as `Vec3::new`, whose generic arguments may be left to inference.
 pub trait Owner {
     fn __wycl_slot() -> Slot<Self> {
@@ -141,11 +161,16 @@ impl<T> Owner for T {}
 /// What methods can be called on. `How` only keeps the impls apart, and is inferred.
 #[diagnostic::on_unimplemented(
     message = "a GPU cannot use a `{Self}`",
-    note = "mark a struct or an enum of yours with `#[wycl::device]`"
+    note = "mark a struct or an enum of yours with `#[wycl::device]`; an iterator cannot be used through a `&mut`"
 )]
 pub trait Receiver<How> {
     /// The type that has the methods. It has no closure in it, and so can leave the function.
     type Owner;
+
+    /// Its type, if it is a value.
+    fn entry() -> Entry {
+        Entry::Own
+    }
 }
 
 pub enum AsValue {}
@@ -153,9 +178,23 @@ pub enum AsItems {}
 pub enum AsIterator {}
 pub struct AsLent<How>(How);
 
+/// An iterator is not among these, since the device does not keep how far one has come.
+#[diagnostic::on_unimplemented(
+    message = "on a GPU, an iterator cannot be used through a reference"
+)]
+pub trait Lendable {}
+
+impl Lendable for AsValue {}
+impl Lendable for AsItems {}
+impl<How> Lendable for AsLent<How> {}
+
 #[diagnostic::do_not_recommend]
 impl<T: Value> Receiver<AsValue> for T {
     type Owner = T;
+
+    fn entry() -> Entry {
+        Entry::Type(T::value_type)
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -169,8 +208,13 @@ impl<T: Iterable> Receiver<AsIterator> for T {
 }
 
 #[diagnostic::do_not_recommend]
-impl<How, T: Receiver<How> + ?Sized> Receiver<AsLent<How>> for &mut T {
+impl<How: Lendable, T: Receiver<How> + ?Sized> Receiver<AsLent<How>> for &mut T {
     type Owner = T::Owner;
+}
+
+/// The entry for what a reference to `T` refers to.
+pub fn referred<How: Lendable, T: Receiver<How> + ?Sized>() -> Entry {
+    T::entry()
 }
 
 pub fn received<How, T: Receiver<How>>(_: Slot<T::Owner>, value: T) -> (T,) {
@@ -256,13 +300,15 @@ counted! {
     Iterator: [I: Counted] iter::Copied<I>, [I: Counted] iter::Cloned<I>;
 }
 
-impl<I: Iterable, F> Iterable for iter::Map<I, F> {
-    type Family = family::MappedIterator;
+macro_rules! mapped {
+    ($($adaptor:ident)*) => {$(
+        impl<I: Iterable, F> Iterable for iter::$adaptor<I, F> {
+            type Family = family::MappedIterator;
+        }
+    )*};
 }
 
-impl<I: Iterable, F> Iterable for iter::Filter<I, F> {
-    type Family = family::MappedIterator;
-}
+mapped!(Map Filter TakeWhile);
 
 pub fn iterated<T: IntoIterator<IntoIter: Iterable>>(items: T) -> (T,) {
     (items,)

@@ -92,6 +92,44 @@ pub fn operator<Operator, L, R, O: OnceKnown<L, Same: Operates<Operator, R>>>(
     O::Same::entry()
 }
 
+/// What `sum` and `product` can give.
+pub trait Summable: BuiltIn {}
+
+impl<T: BuiltIn + Takes<names::Add>> Summable for T {}
+
+/// The types on which Rust has `+=` and the like built in, which begin on their right. A generic number is none.
+pub trait Primitive {}
+
+macro_rules! primitives {
+    ($($ty:ty),*) => {$(impl Primitive for $ty {})*};
+}
+
+primitives!(bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, f32, f64);
+
+/// Those of a `+=` or the like. Unless both are primitive, `in_order` is that of [`OtherOperands`].
+pub struct Operands<L, R>(pub Slot<L>, pub Slot<R>);
+pub struct OtherOperands;
+
+impl<L: Primitive, R: Primitive> Operands<L, R> {
+    pub fn in_order(&self, link: Entry) -> Entry {
+        link
+    }
+}
+
+impl OtherOperands {
+    pub fn in_order(&self, link: Entry) -> Entry {
+        if let Entry::BuiltIn(_) = link { Entry::LeftFirst } else { link }
+    }
+}
+
+impl<L, R> ops::Deref for Operands<L, R> {
+    type Target = OtherOperands;
+
+    fn deref(&self) -> &OtherOperands {
+        &OtherOperands
+    }
+}
+
 pub fn comparison<Operator, L, R, O: OnceKnown<L, Same: Compares<Operator, R>>>(
     _: Operator,
     _: Slot<L>,

@@ -22,8 +22,8 @@ pub struct Function {
 
 pub struct Parameter {
     pub pattern: Pattern,
-    /// That of what it refers to, if it is a reference. A slice has none.
-    pub ty: Option<Entry>,
+    /// That of what it refers to, if it is a reference. That of a slice is no type.
+    pub ty: Entry,
     /// Whether it is a `&mut`.
     pub is_mutable: bool,
 }
@@ -122,6 +122,8 @@ pub enum Expr {
     Continue(Label),
     Return(Node),
     Try(Node),
+    /// `expect`, with its message.
+    Expect(Node, Text, Line),
     Assert(Node, Text, Line),
     Panic(Text, Line),
 }
@@ -140,6 +142,8 @@ pub enum Pattern {
     Bind(Local, bool, &'static Pattern),
     /// `&` or `&mut`.
     Read(&'static Pattern),
+    /// A reference whose type is stated, with the entry for what it refers to.
+    Typed(Entry, &'static Pattern),
     Literal(Text),
     Constant(Entry),
     /// An open end is `Any`.

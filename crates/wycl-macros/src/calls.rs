@@ -1,6 +1,6 @@
 //! Translates calls, and has rustc find what each one means.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -8,7 +8,7 @@ use syn::{Expr, ExprCall, ExprPath, Ident, PathArguments, Result};
 
 use crate::folds::is_fold;
 use crate::translator::{
-    Mode, Node, Translator, is_capitalised, line, name_number, pointing, refuse,
+    Mode, Node, Translator, demand_same, is_capitalised, line, name_number, pointing, refuse,
 };
 
 const PRIMITIVES: [&str; 17] = [
@@ -23,8 +23,19 @@ const LIBRARY_FUNCTIONS: [&str; 13] = [
     "uvec3", "uvec4", "quat",
 ];
 /// Their results may have a closure's type in them, which cannot leave the function.
-const ADAPTORS: [&str; 10] =
-    ["map", "filter", "rev", "step_by", "enumerate", "zip", "take", "skip", "copied", "cloned"];
+const ADAPTORS: [&str; 11] = [
+    "map",
+    "filter",
+    "take_while",
+    "rev",
+    "step_by",
+    "enumerate",
+    "zip",
+    "take",
+    "skip",
+    "copied",
+    "cloned",
+];
 /// They leave an iterator partly used, and the device keeps no such state.
 const ADVANCING: [&str; 4] = ["any", "all", "position", "find"];
 
@@ -57,18 +68,29 @@ impl Translator<'_> {
         if is_fold(&name) && call.args.len() > 1 && self.mode != Mode::Formula {
             return self.group_fold(&receiver, &owner, expr);
         }
-        // The text of an `expect` stays on the host.
-        let is_text =
-            |given: &Expr| matches!(given, Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(_), .. }));
-        let arguments =
-            self.values(call.args.iter_mut().filter(|given| name != "expect" || !is_text(given)))?;
-        Ok(self.of_owner(
-            quote!(Some(&#receiver)),
-            &pointing(&owner, name.span()),
-            &name,
-            &arguments,
-            expr,
-        ))
+        let (owner, given) = (pointing(&owner, name.span()), quote!(Some(&#receiver)));
+        if name == "expect"
+            && let Some(Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. })) =
+                call.args.first()
+        {
+            let (text, at) = (text.value(), line(name.span()));
+            let tree = quote!(E::Expect(&#receiver, #text, #at));
+            return Ok(Node { tree, ..self.of_owner(given, &owner, &name, &quote!(), expr) });
+        }
+        let arguments = if name == "unwrap_or_default" && call.args.is_empty() {
+            let default = self.default_of(expr, name.span());
+            quote!(&[#default])
+        } else {
+            self.values(&mut call.args)?
+        };
+        Ok(self.of_owner(given, &owner, &name, &arguments, expr))
+    }
+
+    /// The default of the type of `expr`.
+    fn default_of(&mut self, expr: &mut Expr, span: Span) -> TokenStream {
+        let slot = self.tie("typed", expr);
+        let entry = self.entry(quote_spanned!(span=> __wycl::default_of(#slot)));
+        quote!(E::Constant(#entry))
     }
 
     /// Rewrites a function that is the `last` argument of `method`, as in `map(f32::abs)`, to a closure that calls it.
@@ -160,23 +182,22 @@ impl Translator<'_> {
     }
 
     fn associated(&mut self, callee: &ExprPath, expr: &mut Expr) -> Result<Node> {
-        let Expr::Call(ExprCall { args, .. }) = expr else { unreachable!("it is a call") };
+        let Expr::Call(ExprCall { func, args, .. }) = expr else { unreachable!("it is a call") };
         let mut path = callee.path.clone();
         let name = path.segments.pop().expect("a path has a segment").into_value().ident;
         if name == "from" && args.len() == 1 {
+            demand_same(func, |span| quote_spanned!(span=> ::core::convert::From::from));
             let value = self.value(&mut args[0])?;
             let from = self.slot_of(&value, &mut args[0]);
             return Ok(self.conversion(&value, &from, &name, expr));
         }
         if name == "default" && args.is_empty() {
-            let entry = if path.segments.last().is_some_and(|last| last.ident == "Default") {
-                let slot = self.tie("typed", expr);
-                quote_spanned!(name.span()=> __wycl::default_of(#slot))
-            } else {
-                quote_spanned!(name.span()=> __wycl::Entry::Constant(|| __wycl::constant(#callee())))
-            };
-            let entry = self.entry(entry);
-            return Ok(quote!(E::Constant(#entry)).into());
+            demand_same(func, |span| quote_spanned!(span=> ::core::default::Default::default));
+            return Ok(self.default_of(expr, name.span()).into());
+        }
+        if let Some(syn::QSelf { ty, position: 1.., .. }) = &callee.qself {
+            // The device finds a function by its name alone, whichever trait is stated.
+            demand_same(func, |span| quote_spanned!(span=> <#ty>::#name));
         }
         let arguments = self.values(args)?;
         if self.mode == Mode::Formula {
@@ -202,20 +223,27 @@ impl Translator<'_> {
             (last.ident.clone(), std::mem::replace(&mut last.arguments, PathArguments::None));
         let (root, span, is_library) =
             (self.root, name.span(), is_among(&name, &LIBRARY_FUNCTIONS));
-        let fallback = Ident::new(if is_library { "library" } else { "unmarked" }, span);
-        let turbofish = Some(turbofish).filter(|_| !is_library);
+        let fallback = if name == "swap" {
+            "swapping"
+        } else if is_library {
+            "library"
+        } else {
+            "unmarked"
+        };
+        let (fallback, stated) =
+            (Ident::new(fallback, span), Some(&turbofish).filter(|_| !is_library));
         let link = if name == "from_fn" {
             // Its own type has that of a closure in it, which cannot leave the function.
             quote_spanned!(span=> __wycl::from_fn(#path, ::core::array::from_fn::<u8, 1, fn(usize) -> u8>))
         } else {
-            let function = pointing(&self.tie("typed", &mut call.func), span);
+            let function = pointing(&self.tie("called", &mut call.func), span);
             // With a macro of that name to import, a misspelt function is reported only where it is called.
             let name = path.get_ident().into_iter();
             quote_spanned! {span=> {
                 #(#[allow(unused_macros)] macro_rules! #name { () => {} })*
                 use #root::#fallback::*;
                 use #path as __WyclCallee;
-                __WyclCallee::link #turbofish (#function)
+                __WyclCallee::link #stated (#function, __WyclCallee #turbofish)
             }}
         };
         let link = self.link(link);

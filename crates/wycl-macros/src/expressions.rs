@@ -1,14 +1,14 @@
 //! Translates names, literals, places and operators. Each method rewrites its expression into the checked copy, and
 //! returns the tree.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprLit, ExprParen, Ident, Lit, Member, RangeLimits, Result, Type, UnOp};
 
 use crate::translator::{
-    Capture, Mode, Node, Translator, is_capitalised, key, line, pointing, refuse,
+    Capture, Mode, Node, Translator, demand_same, is_capitalised, key, line, pointing, refuse,
 };
 
 pub(crate) const SELF: &str = "__wycl_self";
@@ -268,6 +268,7 @@ impl Translator<'_> {
                 return Ok(quote!(E::Local(#local)).into());
             }
             if ident == "None" {
+                demand_same(expr, |span| quote_spanned!(span=> ::core::option::Option::None));
                 return Ok(self.with_type(expr, |ty| quote!(E::None(#ty))));
             }
             if self.mode == Mode::Closure && !is_capitalised(&ident) {
@@ -352,6 +353,7 @@ impl Translator<'_> {
     }
 
     fn operation(&mut self, expr: &mut Expr) -> Result<Node> {
+        let mut is_computed = false;
         let (kind, op, name, operands, slots, span) = match expr {
             Expr::Unary(own) => {
                 let operand = self.value(&mut own.expr)?;
@@ -368,6 +370,12 @@ impl Translator<'_> {
                 };
                 let assigns = !name.starts_with("Partial")
                     && own.op.to_token_stream().to_string().ends_with('=');
+                is_computed = assigns
+                    && own
+                        .left
+                        .to_token_stream()
+                        .into_iter()
+                        .any(|token| matches!(token, TokenTree::Group(_)));
                 let left =
                     if assigns { self.changed(&mut own.left)? } else { self.value(&mut own.left)? };
                 let left_slot = if assigns {
@@ -387,6 +395,11 @@ impl Translator<'_> {
             _ => unreachable!("it is an operation"),
         };
         let (link, slot) = self.link_operator(&name, slots.each_ref(), expr, span);
+        // Only a left side with an index or a call in it can tell which side comes first.
+        if is_computed && self.mode != Mode::Formula {
+            let [left, right] = &slots;
+            self.amend(link, |link| quote!(__wycl::Operands(#left, #right).in_order(#link)));
+        }
         let (kind, op, at) = (format_ident!("{kind}"), format_ident!("{op}"), line(span));
         Ok(Node { tree: quote!(E::#kind(Op::#op, #link, #operands, #at)), slot: Some(slot) })
     }

@@ -8,6 +8,7 @@ use syn::{BinOp, Block, Expr, Label, Lifetime, Lit, Local, Macro, Pat, Result, S
 
 use crate::calls::NO_HEAP;
 use crate::closure::text_of;
+use crate::patterns::is_of_items;
 use crate::translator::{Mode, Translator, key, line, refuse};
 
 impl Translator<'_> {
@@ -30,7 +31,8 @@ impl Translator<'_> {
                 Ok(quote!(E::If(#condition, &#then, &#otherwise)))
             }
             Expr::Match(own) => {
-                let (subject, mut arms) = (self.value(&mut own.expr)?, Vec::new());
+                let has_items = own.arms.iter().any(|arm| is_of_items(&arm.pat));
+                let (subject, mut arms) = (self.subject(&mut own.expr, has_items)?, Vec::new());
                 for arm in &mut own.arms {
                     arms.push(self.scoped(|this| {
                         let pattern = this.pattern(&mut arm.pat, true)?;
@@ -147,7 +149,7 @@ impl Translator<'_> {
             let pattern = self.pattern(&mut local.pat, false)?;
             return Ok(quote!(E::Declare(&#pattern)));
         };
-        let value = self.value(&mut init.expr)?;
+        let value = self.subject(&mut init.expr, is_of_items(&local.pat))?;
         let otherwise =
             init.diverge.as_mut().map(|(_, otherwise)| self.branch(otherwise)).transpose()?;
         let pattern = self.pattern(&mut local.pat, otherwise.is_some())?;
@@ -172,8 +174,10 @@ impl Translator<'_> {
             match (has_let(test), test) {
                 (true, Expr::Binary(own)) => waiting.extend([&mut *own.right, &mut *own.left]),
                 (true, Expr::Let(own)) => {
-                    let (value, pattern) =
-                        (self.value(&mut own.expr)?, self.pattern(&mut own.pat, true)?);
+                    let (value, pattern) = (
+                        self.subject(&mut own.expr, is_of_items(&own.pat))?,
+                        self.pattern(&mut own.pat, true)?,
+                    );
                     tests.push(quote!(E::Let(&#pattern, &#value)));
                 }
                 (_, test) => tests.push(self.value(test)?.tree),

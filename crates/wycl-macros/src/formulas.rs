@@ -23,17 +23,27 @@ pub(crate) fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
             |list: ParseStream<'_>| list.parse_terminated(Pat::parse_single, Token![,]),
             list,
         )?;
-        let takes_place = matches!(list.first(), Some(Pat::Reference(_)));
-        let (bound, own) = match input.parse()? {
+        let receiver = match list.first() {
+            Some(Pat::Reference(own)) if own.mutability.is_some() => quote!(Changed),
+            Some(Pat::Reference(_)) => quote!(InPlace),
+            _ => quote!(Copied),
+        };
+        let (bound, own) = match &input.parse::<ReturnType>()? {
             ReturnType::Default => (quote!(), quote!(None)),
-            ReturnType::Type(_, ty) if matches!(*ty, syn::Type::Infer(_)) => {
-                (quote!(#root::BuiltIn), quote!(Some(O::value_type)))
+            ReturnType::Type(_, ty)
+                if let syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = &**ty =>
+            {
+                (quote!(#root::#bounds), quote!(Some(O::value_type)))
             }
             ReturnType::Type(_, bound) => (quote!(#root::#bound), quote!(None)),
         };
+        let mut shapes = Vec::new();
+        if input.parse::<Option<Token![where]>>()?.is_some() {
+            shapes.extend(Punctuated::<Ident, Token![+]>::parse_separated_nonempty(input)?);
+        }
         let number = name_number(&name);
         impls.extend(families.iter().filter(|_| is_public).map(|family| {
-            quote!(impl<O: #bound> crate::methods::Has<#number, O> for crate::methods::family::#family {
+            quote!(impl<O: #bound, T: #(crate::methods::shape::#shapes +)*> crate::methods::Has<#number, O, T> for crate::methods::family::#family {
                 const OWN: Option<fn() -> #root::ValueType> = #own;
             })
         }));
@@ -42,6 +52,7 @@ pub(crate) fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
         } else {
             let (mut translator, mut parameters) =
                 (Translator::new(&root, Mode::Formula), Vec::new());
+            let own = translator.entry(quote!(__wycl::Entry::Own));
             for pattern in list {
                 let (mut pattern, is_mutable) = match pattern {
                     Pat::Reference(place) => (*place.pat, true),
@@ -49,20 +60,17 @@ pub(crate) fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
                 };
                 let pattern = translator.pattern(&mut pattern, false)?;
                 parameters.push(
-                    quote!(Parameter { pattern: #pattern, ty: None, is_mutable: #is_mutable }),
+                    quote!(Parameter { pattern: #pattern, ty: #own, is_mutable: #is_mutable }),
                 );
             }
             let mut body = Expr::Block(input.parse()?);
-            let (result, tree) =
-                (translator.entry(quote!(__wycl::Entry::Own)), translator.body(&mut body)?);
-            let (preamble, entries) = (
-                translator.preamble(&parameters, result, &tree, body.span()),
-                translator.entries(),
-            );
+            let tree = translator.body(&mut body)?;
+            let (preamble, entries) =
+                (translator.preamble(&parameters, own, &tree, body.span()), translator.entries());
             quote!(Some(|| { #preamble __wycl::Definition { tree: &__WYCL_TREE, entries: Vec::from(#entries) } }))
         };
         let name = name.unraw().to_string();
-        formulas.push(quote!(crate::formulas::Formula { name: #name, takes_place: #takes_place, definition: #definition }));
+        formulas.push(quote!(crate::formulas::Formula { name: #name, taken: crate::formulas::Taken::#receiver, definition: #definition }));
     }
     Ok(quote! {
         #(#impls)*

@@ -2,7 +2,6 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Attribute, Block, Expr, FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItem,
@@ -86,7 +85,10 @@ fn for_device(root: &Path, generics: &Generics) -> Generics {
         }
     }
     let mut generics = generics.clone();
-    generics.type_params_mut().for_each(|own| own.bounds.push(parse_quote!(#root::Value)));
+    generics.type_params_mut().for_each(|own| {
+        own.bounds
+            .extend::<[TypeParamBound; 2]>([parse_quote!(#root::Value), parse_quote!('static)])
+    });
     generics.make_where_clause().predicates.extend(added);
     generics
 }
@@ -129,7 +131,8 @@ fn entry(mut translator: Translator<'_>, signature: &Signature, block: &Block) -
     define().unwrap_or_else(syn::Error::into_compile_error)
 }
 
-/// A type of the function's name, whose `link` takes the slot of the function as a call has it.
+/// A type of the function's name, whose `link` takes the slot of a call's signature and what that call names. An
+/// unmarked function can hide this one and leave the type in sight, so `link` compares the two.
 pub(crate) fn expand_function(
     root: &Path,
     ItemFn { attrs, vis, sig, block }: ItemFn,
@@ -140,24 +143,31 @@ pub(crate) fn expand_function(
     translator.own_name = Some(name.clone());
     let (entry, output, bounds) =
         (entry(translator, &sig, &block), &sig.output, &generics.where_clause);
-    let types = sig
-        .inputs
-        .iter()
-        .filter_map(|input| if let FnArg::Typed(own) = input { Some(&own.ty) } else { None });
-    // Rust infers the generic parameters from the function's type.
-    let function =
-        match sig.generics.params.iter().all(|own| matches!(own, GenericParam::Lifetime(_))) {
-            true => quote!(Sized),
-            false => quote!(Fn(#(#types),*) #output),
-        };
+    let types = Vec::from_iter(
+        sig.inputs
+            .iter()
+            .filter_map(|input| if let FnArg::Typed(own) = input { Some(&own.ty) } else { None }),
+    );
+    let parameters = Vec::from_iter(sig.generics.params.iter().filter_map(|own| match own {
+        GenericParam::Type(own) => Some(&own.ident),
+        GenericParam::Const(own) => Some(&own.ident),
+        GenericParam::Lifetime(_) => None,
+    }));
+    // Rust infers the generic parameters from the signature.
+    let (signature, function) = if parameters.is_empty() {
+        (quote!(impl Sized), quote!(Sized))
+    } else {
+        let result = result_of(&sig);
+        (quote!((#result, #(#types,)*)), quote!(Fn(#(#types),*) #output))
+    };
     quote! {
         #attributes
         #vis struct #name {}
 
         #attributes
         impl #name {
-            #vis fn link #generics(_: ::core::marker::PhantomData<impl #function>) -> #root::Entry #bounds {
-                #entry
+            #vis fn link #generics(_: ::core::marker::PhantomData<#signature>, __wycl_called: impl 'static + #function) -> #root::Entry #bounds {
+                #root::unless_hidden(__wycl_called, #name::<#(#parameters),*>, #entry)
             }
         }
     }
@@ -177,6 +187,32 @@ impl VisitMut for AssociatedTypes {
             return;
         }
         visit_mut::visit_type_mut(self, ty);
+    }
+}
+
+/// The device finds a method by its name alone. These statements compile only if Rust's calls find the same one.
+fn is_unhidden(
+    root: &Path,
+    own: &Type,
+    of_trait: Option<&Path>,
+    signature: &Signature,
+) -> TokenStream {
+    let (name, of_trait) = (&signature.ident, of_trait.into_iter());
+    // A call tries `self`, `&self` and `&mut self` in turn. A rival at an earlier turn is ambiguous with any that is there.
+    let earlier = match signature.receiver().map(|receiver| &*receiver.ty) {
+        Some(Type::Reference(own)) if own.mutability.is_some() => vec![quote!(self), quote!(&self)],
+        Some(Type::Reference(_)) => vec![quote!(self)],
+        _ => vec![],
+    };
+    quote_spanned! {name.span()=>
+        #(#root::the_one_that_the_device_has(<#own as #of_trait>::#name, <#own>::#name);)*
+        #({
+            trait RenameThisMethodSinceAnotherHidesIt: Sized {
+                fn #name(#earlier) {}
+            }
+            impl<T> RenameThisMethodSinceAnotherHidesIt for T {}
+            let _ = |own: #own| own.#name();
+        })*
     }
 }
 
@@ -217,10 +253,7 @@ pub(crate) fn expand_impl(root: &Path, mut block: ItemImpl) -> TokenStream {
         let (number, result) = (name_number(name), result_of(signature));
         let found_by =
             operator.clone().unwrap_or_else(|| quote!(#root::HasMethod<#number, #result>));
-        // A call finds a method by its name alone, so an inherent one must not hide that of the trait.
-        let is_unhidden = of_trait.filter(|_| operator.is_none()).map(|path| {
-            quote_spanned!(signature.span()=> #root::is_the_method_of_that_name(<#own as #path>::#name, <#own>::#name);)
-        });
+        let is_unhidden = operator.is_none().then(|| is_unhidden(root, own, of_trait, signature));
         let attributes = attributes(&[&block.attrs[..], &function.attrs].concat());
         let mut generics = generics.clone();
         generics.params.extend(signature.generics.params.iter().cloned());

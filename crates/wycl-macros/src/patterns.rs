@@ -1,13 +1,44 @@
 //! Translates patterns, and brings their variables into scope.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{Expr, ExprLit, Lit, Pat, PatIdent, RangeLimits, Result, Token};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprLit, Lit, Pat, PatIdent, PatType, RangeLimits, Result, Token, Type};
 
 use crate::expressions::{digits, field_name, signed_literal};
-use crate::translator::{Translator, is_capitalised, key, refuse};
+use crate::translator::{Node, Translator, is_capitalised, key, refuse};
+
+/// Whether a type leaves a part to inference.
+fn has_blank(ty: TokenStream) -> bool {
+    ty.into_iter().any(|token| match token {
+        TokenTree::Group(group) => has_blank(group.stream()),
+        other => other.to_string() == "_",
+    })
+}
+
+pub(crate) fn is_of_items(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Or(own) => own.cases.iter().any(is_of_items),
+        _ => matches!(pattern, Pat::Slice(_)),
+    }
+}
 
 impl Translator<'_> {
+    /// What a pattern takes apart. If that `is_of_items` it may be a slice, which has no size and must stay a place.
+    pub(crate) fn subject(&mut self, expr: &mut Expr, is_of_items: bool) -> Result<Node> {
+        match expr {
+            Expr::Paren(own) if is_of_items => self.subject(&mut own.expr, true),
+            Expr::Index(_) | Expr::Unary(_) if is_of_items => {
+                let span = expr.span();
+                let mut reference = syn::parse_quote_spanned!(span=> &#expr);
+                let node = self.value(&mut reference)?;
+                *expr = Expr::Verbatim(quote_spanned!(span=> *#reference));
+                Ok(node)
+            }
+            _ => self.value(expr),
+        }
+    }
+
     pub(crate) fn patterns<'p>(
         &mut self,
         all: impl IntoIterator<Item = &'p mut Pat>,
@@ -20,13 +51,18 @@ impl Translator<'_> {
         Ok(match pattern {
             Pat::Wild(_) => quote!(P::Any),
             Pat::Rest(_) => quote!(P::Rest),
-            Pat::Type(own) => return self.pattern(&mut own.pat, is_refutable),
+            Pat::Type(own) => return self.typed(own),
             Pat::Paren(own) => return self.pattern(&mut own.pat, is_refutable),
             Pat::Reference(own) => {
                 let inner = self.pattern(&mut own.pat, is_refutable)?;
                 quote!(P::Read(&#inner))
             }
-            Pat::Ident(own) if own.ident == "None" => quote!(P::None),
+            Pat::Ident(own) if own.ident == "None" => {
+                // With this, rustc refuses another enum's variant of that name.
+                *pattern =
+                    syn::parse_quote_spanned!(own.ident.span()=> ::core::option::Option::None);
+                quote!(P::None)
+            }
             Pat::Ident(own)
                 if is_refutable && own.subpat.is_none() && is_capitalised(&own.ident) =>
             {
@@ -84,6 +120,25 @@ impl Translator<'_> {
             }
             _ => return refuse(pattern, "this kind of pattern cannot run on a GPU"),
         })
+    }
+
+    /// A stated type is where Rust may turn a reference into another.
+    fn typed(&mut self, own: &mut PatType) -> Result<TokenStream> {
+        let inner = self.pattern(&mut own.pat, false)?;
+        let Type::Reference(reference) = &*own.ty else { return Ok(inner) };
+        if let (Type::Slice(_), Pat::Ident(PatIdent { mutability: Some(word), .. })) =
+            (&*reference.elem, &*own.pat)
+        {
+            return refuse(
+                word,
+                "on a GPU, a slice cannot be reassigned; keep its start and its end in variables",
+            );
+        }
+        if has_blank(reference.to_token_stream()) {
+            return Ok(inner);
+        }
+        let entry = self.referred(reference);
+        Ok(quote!(P::Typed(#entry, &#inner)))
     }
 
     fn binding(&mut self, own: &mut PatIdent, is_refutable: bool) -> Result<TokenStream> {

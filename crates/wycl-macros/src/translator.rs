@@ -4,10 +4,7 @@ use proc_macro2::{Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Item, Pat, Path, Result, Stmt, Type};
-
-/// The types that stand for a capture, and so are passed as slices are.
-const TABLES: [&str; 3] = ["Table", "TableMut", "Reducer"];
+use syn::{Error, Expr, Ident, Item, Pat, Path, Result, Stmt, Type, TypeReference};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
@@ -120,6 +117,14 @@ fn wrap(expr: &mut Expr, field: usize, around: impl FnOnce(Span, TokenStream) ->
     let [first, last] = ends(&inner);
     let (outer, field) = (around(first, inner), syn::Index { index: field as u32, span: last });
     *expr = Expr::Verbatim(quote_spanned!(first=> #outer.#field));
+}
+
+/// Has rustc refuse `path`, unless it means the same as `expected`.
+pub(crate) fn demand_same(path: &mut Expr, expected: impl FnOnce(Span) -> TokenStream) {
+    wrap(path, 0, |span, inner| {
+        let expected = expected(span);
+        quote_spanned!(span=> __wycl::the_one_that_the_device_has(#expected, #inner))
+    });
 }
 
 /// The first `#[cfg]`, which would take code from the host and leave it in the tree.
@@ -270,22 +275,31 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// The tree for a parameter. A reference is passed as what it refers to, and a slice has no one type.
+    /// Replaces the entry `number` by what `around` makes of it.
+    pub(crate) fn amend(
+        &mut self,
+        number: usize,
+        around: impl FnOnce(&TokenStream) -> TokenStream,
+    ) {
+        self.entries[number] = around(&self.entries[number]);
+    }
+
+    /// The entry for what a reference refers to.
+    pub(crate) fn referred(&mut self, TypeReference { elem, .. }: &TypeReference) -> usize {
+        self.entry(quote_spanned!(elem.span()=> __wycl::referred::<_, #elem>()))
+    }
+
+    /// The tree for a parameter. A reference is passed as what it refers to.
     pub(crate) fn parameter(&mut self, pattern: &mut Pat, ty: &Type) -> Result<TokenStream> {
-        let (ty, is_mutable, is_reference) = match ty {
-            Type::Reference(reference) => (&*reference.elem, reference.mutability.is_some(), true),
+        let (ty, is_mutable) = match ty {
             Type::Group(group) => return self.parameter(pattern, &group.elem),
-            Type::ImplTrait(_) => {
+            Type::Reference(own) if !matches!(*own.elem, Type::ImplTrait(_)) => {
+                (self.referred(own), own.mutability.is_some())
+            }
+            Type::ImplTrait(_) | Type::Reference(_) => {
                 return refuse(ty, "give this type a name, as in `fn f<T: Trait>(x: T)`");
             }
-            _ => (ty, false, false),
-        };
-        let is_table = matches!(ty, Type::Path(own) if own.path.segments.last().is_some_and(|last| TABLES.iter().any(|name| last.ident == name)));
-        let ty = if is_reference && (is_table || matches!(ty, Type::Slice(_))) {
-            quote!(None)
-        } else {
-            let entry = self.named_type(ty);
-            quote!(Some(#entry))
+            _ => (self.named_type(ty), false),
         };
         let pattern = self.pattern(pattern, false)?;
         Ok(quote!(Parameter { pattern: #pattern, ty: #ty, is_mutable: #is_mutable }))

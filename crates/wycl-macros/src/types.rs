@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Path, Result, Token, parse_quote};
+use syn::{Data, DeriveInput, Fields, Path, Result, Token, parse_quote};
 
 use crate::expressions::field_name;
 use crate::translator::refuse;
@@ -33,7 +33,9 @@ pub(crate) fn expand(root: &Path, item: DeriveInput) -> Result<TokenStream> {
             (quote!(#root::ValueType::loose(#name, ::std::vec![#(#members),*])), quote!(#(#push)*))
         }
         Data::Enum(own) if !own.variants.is_empty() => {
-            if let Some(variant) = own.variants.iter().find(|variant| !variant.fields.is_empty()) {
+            if let Some(variant) =
+                own.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit))
+            {
                 return refuse(
                     &variant.fields,
                     "an enum on a GPU cannot have fields; use a struct with such an enum in it",
@@ -43,7 +45,7 @@ pub(crate) fn expand(root: &Path, item: DeriveInput) -> Result<TokenStream> {
             let fits = quote!(#(#name::#variants as i32 as i128 == #name::#variants as i128)&&*);
             let value_type = quote! {
                 const { ::core::assert!(#fits, "on a GPU, an enum's discriminants must fit an i32") };
-                <::core::cmp::Ordering as #root::Value>::value_type()
+                #root::ValueType::enumeration::<Self>()
             };
             (value_type, quote!(bits.push(*self as i32 as u64);))
         }

@@ -4,6 +4,8 @@
 
 #![allow(missing_docs, reason = "only the conformance suite uses it")]
 
+use std::ops::BitXorAssign;
+
 use wycl::{Closure, Element, bf16, f16, gpu};
 
 /// Three inputs of each type.
@@ -39,6 +41,18 @@ pub fn from_another_crate(x: u32) -> u32 {
 #[wycl::device]
 fn last_digits(x: u32) -> u32 {
     x % 1000
+}
+
+#[wycl::device]
+fn flip<T: BitXorAssign>(value: &mut T, bits: T) {
+    *value ^= bits;
+}
+
+#[wycl::device]
+fn rotate<T: Copy>(items: &mut [T]) {
+    for n in 1..items.len() {
+        items.swap(n - 1, n);
+    }
 }
 
 pub struct Trial {

@@ -245,6 +245,6 @@ impl fmt::Display for SourceLocation {
 fn shader_report(message: &str, location: Option<&SourceLocation>) -> String {
     match location {
         Some(location) => format!("WGSL error: {message}\n  {location}"),
-        None => format!("WGSL error: {message}"),
+        None => format!("shader error: {message}"),
     }
 }

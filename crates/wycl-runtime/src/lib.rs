@@ -76,8 +76,8 @@ pub mod internal {
     pub use crate::cut::{Cut, elements_in};
     pub use crate::device::{as_if_compiled_by, as_if_on};
     pub use crate::element::{
-        ElementType, Field, Kind, Owned, ScalarType, ValueKind, ValueType, decode, decode_onto,
-        encode, try_decode,
+        ElementType, Field, Kind, Owned, Packing, ScalarType, ValueKind, ValueType, decode,
+        decode_onto, encode, try_decode,
     };
     pub use crate::error::{OffsetFault, check_limit};
     pub use crate::few::sort_few;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use foldhash::fast::FixedState;
 
 use crate::backend::Command;
-use crate::element::{ElementType, encode};
-use crate::gpu::{Constants, InUse, Job, Schedule, Stamp, Work};
+use crate::element::{ElementType, Packing, ValueKind, ValueType};
+use crate::gpu::{Constant, Constants, InUse, Job, Schedule, Stamp, Work};
 use crate::raw::Runtime;
-use crate::{Element, Error, Event, Queue, Result};
+use crate::{Error, Event, Queue, Result, Value};
 
 /// Work that is prepared once and run many times. It owns its scratch memory, and reads its buffers
 /// and textures as they are at each run. Clones share that memory, and each has its own constants.
@@ -89,24 +89,41 @@ impl Plan {
     ///
     /// # Errors
     /// [`InvalidConstant`](Error::InvalidConstant) if the plan has no such constant, or one of another
-    /// type; [`DeviceLost`](Error::DeviceLost) or [`OutOfMemory`](Error::OutOfMemory). The plan is
+    /// type; [`LimitExceeded`](Error::LimitExceeded) for a `usize` past 32 bits; [`DeviceLost`](Error::DeviceLost) or [`OutOfMemory`](Error::OutOfMemory). The plan is
     /// then as it was.
-    pub fn set_constant<T: Element>(&mut self, name: &str, value: T) -> Result<()> {
-        self.check_constant(name, &T::element_type())?;
-        self.set_bytes(name, &encode(&[value]))
+    pub fn set_constant<T: Value>(&mut self, name: &str, value: T) -> Result<()> {
+        let (ty, mut scalars) = (T::value_type(), Vec::new());
+        self.check_constant(name, &ty.element, Some(&ty))?;
+        T::push_scalars(&value, &mut scalars);
+        self.set_bytes(name, &Packing::of(&ty).bytes(&mut scalars.iter())?)
     }
 
-    pub(crate) fn check_constant(&self, name: &str, element: &ElementType) -> Result<()> {
+    /// Only a value from Rust has a `ty`.
+    pub(crate) fn check_constant(
+        &self,
+        name: &str,
+        element: &ElementType,
+        ty: Option<&ValueType>,
+    ) -> Result<()> {
         let declared = || {
             self.members.iter().flat_map(|member| &member.constants).flat_map(Constants::declared)
         };
         let named = || declared().filter(|constant| constant.name == name);
         let seeds = || named().filter(|constant| constant.is_seed);
-        let cause = if let Some(other) = named().find(|constant| constant.element != *element) {
+        let fits = |constant: &&Constant| match &constant.captured {
+            Some(own) if own.kind != ValueKind::Usize => {
+                ty.is_some_and(|ty| ty.is_like(own) && ty.element == own.element)
+            }
+            _ => constant.element == *element,
+        };
+        let name_of = |element: &ElementType, ty: Option<&ValueType>| {
+            ty.map_or_else(|| element.name().to_string(), ValueType::name)
+        };
+        let cause = if let Some(other) = named().find(|constant| !fits(constant)) {
             format!(
                 "it has the type {}, and the value has {}",
-                other.element.name(),
-                element.name()
+                name_of(&other.element, other.captured.as_ref()),
+                name_of(element, ty)
             )
         } else if seeds().zip(seeds().skip(1)).any(|(a, b)| a.bytes != b.bytes) {
             "its random sources have different seeds, and would then give the same numbers; give them streams of one seed".into()

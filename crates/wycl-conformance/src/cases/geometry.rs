@@ -206,7 +206,9 @@ async fn quaternions(bench: &Bench) -> Checked {
                 * Quat::from_rotation_y(c.y)
                 * Quat::from_rotation_z(c.z);
             let far = turn * Quat::from_axis_angle(c.normalize(), 1.0 + s);
-            [euler, far, turn.slerp(far, s), Quat::from_scaled_axis(c)].map(Vec4::from)
+            let angles =
+                Quat::from_xyzw(turn.angle_between(far), c.angle_between(Vec3::X), 0.0, 0.0);
+            [euler, far, turn.slerp(far, s), Quat::from_scaled_axis(c), angles].map(Vec4::from)
         }),
     )
     .await

@@ -43,7 +43,7 @@ pub(super) async fn agree_on<T: Element, U: Element + PartialEq + Debug>(
 }
 
 /// The same for numbers below 1,000.
-async fn agree<U: Element + PartialEq + Debug>(
+pub(super) async fn agree<U: Element + PartialEq + Debug>(
     bench: &Bench,
     closure: Closure<fn(u32) -> U>,
 ) -> Checked {

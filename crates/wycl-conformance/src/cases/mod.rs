@@ -23,6 +23,7 @@ mod lengths;
 mod look_back;
 mod loops;
 mod masks;
+mod meanings;
 mod messages;
 mod operators;
 pub(crate) mod options;
@@ -76,6 +77,7 @@ pub(crate) fn all() -> Vec<Case> {
         expressions::cases,
         closures::cases,
         language::cases,
+        meanings::cases,
         geometry::cases,
         oracle::cases,
         rust_memory::cases,

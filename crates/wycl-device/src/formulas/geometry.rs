@@ -18,7 +18,7 @@ formulas! { COMPONENTS for FloatVector, IntegerVector, Quaternion;
     pub fn from_array(items) { build(items) }
     pub fn to_array(a) { array(a) }
     pub fn length_squared(a) { a.dot(a) }
-    pub fn xyz(a) { vector(a.x, a.y, a.z) }
+    pub fn xyz(a) where AboveTwo { vector(a.x, a.y, a.z) }
 }
 
 formulas! { VECTOR for FloatVector, IntegerVector;
@@ -26,29 +26,29 @@ formulas! { VECTOR for FloatVector, IntegerVector;
     pub fn splat(x) { build(x) }
     pub fn select(mask, yes, no) { yes.each(|x, n| mask[n].pick(x, no[n])) }
     pub fn map(a, change) { a.each(change) }
-    pub fn extend(a, last) { vector(a, last) }
-    pub fn truncate(a) { if a.count_of_parts() == 3usize { a.xy() } else { a.xyz() } }
+    pub fn extend(a, last) where BelowFour { vector(a, last) }
+    pub fn truncate(a) where AboveTwo { if a.count_of_parts() == 3usize { a.xy() } else { a.xyz() } }
     pub fn with_x(a, x) { let mut new = a; new.x = x; new }
     pub fn with_y(a, y) { let mut new = a; new.y = y; new }
-    pub fn with_z(a, z) { let mut new = a; new.z = z; new }
-    pub fn with_w(a, w) { let mut new = a; new.w = w; new }
+    pub fn with_z(a, z) where AboveTwo { let mut new = a; new.z = z; new }
+    pub fn with_w(a, w) where Four { let mut new = a; new.w = w; new }
     pub fn xy(a) { vector(a.x, a.y) }
-    pub fn xz(a) { vector(a.x, a.z) }
+    pub fn xz(a) where AboveTwo { vector(a.x, a.z) }
     pub fn yx(a) { vector(a.y, a.x) }
-    pub fn yz(a) { vector(a.y, a.z) }
-    pub fn zw(a) { vector(a.z, a.w) }
-    pub fn yzx(a) { vector(a.y, a.z, a.x) }
-    pub fn zxy(a) { vector(a.z, a.x, a.y) }
-    pub fn zyx(a) { vector(a.z, a.y, a.x) }
-    pub fn as_vec2(a) { a.each(|x| x as f32) }
-    pub fn as_vec3(a) { a.as_vec2() }
-    pub fn as_vec4(a) { a.as_vec2() }
-    pub fn as_ivec2(a) { a.each(|x| x as i32) }
-    pub fn as_ivec3(a) { a.as_ivec2() }
-    pub fn as_ivec4(a) { a.as_ivec2() }
-    pub fn as_uvec2(a) { a.each(|x| x as u32) }
-    pub fn as_uvec3(a) { a.as_uvec2() }
-    pub fn as_uvec4(a) { a.as_uvec2() }
+    pub fn yz(a) where AboveTwo { vector(a.y, a.z) }
+    pub fn zw(a) where Four { vector(a.z, a.w) }
+    pub fn yzx(a) where AboveTwo { vector(a.y, a.z, a.x) }
+    pub fn zxy(a) where AboveTwo { vector(a.z, a.x, a.y) }
+    pub fn zyx(a) where AboveTwo { vector(a.z, a.y, a.x) }
+    pub fn as_vec2(a) where Two { a.each(|x| x as f32) }
+    pub fn as_vec3(a) where Three { a.as_vec2() }
+    pub fn as_vec4(a) where Four { a.as_vec2() }
+    pub fn as_ivec2(a) where Two { a.each(|x| x as i32) }
+    pub fn as_ivec3(a) where Three { a.as_ivec2() }
+    pub fn as_ivec4(a) where Four { a.as_ivec2() }
+    pub fn as_uvec2(a) where Two { a.each(|x| x as u32) }
+    pub fn as_uvec3(a) where Three { a.as_uvec2() }
+    pub fn as_uvec4(a) where Four { a.as_uvec2() }
 
     pub fn min(a, b) { a.each(|x, n| (x < b[n]).pick(x, b[n])) }
     pub fn max(a, b) { a.each(|x, n| (x > b[n]).pick(x, b[n])) }
@@ -57,10 +57,10 @@ formulas! { VECTOR for FloatVector, IntegerVector;
     pub fn max_element(a) { array(a).iter().fold(a.x, |most, x| most.max(x)) }
     pub fn element_sum(a) { array(a).iter().skip(1usize).fold(a.x, |sum, x| sum + x) }
     pub fn element_product(a) { array(a).iter().skip(1usize).fold(a.x, |product, x| product * x) }
-    pub fn abs(a) { a.each(|x| x.abs()) }
-    pub fn signum(a) { a.each(|x| x.signum()) }
-    pub fn div_euclid(a, b) { a.each(|x, n| x.div_euclid(b[n])) }
-    pub fn rem_euclid(a, b) { a.each(|x, n| x.rem_euclid(b[n])) }
+    pub fn abs(a) where Signed { a.each(|x| x.abs()) }
+    pub fn signum(a) where Signed { a.each(|x| x.signum()) }
+    pub fn div_euclid(a, b) where Signed { a.each(|x, n| x.div_euclid(b[n])) }
+    pub fn rem_euclid(a, b) where Signed { a.each(|x, n| x.rem_euclid(b[n])) }
     pub fn cmpeq(a, b) { a.each(|x, n| x == b[n]) }
     pub fn cmpne(a, b) { a.each(|x, n| x != b[n]) }
     pub fn cmplt(a, b) { a.each(|x, n| x < b[n]) }
@@ -68,10 +68,10 @@ formulas! { VECTOR for FloatVector, IntegerVector;
     pub fn cmpgt(a, b) { a.each(|x, n| x > b[n]) }
     pub fn cmpge(a, b) { a.each(|x, n| x >= b[n]) }
 
-    pub fn distance_squared(a, b) { (a - b).length_squared() }
-    pub fn cross(a, b) { a.yzx() * b.zxy() - a.zxy() * b.yzx() }
-    pub fn perp(a) { vector(-a.y, a.x) }
-    pub fn perp_dot(a, b) { a.x * b.y - a.y * b.x }
+    pub fn distance_squared(a, b) where Signed { (a - b).length_squared() }
+    pub fn cross(a, b) where Three { a.yzx() * b.zxy() - a.zxy() * b.yzx() }
+    pub fn perp(a) where Two + Signed { vector(-a.y, a.x) }
+    pub fn perp_dot(a, b) where Two + Signed { a.x * b.y - a.y * b.x }
 }
 
 formulas! { INTEGER_VECTOR for IntegerVector;
@@ -112,9 +112,10 @@ formulas! { FLOAT_VECTOR for FloatVector;
     pub fn reject_from(a, b) { a - a.project_onto(b) }
     pub fn reflect(a, normal) { a - 2.0 * a.dot(normal) * normal }
     pub fn clamp_length_max(a, most) { (a.dot(a) > most * most).pick(most * (a / a.length()), a) }
-    pub fn rotate(a, b) { vector(a.x * b.x - a.y * b.y, a.y * b.x + a.x * b.y) }
-    pub fn from_angle(angle) { build(angle.cos(), angle.sin()) }
-    pub fn to_angle(a) { a.y.atan2(a.x) }
+    pub fn angle_between(a, b) where Three { (a.dot(b) / (a.dot(a) * b.dot(b)).sqrt()).clamp(-1.0, 1.0).acos() }
+    pub fn rotate(a, b) where Two { vector(a.x * b.x - a.y * b.y, a.y * b.x + a.x * b.y) }
+    pub fn from_angle(angle) where Two { build(angle.cos(), angle.sin()) }
+    pub fn to_angle(a) where Two { a.y.atan2(a.x) }
 }
 
 formulas! { MASK for Mask;
@@ -138,6 +139,7 @@ formulas! { QUATERNION for Quaternion;
     fn unit_element() { build(0.0, 0.0, 0.0, 1.0) }
     pub fn conjugate(a) { build(-a.xyz(), a.w) }
     pub fn inverse(a) { a.conjugate() }
+    pub fn angle_between(a, b) { a.dot(b).abs().min(1.0).acos() * 2.0 }
     pub fn mul_quat(a, b) { a * b }
     pub fn mul_vec3(a, v) { a * v }
     pub fn lerp(a, b, s) { (a * (1.0 - s) + (a.dot(b) < 0.0).pick(-b, b) * s).normalize() }
@@ -169,14 +171,14 @@ formulas! { MATRIX for Matrix;
     pub fn col(a, n) { a[n] }
     pub fn row(a, n) { vector(a.each(|column| column[n])) }
     pub fn transpose(a) { a.each(|_, n| a.row(n)) }
-    pub fn mul_vec2(a, v) { a * v }
-    pub fn mul_vec3(a, v) { a * v }
-    pub fn mul_vec4(a, v) { a * v }
-    pub fn transform_point2(a, v) { (a * v.extend(1.0)).xy() }
-    pub fn transform_vector2(a, v) { a[0usize].xy() * v.x + a[1usize].xy() * v.y }
-    pub fn transform_point3(a, v) { (a * v.extend(1.0)).xyz() }
-    pub fn transform_vector3(a, v) { (a[0usize] * v.x + a[1usize] * v.y + a[2usize] * v.z).xyz() }
-    pub fn project_point3(a, v) { let seen = a * v.extend(1.0); seen.xyz() / seen.w }
+    pub fn mul_vec2(a, v) where Two { a * v }
+    pub fn mul_vec3(a, v) where Three { a * v }
+    pub fn mul_vec4(a, v) where Four { a * v }
+    pub fn transform_point2(a, v) where Three { (a * v.extend(1.0)).xy() }
+    pub fn transform_vector2(a, v) where Three { a[0usize].xy() * v.x + a[1usize].xy() * v.y }
+    pub fn transform_point3(a, v) where Four { (a * v.extend(1.0)).xyz() }
+    pub fn transform_vector3(a, v) where Four { (a[0usize] * v.x + a[1usize] * v.y + a[2usize] * v.z).xyz() }
+    pub fn project_point3(a, v) where Four { let seen = a * v.extend(1.0); seen.xyz() / seen.w }
     fn times_alike(a, b) { b.each(|column| a * column) }
     fn times_vector(a, v) { (1usize..a.count_of_parts()).fold(a.x_axis * v.x, |sum, n| sum + a[n] * v[n]) }
 

@@ -105,7 +105,7 @@ formulas! { SIZED for Signed, Unsigned;
         (((low << 32u32) | high) >> (64u32 - bits())) as _
     }
     pub fn from_le_bytes(bytes) { bytes.iter().rev().fold(0, |all, byte| ((all as u64) << 8u32 | byte as u64) as _) }
-    pub fn to_le_bytes(a) -> _ { from_fn(|n| (a >> (8u32 * n as u32)) as u8) }
+    pub fn to_le_bytes(a) -> impl BuiltIn { from_fn(|n| (a >> (8u32 * n as u32)) as u8) }
     pub fn swap_bytes(a) {
         let mut swapped = 0;
         for n in 0u32..bits() / 8u32 { swapped |= ((a >> (8u32 * n)) as u8 as _) << (bits() - 8u32 - 8u32 * n); }

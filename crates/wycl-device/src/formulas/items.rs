@@ -11,8 +11,7 @@ pub(super) static ALL: [&super::Formulas; 11] = [
 
 formulas! { BOOL for Bool;
     pub fn then_some(a, value);
-    // A variable is never known, so that `None` has another branch to take its type from.
-    pub fn then(a, make) { let mut holds = a; if holds { Some(make()) } else { None } }
+    pub fn then(a, make) -> impl Value { if a { Some(make()) } else { None } }
 }
 
 formulas! { ORDERING for Ordering;
@@ -32,12 +31,14 @@ formulas! { OPTION for Option;
     pub fn is_some_and(a, test) { if a.0 { test(a.1) } else { false } }
     pub fn is_none_or(a, test) { if a.0 { test(a.1) } else { true } }
     pub fn unwrap(a) { assert!(a.0, "called `Option::unwrap()` on a `None` value"); a.1 }
-    pub fn expect(a) { assert!(a.0, "called `Option::expect()` on a `None` value"); a.1 }
+    pub fn expect(a);
+    // The macro adds the argument.
+    pub fn unwrap_or_default(a, default) { a.unwrap_or(default) }
     pub fn unwrap_or(a, other) { a.0.pick(a.1, other) }
     pub fn unwrap_or_else(a, make) { if a.0 { a.1 } else { make() } }
-    pub fn map(a, change) { if a.0 { Some(change(a.1)) } else { None } }
+    pub fn map(a, change) -> impl Value { if a.0 { Some(change(a.1)) } else { None } }
     pub fn map_or(a, other, change) { if a.0 { change(a.1) } else { other } }
-    pub fn and_then(a, change) { if a.0 { change(a.1) } else { None } }
+    pub fn and_then(a, change) -> impl Value { if a.0 { change(a.1) } else { None } }
     pub fn filter(a, test) { a.is_some_and(test).then_some(a.1) }
     pub fn or(a, other) { a.0.pick(a, other) }
     pub fn copied(a) { a }
@@ -52,14 +53,14 @@ formulas! { FOUND for Found;
 }
 
 formulas! { SLICE for Array, Slice, CapturedSource;
-    pub fn len(&mut a);
-    pub fn iter(&mut a);
-    fn item(&mut a, n);
-    pub fn is_empty(&mut a) { a.len() == 0usize }
-    pub fn get(&mut a, n) -> Value { (n < a.len()).then_some(a.item(n)) }
-    pub fn first(&mut a) { a.get(0usize) }
-    pub fn last(&mut a) { (!a.is_empty()).then_some(a.item(a.len() as u32 - 1u32)) }
-    pub fn partition_point(&mut a, is_before) {
+    pub fn len(&a);
+    pub fn iter(&a);
+    fn item(&a, n);
+    pub fn is_empty(&a) { a.len() == 0usize }
+    pub fn get(&a, n) -> Value { (n < a.len()).then_some(a.item(n)) }
+    pub fn first(&a) { a.get(0usize) }
+    pub fn last(&a) { (!a.is_empty()).then_some(a.item(a.len() as u32 - 1u32)) }
+    pub fn partition_point(&a, is_before) {
         let (mut low, mut high) = (0u32, a.len() as u32);
         while low < high {
             let middle = low + ((high - low) >> 1u32);
@@ -81,7 +82,7 @@ formulas! { ARRAY for Array;
 }
 
 formulas! { TABLE for CapturedSource;
-    pub fn shape(a) -> _;
+    pub fn shape(a) -> impl BuiltIn;
 }
 
 formulas! { RANGE for Range;
@@ -102,14 +103,15 @@ formulas! { COUNTED for Range, Iterator;
 formulas! { ITERATOR for Range, Iterator, MappedIterator;
     pub fn map(a, change);
     pub fn filter(a, test);
+    pub fn take_while(a, test);
     pub fn for_each(a, work) { for item in a { work(item); } }
     pub fn fold(a, first, step) -> Value { let mut all = first; for item in a { all = step(all, item); } all }
     pub fn count(a) { a.fold(0u32, |count, _| count + 1u32) as usize }
-    pub fn sum(a) -> _ { a.fold(build(-0), |sum, item| sum + item) }
-    pub fn product(a) -> _ { a.fold(unit_element(), |product, item| product * item) }
-    pub fn min(a) -> _ { a.fold(build(0), |least, item| Some((least.0 && least.1 <= item).pick(least.1, item))) }
-    pub fn max(a) -> _ { a.fold(build(0), |most, item| Some((most.0 && most.1 > item).pick(most.1, item))) }
-    pub fn find(a, test) -> _ {
+    pub fn sum(a) -> impl Summable { a.fold(build(-0), |sum, item| sum + item) }
+    pub fn product(a) -> impl Summable { a.fold(unit_element(), |product, item| product * item) }
+    pub fn min(a) -> impl BuiltIn { a.fold(build(0), |least, item| Some((least.0 && least.1 <= item).pick(least.1, item))) }
+    pub fn max(a) -> impl BuiltIn { a.fold(build(0), |most, item| Some((most.0 && most.1 > item).pick(most.1, item))) }
+    pub fn find(a, test) -> impl BuiltIn {
         let mut found = build(0);
         for item in a {
             if test(item) { found = Some(item); break; }

@@ -9,9 +9,10 @@
 //! |---|---|
 //! | `pub fn` | users can call it, and rustc checks their arguments against the real method |
 //! | `fn name(…);` | it is a primitive |
-//! | `&mut a` | the receiver is not copied |
-//! | `-> _` | its own type is that of its result |
+//! | `&a`, `&mut a` | the receiver is not copied, and with the second it may be changed |
 //! | `-> Value` | the real method could also give what the device cannot hold |
+//! | `-> impl Bound` | its own type is that of its result, which has that bound |
+//! | `where Two` | only the members of glam's families with that shape have it |
 
 mod floats;
 mod geometry;
@@ -24,8 +25,16 @@ use crate::methods::Family;
 
 pub(crate) struct Formula {
     name: &'static str,
-    pub(crate) takes_place: bool,
+    pub(crate) taken: Taken,
     pub(crate) definition: Option<fn() -> Definition>,
+}
+
+/// How a method takes its receiver.
+#[derive(Clone, Copy)]
+pub(crate) enum Taken {
+    Copied,
+    InPlace,
+    Changed,
 }
 
 /// Some formulas, and the families that have them.

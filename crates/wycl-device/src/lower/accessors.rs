@@ -27,7 +27,7 @@ pub(super) struct AccessorUse {
 /// An element of an accessor, or a part of one.
 #[derive(Clone)]
 pub(super) struct Stored {
-    accessor: usize,
+    pub(super) accessor: usize,
     /// The element's index or coordinates, and then each index in its path that is found at run time.
     indices: Vec<Value>,
     path: Vec<Option<u32>>,
@@ -91,6 +91,12 @@ impl Stored {
         item.path.push(None);
         item.indices.push(index);
         item
+    }
+
+    /// The same element of the same accessor, as a function sees it that gets each index through `pass`.
+    pub(super) fn passed(&self, pass: impl FnMut(Value) -> Flow<Value>) -> Flow<Self> {
+        let indices = self.indices.iter().cloned().map(pass).collect::<Flow<_>>()?;
+        Ok(Self { indices, owner: None, ..self.clone() })
     }
 
     fn arguments(&self) -> String {

@@ -11,7 +11,7 @@ use super::places::Items;
 use super::values::{bounds, scalar_of, scalar_type};
 use super::{Flow, Lowering, Operand, Value};
 use crate::entries::Definition;
-use crate::formulas::find;
+use crate::formulas::{Taken, find};
 use crate::methods::Family;
 use crate::tree::Op;
 
@@ -46,7 +46,7 @@ const NATIVE: [(&str, &str); 27] = [
     ("word_log2", "firstLeadingBit(# | 1u)"),
 ];
 
-const ADAPTORS: [&str; 13] = [
+const ADAPTORS: [&str; 14] = [
     "iter",
     "iter_mut",
     "into_iter",
@@ -60,6 +60,7 @@ const ADAPTORS: [&str; 13] = [
     "cloned",
     "map",
     "filter",
+    "take_while",
 ];
 
 fn family_of_type(ty: &ValueType) -> Family {
@@ -102,8 +103,8 @@ fn family_of(operand: &Operand) -> Family {
 }
 
 impl Lowering {
-    pub(super) fn takes_place(name: &str, receiver: &Operand) -> bool {
-        find(family_of(receiver), name).is_some_and(|formula| formula.takes_place)
+    pub(super) fn how_taken(name: &str, receiver: &Operand) -> Taken {
+        find(family_of(receiver), name).map_or(Taken::Copied, |formula| formula.taken)
     }
 
     /// The method `name` of the first of `values`.
@@ -185,7 +186,7 @@ impl Lowering {
                 if let [Some(start), Some(end)] = &**ends =>
             {
                 let tests = [
-                    self.compare(Op::Le, start, x),
+                    self.binary(Op::Le, start, x)?,
                     self.compare(if *is_inclusive { Op::Le } else { Op::Lt }, x, end),
                 ];
                 self.logic(Op::BitAnd, &tests[0], &tests[1])

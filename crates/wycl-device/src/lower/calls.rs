@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use wycl_runtime::internal::{Kind, ValueType};
-
 use super::ids::{ID_PARAMETERS, leads_to_ids};
 use super::kernel::Deeds;
-use super::places::{Items, Slice};
+use super::places::{Items, Slice, UNCHANGEABLE};
 use super::{Body, Flow, Lowering, Operand, Value};
 use crate::entries::{Definition, Entry};
+use crate::formulas::Taken;
 use crate::tree::Expr;
 
 /// Each is a level of recursion here too.
@@ -34,10 +33,6 @@ struct Passing {
     needs_ids: bool,
 }
 
-fn struct_name(ty: &ValueType) -> &str {
-    if let Kind::Struct(name, _) = ty.element.kind { name } else { "" }
-}
-
 impl Lowering {
     pub(super) fn call(
         &mut self,
@@ -47,25 +42,43 @@ impl Lowering {
         rest: &'static [Expr],
         line: u32,
     ) -> Flow {
-        let mut arguments = Vec::new();
-        if let Some(receiver) = receiver {
-            let place = self.place(receiver)?;
-            let takes_place = match link {
-                Entry::Function(define) => {
-                    define().tree.parameters.first().is_some_and(|own| own.is_mutable)
-                }
-                _ => Self::takes_place(name, &place),
-            };
-            arguments.push(if takes_place { place } else { self.settled(place)? });
-        }
+        let receiver = receiver.map(|receiver| self.receiver(link, name, receiver)).transpose()?;
+        let (is_method, mut arguments) = (receiver.is_some(), Vec::from_iter(receiver));
         arguments.extend(self.operands(rest)?);
         self.locate(line);
         let stated = match link {
             Entry::Function(define) => return self.invoke(define, arguments).map(Operand::Value),
             Entry::BuiltIn(Some(describe)) => Some(describe()),
+            Entry::Library(path) => return self.unmarked(path()),
             _ => None,
         };
-        self.built_in(name, stated, receiver.is_some(), arguments)
+        self.built_in(name, stated, is_method, arguments)
+    }
+
+    fn receiver(&mut self, link: Entry, name: &str, receiver: &'static Expr) -> Flow {
+        // This takes a `&mut` as it is, where any other method follows it.
+        if name == "into_iter" && matches!(link, Entry::BuiltIn(_)) {
+            return self.expr(receiver);
+        }
+        let place = self.place(receiver)?;
+        let taken = match link {
+            Entry::Function(define)
+                if define().tree.parameters.first().is_some_and(|own| own.is_mutable) =>
+            {
+                Taken::Changed
+            }
+            Entry::Function(_) => Taken::Copied,
+            _ => Self::how_taken(name, &place),
+        };
+        match taken {
+            Taken::Copied => self.settled(place),
+            Taken::InPlace => Ok(place),
+            Taken::Changed => self.lent(receiver, place),
+        }
+    }
+
+    fn unmarked(&self, path: &str) -> Flow {
+        self.refuse(format_args!("`{path}` is not marked `#[wycl::device]`"))
     }
 
     pub(super) fn library_call(
@@ -83,7 +96,7 @@ impl Lowering {
         match path().split("::").next() {
             Some("core" | "std") => self.primitive(name, &own, arguments),
             Some("glam") => self.primitive("build", &own, arguments),
-            _ => self.refuse(format_args!("`{}` is not marked `#[wycl::device]`", path())),
+            _ => self.unmarked(path()),
         }
     }
 
@@ -113,12 +126,13 @@ impl Lowering {
             passing.arguments.push(value.text);
             return Ok(Value { text: name, ty: value.ty, known: None });
         }
+        if !matches!(given, Operand::Place(_) | Operand::Stored(_)) {
+            return self.refuse(UNCHANGEABLE);
+        }
         let lent = self.variable(&value);
         passing.parameters += &format!("{name}: ptr<function, {spelled}>, ");
         passing.arguments.push(format!("&{}", lent.text));
-        if let Operand::Place(_) | Operand::Stored(_) = given {
-            passing.lent.push((given, lent));
-        }
+        passing.lent.push((given, lent));
         Ok(Value { text: format!("(*{name})"), ty: value.ty, known: None })
     }
 
@@ -127,12 +141,22 @@ impl Lowering {
             passing.tables += &format!("variable {number}, ");
             return Ok(given.clone());
         }
+        if let Operand::Atomic(element) = given {
+            passing.tables +=
+                &format!("{}: atomic {}, ", passing.arguments.len(), element.accessor);
+            return Ok(Operand::Atomic(
+                element.passed(|at| self.pass(passing, at.into(), false))?.into(),
+            ));
+        }
         let slice = self.slice(given)?;
         let Slice { items, start, len } = if is_mutable { slice } else { slice.shared() };
         let items = match items {
             Items::Table(number) | Items::Accessor(number, _) => {
                 passing.tables += &format!("{}: {number}, ", passing.arguments.len());
                 items
+            }
+            Items::Array(_, false) | Items::Stored(_, false) if is_mutable => {
+                return self.refuse(UNCHANGEABLE);
             }
             Items::Array(array, _) => {
                 Items::Array(self.pass(passing, Operand::Place(array), is_mutable)?, is_mutable)
@@ -161,21 +185,12 @@ impl Lowering {
         let (frame, mut passing, mut seen) =
             (self.open(tree, entries, None), Passing::default(), Vec::new());
         for (parameter, given) in tree.parameters.iter().zip(arguments) {
-            let Some(entry) = parameter.ty else {
+            let Entry::Type(describe) = self.frames[frame].entries[parameter.ty] else {
                 seen.push(self.pass_slice(&mut passing, &given, parameter.is_mutable)?);
                 continue;
             };
-            let (own, ty) = (
-                self.pass(&mut passing, given, parameter.is_mutable)?,
-                self.within(frame, |this| this.type_at(entry)),
-            );
-            if self.spell(&own.ty) != self.spell(&ty) || struct_name(&own.ty) != struct_name(&ty) {
-                return self.refuse(format_args!(
-                    "`{}` is given for `{}`, and the device follows no `Deref`",
-                    own.ty.element.name(),
-                    ty.element.name()
-                ));
-            }
+            let own = self.pass(&mut passing, given, parameter.is_mutable)?;
+            self.expect_type(&own.ty, &describe())?;
             seen.push(if parameter.is_mutable { Operand::Place(own) } else { Operand::Value(own) });
         }
         for (name, ty) in ID_PARAMETERS.iter().filter(|_| passing.needs_ids) {

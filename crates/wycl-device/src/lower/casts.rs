@@ -13,6 +13,9 @@ use crate::tree::Op;
 impl Lowering {
     pub(super) fn cast(&mut self, value: &Value, to: &ValueType) -> Flow<Value> {
         match (value.scalar(), scalar_of(to)) {
+            _ if !value.ty.parts.is_empty() && !value.ty.is_like(to) => {
+                self.mismatch(&value.ty, to)
+            }
             (from, target) if from == target => Ok(value.as_type(to)),
             (from, target) if from.is_float() && !target.is_float() => self.truncate(value, to),
             (_, target) if target.is_float() => self.float_from(value, to),

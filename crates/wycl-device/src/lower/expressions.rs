@@ -5,6 +5,7 @@ use std::rc::Rc;
 use wycl_runtime::Value as _;
 use wycl_runtime::internal::{ValueKind, ValueType};
 
+use super::places::LONG_ARRAY;
 use super::values::scalar_of;
 use super::{Flow, Lowering, Operand, Value};
 use crate::entries::Entry;
@@ -20,23 +21,31 @@ impl Lowering {
         all.iter().map(|expr| self.expr(expr)).collect()
     }
 
-    /// What a place holds now, unless it is a slice or the like.
+    /// What a place holds now, or a slice through which that cannot be changed.
     pub(super) fn settled(&mut self, operand: Operand) -> Flow {
-        if let Operand::Place(_) | Operand::Stored(_) = operand {
-            self.read(operand).map(Operand::Value)
-        } else {
-            Ok(operand)
-        }
-    }
-
-    /// What `place` holds now, or a slice through which that cannot be changed.
-    fn seen_in(&mut self, place: &'static Expr) -> Flow {
-        match self.place(place)? {
+        match operand {
+            Operand::Place(_) | Operand::Stored(_) => self.read(operand).map(Operand::Value),
             Operand::Slice(slice) => {
                 Ok(Operand::Slice(Rc::new(Rc::unwrap_or_clone(slice).shared())))
             }
-            other => self.settled(other),
+            _ => Ok(operand),
         }
+    }
+
+    fn seen_in(&mut self, place: &'static Expr) -> Flow {
+        let place = self.place(place)?;
+        self.settled(place)
+    }
+
+    fn borrowed(&mut self, place: &'static Expr) -> Flow {
+        let operand = self.place(place)?;
+        self.lent(place, operand)
+    }
+
+    /// The value of `expr`, which is to be of the type `ty`.
+    fn value_of(&mut self, expr: &'static Expr, ty: &ValueType) -> Flow<Value> {
+        let value = self.value(expr)?;
+        self.expect_type(&value.ty, ty).map(|()| value)
     }
 
     /// A [`Operand::Place`] that it gives is a `&mut`.
@@ -45,15 +54,15 @@ impl Lowering {
             Expr::Local(number) if let super::Local::Bound(operand) = self.local(number) => {
                 Ok(operand.clone())
             }
-            Expr::Local(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(_) => {
-                self.seen_in(expr)
+            Expr::Field(base, name) => {
+                let base = self.place(base)?;
+                let part = self.field(&base, name)?;
+                // A place in such a tuple is a `&mut`.
+                if let Operand::Tuple(_) = base { Ok(part) } else { self.settled(part) }
             }
+            Expr::Local(_) | Expr::Index(..) | Expr::Deref(_) => self.seen_in(expr),
             Expr::Share(place) => self.seen_in(place),
-            Expr::Borrow(place) => match self.place(place)? {
-                Operand::Value(temporary) => Ok(Operand::Place(self.variable(&temporary))),
-                other => Ok(other),
-            },
-            Expr::None(entry) if matches!(self.entry(entry), Entry::Own) => Ok(Operand::Nothing),
+            Expr::Borrow(place) => self.borrowed(place),
             Expr::Operator(entry) => match self.entry(entry) {
                 Entry::Operator(named) => Ok(Operand::Operator(named)),
                 _ => {
@@ -97,7 +106,16 @@ impl Lowering {
             Expr::Bool(holds) => Ok(Value::truth(holds)),
             Expr::Literal(ty, digits) => self.literal(&self.type_at(ty), digits),
             Expr::Constant(entry) => self.constant_at(entry),
-            Expr::None(ty) => Ok(self.zero(&self.type_at(ty))),
+            Expr::None(ty) => {
+                let own = self.frames[self.frame].own.clone();
+                Ok(self.zero(&own.unwrap_or_else(|| self.type_at(ty))))
+            }
+            Expr::Expect(option, cause, line) => {
+                let option = self.value(option)?;
+                self.locate(line);
+                self.check(&option.part(0), cause);
+                Ok(option.part(1))
+            }
             Expr::Some(payload) => {
                 let payload = self.value(payload)?;
                 Ok(self.compose(
@@ -113,11 +131,18 @@ impl Lowering {
                 self.read(Operand::Tuple(members))
             }
             Expr::Array(ty, items) => {
-                let items = items.iter().map(|item| self.value(item)).collect::<Flow<Vec<_>>>()?;
-                Ok(self.compose(&self.type_at(ty), &items))
+                let ty = self.type_at(ty);
+                let items = items
+                    .iter()
+                    .map(|item| self.value_of(item, ty.part(0)))
+                    .collect::<Flow<Vec<_>>>()?;
+                Ok(self.compose(&ty, &items))
             }
             Expr::Repeat(ty, item) => {
                 let (ty, item) = (self.type_at(ty), self.value(item)?);
+                if item.known == Some(0) && ty.count() > LONG_ARRAY {
+                    return Ok(self.zero(&ty));
+                }
                 Ok(self.compose(&ty, &vec![item; ty.count() as usize]))
             }
             Expr::Struct(ty, fields, rest) => self.structure(&self.type_at(ty), fields, rest),
@@ -191,7 +216,8 @@ impl Lowering {
         }
         let mut parts = vec![None; ty.count() as usize];
         for (name, value) in fields {
-            parts[self.field_number(ty, name)? as usize] = Some(self.value(value)?);
+            let n = self.field_number(ty, name)?;
+            parts[n as usize] = Some(self.value_of(value, ty.part(n))?);
         }
         let rest = rest.map(|rest| self.value(rest)).transpose()?;
         let parts = parts
@@ -219,12 +245,17 @@ impl Lowering {
             Expr::Update(_, link, left, right, line)
                 if let Entry::Function(define) = self.entry(link) =>
             {
-                let arguments = vec![self.place(left)?, self.expr(right)?];
+                let arguments = vec![self.borrowed(left)?, self.expr(right)?];
                 self.locate(line);
                 self.invoke(define, arguments).map(drop)
             }
-            Expr::Update(op, _, left, right, line) => {
-                let (right, place) = (self.value(right)?, self.place(left)?);
+            Expr::Update(op, link, left, right, line) => {
+                let (place, right) = if let Entry::LeftFirst = self.entry(link) {
+                    (self.place(left)?, self.value(right)?)
+                } else {
+                    let right = self.value(right)?;
+                    (self.place(left)?, right)
+                };
                 self.locate(line);
                 let old = self.read(place.clone())?;
                 let new = self.binary(op, &old, &right)?;

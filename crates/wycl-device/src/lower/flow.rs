@@ -33,13 +33,10 @@ impl Lowering {
 
     fn arrive(&mut self, join: &mut Join, operand: Operand) -> Flow<()> {
         join.is_reached = true;
-        // The variable starts as zero, which is `None`.
-        if !matches!(operand, Operand::Nothing) {
-            let value = self.read(operand)?;
-            if value.ty.kind != ValueKind::Unit {
-                self.emit(format_args!("{} = {};", join.name, value.text));
-                join.ty = Some(value.ty);
-            }
+        let value = self.read(operand)?;
+        if value.ty.kind != ValueKind::Unit {
+            self.expect_type(&value.ty, join.ty.get_or_insert_with(|| value.ty.clone()))?;
+            self.emit(format_args!("{} = {};", join.name, value.text));
         }
         Ok(())
     }
@@ -99,9 +96,10 @@ impl Lowering {
             );
         };
         let (holds, pattern, subject) = self.test(test)?;
-        if let Some(known) = holds.known {
-            self.bind_pattern(pattern, subject)?;
-            return self.expr(if known != 0 { then } else { otherwise });
+        match holds.known {
+            Some(0) => return self.expr(otherwise),
+            Some(_) => return self.bind_pattern(pattern, subject).and_then(|()| self.expr(then)),
+            None => {}
         }
         let mut join = self.join();
         self.emit(format_args!("if {} {{", holds.text));
@@ -132,17 +130,19 @@ impl Lowering {
         let mut join = self.join();
         let is_open = self.variable(&Value::truth(true));
         for &(pattern, guard, body) in arms {
-            let (fits, still) =
-                (self.matches(pattern, subject)?, self.bind(&is_open.ty, &is_open.text));
-            let is_taken = self.logic(Op::BitAnd, &still, &fits);
-            self.only_if(&is_taken, &mut |this| {
-                this.bind_pattern(pattern, subject.clone())?;
-                this.guarded(guard, &mut |this| {
-                    this.emit(format_args!("{} = false;", is_open.text));
-                    let operand = this.expr(body)?;
-                    this.arrive(&mut join, operand)
-                })
-            })?;
+            // Rust tries a guard once for each alternative that matches.
+            for fits in self.ways_to_match(pattern, subject, !guard.is_empty())? {
+                let still = self.bind(&is_open.ty, &is_open.text);
+                let is_taken = self.logic(Op::BitAnd, &still, &fits);
+                self.only_if(&is_taken, &mut |this| {
+                    this.bind_pattern(pattern, subject.clone())?;
+                    this.guarded(guard, &mut |this| {
+                        this.emit(format_args!("{} = false;", is_open.text));
+                        let operand = this.expr(body)?;
+                        this.arrive(&mut join, operand)
+                    })
+                })?;
+            }
         }
         self.joined(join)
     }
@@ -247,6 +247,7 @@ impl Lowering {
     }
 
     fn leave(&mut self, value: Option<Value>) -> Flow<()> {
+        value.iter().try_for_each(|value| self.expect_type(&value.ty, &self.body.result))?;
         let statement = self.returning(value);
         self.emit(statement);
         Err(Stop::Diverged)
@@ -277,7 +278,11 @@ impl Lowering {
                 let fits = self.matches(pattern, &subject)?;
                 let misses = self.not(&fits);
                 self.only_if(&misses, &mut |this| this.expr(otherwise).map(drop))?;
-                self.bind_pattern(pattern, subject)
+                if fits.known == Some(0) {
+                    Err(Stop::Diverged)
+                } else {
+                    self.bind_pattern(pattern, subject)
+                }
             }
             Expr::For { label, pattern, items, body, jumps, line } => {
                 let items = self.expr(items)?;

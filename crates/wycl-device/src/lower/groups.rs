@@ -108,7 +108,7 @@ impl Lowering {
     }
 
     fn barrier(&mut self) -> Value {
-        self.note(Deeds { waits: true, orders: true, touches: false });
+        self.note(Deeds { waits: true, orders: true, ..Deeds::default() });
         self.emit(format_args!("{BARRIER}();"));
         Value::unit()
     }

@@ -56,7 +56,7 @@ pub(super) struct KernelState {
     fences_buffers: bool,
 }
 
-/// What some code does that concerns the other invocations of its workgroup.
+/// What some code does that concerns the loops around it, or the other invocations of its workgroup.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Deeds {
     /// It has a barrier or a group algorithm.
@@ -65,6 +65,8 @@ pub(super) struct Deeds {
     pub(super) orders: bool,
     /// It uses a buffer that the kernel may change.
     pub(super) touches: bool,
+    /// It indexes a long array by what is known only at run time, which is slow to compile.
+    pub(super) looks_up: bool,
 }
 
 impl Deeds {
@@ -72,6 +74,7 @@ impl Deeds {
         self.waits |= other.waits;
         self.orders |= other.orders;
         self.touches |= other.touches;
+        self.looks_up |= other.looks_up;
     }
 }
 
@@ -108,7 +111,7 @@ impl Lowering {
             ));
         }
         for parameter in tree.parameters {
-            let ty = self.type_at(parameter.ty.expect("a closure takes no slice"));
+            let ty = self.type_at(parameter.ty);
             let item = match ty.kind {
                 ValueKind::NdItem => token(ty.kind),
                 ValueKind::Usize => self.per_dimension("global_id").remove(0),

@@ -75,7 +75,7 @@ enum Operand {
     Sequence(Rc<sequences::Sequence>),
     /// Its parameters, its body, and the frame whose variables it sees.
     Closure(&'static [Pattern], &'static Expr, usize),
-    /// A formula's `None`, which takes the type of the other branch.
+    /// What stands in where there is no operand.
     Nothing,
 }
 

@@ -6,10 +6,15 @@ use wycl_runtime::Value as _;
 use wycl_runtime::internal::{Kind, ValueKind, ValueType};
 
 use super::accessors::Stored;
+use super::kernel::Deeds;
 use super::{Flow, Local, Lowering, Operand, Value};
 use crate::tree::{Expr, Op};
 
 pub(super) const OUT_OF_BOUNDS: &str = "index out of bounds";
+pub(super) const UNCHANGEABLE: &str =
+    "this cannot be changed; keep it in a `mut` variable of its own";
+/// Some drivers compile an index that is found at run time as a branch for each item.
+pub(super) const LONG_ARRAY: u32 = 64;
 
 #[derive(Clone)]
 pub(super) struct Slice {
@@ -77,6 +82,14 @@ impl Operand {
     }
 }
 
+/// Whether a place lies in no variable.
+fn is_temporary(place: &Expr) -> bool {
+    match *place {
+        Expr::Field(base, _) | Expr::Index(base, ..) | Expr::Deref(base) => is_temporary(base),
+        _ => !matches!(place, Expr::Local(_)),
+    }
+}
+
 impl Lowering {
     /// Like [`Lowering::expr`], but a variable or a part of one is not yet read.
     pub(super) fn place(&mut self, expr: &'static Expr) -> Flow {
@@ -94,14 +107,7 @@ impl Lowering {
             Expr::Deref(reference) => self.place(reference),
             Expr::Field(base, name) => {
                 let base = self.place(base)?;
-                let n = match base.ty() {
-                    Some(ty) => self.field_number(ty, name)?,
-                    None => self.field_number(
-                        &ValueType::tuple((0..base.count()).map(|_| <()>::value_type())),
-                        name,
-                    )?,
-                };
-                Ok(self.traced(base.part(n)))
+                self.field(&base, name)
             }
             Expr::Index(base, index, line) => {
                 let (base, index) = (self.place(base)?, self.expr(index)?);
@@ -112,12 +118,42 @@ impl Lowering {
         }
     }
 
+    /// A `&mut` of the `operand` that the place `expr` has given. A temporary value moves to a variable for that.
+    pub(super) fn lent(&mut self, expr: &Expr, operand: Operand) -> Flow {
+        Ok(match &operand {
+            Operand::Value(_) if !is_temporary(expr) => return self.refuse(UNCHANGEABLE),
+            Operand::Value(value) => Operand::Place(self.variable(value)),
+            Operand::Slice(slice)
+                if is_temporary(expr)
+                    && let Items::Array(array, false) = &slice.items =>
+            {
+                let items = Items::Array(self.variable(array), true);
+                Operand::Slice(Rc::new(Slice { items, ..Slice::clone(slice) }))
+            }
+            _ => operand,
+        })
+    }
+
+    pub(super) fn field(&mut self, base: &Operand, name: &str) -> Flow {
+        let n = match (base, base.ty()) {
+            (Operand::Range(ends, _), _) if let Some(end) = &ends[usize::from(name == "end")] => {
+                return Ok(end.clone().into());
+            }
+            (_, Some(ty)) => self.field_number(ty, name)?,
+            _ => self.field_number(
+                &ValueType::tuple((0..base.count()).map(|_| <()>::value_type())),
+                name,
+            )?,
+        };
+        Ok(self.traced(base.part(n)))
+    }
+
     pub(super) fn field_number(&self, ty: &ValueType, name: &str) -> Flow<u32> {
         let found = match &ty.element.kind {
-            Kind::Struct(_, fields) => {
-                let is_it = |own: &str| own == name || own.strip_prefix("wycl_") == Some(name);
-                fields.iter().position(|field| is_it(field.name))
-            }
+            // The macros have two ways around the words that WGSL reserves.
+            Kind::Struct(_, fields) => [name.into(), format!("wycl_{name}"), format!("{name}_")]
+                .iter()
+                .find_map(|name| fields.iter().position(|field| field.name == name)),
             _ => ["x", "y", "z", "w"].iter().position(|own| *own == name.trim_end_matches("_axis")),
         };
         match found.map(|n| n as u32).filter(|&n| n < ty.count()) {
@@ -277,6 +313,9 @@ impl Lowering {
             }
             Items::Array(array, is_mutable) => {
                 let at = self.within_array(&at, &array.ty);
+                // A captured array is read where it lies.
+                let is_long = array.ty.count() > LONG_ARRAY && !array.text.starts_with(self.prefix);
+                self.note(Deeds { looks_up: is_long && at.known.is_none(), ..Deeds::default() });
                 let item = match at.known {
                     Some(known) => array.part(known as u32),
                     None => Value { text: format!("{}[{}]", array.text, at.text), ..array.part(0) },
@@ -302,13 +341,11 @@ impl Lowering {
     }
 
     pub(super) fn store(&mut self, place: &Operand, value: &Value) -> Flow<()> {
+        place.ty().map(|ty| self.expect_type(&value.ty, ty)).transpose()?;
         match place {
             Operand::Place(place) => self.emit(format_args!("{} = {};", place.text, value.text)),
             Operand::Stored(place) => self.store_in_accessor(place, value),
-            _ => {
-                return self
-                    .refuse("this cannot be assigned to; keep it in a `mut` variable of its own");
-            }
+            _ => return self.refuse(UNCHANGEABLE),
         }
         Ok(())
     }

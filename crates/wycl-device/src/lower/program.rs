@@ -1,11 +1,10 @@
 //! The boundary of a closure: its parameters, its captures and its result, in the engine's names and types.
 
 use std::fmt::Write;
-use std::ops::Range;
 use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
-use wycl_runtime::internal::{ElementType, Handle, Kind, ValueKind, ValueType};
+use wycl_runtime::internal::{Handle, Kind, Packing, ValueType};
 use wycl_runtime::{Result, Value as _};
 
 use super::accessors::AccessorUse;
@@ -45,9 +44,8 @@ pub(crate) struct Program {
 pub(crate) struct ValueUse {
     pub(crate) name: &'static str,
     pub(crate) spelling: &'static str,
-    pub(crate) element: ElementType,
-    /// The bytes of each scalar in it, and whether that is a `usize`.
-    pub(crate) scalars: Vec<(Range<usize>, bool)>,
+    pub(crate) ty: ValueType,
+    pub(crate) packing: Packing,
 }
 
 /// A captured source, which is an accessor.
@@ -70,10 +68,7 @@ pub(crate) fn lower(instance: &Instance, role: &Role) -> Result<Program> {
         );
         return lowering.refuse(cause).map_err(Stop::into_error);
     }
-    let parameters = tree
-        .parameters
-        .iter()
-        .map(|own| (&own.pattern, lowering.type_at(own.ty.expect("a closure takes no slice"))));
+    let parameters = tree.parameters.iter().map(|own| (&own.pattern, lowering.type_at(own.ty)));
     let (parameters, result) = (Vec::from_iter(parameters), lowering.type_at(tree.result));
     let values = lowering.bind_captures(None);
     lowering.program(role, &parameters, (&tree.body, result), values).map_err(Stop::into_error)
@@ -95,25 +90,12 @@ pub(super) fn is_shared(ty: &ValueType) -> bool {
     !matches!(ty.element.kind, Kind::Struct(..)) && ty.parts.iter().all(is_shared)
 }
 
-/// Part `n` of `whole`, as the engine's WGSL names it, and its offset.
-fn outer_part(whole: &str, ty: &ValueType, n: u32) -> (String, u32) {
+/// Part `n` of `whole`, as the engine's WGSL names it.
+fn outer_part(whole: &str, ty: &ValueType, n: u32) -> String {
     match &ty.element.kind {
-        Kind::Struct(_, fields) => {
-            (format!("{whole}.{}", fields[n as usize].name), fields[n as usize].offset)
-        }
-        _ => (format!("{whole}[{n}]"), n * ty.part(n).element.size),
+        Kind::Struct(_, fields) => format!("{whole}.{}", fields[n as usize].name),
+        _ => format!("{whole}[{n}]"),
     }
-}
-
-fn list_scalars(ty: &ValueType, offset: u32, scalars: &mut Vec<(Range<usize>, bool)>) {
-    if ty.parts.is_empty() {
-        scalars.push((
-            offset as usize..(offset + ty.element.size) as usize,
-            ty.kind == ValueKind::Usize,
-        ));
-    }
-    (0..ty.count())
-        .for_each(|n| list_scalars(ty.part(n), offset + outer_part("", ty, n).1, scalars));
 }
 
 /// Statements that give the engine's `place` the `value`.
@@ -122,7 +104,7 @@ pub(super) fn export(place: &str, value: &Value, text: &mut String) {
         let _ = write!(text, "{place} = {}; ", value.text);
     } else {
         (0..value.ty.count())
-            .for_each(|n| export(&outer_part(place, &value.ty, n).0, &value.part(n), text));
+            .for_each(|n| export(&outer_part(place, &value.ty, n), &value.part(n), text));
     }
 }
 
@@ -133,7 +115,7 @@ impl Lowering {
             return Value { text, ty: ty.clone(), known: None };
         }
         let parts = Vec::from_iter(
-            (0..ty.count()).map(|n| self.import(outer_part(&text, ty, n).0, ty.part(n))),
+            (0..ty.count()).map(|n| self.import(outer_part(&text, ty, n), ty.part(n))),
         );
         self.compose(ty, &parts)
     }
@@ -163,10 +145,13 @@ impl Lowering {
                 }
                 (Entry::Accessor(_), None) => continue,
                 _ => {
-                    let (ty, spelling, mut scalars) =
-                        (self.type_at(entry), interned(spelling), Vec::new());
-                    list_scalars(&ty, 0, &mut scalars);
-                    values.push(ValueUse { name, spelling, element: ty.element.clone(), scalars });
+                    let (ty, spelling) = (self.type_at(entry), interned(spelling));
+                    values.push(ValueUse {
+                        name,
+                        spelling,
+                        packing: Packing::of(&ty),
+                        ty: ty.clone(),
+                    });
                     self.import(spelling.into(), &ty).into()
                 }
             };

@@ -95,7 +95,9 @@ impl Lowering {
     }
 
     pub(super) fn binary(&mut self, op: Op, a: &Value, b: &Value) -> Flow<Value> {
-        if op.compares() {
+        if a.ty.own_name() != b.ty.own_name() {
+            return self.mismatch(&b.ty, &a.ty);
+        } else if op.compares() {
             return Ok(self.compare(op, a, b));
         }
         if !a.ty.parts.is_empty() || !b.ty.parts.is_empty() {

@@ -20,10 +20,17 @@ pub(super) struct Sequence {
     /// A `u32`.
     count: Value,
     item: Rc<Item>,
-    /// The closure of each `map` or `filter` that follows, and whether it is the second.
-    stages: Vec<(Operand, bool)>,
+    /// The adaptors that follow, each with its closure.
+    stages: Vec<(Stage, Operand)>,
     /// Whether its count is at most the length of an array or a buffer, whatever has gone wrong before.
     is_bounded: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Map,
+    Filter,
+    TakeWhile,
 }
 
 /// How to get item `n`.
@@ -83,7 +90,9 @@ impl Lowering {
         let mut own = self.sequence(receiver)?;
         let (inner, one) = (Rc::clone(&own.item), self.word(1));
         match (name, argument) {
-            ("map" | "filter", Some(closure)) => own.stages.push((closure, name == "filter")),
+            ("map", Some(closure)) => own.stages.push((Stage::Map, closure)),
+            ("filter", Some(closure)) => own.stages.push((Stage::Filter, closure)),
+            ("take_while", Some(closure)) => own.stages.push((Stage::TakeWhile, closure)),
             ("enumerate", _) => own.item = Item::Enumerated(inner).into(),
             ("rev", _) => {
                 let (first, step) = (self.wrapping(Op::Sub, &own.count, &one), self.word(u32::MAX));
@@ -142,19 +151,43 @@ impl Lowering {
         })
     }
 
+    /// A `take_while` clears the variable `goes_on`.
     fn staged(
         &mut self,
-        stages: &[(Operand, bool)],
+        stages: &[(Stage, Operand)],
         item: Operand,
+        goes_on: &Value,
         consume: Consume<'_>,
     ) -> Flow<()> {
-        let [(closure, filters), later @ ..] = stages else { return consume(self, item) };
+        let [(stage, closure), later @ ..] = stages else { return consume(self, item) };
         let given = self.apply(closure, vec![item.clone()])?;
-        if !filters {
-            return self.staged(later, given, consume);
+        if *stage == Stage::Map {
+            return self.staged(later, given, goes_on, consume);
         }
         let is_kept = self.read(given)?;
-        self.only_if(&is_kept, &mut |this| this.staged(later, item.clone(), consume))
+        if *stage == Stage::TakeWhile {
+            self.store(&Operand::Place(goes_on.clone()), &is_kept)?;
+        }
+        self.only_if(&is_kept, &mut |this| this.staged(later, item.clone(), goes_on, consume))
+    }
+
+    /// Writes out the `trips` of a loop. If their code is slow to compile, it takes that back and gives `false`.
+    fn written_out(&mut self, own: &Sequence, trips: u32, consume: Consume<'_>) -> Flow<bool> {
+        let start = self.body.text.len();
+        for n in 0..trips {
+            let (outcome, deeds) = self.observing(|this| {
+                let n = this.word(n);
+                let item = this.nth(&own.item, &n)?;
+                this.staged(&own.stages, item, &Value::truth(true), consume)
+            });
+            outcome?;
+            if deeds.looks_up && trips > 1 {
+                self.body.text.truncate(start);
+                self.last_check = None;
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The loop has a `label` if its body may jump.
@@ -165,25 +198,28 @@ impl Lowering {
         consume: Consume<'_>,
     ) -> Flow<()> {
         let [most_trips, most_copies] = MAX_WRITTEN_OUT;
+        let may_end = own.stages.iter().any(|(stage, _)| *stage == Stage::TakeWhile);
         let few = own.count.known.filter(|&trips| {
-            label.is_none() && trips <= most_trips && trips * self.copies <= most_copies
+            label.is_none() && !may_end && trips <= most_trips && trips * self.copies <= most_copies
         });
         if let Some(trips) = few {
             let outer = self.copies;
             self.copies *= trips;
-            let outcome = (0..trips as u32).try_for_each(|n| {
-                let n = self.word(n);
-                let item = self.nth(&own.item, &n)?;
-                self.staged(&own.stages, item, consume)
-            });
+            let is_done = self.written_out(own, trips as u32, consume);
             self.copies = outer;
-            return outcome;
+            if is_done? {
+                return Ok(());
+            }
         }
+        let goes_on = if may_end { self.variable(&Value::truth(true)) } else { Value::truth(true) };
         let first = self.word(0);
         let counter = self.variable(&first);
         let mut trip = |this: &mut Self| {
             if !own.is_bounded && own.count.known.is_none_or(|trips| trips > SHORT) {
                 this.stop_on_panic();
+            }
+            if may_end {
+                this.emit(format_args!("if !{} {{ break; }}", goes_on.text));
             }
             let n = this.bind(&counter.ty, &counter.text);
             this.emit(format_args!(
@@ -192,7 +228,7 @@ impl Lowering {
             ));
             let n = this.learn(n, this.facts_below(&own.count));
             let item = this.nth(&own.item, &n)?;
-            this.staged(&own.stages, item, consume)
+            this.staged(&own.stages, item, &goes_on, consume)
         };
         self.repeat(label.unwrap_or(usize::MAX), true, &mut trip).map(drop)
     }

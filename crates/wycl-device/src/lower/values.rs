@@ -109,6 +109,22 @@ impl Lowering {
         ty.clone()
     }
 
+    /// Refuses a value that is not of the type that rustc has seen in its place. A formula's types are looser.
+    pub(super) fn expect_type(&self, given: &ValueType, wanted: &ValueType) -> Flow<()> {
+        if self.frames[self.frame].own.is_some() || given.is_like(wanted) {
+            return Ok(());
+        }
+        self.mismatch(given, wanted)
+    }
+
+    pub(super) fn mismatch<T>(&self, given: &ValueType, wanted: &ValueType) -> Flow<T> {
+        self.refuse(format_args!(
+            "`{}` is given for `{}`; the device follows no `Deref`, calls no unmarked `impl` and reassigns no slice",
+            given.name(),
+            wanted.name()
+        ))
+    }
+
     /// The WGSL for a type. Structs whose fields are spelled alike are one.
     pub(super) fn spell(&mut self, ty: &ValueType) -> String {
         match &ty.element.kind {
@@ -205,11 +221,8 @@ impl Lowering {
         let (spelled, texts) =
             (self.spell(ty), Vec::from_iter(parts.iter().map(|part| &*part.text)));
         let whole = self.bind(ty, format_args!("{spelled}({})", texts.join(", ")));
-        // A formula needs both branches on an `Option` for the type of its `None`.
-        if ty.kind != ValueKind::Option {
-            self.origins
-                .extend(parts.iter().zip(0..).map(|(part, n)| (whole.part(n).text, part.clone())));
-        }
+        self.origins
+            .extend(parts.iter().zip(0..).map(|(part, n)| (whole.part(n).text, part.clone())));
         whole
     }
 

@@ -41,7 +41,7 @@ pub struct Custom<T, A = T, O = A> {
 /// It `Takes` `[T; N]` if it has `N` parameters of type `T`. A `lift` takes `(T, u64)`, and may leave out that index.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not have the types of this step of the operator",
-    note = "`lift` takes an element, `combine` two accumulators, `finish` one, `seed` a result and `identity` nothing"
+    note = "`lift` takes an element, `combine` two accumulators, `finish` one, `seed` a result and `identity` nothing, as in `gpu!(|| Summary::EMPTY)`"
 )]
 pub trait Step<Takes, Gives> {
     /// The body of the function `name`, whose other needs it adds to `environment`.

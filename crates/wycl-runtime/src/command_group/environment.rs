@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use super::accessor::{Access, Accessor, Memory};
 use super::races::stores_to_own_element;
-use crate::element::{ElementType, Kind, encode};
+use crate::element::{ElementType, Kind, ValueType, encode};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Constant, Job, MAX_CONSTANT_BYTES, Storage};
 use crate::raw::{RawBuffer, Runtime};
@@ -98,6 +98,7 @@ impl Environment {
         self.add_constant(Constant {
             name: name.into(),
             spelling: None,
+            captured: None,
             element,
             bytes,
             is_users: true,
@@ -112,6 +113,7 @@ impl Environment {
         self.add_constant(Constant {
             name,
             spelling: None,
+            captured: None,
             element,
             bytes,
             is_users: true,
@@ -123,13 +125,14 @@ impl Environment {
     pub fn capture(
         &mut self,
         (name, spelling): (String, &'static str),
-        element: ElementType,
+        ty: &ValueType,
         bytes: Vec<u8>,
     ) -> Result<()> {
         self.add_constant(Constant {
             name,
             spelling: Some(spelling),
-            element,
+            captured: (!ty.is_element).then(|| ty.clone()),
+            element: ty.element.clone(),
             bytes,
             is_users: true,
             is_seed: false,
@@ -157,6 +160,7 @@ impl Environment {
         self.add_constant(Constant {
             name: name.into(),
             spelling: None,
+            captured: None,
             element,
             bytes,
             is_users: false,

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 
 pub use descriptor::{ElementType, Field, Kind, ScalarType};
-pub use value::{Owned, Value, ValueKind, ValueType};
+pub use value::{Owned, Packing, Value, ValueKind, ValueType};
 
 use crate::{Error, Result};
 
@@ -21,7 +21,7 @@ use crate::{Error, Result};
 /// supported way to implement this trait. The feature `glam` adds glam's vectors, quaternions and matrices.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in a wycl buffer",
-    note = "use a fixed-size scalar, an array or tuple of elements, or a struct that derives `Element`"
+    note = "use a fixed-size scalar, an array or tuple of elements, or a struct that derives `Element`; for an enum, store a `u8` and convert it"
 )]
 pub trait Element: Sealed + Copy + Send + Sync + 'static {
     #[doc(hidden)]

@@ -2,11 +2,14 @@
 
 use std::cmp::Ordering;
 use std::mem::offset_of;
+use std::ops::Range;
 use std::sync::Arc;
 
 use half::{bf16, f16};
 
 use super::{ElementType, Field, Kind, ScalarType};
+use crate::Result;
+use crate::error::check_limit;
 
 /// A type that a closure or a function can hold on the device: an [`Element`](super::Element), `usize`, `()`, a type
 /// that is marked `#[wycl::device]`, or a tuple, an array, an `Option` or a shared reference of those.
@@ -66,21 +69,66 @@ pub struct ValueType {
     pub element: ElementType,
     /// The type of each field, or the one type of all items.
     pub parts: Arc<[ValueType]>,
-    is_element: bool,
+    pub(crate) is_element: bool,
+    /// The path of an enum, which its layout does not tell.
+    path: &'static str,
+}
+
+/// Where a constant holds each scalar of a [`Value`], and whether that is a `usize`.
+pub struct Packing(Vec<(Range<usize>, bool)>, usize);
+
+impl Packing {
+    /// That of values of `ty`.
+    pub fn of(ty: &ValueType) -> Self {
+        let mut packing = Self(Vec::new(), ty.element.size as usize);
+        packing.add(ty, 0);
+        packing
+    }
+
+    fn add(&mut self, ty: &ValueType, start: u32) {
+        if ty.parts.is_empty() {
+            let place = start as usize..(start + ty.element.size) as usize;
+            self.0.push((place, ty.kind == ValueKind::Usize));
+        }
+        for n in 0..ty.count() {
+            let offset = match &ty.element.kind {
+                Kind::Struct(_, fields) => fields[n as usize].offset,
+                _ => n * ty.part(n).element.size,
+            };
+            self.add(ty.part(n), start + offset);
+        }
+    }
+
+    /// The bytes of the value whose `scalars` come next.
+    pub fn bytes(&self, scalars: &mut std::slice::Iter<'_, u64>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.1];
+        for ((place, is_usize), bits) in self.0.iter().zip(scalars) {
+            if *is_usize {
+                check_limit("a usize that a closure captures", *bits, u32::MAX.into())?;
+            }
+            bytes[place.clone()].copy_from_slice(&bits.to_le_bytes()[..place.len()]);
+        }
+        Ok(bytes)
+    }
 }
 
 impl ValueType {
     /// A type that is held as one `scalar`.
     pub fn simple(kind: ValueKind, scalar: ScalarType) -> Self {
         let is_element = kind == ValueKind::Scalar;
-        Self { kind, element: scalar.into(), parts: Arc::new([]), is_element }
+        Self { kind, element: scalar.into(), parts: Arc::new([]), is_element, path: "" }
+    }
+
+    /// The enum `T`, which has no fields.
+    pub fn enumeration<T>() -> Self {
+        Self { path: std::any::type_name::<T>(), ..Self::simple(ValueKind::Enum, ScalarType::I32) }
     }
 
     /// An array, or what is held as one.
     pub fn array(kind: ValueKind, item: Self, len: u32) -> Self {
         let (element, is_element) =
             (ElementType::array(item.element.clone(), len), item.is_element);
-        Self { kind, element, parts: Arc::new([item]), is_element }
+        Self { kind, element, parts: Arc::new([item]), is_element, path: "" }
     }
 
     /// A struct of `size` bytes, given each field's name, offset and type. Only one of elements keeps that layout.
@@ -102,7 +150,7 @@ impl ValueType {
         };
         let element = ElementType::structure(name, size, members.iter().map(field).collect());
         let parts = members.into_iter().map(|(.., ty)| ty).collect();
-        Self { kind: ValueKind::Struct, element, parts, is_element: true }
+        Self { kind: ValueKind::Struct, element, parts, is_element: true, path: "" }
     }
 
     /// A struct that is no element. Each of its fields starts on a word.
@@ -116,7 +164,13 @@ impl ValueType {
             ElementType::structure(name, end as usize, fields),
             members.into_iter().map(|(_, ty)| ty),
         );
-        Self { kind: ValueKind::Struct, element, parts: parts.collect(), is_element: false }
+        Self {
+            kind: ValueKind::Struct,
+            element,
+            parts: parts.collect(),
+            is_element: false,
+            path: "",
+        }
     }
 
     /// The same for a tuple of up to six `members`.
@@ -140,6 +194,28 @@ impl ValueType {
     /// The type of field or item `n`.
     pub fn part(&self, n: u32) -> &Self {
         &self.parts[if matches!(self.element.kind, Kind::Array(..)) { 0 } else { n as usize }]
+    }
+
+    /// Whether they are one type of Rust's, but for references.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let outline = |ty: &Self| (ty.kind, ty.own_name(), ty.element.scalar(), ty.count());
+        outline(self) == outline(other)
+            && self.parts.iter().zip(&*other.parts).all(|(a, b)| a.is_like(b))
+    }
+
+    /// The name of a struct or the path of an enum. All tuples have one name, and other types have none.
+    pub fn own_name(&self) -> &'static str {
+        if let Kind::Struct(name, _) = self.element.kind { name } else { self.path }
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        match self.kind {
+            ValueKind::Usize => "usize".into(),
+            ValueKind::Enum => self.path.rsplit("::").next().unwrap_or("").into(),
+            ValueKind::Option => format!("Option<{}>", self.part(1).name()),
+            _ => self.element.name().to_string(),
+        }
     }
 
     /// Whether WGSL sees it as a `vecN`.
@@ -180,7 +256,18 @@ simple! {
     f64: Scalar, F64, f64::to_bits;
     usize: Usize, U32, usize::from;
     (): Unit, Bool, |()| 0;
-    Ordering: Enum, I32, Ordering::from;
+}
+
+impl Value for Ordering {
+    type Form = Owned;
+
+    fn value_type() -> ValueType {
+        ValueType::enumeration::<Self>()
+    }
+
+    fn push_scalars(&self, bits: &mut Vec<u64>) {
+        bits.push(*self as u64);
+    }
 }
 
 impl<T: Value> Value for &T {

@@ -104,6 +104,8 @@ pub(crate) struct Constant {
     /// What WGSL calls it, if that is not its name.
     pub(crate) spelling: Option<&'static str>,
     pub(crate) element: ElementType,
+    /// The type of a capture that is no element. Not all values of `element` are values of that.
+    pub(crate) captured: Option<crate::element::ValueType>,
     /// Padded to a word.
     pub(crate) bytes: Vec<u8>,
     /// Whether a user named it, and so may set it in a plan.

@@ -131,7 +131,7 @@ pub fn set_constant(
     element: &ElementType,
     bytes: &[u8],
 ) -> Result<()> {
-    plan.check_constant(name, element)?;
+    plan.check_constant(name, element, None)?;
     plan.set_bytes(name, bytes)
 }
 
