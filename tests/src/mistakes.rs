@@ -127,6 +127,7 @@ const MISTAKES: &[(&str, &str)] = &[
         "let y = h.writer(&x); h.parallel_for([4], gpu!(|i: usize| «y»[i] = 1.0));",
         "not declared as mutable",
     ),
+    ("let mut a = h.atomic_accessor(&x); h.single_task(gpu!(|| «a[0] += 1.0»));", "`fetch_add`"),
     ("h.single_task(gpu!(|| «from».fill(0.0)));", "cannot borrow"),
     ("h.parallel_for([4], gpu!(|i: usize| to[i].x = «1»));", "mismatched types"),
     ("h.parallel_for([4], «gpu!(|i: usize| from[i])»);", "a kernel returns nothing"),

@@ -57,9 +57,9 @@ pub use wycl_window::{Lens, StreamWindows, Window, Windows};
 pub mod prelude {
     pub use crate::{
         All, Any, ArgMax, ArgMin, Bins, BitAnd, BitOr, BitXor, Buffer, Count, CountNonZero, Custom,
-        Element, ExactMean, ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, Norm1,
-        Norm2, Operator, Prefix, Product, Queue, Reduce, Source, StandardDeviation, Stream, Sum,
-        Variance, View, WithInit, WithSkipNan, WrappingSum, bf16, f16, gpu,
+        Element, ExactMean, ExactSum, Expression, HandlerExt, LogSumExp, Max, Mean, Min, NdItem,
+        Norm1, Norm2, Operator, Prefix, Product, Queue, Reduce, Source, StandardDeviation, Stream,
+        Sum, Variance, View, WithInit, WithSkipNan, WrappingSum, bf16, f16, gpu,
     };
 
     // Without their names, which programs may take from elsewhere.

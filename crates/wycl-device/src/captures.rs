@@ -239,6 +239,7 @@ accessors! {
 #[diagnostic::on_unimplemented(
     message = "a closure on a GPU cannot change what it captures, unless that is a kernel's `writer` or `local_accessor`",
     label = "this is a `{Self}`",
+    note = "an element of an atomic accessor has `fetch_add` and its kin in place of `+=`, and `store` in place of `=`",
     note = "outside a kernel, return the value, and `reduce` or store the results"
 )]
 pub trait Changeable {

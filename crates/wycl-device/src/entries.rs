@@ -5,6 +5,7 @@
 
 #![allow(missing_docs, reason = "only the macros name these")]
 
+use std::any::Any;
 use std::marker::PhantomData;
 
 use wycl_runtime::Value;
@@ -25,6 +26,8 @@ pub enum Entry {
     Accessor(Describe),
     Constant(fn() -> Constant),
     Operator(NamedOperator),
+    /// A constant that was written where an operator might be, and the way to take it out of its box.
+    Boxed(fn() -> Box<dyn Any>, fn(&dyn Any) -> Constant),
     /// What a call or an operator means, if a user has written that.
     Function(fn() -> Definition),
     /// The same for wycl's own, with the type that it belongs to or makes.
@@ -57,6 +60,7 @@ impl Entry {
             | Self::BuiltIn(Some(describe)) => describe as usize,
             Self::Constant(evaluate) => evaluate as usize,
             Self::Operator(operator) => return operator.address(),
+            Self::Boxed(make, unbox) => return [make as usize, unbox as usize],
             Self::Function(define) => define as usize,
             Self::Library(name) => name as usize,
             Self::BuiltIn(None) | Self::LeftFirst | Self::Own => 0,

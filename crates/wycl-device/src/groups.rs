@@ -5,13 +5,14 @@
 
 use std::any::Any;
 use std::convert::Infallible;
+use std::ops::Deref;
 
 use wycl_engine::internal::{Spec, describe};
 use wycl_engine::{Operator, WithInit};
 use wycl_runtime::internal::{Owned, ScalarType, ValueKind, ValueType};
 use wycl_runtime::{Element, Result, Value};
 
-use crate::entries::{Entry, Slot};
+use crate::entries::{Entry, Slot, constant};
 
 /// An invocation of a kernel over an `nd_range` of `N` dimensions, as SYCL's `nd_item`.
 ///
@@ -235,13 +236,48 @@ impl NamedOperator {
     }
 }
 
-/// Its bound is that of the algorithm, so that rustc reports a mistake once.
-pub fn named_operator<T, How, Op: GroupOperator<T, How>>(
-    _: Slot<T>,
-    _: Slot<Op>,
-    make: fn() -> Box<dyn Any>,
-) -> Entry {
-    Op::entry(make)
+/// The last argument of a method of `Owner` that has the name of a fold. Unless that is a group, `entry` is that of
+/// [`LastValue`].
+pub struct LastArgument<Owner>(pub Slot<Owner>);
+pub struct LastValue;
+
+pub trait AnyGroup {}
+
+impl AnyGroup for Group {}
+impl AnyGroup for SubGroup {}
+impl<G: AnyGroup> AnyGroup for &G {}
+
+impl<G: AnyGroup> LastArgument<G> {
+    /// Its bound is that of the algorithm, so that rustc reports a mistake once.
+    pub fn entry<T, How, Op: GroupOperator<T, How>>(
+        &self,
+        _: Slot<T>,
+        _: Slot<Op>,
+        make: fn() -> Box<dyn Any>,
+    ) -> Entry {
+        Op::entry(make)
+    }
+}
+
+impl LastValue {
+    pub fn entry<T, V: Value + 'static>(
+        &self,
+        _: Slot<T>,
+        _: Slot<V>,
+        make: fn() -> Box<dyn Any>,
+    ) -> Entry {
+        Entry::Boxed(make, |made| {
+            constant::<V>(*made.downcast_ref().expect("it is made by the same expression"))
+        })
+    }
+}
+
+impl<Owner> Deref for LastArgument<Owner> {
+    type Target = LastValue;
+
+    fn deref(&self) -> &LastValue {
+        &LastValue
+    }
 }
 
 /// Ties the type of the items of a joint algorithm to a slot.

@@ -33,7 +33,7 @@ pub mod __device {
     pub use crate::captures::{Captures, capture, capture_to_change};
     pub use crate::closure::closure;
     pub use crate::entries::*;
-    pub use crate::groups::{joint, named_operator};
+    pub use crate::groups::{LastArgument, joint};
     pub use crate::methods::{
         HasMethod, Owner, indexed, iterated, method, received, received_in_place, referred,
     };

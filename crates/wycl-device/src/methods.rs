@@ -250,7 +250,7 @@ impl<T: Items + ?Sized> Items for &T {
 
 #[diagnostic::on_unimplemented(
     message = "a GPU cannot index a `{Self}`",
-    note = "index an array in it, or give it a method"
+    note = "an accessor or a source takes all its coordinates at once, as in `tile[[row, column]]`; for a type of yours, index an array in it"
 )]
 pub trait Indexed {}
 

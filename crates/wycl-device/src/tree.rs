@@ -24,6 +24,7 @@ pub struct Parameter {
     pub pattern: Pattern,
     /// That of what it refers to, if it is a reference. That of a slice is no type.
     pub ty: Entry,
+    pub is_reference: bool,
     /// Whether it is a `&mut`.
     pub is_mutable: bool,
 }

@@ -394,6 +394,9 @@ impl Translator<'_> {
             }
             _ => unreachable!("it is an operation"),
         };
+        if kind == "Update" {
+            self.lend_writer_last(expr);
+        }
         let (link, slot) = self.link_operator(&name, slots.each_ref(), expr, span);
         // Only a left side with an index or a call in it can tell which side comes first.
         if is_computed && self.mode != Mode::Formula {
@@ -402,6 +405,18 @@ impl Translator<'_> {
         }
         let (kind, op, at) = (format_ident!("{kind}"), format_ident!("{op}"), line(span));
         Ok(Node { tree: quote!(E::#kind(Op::#op, #link, #operands, #at)), slot: Some(slot) })
+    }
+
+    /// Lets `p[i].speed += p[i].force` compile for a writer, as it does for a slice. The host never runs such a copy.
+    fn lend_writer_last(&self, update: &mut Expr) {
+        let Expr::Binary(own) = update else { unreachable!("it is `+=` or the like") };
+        let root = root_of(&own.left).and_then(syn::Path::get_ident);
+        if self.mode == Mode::Closure && root.is_some_and(|root| self.local(root).is_none()) {
+            let name = Ident::new("__wycl_right", own.op.span());
+            let right = std::mem::replace(&mut *own.right, syn::parse_quote!(#name));
+            *update =
+                Expr::Verbatim(quote_spanned!(own.op.span()=> match #right { #name => #own }));
+        }
     }
 
     fn cast(&mut self, expr: &mut Expr) -> Result<Node> {

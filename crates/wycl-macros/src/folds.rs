@@ -46,7 +46,7 @@ impl Translator<'_> {
                 if is_joint { self.tie("joint", first) } else { self.slot_of(&trees[0], first) };
             let (original, own) = ((**operator).clone(), self.tie("typed", operator));
             let entry = self.entry(quote_spanned! {original.span()=>
-                __wycl::named_operator(#values, #own, || ::std::boxed::Box::new(#original))
+                __wycl::LastArgument(#owner).entry(#values, #own, || ::std::boxed::Box::new(#original))
             });
             quote!(E::Operator(#entry))
         } else {

@@ -60,7 +60,7 @@ pub(crate) fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
                 };
                 let pattern = translator.pattern(&mut pattern, false)?;
                 parameters.push(
-                    quote!(Parameter { pattern: #pattern, ty: #own, is_mutable: #is_mutable }),
+                    quote!(Parameter { pattern: #pattern, ty: #own, is_reference: #is_mutable, is_mutable: #is_mutable }),
                 );
             }
             let mut body = Expr::Block(input.parse()?);

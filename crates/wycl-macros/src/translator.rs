@@ -291,6 +291,7 @@ impl<'a> Translator<'a> {
 
     /// The tree for a parameter. A reference is passed as what it refers to.
     pub(crate) fn parameter(&mut self, pattern: &mut Pat, ty: &Type) -> Result<TokenStream> {
+        let is_reference = matches!(ty, Type::Reference(_));
         let (ty, is_mutable) = match ty {
             Type::Group(group) => return self.parameter(pattern, &group.elem),
             Type::Reference(own) if !matches!(*own.elem, Type::ImplTrait(_)) => {
@@ -302,7 +303,9 @@ impl<'a> Translator<'a> {
             _ => (self.named_type(ty), false),
         };
         let pattern = self.pattern(pattern, false)?;
-        Ok(quote!(Parameter { pattern: #pattern, ty: #ty, is_mutable: #is_mutable }))
+        Ok(
+            quote!(Parameter { pattern: #pattern, ty: #ty, is_reference: #is_reference, is_mutable: #is_mutable }),
+        )
     }
 
     /// The tree of a whole `body`. Its `const` and `use` items move out of it, to where the entries see them too.

@@ -166,6 +166,16 @@ struct Table {
     legs: u32,
 }
 
+/// A workgroup has a method of this name too.
+#[wycl::device]
+impl Table {
+    fn reduce(self, by: u32, modulus: u32) -> u32 {
+        (self.legs + by) % modulus
+    }
+}
+
+const MODULUS: u32 = 7;
+
 #[wycl::device]
 fn legs_of(table: &Table) -> u32 {
     table.legs
@@ -205,7 +215,7 @@ async fn types_that_calls_infer(bench: &Bench) -> Checked {
                 [
                     *first(&from, &target),
                     range.end - range.start,
-                    legs_of(&Table { legs: from }),
+                    legs_of(&Table { legs: Table { legs: from }.reduce(target, MODULUS) }),
                     never,
                 ],
             )

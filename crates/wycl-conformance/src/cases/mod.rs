@@ -40,6 +40,7 @@ mod runs;
 mod rust_faults;
 mod rust_memory;
 mod rust_ranges;
+mod rust_references;
 mod rust_workgroup;
 mod scans;
 mod searches;
@@ -81,6 +82,7 @@ pub(crate) fn all() -> Vec<Case> {
         geometry::cases,
         oracle::cases,
         rust_memory::cases,
+        rust_references::cases,
         rust_workgroup::cases,
         rust_faults::cases,
         groups::cases,

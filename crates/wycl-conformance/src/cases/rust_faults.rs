@@ -4,13 +4,15 @@ use wycl::prelude::*;
 use wycl::{DeviceKind, Error, Handler, Launch, NdItem, WithLength};
 
 use super::iota;
-use crate::harness::{Bench, Checked, ensure_same};
+use crate::harness::{Bench, Checked, Failure, ensure_same};
 
 cases! {
     an_index_out_of_range_touches_nothing,
     a_range_past_an_accessor_panics,
     a_panic_ends_loops_with_barriers,
+    a_panic_in_an_operator_ends_loops,
     a_missed_barrier_is_an_error,
+    a_missed_sub_group_algorithm_panics,
     accessors_stay_in_their_command_group,
     are_refused_by_their_names,
 }
@@ -132,6 +134,25 @@ async fn a_panic_ends_loops_with_barriers(bench: &Bench) -> Checked {
     Ok(())
 }
 
+async fn a_panic_in_an_operator_ends_loops(bench: &Bench) -> Checked {
+    let (queue, out) = (&bench.portable, bench.portable.zeros::<u32>(8)?);
+    let line = line!() + 8;
+    queue.submit(|h| {
+        let mut out = h.writer(&out);
+        h.parallel_for_nd_range(
+            [8],
+            [8],
+            gpu!(|item: NdItem<1>| {
+                loop {
+                    out[item.local_id(0)] = item.group().reduce(0, |a: u32, b: u32| a / b);
+                }
+            }),
+        )
+    })?;
+    ensure_error!(out.download().await, error if is_panic(error, line, "divide by zero"));
+    Ok(())
+}
+
 #[wycl::device]
 fn copy_into(place: &mut usize, value: usize) {
     *place = value;
@@ -164,6 +185,58 @@ async fn a_missed_barrier_is_an_error(bench: &Bench) -> Checked {
             ensure_error!(out.download().await, Error::Shader { message, .. } if message.contains("only some"));
         }
     }
+    // These vary though their arguments do not.
+    let conditions: [CommandGroup<'_>; 2] = [
+        &|h| {
+            let mut out = h.writer(&out);
+            let kernel = gpu!(|item: NdItem<1>| {
+                if item.group().inclusive_scan(1u32, WrappingSum) <= 20 {
+                    out[0] = item.group().reduce(1u32, Sum);
+                }
+            });
+            h.parallel_for_nd_range([64], [64], kernel)
+        },
+        &|h| {
+            let (mut out, flag) = (h.writer(&out), h.local_atomic_accessor::<u32>([1]));
+            let kernel = gpu!(|item: NdItem<1>| {
+                flag[0].store(0);
+                item.group().barrier();
+                let seen = flag[0].load();
+                flag[0].store(1);
+                if seen == 0 {
+                    out[0] = item.group().reduce(1u32, Sum);
+                }
+            });
+            h.parallel_for_nd_range([64], [64], kernel)
+        },
+    ];
+    for kernel in conditions {
+        out.fill(0)?;
+        queue.submit(kernel)?;
+        ensure_error!(out.download().await, Error::Shader { message, .. } if message.contains("only some"));
+    }
+    Ok(())
+}
+
+async fn a_missed_sub_group_algorithm_panics(bench: &Bench) -> Checked {
+    let (queue, out) = (&bench.native, bench.native.zeros::<u32>(8)?);
+    if !queue.capabilities().sub_groups {
+        return Err(Failure::Lacks("sub-groups"));
+    }
+    let line = line!() + 8;
+    queue.submit(|h| {
+        let mut out = h.writer(&out);
+        h.parallel_for_nd_range(
+            [8],
+            [8],
+            gpu!(|item: NdItem<1>| {
+                if item.local_id(0) < 5 {
+                    out[item.local_id(0)] = item.sub_group().reduce(1u32, WrappingSum);
+                }
+            }),
+        )
+    })?;
+    ensure_error!(out.download().await, error if is_panic(error, line, "only some"));
     Ok(())
 }
 
@@ -241,6 +314,15 @@ async fn are_refused_by_their_names(bench: &Bench) -> Checked {
         h.parallel_for([6], gpu!(|i: usize| to[i] = from[i]))
     });
     ensure_error!(aliased, Error::Aliased { first, second } if first == "from" && second == "to");
+    let second = x.slice(1..2)?;
+    let twice = queue.submit(|h| {
+        let (low, high) = (h.reducer(&second, Min), h.reducer(&second, Max));
+        h.single_task(gpu!(|| {
+            low.combine(1u32);
+            high.combine(2u32);
+        }))
+    });
+    ensure_error!(twice, Error::Aliased { first, second } if first == "low" && second == "high");
     let overlapping = queue.submit(|h| {
         let mut x = h.writer(&repeated);
         h.single_task(gpu!(|| x[0] = 1))

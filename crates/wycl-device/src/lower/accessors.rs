@@ -27,11 +27,13 @@ pub(super) struct AccessorUse {
 /// An element of an accessor, or a part of one.
 #[derive(Clone)]
 pub(super) struct Stored {
-    pub(super) accessor: usize,
+    accessor: usize,
     /// The element's index or coordinates, and then each index in its path that is found at run time.
     indices: Vec<Value>,
     path: Vec<Option<u32>>,
     owner: Owner,
+    /// Whether it stands for a `&`, and not for a `&mut`.
+    pub(super) is_shared: bool,
     pub(super) ty: ValueType,
 }
 
@@ -93,10 +95,19 @@ impl Stored {
         item
     }
 
-    /// The same element of the same accessor, as a function sees it that gets each index through `pass`.
-    pub(super) fn passed(&self, pass: impl FnMut(Value) -> Flow<Value>) -> Flow<Self> {
+    /// The same place, as a function sees it that gets each index through `pass`.
+    pub(super) fn passed(
+        &self,
+        is_shared: bool,
+        pass: impl FnMut(Value) -> Flow<Value>,
+    ) -> Flow<Rc<Self>> {
         let indices = self.indices.iter().cloned().map(pass).collect::<Flow<_>>()?;
-        Ok(Self { indices, owner: None, ..self.clone() })
+        Ok(Self { indices, is_shared, ..self.clone() }.into())
+    }
+
+    /// All but its indices, which a function that takes it is made for.
+    pub(super) fn outline(&self) -> String {
+        format!("{:?}", (self.accessor, &self.path, &self.owner))
     }
 
     fn arguments(&self) -> String {
@@ -196,12 +207,31 @@ impl Lowering {
         let owner =
             named.iter().map(|index| self.facts(index).id).collect::<Owner>().filter(has_all);
         let own = &self.kernel.accessors[accessor];
-        let element =
-            Rc::new(Stored { accessor, indices, path: vec![], owner, ty: own.item.clone() });
+        let element = Rc::new(Stored {
+            accessor,
+            indices,
+            path: vec![],
+            owner,
+            is_shared: false,
+            ty: own.item.clone(),
+        });
         if own.access() == Access::Atomic {
             Operand::Atomic(element)
         } else {
             Operand::Stored(element)
+        }
+    }
+
+    /// A `&` of `place`. That is a copy, unless other invocations may store there before a barrier that it outlives.
+    pub(super) fn shared(&mut self, place: Operand) -> Flow {
+        match place {
+            Operand::Stored(place)
+                if self.kernel.local_range.is_some()
+                    && self.kernel.accessors[place.accessor].access() == Access::Write =>
+            {
+                Ok(Operand::Stored(place.passed(true, Ok)?))
+            }
+            _ => self.settled(place),
         }
     }
 

@@ -182,9 +182,10 @@ impl Lowering {
                 let lens = self.shape(&slice, own.count())?;
                 self.compose(own, &lens)
             }
-            ("contains", [Operand::Range(ends, is_inclusive), Operand::Value(x)])
+            ("contains", [Operand::Range(ends, is_inclusive), x])
                 if let [Some(start), Some(end)] = &**ends =>
             {
+                let x = &self.read(x.clone())?;
                 let tests = [
                     self.binary(Op::Le, start, x)?,
                     self.compare(if *is_inclusive { Op::Le } else { Op::Lt }, x, end),

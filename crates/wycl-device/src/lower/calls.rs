@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::accessors::Stored;
 use super::ids::{ID_PARAMETERS, leads_to_ids};
 use super::kernel::Deeds;
 use super::places::{Items, Slice, UNCHANGEABLE};
@@ -25,10 +26,10 @@ pub(super) struct Lowered {
 #[derive(Default)]
 struct Passing {
     parameters: String,
-    /// The tables among the arguments, which are global.
+    /// The tables and accessors among the arguments, which are global.
     tables: String,
     arguments: Vec<String>,
-    /// Each `&mut`, and the variable that stands for it during the call. Only a whole variable can be passed portably.
+    /// Each `&mut` of a variable's part, and the variable that stands for it during the call. Only a whole variable can be passed portably.
     lent: Vec<(Operand, Value)>,
     needs_ids: bool,
 }
@@ -62,12 +63,11 @@ impl Lowering {
         }
         let place = self.place(receiver)?;
         let taken = match link {
-            Entry::Function(define)
-                if define().tree.parameters.first().is_some_and(|own| own.is_mutable) =>
-            {
-                Taken::Changed
-            }
-            Entry::Function(_) => Taken::Copied,
+            Entry::Function(define) => match define().tree.parameters.first() {
+                Some(own) if own.is_mutable => Taken::Changed,
+                Some(own) if own.is_reference => return self.shared(place),
+                _ => Taken::Copied,
+            },
             _ => Self::how_taken(name, &place),
         };
         match taken {
@@ -126,7 +126,7 @@ impl Lowering {
             passing.arguments.push(value.text);
             return Ok(Value { text: name, ty: value.ty, known: None });
         }
-        if !matches!(given, Operand::Place(_) | Operand::Stored(_)) {
+        if !matches!(given, Operand::Place(_)) {
             return self.refuse(UNCHANGEABLE);
         }
         let lent = self.variable(&value);
@@ -136,17 +136,24 @@ impl Lowering {
         Ok(Value { text: format!("(*{name})"), ty: value.ty, known: None })
     }
 
+    /// A reference into an accessor stays one, so that the function's loads and stores are where its code has them.
+    fn pass_stored(
+        &mut self,
+        passing: &mut Passing,
+        place: &Stored,
+        is_mutable: bool,
+    ) -> Flow<Rc<Stored>> {
+        passing.tables += &format!("{}: {}, ", passing.arguments.len(), place.outline());
+        place.passed(!is_mutable, |index| self.pass(passing, index.into(), false))
+    }
+
     fn pass_slice(&mut self, passing: &mut Passing, given: &Operand, is_mutable: bool) -> Flow {
         if let Operand::Reducer(number) = given {
             passing.tables += &format!("variable {number}, ");
             return Ok(given.clone());
         }
         if let Operand::Atomic(element) = given {
-            passing.tables +=
-                &format!("{}: atomic {}, ", passing.arguments.len(), element.accessor);
-            return Ok(Operand::Atomic(
-                element.passed(|at| self.pass(passing, at.into(), false))?.into(),
-            ));
+            return self.pass_stored(passing, element, false).map(Operand::Atomic);
         }
         let slice = self.slice(given)?;
         let Slice { items, start, len } = if is_mutable { slice } else { slice.shared() };
@@ -162,7 +169,7 @@ impl Lowering {
                 Items::Array(self.pass(passing, Operand::Place(array), is_mutable)?, is_mutable)
             }
             Items::Stored(array, _) => {
-                Items::Array(self.pass(passing, Operand::Stored(array), is_mutable)?, is_mutable)
+                Items::Stored(self.pass_stored(passing, &array, is_mutable)?, is_mutable)
             }
         };
         let (start, len) = match (start, len.known) {
@@ -189,9 +196,17 @@ impl Lowering {
                 seen.push(self.pass_slice(&mut passing, &given, parameter.is_mutable)?);
                 continue;
             };
-            let own = self.pass(&mut passing, given, parameter.is_mutable)?;
-            self.expect_type(&own.ty, &describe())?;
-            seen.push(if parameter.is_mutable { Operand::Place(own) } else { Operand::Value(own) });
+            let own = match given {
+                Operand::Stored(place) if parameter.is_reference => {
+                    Operand::Stored(self.pass_stored(&mut passing, &place, parameter.is_mutable)?)
+                }
+                _ if parameter.is_mutable => {
+                    Operand::Place(self.pass(&mut passing, given, true)?)
+                }
+                _ => Operand::Value(self.pass(&mut passing, given, false)?),
+            };
+            own.ty().map(|ty| self.expect_type(ty, &describe())).transpose()?;
+            seen.push(own);
         }
         for (name, ty) in ID_PARAMETERS.iter().filter(|_| passing.needs_ids) {
             passing.parameters += &format!("{name}: {ty}, ");

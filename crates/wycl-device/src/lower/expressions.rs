@@ -61,10 +61,11 @@ impl Lowering {
                 if let Operand::Tuple(_) = base { Ok(part) } else { self.settled(part) }
             }
             Expr::Local(_) | Expr::Index(..) | Expr::Deref(_) => self.seen_in(expr),
-            Expr::Share(place) => self.seen_in(place),
+            Expr::Share(place) => self.place(place).and_then(|place| self.shared(place)),
             Expr::Borrow(place) => self.borrowed(place),
             Expr::Operator(entry) => match self.entry(entry) {
                 Entry::Operator(named) => Ok(Operand::Operator(named)),
+                Entry::Boxed(make, unbox) => self.constant(&unbox(&*make())).map(Operand::Value),
                 _ => {
                     self.refuse("a pointer to a function is no operator; name the function itself")
                 }

@@ -72,6 +72,7 @@ impl Lowering {
                 if is_sub_group { Value::unit() } else { self.see_stores_to(&items) }
             }
             ("any_of", [Operand::Value(truth)]) if is_sub_group => {
+                self.check_all_lanes();
                 self.effects += 1;
                 self.bind(&truth.ty, format_args!("subgroupAny({})", truth.text))
             }
@@ -125,9 +126,20 @@ impl Lowering {
         }
     }
 
+    /// A shuffle from an invocation that is elsewhere gives garbage.
+    fn check_all_lanes(&mut self) {
+        let are_here =
+            self.bind(&bool::value_type(), "subgroupAdd(1u) == wycl_private_sub_group.local_range");
+        self.check(&are_here, "only some invocations of a sub-group reach one of its algorithms");
+    }
+
     /// The name of the function that does that `work`.
     fn algorithm(&mut self, over: Over, work: Work) -> String {
-        self.note(Deeds { waits: over != Over::SubGroup, ..Deeds::default() });
+        if over == Over::SubGroup {
+            self.check_all_lanes();
+        } else {
+            self.note(Deeds { waits: true, ..Deeds::default() });
+        }
         let all = &mut self.kernel.algorithms;
         let known = all.iter().position(|known| known.over == over && known.work == work);
         let name = format!("kernel_g{}", known.unwrap_or(all.len()));
@@ -176,13 +188,18 @@ impl Lowering {
                 "`joint_reduce` has no elements, and its operator has no result for that",
             );
         }
+        let may_panic = matches!(&folding, Folding::Closure(program, _) if program.can_panic);
         let mut function = self.algorithm(over, Work::Fold(verb, folding));
         for init in init {
             function += "_init";
             arguments.push(self.read(init.clone())?.as_type(&output));
         }
         let result = if is_joint && verb != Verb::Reduce { u32::value_type() } else { output };
-        Ok(self.call_together(&function, &arguments, &result))
+        let folded = self.call_together(&function, &arguments, &result);
+        if may_panic {
+            self.take_over_panic();
+        }
+        Ok(folded)
     }
 
     /// The accessor of a joint algorithm's `items`, with their start and their number.

@@ -45,6 +45,8 @@ pub(super) struct KernelState {
     pub(super) accessors: Vec<AccessorUse>,
     pub(super) algorithms: Vec<Algorithm>,
     pub(super) uses_sub_groups: bool,
+    /// Whether this is the closure of a group algorithm, which is lowered apart.
+    pub(super) is_in_operator: bool,
     /// Whether the host is to check what it can, in place of the device.
     pub(super) trusts_range: bool,
     pub(super) assumptions: Vec<Assumption>,

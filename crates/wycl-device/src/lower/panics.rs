@@ -9,6 +9,7 @@ use super::{Lowering, Value};
 
 /// Starts a line that is left out if nothing can panic.
 const ONLY_IF_NEEDED: &str = "@panics ";
+const OPERATOR_PANIC: &str = "wycl_private_operator_panic";
 /// A loop with barriers asks so rarely whether to stop, since that takes more of them.
 const TRIPS_PER_VOTE: u32 = 256;
 
@@ -24,6 +25,21 @@ impl Lowering {
         }
         self.emit(format_args!("{prefix}_check({});", holds.text));
         (self.can_panic, self.last_check) = (true, Some((self.effects, number)));
+    }
+
+    /// In the closure of a group algorithm, the statement that tells the kernel of a panic.
+    pub(super) fn handing_on_panic(&self) -> String {
+        let (flag, prefix) = (self.has_panicked(), self.prefix);
+        format!("if {flag} {{ {OPERATOR_PANIC} = vec2(1u, {prefix}_place); }} ")
+    }
+
+    /// Makes any such panic the kernel's own.
+    pub(super) fn take_over_panic(&mut self) {
+        let prefix = self.prefix;
+        self.emit(format_args!(
+            "{prefix}_approach({OPERATOR_PANIC}.y);\n{prefix}_check({OPERATOR_PANIC}.x == 0u);"
+        ));
+        self.can_panic = true;
     }
 
     /// Whether this invocation has panicked.

@@ -151,10 +151,10 @@ impl Lowering {
             self.bind_pattern(inner, part)?;
         }
         fn is_plain(operand: &Operand) -> bool {
-            if let Operand::Tuple(members) = operand {
-                members.iter().all(is_plain)
-            } else {
-                matches!(operand, Operand::Value(_))
+            match operand {
+                Operand::Tuple(members) => members.iter().all(is_plain),
+                Operand::Stored(place) => place.is_shared,
+                _ => matches!(operand, Operand::Value(_)),
             }
         }
         if let Pattern::Bind(number, is_mutable, _) = *pattern {

@@ -181,7 +181,7 @@ impl Lowering {
             Operand::Slice(slice) => return Ok(Slice::clone(slice)),
             Operand::Value(array) if is_array => Items::Array(array.clone(), false),
             Operand::Place(array) if is_array => Items::Array(array.clone(), true),
-            Operand::Stored(array) if is_array => Items::Stored(Rc::clone(array), true),
+            Operand::Stored(array) if is_array => Items::Stored(Rc::clone(array), !array.is_shared),
             _ => {
                 return self.refuse("this is no array or slice, and the device follows no `Deref`");
             }

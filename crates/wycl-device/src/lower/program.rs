@@ -38,6 +38,7 @@ pub(crate) struct Program {
     pub(crate) functions: String,
     pub(crate) values: Vec<ValueUse>,
     pub(crate) tables: Vec<TableUse>,
+    pub(super) can_panic: bool,
 }
 
 /// A captured value, which is a constant.
@@ -170,7 +171,7 @@ impl Lowering {
     ) -> Flow<Program> {
         let around = &self.frames[frame];
         let mut inner = Self::new(COMBINE.name, self.site, around.tree, around.entries.clone());
-        inner.at = self.at;
+        (inner.at, inner.kernel.is_in_operator) = (self.at, true);
         inner.frames[0].locals.fill(Local::Outside);
         let values = if frame == 0 { inner.bind_captures(None) } else { vec![] };
         let parameters = Vec::from_iter(parameters.iter().map(|pattern| (pattern, ty.clone())));
@@ -197,6 +198,9 @@ impl Lowering {
         let mut body = self.function_body(body)?;
 
         let [support, mut exit] = self.panic_support();
+        if self.can_panic && self.kernel.is_in_operator {
+            exit.insert_str(0, &self.handing_on_panic());
+        }
         let mut functions = format!("// {prefix}\n{support}");
         exit += &format!("var given: {}; ", role.result);
         export("given", &Value { text: "own".into(), ty: result.clone(), known: None }, &mut exit);
@@ -215,6 +219,12 @@ impl Lowering {
             });
         }
         let [body, functions] = [body, functions].map(|text| self.settle_panics(&text));
-        Ok(Program { body, functions, values, tables: std::mem::take(&mut self.tables) })
+        Ok(Program {
+            body,
+            functions,
+            values,
+            tables: std::mem::take(&mut self.tables),
+            can_panic: self.can_panic,
+        })
     }
 }

@@ -187,7 +187,7 @@ impl Lowering {
         self.constant(&evaluate())
     }
 
-    fn constant(&mut self, Constant { ty, bits }: &Constant) -> Flow<Value> {
+    pub(super) fn constant(&mut self, Constant { ty, bits }: &Constant) -> Flow<Value> {
         let text = self.constant_text(ty, &mut bits.iter())?;
         let is_integer = ty.parts.is_empty() && !scalar_of(ty).is_float();
         Ok(Value { known: is_integer.then(|| wrapped(ty, bits[0].into())), ..self.bind(ty, text) })

@@ -195,6 +195,15 @@ impl Extension for GroupFunction {
         (self.local_bytes(1) > 0).then_some(&self.name)
     }
 
+    fn varying_name(&self) -> Option<&str> {
+        let varies = match &self.algorithm {
+            Algorithm::Fold(_, verb, Over::Group) => *verb != Verb::Reduce,
+            Algorithm::Fold(_, _, over) => *over == Over::SubGroup,
+            Algorithm::Select(_) | Algorithm::Broadcast(_) => false,
+        };
+        varies.then_some(&self.name)
+    }
+
     fn declare<'a>(
         &'a self,
         shader: &mut Shader,

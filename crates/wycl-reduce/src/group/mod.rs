@@ -130,7 +130,9 @@ impl HandlerExt for Handler {
     ) {
         extend(self, |environment| {
             environment.claim(name, &["_combine"])?;
-            Ok(Box::new(Variable::new(name, describe(&operator)?, raw_place(output))?))
+            let place = raw_place(output);
+            environment.note_result(name, place.view.clone());
+            Ok(Box::new(Variable::new(name, describe(&operator)?, place)?))
         });
     }
 

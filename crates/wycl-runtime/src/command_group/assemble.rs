@@ -1,5 +1,6 @@
 //! Assembles the shader of a user's kernel.
 
+use super::accessor::Access;
 use super::launch::Grouping;
 use super::{END, Handler, Launch, VOTE};
 use crate::wgsl::{Collectives, Scope, Shader, Words};
@@ -95,7 +96,12 @@ impl Handler {
     ) -> Result<()> {
         let algorithms = self.extensions.iter().filter_map(|extension| extension.collective_name());
         let functions: Vec<_> = self.environment.function_texts().collect();
-        let collectives = Collectives::among(&functions, algorithms);
+        let varying = self.extensions.iter().filter_map(|extension| extension.varying_name());
+        let atomics = self.environment.accessors.iter().filter(|own| own.access == Access::Atomic);
+        let varying = varying.flat_map(|name| [name.to_owned(), format!("{name}_init")]);
+        let varying =
+            Vec::from_iter(varying.chain(atomics.map(|own| format!("{}_load", own.name))));
+        let collectives = Collectives::among(&functions, algorithms, &varying);
         // A browser refuses such a kernel by itself.
         shader.counts_barriers =
             collectives.may_diverge(body, local_range)? && !cfg!(target_family = "wasm");

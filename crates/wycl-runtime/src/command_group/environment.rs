@@ -6,7 +6,7 @@ use super::races::stores_to_own_element;
 use crate::element::{ElementType, Kind, ValueType, encode};
 use crate::error::check_limit;
 use crate::gpu::{Arguments, Constant, Job, MAX_CONSTANT_BYTES, Storage};
-use crate::raw::{RawBuffer, Runtime};
+use crate::raw::{RawBuffer, RawView, Runtime};
 use crate::raw_array::RawArray;
 use crate::wgsl::{
     Scope, Shader, arithmetic_for, check_name, error_at, find_indexing, is_only_indexed, mentions,
@@ -21,6 +21,8 @@ const MAX_COPIED_BYTES: u32 = 64;
 #[derive(Clone, Default)]
 pub struct Environment {
     pub(super) accessors: Vec<Accessor>,
+    /// The name and the one element of each reduction variable.
+    pub(super) results: Vec<(String, RawView)>,
     constants: Vec<Arc<Constant>>,
     functions: Vec<Arc<str>>,
     /// Names for types, which generated WGSL uses.
@@ -239,8 +241,24 @@ impl Environment {
         Ok(())
     }
 
-    /// Refuses two accessors on one buffer, unless both only read.
+    /// Notes that the reduction variable `name` leaves its result in `element`.
+    pub fn note_result(&mut self, name: &str, element: RawView) {
+        self.results.push((name.into(), element));
+    }
+
+    /// Refuses two accessors on one buffer, unless both only read, and two results in one place.
     pub(super) fn check_aliasing(&self) -> Result<()> {
+        let starts_in = |a: &RawView, b: &RawView| {
+            a.layout.offset.wrapping_sub(b.layout.offset) < b.element.size.into()
+        };
+        for (n, (second, b)) in self.results.iter().enumerate() {
+            let overlaps = |(_, a): &&(_, RawView)| {
+                a.storage.aliases(&b.storage) && (starts_in(a, b) || starts_in(b, a))
+            };
+            if let Some((first, _)) = self.results[..n].iter().find(overlaps) {
+                return Err(Error::Aliased { first: first.clone(), second: second.clone() });
+            }
+        }
         for (n, second) in self.accessors.iter().enumerate() {
             let conflicts = |first: &&Accessor| {
                 (first.access, second.access) != (Access::Read, Access::Read)

@@ -39,6 +39,11 @@ pub trait Extension {
         None
     }
 
+    /// The same, if they may give each invocation another result though all give them the same arguments.
+    fn varying_name(&self) -> Option<&str> {
+        None
+    }
+
     /// Declares its code, and imports into `user` what the kernel may call. `prologue` brings the
     /// kernel's constants into a function there.
     fn declare<'a>(

@@ -141,9 +141,13 @@ impl Handler {
 
     /// Says what the kernel reaches of an accessor that this gave out, unless that has been said.
     pub fn reach(&mut self, handle: &Handle, reach: &Arc<Reach>) {
-        if handle.holding != Holding::Variable
-            && let Some(typed) = &mut self.environment.accessors[handle.number].typed
-        {
+        if handle.holding == Holding::Variable {
+            // Only two can overlap, and that error is to have the user's names.
+            if let results @ [_, _, ..] = &mut self.environment.results[..] {
+                let own = results.iter_mut().filter(|(name, _)| *name == handle.spelling());
+                own.for_each(|(name, _)| *name = reach.label.into());
+            }
+        } else if let Some(typed) = &mut self.environment.accessors[handle.number].typed {
             typed.reach.get_or_insert_with(|| Arc::clone(reach));
         }
     }

@@ -142,7 +142,7 @@ fn check_barriers(scope: &Scope<'_>) -> Result<()> {
     }
     let functions: Vec<_> =
         users().filter(|part| part.wrapper.is_none()).map(|part| &*part.text).collect();
-    let collectives = Collectives::among(&functions, std::iter::empty());
+    let collectives = Collectives::among(&functions, std::iter::empty(), &[]);
     for part in users().filter(|part| part.wrapper.is_some()) {
         if let Some(token) = tokens(&part.text).iter().find(|token| collectives.has(token)) {
             let cause = "waits for the whole workgroup, which only the body of `parallel_for_nd_range` can do";

@@ -24,7 +24,7 @@ pub(crate) struct Collectives<'a> {
     names: Vec<&'a str>,
     /// Users' functions that are among them.
     functions: Vec<Function<'a>>,
-    /// Users' global variables, and the functions that use those.
+    /// Users' global variables, the functions that give each invocation its own result, and those that use either.
     stateful: Vec<&'a str>,
 }
 
@@ -47,9 +47,15 @@ impl<'a> Function<'a> {
 
 impl<'a> Collectives<'a> {
     /// The barriers, the group `algorithms`, and those of users' `functions` that call any of them.
-    pub(crate) fn among(functions: &[&'a str], algorithms: impl Iterator<Item = &'a str>) -> Self {
+    /// The functions that are `varying` may give each invocation another result, whatever their arguments.
+    pub(crate) fn among(
+        functions: &[&'a str],
+        algorithms: impl Iterator<Item = &'a str>,
+        varying: &'a [String],
+    ) -> Self {
         let names = BARRIERS.into_iter().chain(algorithms).collect();
-        let mut found = Self { names, functions: Vec::new(), stateful: Vec::new() };
+        let stateful = varying.iter().map(String::as_str).collect();
+        let mut found = Self { names, functions: Vec::new(), stateful };
         let lexed: Vec<_> = functions.iter().map(|text| tokens(text)).collect();
         let all: Vec<_> =
             lexed.iter().flat_map(|tokens| tokens.chunk_by(|_, next| !next.declares)).collect();
@@ -391,7 +397,7 @@ fn the_usual_kernels_need_no_check() {
         "for (var k = 0u; k < n; k++) { for (var j = 0u; j < 9u; j++) { if j > id.x { break; } } workgroupBarrier(); }",
         "for (var k = 0u; k < n; k++) { workgroupBarrier(); if k == id.x { continue; } y[id.x] += 1u; }",
     ] {
-        let collectives = Collectives::among(&[], std::iter::empty());
+        let collectives = Collectives::among(&[], std::iter::empty(), &[]);
         assert_eq!(collectives.may_diverge(body, [64, 1, 1]), Ok(false), "{body}");
     }
 }
@@ -409,7 +415,7 @@ fn a_function_needs_a_check_only_for_what_it_is_given() {
         ("twice(n, 0u); wait(array<u32, 2>(), id.x);", true),
         ("var times = n; set(&times, id.x); twice(times, 0u);", true),
     ] {
-        let collectives = Collectives::among(&[functions], std::iter::empty());
+        let collectives = Collectives::among(&[functions], std::iter::empty(), &[]);
         assert_eq!(collectives.may_diverge(body, [64, 1, 1]), Ok(may_diverge), "{body}");
     }
 }
