@@ -98,7 +98,7 @@ const MISTAKES: &[(&str, &str)] = &[
     ),
     (
         "#[wycl::device] #[derive(Clone, Copy)] enum Fill { None } use Fill::*; gpu!(|v: u32| «None» as u32);",
-        "mismatched types",
+        "with its enum's name",
     ),
     (
         "#[wycl::device] #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)] struct P(u32); #[wycl::device] impl P { fn «max»(&self, other: P) -> P { other } }",
@@ -109,7 +109,10 @@ const MISTAKES: &[(&str, &str)] = &[
         "mismatched types",
     ),
     ("gpu!(|v: u64| «u32::from»(v));", "`u32: From<u64>` is not satisfied"),
-    ("gpu!(|v: u32| { let mut all = 0..v; let sum: u32 = «(&mut all)».sum(); sum });", "through a"),
+    (
+        "gpu!(|v: u32| { let mut all = 0..v; let sum: u32 = (&mut all).«sum»(); sum });",
+        "IteratorBehindMutableReference",
+    ),
     (
         "gpu!(|v: u32| (0..v).map(|n| n.checked_sub(1)).«sum»::<Option<u32>>().is_some());",
         "cannot run on a GPU",

@@ -64,32 +64,42 @@ pub trait SwapsValues {}
 #[diagnostic::do_not_recommend]
 impl<T: Value> SwapsValues for ((), &mut T, &mut T) {}
 
-macro_rules! fallbacks {
-    ($($(#[$doc:meta])* $name:ident [$($generics:tt)*];)*) => {$(
-        $(#[$doc])*
-        pub mod $name {
-            use super::*;
+pub enum Unmarked {}
+pub enum FromLibrary {}
+pub enum Swap {}
 
-            pub enum __WyclCallee {}
-
-            /// It stands for a function whose name is misspelt.
-            #[allow(non_snake_case)]
-            pub fn __WyclCallee() {}
-
-            impl __WyclCallee {
-                pub fn link<$($generics)*>(_: Slot<S>, _: F) -> Entry {
-                    Entry::Library(type_name::<F>)
-                }
-            }
-        }
-    )*};
+impl Unmarked {
+    pub fn link<S: MarkedForTheDevice, F>(_: Slot<S>, _: F) -> Entry {
+        Entry::Own
+    }
 }
 
-fallbacks! {
-    /// What a call finds, where its function has no type of the same name.
-    unmarked [S: MarkedForTheDevice, F];
-    /// The same for a name such as `vec3`.
-    library [S, F: Callable<S>];
-    /// The same for `swap`.
-    swapping [S: SwapsValues, F: Callable<S>];
+impl FromLibrary {
+    pub fn link<S, F: Callable<S>>(_: Slot<S>, _: F) -> Entry {
+        Entry::Library(type_name::<F>)
+    }
+}
+
+impl Swap {
+    pub fn link<S: SwapsValues, F: Callable<S>>(signature: Slot<S>, function: F) -> Entry {
+        FromLibrary::link(signature, function)
+    }
+}
+
+/// It stands for a function that does not exist, so that only the call is reported.
+pub fn misspelt() {}
+
+/// What a call finds, where its function has no type of the same name.
+pub mod unmarked {
+    pub use super::{Unmarked as __WyclCallee, misspelt as __WyclCallee};
+}
+
+/// The same for a name such as `vec3`.
+pub mod library {
+    pub use super::{FromLibrary as __WyclCallee, misspelt as __WyclCallee};
+}
+
+/// The same for `swap`.
+pub mod swapping {
+    pub use super::{Swap as __WyclCallee, misspelt as __WyclCallee};
 }

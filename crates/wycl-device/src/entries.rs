@@ -98,6 +98,19 @@ pub fn type_of<T: Value>(_: Slot<T>) -> Entry {
     named::<T>()
 }
 
+#[diagnostic::on_unimplemented(
+    message = "on a GPU, `None` by itself must be that of `Option`, and this is a `{Self}`",
+    note = "write your variant with its enum's name"
+)]
+pub trait Optional {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Optional for Option<T> {}
+
+pub fn type_of_none<T: Value + Optional>(_: Slot<T>) -> Entry {
+    named::<T>()
+}
+
 pub fn constant<T: Value>(value: T) -> Constant {
     let mut bits = Vec::new();
     T::push_scalars(&value, &mut bits);

@@ -161,7 +161,7 @@ impl<T> Owner for T {}
 /// What methods can be called on. `How` only keeps the impls apart, and is inferred.
 #[diagnostic::on_unimplemented(
     message = "a GPU cannot use a `{Self}`",
-    note = "mark a struct or an enum of yours with `#[wycl::device]`; an iterator cannot be used through a `&mut`"
+    note = "mark a struct or an enum of yours with `#[wycl::device]`"
 )]
 pub trait Receiver<How> {
     /// The type that has the methods. It has no closure in it, and so can leave the function.
@@ -210,6 +210,14 @@ impl<T: Iterable> Receiver<AsIterator> for T {
 #[diagnostic::do_not_recommend]
 impl<How: Lendable, T: Receiver<How> + ?Sized> Receiver<AsLent<How>> for &mut T {
     type Owner = T::Owner;
+}
+
+/// It has no methods.
+pub enum IteratorBehindMutableReference {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Iterable> Receiver<AsLent<AsIterator>> for &mut T {
+    type Owner = IteratorBehindMutableReference;
 }
 
 /// The entry for what a reference to `T` refers to.

@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprLit, ExprParen, Ident, Lit, Member, RangeLimits, Result, Type, UnOp};
 
 use crate::translator::{
-    Capture, Mode, Node, Translator, demand_same, is_capitalised, key, line, pointing, refuse,
+    Capture, Mode, Node, Translator, is_capitalised, key, line, pointing, refuse,
 };
 
 pub(crate) const SELF: &str = "__wycl_self";
@@ -268,8 +268,9 @@ impl Translator<'_> {
                 return Ok(quote!(E::Local(#local)).into());
             }
             if ident == "None" {
-                demand_same(expr, |span| quote_spanned!(span=> ::core::option::Option::None));
-                return Ok(self.with_type(expr, |ty| quote!(E::None(#ty))));
+                let slot = self.tie("typed", expr);
+                let ty = self.link(quote_spanned!(slot.span()=> __wycl::type_of_none(#slot)));
+                return Ok(Node { tree: quote!(E::None(#ty)), slot: Some(slot) });
             }
             if self.mode == Mode::Closure && !is_capitalised(&ident) {
                 return Ok(self.capture(ident, expr));
