@@ -64,3 +64,25 @@ mod large_data {}
 /// fn count(h: &mut wycl::Handler, x: wycl::Buffer<u64>) { h.atomic("x", &x); }
 /// ```
 mod mistakes {}
+
+/// On the device, a method of `Vec2` must not stand in for a user's of that name on `Vec3`:
+/// ```compile_fail,E0277
+/// trait Flat { fn perp_dot(self, other: Self) -> f32; }
+/// impl Flat for glam::Vec3 { fn perp_dot(self, other: Self) -> f32 { self.x * other.z - self.z * other.x } }
+/// let _ = wycl::gpu!(|v: glam::Vec3| v.perp_dot(v));
+/// ```
+/// Before edition 2024, a `mut` variable in a pattern on a reference is a copy:
+/// ```edition2021
+/// # use wycl::prelude::*;
+/// let closure = gpu!(|x: u32| {
+///     let mut pair = (x, 1);
+///     let (mut first, second) = &mut pair;
+///     first += 10;
+///     *second += first;
+///     pair
+/// });
+/// let found = Queue::new().wait()?.upload(&[5u32])?.map(&closure).wait()?;
+/// assert_eq!(found[0], closure.on_host().unwrap()(5));
+/// # Ok::<(), wycl::Error>(())
+/// ```
+mod closures_of_other_kinds {}

@@ -237,7 +237,7 @@ impl NamedOperator {
 }
 
 /// The last argument of a method of `Owner` that has the name of a fold. Unless that is a group, `entry` is that of
-/// [`LastValue`].
+/// `LastValue`.
 pub struct LastArgument<Owner>(pub Slot<Owner>);
 pub struct LastValue;
 

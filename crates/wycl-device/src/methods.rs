@@ -166,6 +166,8 @@ impl<T> Owner for T {}
 pub trait Receiver<How> {
     /// The type that has the methods. It has no closure in it, and so can leave the function.
     type Owner;
+    /// The same through a `&mut`.
+    type LentOwner;
 
     /// Its type, if it is a value.
     fn entry() -> Entry {
@@ -178,7 +180,9 @@ pub enum AsItems {}
 pub enum AsIterator {}
 pub struct AsLent<How>(How);
 
-/// An iterator is not among these, since the device does not keep how far one has come.
+/// It has no methods, since the device does not keep how far an iterator has come.
+pub enum IteratorBehindMutableReference {}
+
 #[diagnostic::on_unimplemented(
     message = "on a GPU, an iterator cannot be used through a reference"
 )]
@@ -186,11 +190,11 @@ pub trait Lendable {}
 
 impl Lendable for AsValue {}
 impl Lendable for AsItems {}
-impl<How> Lendable for AsLent<How> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Value> Receiver<AsValue> for T {
     type Owner = T;
+    type LentOwner = T;
 
     fn entry() -> Entry {
         Entry::Type(T::value_type)
@@ -200,24 +204,19 @@ impl<T: Value> Receiver<AsValue> for T {
 #[diagnostic::do_not_recommend]
 impl<T: Items + ?Sized> Receiver<AsItems> for T {
     type Owner = T::Family;
+    type LentOwner = T::Family;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Iterable> Receiver<AsIterator> for T {
     type Owner = T::Family;
+    type LentOwner = IteratorBehindMutableReference;
 }
 
 #[diagnostic::do_not_recommend]
-impl<How: Lendable, T: Receiver<How> + ?Sized> Receiver<AsLent<How>> for &mut T {
-    type Owner = T::Owner;
-}
-
-/// It has no methods.
-pub enum IteratorBehindMutableReference {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Iterable> Receiver<AsLent<AsIterator>> for &mut T {
-    type Owner = IteratorBehindMutableReference;
+impl<How, T: Receiver<How> + ?Sized> Receiver<AsLent<How>> for &mut T {
+    type Owner = T::LentOwner;
+    type LentOwner = T::LentOwner;
 }
 
 /// The entry for what a reference to `T` refers to.

@@ -106,7 +106,7 @@ macro_rules! primitives {
 
 primitives!(bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, f32, f64);
 
-/// Those of a `+=` or the like. Unless both are primitive, `in_order` is that of [`OtherOperands`].
+/// Those of a `+=` or the like. Unless both are primitive, `in_order` is that of `OtherOperands`.
 pub struct Operands<L, R>(pub Slot<L>, pub Slot<R>);
 pub struct OtherOperands;
 
