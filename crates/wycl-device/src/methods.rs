@@ -184,7 +184,7 @@ pub struct AsLent<How>(How);
 pub enum IteratorBehindMutableReference {}
 
 #[diagnostic::on_unimplemented(
-    message = "on a GPU, an iterator cannot be used through a reference"
+    message = "on a GPU, a reference cannot refer to an iterator or to a `&mut`"
 )]
 pub trait Lendable {}
 
