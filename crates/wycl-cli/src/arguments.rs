@@ -86,6 +86,9 @@ pub(crate) enum Command {
         /// Run only the cases whose names contain TEXT; repeat it to add others
         #[arg(long, value_name = "TEXT")]
         only: Vec<String>,
+        /// Treat the adapter as another: with these tunings, workarounds and faults
+        #[arg(long, value_name = "WORDS", value_delimiter = ',', hide = true)]
+        as_if: Vec<String>,
         /// Run no cases, but random chains of calls for so long, against a model on the host
         #[arg(long, value_name = "SECONDS", conflicts_with_all = ["full", "brief", "only"])]
         chains: Option<u64>,

@@ -28,6 +28,7 @@ use wycl::{Device, Queue};
 use wycl_conformance::{Outcome, Selection};
 use wycl_npy::ValuesReader;
 use wycl_reduce::internal::RawStream;
+use wycl_runtime::internal::as_if;
 
 fn main() -> ExitCode {
     #[cfg(target_os = "linux")]
@@ -133,13 +134,17 @@ fn run(command: &Command) -> Result<()> {
             })
         }
         Command::Histogram(arguments) => histogram::run(arguments),
-        Command::Check { device, chains: Some(seconds), seed, .. } => {
-            check_chains(device.name.as_deref(), Duration::from_secs(*seconds), *seed)
+        Command::Check { device, full, brief, only, as_if: words, chains, seed } => {
+            let selection = Selection { full: *full, brief: *brief, only: only.clone() };
+            if let Some(text) = selection.idle_text() {
+                bail!("no case has {text:?} in its name");
+            }
+            let device = as_if(&select_device(device.name.as_deref())?, words)?;
+            match chains {
+                Some(seconds) => check_chains(&device, Duration::from_secs(*seconds), *seed),
+                None => check(&device, &selection),
+            }
         }
-        Command::Check { device, full, brief, only, .. } => check(
-            device.name.as_deref(),
-            &Selection { full: *full, brief: *brief, only: only.clone() },
-        ),
     }
 }
 
@@ -221,11 +226,8 @@ fn list_devices() -> Result<()> {
     Ok(())
 }
 
-fn check(device: Option<&str>, selection: &Selection) -> Result<()> {
-    if let Some(text) = selection.idle_text() {
-        bail!("no case has {text:?} in its name");
-    }
-    let (device, bar) = (select_device(device)?, ProgressBar::no_length());
+fn check(device: &Device, selection: &Selection) -> Result<()> {
+    let bar = ProgressBar::no_length();
     let report = |name: &str, outcome: &Outcome, total: usize| {
         bar.set_length(total as u64);
         bar.inc(1);
@@ -233,18 +235,17 @@ fn check(device: Option<&str>, selection: &Selection) -> Result<()> {
             let _ = bar.suspend(|| writeln!(stdout(), "{remark}"));
         }
     };
-    let tally = wycl_conformance::run_on_threads(&device, selection, report)?;
+    let tally = wycl_conformance::run_on_threads(device, selection, report)?;
     bar.finish_and_clear();
     let printed = writeln!(stdout(), "{tally}");
     ensure!(tally.failed == 0, "{device} failed {} cases", tally.failed);
     Ok(printed?)
 }
 
-fn check_chains(device: Option<&str>, duration: Duration, seed: Option<u64>) -> Result<()> {
-    let device = select_device(device)?;
+fn check_chains(device: &Device, duration: Duration, seed: Option<u64>) -> Result<()> {
     let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000);
     let _ = writeln!(stderr(), "first seed: {seed}");
-    let (coverage, mismatch) = wycl_conformance::run_chains(&device, seed, duration)?;
+    let (coverage, mismatch) = wycl_conformance::run_chains(device, seed, duration)?;
     let failure = mismatch.as_ref().map_or(String::new(), |report| format!("FAILED {report}\n"));
     let printed = writeln!(stdout(), "{failure}{coverage}");
     ensure!(mismatch.is_none(), "{device} failed a chain");

@@ -107,6 +107,15 @@ impl Bench {
         }
     }
 
+    /// A new queue, on the adapter as it is treated under these `words`.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) async fn as_if(&self, words: &[&str]) -> Checked<Queue> {
+        if self.native.device().backend() == "noop" {
+            return Err(Failure::Lacks("a driver"));
+        }
+        Ok(Queue::on(&wycl_runtime::internal::as_if(self.native.device(), words)?).await?)
+    }
+
     pub(crate) fn queues(&self) -> [&Queue; 3] {
         [&self.native, &self.portable, &self.cramped]
     }

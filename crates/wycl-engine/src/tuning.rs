@@ -3,8 +3,8 @@
 
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
-use wycl_runtime::internal::{Binding, Compiler, Runtime};
-use wycl_runtime::{DeviceKind, Error, Queue};
+use wycl_runtime::internal::{Binding, Compiler, Runtime, Workaround};
+use wycl_runtime::{Capabilities, DeviceKind, Error, Queue};
 
 /// What a device allows.
 #[derive(Clone, Debug)]
@@ -38,7 +38,10 @@ impl Limits {
             binding_bytes: capabilities.max_binding_bytes.min(capabilities.max_buffer_bytes)
                 - Binding::SLACK,
             buffer_bytes: capabilities.max_buffer_bytes,
-            group_size: capabilities.max_group_size,
+            group_size: match queue.needs(Workaround::SmallGroups) {
+                true => capabilities.max_group_size.min(Capabilities::portable().max_group_size),
+                false => capabilities.max_group_size,
+            },
             groups: u64::from(capabilities.max_groups).pow(2),
             local_bytes: capabilities.max_local_memory_bytes,
             loop_trips: if is_software { Self::SOFTWARE_LOOP_TRIPS } else { 1 << 20 },

@@ -64,6 +64,7 @@ pub fn with_walk_from(
     run_axis: &Axis,
     first_output: u32,
 ) -> Params {
+    let params = params.visiting(space.outputs().saturating_mul(space.elements_each()));
     let (index_base, position_base) = (space.bounds(INDEX).0, space.bounds(POSITION).0);
     let mut origin = Axis { len: space.origin[LIMITED], ..Axis::default() };
     for (n, input) in source.windows(space).enumerate() {

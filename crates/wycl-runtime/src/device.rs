@@ -39,6 +39,10 @@ pub struct Device {
     /// The fewest invocations of a sub-group, if those have barriers, and otherwise 0.
     pub(crate) least_sub_group: u32,
     pub(crate) compiler: Compiler,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) workarounds: crate::workarounds::Workarounds,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) pretence: crate::pretence::Pretence,
 }
 
 impl Device {
@@ -128,6 +132,14 @@ impl Device {
     /// The adapter's real limits and optional features.
     pub fn capabilities(&self) -> &Capabilities {
         &self.capabilities
+    }
+
+    /// Its kind, or the one that it poses as.
+    pub(crate) fn class(&self) -> DeviceKind {
+        cfg_select! {
+            target_family = "wasm" => self.kind,
+            _ => self.pretence.kind.unwrap_or(self.kind),
+        }
     }
 
     /// Opens the adapter with at most the `wanted` capabilities.

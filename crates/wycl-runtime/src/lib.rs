@@ -26,6 +26,8 @@ mod origin;
 mod pending;
 mod plan;
 mod prefix;
+#[cfg(not(target_family = "wasm"))]
+mod pretence;
 mod queue;
 mod raw;
 mod raw_array;
@@ -35,6 +37,7 @@ pub mod wgpu30;
 #[cfg(feature = "wgpu31")]
 pub mod wgpu31;
 mod wgsl;
+mod workarounds;
 
 pub use array::Array;
 pub use buffer::Buffer;
@@ -82,12 +85,16 @@ pub mod internal {
     pub use crate::error::{OffsetFault, check_limit};
     pub use crate::few::sort_few;
     pub use crate::gpu::{Arguments, Binding, Bound, Job, Params, Pipeline, Storage};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::gpu::{Killed, Submitted};
     pub use crate::layout::{Layout, PerAxis, element_count, resolve_axes};
     pub use crate::length::{Copying, Leftovers, Length};
     pub use crate::origin::{Mistake, Origin, blaming};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::pending::block_on;
     pub use crate::pending::{BoxFuture, MaybeSend, MaybeSync, pending, started};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::pretence::{TUNINGS, as_if};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
     pub use crate::raw_array::{Change, Convert, RawArray, is_slowest, loses_length};
     pub use crate::view::raw_place;
@@ -97,6 +104,7 @@ pub mod internal {
         Alignment, Scope, Shader, Signature, Words, check_name, faults_in, has_loops, mentions,
         panic_number, raising,
     };
+    pub use crate::workarounds::Workaround;
 
     /// For the npm package, which works on JavaScript's own objects.
     #[cfg(all(feature = "browser", target_family = "wasm"))]

@@ -12,6 +12,7 @@ use crate::error::check_limit;
 use crate::gpu::{Pipeline, Storage};
 use crate::layout::{Layout, element_count, resolve_range};
 use crate::wgsl::{Scope, Shader};
+use crate::workarounds::Workaround;
 use crate::{DeviceKind, Error, Order, Queue, Result};
 
 /// Generated load and store code grows with the element, and must fit the smallest binding.
@@ -172,6 +173,17 @@ pub trait Runtime {
     /// The class of device to tune for.
     fn tuned_for(&self) -> DeviceKind;
 
+    /// Whether the device gets this `workaround`.
+    fn needs(&self, workaround: Workaround) -> bool;
+
+    /// What it has given the device so far.
+    #[cfg(not(target_family = "wasm"))]
+    fn submitted(&self) -> crate::gpu::Submitted;
+
+    /// Leaves something out of the next submission, as a watchdog would. Only a queue with receipts does so.
+    #[cfg(not(target_family = "wasm"))]
+    fn kill_next(&self, killed: crate::gpu::Killed);
+
     /// What compiles the shaders.
     fn compiler(&self) -> Compiler;
 
@@ -207,7 +219,11 @@ impl Runtime for Queue {
         files: Files,
         build: &dyn Fn(&mut Shader, &mut Scope<'static>) -> Result<()>,
     ) -> Result<Arc<Pipeline>> {
-        let compile = || self.context.compile(Shader::around(files, build)?);
+        let compile = || {
+            #[cfg(not(target_family = "wasm"))]
+            let files = self.context.variant_of(files);
+            self.context.compile(Shader::around(files, build)?)
+        };
         self.context.pipelines.get_or_make(key, compile)
     }
 
@@ -216,7 +232,21 @@ impl Runtime for Queue {
     }
 
     fn tuned_for(&self) -> DeviceKind {
-        *self.context.tuned_for.get().unwrap_or(&self.device().kind())
+        self.context.tuned_for()
+    }
+
+    fn needs(&self, workaround: Workaround) -> bool {
+        self.context.needs(workaround)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn submitted(&self) -> crate::gpu::Submitted {
+        *crate::gpu::lock(&self.context.submitted)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn kill_next(&self, killed: crate::gpu::Killed) {
+        *crate::gpu::lock(&self.context.receipts.killed) = Some(killed);
     }
 
     fn compiler(&self) -> Compiler {
@@ -255,6 +285,6 @@ impl Runtime for Queue {
     }
 
     fn tune_for(&self, kind: DeviceKind) {
-        self.context.tuned_for.get_or_init(|| kind);
+        self.context.imposed_kind.get_or_init(|| kind);
     }
 }

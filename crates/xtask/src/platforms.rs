@@ -9,8 +9,9 @@ use xshell::{Cmd, Shell, cmd};
 use crate::wine::Wine;
 use crate::{setup, target_dir, timed, web};
 
-const STEPS: [&str; 11] = [
+const STEPS: [&str; 12] = [
     "lavapipe",
+    "as-others",
     "gl-and-wgpu-30",
     "swiftshader",
     "chromium",
@@ -23,6 +24,17 @@ const STEPS: [&str; 11] = [
     "packages",
 ];
 const BRIEF_STEPS: [&str; 3] = ["dx12", "metal-types", "metal-run"];
+
+/// Each tuning at each size of workgroup memory, and each workaround. Those that rewrite shaders or submissions are
+/// independent of each other and of the tuning, so they share runs.
+const PRETENCES: [&str; 6] = [
+    "software,16-kib,watchdog,receipts,short-bindings,exact-halves,flushed-halves",
+    "software,32-kib,exchanged-stores,hidden-dividends,asked-sub-groups,no-indirect",
+    "integrated,16-kib",
+    "integrated,32-kib,small-groups,receipts",
+    "discrete,16-kib",
+    "discrete,32-kib",
+];
 
 /// Cases for each operator, for each kernel, and for users' WGSL.
 const BRIEF_CASES: [&str; 25] = [
@@ -126,7 +138,10 @@ pub(crate) fn run(shell: &Shell, steps: &[&str], is_brief: bool) -> Result<()> {
     let usual: &[&str] = if is_brief { &BRIEF_STEPS } else { &STEPS };
     for &step in if steps.is_empty() { usual } else { steps } {
         timed(step, || match step {
-            "lavapipe" => lavapipe(shell),
+            "lavapipe" => lavapipe(shell, &["--full"]),
+            "as-others" => {
+                PRETENCES.iter().try_for_each(|words| lavapipe(shell, &["--as-if", words]))
+            }
             "gl-and-wgpu-30" => ignored_tests(shell),
             "swiftshader" => swiftshader(shell),
             "chromium" => chromium(shell),
@@ -234,10 +249,12 @@ fn fxc_times(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-fn lavapipe(shell: &Shell) -> Result<()> {
+fn lavapipe(shell: &Shell, flags: &[&str]) -> Result<()> {
     setup::install(shell, "a software adapter", &setup::SOFTWARE_ADAPTER)?;
     let wycl = helper(shell)?.with_file_name("wycl");
-    Ok(cmd!(shell, "{wycl} check --full --device llvmpipe").env("WGPU_BACKEND", "vulkan").run()?)
+    Ok(cmd!(shell, "{wycl} check {flags...} --device llvmpipe")
+        .env("WGPU_BACKEND", "vulkan")
+        .run()?)
 }
 
 fn ignored_tests(shell: &Shell) -> Result<()> {

@@ -53,10 +53,13 @@ mod statistics;
 mod stored;
 mod streams;
 mod sub_groups;
+#[cfg(not(target_family = "wasm"))]
+mod submissions;
 mod tops;
 mod versions;
 mod whole;
 mod windows;
+mod workarounds;
 
 use crate::harness::Case;
 
@@ -122,6 +125,9 @@ pub(crate) fn all() -> Vec<Case> {
         graphs::cases,
         options::cases,
         streams::cases,
+        #[cfg(not(target_family = "wasm"))]
+        submissions::cases,
+        workarounds::cases,
         crate::chains::cases,
     ];
     let alone = alone.iter().flat_map(|cases| cases());

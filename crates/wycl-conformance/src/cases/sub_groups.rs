@@ -21,7 +21,14 @@ struct Seen {
 }
 
 async fn ids_shuffles_votes_and_folds(bench: &Bench) -> Checked {
-    let queue = &bench.native;
+    #[cfg(not(target_family = "wasm"))]
+    if bench.native.device().backend() == "vulkan" {
+        check_ids_and_algorithms(&bench.as_if(&["asked-sub-groups"]).await?).await?;
+    }
+    check_ids_and_algorithms(&bench.native).await
+}
+
+async fn check_ids_and_algorithms(queue: &Queue) -> Checked {
     if !queue.capabilities().sub_groups {
         return Err(Failure::Lacks("sub-groups"));
     }

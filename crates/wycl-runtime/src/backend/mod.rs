@@ -58,6 +58,9 @@ pub enum Api {
 pub(crate) enum Role {
     /// Anything on the device.
     Data,
+    /// The same, but for the arguments of indirect calls.
+    #[cfg(not(target_family = "wasm"))]
+    DirectData,
     /// The host writes it. It is mapped from the start.
     #[cfg_attr(target_family = "wasm", allow(dead_code))]
     Upload,

@@ -55,6 +55,13 @@ impl Context {
 
     fn create_at_once(&self, size: u64, role: Role) -> Result<Arc<Memory>> {
         self.count_object();
+        #[cfg(not(target_family = "wasm"))]
+        let role = match role {
+            Role::Data if self.needs(crate::workarounds::Workaround::NoIndirect) => {
+                Role::DirectData
+            }
+            role => role,
+        };
         let made = self.guarded(|backend| backend.create_buffer(size, role))?;
         self.fresh_bytes.fetch_add(size + OVERHEAD_BYTES, Ordering::Relaxed);
         Ok(self.memory(made, size, Copies { can_be_source: true, can_be_target: true }))

@@ -21,7 +21,11 @@ pub struct Params {
     names: Vec<(&'static str, Range<usize>)>,
     values: Vec<u32>,
     pub(super) grid: [u32; 2],
+    pub(super) elements: u64,
 }
+
+/// What a workgroup is taken to visit, unless its kernel says more.
+const ELEMENTS_OF_A_GROUP: u64 = 1024;
 
 impl Params {
     /// The `wycl_Grid` of `groups` workgroups, at most `max_groups` squared.
@@ -29,11 +33,19 @@ impl Params {
         let height = groups.div_ceil(max_groups.into()).max(1);
         let width = groups.div_ceil(height);
         let (names, values) = (Vec::with_capacity(32), Vec::with_capacity(128));
-        Self { names, values, grid: [width as u32, height as u32] }
+        let elements = groups.saturating_mul(ELEMENTS_OF_A_GROUP);
+        Self { names, values, grid: [width as u32, height as u32], elements }
             .word("groups", groups)
             .word("width", width)
             .word("height", height)
             .word("zero", 0u32)
+    }
+
+    /// Says that the dispatch visits so many `elements`, by which submissions are sized.
+    #[inline]
+    pub fn visiting(mut self, elements: u64) -> Self {
+        self.elements = self.elements.max(elements);
+        self
     }
 
     /// Sets a `u32` to the low word of `value`.

@@ -15,6 +15,7 @@ use super::bind::BINDING_ALIGNMENT;
 use super::context::NO_MORE_WORK;
 use super::journal::{Call, Entry};
 use super::storage::Memory;
+use super::submission::Submission;
 use super::turn::Turns;
 use super::work::Step;
 use super::{Context, Verdict, Work, lock};
@@ -22,12 +23,6 @@ use crate::backend::{Api, Callback, Command, Handle, Role};
 use crate::origin::Mistake;
 use crate::{Error, Result};
 
-/// A batch is full at this many commands, or when its calls touch this many bytes. Either is about
-/// a millisecond of a fast GPU's time at most, beside which a submission costs little.
-const FULL_COMMANDS: usize = 128;
-const FULL_BYTES: u64 = 4 << 30;
-/// A copy ends a pass, and Metal allows an encoder only about 2,000 of those.
-const MAX_COPIES: usize = 512;
 const SHARED_UNIFORM_BYTES: u64 = 256 << 10;
 
 #[derive(Default)]
@@ -58,10 +53,11 @@ struct Open {
 
 #[derive(Default)]
 struct Batch {
-    /// Usually one.
+    /// One, unless a call is long.
     submissions: Vec<Submission>,
     commands: usize,
     bytes: u64,
+    elements: u64,
     calls: Vec<Call>,
     /// What those add to the log.
     notes: u64,
@@ -80,16 +76,6 @@ struct Batch {
     /// whatever the program does next.
     is_due: bool,
     ticket: Arc<Ticket>,
-}
-
-#[derive(Default)]
-struct Submission {
-    commands: Vec<Command>,
-    copies: usize,
-    /// New bytes for the shared uniform buffer, and their place.
-    uniforms: Vec<u8>,
-    uniforms_at: usize,
-    timer: Option<Handle>,
 }
 
 enum Action {
@@ -189,9 +175,13 @@ impl Context {
         let mut open = lock(&self.batcher.open);
         let mut batch = open.batch.take().unwrap_or_else(Batch::opened);
         let capacity = self.batcher.uniforms.get().map_or(0, |memory| memory.size as usize);
+        let budget = self.budget();
         for step in steps {
+            let elements = step.elements.min(budget.elements);
+            batch.elements += elements;
+            // A timer must stay within one submission.
             if timer.is_none()
-                && batch.submissions.last().is_some_and(|last| last.copies >= MAX_COPIES)
+                && batch.submissions.last().is_some_and(|last| !last.has_room(elements, budget))
             {
                 batch.submissions.push(Submission::default());
             }
@@ -201,9 +191,7 @@ impl Context {
             {
                 *offsets = open.place(uniforms, capacity, &mut batch.submissions);
             }
-            let submission = batch.submissions.last_mut().expect("a batch has a submission");
-            submission.copies += usize::from(matches!(command, Command::Copy { .. }));
-            submission.commands.push(command);
+            batch.submissions.last_mut().expect("a batch has a submission").push(command, elements);
             if cfg!(target_family = "wasm") {
                 batch.memories.extend(step.uses.iter().map(|(memory, _)| Arc::clone(memory)));
             }
@@ -222,8 +210,11 @@ impl Context {
         batch.submissions.iter_mut().for_each(|submission| submission.timer.clone_from(&timer));
         // An adopted device's owner submits too, and GL holds its one context during a wait.
         let shares = !self.is_adopted() && self.device.api != Api::Gl;
+        let is_full = batch.commands >= budget.commands
+            || batch.bytes >= budget.bytes
+            || batch.elements >= budget.elements;
         let due = match is_held {
-            _ if batch.commands >= FULL_COMMANDS || batch.bytes >= FULL_BYTES => Due::Now,
+            _ if is_full => Due::Now,
             true => Due::Later,
             false if !shares || batch.compiles => Due::Now,
             false if batch.is_due => Due::Later,
@@ -291,20 +282,19 @@ impl Context {
 
     #[cfg(not(target_family = "wasm"))]
     pub(super) fn submit_even_nothing(self: &Arc<Self>) -> Result<Sent> {
-        self.submit_with(|_| ())
+        self.sent(&self.open_ticket(false))
     }
 
     pub(super) fn submit_to_empty_log(self: &Arc<Self>) -> Result<Sent> {
-        self.submit_with(|batch| batch.empties_log = true)
+        self.sent(&self.open_ticket(true))
     }
 
-    fn submit_with(self: &Arc<Self>, change: fn(&mut Batch)) -> Result<Sent> {
+    /// That of the open batch, which is opened if there is none.
+    pub(super) fn open_ticket(&self, empties_log: bool) -> Arc<Ticket> {
         let mut open = lock(&self.batcher.open);
         let batch = open.batch.get_or_insert_with(Batch::opened);
-        change(batch);
-        let ticket = Arc::clone(&batch.ticket);
-        drop(open);
-        self.sent(&ticket)
+        batch.empties_log |= empties_log;
+        Arc::clone(&batch.ticket)
     }
 
     /// Sends the open batch, if there is one.
@@ -339,6 +329,13 @@ impl Context {
 
     /// Gives the batch's calls to the journal. If that needs the log to settle them, the batch ends by emptying it.
     fn enter_in_journal(self: &Arc<Self>, batch: &mut Batch) -> Result<()> {
+        #[cfg(not(target_family = "wasm"))]
+        let receipts = {
+            let receipts = self.receipts.ask_for(&mut batch.submissions);
+            let is_download = |mapping: &Mapping| mapping.role == Role::Download;
+            batch.empties_log |= receipts > 0 && batch.mappings.iter().any(is_download);
+            receipts
+        };
         let journal = self.journal();
         let waiting = journal.recorded.waiting();
         // Recorded plans that have run come before this batch. In a browser any batch may fail.
@@ -358,7 +355,18 @@ impl Context {
             log = Some((readback, journal.recorded.start_emptying()));
         });
         let (calls, ticket) = (std::mem::take(&mut batch.calls), Arc::clone(&batch.ticket));
-        journal.push(Entry { calls, ticket, log, may_fail: batch.may_fail || waiting > 0 });
+        journal.push(Entry {
+            calls,
+            ticket,
+            log,
+            may_fail: batch.may_fail || waiting > 0,
+            #[cfg(not(target_family = "wasm"))]
+            receipts,
+        });
+        #[cfg(not(target_family = "wasm"))]
+        if receipts > 0 {
+            self.receipts.kill_if_told(&mut batch.submissions[0].commands);
+        }
         outcome
     }
 
@@ -368,9 +376,10 @@ impl Context {
         let (submission, verdict) = self.guarded(|backend| {
             for action in self.batcher.line_up(actions) {
                 match action {
-                    Action::Submit(Submission {
-                        commands, uniforms, uniforms_at, timer, ..
-                    }) => {
+                    Action::Submit(submission) => {
+                        #[cfg(not(target_family = "wasm"))]
+                        lock(&self.submitted).add(&submission);
+                        let Submission { commands, uniforms, uniforms_at, timer, .. } = submission;
                         let memory = self.batcher.uniforms.get().filter(|_| !uniforms.is_empty());
                         if let Some(memory) = memory {
                             backend.write_buffer(&memory.handle, uniforms_at as u64, &uniforms);

@@ -14,6 +14,7 @@ use super::wrapped::Wrapped;
 use super::{Pipeline, Verdict};
 use crate::backend::Backend;
 use crate::cache::Cache;
+use crate::workarounds::Workaround;
 use crate::{Capabilities, Device, DeviceKind, Error, Result};
 
 const CACHED_PIPELINES: usize = 512;
@@ -25,7 +26,7 @@ pub(crate) struct Context {
     pub(crate) device: Device,
     pub(crate) backend: Arc<dyn Backend>,
     pub(crate) capabilities: Capabilities,
-    pub(crate) tuned_for: OnceLock<DeviceKind>,
+    pub(crate) imposed_kind: OnceLock<DeviceKind>,
     #[cfg(not(target_family = "wasm"))]
     pub(crate) imposed_tuning: crate::raw::ImposedTuning,
     pub(super) is_profiling: std::sync::atomic::AtomicBool,
@@ -38,8 +39,12 @@ pub(crate) struct Context {
     /// Held while a call joins the queue, so that late errors follow the order of the commands.
     pub(super) order: Turns,
     pub(super) batcher: Batcher,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) submitted: Mutex<super::submission::Submitted>,
     pub(super) journal: Mutex<Journal>,
     pub(super) log: OnceLock<Log>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) receipts: super::receipts::Receipts,
     pub(super) wrapped: Mutex<Wrapped>,
     #[cfg(not(target_family = "wasm"))]
     pub(super) poller: super::poller::Poller,
@@ -64,15 +69,24 @@ impl Owner {
         backend: Arc<dyn Backend>,
         capabilities: Capabilities,
     ) -> Self {
+        #[cfg(not(target_family = "wasm"))]
+        let capabilities = {
+            let mut lowered = capabilities;
+            device.workarounds.limit(&mut lowered);
+            lowered
+        };
         // Other devices share the host's memory.
         let has_own_memory = device.kind() == DeviceKind::DiscreteGpu;
         let (data_bytes, download_bytes) =
             if has_own_memory { (1 << 30, 256 << 20) } else { (256 << 20, 64 << 20) };
         let context = Context {
+            imposed_kind: cfg_select! {
+                target_family = "wasm" => OnceLock::new(),
+                _ => device.pretence.kind.map(OnceLock::from).unwrap_or_default(),
+            },
             device,
             backend,
             capabilities,
-            tuned_for: OnceLock::new(),
             #[cfg(not(target_family = "wasm"))]
             imposed_tuning: Default::default(),
             is_profiling: false.into(),
@@ -87,6 +101,10 @@ impl Owner {
             batcher: Batcher::default(),
             journal: Mutex::default(),
             log: OnceLock::new(),
+            #[cfg(not(target_family = "wasm"))]
+            receipts: Default::default(),
+            #[cfg(not(target_family = "wasm"))]
+            submitted: Mutex::default(),
             wrapped: Mutex::default(),
             #[cfg(not(target_family = "wasm"))]
             poller: Default::default(),
@@ -132,6 +150,14 @@ impl Drop for Owner {
 impl Context {
     pub(crate) fn is_adopted(&self) -> bool {
         self.device.adapter.is_none()
+    }
+
+    pub(crate) fn tuned_for(&self) -> DeviceKind {
+        *self.imposed_kind.get().unwrap_or(&self.device.kind)
+    }
+
+    pub(crate) fn needs(&self, workaround: Workaround) -> bool {
+        self.device.workarounds().has(workaround)
     }
 
     /// Marks the device lost, and returns the error for the first cause given.

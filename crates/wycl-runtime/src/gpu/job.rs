@@ -18,6 +18,7 @@ use crate::{Element, Event, Order, Plan, Queue, Result};
 pub(super) struct Dispatch {
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) grid: [u32; 2],
+    pub(super) elements: u64,
     /// The parameters and the constants, each padded to 16 bytes.
     pub(super) uniforms: [Vec<u8>; 2],
     pub(super) bindings: Vec<Binding>,
@@ -134,6 +135,7 @@ impl Job {
         self.drafts.push(Draft::Dispatch(Dispatch {
             pipeline,
             grid: params.grid,
+            elements: params.elements,
             uniforms,
             bindings,
             settable: arguments.settable,

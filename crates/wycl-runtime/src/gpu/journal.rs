@@ -23,6 +23,8 @@ pub(super) struct Journal {
     /// The batches that have yet to be settled.
     entries: VecDeque<Entry>,
     pub(super) recorded: Recorded,
+    #[cfg(not(target_family = "wasm"))]
+    owed: super::receipts::Owed,
     /// Each buffer that has marks holds a clone.
     token: Arc<()>,
     /// Those of them that the device's owner has, and may wrap again.
@@ -47,6 +49,8 @@ pub(super) struct Entry {
     pub(super) log: Option<(Readback, Past)>,
     /// Whether it may have an error even if the batch is accepted. Notes alone give none, or each would call for more.
     pub(super) may_fail: bool,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) receipts: u32,
 }
 
 impl Journal {
@@ -143,6 +147,8 @@ impl Context {
                 ticket: Arc::new(ticket),
                 log: None,
                 may_fail: true,
+                #[cfg(not(target_family = "wasm"))]
+                receipts: 0,
             });
         }
     }
@@ -165,8 +171,11 @@ impl Context {
             (sent, _) => sent.map(|()| Notes::default()),
         };
 
+        #[cfg(not(target_family = "wasm"))]
+        let notes = self.check_receipts(&mut journal.owed, first.receipts, notes);
+
         let Entry { calls, ticket, log, .. } = journal.entries.pop_front()?;
-        let (Notes { of_plans, of_calls }, refusal) = match notes {
+        let (Notes { of_plans, of_calls, .. }, refusal) = match notes {
             Ok(notes) => (notes, None),
             Err(error) => (Notes::default(), Some(error)),
         };

@@ -16,10 +16,11 @@ use crate::wgsl::{FAULTS, fault};
 use crate::{Error, Result};
 
 const MAX_BYTES: u64 = 4 << 20;
-/// The faults, and last the number of notes.
+/// The faults, and last the word of the receipts and the number of notes.
 const HEAD_BYTES: u64 = 64;
 const NOTE_BYTES: u64 = 16;
-const _: () = assert!(4 * FAULTS.len() < HEAD_BYTES as usize);
+pub(super) const RECEIPTS_WORD: usize = HEAD_BYTES as usize / 4 - 2;
+const _: () = assert!(FAULTS.len() <= RECEIPTS_WORD);
 
 pub(super) struct Log {
     storage: Arc<Storage>,
@@ -53,13 +54,20 @@ pub(super) struct Notes {
     pub(super) of_plans: Vec<(u32, Vec<Note>)>,
     /// Those of the calls that wycl submitted.
     pub(super) of_calls: Vec<Note>,
+    /// Their word, if the log was read.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) receipts: Option<u32>,
 }
 
 impl Notes {
     pub(super) fn parse(bytes: &[u8]) -> Self {
         let (head, notes) = bytes.split_at(HEAD_BYTES as usize);
         let count: u32 = bytemuck::pod_read_unaligned(&head[head.len() - 4..]);
-        let mut parsed = Self::default();
+        let mut parsed = Self {
+            #[cfg(not(target_family = "wasm"))]
+            receipts: Some(bytemuck::pod_read_unaligned(&head[4 * RECEIPTS_WORD..][..4])),
+            ..Self::default()
+        };
         for note in notes.chunks_exact(NOTE_BYTES as usize).take(count as usize) {
             match bytemuck::pod_read_unaligned(note) {
                 note @ Note { stamp: 0, .. } => parsed.of_calls.push(note),

@@ -24,11 +24,14 @@ mod pipeline;
 mod poller;
 mod pool;
 mod readback;
+#[cfg(not(target_family = "wasm"))]
+mod receipts;
 mod recorded;
 mod region;
 mod schedule;
 mod scratch;
 mod storage;
+mod submission;
 mod submit;
 mod texture;
 mod timer;
@@ -51,10 +54,14 @@ pub use effect::Bound;
 pub use job::Job;
 pub use pipeline::Pipeline;
 pub(crate) use readback::Incoming;
+#[cfg(not(target_family = "wasm"))]
+pub use receipts::Killed;
 pub(crate) use recorded::{InUse, Stamp};
 pub(crate) use schedule::Schedule;
 pub(crate) use storage::Copies;
 pub use storage::Storage;
+#[cfg(not(target_family = "wasm"))]
+pub use submission::Submitted;
 pub(crate) use texture::Texels;
 pub(crate) use upload::WRITE_CHUNK_BYTES;
 pub(crate) use verdict::Verdict;

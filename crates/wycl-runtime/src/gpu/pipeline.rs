@@ -28,6 +28,8 @@ pub struct Pipeline {
     /// A bit for each kind of fault that it may find.
     pub(super) reports: u32,
     pub(super) verdict: Verdict,
+    /// Whether it has loops whose trips no planner has counted.
+    pub(super) has_open_loops: bool,
     /// Whether the driver has yet to compile it, on a thread of its own, at its first dispatch.
     pub(super) compiles_late: AtomicBool,
 }
@@ -37,6 +39,15 @@ impl Context {
     pub(crate) fn cuts_loops(&self) -> bool {
         self.device.compiler == Compiler::Llvmpipe
             || (cfg!(target_family = "wasm") && self.device.kind() == DeviceKind::Cpu)
+    }
+
+    /// The kernel that this device gets for the one in `files`.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn variant_of(&self, files: wycl_shaders::Files) -> wycl_shaders::Files {
+        use wycl_shaders::runtime::{ASKING_SUB_GROUP_KERNEL, SUB_GROUP_KERNEL};
+
+        let asks = self.needs(crate::workarounds::Workaround::AskedSubGroups);
+        if asks && files == SUB_GROUP_KERNEL { ASKING_SUB_GROUP_KERNEL } else { files }
     }
 
     pub(crate) fn compile(&self, shader: Shader) -> Result<Pipeline> {
@@ -102,7 +113,9 @@ impl Context {
             check_limit(what, self.backend.nesting(&source), MAX_NESTING)?;
         }
         let mended = self.mend(&shader, &source)?;
-        let Shader { source_map, interface, .. } = shader;
+        #[cfg(not(target_family = "wasm"))]
+        let mended = self.device.pretence.spoil(mended.as_ref().unwrap_or(&source)).or(mended);
+        let Shader { source_map, interface, has_open_loops, .. } = shader;
         #[cfg(not(target_family = "wasm"))]
         if std::env::var_os("WYCL_PRINT_WGSL").is_some() {
             eprintln!("// A shader of wycl's.\n{}", mended.as_ref().unwrap_or(&source));
@@ -132,14 +145,24 @@ impl Context {
         let (handle, linked) = built.map_err(|error| self.device.compiler.explain(error))?;
         verdict.merge(&linked);
         let compiles_late = (self.device.compiler == Compiler::Llvmpipe).into();
-        Ok(Pipeline { handle, id: unique_id(), interface, reports, verdict, compiles_late })
+        Ok(Pipeline {
+            handle,
+            id: unique_id(),
+            interface,
+            reports,
+            verdict,
+            has_open_loops,
+            compiles_late,
+        })
     }
 
     /// The `source` of `shader` without what the device's compiler gets wrong, if there is any such thing.
     #[cfg(not(target_family = "wasm"))]
     fn mend(&self, shader: &Shader, source: &str) -> Result<Option<String>> {
         let (compiler, is_users) = (self.device.compiler, |at| shader.source_map.is_users(at));
-        let Some(guarded) = crate::wgsl::guard(compiler, source, &is_users) else {
+        let Some(guarded) =
+            crate::wgsl::guard(compiler, self.device.workarounds(), source, &is_users)
+        else {
             return self.backend.mend(compiler, source, &is_users);
         };
         let mended = self
@@ -151,6 +174,7 @@ impl Context {
     #[cfg(target_family = "wasm")]
     fn mend(&self, shader: &Shader, source: &str) -> Result<Option<String>> {
         let is_users = |at| shader.source_map.is_users(at);
-        Ok(crate::wgsl::guard(self.device.compiler, source, &is_users).map(|guarded| guarded.text))
+        Ok(crate::wgsl::guard(self.device.compiler, self.device.workarounds(), source, &is_users)
+            .map(|guarded| guarded.text))
     }
 }

@@ -206,6 +206,10 @@ impl Context {
             _ if !may_block() => WAIT_SLICE,
             // A software adapter needs the core for itself.
             _ if waited < SPIN && self.device.kind() != DeviceKind::Cpu => Duration::ZERO,
+            // It may be on a battery, which naps would drain.
+            _ if matches!(self.device.kind(), DeviceKind::IntegratedGpu | DeviceKind::Other) => {
+                WAIT_SLICE
+            }
             // Windows takes a timeout in whole milliseconds, so there a nap would be a busy loop.
             _ if waited < WAIT_SLICE && !cfg!(windows) => NAP,
             _ => WAIT_SLICE,

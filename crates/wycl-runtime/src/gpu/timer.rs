@@ -48,7 +48,12 @@ impl Queue {
         let (mut job, resolved) =
             (Job::new(&self), self.context.create_buffer(16, Role::Timestamps)?);
         let command = Command::ReadTimer { timer, to: resolved.handle.clone() };
-        job.drafts.push(Draft::Ready(Step { command, uses: Vec::new(), uniforms: None }));
+        job.drafts.push(Draft::Ready(Step {
+            command,
+            uses: Vec::new(),
+            uniforms: None,
+            elements: 0,
+        }));
         let readback = job.read_back(&resolved, 0..16)?;
         let incoming = job.run_with(readback)?;
         incoming.arrive().await?;

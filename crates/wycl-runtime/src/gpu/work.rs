@@ -41,6 +41,8 @@ pub(super) struct Step {
     /// A dispatch's parameters and constants, if they have yet to get a place in the queue's
     /// shared uniform buffer.
     pub(super) uniforms: Option<[Vec<u8>; 2]>,
+    /// About how many it visits, which stands for its time.
+    pub(super) elements: u64,
 }
 
 impl Step {
@@ -50,11 +52,13 @@ impl Step {
     }
 
     pub(super) fn copy(from: &Arc<Memory>, bytes: Range<u64>, to: &Arc<Memory>, at: u64) -> Self {
+        let elements = (bytes.end - bytes.start) / 4;
         let command = Command::Copy { from: from.handle.clone(), bytes, to: to.handle.clone(), at };
         Self {
             command,
             uses: vec![(Arc::clone(from), false), (Arc::clone(to), true)],
             uniforms: None,
+            elements,
         }
     }
 }
@@ -124,7 +128,7 @@ impl Job {
         let (mut steps, mut places) = (Vec::with_capacity(drafts.len()), places.into_iter());
         let (mut bound, mut uncompiled) = (Vec::new(), Vec::new());
         for draft in drafts {
-            let (Dispatch { pipeline, grid, uniforms: own, bindings, .. }, memory) =
+            let (Dispatch { pipeline, grid, elements, uniforms: own, bindings, .. }, memory) =
                 match (draft, &uniforms) {
                     (Draft::Dispatch(dispatch), Some(memory)) => (dispatch, memory),
                     (Draft::Ready(step), _) => {
@@ -159,6 +163,10 @@ impl Job {
                     grid,
                 },
                 uniforms: (!own_uniforms).then_some(own),
+                elements: match pipeline.has_open_loops {
+                    true => elements.saturating_mul(context.budget().loop_trips),
+                    false => elements,
+                },
             });
             bound.extend(bindings.into_iter().map(|binding| binding.storage));
             if pipeline.compiles_late.load(Ordering::Relaxed) {

@@ -5,9 +5,15 @@ use super::edits::{Edited, Edits};
 use super::operations::{self, Known, Operation, Value};
 use super::types::{Scalar, Type};
 use crate::compiler::{Compiler, IsUsers};
+use crate::workarounds::Workarounds;
 
-/// A shader with the meaning of `source`, if `compiler` could get any of that wrong.
-pub(crate) fn guard(compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> Option<Edited> {
+/// A shader with the meaning of `source`, if `compiler` or a device with these `workarounds` could get any of that wrong.
+pub(crate) fn guard(
+    compiler: Compiler,
+    workarounds: Workarounds,
+    source: &str,
+    is_users: IsUsers<'_>,
+) -> Option<Edited> {
     // A browser's compiler may be any of the others.
     let takes_floats_for_finite = !matches!(compiler, Compiler::Driver | Compiler::Llvmpipe);
     let drops_tests_of_bits = matches!(compiler, Compiler::Metal | Compiler::Other);
@@ -17,6 +23,7 @@ pub(crate) fn guard(compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> 
     let mut edits = Edits::default();
     operations::find(source, &mut |operation| {
         let (edits, Operation { name, result, .. }) = (&mut edits, operation);
+        super::detours::take(workarounds, operation, source, is_users, edits);
         // A constant is never NaN, and what is made of it may have to stay one.
         if (result.known != Known::Nothing && *name != "bitcast") || !is_users(result.start) {
             return;
@@ -49,7 +56,7 @@ pub(crate) fn guard(compiler: Compiler, source: &str, is_users: IsUsers<'_>) -> 
 }
 
 /// The WGSL for one `scalar`, or a vector of `len`.
-fn shaped(scalar: &str, len: u8) -> String {
+pub(super) fn shaped(scalar: &str, len: u8) -> String {
     if len == 1 { scalar.into() } else { format!("vec{len}<{scalar}>") }
 }
 

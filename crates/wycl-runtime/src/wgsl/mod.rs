@@ -7,6 +7,7 @@ mod codec;
 mod collectives;
 #[cfg(not(target_family = "wasm"))]
 mod cost;
+mod detours;
 mod edits;
 mod epilogue;
 mod evaluate;

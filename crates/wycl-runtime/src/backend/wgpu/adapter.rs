@@ -38,8 +38,9 @@ pub async fn devices() -> Vec<Device> {
 impl Adapter {
     pub(super) fn into_device(self) -> Option<Device> {
         let flags = self.adapter.get_downlevel_capabilities().flags;
-        let device =
-            describe(self.adapter.get_info(), &self.adapter.limits(), self.adapter.features());
+        let (info, limits) = (self.adapter.get_info(), self.adapter.limits());
+        let has_indirect_calls = flags.contains(wgpu::DownlevelFlags::INDIRECT_EXECUTION);
+        let device = describe(info, &limits, self.adapter.features(), has_indirect_calls);
         let device = Device { adapter: Some(Arc::new(self)), ..device };
         flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS).then_some(device)
     }
@@ -65,6 +66,11 @@ impl backend::Adapter for Adapter {
                 label: Some("wycl"),
                 required_features: features & adapter.features(),
                 required_limits: lower(adapter.limits(), &requested),
+                // wgpu's usual blocks of 64 and 128 MiB would come out of the host's memory.
+                memory_hints: match adapter.get_info().device_type {
+                    wgpu::DeviceType::DiscreteGpu => wgpu::MemoryHints::Performance,
+                    _ => wgpu::MemoryHints::MemoryUsage,
+                },
                 ..Default::default()
             };
             let opened = adapter.request_device(&descriptor).await;
@@ -87,6 +93,7 @@ pub(super) fn describe(
     info: wgpu::AdapterInfo,
     limits: &wgpu::Limits,
     features: wgpu::Features,
+    #[cfg_attr(target_family = "wasm", allow(unused_variables))] has_indirect_calls: bool,
 ) -> Device {
     use wgpu::Features as Has;
 
@@ -105,20 +112,36 @@ pub(super) fn describe(
     let has_sub_group_barriers = features.contains(SUB_GROUPS)
         && api == Api::Vulkan
         && (info.vendor == NVIDIA || info.device_type == wgpu::DeviceType::Cpu);
+    let kind = match info.device_type {
+        wgpu::DeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
+        wgpu::DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu,
+        wgpu::DeviceType::Cpu => DeviceKind::Cpu,
+        wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => DeviceKind::Other,
+    };
+    let capabilities = capabilities(limits, features);
+    #[cfg(not(target_family = "wasm"))]
+    let (workarounds, capabilities) = {
+        use crate::workarounds::{Identity, Workarounds};
+
+        let (vendor, name, mut capabilities) = (info.vendor, &info.name, capabilities);
+        let workarounds =
+            Workarounds::of(&Identity { api, kind, vendor, name, has_indirect_calls });
+        workarounds.limit(&mut capabilities);
+        (workarounds, capabilities)
+    };
     Device {
+        #[cfg(not(target_family = "wasm"))]
+        workarounds,
+        #[cfg(not(target_family = "wasm"))]
+        pretence: Default::default(),
         adapter: None,
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
         compiler: Compiler::of(api, &info.name, has_dxc),
         name: info.name,
         backend: info.backend.to_str(),
         api,
-        kind: match info.device_type {
-            wgpu::DeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
-            wgpu::DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu,
-            wgpu::DeviceType::Cpu => DeviceKind::Cpu,
-            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => DeviceKind::Other,
-        },
-        capabilities: capabilities(limits, features),
+        kind,
+        capabilities,
         max_local_size: [limits.max_compute_workgroup_size_y, limits.max_compute_workgroup_size_z],
         simd_width: info.subgroup_max_size,
         least_sub_group: if has_sub_group_barriers { info.subgroup_min_size } else { 0 },

@@ -76,9 +76,12 @@ impl Backend for Wgpu {
 
     fn create_buffer(&self, size: u64, role: Role) -> Handle {
         let (source, target) = (BufferUsages::COPY_SRC, BufferUsages::COPY_DST);
-        let drawing = BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::INDIRECT;
+        let drawing = BufferUsages::VERTEX | BufferUsages::INDEX;
+        let data = BufferUsages::STORAGE | BufferUsages::UNIFORM | source | target | drawing;
         let usage = match role {
-            Role::Data => BufferUsages::STORAGE | BufferUsages::UNIFORM | source | target | drawing,
+            Role::Data => data | BufferUsages::INDIRECT,
+            #[cfg(not(target_family = "wasm"))]
+            Role::DirectData => data,
             Role::Upload => BufferUsages::MAP_WRITE | source,
             Role::Download => BufferUsages::MAP_READ | target,
             Role::Timestamps => BufferUsages::QUERY_RESOLVE | source,

@@ -19,7 +19,10 @@ use crate::{Buffer, Element, Encoder, Error, Plan, Queue, Result};
 /// # Errors
 /// [`Error::LimitExceeded`] if those limits leave no room for compute shaders, as WebGL 2's do.
 pub fn adopt(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Queue> {
-    let adopted = describe(device.adapter_info(), &device.limits(), device.features());
+    // Only an adapter tells that.
+    let has_indirect_calls = !(cfg!(target_abi = "sim") && version::NUMBER == 30);
+    let adopted =
+        describe(device.adapter_info(), &device.limits(), device.features(), has_indirect_calls);
     let capabilities = adopted.capabilities.clone();
     capabilities.check_usable()?;
     let backend = Wgpu {
@@ -87,7 +90,8 @@ pub fn wrap<T: Element>(queue: &Queue, buffer: &wgpu::Buffer, layout: Layout) ->
 }
 
 /// The wgpu buffer under `buffer`, and the byte offset of its first element. Buffers that wycl
-/// makes have the usages `STORAGE`, `COPY_SRC`, `COPY_DST`, `UNIFORM`, `VERTEX`, `INDEX` and `INDIRECT`.
+/// makes have the usages `STORAGE`, `COPY_SRC`, `COPY_DST`, `UNIFORM`, `VERTEX`, `INDEX` and, where the adapter
+/// has indirect calls, `INDIRECT`.
 ///
 /// # Errors
 /// [`Error::NotAdopted`], [`Error::WrongVersion`] or [`Error::DeviceLost`].

@@ -4,6 +4,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{BinaryOperator as Op, Expression, ScalarKind, TypeInner};
 
 use super::{Compiler, guard};
+use crate::workarounds::{Workaround, Workarounds};
 
 fn shader(statements: &str) -> String {
     format!(
@@ -26,7 +27,8 @@ fn shader(statements: &str) -> String {
 /// The rewritten `statements`, with blanks for the start of the helpers' names.
 fn guarded(compiler: Compiler, statements: &str) -> String {
     let source = shader(statements);
-    let text = guard(compiler, &source, &|_| true).map_or(source, |edited| edited.text);
+    let text = guard(compiler, Workarounds::default(), &source, &|_| true)
+        .map_or(source, |edited| edited.text);
     let (start, end) = (text.find("/*<*/").unwrap() + 5, text.find("/*>*/").unwrap());
     text[start..end].replace(" wycl_private_compare", "compare").replace("wycl_private_", "")
 }
@@ -71,7 +73,7 @@ fn every_comparison_of_floats_is_found_and_no_other() {
         let source = shader(&statements);
         comparisons_of_floats(&source).unwrap_or_else(|error| panic!("{error}"));
         for compiler in [Compiler::Other, Compiler::Llvmpipe] {
-            let edited = guard(compiler, &source, &|_| true);
+            let edited = guard(compiler, Workarounds::default(), &source, &|_| true);
             let left =
                 comparisons_of_floats(edited.as_ref().map_or(&source, |edited| &edited.text));
             let left = left.unwrap_or_else(|error| panic!("{expression}: {error}"));
@@ -96,7 +98,8 @@ fn names_follow_their_scopes() {
         ("if-x<y {}", "ifcompare_0(-x,y) {}"),
     ] {
         assert_eq!(guarded(Compiler::Fxc, given), expected);
-        let edited = guard(Compiler::Fxc, &shader(given), &|_| true).unwrap();
+        let edited =
+            guard(Compiler::Fxc, Workarounds::default(), &shader(given), &|_| true).unwrap();
         assert_eq!(comparisons_of_floats(&edited.text), Ok(0));
     }
 }
@@ -152,7 +155,7 @@ fn fxc_cannot_see_what_is_subtracted_beside_a_barrier() {
 #[test]
 fn offsets_lead_back_to_the_source() {
     let source = shader("_ = x < y / x; let marker = 1;");
-    let edited = guard(Compiler::Metal, &source, &|_| true).unwrap();
+    let edited = guard(Compiler::Metal, Workarounds::default(), &source, &|_| true).unwrap();
     let found = edited.original_offset(edited.text.find("marker").unwrap());
     assert_eq!(Some(found), source.find("marker"));
 }
@@ -171,7 +174,33 @@ fn any_text_is_read_to_its_end() {
     });
     let deep = ["(", "-", "x[", "array<", "{", "x <"].map(|part| shader(&part.repeat(20_000)));
     for text in broken.chain(deep) {
-        let edited = guard(Compiler::Other, &text, &|_| true);
+        let edited = guard(Compiler::Other, Workarounds::default(), &text, &|_| true);
         assert!(edited.is_none_or(|edited| edited.text.len() > text.len()));
+    }
+}
+
+#[test]
+fn workarounds_rewrite_their_own_forms() {
+    let shift = "<< u32(wycl_params.grid.zero))";
+    for (workaround, given, expected) in [
+        (
+            Workaround::ExchangedStores,
+            "atomicStore(&cell, n);",
+            "atomicExchange(&cell, n);".to_owned(),
+        ),
+        (
+            Workaround::ExactHalves,
+            "_ = unpack2x16float(n).y;",
+            "_ = wycl_private_halves_1(n).y;".into(),
+        ),
+        (Workaround::HiddenDividends, "_ = n * n % 3;", format!("_ = ((n * n) {shift} % 3;")),
+        (Workaround::HiddenDividends, "h /= n + 1;", format!("h = ((h) {shift} / ( n + 1);")),
+    ] {
+        let source =
+            format!("var<workgroup> cell: atomic<u32>; fn f(n: u32) {{ var h = n; {given} }}");
+        let guarded = |workarounds| guard(Compiler::Driver, workarounds, &source, &|_| true);
+        let text = guarded(Workarounds::default().with(workaround)).unwrap().text;
+        assert!(text.contains(&expected), "{text}");
+        assert!(guarded(Workarounds::default()).is_none());
     }
 }
