@@ -44,6 +44,7 @@ fn set(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
     );
     match (name, value) {
         ("class", "discrete") => *tuning = Tuning::DISCRETE,
+        ("class", "integrated") => *tuning = Tuning::INTEGRATED,
         ("class", "gpu") => *tuning = Tuning::GPU,
         ("look_back", "on") => {
             tuning.look_back = tuning.look_back.take().or(Tuning::DISCRETE.look_back)

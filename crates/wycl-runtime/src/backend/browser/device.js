@@ -60,6 +60,11 @@ export class Device {
     return Boolean(info?.isFallbackAdapter) || /swiftshader|llvmpipe/i.test(`${info?.architecture} ${info?.device}`);
   }
 
+  /** Browsers tell only the vendor, and the others make integrated GPUs too. */
+  isDiscrete() {
+    return this.#device.adapterInfo?.vendor === "nvidia";
+  }
+
   async lost() {
     const { reason, message } = await this.#device.lost;
     return message || reason;

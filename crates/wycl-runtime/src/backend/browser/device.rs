@@ -26,6 +26,8 @@ extern "C" {
     pub(super) fn limit(this: &Device, name: &str) -> f64;
     #[wasm_bindgen(method, js_name = isSoftware)]
     pub(super) fn is_software(this: &Device) -> bool;
+    #[wasm_bindgen(method, js_name = isDiscrete)]
+    pub(super) fn is_discrete(this: &Device) -> bool;
     #[wasm_bindgen(method)]
     pub(super) fn lost(this: &Device) -> Promise;
     #[wasm_bindgen(method, js_name = pushScopes)]

@@ -49,7 +49,13 @@ pub fn adopt(device: &JsValue) -> Result<Queue> {
         driver: String::new(),
         backend: "webgpu",
         api: Api::Other,
-        kind: if device.is_software() { DeviceKind::Cpu } else { DeviceKind::Other },
+        kind: if device.is_software() {
+            DeviceKind::Cpu
+        } else if device.is_discrete() {
+            DeviceKind::DiscreteGpu
+        } else {
+            DeviceKind::Other
+        },
         capabilities: capabilities.clone(),
         max_local_size: [small("maxComputeWorkgroupSizeY"), small("maxComputeWorkgroupSizeZ")],
         simd_width: SOFTWARE_SIMD_WIDTH,
