@@ -167,6 +167,29 @@ impl Queue {
         self.context.set_profiling(enabled && self.capabilities().timestamps);
     }
 
+    /// Keeps at most `bytes` of idle memory for reuse from now on, in place of the bounds that suit the device. A call whose
+    /// memory is not kept allocates it anew, which is slower.
+    pub fn set_idle_limit(&self, bytes: u64) {
+        self.context.set_idle_limit(bytes);
+    }
+
+    /// Frees all idle memory, as when the system warns that it is short. Off the web, it first waits for the work so far.
+    ///
+    /// ```
+    /// # use wycl_runtime::*;
+    /// # let queue = Queue::new().wait()?;
+    /// queue.upload(&[1u32; 1000])?.download().wait()?;
+    /// queue.trim()?;
+    /// assert_eq!(queue.usage().pooled_bytes, 0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::DeviceLost`](crate::Error::DeviceLost).
+    pub fn trim(&self) -> Result<()> {
+        self.context.trim()
+    }
+
     /// What the queue has made so far, and what it holds now.
     pub fn usage(&self) -> Usage {
         let context = &self.context;

@@ -200,6 +200,10 @@ pub trait Runtime {
     #[cfg(not(target_family = "wasm"))]
     fn spoil_idle_memory(&self) -> Result<()>;
 
+    /// Does to the idle memory what a second does.
+    #[cfg(not(target_family = "wasm"))]
+    fn age_idle_memory(&self);
+
     /// Where the engine keeps the tuning that was imposed on this queue.
     #[cfg(not(target_family = "wasm"))]
     fn imposed_tuning(&self) -> &ImposedTuning;
@@ -269,6 +273,11 @@ impl Runtime for Queue {
             job.fill(&words, &[0xff; 4])?;
         }
         job.run().map(drop)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn age_idle_memory(&self) {
+        self.context.pools()[0].age();
     }
 
     fn least_sub_group(&self) -> u32 {

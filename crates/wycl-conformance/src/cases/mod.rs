@@ -14,6 +14,8 @@ mod geometry;
 mod graphs;
 mod groups;
 mod histograms;
+#[cfg(not(target_family = "wasm"))]
+mod idle_memory;
 mod indices;
 mod kernels;
 mod keyed;
@@ -128,6 +130,8 @@ pub(crate) fn all() -> Vec<Case> {
         #[cfg(not(target_family = "wasm"))]
         submissions::cases,
         workarounds::cases,
+        #[cfg(not(target_family = "wasm"))]
+        idle_memory::cases,
         crate::chains::cases,
     ];
     let alone = alone.iter().flat_map(|cases| cases());

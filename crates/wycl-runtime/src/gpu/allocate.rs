@@ -6,12 +6,24 @@ use std::sync::atomic::Ordering;
 use super::pool::Pool;
 use super::storage::Memory;
 use super::{Context, Copies, Storage};
-use crate::Result;
 use crate::backend::Role;
 use crate::error::check_limit;
+use crate::{DeviceKind, Result};
 
 /// About what a buffer costs besides its content.
 const OVERHEAD_BYTES: u64 = 4096;
+
+/// The idle bytes that a queue keeps of each of its [pools](Context::pools).
+pub(super) fn idle_bounds(kind: DeviceKind) -> [u64; 3] {
+    let mebibytes = match kind {
+        // These keep no surplus for a while, so a loop must find its memory within the bound.
+        _ if cfg!(target_family = "wasm") || kind == DeviceKind::Cpu => [256, 64, 64],
+        DeviceKind::DiscreteGpu => [1024, 256, 64],
+        _ if cfg!(any(target_os = "android", target_os = "ios")) => [32, 16, 16],
+        _ => [128, 32, 32],
+    };
+    mebibytes.map(|mebibytes| mebibytes << 20)
+}
 
 impl Context {
     /// New, zeroed memory, padded for 16-byte loads.
@@ -67,7 +79,6 @@ impl Context {
         Ok(self.memory(made, size, Copies { can_be_source: true, can_be_target: true }))
     }
 
-    /// wgpu holds on to a dropped buffer until a later submission has ended.
     #[cfg(not(target_family = "wasm"))]
     fn with_room<T>(self: &Arc<Self>, allocate: impl Fn() -> Result<T>) -> Result<T> {
         if self.fresh_bytes.load(Ordering::Relaxed) > super::poller::MAX_BYTES_AHEAD {
@@ -75,11 +86,7 @@ impl Context {
         }
         match allocate() {
             Err(crate::Error::OutOfMemory) => {
-                // The first wait brings back what the pools have lent, and the second frees it.
-                for _ in 0..2 {
-                    self.wait_for(self.submit_even_nothing()?.submission.as_ref())?;
-                    self.pools().into_iter().for_each(Pool::clear);
-                }
+                self.trim()?;
                 allocate()
             }
             outcome => outcome,
@@ -91,6 +98,25 @@ impl Context {
         allocate()
     }
 
+    /// wgpu holds on to a dropped buffer until a later submission has ended. So the first wait brings back what the pools
+    /// have lent, and the second frees it.
+    pub(crate) fn trim(self: &Arc<Self>) -> Result<()> {
+        for _ in 0..2 {
+            #[cfg(not(target_family = "wasm"))]
+            self.wait_for(self.submit_even_nothing()?.submission.as_ref())?;
+            self.pools().into_iter().for_each(Pool::clear);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn set_idle_limit(&self, bytes: u64) {
+        let staging = bytes / 8;
+        for (pool, bound) in self.pools().into_iter().zip([bytes - 2 * staging, staging, staging]) {
+            pool.set_bound(bound);
+        }
+    }
+
+    /// Those for data, for downloads and for uploads.
     pub(crate) fn pools(&self) -> [&Pool; 3] {
         [&self.data, &self.downloads, &self.uploads]
     }

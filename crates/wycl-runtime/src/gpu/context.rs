@@ -75,10 +75,8 @@ impl Owner {
             device.workarounds.limit(&mut lowered);
             lowered
         };
-        // Other devices share the host's memory.
-        let has_own_memory = device.kind() == DeviceKind::DiscreteGpu;
-        let (data_bytes, download_bytes) =
-            if has_own_memory { (1 << 30, 256 << 20) } else { (256 << 20, 64 << 20) };
+        let [data_bytes, download_bytes, upload_bytes] =
+            super::allocate::idle_bounds(device.class());
         let context = Context {
             imposed_kind: cfg_select! {
                 target_family = "wasm" => OnceLock::new(),
@@ -96,7 +94,7 @@ impl Owner {
             })),
             data: Arc::new(Pool::new(data_bytes)),
             downloads: Pool::new(download_bytes),
-            uploads: Arc::new(Pool::new(64 << 20)),
+            uploads: Arc::new(Pool::new(upload_bytes)),
             order: Turns::default(),
             batcher: Batcher::default(),
             journal: Mutex::default(),
@@ -124,7 +122,7 @@ impl Owner {
         }
         let context = Arc::new(context);
         #[cfg(not(target_family = "wasm"))]
-        if has_own_memory {
+        if context.device.class() != DeviceKind::Cpu {
             context.let_surplus_linger();
         }
         Self(context)

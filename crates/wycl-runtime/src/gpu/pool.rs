@@ -6,11 +6,16 @@ use super::storage::Memory;
 
 /// wgpu 31 looks at every buffer of the device whenever one is freed, so many small outputs are worth keeping.
 const MAX_IDLE_BUFFERS: usize = 8192;
+/// wgpu does not tell how much memory a GPU has, and the smallest have 2 GB.
+const RESTING_BYTES: u64 = 128 << 20;
+
+/// A pool that has not been used at so many calls of [`Pool::age`] is at rest.
+#[cfg(not(target_family = "wasm"))]
+const AGES_TO_REST: u32 = 10;
 
 /// Idle buffers of one role. The queue is in order, so one can be reused as soon as the work on it
 /// has joined the queue.
 pub(crate) struct Pool {
-    max_idle_bytes: u64,
     idle: Mutex<Idle>,
     /// With this, the pool may keep a surplus beyond its bound. It says whether someone will now call [`Pool::age`] from
     /// time to time.
@@ -25,6 +30,13 @@ struct Idle {
     /// How many of the first were there at the last [`Pool::age`].
     old: usize,
     is_watched: bool,
+    /// The bytes that it keeps, and those that a watched pool keeps at rest.
+    bound: u64,
+    resting_bound: u64,
+    /// Whether the program has set the bound, which then allows no surplus.
+    is_strict: bool,
+    /// The calls of [`Pool::age`] since it was last given a buffer.
+    ages_unused: u32,
 }
 
 impl Idle {
@@ -40,8 +52,19 @@ impl Idle {
 }
 
 impl Pool {
-    pub(super) fn new(max_idle_bytes: u64) -> Self {
-        Self { max_idle_bytes, idle: Mutex::default(), watch: OnceLock::new() }
+    pub(super) fn new(bound: u64) -> Self {
+        let idle = Idle { bound, resting_bound: bound.min(RESTING_BYTES), ..Idle::default() };
+        Self { idle: Mutex::new(idle), watch: OnceLock::new() }
+    }
+
+    pub(super) fn set_bound(&self, bound: u64) {
+        let mut idle = lock(&self.idle);
+        (idle.bound, idle.resting_bound, idle.is_strict) = (bound, bound, true);
+        idle.free_while(|idle| idle.bytes > bound);
+    }
+
+    pub(super) fn clear(&self) {
+        lock(&self.idle).free_while(|_| true);
     }
 
     /// Rounds up by at most an eighth, so that near sizes share buffers.
@@ -57,7 +80,7 @@ impl Pool {
             .iter()
             .rposition(|(own, memory)| *own == size && !memory.allocation.has_failed());
         if found.is_none() {
-            let most = idle.bytes.saturating_sub(size).max(self.max_idle_bytes);
+            let most = idle.bytes.saturating_sub(size).max(idle.bound);
             idle.free_while(|idle| idle.bytes > most);
         }
         idle.remove(found?)
@@ -65,10 +88,11 @@ impl Pool {
 
     pub(super) fn give(&self, memory: Arc<Memory>) {
         let (size, mut idle) = (memory.size, lock(&self.idle));
-        if idle.bytes + size > self.max_idle_bytes && !idle.is_watched {
+        idle.ages_unused = 0;
+        if idle.bytes + size > idle.resting_bound && !idle.is_watched && !idle.is_strict {
             idle.is_watched = self.watch.get().is_some_and(|watch| watch());
         }
-        let most = if idle.is_watched { u64::MAX } else { self.max_idle_bytes };
+        let most = if idle.is_watched && !idle.is_strict { u64::MAX } else { idle.bound };
         if size <= most {
             idle.buffers.push_back((size, memory));
             idle.bytes += size;
@@ -83,16 +107,14 @@ impl Pool {
 
 #[cfg(not(target_family = "wasm"))]
 impl Pool {
-    /// Frees what has been surplus since the last call. Returns whether it must be called again.
-    pub(super) fn age(&self) -> bool {
+    /// Frees what has been surplus since the last call, and more at rest. Returns whether it must be called again.
+    pub(crate) fn age(&self) -> bool {
         let mut idle = lock(&self.idle);
-        idle.free_while(|idle| idle.bytes > self.max_idle_bytes && idle.old > 0);
-        (idle.old, idle.is_watched) = (idle.buffers.len(), idle.bytes > self.max_idle_bytes);
+        idle.ages_unused += 1;
+        let most = if idle.ages_unused > AGES_TO_REST { idle.resting_bound } else { idle.bound };
+        idle.free_while(|idle| idle.bytes > most && idle.old > 0);
+        (idle.old, idle.is_watched) = (idle.buffers.len(), idle.bytes > idle.resting_bound);
         idle.is_watched
-    }
-
-    pub(super) fn clear(&self) {
-        lock(&self.idle).free_while(|_| true);
     }
 
     pub(crate) fn idle_sizes(&self) -> Vec<u64> {
