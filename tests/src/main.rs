@@ -2,6 +2,7 @@
 
 mod adapters;
 mod command;
+mod command_bench;
 mod command_indices;
 mod command_windows;
 mod examples;

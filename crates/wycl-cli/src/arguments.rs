@@ -73,6 +73,8 @@ pub(crate) enum Command {
     /// Count the values in bins, as np.histogram; on a terminal, draw them as bars
     #[command(after_help = EXAMPLES)]
     Histogram(Histogram),
+    /// Time each verb on an adapter, beside that adapter's own copy
+    Bench(Bench),
     /// Check wycl's results on an adapter
     Check {
         #[command(flatten)]
@@ -103,6 +105,27 @@ pub(crate) struct DeviceChoice {
     /// Use the first adapter whose name contains TEXT
     #[arg(id = "device", long, value_name = "TEXT")]
     pub(crate) name: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Bench {
+    #[command(flatten)]
+    pub(crate) device: DeviceChoice,
+    /// Write JSON, and not a table
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Time for about so long in all, besides compiling and checking
+    #[arg(long, value_name = "N", default_value_t = 45, value_parser = clap::value_parser!(u32).range(..=3600))]
+    pub(crate) seconds: u32,
+    /// Take 2^N elements; by default 24, or 20 on a software adapter
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(12..=28))]
+    pub(crate) log2_len: Option<u32>,
+    /// Time only the verbs whose names contain TEXT; repeat it to add others
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) only: Vec<String>,
+    /// Try only this tuning; repeat it to add others
+    #[arg(long, value_name = "NAME", value_parser = wycl_runtime::internal::TUNINGS.map(|(name, _)| name))]
+    pub(crate) tuning: Vec<String>,
 }
 
 /// Where an array comes from, and where the result goes.

@@ -1,6 +1,7 @@
 //! The `wycl` command.
 
 mod arguments;
+mod bench;
 mod describe;
 mod file;
 mod histogram;
@@ -133,6 +134,7 @@ fn run(command: &Command) -> Result<()> {
                 index::repeat(arguments, input)
             })
         }
+        Command::Bench(arguments) => bench::run(arguments),
         Command::Histogram(arguments) => histogram::run(arguments),
         Command::Check { device, full, brief, only, as_if: words, chains, seed } => {
             let selection = Selection { full: *full, brief: *brief, only: only.clone() };
