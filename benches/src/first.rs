@@ -1,10 +1,10 @@
 //! The time of a first call, which is that of compiling its kernels.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use wycl::prelude::*;
-use wycl::{Error, Order};
+use wycl::{Error, Order, Plan, Preparing};
 use wycl_dyn::{NAMES, Operation, ScalarType};
 use wycl_engine::internal::{Call, Grouping, Operands};
 use wycl_reduce::internal::Reducing;
@@ -17,6 +17,78 @@ const TYPES: [ScalarType; 5] = {
 const SHAPE: [u64; 2] = [1024, 100];
 /// The words in the largest accumulator that an operator may have.
 const WORDS: usize = 256;
+
+/// Prepares a plan of a verb on some floats, into floats of its own.
+type Prepare = fn(&Buffer<f32>) -> wycl::Result<Plan>;
+
+fn output(x: &Buffer<f32>, len: u64) -> wycl::Result<Buffer<f32>> {
+    x.queue().zeros(len)
+}
+
+/// The first five are a frame.
+const VERBS: [(&str, Prepare); 9] = [
+    ("sum", |x| x.reduce(Sum).prepare(output(x, 1)?)),
+    ("scan", |x| x.scan(Sum).prepare(output(x, x.len())?)),
+    ("select", |x| x.select("x > 0.5").prepare(output(x, x.len())?)),
+    ("argsort", |x| x.argsort().prepare(x.queue().zeros(x.len())?)),
+    ("histogram", |x| x.histogram(Bins::even(256, 0.0..=1.0)).prepare(x.queue().zeros(256)?)),
+    ("sort", |x| x.sort().prepare(output(x, x.len())?)),
+    ("top 40", |x| x.top(40).prepare(output(x, 40)?, x.queue().zeros(40)?)),
+    ("median", |x| x.median().prepare(output(x, 1)?)),
+    ("sums by key", |x| {
+        x.reduce(Sum).by_key(x.queue().zeros::<u32>(x.len())?, 1000).prepare(output(x, 1000)?)
+    }),
+];
+
+/// Zeros on a new queue, which has compiled nothing yet.
+fn fresh_data(queue: &Queue) -> Result<Buffer<f32>> {
+    let x = Queue::on(queue.device()).wait()?.zeros(1 << 22)?;
+    x.slice(..1)?.download().wait()?;
+    Ok(x)
+}
+
+pub(crate) fn run_verbs(queue: &Queue) -> Result<()> {
+    for (name, prepare) in VERBS {
+        let (x, start) = (fresh_data(queue)?, Instant::now());
+        prepare(&x)?.run()?.wait()?;
+        let (seconds, pipelines) =
+            (start.elapsed().as_secs_f64(), x.queue().usage().pipelines_compiled);
+        println!("first call, {name}\t{seconds:.2} s\t{pipelines} pipelines");
+    }
+    Ok(())
+}
+
+/// The caller submits a small plan each millisecond, while the verbs of a frame are prepared.
+pub(crate) fn run_in_background(queue: &Queue) -> Result<()> {
+    let x = fresh_data(queue)?;
+    let (queue, mut longest) = (x.queue(), Duration::ZERO);
+    let tick = queue.zeros::<u32>(1024)?.prepare_fill(1)?;
+    tick.run()?.wait()?;
+
+    let start = Instant::now();
+    let in_background = |&(_, prepare): &(_, Prepare)| {
+        let x = x.clone();
+        queue.prepare_in_background(move |_| prepare(&x))
+    };
+    let frame: Vec<_> = VERBS[..5].iter().map(in_background).collect();
+    let starting = start.elapsed();
+    while !frame.iter().all(Preparing::is_ready) {
+        let start = Instant::now();
+        tick.run()?;
+        longest = longest.max(start.elapsed());
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    let (ready, start) = (start.elapsed(), Instant::now());
+    let plans = frame.into_iter().map(Preparing::wait).collect::<wycl::Result<Vec<_>>>()?;
+    let event = queue.run(&plans)?;
+    let first_run = start.elapsed();
+    event.wait()?;
+    println!(
+        "five verbs in the background\tready after {ready:.1?}\tthe caller is held {starting:.1?} to start them, \
+         at most {longest:.1?} meanwhile, and {first_run:.1?} for their first run"
+    );
+    Ok(())
+}
 
 pub(crate) fn run(queue: &Queue) -> Result<()> {
     let groupings = [("whole", vec![0, 1]), ("rows", vec![1]), ("columns", vec![0])];

@@ -67,6 +67,10 @@ enum Suite {
     Random,
     /// The seconds of each operator's first call. Turn the driver's shader cache off for it
     First,
+    /// The first call of each other verb
+    FirstVerbs,
+    /// How long the caller is held while a frame is prepared in the background
+    Background,
     /// Users' operators, fused sources and kernels
     Users,
     /// Rust closures, against the same in WGSL
@@ -192,6 +196,8 @@ fn main() -> Result<()> {
             Suite::Everyday => mixed::run(&queue, &cases::everyday(), BYTES, &report),
             Suite::Random => mixed::run(&queue, &random, arguments.mebibytes << 20, &report),
             Suite::First => first::run(&queue),
+            Suite::FirstVerbs => first::run_verbs(&queue),
+            Suite::Background => first::run_in_background(&queue),
             Suite::Users => users::run(&*data()?, &report),
             Suite::Closures => closures::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Kernels => kernels::run(&queue, arguments.mebibytes << 20, &report),

@@ -34,6 +34,8 @@ pub use wycl_reduce::{
 };
 #[doc(hidden)]
 pub use wycl_runtime::__derive;
+#[cfg(not(target_family = "wasm"))]
+pub use wycl_runtime::Preparing;
 #[cfg(feature = "wgpu30")]
 pub use wycl_runtime::wgpu30;
 #[cfg(feature = "wgpu31")]

@@ -27,6 +27,8 @@ mod pending;
 mod plan;
 mod prefix;
 #[cfg(not(target_family = "wasm"))]
+mod preparing;
+#[cfg(not(target_family = "wasm"))]
 mod pretence;
 mod queue;
 mod raw;
@@ -53,6 +55,8 @@ pub use layout::{MAX_RANK, Order, unravel_index};
 pub use pending::Pending;
 pub use plan::{Encoder, Plan};
 pub use prefix::{Prefix, WithLength};
+#[cfg(not(target_family = "wasm"))]
+pub use preparing::Preparing;
 pub use queue::{Queue, Usage};
 pub use view::{Accessible, Place, View};
 pub use wycl_derive::Element;

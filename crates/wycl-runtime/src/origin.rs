@@ -68,11 +68,15 @@ impl fmt::Debug for Origin {
     }
 }
 
-/// The end of the message of `error`.
-pub(crate) fn told(error: &Error) -> String {
+/// Where this thread's `error` came from, if it remembers.
+pub(crate) fn recall(error: &Error) -> Option<Origin> {
     let find = |latest: &RefCell<Vec<(Error, Origin)>>| {
         latest.borrow().iter().find(|(known, _)| known == error).map(|(_, origin)| *origin)
     };
-    let origin = LATEST.try_with(find).ok().flatten();
-    origin.map(|origin| format!("\n  from {origin:?}")).unwrap_or_default()
+    LATEST.try_with(find).ok().flatten()
+}
+
+/// The end of the message of `error`.
+pub(crate) fn told(error: &Error) -> String {
+    recall(error).map(|origin| format!("\n  from {origin:?}")).unwrap_or_default()
 }

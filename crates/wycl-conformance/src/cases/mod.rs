@@ -33,6 +33,8 @@ mod oracle;
 mod partials;
 mod parts;
 mod portability;
+#[cfg(not(target_family = "wasm"))]
+mod preparing;
 mod properties;
 mod quantiles;
 mod random;
@@ -130,6 +132,8 @@ pub(crate) fn all() -> Vec<Case> {
         #[cfg(not(target_family = "wasm"))]
         submissions::cases,
         workarounds::cases,
+        #[cfg(not(target_family = "wasm"))]
+        preparing::cases,
         #[cfg(not(target_family = "wasm"))]
         idle_memory::cases,
         crate::chains::cases,

@@ -156,13 +156,17 @@ pub(crate) trait Backend: Object {
     /// A plainer complaint about an invalid `source` than the compiler's own, if there is one.
     #[cfg(not(target_family = "wasm"))]
     fn diagnose(&self, source: &str, is_users: IsUsers<'_>) -> Complaint;
-    /// Compiles `mended` if there is one. The complaint is about `source`.
+    /// Compiles `mended` if there is one. The complaint is about `source`. Off the web it gives only a module, for
+    /// [`Backend::link`].
     fn create_pipeline(
         &self,
         source: &str,
         mended: Option<&str>,
         buffers: &[Slot],
     ) -> (Result<Handle, String>, BoxFuture<'static, Complaint>);
+    /// Has the driver make a pipeline of `module`, which is most of the time of compiling.
+    #[cfg(not(target_family = "wasm"))]
+    fn link(&self, module: &Handle, buffers: &[Slot]) -> Handle;
     /// The first two `entries` are the uniforms, which each dispatch moves by its offsets. A
     /// texture's range means nothing.
     fn create_bind_group(&self, pipeline: &Handle, entries: &[(&Handle, Range<u64>)]) -> Handle;

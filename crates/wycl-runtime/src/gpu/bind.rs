@@ -86,7 +86,7 @@ impl Context {
         let entries: Vec<_> = uniforms.into_iter().chain(buffers).collect();
         self.count_object();
         let made =
-            self.guarded(|backend| backend.create_bind_group(&contents.pipeline.handle, &entries));
+            self.guarded(|backend| backend.create_bind_group(contents.pipeline.handle(), &entries));
         made.map(|(handle, verdict)| BindGroup { handle, verdict })
     }
 

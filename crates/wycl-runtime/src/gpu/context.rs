@@ -88,7 +88,7 @@ impl Owner {
             #[cfg(not(target_family = "wasm"))]
             imposed_tuning: Default::default(),
             is_profiling: false.into(),
-            pipelines: Cache::new(CACHED_PIPELINES, |pipeline| pipeline.verdict.has_failed()),
+            pipelines: Cache::new(CACHED_PIPELINES, Pipeline::has_failed),
             bind_groups: Arc::new(Cache::new(CACHED_BIND_GROUPS, |group| {
                 group.verdict.has_failed()
             })),

@@ -16,7 +16,7 @@ pub(super) fn has_begun() -> bool {
 }
 
 /// Does `work` unless the process is exiting, and holds up an exit until it is done.
-pub(super) fn unless_exiting(work: impl FnOnce()) {
+pub(crate) fn unless_exiting(work: impl FnOnce()) {
     // Later hooks run first, and the driver has set its own by now.
     static HOOK: Once = Once::new();
     HOOK.call_once(|| _ = shutdown_hooks::add_shutdown_hook(wait_for_threads));

@@ -50,6 +50,9 @@ pub struct Job {
     pub(super) stamp: Option<(u32, u32)>,
     /// Users' constants that no dispatch has, since there is nothing to do.
     idle_constants: Vec<(Arc<Constant>, usize)>,
+    /// Its pipelines that the driver has yet to compile, and where each comes from.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) unlinked: Vec<(Arc<Pipeline>, Option<Origin>)>,
     /// Buffers to map once it is submitted.
     pub(super) mappings: Vec<Mapping>,
     /// Whether it should start at once, because someone waits for it or it is long.
@@ -71,6 +74,8 @@ impl Job {
             announced: 0,
             stamp: None,
             idle_constants: vec![],
+            #[cfg(not(target_family = "wasm"))]
+            unlinked: vec![],
             mappings: vec![],
             is_urgent: false,
             verdict: Verdict::default(),
@@ -120,6 +125,12 @@ impl Job {
         params: &Params,
         mut arguments: Arguments,
     ) -> Result<()> {
+        #[cfg(not(target_family = "wasm"))]
+        if pipeline.link.handle().is_none()
+            && !self.unlinked.iter().any(|(own, _)| own.id == pipeline.id)
+        {
+            self.unlinked.push((Arc::clone(&pipeline), self.origin));
+        }
         if pipeline.reports != 0 {
             self.reporters.push((pipeline.reports & !self.announced, self.origin));
             arguments.bind(FAULTS_SLOT, self.queue.context.faults()?);

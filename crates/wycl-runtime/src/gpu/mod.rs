@@ -15,6 +15,8 @@ mod effect;
 mod exit;
 mod job;
 mod journal;
+#[cfg(not(target_family = "wasm"))]
+mod link;
 mod log;
 mod marks;
 #[cfg(not(target_family = "wasm"))]
@@ -51,7 +53,11 @@ pub use bind::Binding;
 pub(crate) use constants::Constants;
 pub(crate) use context::{Context, Owner};
 pub use effect::Bound;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use exit::unless_exiting;
 pub use job::Job;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use link::COMPILER_STACK_BYTES;
 pub use pipeline::Pipeline;
 pub(crate) use readback::Incoming;
 #[cfg(not(target_family = "wasm"))]

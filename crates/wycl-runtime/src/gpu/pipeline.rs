@@ -22,7 +22,10 @@ const FEW_BRANCHES: usize = 24;
 
 /// A compiled kernel.
 pub struct Pipeline {
-    pub(super) handle: Handle,
+    #[cfg(target_family = "wasm")]
+    handle: Handle,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) link: super::link::Link,
     pub(super) id: u64,
     pub(super) interface: Interface,
     /// A bit for each kind of fault that it may find.
@@ -32,6 +35,23 @@ pub struct Pipeline {
     pub(super) has_open_loops: bool,
     /// Whether the driver has yet to compile it, on a thread of its own, at its first dispatch.
     pub(super) compiles_late: AtomicBool,
+}
+
+impl Pipeline {
+    /// Its job must have become work.
+    pub(super) fn handle(&self) -> &Handle {
+        cfg_select! {
+            target_family = "wasm" => &self.handle,
+            _ => self.link.handle().expect("a job links its pipelines first"),
+        }
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        cfg_select! {
+            target_family = "wasm" => self.verdict.has_failed(),
+            _ => self.link.has_failed(),
+        }
+    }
 }
 
 impl Context {
@@ -57,9 +77,11 @@ impl Context {
                 let thread = std::thread::Builder::new()
                     .name("wycl-compile".into())
                     .stack_size(DEEP_STACK_BYTES);
-                let thread = thread
-                    .spawn_scoped(scope, || self.compile_here(shader))
-                    .map_err(|_| Error::OutOfMemory)?;
+                let compile = || {
+                    let pipeline = self.compile_here(shader)?;
+                    self.link(&pipeline).map(|()| pipeline)
+                };
+                let thread = thread.spawn_scoped(scope, compile).map_err(|_| Error::OutOfMemory)?;
                 thread.join().map_err(|panic| Error::Backend {
                     cause: super::context::panic_message(&*panic),
                 })?
@@ -146,7 +168,10 @@ impl Context {
         verdict.merge(&linked);
         let compiles_late = (self.device.compiler == Compiler::Llvmpipe).into();
         Ok(Pipeline {
+            #[cfg(target_family = "wasm")]
             handle,
+            #[cfg(not(target_family = "wasm"))]
+            link: super::link::Link::of(handle),
             id: unique_id(),
             interface,
             reports,

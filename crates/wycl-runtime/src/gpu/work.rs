@@ -93,6 +93,10 @@ impl Job {
         if let Some((number, earlier_notes)) = self.stamp {
             self.append_stamp(number, earlier_notes + notes as u32)?;
         }
+        #[cfg(not(target_family = "wasm"))]
+        if !self.unlinked.is_empty() {
+            self.queue.context.link_side_by_side(&self.unlinked)?;
+        }
         let Self { queue, drafts, scratch, is_urgent, mut verdict, .. } = self;
         let context = &**queue.context;
         let dispatches = drafts.iter().filter_map(|draft| match draft {
@@ -157,7 +161,7 @@ impl Job {
             steps.push(Step {
                 uses: [(Arc::clone(memory), false)].into_iter().chain(buffers).collect(),
                 command: Command::Dispatch {
-                    pipeline: pipeline.handle.clone(),
+                    pipeline: pipeline.handle().clone(),
                     bind_group,
                     offsets,
                     grid,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 #[cfg(not(target_family = "wasm"))]
+use std::sync::Arc;
+#[cfg(not(target_family = "wasm"))]
 use std::time::Duration;
 
 use super::encode::encode;
@@ -18,14 +20,21 @@ pub(super) struct Wgpu {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     #[cfg(not(target_family = "wasm"))]
-    pub(super) stand_in: Option<std::sync::Arc<dyn super::stand_in::StandIn>>,
+    pub(super) stand_in: Option<Arc<dyn super::stand_in::StandIn>>,
 }
 
 pub(super) struct Pipeline {
     pub(super) compiled: wgpu::ComputePipeline,
     layout: wgpu::BindGroupLayout,
     #[cfg(not(target_family = "wasm"))]
-    pub(super) on_host: Option<super::stand_in::HostKernel>,
+    pub(super) on_host: Option<Arc<super::stand_in::HostKernel>>,
+}
+
+/// A valid shader that the driver has yet to see.
+#[cfg(not(target_family = "wasm"))]
+struct Module {
+    module: wgpu::ShaderModule,
+    on_host: Option<Arc<super::stand_in::HostKernel>>,
 }
 
 pub(super) struct BindGroup {
@@ -173,7 +182,7 @@ impl Backend for Wgpu {
         &self,
         source: &str,
         mended: Option<&str>,
-        buffers: &[Slot],
+        #[cfg_attr(not(target_family = "wasm"), allow(unused_variables))] buffers: &[Slot],
     ) -> (Result<Handle, String>, BoxFuture<'static, Complaint>) {
         let parse = |source: &str| {
             let source = wgpu::ShaderSource::Wgsl(source.into());
@@ -187,19 +196,19 @@ impl Backend for Wgpu {
             Some((error.message, error.location.map(|location| location.offset as usize)))
         });
         let module = mended.map_or(module, parse);
-        #[cfg(not(target_family = "wasm"))]
-        let on_host = match self.compile_for_host(&module, mended.unwrap_or(source)) {
-            Ok(on_host) => on_host,
-            Err(cause) => return (Err(cause), complaint),
+        let made = cfg_select! {
+            target_family = "wasm" => Ok(Handle::new(self.pipeline_of(&module, buffers))),
+            _ => self
+                .compile_for_host(&module, mended.unwrap_or(source))
+                .map(|on_host| Handle::new(Module { module, on_host: on_host.map(Arc::new) })),
         };
-        let (compiled, layout) = self.link(&module, buffers);
-        let pipeline = Pipeline {
-            compiled,
-            layout,
-            #[cfg(not(target_family = "wasm"))]
-            on_host,
-        };
-        (Ok(Handle::new(pipeline)), complaint)
+        (made, complaint)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn link(&self, module: &Handle, buffers: &[Slot]) -> Handle {
+        let Module { module, on_host } = module.get();
+        Handle::new(Pipeline { on_host: on_host.clone(), ..self.pipeline_of(module, buffers) })
     }
 
     fn create_bind_group(&self, pipeline: &Handle, entries: &[(&Handle, Range<u64>)]) -> Handle {
@@ -272,11 +281,7 @@ impl Backend for Wgpu {
 }
 
 impl Wgpu {
-    fn link(
-        &self,
-        module: &wgpu::ShaderModule,
-        buffers: &[Slot],
-    ) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
+    fn pipeline_of(&self, module: &wgpu::ShaderModule, buffers: &[Slot]) -> Pipeline {
         use wgpu::BufferBindingType::{Storage, Uniform};
 
         let buffer = |ty| wgpu::BindingType::Buffer {
@@ -312,6 +317,11 @@ impl Wgpu {
             },
             cache: None,
         });
-        (compiled, layout)
+        Pipeline {
+            compiled,
+            layout,
+            #[cfg(not(target_family = "wasm"))]
+            on_host: None,
+        }
     }
 }
