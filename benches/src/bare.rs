@@ -1,7 +1,7 @@
 //! Plain wgpu programs, with every object made in advance.
 
 use anyhow::Result;
-use wycl::wgpu31::wgpu;
+use wycl::wgpu31::wgpu::{self, BufferUsages as Usages};
 use wycl::{Buffer, Queue};
 use wycl_runtime::internal::Internal;
 use wycl_runtime::internal::wgpu31::{buffer_of, handles};
@@ -19,9 +19,18 @@ pub(crate) struct Bare {
 impl Bare {
     pub(crate) fn new(beside: &Queue) -> Self {
         let (device, queue) = handles(beside);
-        let staging =
-            buffer(device, 4, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
-        let result = buffer(device, 4, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
+        let of_a_word = |usage| buffer(device, 4, usage);
+        // Where wycl's kernels may write to mapped memory, so do these.
+        let (result, staging) =
+            if device.features().contains(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS) {
+                let both = of_a_word(Usages::STORAGE | Usages::MAP_READ);
+                (both.clone(), both)
+            } else {
+                (
+                    of_a_word(Usages::STORAGE | Usages::COPY_SRC),
+                    of_a_word(Usages::MAP_READ | Usages::COPY_DST),
+                )
+            };
         let spins = beside.device().kind() != wycl::DeviceKind::Cpu;
         Self {
             device: device.clone(),
@@ -134,7 +143,9 @@ impl Bare {
     /// Runs once, and blocks for the result. A GPU is polled without a pause, as wycl does at first.
     pub(crate) fn round_trip(&self) -> Result<f32> {
         let mut encoder = self.encode(1);
-        encoder.copy_buffer_to_buffer(&self.result, 0, &self.staging, 0, 4);
+        if self.result != self.staging {
+            encoder.copy_buffer_to_buffer(&self.result, 0, &self.staging, 0, 4);
+        }
         self.queue.submit([encoder.finish()]);
         self.staging.map_async(wgpu::MapMode::Read, .., drop);
         let poll =

@@ -45,7 +45,7 @@ use data::BYTES;
 use report::Report;
 use wycl::{Device, Queue};
 use wycl_engine::internal::Tuning;
-use wycl_runtime::internal::{Compiler, as_if_compiled_by};
+use wycl_runtime::internal::{Compiler, as_if, as_if_compiled_by};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
@@ -128,6 +128,9 @@ struct Arguments {
     /// Time the kernels that DX12 gets with FXC, on whichever back end is in use
     #[arg(long)]
     as_fxc: bool,
+    /// Treat the adapter as another, as `wycl check --as-if` does. `mapped-memory` lets kernels write answers to the host
+    #[arg(long, value_delimiter = ',')]
+    as_if: Vec<String>,
     /// Another value for a number of the tuning, as `NAME=VALUE`. `one-pass` takes `NAME=VALUE,VALUE…` too, and times
     /// every combination. `benches/src/tune.rs` lists the names
     #[arg(long)]
@@ -166,7 +169,7 @@ fn main() -> Result<()> {
     if arguments.lampshade {
         return lampshade::run(arguments.mebibytes << 18);
     }
-    let mut device = Device::by_default().wait()?;
+    let mut device = as_if(&Device::by_default().wait()?, &arguments.as_if)?;
     if arguments.as_fxc {
         device = as_if_compiled_by(device, Compiler::Fxc);
     }

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
@@ -70,9 +71,7 @@ impl<T: Element> Buffer<T> {
     /// [`Error::InvalidShape`] if the lengths differ.
     pub fn write(&self, values: &[T]) -> Result<Event> {
         self.check_len(values.len() as u64)?;
-        // A multiple of four elements ends on a word.
-        let chunk = (WRITE_CHUNK_BYTES / size_of::<T>()).next_multiple_of(4);
-        self.0.write_chunks(&mut values.chunks(chunk).map(encode))
+        self.0.write_chunks(&mut encoded_chunks(values))
     }
 
     /// Sets every element to `value`.
@@ -199,4 +198,11 @@ impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Buffer<{}> of {}", self.0.element, self.0.len)
     }
+}
+
+/// The bytes of `values`, in chunks of which all but the last are whole words.
+pub(crate) fn encoded_chunks<T: Element>(
+    values: &[T],
+) -> impl ExactSizeIterator<Item = Cow<'_, [u8]>> {
+    values.chunks((WRITE_CHUNK_BYTES / size_of::<T>()).next_multiple_of(4)).map(encode)
 }

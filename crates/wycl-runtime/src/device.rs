@@ -148,7 +148,11 @@ impl Device {
         let unavailable = |cause| Error::DeviceUnavailable { name: self.to_string(), cause };
         let adapter = self.adapter.as_ref();
         let adapter = adapter.ok_or_else(|| unavailable("its adapter is not at hand".into()))?;
-        adapter.open(wanted).await.map_err(unavailable)
+        let binds_mapped_memory = cfg_select! {
+            target_family = "wasm" => false,
+            _ => self.should_bind_mapped_memory(),
+        };
+        adapter.open(wanted, binds_mapped_memory).await.map_err(unavailable)
     }
 }
 

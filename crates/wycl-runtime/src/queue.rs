@@ -91,6 +91,12 @@ impl Queue {
     /// # Errors
     /// As [`Queue::zeros`].
     pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
+        #[cfg(not(target_family = "wasm"))]
+        if self.has_unified_memory() {
+            let (len, chunks) = (values.len() as u64, &mut crate::buffer::encoded_chunks(values));
+            return RawBuffer::written_in_place(self, T::element_type(), len, chunks)
+                .map(Buffer::from_raw);
+        }
         let buffer = self.zeros(values.len() as u64)?;
         buffer.write(values)?;
         Ok(buffer)

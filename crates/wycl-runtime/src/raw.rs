@@ -180,6 +180,10 @@ pub trait Runtime {
     #[cfg(not(target_family = "wasm"))]
     fn submitted(&self) -> crate::gpu::Submitted;
 
+    /// Whether kernels may use memory that the host maps.
+    #[cfg(not(target_family = "wasm"))]
+    fn binds_mapped_memory(&self) -> bool;
+
     /// Leaves something out of the next submission, as a watchdog would. Only a queue with receipts does so.
     #[cfg(not(target_family = "wasm"))]
     fn kill_next(&self, killed: crate::gpu::Killed);
@@ -251,6 +255,11 @@ impl Runtime for Queue {
     #[cfg(not(target_family = "wasm"))]
     fn kill_next(&self, killed: crate::gpu::Killed) {
         *crate::gpu::lock(&self.context.receipts.killed) = Some(killed);
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn binds_mapped_memory(&self) -> bool {
+        self.context.binds_mapped_memory
     }
 
     fn compiler(&self) -> Compiler {

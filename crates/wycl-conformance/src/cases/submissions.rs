@@ -14,7 +14,8 @@ cases!(
     take_a_users_loop_for_long,
     are_shared_by_small_calls,
     that_are_killed_give_an_error,
-    that_end_give_none;
+    that_end_give_none,
+    have_no_copy_of_a_small_answer;
     slow: hold_one_of_two_hundred_long_calls_each
 );
 
@@ -134,5 +135,28 @@ async fn that_end_give_none(bench: &Bench) -> Checked {
     for (download, expected) in downloads.into_iter().rev() {
         ensure_eq!(download.await?, [expected; 2]);
     }
+    Ok(())
+}
+
+async fn have_no_copy_of_a_small_answer(bench: &Bench) -> Checked {
+    let (queue, host) = (bench.as_if(&["mapped-memory"]).await?, iota(1024, scrambled));
+    if !queue.binds_mapped_memory() {
+        return Err(crate::harness::Failure::Lacks("mapped memory for kernels"));
+    }
+    let x = queue.upload(&host)?;
+    ensure_same(&x.download().await?, &host, "the upload")?;
+    let before = queue.submitted().copies;
+    // All are on their way at once, so none may share its staging memory.
+    let start = |len| Ok((len as usize, x.slice(..len)?.reduce(WrappingSum).to_host()));
+    for (len, sum) in (1000..1024).map(start).collect::<wycl::Result<Vec<_>>>()?.into_iter().rev() {
+        ensure_eq!(sum.await?, host[..len].iter().fold(0u32, |sum, x| sum.wrapping_add(*x)));
+    }
+    ensure_eq!(queue.submitted().copies, before);
+    // These are on either side of the most that a kernel writes to the host.
+    for len in [64, 65] {
+        let expected = Vec::from_iter(host[..len].iter().map(|x| !x));
+        ensure_same(&x.slice(..len as u64)?.map::<u32>("~x").await?, &expected, "a map")?;
+    }
+    ensure_eq!(queue.submitted().copies, before + 1);
     Ok(())
 }

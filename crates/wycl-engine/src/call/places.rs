@@ -146,13 +146,20 @@ impl Call {
 
     /// Submits the call, and gives `convert` the shape and the bytes of its first output, once they reach the host.
     pub fn download<T: 'static>(self: &Arc<Self>, convert: impl Convert<T>) -> Built<Pending<T>> {
-        Ok(self.fetching()?.next(convert)?)
+        let mut fetching = self.fetching()?;
+        #[cfg(not(target_family = "wasm"))]
+        if let (Some(job), [RawArray { view, length: None }]) =
+            (&mut fetching.job, fetching.arrays.as_slice())
+        {
+            job.answers_with(&view.storage);
+        }
+        Ok(fetching.next(convert)?)
     }
 
     /// The call, ready to bring its outputs to the host.
     pub fn fetching(self: &Arc<Self>) -> Built<Fetching<'_>> {
         let (job, arrays) = self.job_with_outputs(false)?;
-        Ok(Fetching { job: Some(job), rest: arrays.into_iter().zip(self.outputs()?) })
+        Ok(Fetching { job: Some(job), arrays: arrays.into_iter(), outputs: self.outputs()?.iter() })
     }
 
     /// The same for its bytes alone.
@@ -175,13 +182,15 @@ impl Call {
 /// A call that is submitted with the download of its first output.
 pub struct Fetching<'a> {
     job: Option<Job>,
-    rest: std::iter::Zip<std::vec::IntoIter<RawArray>, std::slice::Iter<'a, Output>>,
+    arrays: std::vec::IntoIter<RawArray>,
+    outputs: std::slice::Iter<'a, Output>,
 }
 
 impl Fetching<'_> {
     /// Gives `convert` the shape and the bytes of the next output, once they reach the host.
     pub fn next<T: 'static>(&mut self, convert: impl Convert<T>) -> Result<Pending<T>> {
-        let (array, &Output { is_flat, .. }) = self.rest.next().expect("it has another output");
+        let (array, &Output { is_flat, .. }) =
+            self.arrays.next().zip(self.outputs.next()).expect("it has another output");
         let job = self.job.take().unwrap_or_else(|| {
             let mut later = Job::new(&array.view.queue);
             later.reads(&array.view, None);

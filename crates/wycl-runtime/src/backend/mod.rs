@@ -53,6 +53,10 @@ pub enum Api {
     Other,
 }
 
+/// A kernel can write to a download of at most this size, if the back end can bind mapped memory.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) const MAX_ANSWER_BYTES: u64 = 256;
+
 /// What a buffer is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -61,6 +65,9 @@ pub(crate) enum Role {
     /// The same, but for the arguments of indirect calls.
     #[cfg(not(target_family = "wasm"))]
     DirectData,
+    /// Data that the host writes first. It is mapped from the start.
+    #[cfg(not(target_family = "wasm"))]
+    Unified,
     /// The host writes it. It is mapped from the start.
     #[cfg_attr(target_family = "wasm", allow(dead_code))]
     Upload,
@@ -105,7 +112,11 @@ pub(crate) type Complaint = Option<(String, Option<usize>)>;
 /// An adapter that can be opened.
 pub(crate) trait Adapter: Object {
     /// Opens it with at most the `wanted` capabilities, and says which it got.
-    fn open(&self, wanted: Capabilities) -> BoxFuture<'static, Result<Opened, String>>;
+    fn open(
+        &self,
+        wanted: Capabilities,
+        binds_mapped_memory: bool,
+    ) -> BoxFuture<'static, Result<Opened, String>>;
 }
 
 impl fmt::Debug for dyn Adapter {
@@ -125,6 +136,8 @@ pub(crate) trait Backend: Object {
     /// Takes the device's one callback for its loss.
     fn on_loss(&self, notify: Box<dyn Fn(String) + Send>);
 
+    #[cfg(not(target_family = "wasm"))]
+    fn can_bind_mapped_memory(&self) -> bool;
     fn create_buffer(&self, size: u64, role: Role) -> Handle;
     #[cfg(target_family = "wasm")]
     fn destroy_buffer(&self, buffer: &Handle);

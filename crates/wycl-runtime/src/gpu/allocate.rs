@@ -28,8 +28,12 @@ pub(super) fn idle_bounds(kind: DeviceKind) -> [u64; 3] {
 impl Context {
     /// New, zeroed memory, padded for 16-byte loads.
     pub(crate) fn allocate(self: &Arc<Self>, len: u64) -> Result<Arc<Storage>> {
+        self.allocate_as(len, Role::Data)
+    }
+
+    pub(super) fn allocate_as(self: &Arc<Self>, len: u64, role: Role) -> Result<Arc<Storage>> {
         self.check_buffer_size(len)?;
-        Ok(self.storage(self.create_buffer(padded(len), Role::Data)?, len, None, None).into())
+        Ok(self.storage(self.create_buffer(padded(len), role)?, len, None, None).into())
     }
 
     /// Memory of unknown content, which returns to the pool when it is dropped. If it `is_exact`,

@@ -29,6 +29,9 @@ pub(crate) struct Context {
     pub(crate) imposed_kind: OnceLock<DeviceKind>,
     #[cfg(not(target_family = "wasm"))]
     pub(crate) imposed_tuning: crate::raw::ImposedTuning,
+    /// Whether kernels may use memory that the host maps.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) binds_mapped_memory: bool,
     pub(super) is_profiling: std::sync::atomic::AtomicBool,
     pub(crate) pipelines: Cache<Pipeline>,
     pub(super) bind_groups: Arc<Cache<BindGroup>>,
@@ -78,6 +81,9 @@ impl Owner {
         let [data_bytes, download_bytes, upload_bytes] =
             super::allocate::idle_bounds(device.class());
         let context = Context {
+            #[cfg(not(target_family = "wasm"))]
+            binds_mapped_memory: device.should_bind_mapped_memory()
+                && backend.can_bind_mapped_memory(),
             imposed_kind: cfg_select! {
                 target_family = "wasm" => OnceLock::new(),
                 _ => device.pretence.kind.map(OnceLock::from).unwrap_or_default(),

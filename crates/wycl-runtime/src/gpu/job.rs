@@ -53,6 +53,9 @@ pub struct Job {
     /// Its pipelines that the driver has yet to compile, and where each comes from.
     #[cfg(not(target_family = "wasm"))]
     pub(super) unlinked: Vec<(Arc<Pipeline>, Option<Origin>)>,
+    /// The memory that only its download will read, if a kernel may write that to staging memory instead.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) answer: Option<u64>,
     /// Buffers to map once it is submitted.
     pub(super) mappings: Vec<Mapping>,
     /// Whether it should start at once, because someone waits for it or it is long.
@@ -76,6 +79,8 @@ impl Job {
             idle_constants: vec![],
             #[cfg(not(target_family = "wasm"))]
             unlinked: vec![],
+            #[cfg(not(target_family = "wasm"))]
+            answer: None,
             mappings: vec![],
             is_urgent: false,
             verdict: Verdict::default(),

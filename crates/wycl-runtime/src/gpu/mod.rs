@@ -18,6 +18,8 @@ mod journal;
 #[cfg(not(target_family = "wasm"))]
 mod link;
 mod log;
+#[cfg(not(target_family = "wasm"))]
+mod mapped;
 mod marks;
 #[cfg(not(target_family = "wasm"))]
 mod metal_limits;

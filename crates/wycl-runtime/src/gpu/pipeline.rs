@@ -33,6 +33,8 @@ pub struct Pipeline {
     pub(super) verdict: Verdict,
     /// Whether it has loops whose trips no planner has counted.
     pub(super) has_open_loops: bool,
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) has_atomics: bool,
     /// Whether the driver has yet to compile it, on a thread of its own, at its first dispatch.
     pub(super) compiles_late: AtomicBool,
 }
@@ -128,6 +130,8 @@ impl Context {
         self.pipelines_compiled.fetch_add(1, Ordering::Relaxed);
         self.count_object();
 
+        #[cfg(not(target_family = "wasm"))]
+        let has_atomics = shader.has_atomics();
         let source = shader.finish(self.device.compiler, self.backend.enable_f64());
         #[cfg(not(target_family = "wasm"))]
         if self.device.compiler == Compiler::Llvmpipe && shader.branches > FEW_BRANCHES {
@@ -177,6 +181,8 @@ impl Context {
             reports,
             verdict,
             has_open_loops,
+            #[cfg(not(target_family = "wasm"))]
+            has_atomics,
             compiles_late,
         })
     }

@@ -68,6 +68,10 @@ impl Job {
     /// Runs the job, and in the same submission starts to download `buffer`, which it has written or declared
     /// that it [reads](Job::reads).
     pub(crate) fn run_and_fetch(mut self, buffer: &RawBuffer) -> Result<Incoming> {
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(readback) = self.redirect_answer(buffer)? {
+            return self.run_with(readback);
+        }
         let mut source = buffer.clone();
         if !(buffer.is_dense() && buffer.storage.memory.copies.can_be_source) {
             source = self.scratch(buffer.element.clone(), buffer.len)?;

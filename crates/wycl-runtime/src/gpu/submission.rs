@@ -72,6 +72,8 @@ impl Submission {
 pub struct Submitted {
     /// The submissions.
     pub count: u64,
+    /// The copies in all of them.
+    pub copies: u64,
     /// The most elements of any, as they count against its budget.
     pub most_elements: u64,
 }
@@ -80,6 +82,7 @@ pub struct Submitted {
 impl Submitted {
     pub(super) fn add(&mut self, submission: &Submission) {
         self.count += 1;
+        self.copies += submission.copies as u64;
         self.most_elements = self.most_elements.max(submission.elements);
     }
 }

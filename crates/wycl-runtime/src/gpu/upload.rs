@@ -108,7 +108,7 @@ impl Job {
 
         let (context, len) = (&**self.queue.context, bytes.len().next_multiple_of(4) as u64);
         let staging = context.staging(len, Role::Upload)?;
-        context.fill_mapped(&staging.handle, bytes)?;
+        context.fill_mapped(&staging.handle, 0, bytes)?;
         context.guarded(|backend| backend.unmap(&staging.handle))?;
         let (pool, again) = (Arc::downgrade(&context.uploads), Arc::clone(&staging));
         let done = Box::new(move || pool.upgrade().map_or((), |pool| pool.give(again)));
@@ -126,14 +126,19 @@ impl Job {
 
 #[cfg(not(target_family = "wasm"))]
 impl super::Context {
-    fn fill_mapped(&self, staging: &crate::backend::Handle, bytes: &[u8]) -> Result<()> {
+    pub(super) fn fill_mapped(
+        &self,
+        staging: &crate::backend::Handle,
+        at: u64,
+        bytes: &[u8],
+    ) -> Result<()> {
         /// One thread copies about 7 GB/s, far less than the bus carries.
         const BYTES_FOR_A_THREAD: usize = 4 << 20;
 
         let fill = |(start, part): (u64, &[u8])| {
             let (words, last) = split_words(part);
             self.backend
-                .write_mapped(staging, start, [words, &last])
+                .write_mapped(staging, at + start, [words, &last])
                 .map_err(|cause| self.lose(&cause))
         };
         let parts = (0..).step_by(BYTES_FOR_A_THREAD).zip(bytes.chunks(BYTES_FOR_A_THREAD));

@@ -270,6 +270,11 @@ impl Shader {
         anchors
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn has_atomics(&self) -> bool {
+        self.text.contains("atomic")
+    }
+
     /// The whole source.
     pub(crate) fn finish(&mut self, compiler: Compiler, enable_f64: &str) -> String {
         let (mut enable, native) = match self.uses_f64 {

@@ -47,7 +47,11 @@ impl Adapter {
 }
 
 impl backend::Adapter for Adapter {
-    fn open(&self, wanted: Capabilities) -> BoxFuture<'static, Result<Opened, String>> {
+    fn open(
+        &self,
+        wanted: Capabilities,
+        binds_mapped_memory: bool,
+    ) -> BoxFuture<'static, Result<Opened, String>> {
         let this = self.clone();
         Box::pin(async move {
             // A browser's adapter gives only one device.
@@ -59,6 +63,7 @@ impl backend::Adapter for Adapter {
             features.set(F64, wanted.f64);
             features.set(SUB_GROUPS, wanted.sub_groups);
             features.set(wgpu::Features::TIMESTAMP_QUERY, wanted.timestamps);
+            features.set(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS, binds_mapped_memory);
             // One more buffer, so that a kernel which takes all that it may can still be checked.
             let mut requested = wanted.clone();
             requested.max_storage_buffers = wanted.max_storage_buffers.saturating_add(1);

@@ -83,6 +83,11 @@ impl Backend for Wgpu {
         });
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    fn can_bind_mapped_memory(&self) -> bool {
+        self.device.features().contains(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS)
+    }
+
     fn create_buffer(&self, size: u64, role: Role) -> Handle {
         let (source, target) = (BufferUsages::COPY_SRC, BufferUsages::COPY_DST);
         let drawing = BufferUsages::VERTEX | BufferUsages::INDEX;
@@ -91,11 +96,19 @@ impl Backend for Wgpu {
             Role::Data => data | BufferUsages::INDIRECT,
             #[cfg(not(target_family = "wasm"))]
             Role::DirectData => data,
+            #[cfg(not(target_family = "wasm"))]
+            Role::Unified => data | BufferUsages::INDIRECT | BufferUsages::MAP_WRITE,
+            #[cfg(not(target_family = "wasm"))]
+            Role::Download
+                if size <= crate::backend::MAX_ANSWER_BYTES && self.can_bind_mapped_memory() =>
+            {
+                BufferUsages::MAP_READ | BufferUsages::STORAGE | target
+            }
             Role::Upload => BufferUsages::MAP_WRITE | source,
             Role::Download => BufferUsages::MAP_READ | target,
             Role::Timestamps => BufferUsages::QUERY_RESOLVE | source,
         };
-        let mapped_at_creation = role == Role::Upload;
+        let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
         let descriptor =
             wgpu::BufferDescriptor { label: Some("wycl"), size, usage, mapped_at_creation };
         Handle::new(self.device.create_buffer(&descriptor))
