@@ -22,6 +22,7 @@ mod release_0_2_scans;
 mod release_0_2_sorts;
 mod release_0_3;
 mod release_0_3_closures;
+mod release_0_3_frames;
 mod release_0_3_kernels;
 mod releases;
 mod threads;

@@ -1,7 +1,7 @@
 //! Holds the `release_*` programs to their purpose: none is ever edited.
 
 /// Each program, and the checksum of its text without blanks.
-const PROGRAMS: [(&str, u32); 8] = [
+const PROGRAMS: [(&str, u32); 9] = [
     (include_str!("release_0_1.rs"), 3_214_008_865),
     (include_str!("release_0_2.rs"), 4_155_925_029),
     (include_str!("release_0_2_keys.rs"), 3_842_124_279),
@@ -9,6 +9,7 @@ const PROGRAMS: [(&str, u32); 8] = [
     (include_str!("release_0_2_sorts.rs"), 3_460_511_477),
     (include_str!("release_0_3.rs"), 2_823_941_087),
     (include_str!("release_0_3_closures.rs"), 3_820_698_854),
+    (include_str!("release_0_3_frames.rs"), 4_237_680_639),
     (include_str!("release_0_3_kernels.rs"), 1_469_683_979),
 ];
 
