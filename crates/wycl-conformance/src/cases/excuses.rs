@@ -130,6 +130,17 @@ async fn under_a_mask(bench: &Bench) -> Checked {
     ensure_eq!(taken.zip(taken.reduce(Sum).mask(&is_valid)).await.err(), error);
     ensure_eq!(*taken.reshape([3, 1]).select(&is_valid).axis(0).await?, [7, 16]);
     ensure_eq!(*table_of(queue)?.take(&taken).fill(0).mask(&is_valid).await?, [22, 0, 0]);
+
+    // A slice is left out whole, with the elements of it that the mask keeps.
+    let pairs = queue.upload(&[2i32, 1, -1, 77, 2, 1])?.view([3, 2])?;
+    let (rows, is_valid) = (table_of(queue)?.take(&pairs), pairs.map::<bool>("x >= 0"));
+    ensure_eq!(*rows.unique().axis(0).mask(&is_valid).await?, [7, 4]);
+    ensure_eq!(*rows.transpose().unique().axis(1).mask(is_valid.transpose()).await?, [7, 4]);
+    let (all, two) = (pairs.map::<bool>("true"), queue.upload(&[2u32])?);
+    let some = pairs.first(&two)?.map::<bool>("x >= 0");
+    ensure_eq!(*rows.unique().axis(0).mask(some).await?, [7, 4]);
+    let error = Some(Error::InvalidIndex { position: 2 });
+    ensure_eq!(rows.unique().axis(0).mask(all).await.err(), error);
     Ok(())
 }
 

@@ -33,25 +33,9 @@ impl AnyUniquing {
         Uniquing { counts: self.counts.map(Into::into) }
     }
 
-    /// The groups of the slices along `axis`. A mask must keep all elements of a slice.
+    /// The groups of the slices along `axis`, and those slices as rows.
     fn of_slices(&self, operands: &Operands, axis: usize) -> Built<(Groups, Graph)> {
-        let shape = operands.source.shape();
-        let others = || (0..shape.len()).filter(|&other| other != axis);
-        if operands.limited_axis().is_some_and(|limited| limited != axis) {
-            return Err(loses_length(shape).into());
-        }
-        let rows_of = |source: &Graph| {
-            let order = Change::Permute(
-                [axis].into_iter().chain(others()).map(|axis| axis as i32).collect(),
-            );
-            source
-                .changed(order, None)?
-                .reshaped(&[shape[axis], others().map(|other| shape[other]).product()])
-        };
-        let kept_rows =
-            |mask: &Graph| across(rows_of(&mask.broadcast(shape)?)?, 1, describe::<bool, _>(&All)?);
-        let (mask, rows) =
-            (operands.mask.as_ref().map(kept_rows).transpose()?, rows_of(&operands.source)?);
+        let (mask, rows) = (kept_slices(operands, axis)?, as_rows(&operands.source, axis)?);
         let own = Operands { mask, origin: operands.origin, ..Operands::of(rows.clone()) };
         Ok((Groups::of_rows(&own, &self.direction)?, rows))
     }
@@ -79,7 +63,34 @@ impl AnyUniquing {
     }
 }
 
+/// Each slice along `axis` as a row.
+fn as_rows(source: &Graph, axis: usize) -> Built {
+    let shape = source.shape();
+    let others = || (0..shape.len()).filter(|&other| other != axis);
+    let order = [axis].into_iter().chain(others()).map(|axis| axis as i32).collect();
+    source
+        .changed(Change::Permute(order), None)?
+        .reshaped(&[shape[axis], others().map(|other| shape[other]).product()])
+}
+
+/// For each slice along `axis`, whether the mask keeps all its elements.
+fn kept_slices(operands: &Operands, axis: usize) -> Built<Option<Graph>> {
+    let shape = operands.source.shape();
+    if operands.limited_axis().is_some_and(|limited| limited != axis) {
+        return Err(loses_length(shape).into());
+    }
+    let Some(mask) = &operands.mask else { return Ok(None) };
+    across(as_rows(&mask.broadcast(shape)?, axis)?, 1, describe::<bool, _>(&All)?).map(Some)
+}
+
 impl Verb for AnyUniquing {
+    fn counted(&self, operands: &Operands) -> Built<Option<Graph>> {
+        let rank = operands.source.shape().len();
+        let Some(axis) = operands.grouping.axis(rank)? else { return Ok(operands.mask.clone()) };
+        let shape = [&operands.source.shape()[axis..=axis], &vec![1; rank - axis - 1]].concat();
+        kept_slices(operands, axis)?.map(|kept| kept.reshaped(&shape)).transpose()
+    }
+
     fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
         let is_ascending = !self.direction.all && self.direction.parts.is_empty();
         match (operands.source.element().scalar(), &operands.grouping) {
