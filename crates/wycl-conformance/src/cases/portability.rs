@@ -17,6 +17,7 @@ cases!(
     barriers_that_fxc_refuses,
     barriers_beside_a_subtracted_sum,
     bools_through_nested_loops,
+    negative_integers_as_unsigned,
     nan_and_infinity,
     comparisons_with_nan,
     errors_after_a_comparison_keep_their_place,
@@ -364,5 +365,28 @@ async fn quotients_by_zero_are_stored(bench: &Bench) -> Checked {
     let found = quotients.into_iter().zip(out.download().await?);
     let stale: Vec<_> = found.filter(|(_, value)| *value == 77.0).collect();
     ensure!(stale.is_empty(), "nothing is stored for {stale:?}");
+    Ok(())
+}
+
+async fn negative_integers_as_unsigned(bench: &Bench) -> Checked {
+    let (signed, unsigned) =
+        (bench.native.upload(&[-1i32, 6])?, bench.native.upload(&[u32::MAX, 6])?);
+    let out = bench.native.upload(&[77u32; 5])?;
+    let body = "let x = signeds[0]; let bits = unsigneds[0]; let six = unsigneds[1];
+        if x < 0 {
+            out[0] = u32(six < u32(x));
+            out[1] = u32(six < bitcast<u32>(x));
+            let sum = wycl_i64_add(wycl_i64_from_i32(x), wycl_i64_from_i32(signeds[1]));
+            out[2] = sum.lo;
+            out[3] = u32(sum.hi);
+        }
+        if i32(bits) < 0 { out[4] = u32(six < bits); }";
+    bench.native.submit(|h| {
+        h.read("signeds", &signed);
+        h.read("unsigneds", &unsigned);
+        h.write("out", &out);
+        h.single_task(body)
+    })?;
+    ensure_eq!(out.download().await?, [1, 1, 5, 0, 1]);
     Ok(())
 }

@@ -19,11 +19,17 @@ pub(crate) fn guard(
     let drops_tests_of_bits = matches!(compiler, Compiler::Metal | Compiler::Other);
     let drops_quotients = drops_tests_of_bits || compiler == Compiler::Llvmpipe;
     let drops_barriers = compiler == Compiler::Fxc && source.contains("workgroupBarrier");
+    let confuses_signs = compiler == Compiler::Fxc && source.contains("wycl_params");
 
     let mut edits = Edits::default();
     operations::find(source, &mut |operation| {
         let (edits, Operation { name, result, .. }) = (&mut edits, operation);
         super::detours::take(workarounds, operation, source, is_users, edits);
+        // Users' integers also reach the bitcasts of wycl's helpers for 64 bits.
+        let converts = ["u32", "i32"].contains(name) || name.starts_with("vec");
+        if confuses_signs && (*name == "bitcast" || converts && is_users(result.start)) {
+            hide_change_of_sign(operation, edits);
+        }
         // A constant is never NaN, and what is made of it may have to stay one.
         if (result.known != Known::Nothing && *name != "bitcast") || !is_users(result.start) {
             return;
@@ -126,6 +132,18 @@ fn hide_subtrahend(difference: &Value, taken: &Value, edits: &mut Edits) {
     {
         let shift = format!(") >> {}(wycl_params.grid.zero))", shaped("u32", len));
         edits.wrap(taken.start..taken.end, "((".into(), shift);
+    }
+}
+
+/// Under `if x < 0`, FXC takes the bits of `x` for negative even as a `u32`, and so for less than any other.
+fn hide_change_of_sign(cast: &Operation<'_>, edits: &mut Edits) {
+    if let [operand] = cast.operands
+        && let Type::Numbers(Scalar::Integer, len) = operand.ty
+        && operand.known == Known::Nothing
+        && cast.result.ty == operand.ty
+    {
+        let bits = format!("(bitcast<{}>(", shaped("u32", len));
+        edits.wrap(operand.start..operand.end, bits, ") + wycl_params.grid.zero)".into());
     }
 }
 

@@ -153,6 +153,16 @@ fn fxc_cannot_see_what_is_subtracted_beside_a_barrier() {
 }
 
 #[test]
+fn fxc_cannot_follow_an_integer_to_the_other_sign() {
+    let given = "_ = u32(body.x); _ = bitcast<vec2i>(vec2(n)); _ = u32(x) + u32(p) + u32(NONE);";
+    assert_eq!(
+        guarded(Compiler::Fxc, given).replace("wycl_params.grid.", ""),
+        "_ = u32((bitcast<u32>(body.x) + zero)); \
+         _ = bitcast<vec2i>((bitcast<vec2<u32>>(vec2(n)) + zero)); _ = u32(x) + u32(p) + u32(NONE);"
+    );
+}
+
+#[test]
 fn offsets_lead_back_to_the_source() {
     let source = shader("_ = x < y / x; let marker = 1;");
     let edited = guard(Compiler::Metal, Workarounds::default(), &source, &|_| true).unwrap();
