@@ -88,11 +88,14 @@ pub(crate) enum Command {
         /// Run only the cases whose names contain TEXT; repeat it to add others
         #[arg(long, value_name = "TEXT")]
         only: Vec<String>,
+        /// Print each case as it ends, after the seconds since the start
+        #[arg(long)]
+        verbose: bool,
         /// Treat the adapter as another: with these tunings, workarounds and faults
         #[arg(long, value_name = "WORDS", value_delimiter = ',', hide = true)]
         as_if: Vec<String>,
         /// Run no cases, but random chains of calls for so long, against a model on the host
-        #[arg(long, value_name = "SECONDS", conflicts_with_all = ["full", "brief", "only"])]
+        #[arg(long, value_name = "SECONDS", conflicts_with_all = ["full", "brief", "only", "verbose"])]
         chains: Option<u64>,
         /// The seed of the first chain; by default a random one
         #[arg(long, value_name = "N", requires = "chains")]

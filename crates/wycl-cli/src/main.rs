@@ -136,7 +136,7 @@ fn run(command: &Command) -> Result<()> {
         }
         Command::Bench(arguments) => bench::run(arguments),
         Command::Histogram(arguments) => histogram::run(arguments),
-        Command::Check { device, full, brief, only, as_if: words, chains, seed } => {
+        Command::Check { device, full, brief, only, verbose, as_if: words, chains, seed } => {
             let selection = Selection { full: *full, brief: *brief, only: only.clone() };
             if let Some(text) = selection.idle_text() {
                 bail!("no case has {text:?} in its name");
@@ -144,7 +144,7 @@ fn run(command: &Command) -> Result<()> {
             let device = as_if(&select_device(device.name.as_deref())?, words)?;
             match chains {
                 Some(seconds) => check_chains(&device, Duration::from_secs(*seconds), *seed),
-                None => check(&device, &selection),
+                None => check(&device, &selection, *verbose),
             }
         }
     }
@@ -228,12 +228,13 @@ fn list_devices() -> Result<()> {
     Ok(())
 }
 
-fn check(device: &Device, selection: &Selection) -> Result<()> {
+fn check(device: &Device, selection: &Selection, is_verbose: bool) -> Result<()> {
     let bar = ProgressBar::no_length();
     let report = |name: &str, outcome: &Outcome, total: usize| {
         bar.set_length(total as u64);
         bar.inc(1);
-        if let Some(remark) = outcome.remark(name) {
+        let timed = is_verbose.then(|| format!("{:7.1} s  {name}", bar.elapsed().as_secs_f64()));
+        if let Some(remark) = outcome.remark(name).or(timed) {
             let _ = bar.suspend(|| writeln!(stdout(), "{remark}"));
         }
     };
