@@ -88,9 +88,9 @@ impl Writer {
             let _ = write!(words, "{word}, ");
             let _ = write!(described, "Output {{ text: {text:?}, bounds: {bounds} }}, ");
         }
-        format!(
-            "|| Trial {{ closure: gpu!(|v: Values| [{words}]), outputs: [{described}], needs_f64: {needs_f64} }},\n"
-        )
+        item(&format!(
+            "closure: gpu!(|v: Values| [{words}]), outputs: [{described}], needs_f64: {needs_f64}"
+        ))
     }
 
     fn trial_of_statements(&mut self, all: &[&str]) -> String {
@@ -98,10 +98,15 @@ impl Writer {
         let body = format!("{{ {} {} {} }}", statements::START, all.join(" "), statements::END);
         let text = self.fill(&body.replace("Own", own), own, 0);
         let output = format!("Output {{ text: {text:?}, bounds: None }}");
-        format!(
-            "|| Trial {{ closure: gpu!(|v: Values| {text}), outputs: [{output}, {output}], needs_f64: false }},\n"
-        )
+        item(&format!(
+            "closure: gpu!(|v: Values| {text}), outputs: [{output}, {output}], needs_f64: false"
+        ))
     }
+}
+
+/// Each trial is a function of its own, since rustc's time grows faster than a body does.
+fn item(fields: &str) -> String {
+    format!("{{ fn trial() -> Trial {{ Trial {{ {fields} }} }} trial }},\n")
 }
 
 fn setting(name: &str, default: u64) -> u64 {

@@ -101,8 +101,28 @@ const MISTAKES: &[(&str, &str)] = &[
         "with its enum's name",
     ),
     (
-        "#[wycl::device] #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)] struct P(u32); #[wycl::device] impl P { fn «max»(&self, other: P) -> P { other } }",
+        "#[wycl::device] #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)] struct P(u32); #[wycl::device] impl P { fn max(&self, other: P) -> P { other } } gpu!(|v: u32| P(v).«max»(P(1)).0);",
         "RenameThisMethod",
+    ),
+    (
+        "trait Ends { fn last(&self) -> Option<&f32>; } impl Ends for [f32; 2] { fn last(&self) -> Option<&f32> { None } } gpu!(|v: [f32; 2]| v.«last»().is_some());",
+        "RenameThisMethod",
+    ),
+    (
+        "trait Size { fn abs(&self) -> f32; } impl Size for f32 { fn abs(&self) -> f32 { 1.0 } } gpu!(|v: [f32; 2]| v[0].abs() + v.iter().map(|v| v.«abs»()).sum::<f32>());",
+        "RenameThisMethod",
+    ),
+    (
+        "trait Shape { fn area(self) -> f32; } impl Shape for Point { fn area(self) -> f32 { 0.0 } } mod far { #[wycl::device] impl super::Point { pub fn area(&self) -> f32 { self.x } } } gpu!(|p: Point| p.«area»());",
+        "RenameThisMethod",
+    ),
+    (
+        "trait Maybe { fn is_some(self) -> bool; } impl Maybe for Option<u32> { fn is_some(self) -> bool { true } } gpu!(|v: u32| v.checked_sub(1).«is_some»());",
+        "RenameThisMethod",
+    ),
+    (
+        "#[wycl::device] #[derive(Clone, Copy)] struct P(f32); impl Point { fn into(self) -> P { P(0.0) } } #[wycl::device] impl From<Point> for P { fn «from»(p: Point) -> P { P(p.x) } }",
+        "mismatched types",
     ),
     (
         "trait Shape { fn area(self) -> f32; } impl Shape for Point { fn area(self) -> f32 { 0.0 } } #[wycl::device] impl Point { fn area(self) -> f32 { self.x } } gpu!(|p: Point| «<Point as Shape>::area»(p));",

@@ -75,6 +75,10 @@ pub fn typed<T>(_: Slot<T>, value: T) -> (T,) {
 
 pub fn typed_in_place<T>(_: Slot<T>, _: &T) {}
 
+pub fn conjured<T>() -> T {
+    unreachable!("the checked copy of a function never runs")
+}
+
 pub fn held<T: Value>(value: T) -> (T,) {
     (value,)
 }

@@ -9,6 +9,7 @@ mod closure;
 mod entries;
 mod formulas;
 mod groups;
+mod hiding;
 mod kernel;
 mod lower;
 mod methods;
@@ -41,6 +42,10 @@ pub mod __device {
         BuiltIn, ComparedByParts, Compares, Operands, Operates, Summable, comparison, operator,
     };
     pub use crate::site::Site;
+
+    pub mod hiding {
+        pub use crate::hiding::*;
+    }
 
     pub mod operators {
         pub use crate::operators::names::*;

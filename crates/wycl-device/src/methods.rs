@@ -11,6 +11,7 @@ use wycl_runtime::internal::ValueType;
 use wycl_runtime::{Element, Value, bf16, f16};
 
 use crate::entries::{Entry, OnceKnown, Slot};
+use crate::hiding::{Lent, Shared, TakesSelf};
 use crate::operators::BuiltIn;
 use crate::{AtomicRef, Group, NdItem, Reducer, SubGroup, Table, TableMut};
 
@@ -65,6 +66,9 @@ macro_rules! members {
                 Entry::BuiltIn(<family::$family as Has<NAME, O, Self>>::OWN.or(Some(Self::value_type)))
             }
         }
+
+        #[doc(hidden)]
+        impl<const NAME: u64, How, $($generics)*> TakesSelf<NAME, How> for $ty where family::$family: TakesSelf<NAME, How> {}
     )*)*};
 }
 
@@ -240,6 +244,9 @@ macro_rules! items {
         impl<T> Items for $ty {
             type Family = family::$family;
         }
+
+        #[doc(hidden)]
+        impl<const NAME: u64, How, T> TakesSelf<NAME, How> for $ty where family::$family: TakesSelf<NAME, How> {}
     )*};
 }
 
@@ -288,14 +295,23 @@ pub trait Iterable {
 /// An iterator whose items can be had in any order.
 pub trait Counted: Iterable {}
 
-macro_rules! counted {
-    ($($family:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$($(
-        impl<$($generics)*> Counted for $ty {}
-
+/// A reference to an iterator has no methods but those that take one.
+macro_rules! iterable {
+    ($family:ident: [$($generics:tt)*] $ty:ty) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Iterable for $ty {
             type Family = family::$family;
         }
+
+        impl<const NAME: u64, $($generics)*> TakesSelf<NAME, Shared> for $ty where family::$family: TakesSelf<NAME, Shared> {}
+        impl<const NAME: u64, $($generics)*> TakesSelf<NAME, Lent> for $ty where family::$family: TakesSelf<NAME, Lent> {}
+    };
+}
+
+macro_rules! counted {
+    ($($family:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$($(
+        impl<$($generics)*> Counted for $ty {}
+        iterable!($family: [$($generics)*] $ty);
     )*)*};
 }
 
@@ -307,15 +323,9 @@ counted! {
     Iterator: [I: Counted] iter::Copied<I>, [I: Counted] iter::Cloned<I>;
 }
 
-macro_rules! mapped {
-    ($($adaptor:ident)*) => {$(
-        impl<I: Iterable, F> Iterable for iter::$adaptor<I, F> {
-            type Family = family::MappedIterator;
-        }
-    )*};
-}
-
-mapped!(Map Filter TakeWhile);
+iterable!(MappedIterator: [I: Iterable, F] iter::Map<I, F>);
+iterable!(MappedIterator: [I: Iterable, F] iter::Filter<I, F>);
+iterable!(MappedIterator: [I: Iterable, F] iter::TakeWhile<I, F>);
 
 pub fn iterated<T: IntoIterator<IntoIter: Iterable>>(items: T) -> (T,) {
     (items,)

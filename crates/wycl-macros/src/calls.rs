@@ -56,7 +56,7 @@ impl Translator<'_> {
         }
         let is_chained = matches!(*call.receiver, Expr::MethodCall(_))
             || matches!(&*call.receiver, Expr::Paren(own) if matches!(*own.expr, Expr::Range(_)));
-        let (receiver, owner) = self.receiver(&mut call.receiver)?;
+        let (receiver, owner) = self.receiver(&mut call.receiver, Some(&name))?;
         if is_among(&name, &ADVANCING) && !call.args.is_empty() && !is_chained {
             let owner = pointing(&owner, name.span());
             self.link(quote_spanned!(name.span()=> __wycl::type_of(#owner)));

@@ -132,17 +132,20 @@ impl Translator<'_> {
     }
 
     /// A place or a value whose methods or items are used, and the slot of the type that has those.
-    pub(crate) fn receiver(&mut self, expr: &mut Expr) -> Result<(Node, Ident)> {
+    pub(crate) fn receiver(
+        &mut self,
+        expr: &mut Expr,
+        method: Option<&Ident>,
+    ) -> Result<(Node, Ident)> {
         let is_place = root_of(expr).is_some() || matches!(expr, Expr::Index(_));
         let node = self.place(expr)?;
-        Ok((
-            node,
-            if is_place {
-                self.tie_place("received_in_place", expr)
-            } else {
-                self.tie("received", expr)
-            },
-        ))
+        let owner = if is_place {
+            self.tie_place("received_in_place", expr)
+        } else {
+            self.tie("received", expr)
+        };
+        method.inspect(|name| self.demand_unhidden(expr, is_place, name));
+        Ok((node, owner))
     }
 
     fn any(&mut self, expr: &mut Expr) -> Result<Node> {
@@ -189,7 +192,7 @@ impl Translator<'_> {
             }
             Expr::Index(own) => {
                 let (span, (base, owner)) =
-                    (own.bracket_token.span.open(), self.receiver(&mut own.expr)?);
+                    (own.bracket_token.span.open(), self.receiver(&mut own.expr, None)?);
                 let (index, at) = (self.value(&mut own.index)?, line(span));
                 self.link(quote_spanned!(span=> __wycl::indexed(#owner)));
                 quote!(E::Index(&#base, &#index, #at))

@@ -8,6 +8,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, Pat, Result, ReturnType, Token, parse_quote};
 
+use crate::hiding::takes_self;
 use crate::translator::{Mode, Translator, name_number};
 
 pub(crate) fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
@@ -19,7 +20,7 @@ pub(crate) fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
         let (is_public, _) =
             (input.parse::<Option<Token![pub]>>()?.is_some(), input.parse::<Token![fn]>()?);
         let (name, list) = (input.parse::<Ident>()?, input.parse::<proc_macro2::Group>()?.stream());
-        let list = syn::parse::Parser::parse2(
+        let mut list = syn::parse::Parser::parse2(
             |list: ParseStream<'_>| list.parse_terminated(Pat::parse_single, Token![,]),
             list,
         )?;
@@ -28,6 +29,19 @@ pub(crate) fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
             Some(Pat::Reference(_)) => quote!(InPlace),
             _ => quote!(Copied),
         };
+        let is_lent = match list.first_mut() {
+            Some(Pat::Reference(own)) => Some(own.mutability.is_some()),
+            Some(Pat::Ident(own)) => own.by_ref.take().map(|_| own.mutability.take().is_some()),
+            _ => None,
+        };
+        // The standard library gives references these methods too, and the device has them.
+        let is_of_references = name == "into_iter"
+            || families[0] == "Signed" && ["min", "max", "clamp"].iter().any(|own| name == own);
+        let takes_self = takes_self(&root, &name, is_lent);
+        let hideable = families.iter().filter(|_| is_public && !is_of_references);
+        impls.extend(
+            hideable.map(|family| quote!(impl #takes_self for crate::methods::family::#family {})),
+        );
         let (bound, own) = match &input.parse::<ReturnType>()? {
             ReturnType::Default => (quote!(), quote!(None)),
             ReturnType::Type(_, ty)

@@ -1,7 +1,7 @@
 //! Expands `#[device]` on a function or an `impl`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Attribute, Block, Expr, FnArg, GenericArgument, GenericParam, Generics, Ident, ImplItem,
@@ -10,6 +10,7 @@ use syn::{
 };
 
 use crate::expressions::SELF;
+use crate::hiding::{is_of_trait, takes_self};
 use crate::translator::{Mode, Translator, name_number, refuse};
 
 const OPERATORS: [&str; 13] = [
@@ -123,7 +124,8 @@ fn entry(mut translator: Translator<'_>, signature: &Signature, block: &Block) -
         Ok(quote! {
             #root::Entry::Function(|| {
                 #preamble
-                let _ = |#(#inputs),*| -> #result #body;
+                // As parameters, they could not lend their lifetimes to the result.
+                let _ = || -> #result { #(let #inputs = __wycl::conjured();)* #body };
                 __wycl::Definition { tree: &__WYCL_TREE, entries: ::std::vec::Vec::from(#entries) }
             })
         })
@@ -190,29 +192,22 @@ impl VisitMut for AssociatedTypes {
     }
 }
 
-/// The device finds a method by its name alone. These statements compile only if Rust's calls find the same one.
-fn is_unhidden(
-    root: &Path,
-    own: &Type,
-    of_trait: Option<&Path>,
-    signature: &Signature,
-) -> TokenStream {
-    let (name, of_trait) = (&signature.ident, of_trait.into_iter());
-    // A call tries `self`, `&self` and `&mut self` in turn. A rival at an earlier turn is ambiguous with any that is there.
-    let earlier = match signature.receiver().map(|receiver| &*receiver.ty) {
-        Some(Type::Reference(own)) if own.mutability.is_some() => vec![quote!(self), quote!(&self)],
-        Some(Type::Reference(_)) => vec![quote!(self)],
-        _ => vec![],
-    };
-    quote_spanned! {name.span()=>
-        #(#root::the_one_that_the_device_has(<#own as #of_trait>::#name, <#own>::#name);)*
-        #({
-            trait RenameThisMethodSinceAnotherHidesIt: Sized {
-                fn #name(#earlier) {}
-            }
-            impl<T> RenameThisMethodSinceAnotherHidesIt for T {}
-            let _ = |own: #own| own.#name();
-        })*
+/// The device finds a function by its name alone. This compiles only if no inherent one has that too.
+fn is_unhidden(root: &Path, own: &Type, of_trait: &Path, signature: &Signature) -> TokenStream {
+    match signature.inputs.first() {
+        Some(FnArg::Typed(from))
+            if of_trait.segments.last().is_some_and(|last| last.ident == "From") =>
+        {
+            let from = if let Type::Reference(lent) = &*from.ty { &lent.elem } else { &from.ty };
+            let into = Ident::new("into", signature.ident.span());
+            is_of_trait(root, from, &parse_quote!(::core::convert::Into<#from>), &into)
+        }
+        _ if device_operator(root, &of_trait.segments[of_trait.segments.len() - 1], own)
+            .is_some() =>
+        {
+            quote!()
+        }
+        _ => is_of_trait(root, own, of_trait, &signature.ident),
     }
 }
 
@@ -253,7 +248,7 @@ pub(crate) fn expand_impl(root: &Path, mut block: ItemImpl) -> TokenStream {
         let (number, result) = (name_number(name), result_of(signature));
         let found_by =
             operator.clone().unwrap_or_else(|| quote!(#root::HasMethod<#number, #result>));
-        let is_unhidden = operator.is_none().then(|| is_unhidden(root, own, of_trait, signature));
+        let is_unhidden = of_trait.map(|of_trait| is_unhidden(root, own, of_trait, signature));
         let attributes = attributes(&[&block.attrs[..], &function.attrs].concat());
         let mut generics = generics.clone();
         generics.params.extend(signature.generics.params.iter().cloned());
@@ -268,6 +263,15 @@ pub(crate) fn expand_impl(root: &Path, mut block: ItemImpl) -> TokenStream {
                 }
             }
         });
+        if let Some(receiver) = signature.receiver().filter(|_| operator.is_none()) {
+            let is_lent = if let Type::Reference(lent) = &*receiver.ty {
+                Some(lent.mutability.is_some())
+            } else {
+                None
+            };
+            let takes_self = takes_self(root, name, is_lent);
+            expansion.extend(quote!(#attributes impl #parameters #takes_self for #own #bounds {}));
+        }
     }
     expansion
 }

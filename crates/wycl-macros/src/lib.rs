@@ -11,6 +11,7 @@ mod flow;
 mod folds;
 mod formulas;
 mod functions;
+mod hiding;
 mod patterns;
 mod translator;
 mod types;

@@ -112,7 +112,11 @@ fn ends(tokens: &TokenStream) -> [Span; 2] {
 
 /// Replaces `expr` by a `field` of what `around` makes of it. That has the span of `expr`, and hides the type that its
 /// context expects, so that rustc reports a mismatch as it would for `expr` itself.
-fn wrap(expr: &mut Expr, field: usize, around: impl FnOnce(Span, TokenStream) -> TokenStream) {
+pub(crate) fn wrap(
+    expr: &mut Expr,
+    field: usize,
+    around: impl FnOnce(Span, TokenStream) -> TokenStream,
+) {
     let inner = expr.to_token_stream();
     let [first, last] = ends(&inner);
     let (outer, field) = (around(first, inner), syn::Index { index: field as u32, span: last });

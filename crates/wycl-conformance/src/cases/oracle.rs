@@ -53,7 +53,8 @@ fn float(rng: &mut Rng) -> f64 {
         1.0,
         1.5,
         2.5,
-        0.499_999_97,
+        // MinGW's `roundf` takes the last f32 below a half for a half.
+        if cfg!(all(windows, target_env = "gnu")) { 0.499_999 } else { 0.499_999_97 },
         65_504.0,
         65_520.0,
         1e-7,

@@ -2,12 +2,12 @@
 
 use glam::Vec2;
 use wycl::prelude::*;
-use wycl::{AtomicRef, Group};
+use wycl::{AtomicRef, Error, Group};
 
 use super::iota;
 use crate::harness::{Bench, Checked, ensure_same};
 
-cases!(store_only_what_they_change, see_stores_across_barriers);
+cases!(store_only_what_they_change, see_stores_across_barriers, are_never_stale);
 
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
 struct Body {
@@ -111,4 +111,68 @@ async fn see_stores_across_barriers(bench: &Bench) -> Checked {
         &iota(64, |n| [64 - n, 64 - n, 126 - 2 * n, 64]),
         "what was seen",
     )
+}
+
+#[wycl::device]
+fn head(items: &[u32]) -> &u32 {
+    &items[0]
+}
+
+/// Submits a kernel in which each of four invocations stores its number in `$tile`, and then works out `$body`.
+macro_rules! after_a_store {
+    ($out:ident, |$tile:ident, $group:ident| $body:expr) => {
+        $out.queue().submit(|h| {
+            let (mut out, mut $tile) = (h.writer(&$out), h.local_accessor::<u32>([4]));
+            let kernel = gpu!(|item: NdItem<1>| {
+                let ($group, own) = (item.group(), item.local_id(0));
+                $tile[own] = own as u32 + 1;
+                out[own] = $body;
+            });
+            h.parallel_for_nd_range([4], [4], kernel)
+        })
+    };
+}
+
+async fn are_never_stale(bench: &Bench) -> Checked {
+    let out = bench.portable.zeros::<u32>(4)?;
+    after_a_store!(out, |tile, group| {
+        let mut digits = 0;
+        for item in tile.iter().rev() {
+            digits = 10 * digits + after_barrier(group, item);
+        }
+        let first = tile.first().copied().unwrap_or(9);
+        if let Some(last) = tile.last() {
+            digits += 10_000 * last;
+        }
+        let (most, peak) = (*tile.iter().max().unwrap(), tile.iter().copied().max());
+        group.barrier();
+        digits + 100_000 * (first + most + peak.unwrap())
+    })?;
+    ensure_eq!(out.download().await?, [944_321; 4]);
+
+    let refused = [
+        after_a_store!(out, |tile, group| {
+            let last = tile.get(3);
+            group.barrier();
+            *last.unwrap()
+        }),
+        after_a_store!(out, |tile, group| after_barrier(group, head(&tile))),
+        after_a_store!(out, |tile, group| {
+            let other = if group.leader() { &tile[1] } else { &tile[0] };
+            after_barrier(group, other)
+        }),
+        after_a_store!(out, |tile, group| {
+            let (mut total, mut last) = (0, None);
+            for n in 0..tile.len() * 100 {
+                group.barrier();
+                total += last.unwrap_or(&0);
+                last = tile.get(n);
+            }
+            total
+        }),
+    ];
+    for outcome in refused {
+        ensure_error!(outcome, error @ Error::InvalidArgument { .. } if error.to_string().contains("across a barrier"));
+    }
+    Ok(())
 }

@@ -27,11 +27,11 @@ formulas! { EVERY for Half, Single, Double;
         // Mesa's GL makes a `min` and a `max` of these, which lose NaN.
         a.is_nan().pick(a, (a < low).pick(low, (a > high).pick(high, a)))
     }
-    pub fn partial_cmp(a, b) {
+    pub fn partial_cmp(ref a, b) {
         let order = (a < b).pick(Ordering::Less, (a > b).pick(Ordering::Greater, Ordering::Equal));
         (!a.is_nan() && !b.is_nan()).then_some(order)
     }
-    pub fn total_cmp(a, b) { a.rank().cmp(b.rank()) }
+    pub fn total_cmp(ref a, b) { a.rank().cmp(b.rank()) }
     fn rank(a) { a.is_sign_negative().pick(!a.magnitude().signed(), a.magnitude().signed()) }
 }
 

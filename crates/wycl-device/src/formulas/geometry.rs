@@ -16,7 +16,7 @@ pub(super) static ALL: [&super::Formulas; 9] = [
 
 formulas! { COMPONENTS for FloatVector, IntegerVector, Quaternion;
     pub fn from_array(items) { build(items) }
-    pub fn to_array(a) { array(a) }
+    pub fn to_array(ref a) { array(a) }
     pub fn length_squared(a) { a.dot(a) }
     pub fn xyz(a) where AboveTwo { vector(a.x, a.y, a.z) }
 }
@@ -167,23 +167,23 @@ formulas! { MATRIX for Matrix;
     pub fn from_cols_array(items) { build(items) }
     pub fn from_diagonal(v) { build(0.0).each(|column, i| column.each(|zero, j| (i == j).pick(v[i], zero))) }
     fn unit_element() { from_diagonal(vector(1.0, 1.0, 1.0, 1.0)) }
-    pub fn to_cols_array(a) { array(a) }
-    pub fn col(a, n) { a[n] }
-    pub fn row(a, n) { vector(a.each(|column| column[n])) }
-    pub fn transpose(a) { a.each(|_, n| a.row(n)) }
-    pub fn mul_vec2(a, v) where Two { a * v }
-    pub fn mul_vec3(a, v) where Three { a * v }
-    pub fn mul_vec4(a, v) where Four { a * v }
-    pub fn transform_point2(a, v) where Three { (a * v.extend(1.0)).xy() }
-    pub fn transform_vector2(a, v) where Three { a[0usize].xy() * v.x + a[1usize].xy() * v.y }
-    pub fn transform_point3(a, v) where Four { (a * v.extend(1.0)).xyz() }
-    pub fn transform_vector3(a, v) where Four { (a[0usize] * v.x + a[1usize] * v.y + a[2usize] * v.z).xyz() }
-    pub fn project_point3(a, v) where Four { let seen = a * v.extend(1.0); seen.xyz() / seen.w }
+    pub fn to_cols_array(ref a) { array(a) }
+    pub fn col(ref a, n) { a[n] }
+    pub fn row(ref a, n) { vector(a.each(|column| column[n])) }
+    pub fn transpose(ref a) { a.each(|_, n| a.row(n)) }
+    pub fn mul_vec2(ref a, v) where Two { a * v }
+    pub fn mul_vec3(ref a, v) where Three { a * v }
+    pub fn mul_vec4(ref a, v) where Four { a * v }
+    pub fn transform_point2(ref a, v) where Three { (a * v.extend(1.0)).xy() }
+    pub fn transform_vector2(ref a, v) where Three { a[0usize].xy() * v.x + a[1usize].xy() * v.y }
+    pub fn transform_point3(ref a, v) where Four { (a * v.extend(1.0)).xyz() }
+    pub fn transform_vector3(ref a, v) where Four { (a[0usize] * v.x + a[1usize] * v.y + a[2usize] * v.z).xyz() }
+    pub fn project_point3(ref a, v) where Four { let seen = a * v.extend(1.0); seen.xyz() / seen.w }
     fn times_alike(a, b) { b.each(|column| a * column) }
     fn times_vector(a, v) { (1usize..a.count_of_parts()).fold(a.x_axis * v.x, |sum, n| sum + a[n] * v[n]) }
 
-    pub fn determinant(a) { a.cofactors().x_axis.dot(a.x_axis) }
-    pub fn inverse(a) { a.cofactors().transpose() / a.determinant() }
+    pub fn determinant(ref a) { a.cofactors().x_axis.dot(a.x_axis) }
+    pub fn inverse(ref a) { a.cofactors().transpose() / a.determinant() }
     fn cofactors(m) {
         let (a, b) = (m.x_axis, m.y_axis);
         if m.count_of_parts() == 2usize {

@@ -14,8 +14,8 @@ formulas! { EVERY for Signed, Unsigned, Usize;
         assert!(low <= high, "`clamp` has a minimum above its maximum");
         a.max(low).min(high)
     }
-    pub fn cmp(a, b) { (a < b).pick(Ordering::Less, (a > b).pick(Ordering::Greater, Ordering::Equal)) }
-    pub fn partial_cmp(a, b) { Some(a.cmp(b)) }
+    pub fn cmp(ref a, b) { (a < b).pick(Ordering::Less, (a > b).pick(Ordering::Greater, Ordering::Equal)) }
+    pub fn partial_cmp(ref a, b) { Some(a.cmp(b)) }
     pub fn abs_diff(a, b) { (a.max(b) - a.min(b)).unsigned() }
     pub fn pow(a, n) {
         let mut power = 1;

@@ -26,8 +26,8 @@ formulas! { ORDERING for Ordering;
 }
 
 formulas! { OPTION for Option;
-    pub fn is_some(a) { a.0 }
-    pub fn is_none(a) { !a.0 }
+    pub fn is_some(ref a) { a.0 }
+    pub fn is_none(ref a) { !a.0 }
     pub fn is_some_and(a, test) { if a.0 { test(a.1) } else { false } }
     pub fn is_none_or(a, test) { if a.0 { test(a.1) } else { true } }
     pub fn unwrap(a) { assert!(a.0, "called `Option::unwrap()` on a `None` value"); a.1 }
@@ -47,8 +47,8 @@ formulas! { OPTION for Option;
 
 // Those of `Extremum` and `Index`.
 formulas! { FOUND for Found;
-    pub fn value(a) { a.value }
-    pub fn index(a) { (a.index != u64::MAX).then_some(a.index) }
+    pub fn value(ref a) { a.value }
+    pub fn index(ref a) { (a.index != u64::MAX).then_some(a.index) }
     pub fn get(a) { (a.bits != u64::MAX).then_some(a.bits) }
 }
 
@@ -82,11 +82,11 @@ formulas! { ARRAY for Array;
 }
 
 formulas! { TABLE for CapturedSource;
-    pub fn shape(a) -> impl BuiltIn;
+    pub fn shape(ref a) -> impl BuiltIn;
 }
 
 formulas! { RANGE for Range;
-    pub fn contains(a, x);
+    pub fn contains(ref a, x);
 }
 
 formulas! { COUNTED for Range, Iterator;
@@ -111,16 +111,16 @@ formulas! { ITERATOR for Range, Iterator, MappedIterator;
     pub fn product(a) -> impl Summable { a.fold(unit_element(), |product, item| product * item) }
     pub fn min(a) -> impl BuiltIn { a.fold(build(0), |least, item| Some((least.0 && least.1 <= item).pick(least.1, item))) }
     pub fn max(a) -> impl BuiltIn { a.fold(build(0), |most, item| Some((most.0 && most.1 > item).pick(most.1, item))) }
-    pub fn find(a, test) -> impl BuiltIn {
+    pub fn find(ref mut a, test) -> impl BuiltIn {
         let mut found = build(0);
         for item in a {
             if test(item) { found = Some(item); break; }
         }
         found
     }
-    pub fn any(a, test) { a.position(test).is_some() }
-    pub fn all(a, test) { !a.any(|item| !test(item)) }
-    pub fn position(a, test) {
+    pub fn any(ref mut a, test) { a.position(test).is_some() }
+    pub fn all(ref mut a, test) { !a.any(|item| !test(item)) }
+    pub fn position(ref mut a, test) {
         let (mut at, mut is_found) = (0u32, false);
         for item in a {
             if test(item) { is_found = true; break; }

@@ -66,19 +66,19 @@ formulas! { SUB_GROUP for SubGroup;
 }
 
 formulas! { ATOMIC for Atomic;
-    pub fn load(a);
-    pub fn store(a, value);
-    pub fn exchange(a, value);
-    pub fn compare_exchange(a, expected, desired);
-    pub fn fetch_add(a, value);
-    pub fn fetch_sub(a, value);
-    pub fn fetch_min(a, value);
-    pub fn fetch_max(a, value);
-    pub fn fetch_and(a, value);
-    pub fn fetch_or(a, value);
-    pub fn fetch_xor(a, value);
+    pub fn load(ref a);
+    pub fn store(ref a, value);
+    pub fn exchange(ref a, value);
+    pub fn compare_exchange(ref a, expected, desired);
+    pub fn fetch_add(ref a, value);
+    pub fn fetch_sub(ref a, value);
+    pub fn fetch_min(ref a, value);
+    pub fn fetch_max(ref a, value);
+    pub fn fetch_and(ref a, value);
+    pub fn fetch_or(ref a, value);
+    pub fn fetch_xor(ref a, value);
 }
 
 formulas! { REDUCER for Reducer;
-    pub fn combine(a, value);
+    pub fn combine(ref a, value);
 }

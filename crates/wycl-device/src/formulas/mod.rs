@@ -10,6 +10,7 @@
 //! | `pub fn` | users can call it, and rustc checks their arguments against the real method |
 //! | `fn name(…);` | it is a primitive |
 //! | `&a`, `&mut a` | the receiver is not copied, and with the second it may be changed |
+//! | `ref a`, `ref mut a` | the real method takes a reference, and the formula a copy |
 //! | `-> Value` | the real method could also give what the device cannot hold |
 //! | `-> impl Bound` | its own type is that of its result, which has that bound |
 //! | `where Two` | only the members of glam's families with that shape have it |

@@ -222,17 +222,21 @@ impl Lowering {
         }
     }
 
-    /// A `&` of `place`. That is a copy, unless other invocations may store there before a barrier that it outlives.
+    /// A `&` of `place`.
     pub(super) fn shared(&mut self, place: Operand) -> Flow {
         match place {
-            Operand::Stored(place)
-                if self.kernel.local_range.is_some()
-                    && self.kernel.accessors[place.accessor].access() == Access::Write =>
-            {
-                Ok(Operand::Stored(place.passed(true, Ok)?))
-            }
+            Operand::Stored(place) => Ok(self.shared_element(&place)),
             _ => self.settled(place),
         }
+    }
+
+    /// That is a copy, unless other invocations may store there before a barrier that it outlives.
+    pub(super) fn shared_element(&mut self, place: &Stored) -> Operand {
+        let can_change = self.kernel.accessors[place.accessor].access() == Access::Write;
+        if can_change && self.kernel.local_range.is_some() {
+            return Operand::Stored(Stored { is_shared: true, ..place.clone() }.into());
+        }
+        self.load(place).into()
     }
 
     /// Notes a load or a store, which a later barrier must order if the accessor is a buffer that can change.

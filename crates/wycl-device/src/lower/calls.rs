@@ -6,6 +6,7 @@ use super::accessors::Stored;
 use super::ids::{ID_PARAMETERS, leads_to_ids};
 use super::kernel::Deeds;
 use super::places::{Items, Slice, UNCHANGEABLE};
+use super::values::scalar_of;
 use super::{Body, Flow, Lowering, Operand, Value};
 use crate::entries::{Definition, Entry};
 use crate::formulas::Taken;
@@ -20,6 +21,8 @@ pub(super) struct Lowered {
     signature: String,
     /// It has none until it is complete.
     deeds: Option<Deeds>,
+    /// Whether its result may hold a copy in place of a reference.
+    gives_copy: bool,
 }
 
 /// How the arguments of one call reach the function.
@@ -70,6 +73,12 @@ impl Lowering {
             },
             _ => Self::how_taken(name, &place),
         };
+        // Those of `Ord` give a reference for a reference.
+        if ["min", "max", "clamp"].contains(&name)
+            && place.ty().is_some_and(|ty| !scalar_of(ty).is_float())
+        {
+            self.note_copy(&place);
+        }
         match taken {
             Taken::Copied => self.settled(place),
             Taken::InPlace => Ok(place),
@@ -231,9 +240,10 @@ impl Lowering {
         }
         if let Some(deeds) = known.and_then(|known| self.functions[known].deeds) {
             self.note(deeds);
+            self.kernel.copies.is_in_scope |= self.functions[number].gives_copy;
         } else {
             self.last_check = None;
-            self.functions.push(Lowered { address, signature, deeds: None });
+            self.functions.push(Lowered { address, signature, deeds: None, gives_copy: false });
             let outer = (
                 std::mem::replace(&mut self.body, Body::new(result.clone(), Some(String::new()))),
                 std::mem::replace(&mut self.copies, 1),
@@ -249,6 +259,7 @@ impl Lowering {
                 })
             });
             ((self.body, self.copies), self.functions[number].deeds) = (outer, Some(deeds));
+            self.functions[number].gives_copy = self.kernel.copies.is_in_scope;
             let (text, spelled) = (text?, self.spell(&result));
             self.declarations +=
                 &format!("fn {name}({}) -> {spelled} {{\n{text}}}\n", passing.parameters);

@@ -24,6 +24,8 @@ impl Lowering {
     /// What a place holds now, or a slice through which that cannot be changed.
     pub(super) fn settled(&mut self, operand: Operand) -> Flow {
         match operand {
+            // In a user's code, this follows the reference.
+            Operand::Stored(place) if !self.is_in_formula() => Ok(self.load(&place).into()),
             Operand::Place(_) | Operand::Stored(_) => self.read(operand).map(Operand::Value),
             Operand::Slice(slice) => {
                 Ok(Operand::Slice(Rc::new(Rc::unwrap_or_clone(slice).shared())))
@@ -50,6 +52,10 @@ impl Lowering {
 
     /// A [`Operand::Place`] that it gives is a `&mut`.
     pub(super) fn expr(&mut self, expr: &'static Expr) -> Flow {
+        self.scoping_copies(expr, Self::any_expr)
+    }
+
+    fn any_expr(&mut self, expr: &'static Expr) -> Flow {
         match *expr {
             Expr::Local(number) if let super::Local::Bound(operand) = self.local(number) => {
                 Ok(operand.clone())
@@ -239,9 +245,9 @@ impl Lowering {
                 self.defer(pattern);
                 Ok(())
             }
-            Expr::Assign(left, value) => {
-                let value = self.value(value)?;
-                self.assign(left, &value)
+            Expr::Assign(left, right) => {
+                let value = self.value(right)?;
+                self.assign(left, &value, self.may_hold_copy(right))
             }
             Expr::Update(_, link, left, right, line)
                 if let Entry::Function(define) = self.entry(link) =>

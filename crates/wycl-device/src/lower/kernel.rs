@@ -10,6 +10,7 @@ use super::facts::Assumption;
 use super::groups::{Algorithm, BARRIER};
 use super::ids::{longest_trusted, token};
 use super::program::{ValueUse, export, interned, is_shared};
+use super::references::Copies;
 use super::{Body, Flow, Lowering, Stop, Value};
 use crate::site::Instance;
 
@@ -50,6 +51,9 @@ pub(super) struct KernelState {
     /// Whether the host is to check what it can, in place of the device.
     pub(super) trusts_range: bool,
     pub(super) assumptions: Vec<Assumption>,
+    pub(super) copies: Copies,
+    /// The file and the line of a barrier that one of those may outlast.
+    pub(super) stale_at: Option<(&'static str, u32)>,
     aliases: Vec<(&'static str, ElementType)>,
     /// Those of the present loop or function.
     deeds: Deeds,
@@ -125,6 +129,7 @@ impl Lowering {
             self.bind_pattern(&parameter.pattern, item.into())?;
         }
         let body = self.function_body(&tree.body)?;
+        self.refuse_stale_copies()?;
 
         let [support, report] = self.panic_support();
         let mut functions = format!("{support}{}fn {END}() {{ {report}}}\n", self.declarations);
@@ -155,6 +160,9 @@ impl Lowering {
         self.kernel.deeds.add(deeds);
         self.kernel.has_touched |= deeds.touches;
         self.kernel.fences_buffers |= deeds.orders && self.kernel.has_touched;
+        if deeds.orders {
+            self.note_barrier();
+        }
     }
 
     /// Does `work`, and returns what that does. If it runs again, the caller must [note](Self::note) that.

@@ -17,6 +17,7 @@ mod panics;
 mod patterns;
 mod places;
 mod program;
+mod references;
 mod scalars;
 mod sequences;
 mod values;
@@ -229,10 +230,13 @@ impl Lowering {
 
     /// What a formula does is put down to the line that calls it.
     fn locate(&mut self, line: u32) {
-        let frame = &self.frames[self.frame];
-        if frame.own.is_none() {
-            self.at = (frame.tree.file, line);
+        if !self.is_in_formula() {
+            self.at = (self.frames[self.frame].tree.file, line);
         }
+    }
+
+    fn is_in_formula(&self) -> bool {
+        self.frames[self.frame].own.is_some()
     }
 
     fn entry(&self, number: usize) -> Entry {

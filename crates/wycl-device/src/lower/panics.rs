@@ -68,7 +68,8 @@ impl Lowering {
         if self.body.text[start..].starts_with(&stop) {
             let (trips, [cast, has_any], leave) =
                 (self.name(), VOTE.map(Shader::in_kernel), self.returning(None));
-            self.body.hoisted += &format!("{ONLY_IF_NEEDED}var {trips} = 0u;\n");
+            // From a start that it knows, FXC would try to unroll the loop.
+            self.body.hoisted += &format!("{ONLY_IF_NEEDED}var {trips} = wycl_private_zero();\n");
             let vote = format!(
                 "{ONLY_IF_NEEDED}{trips} += 1u; \
                  if {trips} % {TRIPS_PER_VOTE}u == 0u {{ {cast}(local_linear_id, {test}); if {has_any}() {{ {leave} }} }}"

@@ -283,7 +283,7 @@ impl Lowering {
     pub(super) fn item(&mut self, slice: &Slice, index: &Value) -> Operand {
         match (self.unread_item(slice, index), &slice.items) {
             (Operand::Stored(place), Items::Accessor(_, false) | Items::Stored(_, false)) => {
-                self.load(&place).into()
+                self.shared_element(&place)
             }
             (item, _) => item,
         }
@@ -350,13 +350,18 @@ impl Lowering {
         Ok(())
     }
 
-    pub(super) fn assign(&mut self, left: &'static Expr, value: &Value) -> Flow<()> {
+    pub(super) fn assign(
+        &mut self,
+        left: &'static Expr,
+        value: &Value,
+        may_hold_copy: bool,
+    ) -> Flow<()> {
         match *left {
             Expr::Unit => Ok(()),
             Expr::Tuple(places) => places
                 .iter()
                 .zip(value.parts())
-                .try_for_each(|(place, part)| self.assign(place, &part)),
+                .try_for_each(|(place, part)| self.assign(place, &part, may_hold_copy)),
             Expr::Local(number) if !matches!(self.local(number), Local::Variable(_)) => {
                 if let Local::Bound(_) = self.local(number) {
                     return self.refuse(
@@ -367,10 +372,12 @@ impl Lowering {
                 self.body.hoisted += &format!("var {text}: {spelled};\n");
                 *self.local(number) =
                     Local::Variable(Value { text, ty: value.ty.clone(), known: None });
-                self.assign(left, value)
+                self.assign(left, value, may_hold_copy)
             }
             _ => {
                 let place = self.place(left)?;
+                self.kernel.copies.has_escaped |=
+                    may_hold_copy && matches!(place, Operand::Place(_));
                 self.store(&place, value)
             }
         }

@@ -44,6 +44,7 @@ enum Item {
         first: Value,
         step: Value,
     },
+    Copied(Rc<Item>),
     Enumerated(Rc<Item>),
     Zipped(Rc<Item>, Rc<Item>),
 }
@@ -94,6 +95,7 @@ impl Lowering {
             ("filter", Some(closure)) => own.stages.push((Stage::Filter, closure)),
             ("take_while", Some(closure)) => own.stages.push((Stage::TakeWhile, closure)),
             ("enumerate", _) => own.item = Item::Enumerated(inner).into(),
+            ("copied" | "cloned", _) => own.item = Item::Copied(inner).into(),
             ("rev", _) => {
                 let (first, step) = (self.wrapping(Op::Sub, &own.count, &one), self.word(u32::MAX));
                 own.item = Item::Moved { inner, first, step }.into();
@@ -123,7 +125,6 @@ impl Lowering {
                     }
                 }
             }
-            // An item of `iter` is a copy already.
             _ => {}
         }
         Ok(Operand::Sequence(own.into()))
@@ -142,6 +143,10 @@ impl Lowering {
                 let n = self.wrapping(Op::Add, first, &offset);
                 self.nth(inner, &n)?
             }
+            Item::Copied(inner) => match self.nth(inner, n)? {
+                Operand::Stored(place) => self.load(&place).into(),
+                copy => copy,
+            },
             Item::Enumerated(inner) => {
                 Operand::Tuple(vec![n.as_type(&usize::value_type()).into(), self.nth(inner, n)?])
             }

@@ -111,7 +111,7 @@ impl Lowering {
 
     /// Refuses a value that is not of the type that rustc has seen in its place. A formula's types are looser.
     pub(super) fn expect_type(&self, given: &ValueType, wanted: &ValueType) -> Flow<()> {
-        if self.frames[self.frame].own.is_some() || given.is_like(wanted) {
+        if self.is_in_formula() || given.is_like(wanted) {
             return Ok(());
         }
         self.mismatch(given, wanted)
@@ -275,6 +275,7 @@ impl Lowering {
 
     /// What an operand holds now.
     pub(super) fn read(&mut self, operand: Operand) -> Flow<Value> {
+        self.note_copy(&operand);
         match operand {
             Operand::Value(value) => Ok(value),
             Operand::Place(place) => Ok(self.bind(&place.ty, &place.text)),

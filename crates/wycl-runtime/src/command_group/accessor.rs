@@ -305,7 +305,7 @@ impl Accessor {
 
     /// The name of its buffer in a dispatch, which no kernel's own buffer can have.
     pub(super) fn slot(&self) -> String {
-        format!("accessor {}", self.name)
+        ["accessor ", &self.name].concat()
     }
 
     /// A kernel may load from any accessor.

@@ -9,7 +9,8 @@ use crate::gpu::{Arguments, Constant, Job, MAX_CONSTANT_BYTES, Storage};
 use crate::raw::{RawBuffer, RawView, Runtime};
 use crate::raw_array::RawArray;
 use crate::wgsl::{
-    Scope, Shader, arithmetic_for, check_name, error_at, find_indexing, is_only_indexed, mentions,
+    RESERVED_PREFIX, Scope, Shader, arithmetic_for, check_name, error_at, find_indexing,
+    is_only_indexed, mentions,
 };
 use crate::{Element, Error, Queue, Result};
 
@@ -30,7 +31,8 @@ pub struct Environment {
     /// Other WGSL in its scope, which something else declares and hashes.
     predicates: Vec<Arc<str>>,
     built_in: &'static [&'static str],
-    names: Vec<String>,
+    /// Each name that is taken, and the suffixes with which it is taken too.
+    names: Vec<(String, &'static [&'static str])>,
     constant_bytes: u64,
     is_users: bool,
     /// A pointer, so that a program with no WGSL of its own does not link that library.
@@ -78,15 +80,21 @@ impl Environment {
     }
 
     /// Takes `name`, and `name` with each of `suffixes`.
-    pub fn claim(&mut self, name: &str, suffixes: &[&str]) -> Result<()> {
-        self.names.reserve(2 + suffixes.len());
-        for name in [""].iter().chain(suffixes).map(|suffix| [name, suffix].concat()) {
-            check_name(
-                &name,
-                self.names.iter().map(String::as_str).chain(self.built_in.iter().copied()),
-            )?;
-            self.names.push(name);
+    pub fn claim(&mut self, name: &str, suffixes: &'static [&'static str]) -> Result<()> {
+        let taken = self.names.iter().map(|(taken, suffixes)| (&**taken, *suffixes));
+        let rivals = taken.chain(self.built_in.iter().map(|taken| (*taken, &[][..])));
+        let may_clash = |(taken, _): &(&str, _)| taken.starts_with(name) || name.starts_with(taken);
+        let rivals = rivals.chain([(RESERVED_PREFIX, &[][..])]).filter(may_clash);
+        // Few names begin alike, and only those need to be spelled out.
+        let spelled = |(stem, suffixes): (&str, &[&str])| {
+            Vec::from_iter([""].iter().chain(suffixes).map(|suffix| [stem, suffix].concat()))
+        };
+        let taken = Vec::from_iter(rivals.flat_map(spelled));
+        check_name(name, taken.iter().map(String::as_str))?;
+        for suffix in suffixes.iter().filter(|_| !taken.is_empty()) {
+            check_name(&[name, suffix].concat(), taken.iter().map(String::as_str))?;
         }
+        self.names.push((name.into(), suffixes));
         Ok(())
     }
 
@@ -147,7 +155,7 @@ impl Environment {
         let is_captured =
             |own: &mut Arc<Constant>| own.spelling.is_some_and(|own| own.starts_with(prefix));
         for constant in self.constants.extract_if(.., is_captured) {
-            self.names.retain(|name| name != constant.in_wgsl());
+            self.names.retain(|(name, _)| name != constant.in_wgsl());
             self.constant_bytes -= constant.bytes.len() as u64;
         }
     }

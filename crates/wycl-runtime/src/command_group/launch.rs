@@ -1,6 +1,7 @@
 //! Cuts a kernel's range into dispatches.
 
 use std::hash::{Hash, Hasher};
+use std::iter::repeat_n;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
@@ -183,8 +184,9 @@ impl Handler {
             group_bounds =
                 1..=if launch.local_range.is_some() { u64::MAX } else { DEVICE_RANGE_GROUPS };
         }
-        let units_in =
-            |part: &[Range<u64>]| part.iter().map(|range| range.end - range.start).product();
+        let units_in = |part: &[Range<u64>]| -> u64 {
+            part.iter().map(|range| range.end - range.start).product()
+        };
         let groups_in = |part: &[Range<u64>]| {
             u64::div_ceil(units_in(part), per_group)
                 .clamp(*group_bounds.start(), *group_bounds.end())
@@ -214,9 +216,11 @@ impl Handler {
         }
 
         let (mut first_group, mut first_item) = (0, 0);
-        for part in cut.boxes() {
+        let items_of_a_unit = if launch.local_range.is_some() { size } else { 1 };
+        for (part, arguments) in cut.boxes().zip(repeat_n(arguments, cut.count() as usize)) {
             let xyz = [&part[2], &part[1], &part[0]];
             let params = Params::new(groups_in(&part), max_groups)
+                .visiting(units_in(&part) * items_of_a_unit)
                 .words("range", &launch.range.map(|len| len as u32))
                 .words("origin", &xyz.map(|range| range.start as u32))
                 .words("size", &xyz.map(|range| (range.end - range.start) as u32))
@@ -224,7 +228,7 @@ impl Handler {
                 .wide("first_item", first_item)
                 .word("first_group", first_group)
                 .word("rounds", rounds);
-            job.dispatch(pipeline.clone(), &params, arguments.clone())?;
+            job.dispatch(pipeline.clone(), &params, arguments)?;
             (first_group, first_item) =
                 (first_group + groups_in(&part), first_item + units_in(&part));
         }

@@ -69,7 +69,8 @@ pub struct ValueType {
     pub element: ElementType,
     /// The type of each field, or the one type of all items.
     pub parts: Arc<[ValueType]>,
-    pub(crate) is_element: bool,
+    /// Whether a buffer can hold it.
+    pub is_element: bool,
     /// The path of an enum, which its layout does not tell.
     path: &'static str,
 }

@@ -45,6 +45,7 @@ pub(crate) use lexer::{find_indexing, is_only_indexed, tokens};
 pub use lexer::{has_loops, mentions};
 pub use panics::panic_number;
 pub use runs::Alignment;
+pub(crate) use scope::RESERVED_PREFIX;
 pub use scope::{Scope, check_name};
 pub use shader::Shader;
 pub(crate) use source_map::error_at;

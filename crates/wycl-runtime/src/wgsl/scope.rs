@@ -6,7 +6,7 @@ use super::lexer::mentions;
 use crate::{Error, Result};
 
 /// Names that start with this are wycl's, and are visible in every scope.
-pub(super) const RESERVED_PREFIX: &str = "wycl_";
+pub(crate) const RESERVED_PREFIX: &str = "wycl_";
 
 /// A namespace of WGSL. [`Shader::add`](super::Shader::add) renames what it declares, so that
 /// scopes cannot clash.
