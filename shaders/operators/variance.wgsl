@@ -41,6 +41,18 @@ fn merge_moments(a: Acc, b: Acc) -> Acc {
     return moments(count, pivot, offset + shift, stored(within + shift * real(a.count) * distance), scale);
 }
 
+// Welford's step, under the scale that `acc` has. That serves for values up to 2^40 times as large.
+fn with_value(acc: Acc, value: Value) -> Acc {
+    let factor = from_top_word(scale_of(acc));
+    if real(acc.count) == 0.0 || exponent_field(stored(value_to_real(scaled(value, factor)))) >= BIAS + 40 {
+        return merge_moments(acc, moments_of(value));
+    }
+    let count = real(acc.count) + 1.0;
+    let distance = distance_to(value, factor, acc.pivot) - real(acc.offset);
+    let shift = distance / count;
+    return moments(count, acc.pivot, real(acc.offset) + shift, stored(real(acc.m2) + shift * real(acc.count) * distance), scale_of(acc));
+}
+
 fn spread(acc: Acc, ddof: u32) -> Stored {
     let freedom = real(acc.count) - Real(ddof);
     if freedom <= 0.0 {

@@ -20,6 +20,8 @@ const ARE_COLUMNS: bool = false;
 const HAS_GAP: bool = true;
 // Whether a slot holds its element's accumulator, and not the element. Later it holds a result.
 const LIFTS_FIRST: bool = true;
+// Whether slots hold elements, and the operator has `op_absorb`.
+const ABSORBS: bool = false;
 const SLOT_WORDS: u32 = 1;
 const UNROLLS: bool = true;
 const GROUP_SIZE = LANES * TEAMS;
@@ -106,6 +108,17 @@ fn acc_in(seat: Seat, slot: u32, n: u32) -> op_Acc {
     if LIFTS_FIRST { return get_acc(address); } else { return lifted(get_value(address), element_in(seat, slot) + n < seat.len); }
 }
 
+// `acc` with the element of that slot, which `is_earlier` than its own or later.
+fn extended(acc: op_Acc, seat: Seat, slot: u32, n: u32, is_earlier: bool) -> op_Acc {
+    if ABSORBS {
+        if element_in(seat, slot) + n >= seat.len { return acc; }
+        return op_absorb(acc, get_value(slot_address(seat, slot + n)));
+    } else {
+        if is_earlier { return op_combine(acc_in(seat, slot, n), acc); }
+        return op_combine(acc, acc_in(seat, slot, n));
+    }
+}
+
 fn total_of(seat: Seat, lane: u32) -> op_Acc {
     var acc = op_identity();
     if lane < LANES { acc = from_shared(totals[place_of(seat, lane, LANES)]); }
@@ -159,7 +172,7 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     var total = acc_in(seat, own, SHARE - 1u);
     rests[SHARE - 1u] = total;
     for (var nth = 0u; nth < SHARE - 1u; nth++) {
-        total = op_combine(acc_in(seat, own, SHARE - 2u - nth), total);
+        total = extended(total, seat, own, SHARE - 2u - nth, true);
         rests[SHARE - 2u - nth] = total;
     }
     if HAS_GAP {
@@ -172,11 +185,11 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     var results: array<op_Output, SHARE>;
     if own < wycl_params.starts {
         for (var nth = 0u; nth < SHARE - 1u; nth++) {
-            if nth < wycl_params.window_slots % SHARE { beyond = op_combine(beyond, acc_in(seat, own + shares * SHARE, nth)); }
+            if nth < wycl_params.window_slots % SHARE { beyond = extended(beyond, seat, own + shares * SHARE, nth, false); }
         }
         for (var nth = 0u; nth < SHARE; nth++) {
             results[nth] = op_finish(op_combine(rests[nth], beyond));
-            if nth + 1u < SHARE { beyond = op_combine(beyond, acc_in(seat, own + wycl_params.window_slots, nth)); }
+            if nth + 1u < SHARE { beyond = extended(beyond, seat, own + wycl_params.window_slots, nth, false); }
         }
     }
     workgroupBarrier();

@@ -266,6 +266,7 @@ impl Sliding {
             kernel.set("ARE_COLUMNS", tile.are_columns);
             kernel.set("HAS_GAP", gap_blocks > 0);
             kernel.set("LIFTS_FIRST", tile.lifts_first);
+            kernel.set("ABSORBS", operator.absorbs() && !tile.lifts_first);
             kernel.set("SLOT_WORDS", tile.slot_bytes / 4);
             kernel.set("UNROLLS", Tuning::of(&source.queue).unrolling == Unrolling::Everywhere);
             shader.share(kernel, &operator.accumulator);

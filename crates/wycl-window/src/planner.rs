@@ -123,13 +123,16 @@ impl Planner {
         }
         // The tile must hold no more than the windows of a short line reach.
         let reach = (slide.count(shape.len) - 1) * slide.step + slide.len;
-        let tile = self.tile(slide.len, reach, shape, sizes)?;
-        let (slots, share) = (u64::from(tile.lanes * tile.share), u64::from(tile.share));
+        let tile = self.tile(slide.len, reach, shape, sizes, self.tuning.share)?;
+        let slots_and_share =
+            |tile: Tile| (u64::from(tile.lanes * tile.share), u64::from(tile.share));
+        let (slots, share) = slots_and_share(tile);
         let starts = (slots + 1).saturating_sub(slide.len) / share * share;
         if starts >= (slots / 3).min(reach + 1 - slide.len) {
             return Some(Tiling { tile, starts, gap_blocks: 0 });
         }
-        let last = slide.len - 1;
+        let tile = self.tile(slide.len, reach, shape, sizes, self.tuning.gap_share)?;
+        let ((slots, share), last) = (slots_and_share(tile), slide.len - 1);
         let mut blocks =
             (1..=(slots - share).min(last) / 2 / share).rev().map(|shares| shares * share);
         let starts = blocks.find(|starts| 2 * starts + share + last % starts <= slots)?;
@@ -144,16 +147,25 @@ impl Planner {
         })
     }
 
-    fn tile(&self, window: u64, reach: u64, shape: Shape, sizes: Sizes) -> Option<Tile> {
+    fn tile(
+        &self,
+        window: u64,
+        reach: u64,
+        shape: Shape,
+        sizes: Sizes,
+        most_share: u32,
+    ) -> Option<Tile> {
         let lifts_first = sizes.accumulator <= sizes.value.max(sizes.output);
         let slot_bytes =
             if lifts_first { sizes.accumulator } else { sizes.value }.max(sizes.output);
-        let share = (window.min(self.tuning.share.into()) as u32 - 1) | 1;
+        // A lane holds its share in registers, so wide accumulators go to twice the lanes.
+        let spread = if sizes.accumulator > self.tuning.narrow_bytes { 2 } else { 1 };
+        let share = (window.min(most_share.min(self.tuning.share / spread).into()) as u32 - 1) | 1;
         let room = self.limits.local_bytes.min(self.tuning.tile_bytes)
             / (share * slot_bytes + sizes.accumulator).next_multiple_of(4);
         let group_size = 1
-            << self
-                .group_size()
+            << (self.tuning.group_size * spread)
+                .min(self.limits.group_size)
                 .min(room)
                 .checked_ilog2()
                 .filter(|&bits| 1 << bits >= MIN_LANES)?;

@@ -52,6 +52,7 @@ impl Forced {
             tuning.look_back = Some(LookBackTuning {
                 scan_group_size: 32,
                 scan_runs: 4,
+                short_scans: [0; 2],
                 scan_total_bytes: 16,
                 keyed_group_size: 32,
                 keyed_runs: 4,

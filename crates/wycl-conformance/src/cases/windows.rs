@@ -12,6 +12,7 @@ cases!(
     span_many_tiles,
     give_indices_and_medians,
     forget_what_has_left,
+    deviations_keep_their_digits_at_any_scale,
     follow_a_length_on_the_device,
     of_streams_cross_blocks,
     that_do_not_fit_are_refused;
@@ -244,6 +245,47 @@ async fn forget_what_has_left(bench: &Bench) -> Checked {
     }
     let counts = x.reduce(Count).window(64).step(200).skip_nan();
     ensure_eq!(*counts.await?, [64, 63]);
+    Ok(())
+}
+
+async fn deviations_keep_their_digits_at_any_scale(bench: &Bench) -> Checked {
+    let stretches = [
+        (0.0, 1.0),
+        (1e6, 0.01),
+        (0.0, 0.0),
+        (0.0, 1e-30),
+        (0.0, 1e-20),
+        (-1e30, 1e25),
+        (0.0, 1e9),
+    ];
+    let clean = iota(700, |n| {
+        let (centre, unit) = stretches[n as usize / 100];
+        centre + unit * (scrambled(n) >> 24) as f32
+    });
+    let mut spoilt = clean.clone();
+    (spoilt[50], spoilt[150], spoilt[650]) = (1e30, f32::NEG_INFINITY, f32::NAN);
+    let [x, y] = [bench.portable.upload(&clean)?, bench.portable.upload(&spoilt)?];
+    for len in [6, 40] {
+        let deviations =
+            |of: &Buffer<f32>| of.reduce(StandardDeviation::default()).window(len as u64);
+        let (usual, found) = (deviations(&x).await?, deviations(&y).await?);
+        for (n, window) in spoilt.windows(len).enumerate() {
+            let values = || window.iter().map(|&value| f64::from(value));
+            let mean = values().sum::<f64>() / len as f64;
+            let expected =
+                (values().map(|value| (value - mean).powi(2)).sum::<f64>() / len as f64).sqrt();
+            let is_near = (f64::from(found[n]) - expected).abs() <= 2e-6 * expected;
+            ensure!(
+                is_near || expected.is_nan() && found[n].is_nan(),
+                "window {n}: {} for {expected}",
+                found[n]
+            );
+            ensure!(
+                *window != clean[n..n + len] || found[n] == usual[n],
+                "window {n} remembers what has left"
+            );
+        }
+    }
     Ok(())
 }
 

@@ -139,6 +139,7 @@ fn spread(name: &str, scalar: ScalarType, ddof: u32, takes_root: bool) -> Result
         .fixed_constant("ddof", ddof)
         .lift("moments_of(value)")
         .lift_four("moments_of_four(values)")
+        .absorb("with_value(acc, value)")
         .combine("merge_moments(a, b)")
         .identity("Acc()")
         .finish("spread(acc, ddof)")

@@ -204,6 +204,11 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self
     }
 
+    pub(crate) fn absorb(mut self, body: &str) -> Self {
+        self.parts().bodies.absorb = Some(text(body));
+        self
+    }
+
     /// A faster way through long rows for a commutative operator with an identity and a large
     /// accumulator, by `count` shared counters (1 to 1,024). It must agree with `lift` and `combine`.
     ///

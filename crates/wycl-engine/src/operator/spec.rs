@@ -58,6 +58,8 @@ pub struct Parts {
 pub(crate) struct Bodies {
     pub(crate) lift: Option<Body>,
     pub(crate) lift_four: Option<Body>,
+    /// A faster way for a commutative operator to add one `value` to `acc`. Only kernels that ask for it use it.
+    pub(crate) absorb: Option<Body>,
     pub(crate) combine: Option<Body>,
     pub(crate) identity: Option<Body>,
     pub(crate) finish: Option<Body>,
@@ -181,6 +183,11 @@ impl Parts {
         if self.has_open_loops && queue.cuts_loops() { 512 } else { 0 }
     }
 
+    /// Whether it has an `absorb`.
+    pub fn absorbs(&self) -> bool {
+        self.bodies.absorb.is_some()
+    }
+
     /// Whether it has a `seed`.
     pub fn takes_init(&self) -> bool {
         self.bodies.seed.is_some()
@@ -218,7 +225,7 @@ impl Parts {
         shader.alias(&mut scope, "Output", &self.output);
         let prologue = self.environment.declare_without_accessors(shader, &mut scope);
 
-        let Bodies { lift, lift_four, combine, identity, finish, seed, tally, collect } =
+        let Bodies { lift, lift_four, absorb, combine, identity, finish, seed, tally, collect } =
             &self.bodies;
         let functions = [
             ("lift", "(value: Value, index: wycl_u64) -> Acc", lift.as_ref()),
@@ -227,6 +234,7 @@ impl Parts {
                 "(values: array<Value, 4>, index: wycl_u64, step: u32) -> Acc",
                 lift_four.as_ref(),
             ),
+            ("absorb", "(acc: Acc, value: Value) -> Acc", absorb.as_ref()),
             ("combine", "(a: Acc, b: Acc) -> Acc", combine.as_ref()),
             ("identity", "() -> Acc", identity.as_ref()),
             ("finish", "(acc: Acc) -> Output", finish.as_ref()),
@@ -273,7 +281,8 @@ impl Parts {
             shader.alias(&mut scope, name, element);
         }
         let prefix = shader.add(scope)?;
-        let functions: [(_, Signature<'_>, _); 7] = [
+        let functions: [(_, Signature<'_>, _); 8] = [
+            ("absorb", (&[acc, value], Some(acc)), bodies.absorb.is_some()),
             ("lift", (&[value, index], Some(acc)), true),
             ("combine", (&[acc, acc], Some(acc)), true),
             ("identity", (&[], Some(acc)), bodies.identity.is_some()),

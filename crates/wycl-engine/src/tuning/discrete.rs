@@ -19,6 +19,10 @@ impl Tuning {
             group_size: 128,
             share: 15,
             tile_bytes: 16 << 10,
+            // With 15, maxima of windows of 20,000 are 9% slower.
+            gap_share: 9,
+            // Without this, variances of windows of 20,000 take 45% longer.
+            narrow_bytes: 16,
         },
         keyed: KeyedTuning {
             // With 4, a histogram of 4,096 bins is 16% slower.

@@ -3,6 +3,7 @@
 //! They rest on two programs that ship on such GPUs. llama.cpp takes a Vulkan device that does not tell its cores to have 16,
 //! and aims at two workgroups for each. PlayCanvas sorts with 256 invocations of 8 keys each on Apple's and on Android's GPUs.
 //! The numbers of [`Tuning::GPU`] were measured with 132 cores, so what keeps that device busy is an eighth as much here.
+//! PlayCanvas takes 4 bits a pass, where wycl keeps 8, since twice the passes would double what a sort reads and writes.
 
 use super::{KeyedTuning, OrderTuning, SortTile, Tuning};
 

@@ -10,6 +10,8 @@ pub struct LookBackTuning {
     /// The workgroup of a scan, and the most runs that an invocation holds. Both are powers of two.
     pub scan_group_size: u32,
     pub scan_runs: u32,
+    /// A line of at most so many runs takes half as many, for each of these.
+    pub short_scans: [u64; 2],
     /// A scan folds a tile in two halves, if their runs' totals together have more bytes than this for each invocation.
     pub scan_total_bytes: u32,
     /// The workgroup and the runs for runs of keys.
@@ -49,6 +51,8 @@ impl LookBackTuning {
         scan_group_size: 128,
         // With 8, one of i64 is 12% slower.
         scan_runs: 16,
+        // Up to 2^24 and 2^21 f32, which are as fast. The driver compiles 16, 8 and 4 runs in 1.0, 0.5 and 0.3 s.
+        short_scans: [1 << 22, 1 << 19],
         // With no halves, it is 16% slower.
         scan_total_bytes: 64,
         // With 128, sums by runs are 6% slower.

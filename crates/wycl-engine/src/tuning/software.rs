@@ -13,6 +13,8 @@ impl Tuning {
             group_size: 16,
             share: 15,
             tile_bytes: 16 << 10,
+            gap_share: 15,
+            narrow_bytes: u32::MAX,
         },
         keyed: KeyedTuning {
             words_in_flight: 0,

@@ -80,4 +80,8 @@ pub struct WindowTuning {
     /// The most slots of a lane, which are odd, and the most workgroup memory of a tile.
     pub share: u32,
     pub tile_bytes: u32,
+    /// The most slots of a lane in a tile with a gap.
+    pub gap_share: u32,
+    /// A larger accumulator takes half the share, and twice the group.
+    pub narrow_bytes: u32,
 }

@@ -30,7 +30,10 @@ impl Passes<'_> {
         let Some((runs, planner)) = runs.zip(Planner::of(source, Some(operator))) else {
             return Ok(false);
         };
-        let (tuning, each) = (&planner.tuning, planner.tuning.scan_runs.min(MAX_SHARE / runs.len));
+        let tuning = &planner.tuning;
+        let halvings =
+            tuning.short_scans.iter().filter(|&&most| len <= most * u64::from(runs.len)).count();
+        let each = (tuning.scan_runs >> halvings).clamp(1, MAX_SHARE / runs.len);
         let has_halves =
             !load.nests && each > 1 && each * load.slot_bytes > tuning.scan_total_bytes;
         let halves = 1 + u32::from(has_halves);
