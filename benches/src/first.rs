@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use wycl::prelude::*;
 use wycl::{Error, Order, Plan, Preparing};
 use wycl_dyn::{NAMES, Operation, ScalarType};
-use wycl_engine::internal::{Call, Grouping, Operands};
+use wycl_engine::internal::{Call, Grouping, Operands, Tuning};
 use wycl_reduce::internal::Reducing;
 use wycl_runtime::internal::RawBuffer;
 
@@ -43,6 +43,7 @@ const VERBS: [(&str, Prepare); 9] = [
 /// Zeros on a new queue, which has compiled nothing yet.
 fn fresh_data(queue: &Queue) -> Result<Buffer<f32>> {
     let x = Queue::on(queue.device()).wait()?.zeros(1 << 22)?;
+    Tuning::of(queue).impose_on(x.queue());
     x.slice(..1)?.download().wait()?;
     Ok(x)
 }

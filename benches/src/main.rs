@@ -45,7 +45,7 @@ use data::BYTES;
 use report::Report;
 use wycl::{Device, Queue};
 use wycl_engine::internal::Tuning;
-use wycl_runtime::internal::{Compiler, as_if, as_if_compiled_by};
+use wycl_runtime::internal::as_if;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
@@ -125,10 +125,7 @@ struct Arguments {
     /// The rivals' rates from the same run, as lines of `rival<TAB>work<TAB>rate`
     #[arg(long)]
     rivals: Option<PathBuf>,
-    /// Time the kernels that DX12 gets with FXC, on whichever back end is in use
-    #[arg(long)]
-    as_fxc: bool,
-    /// Treat the adapter as another, as `wycl check --as-if` does. `mapped-memory` lets kernels write answers to the host
+    /// Treat the adapter as another, as `wycl check --as-if` does
     #[arg(long, value_delimiter = ',')]
     as_if: Vec<String>,
     /// Another value for a number of the tuning, as `NAME=VALUE`. `one-pass` takes `NAME=VALUE,VALUE…` too, and times
@@ -169,10 +166,7 @@ fn main() -> Result<()> {
     if arguments.lampshade {
         return lampshade::run(arguments.mebibytes << 18);
     }
-    let mut device = as_if(&Device::by_default().wait()?, &arguments.as_if)?;
-    if arguments.as_fxc {
-        device = as_if_compiled_by(device, Compiler::Fxc);
-    }
+    let device = as_if(&Device::by_default().wait()?, &arguments.as_if)?;
     let queue = Queue::on(&device).wait()?;
     println!("{}, {}", queue.device(), queue.device().driver());
     let report = Report::new(arguments.rivals.as_deref())?;

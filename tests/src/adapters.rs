@@ -56,7 +56,7 @@ fn segments_as_fxc_gets_them() {
         ["segments, portable limits: f32 exact sum", "segments, cramped limits: f32 exact sum"];
     check_here(
         &device,
-        &Selection { full: true, brief: false, only: only.map(String::from).into() },
+        &Selection { full: true, only: only.map(String::from).into(), ..Selection::default() },
     );
 }
 

@@ -7,8 +7,8 @@ use fastrand::Rng;
 use wycl::prelude::*;
 use wycl::wgpu31::{self, wgpu};
 use wycl::{Error, Event, Pending, Result};
-use wycl_runtime::internal::Internal;
 use wycl_runtime::internal::wgpu31::{buffer_of, handles};
+use wycl_runtime::internal::{Internal, Runtime};
 
 const LEN: usize = 12;
 const BUFFERS: usize = 4;
@@ -273,6 +273,31 @@ fn the_owners_callbacks_may_call_wycl_and_wait() -> Result<()> {
         device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
         assert_eq!(receiver.recv().unwrap(), (Ok(6), Ok(vec![calls])));
     }
+    Ok(())
+}
+
+/// wgpu runs the callback within the first submission of the long call, between its fault and the note of that.
+#[test]
+fn a_recorded_plan_within_a_long_call_leaves_it_its_error() -> Result<()> {
+    let opened = Queue::new().wait()?;
+    let (device, their_queue) = handles(&opened);
+    let queue = wgpu31::adopt(device, their_queue)?;
+    queue.tune_for(wycl::DeviceKind::IntegratedGpu);
+    let (x, flag) = (queue.upload(&[1u32, 2])?, queue.zeros::<u32>(1)?);
+    let mut indices = vec![0u32; 5000];
+    indices[7] = 2;
+    let taken = x.take(queue.upload(&indices)?).scan(WrappingSum).reshape([5000, 1]);
+    let pairs = taken.zip(queue.zeros::<u32>(5000)?).map::<u32>("x._0 + x._1");
+    let long = pairs.reduce(WrappingSum).prepare(queue.zeros::<u32>(1)?)?;
+    // This compiles it.
+    assert_eq!(long.run()?.wait(), Err(Error::InvalidIndex { position: 7 }));
+
+    let mut encoder = device.create_command_encoder(&Default::default());
+    flag.prepare_fill(1)?.record(&mut encoder)?;
+    let (frame, own) = (encoder.finish(), their_queue.clone());
+    their_queue.on_submitted_work_done(move || _ = own.submit([frame]));
+    assert_eq!(long.run()?.wait(), Err(Error::InvalidIndex { position: 7 }));
+    assert_eq!(flag.download().wait()?, [1]);
     Ok(())
 }
 

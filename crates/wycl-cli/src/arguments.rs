@@ -88,6 +88,9 @@ pub(crate) enum Command {
         /// Run only the cases whose names contain TEXT; repeat it to add others
         #[arg(long, value_name = "TEXT")]
         only: Vec<String>,
+        /// Run each case so many times, which may bring out a race
+        #[arg(long, value_name = "N", default_value = "1")]
+        times: std::num::NonZeroU8,
         /// Print each case as it ends, after the seconds since the start
         #[arg(long)]
         verbose: bool,
@@ -95,7 +98,7 @@ pub(crate) enum Command {
         #[arg(long, value_name = "WORDS", value_delimiter = ',', hide = true)]
         as_if: Vec<String>,
         /// Run no cases, but random chains of calls for so long, against a model on the host
-        #[arg(long, value_name = "SECONDS", conflicts_with_all = ["full", "brief", "only", "verbose"])]
+        #[arg(long, value_name = "SECONDS", conflicts_with_all = ["full", "brief", "only", "times", "verbose"])]
         chains: Option<u64>,
         /// The seed of the first chain; by default a random one
         #[arg(long, value_name = "N", requires = "chains")]

@@ -136,8 +136,23 @@ fn run(command: &Command) -> Result<()> {
         }
         Command::Bench(arguments) => bench::run(arguments),
         Command::Histogram(arguments) => histogram::run(arguments),
-        Command::Check { device, full, brief, only, verbose, as_if: words, chains, seed } => {
-            let selection = Selection { full: *full, brief: *brief, only: only.clone() };
+        Command::Check {
+            device,
+            full,
+            brief,
+            only,
+            times,
+            verbose,
+            as_if: words,
+            chains,
+            seed,
+        } => {
+            let selection = Selection {
+                full: *full,
+                brief: *brief,
+                only: only.clone(),
+                reruns: usize::from(times.get()) - 1,
+            };
             if let Some(text) = selection.idle_text() {
                 bail!("no case has {text:?} in its name");
             }

@@ -88,7 +88,7 @@ impl Bench {
         let (portable, roomy) =
             (open(&Capabilities::portable()).await?, open(&low_with_room).await?);
         let mut as_gpu = [portable.clone(), roomy.clone()];
-        if device.kind() == DeviceKind::Cpu {
+        if portable.tuned_for() == DeviceKind::Cpu {
             as_gpu = [open(&Capabilities::portable()).await?, open(&low_with_room).await?];
             as_gpu.iter().for_each(|queue| queue.tune_for(DeviceKind::DiscreteGpu));
             #[cfg(not(target_family = "wasm"))]
@@ -107,13 +107,15 @@ impl Bench {
         }
     }
 
-    /// A new queue, on the adapter as it is treated under these `words`.
+    /// A new queue, on the adapter as it is treated under these `words`. It shares the first one's device, since under Wine
+    /// a later device takes freed memory for its zeros.
     #[cfg(not(target_family = "wasm"))]
-    pub(crate) async fn as_if(&self, words: &[&str]) -> Checked<Queue> {
+    pub(crate) fn as_if(&self, words: &[&str]) -> Checked<Queue> {
         if self.native.device().backend() == "noop" {
             return Err(Failure::Lacks("a driver"));
         }
-        Ok(Queue::on(&wycl_runtime::internal::as_if(self.native.device(), words)?).await?)
+        let device = wycl_runtime::internal::as_if(self.native.device(), words)?;
+        Ok(wycl_runtime::internal::beside(&self.native, device))
     }
 
     pub(crate) fn queues(&self) -> [&Queue; 3] {

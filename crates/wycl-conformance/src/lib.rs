@@ -125,6 +125,8 @@ pub struct Selection {
     pub brief: bool,
     /// If there are any, a case's name must contain one of these.
     pub only: Vec<String>,
+    /// How often each runs again, which may bring out a race.
+    pub reruns: usize,
 }
 
 impl Selection {
@@ -138,10 +140,16 @@ impl Selection {
     fn cases(&self) -> Vec<Case> {
         let is_named =
             |name: &str| self.only.is_empty() || self.only.iter().any(|text| name.contains(text));
-        let mut cases = cases::all();
-        cases.retain(|case| (self.full || !case.is_slow) && is_named(&case.name));
-        cases.retain(|case| !self.brief || BRIEF.iter().any(|text| case.name.contains(text)));
-        cases
+        let is_selected = |(_, case): &(_, Case)| {
+            (self.full || !case.is_slow)
+                && is_named(&case.name)
+                && (!self.brief || BRIEF.iter().any(|text| case.name.contains(text)))
+        };
+        let once = |_| cases::all().into_iter().enumerate().filter(is_selected);
+        let mut cases = Vec::from_iter((0..=self.reruns).flat_map(once));
+        // A case's runs follow each other, while its pipelines are still kept.
+        cases.sort_by_key(|(place, _)| *place);
+        cases.into_iter().map(|(_, case)| case).collect()
     }
 }
 

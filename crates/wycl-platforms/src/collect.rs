@@ -77,7 +77,8 @@ pub(crate) fn shaders(compiler: Compiler, selected: &Selection) -> Result<Vec<St
         "sorts: carry",
         "keyed: of rows",
     ];
-    let slow = Selection { full: true, brief: false, only: only.map(String::from).into() };
+    let slow =
+        Selection { full: true, only: only.map(String::from).into(), ..Selection::default() };
     ensure!(slow.idle_text().is_none(), "the suite lacks some of these cases: {only:?}");
     for selection in [selected].into_iter().chain((!selected.brief).then_some(&slow)) {
         let tally = wycl_conformance::rehearse(&device, selection, print_remark)?;

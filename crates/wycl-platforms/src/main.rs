@@ -40,7 +40,7 @@ struct Cases {
 }
 
 fn main() -> Result<()> {
-    let selected = |Cases { full, brief, only }| Selection { full, brief, only };
+    let selected = |Cases { full, brief, only }| Selection { full, brief, only, reruns: 0 };
     match Command::parse() {
         Command::MetalTypes(cases) => metal::check_types(&selected(cases)),
         Command::MetalRun(cases) => metal::run(&selected(cases)),

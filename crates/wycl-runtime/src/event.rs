@@ -63,9 +63,9 @@ impl IntoFuture for Event {
             let sent = context.sent(&self.ticket)?;
             context.ended(sent.submission.clone()).await?;
             context.probe(sent.submission).await?;
-            #[cfg(not(target_family = "wasm"))]
-            context.collect_receipts().await?;
-            context.outcome(&self.ticket, &self.calls).await
+            let outcome = context.outcome(&self.ticket, &self.calls).await;
+            // Its receipts may have shown that it was killed.
+            context.check_alive().and(outcome)
         })
     }
 }

@@ -81,7 +81,7 @@ pub mod internal {
     };
     pub use crate::compiler::Compiler;
     pub use crate::cut::{Cut, elements_in};
-    pub use crate::device::{as_if_compiled_by, as_if_on};
+    pub use crate::device::{as_if_compiled_by, as_if_on, beside};
     pub use crate::element::{
         ElementType, Field, Kind, Owned, Packing, ScalarType, ValueKind, ValueType, decode,
         decode_onto, encode, try_decode,

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use futures_channel::oneshot;
 
-use crate::gpu::{COMPILER_STACK_BYTES, unless_exiting};
+use crate::gpu::{Busy, COMPILER_STACK_BYTES};
 use crate::origin::{Mistake, recall};
 use crate::pending::pending;
 use crate::{Error, Pending, Plan, Queue, Result};
@@ -60,8 +60,9 @@ impl Queue {
         let thread = std::thread::Builder::new()
             .name("wycl-prepare".into())
             .stack_size(COMPILER_STACK_BYTES);
-        // A thread that cannot start drops the sender.
-        drop(thread.spawn(|| unless_exiting(work)));
+        // The program may end before the thread has started. One that cannot start drops the sender.
+        let before_exit = Busy::new();
+        drop(thread.spawn(|| before_exit.unless_exiting(work)));
         Preparing { outcome, is_busy }
     }
 }

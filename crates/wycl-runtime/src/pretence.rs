@@ -13,10 +13,9 @@ pub const TUNINGS: [(&str, DeviceKind); 3] = [
 
 type Change = fn(&mut Device);
 
-const OTHERS: [(&str, Change); 5] = [
+const OTHERS: [(&str, Change); 4] = [
     ("fxc", |device| device.compiler = Compiler::Fxc),
     ("flushed-halves", |device| device.pretence.flushes_halves = true),
-    ("mapped-memory", |device| device.pretence.binds_mapped_memory = true),
     ("16-kib", |device| cap_local_memory(device, 16 << 10)),
     ("32-kib", |device| cap_local_memory(device, 32 << 10)),
 ];
@@ -24,7 +23,6 @@ const OTHERS: [(&str, Change); 5] = [
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pretence {
     pub(crate) kind: Option<DeviceKind>,
-    pub(crate) binds_mapped_memory: bool,
     flushes_halves: bool,
 }
 

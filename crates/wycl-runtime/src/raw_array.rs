@@ -205,7 +205,11 @@ impl RawView {
         self.check_is_buffer()?;
         let Self { queue, storage, element, layout } = self.clone();
         let (len, size) = (layout.count(), u64::from(element.size));
-        let stride = if len > 1 { layout.reshape(&[len])?.strides[0] } else { size as i64 };
+        let stride = match layout.strides[..] {
+            _ if len <= 1 => size as i64,
+            [only] => only,
+            _ => layout.reshape(&[len])?.strides[0],
+        };
         let stride =
             u64::try_from(stride).ok().filter(|&stride| stride >= size).ok_or_else(|| {
                 Error::InvalidView { shape: vec![len], cause: "the elements do not ascend".into() }

@@ -42,6 +42,6 @@ pub async fn check(brief: bool, only: String, report: Function) -> Result<String
             &outcome.remark(name).unwrap_or_default().into(),
         );
     };
-    let selection = Selection { full: false, brief, only: vec![only] };
+    let selection = Selection { brief, only: vec![only], ..Selection::default() };
     Ok(wycl_conformance::run(&Device::by_default().await?, &selection, each).await?.to_string())
 }

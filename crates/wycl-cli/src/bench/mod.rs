@@ -54,10 +54,12 @@ pub(crate) fn run(arguments: &Bench) -> Result<()> {
     let mut columns = Vec::new();
     for tuning in tunings {
         // Each has a queue of its own, so that its first calls compile, and a lost device ends only its own column.
-        let data = Data::of(&Queue::on(&as_if(&device, &[tuning])?).wait()?, &host)?;
+        let queue = Queue::on(&as_if(&device, &[tuning])?).wait();
+        let data = queue.and_then(|queue| Data::of(&queue, &host));
         let time = |verb: &&Verb| {
             bar.set_message(format!("{}, {tuning}", verb.name));
-            let timing = time(verb, &data, &host, time_of_each);
+            let data = data.as_ref().map_err(|error| error.clone().into());
+            let timing = data.and_then(|data| time(verb, data, &host, time_of_each));
             bar.inc(1);
             timing
         };

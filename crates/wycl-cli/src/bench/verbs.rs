@@ -118,7 +118,7 @@ fn sums<T: Default + Clone + std::ops::AddAssign>(
     sums
 }
 
-pub(super) const VERBS: [Verb; 16] = [
+pub(super) const VERBS: [Verb; 19] = [
     verb(COPY, 1, |on, host| on.trial(host.words.clone(), |out| out.copy_from(&on.words))),
     verb("map", 1, |on, host| {
         let expected = host.signs.iter().map(|x| 2.0 * x + 1.0);
@@ -147,6 +147,14 @@ pub(super) const VERBS: [Verb; 16] = [
         on.trial(expected, |out| on.words.select("x % 2u == 0u").write_to(out))
     }),
     verb("sort", 1, |on, host| on.trial(host.sorted.clone(), |out| on.words.sort().write_to(out))),
+    verb("argsort", 1, |on, host| {
+        let expected = sums(host.places.len(), host.places.iter().copied().zip(0u64..));
+        on.trial(expected, |out| on.places.argsort().write_to(out))
+    }),
+    verb("unique", 1, |on, host| {
+        let expected = std::collections::BTreeSet::from_iter(host.below(BINS));
+        on.trial(expected, |out| on.bins.unique().write_to(out))
+    }),
     verb("top 40", 1, |on, host| {
         on.trial(host.sorted.iter().rev().take(40).copied(), |out| {
             on.words.top(40).split().0.write_to(out)
@@ -166,6 +174,14 @@ pub(super) const VERBS: [Verb; 16] = [
     verb("sums by key", 2, |on, host| {
         let expected = sums(GROUPS, host.below(GROUPS).zip(host.signs.iter().copied()));
         on.trial(expected, |out| on.signs.reduce(Sum).by_key(&on.keys, GROUPS as _).write_to(out))
+    }),
+    verb("sums by runs", 2, |on, host| {
+        let mut signs = host.signs.iter();
+        let runs = host.sorted.chunk_by(|a, b| a >> 20 == b >> 20);
+        let expected = runs.clone().map(|run| signs.by_ref().take(run.len()).sum::<f32>());
+        let (keys, firsts) =
+            (on.sorted.map::<u32>("x >> 20u"), on.sorted.queue().zeros(runs.count() as u64)?);
+        on.trial(expected, move |out| on.signs.reduce(Sum).by_runs(&keys).write_to(&firsts, out))
     }),
     verb("take", 2, |on, host| {
         let expected = host.places.iter().map(|&place| host.words[place as usize]);

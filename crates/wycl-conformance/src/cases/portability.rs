@@ -18,6 +18,8 @@ cases!(
     barriers_beside_a_subtracted_sum,
     bools_through_nested_loops,
     negative_integers_as_unsigned,
+    fields_of_bits_are_shifted,
+    large_floats_are_whole,
     nan_and_infinity,
     comparisons_with_nan,
     errors_after_a_comparison_keep_their_place,
@@ -365,6 +367,38 @@ async fn quotients_by_zero_are_stored(bench: &Bench) -> Checked {
     let found = quotients.into_iter().zip(out.download().await?);
     let stale: Vec<_> = found.filter(|(_, value)| *value == 77.0).collect();
     ensure!(stale.is_empty(), "nothing is stored for {stale:?}");
+    Ok(())
+}
+
+async fn fields_of_bits_are_shifted(bench: &Bench) -> Checked {
+    let (words, out) = (bench.native.upload(&[u32::MAX, 10])?, bench.native.zeros::<u32>(6)?);
+    let body = "let n = words[1] & 7u;
+        out[0] = ((words[0] >> 8u) & 0xffu) / 2u;
+        out[1] = ((words[0] >> 9u) & 0xffu) >> n;
+        var field = (words[0] >> 10u) & 0xffu;
+        field >>= n;
+        out[2] = field;
+        out[3] = wycl_u64_shr(wycl_u64_from_u32((words[0] >> 11u) & 0xffu), n).lo;
+        out[4] = wycl_u64_div(wycl_u64((words[0] >> 12u) & 0xffu, 0u), wycl_u64(4u, 0u)).lo;
+        out[5] = u32((i32(words[0] << 8u) >> 24u) >> n);";
+    bench.native.submit(|h| {
+        h.read("words", &words);
+        h.write("out", &out);
+        h.single_task(body)
+    })?;
+    ensure_eq!(out.download().await?, [127, 63, 63, 63, 63, u32::MAX]);
+    Ok(())
+}
+
+async fn large_floats_are_whole(bench: &Bench) -> Checked {
+    let out = bench.native.zeros::<f32>(5)?;
+    bench.native.submit(|h| {
+        h.write("out", &out);
+        h.single_task(
+            "let x = 1e20f; out[0] = trunc(x); out[1] = floor(x); out[2] = ceil(x); out[3] = round(x); out[4] = x - fract(x);",
+        )
+    })?;
+    ensure_eq!(out.download().await?, [1e20; 5]);
     Ok(())
 }
 

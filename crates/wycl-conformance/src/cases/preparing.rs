@@ -37,7 +37,7 @@ async fn leaves_the_queue_free(bench: &Bench) -> Checked {
 
 /// Each job has several pipelines, and the threads race for the same ones.
 async fn shares_new_pipelines(bench: &Bench) -> Checked {
-    let queue = bench.as_if(&[]).await?;
+    let queue = bench.as_if(&[])?;
     let hosts = [0, 1, 2].map(|n| iota(500, |place| scrambled(500 * n + place)));
     let mut jobs = Vec::new();
     for host in &hosts {

@@ -23,7 +23,7 @@ struct Seen {
 async fn ids_shuffles_votes_and_folds(bench: &Bench) -> Checked {
     #[cfg(not(target_family = "wasm"))]
     if bench.native.device().backend() == "vulkan" {
-        check_ids_and_algorithms(&bench.as_if(&["asked-sub-groups"]).await?).await?;
+        check_ids_and_algorithms(&bench.as_if(&["asked-sub-groups"])?).await?;
     }
     check_ids_and_algorithms(&bench.native).await
 }

@@ -12,6 +12,7 @@ cases!(
     hold_one_long_call_each,
     are_cut_within_a_long_plan,
     take_a_users_loop_for_long,
+    count_all_items_of_a_kernel,
     are_shared_by_small_calls,
     that_are_killed_give_an_error,
     that_end_give_none,
@@ -32,7 +33,7 @@ fn all_pairs(total: &Buffer<u32>) -> wycl::Result<(wycl::Plan, u32)> {
 }
 
 async fn keep_apart(bench: &Bench, count: u64) -> Checked {
-    let queue = bench.as_if(&["integrated"]).await?;
+    let queue = bench.as_if(&["integrated"])?;
     let total = queue.zeros(1)?;
     let (plan, expected) = all_pairs(&total)?;
     queue.batch(|| (0..count).try_for_each(|_| plan.run().map(drop)))?;
@@ -54,7 +55,7 @@ async fn hold_one_of_two_hundred_long_calls_each(bench: &Bench) -> Checked {
 }
 
 async fn are_cut_within_a_long_plan(bench: &Bench) -> Checked {
-    let queue = bench.as_if(&["integrated"]).await?;
+    let queue = bench.as_if(&["integrated"])?;
     let total = queue.zeros(1)?;
     let (plan, expected) = all_pairs(&total)?;
     total.download().await?;
@@ -66,7 +67,7 @@ async fn are_cut_within_a_long_plan(bench: &Bench) -> Checked {
 }
 
 async fn take_a_users_loop_for_long(bench: &Bench) -> Checked {
-    let queue = bench.as_if(&["integrated"]).await?;
+    let queue = bench.as_if(&["integrated"])?;
     let x = queue.zeros::<u32>(1 << 14)?;
     let step = || {
         queue.submit(|h| {
@@ -79,9 +80,24 @@ async fn take_a_users_loop_for_long(bench: &Bench) -> Checked {
     ensure_same(&x.download().await?, &iota(1 << 14, |n| n % 3 * 5), "the counts")
 }
 
+async fn count_all_items_of_a_kernel(bench: &Bench) -> Checked {
+    let queue = bench.as_if(&["integrated"])?;
+    let total = queue.zeros::<u32>(1)?;
+    let step = || {
+        queue.submit(|h| {
+            let total = h.reducer(&total, WrappingSum);
+            h.parallel_for([SIDE; 2], gpu!(|[i, j]: [usize; 2]| total.combine((i < j) as u32)))
+        })
+    };
+    queue.batch(|| (0..3).try_for_each(|_| step().map(drop)))?;
+    ensure_eq!(queue.submitted().count, 3);
+    ensure_eq!(total.download().await?, [(SIDE * (SIDE - 1) / 2) as u32]);
+    Ok(())
+}
+
 async fn are_shared_by_small_calls(bench: &Bench) -> Checked {
     for (kind, submissions) in [("discrete", 5), ("integrated", 16)] {
-        let queue = bench.as_if(&[kind]).await?;
+        let queue = bench.as_if(&[kind])?;
         let x = queue.zeros::<u32>(2)?;
         queue.batch(|| (0..640).try_for_each(|n| add(&x, n).map(drop)))?;
         ensure_eq!(queue.submitted().count, submissions);
@@ -93,8 +109,10 @@ async fn are_shared_by_small_calls(bench: &Bench) -> Checked {
 
 async fn that_are_killed_give_an_error(bench: &Bench) -> Checked {
     for killed in [Killed::Dispatches, Killed::Everything] {
-        for reader in ["its own download", "a later download", "its event", "a bare copy"] {
-            let queue = bench.as_if(&["receipts"]).await?;
+        for reader in
+            ["its own download", "a later download", "its event", "an answer", "a bare copy"]
+        {
+            let queue = bench.as_if(&["receipts"])?;
             let x = queue.upload(&[1u32, 2])?;
             // This leaves an old result in the staging memory.
             ensure_eq!(x.download().await?, [1, 2]);
@@ -108,6 +126,7 @@ async fn that_are_killed_give_an_error(bench: &Bench) -> Checked {
                     x.download().await.map(drop)
                 }
                 "its event" => add(&x, 1)?.await,
+                "an answer" => x.reduce(Sum).await.map(drop),
                 _ => x.download().await.map(drop),
             };
             let is_told =
@@ -116,11 +135,17 @@ async fn that_are_killed_give_an_error(bench: &Bench) -> Checked {
             ensure_error!(x.download().await, Error::DeviceLost { .. });
         }
     }
+    // The first pieces of a long call have run.
+    let queue = bench.as_if(&["receipts", "integrated"])?;
+    let plan = all_pairs(&queue.zeros(1)?)?.0;
+    let long = queue.join([&plan; 2])?;
+    queue.kill_next(Killed::Dispatches);
+    ensure_error!(long.run()?.await, Error::DeviceLost { .. });
     Ok(())
 }
 
 async fn that_end_give_none(bench: &Bench) -> Checked {
-    let queue = bench.as_if(&["receipts", "integrated"]).await?;
+    let queue = bench.as_if(&["receipts", "integrated"])?;
     let (x, mut expected, mut downloads) = (queue.zeros::<u32>(2)?, 0u32, Vec::new());
     for n in 0..200 {
         let event = add(&x, n)?;
@@ -135,11 +160,17 @@ async fn that_end_give_none(bench: &Bench) -> Checked {
     for (download, expected) in downloads.into_iter().rev() {
         ensure_eq!(download.await?, [expected; 2]);
     }
+    // A wait for one call submits nothing behind the later ones.
+    let early = queue.batch(|| add(&x, 1))?;
+    queue.batch(|| add(&x, 2))?;
+    let before = queue.submitted().count;
+    early.await?;
+    ensure_eq!(queue.submitted().count, before);
     Ok(())
 }
 
 async fn have_no_copy_of_a_small_answer(bench: &Bench) -> Checked {
-    let (queue, host) = (bench.as_if(&["mapped-memory"]).await?, iota(1024, scrambled));
+    let (queue, host) = (bench.as_if(&[])?, iota(1024, scrambled));
     if !queue.binds_mapped_memory() {
         return Err(crate::harness::Failure::Lacks("mapped memory for kernels"));
     }

@@ -12,7 +12,7 @@ cases!(subnormal_halves_count, shifted_products_divide, stores_to_workgroup_atom
 async fn plain_and(bench: &Bench, words: &[&str]) -> Checked<Vec<Queue>> {
     cfg_select! {
         target_family = "wasm" => Ok(vec![bench.native.clone()]),
-        _ => Ok(vec![bench.native.clone(), bench.as_if(words).await?]),
+        _ => Ok(vec![bench.native.clone(), bench.as_if(words)?]),
     }
 }
 
@@ -36,7 +36,7 @@ async fn subnormal_halves_count(bench: &Bench) -> Checked {
     {
         use wycl_runtime::internal::{Runtime, Workaround};
 
-        let faulty = bench.as_if(&["flushed-halves"]).await?;
+        let faulty = bench.as_if(&["flushed-halves"])?;
         let widened = faulty.upload(&small)?.map::<f32>("x").await?;
         ensure_eq!(widened[1] > 0.0, faulty.needs(Workaround::ExactHalves));
     }

@@ -12,6 +12,8 @@ use crate::{DeviceKind, Result};
 
 /// About what a buffer costs besides its content.
 const OVERHEAD_BYTES: u64 = 4096;
+/// Such a system may kill a process that takes too much, rather than refuse it.
+pub(super) const IS_MOBILE: bool = cfg!(any(target_os = "android", target_os = "ios"));
 
 /// The idle bytes that a queue keeps of each of its [pools](Context::pools).
 pub(super) fn idle_bounds(kind: DeviceKind) -> [u64; 3] {
@@ -19,7 +21,7 @@ pub(super) fn idle_bounds(kind: DeviceKind) -> [u64; 3] {
         // These keep no surplus for a while, so a loop must find its memory within the bound.
         _ if cfg!(target_family = "wasm") || kind == DeviceKind::Cpu => [256, 64, 64],
         DeviceKind::DiscreteGpu => [1024, 256, 64],
-        _ if cfg!(any(target_os = "android", target_os = "ios")) => [32, 16, 16],
+        _ if IS_MOBILE => [32, 16, 16],
         _ => [128, 32, 32],
     };
     mebibytes.map(|mebibytes| mebibytes << 20)
@@ -66,6 +68,7 @@ impl Context {
     }
 
     pub(super) fn create_buffer(self: &Arc<Self>, size: u64, role: Role) -> Result<Arc<Memory>> {
+        self.data.make_way_for(size);
         self.with_room(|| self.create_at_once(size, role))
     }
 
@@ -105,10 +108,12 @@ impl Context {
     /// wgpu holds on to a dropped buffer until a later submission has ended. So the first wait brings back what the pools
     /// have lent, and the second frees it.
     pub(crate) fn trim(self: &Arc<Self>) -> Result<()> {
+        let clear = || self.pools().into_iter().for_each(Pool::clear);
+        clear();
+        #[cfg(not(target_family = "wasm"))]
         for _ in 0..2 {
-            #[cfg(not(target_family = "wasm"))]
             self.wait_for(self.submit_even_nothing()?.submission.as_ref())?;
-            self.pools().into_iter().for_each(Pool::clear);
+            clear();
         }
         Ok(())
     }

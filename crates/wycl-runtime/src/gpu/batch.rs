@@ -290,7 +290,7 @@ impl Context {
     }
 
     /// That of the open batch, which is opened if there is none.
-    pub(super) fn open_ticket(&self, empties_log: bool) -> Arc<Ticket> {
+    fn open_ticket(&self, empties_log: bool) -> Arc<Ticket> {
         let mut open = lock(&self.batcher.open);
         let batch = open.batch.get_or_insert_with(Batch::opened);
         batch.empties_log |= empties_log;
@@ -331,9 +331,14 @@ impl Context {
     fn enter_in_journal(self: &Arc<Self>, batch: &mut Batch) -> Result<()> {
         #[cfg(not(target_family = "wasm"))]
         let receipts = {
+            if batch.may_fail && self.is_adopted() {
+                self.keep_faults_across(&mut batch.submissions);
+            }
             let receipts = self.receipts.ask_for(&mut batch.submissions);
-            let is_download = |mapping: &Mapping| mapping.role == Role::Download;
-            batch.empties_log |= receipts > 0 && batch.mappings.iter().any(is_download);
+            // An event holds the ticket.
+            let may_be_awaited = Arc::strong_count(&batch.ticket) > 1
+                || batch.mappings.iter().any(|mapping| mapping.role == Role::Download);
+            batch.empties_log |= receipts > 0 && may_be_awaited;
             receipts
         };
         let journal = self.journal();
@@ -365,7 +370,7 @@ impl Context {
         });
         #[cfg(not(target_family = "wasm"))]
         if receipts > 0 {
-            self.receipts.kill_if_told(&mut batch.submissions[0].commands);
+            self.receipts.kill_if_told(&mut batch.submissions);
         }
         outcome
     }

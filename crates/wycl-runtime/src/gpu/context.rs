@@ -72,6 +72,7 @@ impl Owner {
         backend: Arc<dyn Backend>,
         capabilities: Capabilities,
     ) -> Self {
+        // A program may have asked for more than the device reports.
         #[cfg(not(target_family = "wasm"))]
         let capabilities = {
             let mut lowered = capabilities;
@@ -84,10 +85,7 @@ impl Owner {
             #[cfg(not(target_family = "wasm"))]
             binds_mapped_memory: device.should_bind_mapped_memory()
                 && backend.can_bind_mapped_memory(),
-            imposed_kind: cfg_select! {
-                target_family = "wasm" => OnceLock::new(),
-                _ => device.pretence.kind.map(OnceLock::from).unwrap_or_default(),
-            },
+            imposed_kind: OnceLock::new(),
             device,
             backend,
             capabilities,
@@ -128,7 +126,7 @@ impl Owner {
         }
         let context = Arc::new(context);
         #[cfg(not(target_family = "wasm"))]
-        if context.device.class() != DeviceKind::Cpu {
+        if context.device.class() != DeviceKind::Cpu && !super::allocate::IS_MOBILE {
             context.let_surplus_linger();
         }
         Self(context)
@@ -157,7 +155,7 @@ impl Context {
     }
 
     pub(crate) fn tuned_for(&self) -> DeviceKind {
-        *self.imposed_kind.get().unwrap_or(&self.device.kind)
+        self.imposed_kind.get().copied().unwrap_or(self.device.class())
     }
 
     pub(crate) fn needs(&self, workaround: Workaround) -> bool {
@@ -169,7 +167,7 @@ impl Context {
         Error::DeviceLost { cause: self.lost.get_or_init(|| cause.to_owned()).clone() }
     }
 
-    pub(super) fn check_alive(&self) -> Result<()> {
+    pub(crate) fn check_alive(&self) -> Result<()> {
         self.lost.get().map_or(Ok(()), |cause| Err(self.lose(cause)))
     }
 

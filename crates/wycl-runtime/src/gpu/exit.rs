@@ -15,16 +15,28 @@ pub(super) fn has_begun() -> bool {
     HAS_BEGUN.load(SeqCst)
 }
 
-/// Does `work` unless the process is exiting, and holds up an exit until it is done.
-pub(crate) fn unless_exiting(work: impl FnOnce()) {
-    // Later hooks run first, and the driver has set its own by now.
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| _ = shutdown_hooks::add_shutdown_hook(wait_for_threads));
-    BUSY_THREADS.fetch_add(1, SeqCst);
-    if !has_begun() {
-        work();
+/// Holds up an exit for as long as it lives.
+pub(crate) struct Busy(());
+
+impl Busy {
+    pub(crate) fn new() -> Self {
+        // Later hooks run first, and the driver has set its own by now.
+        static HOOK: Once = Once::new();
+        HOOK.call_once(|| _ = shutdown_hooks::add_shutdown_hook(wait_for_threads));
+        BUSY_THREADS.fetch_add(1, SeqCst);
+        Self(())
     }
-    BUSY_THREADS.fetch_sub(1, SeqCst);
+
+    /// Does `work` unless the process is exiting. Either way it is dropped before the exit goes on.
+    pub(crate) fn unless_exiting(self, work: impl FnOnce()) {
+        if has_begun() { drop(work) } else { work() }
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        BUSY_THREADS.fetch_sub(1, SeqCst);
+    }
 }
 
 extern "C" fn wait_for_threads() {

@@ -208,6 +208,9 @@ impl Job {
 
     /// Makes a plan of it.
     pub fn prepare(mut self) -> Result<Plan> {
+        // The first run would otherwise compile that kernel.
+        #[cfg(not(target_family = "wasm"))]
+        self.queue.prepare_receipts()?;
         let idle = std::mem::take(&mut self.idle_constants);
         let (queue, constants) = (self.queue.clone(), Constants::of(&self.drafts, idle));
         let (work, stamp) = self.into_stamped_work(std::iter::empty())?;

@@ -18,12 +18,14 @@ use crate::{Error, Result};
 const MAX_BYTES: u64 = 4 << 20;
 /// The faults, and last the word of the receipts and the number of notes.
 const HEAD_BYTES: u64 = 64;
+const FAULT_BYTES: u64 = 4 * FAULTS.len() as u64;
 const NOTE_BYTES: u64 = 16;
 pub(super) const RECEIPTS_WORD: usize = HEAD_BYTES as usize / 4 - 2;
 const _: () = assert!(FAULTS.len() <= RECEIPTS_WORD);
 
 pub(super) struct Log {
     storage: Arc<Storage>,
+    /// Zeros for all kinds of fault, and then room to put the faults aside.
     zeros: Arc<Storage>,
 }
 
@@ -98,13 +100,30 @@ impl Context {
             return Ok(log);
         }
         let storage = self.allocate(HEAD_BYTES + NOTE_BYTES * self.log_capacity())?;
-        let zeros = self.allocate(4)?;
+        let zeros = self.allocate(2 * FAULT_BYTES)?;
         Ok(self.log.get_or_init(|| Log { storage, zeros }))
     }
 
     /// Where kernels report faults.
     pub(super) fn faults(self: &Arc<Self>) -> Result<Binding> {
         Ok(Binding::covering(&self.log()?.storage, 0..HEAD_BYTES))
+    }
+
+    /// The owner of an adopted device may submit a recorded plan between two `submissions` of one call, and its stamp would
+    /// take that call's faults. So those wait elsewhere meanwhile.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn keep_faults_across(&self, submissions: &mut [super::submission::Submission]) {
+        let Some(Log { storage, zeros }) = self.log.get() else { return };
+        let (head, aside) = (&storage.memory, &zeros.memory);
+        for later in 1..submissions.len() {
+            let leaving = [
+                Step::copy(head, 0..FAULT_BYTES, aside, FAULT_BYTES),
+                Step::copy(aside, 0..FAULT_BYTES, head, 0),
+            ];
+            submissions[later - 1].commands.extend(leaving.map(|step| step.command));
+            let returning = Step::copy(aside, FAULT_BYTES..2 * FAULT_BYTES, head, 0);
+            submissions[later].commands.insert(0, returning.command);
+        }
     }
 
     /// The steps that move up to so many `notes` to the host, and leave the log empty.

@@ -56,7 +56,7 @@ pub(crate) use constants::Constants;
 pub(crate) use context::{Context, Owner};
 pub use effect::Bound;
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use exit::unless_exiting;
+pub(crate) use exit::Busy;
 pub use job::Job;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use link::COMPILER_STACK_BYTES;

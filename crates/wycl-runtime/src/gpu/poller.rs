@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use futures_channel::oneshot;
 
 use super::context::panic_message;
+use super::exit::Busy;
 use super::{Context, exit, lock};
 use crate::backend::Handle;
 use crate::pending::may_block;
@@ -115,14 +116,16 @@ impl Context {
         let (mut last_sent, mut ages_at) = (None, None::<Instant>);
         loop {
             if ages_at.take_if(|at| *at <= Instant::now()).is_some() {
-                exit::unless_exiting(|| {
+                Busy::new().unless_exiting(|| {
                     ages_at = self.data.age().then(|| Instant::now() + LINGERING)
                 });
             }
             match tasks.recv_timeout(
                 ages_at.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now())),
             ) {
-                Ok(task) => exit::unless_exiting(|| self.serve(task, &mut last_sent, &mut ages_at)),
+                Ok(task) => {
+                    Busy::new().unless_exiting(|| self.serve(task, &mut last_sent, &mut ages_at))
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
@@ -207,7 +210,7 @@ impl Context {
             // A software adapter needs the core for itself.
             _ if waited < SPIN && self.device.kind() != DeviceKind::Cpu => Duration::ZERO,
             // It may be on a battery, which naps would drain.
-            _ if matches!(self.device.kind(), DeviceKind::IntegratedGpu | DeviceKind::Other) => {
+            _ if matches!(self.device.class(), DeviceKind::IntegratedGpu | DeviceKind::Other) => {
                 WAIT_SLICE
             }
             // Windows takes a timeout in whole milliseconds, so there a nap would be a busy loop.

@@ -9,7 +9,7 @@ const MAX_IDLE_BUFFERS: usize = 8192;
 /// wgpu does not tell how much memory a GPU has, and the smallest have 2 GB.
 const RESTING_BYTES: u64 = 128 << 20;
 
-/// A pool that has not been used at so many calls of [`Pool::age`] is at rest.
+/// A buffer that has been idle at so many calls of [`Pool::age`] is at rest.
 #[cfg(not(target_family = "wasm"))]
 const AGES_TO_REST: u32 = 10;
 
@@ -24,25 +24,31 @@ pub(crate) struct Pool {
 
 #[derive(Default)]
 struct Idle {
-    /// Oldest first. Each has its size, so that a search stays in the list.
-    buffers: VecDeque<(u64, Arc<Memory>)>,
+    /// Oldest first.
+    buffers: VecDeque<Kept>,
     bytes: u64,
-    /// How many of the first were there at the last [`Pool::age`].
-    old: usize,
+    /// The calls of [`Pool::age`] so far.
+    ages: u32,
     is_watched: bool,
     /// The bytes that it keeps, and those that a watched pool keeps at rest.
     bound: u64,
     resting_bound: u64,
     /// Whether the program has set the bound, which then allows no surplus.
     is_strict: bool,
-    /// The calls of [`Pool::age`] since it was last given a buffer.
-    ages_unused: u32,
+}
+
+struct Kept {
+    /// That of the memory, so that a search stays in the list.
+    size: u64,
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    since: u32,
+    memory: Arc<Memory>,
 }
 
 impl Idle {
     fn remove(&mut self, n: usize) -> Option<Arc<Memory>> {
-        let (size, memory) = self.buffers.remove(n)?;
-        (self.bytes, self.old) = (self.bytes - size, self.old - usize::from(n < self.old));
+        let Kept { size, memory, .. } = self.buffers.remove(n)?;
+        self.bytes -= size;
         Some(memory)
     }
 
@@ -72,29 +78,29 @@ impl Pool {
         bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(256))
     }
 
-    /// Where it has nothing of that size, as much of any surplus is freed. So a surplus never raises the peak.
     pub(super) fn take(&self, size: u64) -> Option<Arc<Memory>> {
         let mut idle = lock(&self.idle);
-        let found = idle
-            .buffers
-            .iter()
-            .rposition(|(own, memory)| *own == size && !memory.allocation.has_failed());
-        if found.is_none() {
-            let most = idle.bytes.saturating_sub(size).max(idle.bound);
-            idle.free_while(|idle| idle.bytes > most);
-        }
-        idle.remove(found?)
+        let fits = |own: &Kept| own.size == size && !own.memory.allocation.has_failed();
+        let found = idle.buffers.iter().rposition(fits)?;
+        idle.remove(found)
+    }
+
+    /// Frees so many `bytes` of any surplus, which therefore never raises the peak.
+    pub(super) fn make_way_for(&self, bytes: u64) {
+        let mut idle = lock(&self.idle);
+        let most = idle.bytes.saturating_sub(bytes).max(idle.bound);
+        idle.free_while(|idle| idle.bytes > most);
     }
 
     pub(super) fn give(&self, memory: Arc<Memory>) {
         let (size, mut idle) = (memory.size, lock(&self.idle));
-        idle.ages_unused = 0;
         if idle.bytes + size > idle.resting_bound && !idle.is_watched && !idle.is_strict {
             idle.is_watched = self.watch.get().is_some_and(|watch| watch());
         }
         let most = if idle.is_watched && !idle.is_strict { u64::MAX } else { idle.bound };
         if size <= most {
-            idle.buffers.push_back((size, memory));
+            let since = idle.ages;
+            idle.buffers.push_back(Kept { size, since, memory });
             idle.bytes += size;
             idle.free_while(|idle| idle.buffers.len() > MAX_IDLE_BUFFERS || idle.bytes > most);
         }
@@ -107,17 +113,21 @@ impl Pool {
 
 #[cfg(not(target_family = "wasm"))]
 impl Pool {
-    /// Frees what has been surplus since the last call, and more at rest. Returns whether it must be called again.
+    /// Frees what has been surplus since the last call, and more of what is at rest. Returns whether it must be called again.
     pub(crate) fn age(&self) -> bool {
         let mut idle = lock(&self.idle);
-        idle.ages_unused += 1;
-        let most = if idle.ages_unused > AGES_TO_REST { idle.resting_bound } else { idle.bound };
-        idle.free_while(|idle| idle.bytes > most && idle.old > 0);
-        (idle.old, idle.is_watched) = (idle.buffers.len(), idle.bytes > idle.resting_bound);
+        idle.ages = idle.ages.wrapping_add(1);
+        idle.free_while(|idle| {
+            let ages =
+                idle.buffers.front().map_or(0, |oldest| idle.ages.wrapping_sub(oldest.since));
+            (ages > 1 && idle.bytes > idle.bound)
+                || (ages > AGES_TO_REST && idle.bytes > idle.resting_bound)
+        });
+        idle.is_watched = idle.bytes > idle.resting_bound;
         idle.is_watched
     }
 
     pub(crate) fn idle_sizes(&self) -> Vec<u64> {
-        lock(&self.idle).buffers.iter().map(|(size, _)| *size).collect()
+        lock(&self.idle).buffers.iter().map(|own| own.size).collect()
     }
 }

@@ -3,7 +3,7 @@
 //! Each pass ends with a *receipt*, which is a dispatch that steps a word of the log. Whatever reaches the host comes with
 //! that word, so a pass that was cut short shows, and so does a staging buffer that was never written.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 
 use super::log::{Notes, RECEIPTS_WORD};
 use super::submission::Submission;
@@ -11,6 +11,7 @@ use super::work::Step;
 use super::{Arguments, Context, Job, Params, lock};
 use crate::backend::Command;
 use crate::raw::Runtime;
+use crate::workarounds::Workaround;
 use crate::{Queue, Result};
 
 /// With 1, the old content of a staging buffer might well pass for the count.
@@ -25,7 +26,7 @@ pub(crate) struct Receipts {
     pub(crate) killed: Mutex<Option<Killed>>,
 }
 
-/// What a test leaves out of a submission.
+/// What a test leaves out of the last submission of a batch.
 #[derive(Clone, Copy, Debug)]
 pub enum Killed {
     /// Its copies still run.
@@ -48,7 +49,7 @@ fn is_dispatch(command: &Command) -> bool {
 
 impl Queue {
     pub(super) fn prepare_receipts(&self) -> Result<()> {
-        if self.context.receipts.step.get().is_some() {
+        if !self.context.needs(Workaround::Receipts) || self.context.receipts.step.get().is_some() {
             return Ok(());
         }
         let pipeline = self.pipeline("receipt", wycl_shaders::runtime::RECEIPT, &|_, kernel| {
@@ -85,7 +86,8 @@ impl Receipts {
         count
     }
 
-    pub(super) fn kill_if_told(&self, commands: &mut Vec<Command>) {
+    pub(super) fn kill_if_told(&self, submissions: &mut [Submission]) {
+        let Some(Submission { commands, .. }) = submissions.last_mut() else { return };
         match lock(&self.killed).take() {
             Some(Killed::Dispatches) => commands.retain(|command| !is_dispatch(command)),
             Some(Killed::Everything) => commands.clear(),
@@ -114,16 +116,5 @@ impl Context {
             *owed = Owed { word, doubtful: 0 };
         }
         Ok(notes)
-    }
-
-    /// Ends in an error if any work so far was killed.
-    pub(crate) async fn collect_receipts(self: &Arc<Self>) -> Result<()> {
-        if self.receipts.step.get().is_none() {
-            return Ok(());
-        }
-        let ticket = self.open_ticket(true);
-        self.sent(&ticket)?;
-        self.outcome(&ticket, &(0..0)).await?;
-        self.check_alive()
     }
 }

@@ -13,9 +13,7 @@ impl Queue {
         let context = &**self.context;
         context.check_alive()?;
         #[cfg(not(target_family = "wasm"))]
-        if context.needs(crate::workarounds::Workaround::Receipts) {
-            self.prepare_receipts()?;
-        }
+        self.prepare_receipts()?;
         let mut commands = works.iter().flat_map(|work| &work.steps).map(|step| &step.command);
         let is_timed = context.is_profiling()
             && commands.any(|command| matches!(command, Command::Dispatch { .. }))

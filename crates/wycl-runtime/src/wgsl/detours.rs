@@ -1,11 +1,7 @@
 //! The workarounds that rewrite a shader's text.
 
 use super::edits::Edits;
-use super::guards::shaped;
-use super::lexer::tokens;
-use super::operations::{Known, Operation, Value};
-use super::types::{Scalar, Type};
-use crate::compiler::IsUsers;
+use super::operations::Operation;
 use crate::workarounds::{Workaround, Workarounds};
 
 /// The choice is made among integers, where fast math has no say.
@@ -14,13 +10,7 @@ const EXACT_HALF: &str = "(bits: u32) -> f32 { \
     return bitcast<f32>(select(bitcast<u32>(unpack2x16float(bits).x), subnormal, (bits & 0x7c00u) == 0u)); }";
 
 /// Rewrites `operation`, if one of the `workarounds` is for it.
-pub(super) fn take(
-    workarounds: Workarounds,
-    operation: &Operation<'_>,
-    source: &str,
-    is_users: IsUsers<'_>,
-    edits: &mut Edits,
-) {
+pub(super) fn take(workarounds: Workarounds, operation: &Operation<'_>, edits: &mut Edits) {
     let natively = |workaround| !cfg!(target_family = "wasm") && workarounds.has(workaround);
     match (operation.name, operation.operands) {
         ("unpack2x16float", _) if workarounds.has(Workaround::ExactHalves) => {
@@ -37,11 +27,6 @@ pub(super) fn take(
         ("atomicStore", _) if natively(Workaround::ExchangedStores) => {
             rename(operation, "atomicExchange".into(), edits);
         }
-        ("/" | "%" | "/=" | "%=", [dividend, _])
-            if natively(Workaround::HiddenDividends) && is_users(dividend.start) =>
-        {
-            hide_dividend(operation, dividend, source, edits);
-        }
         _ => {}
     }
 }
@@ -49,26 +34,4 @@ pub(super) fn take(
 fn rename(&Operation { name_end, result, .. }: &Operation<'_>, name: String, edits: &mut Edits) {
     edits.replace(result.start..name_end, name);
     edits.wrap(result.start..result.end, String::new(), String::new());
-}
-
-/// After a shift to the left by a zero that it cannot see, a compiler no longer knows that the high bits are clear. An
-/// addition would do too, but only for a known sign.
-fn hide_dividend(division: &Operation<'_>, dividend: &Value, source: &str, edits: &mut Edits) {
-    let &Operation { name, name_end, result, .. } = division;
-    let (Type::Numbers(Scalar::Integer, len), Known::Nothing) = (dividend.ty, dividend.known)
-    else {
-        return;
-    };
-    let shift = format!(") << {}(wycl_params.grid.zero))", shaped("u32", len));
-    let place = &source[dividend.start..dividend.end];
-    match name.strip_suffix('=') {
-        None => edits.wrap(dividend.start..dividend.end, "((".into(), shift),
-        // The place is then written twice, so it must call nothing.
-        Some(symbol) if !tokens(place).iter().any(|token| token.is_called) => {
-            edits
-                .replace(name_end - name.len()..name_end, format!("= (({place}{shift} {symbol} ("));
-            edits.wrap(result.start..result.end, String::new(), ")".into());
-        }
-        Some(_) => {}
-    }
 }

@@ -2,10 +2,11 @@
 //! `floats.wgsl` guards wycl's own.
 
 use super::edits::{Edited, Edits};
+use super::lexer::tokens;
 use super::operations::{self, Known, Operation, Value};
 use super::types::{Scalar, Type};
 use crate::compiler::{Compiler, IsUsers};
-use crate::workarounds::Workarounds;
+use crate::workarounds::{Workaround, Workarounds};
 
 /// A shader with the meaning of `source`, if `compiler` or a device with these `workarounds` could get any of that wrong.
 pub(crate) fn guard(
@@ -17,14 +18,18 @@ pub(crate) fn guard(
     // A browser's compiler may be any of the others.
     let takes_floats_for_finite = !matches!(compiler, Compiler::Driver | Compiler::Llvmpipe);
     let drops_tests_of_bits = matches!(compiler, Compiler::Metal | Compiler::Other);
+    // They take a quotient by a zero that they can see for undefined, so the output keeps what it held before.
     let drops_quotients = drops_tests_of_bits || compiler == Compiler::Llvmpipe;
     let drops_barriers = compiler == Compiler::Fxc && source.contains("workgroupBarrier");
     let confuses_signs = compiler == Compiler::Fxc && source.contains("wycl_params");
+    let is_native = !cfg!(target_family = "wasm");
+    let is_fxc = is_native && confuses_signs;
+    let spoils_remainders = is_native && workarounds.has(Workaround::HiddenDividends);
 
     let mut edits = Edits::default();
     operations::find(source, &mut |operation| {
         let (edits, Operation { name, result, .. }) = (&mut edits, operation);
-        super::detours::take(workarounds, operation, source, is_users, edits);
+        super::detours::take(workarounds, operation, edits);
         // Users' integers also reach the bitcasts of wycl's helpers for 64 bits.
         let converts = ["u32", "i32"].contains(name) || name.starts_with("vec");
         if confuses_signs && (*name == "bitcast" || converts && is_users(result.start)) {
@@ -46,14 +51,47 @@ pub(crate) fn guard(
                     _ => {}
                 }
             }
+            ("/" | "/=" | "%" | "%=", [dividend, _])
+                if spoils_remainders && is_integer(dividend) =>
+            {
+                hide_clear_bits(operation, dividend, source, edits);
+            }
+            ("/" | "/=" | ">>" | ">>=", [field, by])
+                if is_fxc
+                    && is_integer(field)
+                    && (name.starts_with('/') || by.known == Known::Nothing) =>
+            {
+                hide_field(operation, field, source, edits);
+            }
+            ("wycl_u64_shr" | "wycl_i64_shr", [_, count])
+                if is_fxc && count.known == Known::Nothing =>
+            {
+                edits.wrap(
+                    count.start..count.end,
+                    "((".into(),
+                    ") + wycl_params.grid.zero)".into(),
+                );
+            }
+            ("wycl_u64_div" | "wycl_u64_rem" | "wycl_i64_div" | "wycl_i64_rem", [_, divisor])
+                if is_fxc =>
+            {
+                let wide = &name[.."wycl_u64".len()];
+                let body = format!(
+                    "(a: {wide}) -> {wide} {{ return {wide}(a.lo + wycl_params.grid.zero, a.hi); }}"
+                );
+                let hide = edits.helper("hide", body);
+                edits.wrap(divisor.start..divisor.end, hide + "(", ")".into());
+            }
             ("bitcast", [operand]) if drops_tests_of_bits => hide_cast(operation, operand, edits),
             ("/" | "/=" | "%" | "%=", [_, divisor])
                 if drops_quotients && divisor.known != Known::NotZero =>
             {
-                hide_divisor(result, divisor, edits);
+                hide_float(result, divisor, edits);
             }
+            // FXC truncates a constant by way of an i32.
+            ("trunc", [operand]) if is_fxc => hide_float(result, operand, edits),
             // It divides by the distance between its edges.
-            ("smoothstep", [edge, ..]) if drops_quotients => hide_divisor(result, edge, edits),
+            ("smoothstep", [edge, ..]) if drops_quotients => hide_float(result, edge, edits),
             ("-" | "-=", [.., taken]) if drops_barriers => hide_subtrahend(result, taken, edits),
             _ => {}
         }
@@ -62,7 +100,7 @@ pub(crate) fn guard(
 }
 
 /// The WGSL for one `scalar`, or a vector of `len`.
-pub(super) fn shaped(scalar: &str, len: u8) -> String {
+fn shaped(scalar: &str, len: u8) -> String {
     if len == 1 { scalar.into() } else { format!("vec{len}<{scalar}>") }
 }
 
@@ -115,12 +153,11 @@ fn hide_cast(cast: &Operation<'_>, operand: &Value, edits: &mut Edits) {
     }
 }
 
-/// Mesa's software adapters and fast math take a quotient by a zero that they can see for undefined, and
-/// drop its store. The output would keep what it held before.
-fn hide_divisor(quotient: &Value, divisor: &Value, edits: &mut Edits) {
-    if let (Some(Scalar::F32), Type::Numbers(_, len)) = (quotient.ty.scalar(), divisor.ty) {
+/// Keeps a compiler from working out the `result` of an `operand` that it knows.
+fn hide_float(result: &Value, operand: &Value, edits: &mut Edits) {
+    if let (Some(Scalar::F32), Type::Numbers(_, len)) = (result.ty.scalar(), operand.ty) {
         let hide = hidden_cast("f32", "f32", len, edits);
-        edits.wrap(divisor.start..divisor.end, hide + "(", ")".into());
+        edits.wrap(operand.start..operand.end, hide + "(", ")".into());
     }
 }
 
@@ -132,6 +169,49 @@ fn hide_subtrahend(difference: &Value, taken: &Value, edits: &mut Edits) {
     {
         let shift = format!(") >> {}(wycl_params.grid.zero))", shaped("u32", len));
         edits.wrap(taken.start..taken.end, "((".into(), shift);
+    }
+}
+
+fn is_integer(value: &Value) -> bool {
+    value.ty.scalar() == Some(Scalar::Integer)
+}
+
+/// After a shift to the left by a zero that it cannot see, a compiler no longer knows that the high bits of `dividend` are
+/// clear. An addition would do too, but only for a known sign.
+fn hide_clear_bits(division: &Operation<'_>, dividend: &Value, source: &str, edits: &mut Edits) {
+    let Type::Numbers(_, len) = dividend.ty else { return };
+    let shift = format!(") << {}(wycl_params.grid.zero))", shaped("u32", len));
+    wrap_left(division, dividend, ["((", &shift], source, edits);
+}
+
+/// FXC may shift a field of bits by moving its start alone, and so take in the bits above it. It does not see through
+/// two reversals. A shift by a hidden zero would be a product, beside which it may remove barriers.
+fn hide_field(operation: &Operation<'_>, field: &Value, source: &str, edits: &mut Edits) {
+    wrap_left(operation, field, [" reverseBits(reverseBits(", "))"], source, edits);
+}
+
+/// Puts text around the `left` side of an operation on integers, which may assign to that.
+fn wrap_left(
+    operation: &Operation<'_>,
+    left: &Value,
+    [before, after]: [&str; 2],
+    source: &str,
+    edits: &mut Edits,
+) {
+    let &Operation { name, name_end, result, .. } = operation;
+    let place = &source[left.start..left.end];
+    match name.strip_suffix('=') {
+        _ if !is_integer(left) || left.known != Known::Nothing => {}
+        None => edits.wrap(left.start..left.end, before.into(), after.into()),
+        // The place is then written twice, so it must call nothing.
+        Some(symbol) if !tokens(place).iter().any(|token| token.is_called) => {
+            edits.replace(
+                name_end - name.len()..name_end,
+                format!("= {before}{place}{after} {symbol} ("),
+            );
+            edits.wrap(result.start..result.end, String::new(), ")".into());
+        }
+        Some(_) => {}
     }
 }
 

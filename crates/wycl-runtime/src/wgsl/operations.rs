@@ -14,7 +14,8 @@ const MAX_NESTING: u32 = 256;
 
 const COMPARISON: u8 = 6;
 /// Each symbol comes before those that start it. Other assignments only end an expression.
-const PRECEDENCES: [(&str, u8); 21] = [
+const PRECEDENCES: [(&str, u8); 22] = [
+    (">>=", 0),
     ("-=", 0),
     ("/=", 0),
     ("%=", 0),
@@ -356,12 +357,16 @@ impl<'a> Reader<'a, '_> {
         let operands = if self.take("(") { self.list(")") } else { Vec::new() };
         let least =
             |known| operands.iter().fold(known, |known: Known, value| known.min(value.known));
-        if let Some((ty, known)) = declared {
-            return (ty, least(known));
-        }
         let types = |values: &[Value]| values.iter().map(|value| value.ty).collect::<Vec<_>>();
-        let ty = self.parts.built_in(name, &types(&template), &types(&operands));
-        let result = self.value(ty, least(Known::Constant), start);
+        let (ty, known) = match declared {
+            // A user's function may have the name of a built-in one.
+            Some((ty, known)) if !name.starts_with("wycl_") => return (ty, least(known)),
+            Some(helper) => helper,
+            None => {
+                (self.parts.built_in(name, &types(&template), &types(&operands)), Known::Constant)
+            }
+        };
+        let result = self.value(ty, least(known), start);
         self.report(&Operation { name, name_end, operands: &operands, result });
         (result.ty, result.known)
     }

@@ -163,6 +163,15 @@ fn fxc_cannot_follow_an_integer_to_the_other_sign() {
 }
 
 #[test]
+fn fxc_cannot_see_that_a_field_is_shifted() {
+    let given = "_ = n / 2u + (n >> 1u) + (n >> n); body.x >>= n; y /= x;";
+    assert_eq!(
+        guarded(Compiler::Fxc, given).replace(" reverseBits(reverseBits", "("),
+        "_ = ((n)) / 2u + (n >> 1u) + (((n)) >> n); body.x = ((body.x)) >> ( n); y /= x;"
+    );
+}
+
+#[test]
 fn offsets_lead_back_to_the_source() {
     let source = shader("_ = x < y / x; let marker = 1;");
     let edited = guard(Compiler::Metal, Workarounds::default(), &source, &|_| true).unwrap();
