@@ -133,6 +133,14 @@ impl Graph {
         self.node().is_some_and(|node| node.may_fault)
     }
 
+    /// Whether it may fault, and is not what [`Graph::guarded`] gives.
+    pub fn needs_guard(&self) -> bool {
+        self.may_fault()
+            && !self
+                .node()
+                .is_some_and(|node| matches!(&node.step, Step::Map(map) if map.code.is_guard))
+    }
+
     pub(crate) fn data_axes(&self) -> u8 {
         let differs = |axis: usize| {
             self.shape()[axis] > 1

@@ -169,6 +169,13 @@ async fn where_a_part_is_stored_first(bench: &Bench) -> Checked {
     let rows = queue.upload(&iota(8, |n| n))?.view([4, 2])?;
     let by_key = rows.reduce(Sum).by_key(taken.map::<u32>("x % 2u"), 2);
     ensure_eq!(*by_key.mask(is_valid.reshape([4, 1])).await?, [6, 8, 0, 1]);
+    let by_key = || rows.reduce(Sum).by_key(taken.map::<u32>("x % 2u"), 2);
+    let in_part = is_valid.reshape([4, 1]).zip(&rows).map::<bool>("x._0 && x._1 != 1u");
+    ensure_eq!(*by_key().mask(in_part).await?, [6, 8, 0, 0]);
+    ensure_error!(
+        by_key().mask(rows.map::<bool>("x % 2u == 1u")).await,
+        Error::InvalidIndex { .. }
+    );
     Ok(())
 }
 

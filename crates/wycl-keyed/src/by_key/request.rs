@@ -2,9 +2,11 @@
 
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
+use std::sync::Arc;
+
 use wycl_engine::internal::{
     Built, Call, Division, Graph, Grouping, Inputs, Lines, MAX_INPUTS, Operands, Output, RawSource,
-    Spec, Verb, check_fits, common_shape, computed,
+    Spec, Verb, builtin, check_fits, common_shape, computed,
 };
 use wycl_reduce::internal::{Reducing, Request};
 use wycl_runtime::internal::{
@@ -87,6 +89,23 @@ impl Verb for ByKeys {
         let request =
             KeyedRequest { operator, is_masked, is_keyed, groups, skips_invalid_keys, first_index };
         request.encode(job, inputs.source, words, &places[0].view)
+    }
+
+    /// The key of a row counts only if the mask keeps some element of that.
+    fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
+        let (keys, shape) =
+            (operands.grouping.keys().expect("it has keys"), operands.source.shape());
+        let rank = keys.shape().len();
+        let Some(mask) =
+            operands.mask.as_ref().filter(|_| rank < shape.len() && keys.needs_guard())
+        else {
+            return Ok(None);
+        };
+        let rows = Operands::of(mask.broadcast(shape)?)
+            .by(Grouping::Axes(Vec::from_iter(rank as i32..shape.len() as i32)));
+        let counts = Call::new(rows, Reducing::by(builtin::any(ScalarType::Bool)?)).output(0)?;
+        let guarded = operands.clone().by(Grouping::Keys(keys.guarded(&counts)?));
+        Ok(Some(Call::new(guarded, self.clone())))
     }
 
     fn skip_nan(&mut self, _: &mut Operands) -> Built<()> {
