@@ -273,7 +273,7 @@ fn masks_in_any_order_and_initial_values() {
     assert_refused(
         &mut run("sum rows.npy --where rows.npy"),
         1,
-        "takes bools, and the mask holds i16",
+        "takes bools, or 0 and 1, and the mask has",
     );
     assert_refused(&mut run("sum row.npy --where c.npy"), 1, "does not broadcast");
     assert_refused(&mut run("max rows.npy --initial 0.5"), 1, "the result's type i16");

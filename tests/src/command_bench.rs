@@ -20,7 +20,7 @@ fn every_verb_is_right_and_has_its_share_of_the_copy() {
     let results = report["results"].as_array().unwrap();
     assert_eq!(
         (results.len(), &results[0]["verb"], &results[0]["bytes"]),
-        (16, &"copy".into(), &32768.into())
+        (19, &"copy".into(), &32768.into())
     );
     let rate = |row: &Value| row["bytes"].as_f64().unwrap() / row["seconds"].as_f64().unwrap();
     for row in results {

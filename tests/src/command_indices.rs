@@ -60,7 +60,7 @@ fn the_verbs_of_indices_give_numpy_s_answers() {
             1,
             "the index at position 0 is out of range",
         ),
-        ("take table --indices tenth", 1, "tenth must hold integers"),
+        ("take table --indices tenth", 1, "--indices takes integers, and 0.1 is none"),
         ("take table --indices some --axis 0 --along", 1, "the indices has the shape [3]"),
         ("search some some --check-sorted", 1, "the one at position 1 is out of order"),
         ("search table some", 1, "a row for each row"),

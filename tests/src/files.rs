@@ -56,11 +56,7 @@ fn safetensors_come_from_files_and_pipes() {
         npyz::NpyFile::new(&saved[..]).unwrap().into_vec::<f32>().unwrap(),
         [2f32.powi(60), 1.5]
     );
-    assert_refused(
-        &mut wycl("reduce sum model.safetensors --name quantised"),
-        1,
-        "unsupported type F8_E4M3",
-    );
+    assert_eq!(succeed(&mut wycl("reduce sum model.safetensors --name quantised")), "2.0\n");
 
     // The length of this header starts with the bytes "PK".
     let header =
@@ -90,7 +86,7 @@ fn every_array_of_a_file_is_described() {
         |row: &Value, keys: &str| Value::from_iter(keys.split(' ').map(|key| row[key].clone()));
     assert_eq!(some(empty, "shape min nan"), json!([[0, 3], null, 0]));
     assert_eq!(some(holed, "type min max mean nan inf"), json!(["f16", "-inf", 2.0, "-inf", 2, 1]));
-    assert!(quantised["error"].as_str().unwrap().contains("F8_E4M3"));
+    assert_eq!(some(quantised, "type mean"), json!(["f8_e4m3", 1.0]));
     assert_eq!(
         some(steps, "type min max mean"),
         json!(["i64", -1, (1i64 << 62) + 1, 2f64.powi(61)])
@@ -193,7 +189,7 @@ fn a_small_file_gives_a_short_answer() {
         "the array is empty",
     );
     let large_key = npy("<u4", false, "(1,)", &(1u32 << 28).to_le_bytes());
-    by(&large_key, &large_key, "add --groups 268435457");
+    by(&large_key, &large_key, "numbers any keys from 0");
     let boastful = npy("<f4", false, "(68719476736, 4)", &[0; 16]);
     assert!(texts(piped(wycl("reduce sum - --axis 1"), &boastful))[1].contains("ends early"));
 

@@ -4,6 +4,7 @@ mod adapters;
 mod command;
 mod command_bench;
 mod command_indices;
+mod command_inputs;
 mod command_windows;
 mod examples;
 mod faults;

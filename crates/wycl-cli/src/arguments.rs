@@ -28,6 +28,8 @@ Examples:
   wycl search edges.npy heights.npy --right
   wycl repeat values.npy --counts run_lengths.npy
 
+Any array may be given as FILE:NAME, as in --segments matrix.npz:indptr.
+
 Exit status: 0, 1 for a failure, 2 for wrong usage.";
 
 /// Reduces, scans, sorts and selects from arrays in .npy, .npz and .safetensors files, on a GPU.
@@ -137,7 +139,7 @@ pub(crate) struct Bench {
 /// Where an array comes from, and where the result goes.
 #[derive(Args)]
 pub(crate) struct Files {
-    /// A .npy, .npz or .safetensors file, under any name; - is standard input
+    /// A .npy, .npz or .safetensors file or an index of shards, under any name; - is standard input
     pub(crate) file: PathBuf,
     /// The array to take from a file that has several
     #[arg(long)]
@@ -151,7 +153,7 @@ pub(crate) struct Files {
 
 #[derive(Args)]
 pub(crate) struct Describe {
-    /// A .npy, .npz or .safetensors file, under any name; - is standard input
+    /// A .npy, .npz or .safetensors file or an index of shards, under any name; - is standard input
     pub(crate) file: PathBuf,
     /// Describe only this array
     #[arg(long)]
@@ -190,7 +192,7 @@ pub(crate) struct Scan {
 pub(crate) struct Select {
     #[command(flatten)]
     pub(crate) files: Files,
-    /// An array of bools that broadcasts to the data, or has one for each place along --axis
+    /// An array of bools with the data's shape or its first axes, or with one for each place along --axis
     #[arg(long = "where", value_name = "MASK.npy")]
     pub(crate) mask: PathBuf,
     /// Keep whole slices along this axis; a negative one counts from the end
@@ -225,6 +227,9 @@ pub(crate) struct Top {
     /// Take K from each line along this axis; a negative one counts from the end
     #[arg(long, value_name = "A", value_parser = spellings::axis, allow_hyphen_values = true)]
     axis: Option<Axes>,
+    /// Leave out NaN, which is otherwise the largest
+    #[arg(long)]
+    pub(crate) skip_nan: bool,
     /// Take the smallest elements
     #[arg(long)]
     pub(crate) smallest: bool,
@@ -249,6 +254,12 @@ pub(crate) struct Quantile {
     /// Leave out NaN
     #[arg(long)]
     pub(crate) skip_nan: bool,
+    /// Leave out the elements for which this array of bools, broadcast to the data, is false
+    #[arg(long = "where", value_name = "MASK.npy")]
+    pub(crate) mask: Option<PathBuf>,
+    /// Take each range from one offset up to the next by itself, in a one-dimensional array
+    #[arg(long, value_name = "OFFSETS.npy", conflicts_with = "axis")]
+    pub(crate) segments: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -277,6 +288,9 @@ pub(crate) struct Histogram {
     /// An array of the data's shape, whose sums are given in place of the counts
     #[arg(long, value_name = "WEIGHTS.npy")]
     pub(crate) weights: Option<PathBuf>,
+    /// Give the bins' edges, and not their counts
+    #[arg(long, conflicts_with = "weights")]
+    pub(crate) give_edges: bool,
 }
 
 fn parse_range(text: &str) -> anyhow::Result<[Edge; 2]> {
@@ -383,7 +397,7 @@ pub(crate) struct Reduce {
     /// Reduce each range from one offset up to the next, in a one-dimensional array
     #[arg(long, value_name = "OFFSETS.npy", conflicts_with_all = ["axis", "keepdims"])]
     pub(crate) segments: Option<PathBuf>,
-    /// Give a result for each group. This array has the number of a group for each place along axis 0
+    /// Give a result for each group. This array has the number of a group for each place along the first axes
     #[arg(long, value_name = "KEYS.npy", conflicts_with_all = ["axis", "keepdims", "segments"])]
     pub(crate) by: Option<PathBuf>,
     /// The number of groups, which is otherwise the largest key plus one
@@ -422,12 +436,7 @@ pub(crate) fn parse() -> Command {
     {
         *skip_nan |= operator.skips_nan;
     }
-    if let Command::Reduce(Reduce { operator, last, ddof, initial, by, .. }) = &command {
-        if by.is_some() && operator.name == "median" {
-            Command::command()
-                .error(ErrorKind::ArgumentConflict, "--by applies to every operator but median")
-                .exit();
-        }
+    if let Command::Reduce(Reduce { operator, last, ddof, initial, .. }) = &command {
         let options: [(_, _, &[_]); 3] = [
             (*last, "--last", &["argmax", "argmin"]),
             (ddof.is_some(), "--ddof", &["var", "std"]),

@@ -15,8 +15,8 @@ use wycl_runtime::internal::{ElementType, Kind, block_on};
 
 use crate::arguments::Describe;
 use crate::file::ArrayFile;
-use crate::input::{Input, cannot_read, choose, flat_stream};
-use crate::select_device;
+use crate::input::{Input, cannot_read, choose, flat_stream, located};
+use crate::{escape, select_device};
 
 const STATISTICS: [&str; 6] = ["min", "max", "mean", "std", "nan", "inf"];
 
@@ -24,18 +24,18 @@ const STATISTICS: [&str; 6] = ["min", "max", "mean", "std", "nan", "inf"];
 type Row = (String, Result<Summary, Error>);
 
 struct Summary {
-    scalar: ScalarType,
+    type_name: String,
     shape: Vec<u64>,
     /// Each of [`STATISTICS`] that it has, as the shortest text that reads back to the same bits.
     statistics: [Option<String>; 6],
 }
 
 pub(crate) fn run(arguments: &Describe) -> Result<()> {
-    let path = &arguments.file;
+    let (path, own) = located(&arguments.file);
     let mut file = ArrayFile::open(path).with_context(|| cannot_read(path))?;
-    let names = match &arguments.name {
-        Some(name) => choose(&file, Some(name)).map(|name| vec![name]),
-        None => file.check_is_whole().map_err(Into::into).and_then(|()| file.names()),
+    let names = match arguments.name.as_deref().or(own) {
+        Some(name) => choose(&file, Some(name), "with --name").map(|name| vec![name]),
+        None => file.check_is_whole().and_then(|()| file.names()),
     };
     let (names, is_alone) =
         (names.with_context(|| cannot_read(path))?, matches!(file, ArrayFile::Npy(_)));
@@ -44,6 +44,7 @@ pub(crate) fn run(arguments: &Describe) -> Result<()> {
     let (bar, mut rows) =
         (ProgressBar::new(names.len() as u64).with_finish(ProgressFinish::AndClear), Vec::new());
     for name in bar.wrap_iter(names.into_iter()) {
+        let narrow_type = file.narrow_type(&name).with_context(|| cannot_read(path))?;
         let summary = file.with_array(&name, |input| match input {
             // One array of another type should not hide the others.
             Err(error @ (Error::ElementType(_) | Error::Unusual(_) | Error::Bfloat16))
@@ -51,7 +52,7 @@ pub(crate) fn run(arguments: &Describe) -> Result<()> {
             {
                 Ok(Err(error))
             }
-            input => summarise(&queue, &mut input?).map(Ok),
+            input => summarise(&queue, &mut input?, narrow_type).map(Ok),
         });
         let place = || {
             if is_alone { cannot_read(path) } else { format!("{}, at {name:?}", cannot_read(path)) }
@@ -64,7 +65,7 @@ pub(crate) fn run(arguments: &Describe) -> Result<()> {
     Ok(out.flush()?)
 }
 
-fn summarise(queue: &Queue, input: &mut Input<'_>) -> Result<Summary> {
+fn summarise(queue: &Queue, input: &mut Input<'_>, narrow_type: Option<String>) -> Result<Summary> {
     let (scalar, shape) = (input.scalar, input.shape.clone());
     let mut statistics = [None, None, None, None, Some("0".into()), Some("0".into())];
     if input.count() > 0 {
@@ -84,7 +85,8 @@ fn summarise(queue: &Queue, input: &mut Input<'_>) -> Result<Summary> {
                     .next();
         }
     }
-    Ok(Summary { scalar, shape, statistics })
+    let type_name = narrow_type.unwrap_or_else(|| ElementType::from(scalar).to_string());
+    Ok(Summary { type_name, shape, statistics })
 }
 
 /// An operator for each of [`STATISTICS`] that must be computed, and can be on this adapter.
@@ -106,12 +108,15 @@ fn write_table(out: &mut impl Write, rows: &[Row]) -> Result<()> {
     for (name, summary) in rows {
         let name = if name.is_empty() { "-".into() } else { name.escape_debug().to_string() };
         match summary {
-            Ok(Summary { scalar, shape, statistics }) => {
+            Ok(Summary { type_name, shape, statistics }) => {
                 let statistics =
                     statistics.each_ref().map(|text| text.as_deref().unwrap_or("-")).join("\t");
-                writeln!(table, "{name}\t{}\t{shape:?}\t{statistics}", ElementType::from(*scalar))
+                writeln!(table, "{name}\t{type_name}\t{shape:?}\t{statistics}")
             }
-            Err(error) => writeln!(table, "{name}{}\t{error}", "\t-".repeat(2 + STATISTICS.len())),
+            Err(error) => {
+                let error = escape::message(&error.to_string()).replace('\n', "\\n");
+                writeln!(table, "{name}{}\t{error}", "\t-".repeat(2 + STATISTICS.len()))
+            }
         }?;
     }
     Ok(table.flush()?)
@@ -119,8 +124,8 @@ fn write_table(out: &mut impl Write, rows: &[Row]) -> Result<()> {
 
 fn write_json(out: &mut impl Write, rows: &[Row]) -> Result<()> {
     let object = |(name, summary): &Row| match summary {
-        Ok(Summary { scalar, shape, statistics }) => {
-            let mut object = json!({ "name": name, "type": ElementType::from(*scalar).to_string(), "shape": shape });
+        Ok(Summary { type_name, shape, statistics }) => {
+            let mut object = json!({ "name": name, "type": type_name, "shape": shape });
             for (key, text) in STATISTICS.into_iter().zip(statistics) {
                 // JSON has no number for NaN or an infinity, so those stay text.
                 object[key] = text
@@ -131,5 +136,6 @@ fn write_json(out: &mut impl Write, rows: &[Row]) -> Result<()> {
         }
         Err(error) => json!({ "name": name, "error": error.to_string() }),
     };
-    Ok(writeln!(out, "{:#}", Value::from_iter(rows.iter().map(object)))?)
+    let text = format!("{:#}", Value::from_iter(rows.iter().map(object)));
+    Ok(writeln!(out, "{}", escape::json(&text))?)
 }

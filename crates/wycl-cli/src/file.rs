@@ -1,4 +1,4 @@
-//! Opens .npy, .npz and .safetensors files, which are told apart by content and not by name.
+//! Opens .npy, .npz and .safetensors files and indices of shards, which are told apart by content and not by name.
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
@@ -8,15 +8,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result, bail, ensure};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
-use wycl::Order;
+use wycl::{Order, bf16};
 use wycl_dyn::ScalarType;
-use wycl_npy::{Error, Header};
+use wycl_npy::{Error, Header, Values};
 use zip::ZipArchive;
 
+use crate::converted::Converted;
 use crate::input::Input;
+use crate::shards::Shards;
 
 /// The crate's own limit.
-const MAX_TENSORS_HEADER_BYTES: u64 = 100_000_000;
+pub(crate) const MAX_TENSORS_HEADER_BYTES: u64 = 100_000_000;
 /// No data deflates to less than this part of itself.
 const MAX_DEFLATION: u64 = 1032;
 /// The bytes by which the formats are known.
@@ -36,6 +38,7 @@ pub(crate) enum ArrayFile {
     Npy(Source),
     Npz { archive: ZipArchive<BufReader<File>>, len: u64 },
     Tensors { source: Source, metadata: Metadata, data_start: u64 },
+    Shards(Shards),
 }
 
 impl ArrayFile {
@@ -59,6 +62,9 @@ impl ArrayFile {
                         .context("the .npz file is damaged or cut short")?,
                     len,
                 })
+            }
+            _ if start.trim_ascii_start().starts_with(b"{") => {
+                Shards::of(source(file), path).map(Self::Shards)
             }
             _ if start.starts_with(b"version https://git-lfs") => {
                 bail!("it is a Git LFS pointer, and not the data; `git lfs pull` fetches that")
@@ -87,13 +93,29 @@ impl ArrayFile {
     }
 
     /// Refuses a .safetensors file whose last arrays are missing, before time is spent on its first.
-    pub(crate) fn check_is_whole(&self) -> Result<(), Error> {
+    pub(crate) fn check_is_whole(&mut self) -> Result<()> {
+        if let Self::Shards(shards) = self {
+            return shards.check_are_whole();
+        }
         let Self::Tensors { source: Source { len: Some(len), .. }, metadata, data_start } = self
         else {
             return Ok(());
         };
         let (claimed, held) = (metadata.data_len() as u128, len.saturating_sub(*data_start));
-        if claimed > held.into() { Err(Error::CutData { claimed, held }) } else { Ok(()) }
+        ensure!(claimed <= held.into(), Error::CutData { claimed, held });
+        Ok(())
+    }
+
+    /// The type in which the file has that array, if it is read as another.
+    pub(crate) fn narrow_type(&mut self, name: &str) -> Result<Option<String>> {
+        match self {
+            Self::Shards(shards) => shards.shard_with(name)?.narrow_type(name),
+            Self::Tensors { metadata, .. } => {
+                let narrow = metadata.info(name).filter(|info| widening(info.dtype).is_some());
+                Ok(narrow.map(|info| info.dtype.to_string().to_ascii_lowercase()))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The arrays' names, in the file's order. That of a .npy file is empty.
@@ -113,6 +135,7 @@ impl ArrayFile {
                     .collect()
             }
             Self::Tensors { metadata, .. } => metadata.offset_keys(),
+            Self::Shards(shards) => shards.names(),
         };
         ensure!(!names.is_empty(), "it holds no array. {FORMATS}");
         Ok(names)
@@ -143,14 +166,33 @@ impl ArrayFile {
                 source.move_to(start)?;
                 let shape = info.shape.iter().map(|&len| len as u64).collect();
                 let held = source.len.map_or(u64::MAX, |len| len.saturating_sub(start));
-                let header = scalar_of(info.dtype).map(|scalar| Header {
+                let widen = widening(info.dtype);
+                let scalar =
+                    if widen.is_some() { Ok(ScalarType::U8) } else { scalar_of(info.dtype) };
+                let header = scalar.map(|scalar| Header {
                     scalar,
                     shape,
                     order: Order::RowMajor,
                     is_big_endian: false,
                 });
-                use_array(header.and_then(|header| Input::after(header, source, held)))
+                match (header.and_then(|header| Input::after(header, source, held)), widen) {
+                    (Ok(mut bytes), Some(widen)) => {
+                        let table: [_; 256] = std::array::from_fn(|bits| {
+                            bf16::from_f32(widen(bits as u8)).to_le_bytes()
+                        });
+                        let convert = |chunk: &Values| {
+                            Ok(chunk
+                                .bytes
+                                .iter()
+                                .flat_map(|&bits| table[usize::from(bits)])
+                                .collect())
+                        };
+                        use_array(Converted::new(&mut bytes, &convert).as_input(ScalarType::Bf16))
+                    }
+                    (input, _) => use_array(input),
+                }
             }
+            Self::Shards(shards) => shards.shard_with(name)?.with_array(name, use_array),
         }
     }
 }
@@ -186,6 +228,15 @@ fn standard_input() -> io::Result<File> {
     cfg_select! {
         windows => std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().map(File::from),
         _ => std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned().map(File::from),
+    }
+}
+
+/// The value of a float of 8 bits, which a bf16 holds exactly.
+fn widening(dtype: Dtype) -> Option<fn(u8) -> f32> {
+    match dtype {
+        Dtype::F8_E4M3 => Some(|bits| float8::F8E4M3::from_bits(bits).to_f32()),
+        Dtype::F8_E5M2 => Some(|bits| float8::F8E5M2::from_bits(bits).to_f32()),
+        _ => None,
     }
 }
 

@@ -7,10 +7,13 @@ use wycl::{Bins, Element, Queue};
 use wycl_keyed::internal::{Edge, data_bins, even_bins, given_bins, histogram_stream, known_edges};
 use wycl_npy::Values;
 use wycl_reduce::internal::StreamOperands;
-use wycl_runtime::internal::block_on;
+use wycl_runtime::internal::{block_on, encode};
 
 use crate::arguments::Histogram;
-use crate::input::{Input, as_edges, extremes, in_row_major_order, stream, with_array};
+use crate::input::{
+    Input, as_edges, check_reads_twice, extremes, flat_stream, in_row_major_order, stream,
+    with_array, with_other,
+};
 use crate::output::Output;
 use crate::start;
 
@@ -21,9 +24,12 @@ pub(crate) fn run(arguments: &Histogram) -> Result<()> {
     let output = Output::open(files.output.as_deref())?;
     let (counts, edges) =
         with_array(&files.file, files.name.as_deref(), |input| match &arguments.weights {
-            Some(path) => with_array(path, None, |weights| count(arguments, input, Some(weights))),
+            Some(path) => with_other(path, |weights| count(arguments, input, Some(weights))),
             None => count(arguments, input, None),
         })?;
+    if arguments.give_edges {
+        return output.write(values_of(&edges).into_reader());
+    }
     if files.output.is_none() && stdout().is_terminal() {
         let mut out = BufWriter::new(stdout().lock());
         return Ok(draw(&mut out, &counts, &edges).and_then(|()| out.flush())?);
@@ -34,7 +40,7 @@ pub(crate) fn run(arguments: &Histogram) -> Result<()> {
 fn bins_for(arguments: &Histogram, queue: &Queue) -> Result<Bins> {
     let Histogram { files, bins, range, edges, .. } = arguments;
     if let Some(path) = edges {
-        return with_array(path, None, |edges| {
+        return with_other(path, |edges| {
             ensure!(
                 edges.shape.len() == 1,
                 "edges have one dimension, and {} has the shape {:?}",
@@ -47,7 +53,12 @@ fn bins_for(arguments: &Histogram, queue: &Queue) -> Result<Bins> {
     let count = bins.expect("clap requires the bins or their edges");
     let ends = match range {
         Some(ends) => return Ok(even_bins(count, *ends)),
-        None => extremes(queue, &files.file, files.name.as_deref(), "--range")?,
+        None => {
+            check_reads_twice(&files.file, "--range")?;
+            with_array(&files.file, files.name.as_deref(), |input| {
+                extremes(flat_stream(queue, input))
+            })?
+        }
     };
     Ok(ends.map_or(Bins::even(count, 0.0..=1.0), |ends| data_bins(count, ends)))
 }
@@ -79,6 +90,23 @@ fn count(
     let (element, bytes) = block_on(histogram_stream(operands, &bins))?;
     let element = if is_weighted { element } else { i64::element_type() };
     Ok((Values::new(&element, vec![edges.len() as u64 - 1], bytes), edges))
+}
+
+/// As f64, unless that would round a whole one.
+fn values_of(edges: &[Edge]) -> Values {
+    fn of<T: Element>(all: Option<Vec<T>>) -> Option<Values> {
+        all.map(|all| {
+            Values::new(&T::element_type(), vec![all.len() as u64], encode(&all).into_owned())
+        })
+    }
+    let floats = of(Some(Vec::from_iter(edges.iter().map(|edge| edge.nearest))));
+    let is_exact = |edge: &Edge| edge.integer().is_none_or(|whole| edge.nearest as i128 == whole);
+    let integers = || edges.iter().map(|edge| edge.integer());
+    let whole = || {
+        of::<i64>(integers().map(|whole| whole?.try_into().ok()).collect())
+            .or_else(|| of::<u64>(integers().map(|whole| whole?.try_into().ok()).collect()))
+    };
+    (!edges.iter().all(is_exact)).then(whole).flatten().or(floats).expect("floats are always there")
 }
 
 /// Whole edges in full, and others with enough decimals for three digits of the narrowest bin.

@@ -10,7 +10,8 @@ use wycl_npy::{Values, ValuesReader};
 use wycl_runtime::internal::{RawBuffer, ScalarType, encode, resolve_axes};
 
 use crate::arguments::{Repeat, Search, Take};
-use crate::input::{Input, upload, with_array};
+use crate::converted::as_integers;
+use crate::input::{Input, upload, with_other};
 use crate::order::run;
 use crate::start;
 
@@ -20,12 +21,8 @@ fn read_whole(input: &mut Input<'_>) -> Result<Values> {
     Ok(if input.order == Order::RowMajor { values } else { values.reordered() })
 }
 
-/// NumPy saves an empty list as floats.
-fn read_integers(path: &Path) -> Result<Values> {
-    let mut values = with_array(path, None, read_whole)?;
-    if values.bytes.is_empty() {
-        values.scalar = ScalarType::I64;
-    }
+fn read_integers(path: &Path, option: &str) -> Result<Values> {
+    let values = with_other(path, |input| as_integers(input, option, read_whole))?;
     ensure!(values.integers().is_some(), "{} must hold integers", path.display());
     Ok(values)
 }
@@ -38,7 +35,7 @@ fn on_device(queue: &Queue, Values { scalar, shape, bytes }: &Values) -> Result<
 }
 
 pub(crate) fn take(arguments: &Take, input: &mut Input<'_>) -> Result<ValuesReader> {
-    let (given, axis) = (read_integers(&arguments.indices)?, arguments.axis());
+    let (given, axis) = (read_integers(&arguments.indices, "--indices")?, arguments.axis());
     let table = Graph::from(upload(start(&arguments.files, input)?)?);
     let operands = Operands::of(on_device(table.queue(), &given)?);
     let indices = verbs::Indices {
@@ -70,7 +67,7 @@ fn promoted(values: &Values, other: ScalarType) -> Values {
 }
 
 pub(crate) fn search(arguments: &Search, input: &mut Input<'_>) -> Result<ValuesReader> {
-    let (sorted, needles) = (read_whole(input)?, with_array(&arguments.needles, None, read_whole)?);
+    let (sorted, needles) = (read_whole(input)?, with_other(&arguments.needles, read_whole)?);
     let queue = start(&arguments.files, input)?.queue;
     let search = verbs::Search {
         is_right: arguments.right,
@@ -84,7 +81,7 @@ pub(crate) fn search(arguments: &Search, input: &mut Input<'_>) -> Result<Values
 }
 
 pub(crate) fn repeat(arguments: &Repeat, input: &mut Input<'_>) -> Result<ValuesReader> {
-    let (counts, axis) = (read_integers(&arguments.counts)?, arguments.axis());
+    let (counts, axis) = (read_integers(&arguments.counts, "--counts")?, arguments.axis());
     let len = match axis {
         Some(axis) => input.shape[resolve_axes(&[axis], input.shape.len())?[0]],
         None => input.count(),

@@ -32,12 +32,39 @@ pub(crate) fn with_array<T>(
     name: Option<&str>,
     use_array: impl FnOnce(&mut Input<'_>) -> Result<T>,
 ) -> Result<T> {
+    let (path, own) = located(path);
+    with_chosen(path, name.or(own), "with --name", use_array)
+}
+
+/// The same for an array that `--name` does not apply to.
+pub(crate) fn with_other<T>(
+    given: &Path,
+    use_array: impl FnOnce(&mut Input<'_>) -> Result<T>,
+) -> Result<T> {
+    let (path, name) = located(given);
+    with_chosen(path, name, &format!("as {}:NAME", path.display()), use_array)
+}
+
+/// The file and the name in `FILE:NAME`. Either may have colons of its own, so the file is the longest that exists.
+pub(crate) fn located(given: &Path) -> (&Path, Option<&str>) {
+    let text = given.to_str().filter(|_| !given.exists()).unwrap_or_default();
+    let mut splits =
+        text.rmatch_indices(':').map(|(at, _)| (Path::new(&text[..at]), Some(&text[at + 1..])));
+    splits.find(|(path, _)| *path == "-" || path.exists()).unwrap_or((given, None))
+}
+
+fn with_chosen<T>(
+    path: &Path,
+    name: Option<&str>,
+    how_to_pick: &str,
+    use_array: impl FnOnce(&mut Input<'_>) -> Result<T>,
+) -> Result<T> {
     let mut file = ArrayFile::open(path).with_context(|| cannot_read(path))?;
-    let name = choose(&file, name).with_context(|| cannot_read(path))?;
+    let name = choose(&file, name, how_to_pick).with_context(|| cannot_read(path))?;
     file.with_array(&name, |input| use_array(&mut input.with_context(|| cannot_read(path))?))
 }
 
-pub(crate) fn choose(file: &ArrayFile, wanted: Option<&str>) -> Result<String> {
+pub(crate) fn choose(file: &ArrayFile, wanted: Option<&str>, how_to_pick: &str) -> Result<String> {
     let mut names = file.names()?;
     let listed = || match names.len().checked_sub(LISTED_NAMES) {
         Some(others @ 1..) => {
@@ -47,12 +74,14 @@ pub(crate) fn choose(file: &ArrayFile, wanted: Option<&str>) -> Result<String> {
     };
     match wanted {
         Some(_) if matches!(file, ArrayFile::Npy(_)) => {
-            bail!("--name picks from a .npz or .safetensors file, and this is not one")
+            bail!(
+                "an array is picked {how_to_pick} from a .npz or .safetensors file, and this is not one"
+            )
         }
         Some(name) if names.iter().any(|own| own == name) => Ok(name.into()),
         Some(name) => bail!("it has no array {name:?}, only {}", listed()),
         None if names.len() > 1 => {
-            bail!("it holds several arrays; pick one with --name: {}", listed())
+            bail!("it holds several arrays; pick one {how_to_pick}: {}", listed())
         }
         None => Ok(names.remove(0)),
     }
@@ -138,23 +167,20 @@ pub(crate) fn as_edges(values: &Values) -> Vec<Edge> {
     }
 }
 
-/// The least and the greatest number in a file, from a pass of its own; or none if it has none. `instead` is the
-/// option that spares that pass.
-pub(crate) fn extremes(
-    queue: &Queue,
-    path: &Path,
-    name: Option<&str>,
-    instead: &str,
-) -> Result<Option<[Edge; 2]>> {
+/// Refuses a pipe for a first pass, which the option `instead` would spare.
+pub(crate) fn check_reads_twice(path: &Path, instead: &str) -> Result<()> {
+    let (path, _) = located(path);
     let is_file = path != "-" && path.metadata().is_ok_and(|metadata| metadata.is_file());
     ensure!(is_file, "{} can be read only once, so give {instead}", path.display());
-    with_array(path, name, |input| {
-        let scalar = input.scalar;
-        let (_, bytes, _) =
-            block_on(reduce_stream(flat_stream(queue, input), &builtin::range(scalar)?, 0))?;
-        let ends = as_edges(&Values { scalar, shape: vec![2], bytes });
-        Ok(Some([ends[0], ends[1]]).filter(|[least, greatest]| least <= greatest))
-    })
+    Ok(())
+}
+
+/// The least and the greatest number of `operands`, or none if they have none.
+pub(crate) fn extremes(operands: StreamOperands<'_>) -> Result<Option<[Edge; 2]>> {
+    let scalar = operands.data.element.scalar().expect("a file has scalars");
+    let (_, bytes, _) = block_on(reduce_stream(operands, &builtin::range(scalar)?, 0))?;
+    let ends = as_edges(&Values { scalar, shape: vec![2], bytes });
+    Ok(Some([ends[0], ends[1]]).filter(|[least, greatest]| least <= greatest))
 }
 
 /// Copies all of `stream` to the device, a block at a time.

@@ -2,7 +2,10 @@
 
 mod arguments;
 mod bench;
+mod by_key;
+mod converted;
 mod describe;
+mod escape;
 mod file;
 mod histogram;
 mod index;
@@ -12,6 +15,7 @@ mod order;
 mod output;
 mod reduce;
 mod segments;
+mod shards;
 mod spellings;
 mod streamed;
 
@@ -29,7 +33,7 @@ use wycl::{Device, Queue};
 use wycl_conformance::{Outcome, Selection};
 use wycl_npy::ValuesReader;
 use wycl_reduce::internal::RawStream;
-use wycl_runtime::internal::as_if;
+use wycl_runtime::internal::{ScalarType, as_if};
 
 fn main() -> ExitCode {
     #[cfg(target_os = "linux")]
@@ -47,7 +51,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            let _ = writeln!(stderr(), "wycl: {error:#}");
+            let _ = writeln!(stderr(), "wycl: {}", escape::message(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }
@@ -113,7 +117,8 @@ fn run(command: &Command) -> Result<()> {
             streamed::top(arguments, input)
         }),
         Command::Quantile(arguments) => {
-            run_on(&arguments.files, arguments.axes().is_some(), |input| {
+            let has_other_file = arguments.mask.is_some() || arguments.segments.is_some();
+            run_on(&arguments.files, arguments.axes().is_some() || has_other_file, |input| {
                 check_results(input, arguments.axes().as_deref())?;
                 order::quantile(arguments, input)
             })
@@ -180,13 +185,16 @@ fn with_advice(error: anyhow::Error, command: &Command) -> anyhow::Error {
         (Some(stray @ wycl::Error::InvalidIndex { .. }), Command::Take(take)) if !take.from_end => {
             anyhow!("{stray}; a negative one counts from the end only with --from-end")
         }
+        (Some(stray @ wycl::Error::InvalidKey { .. }), _) => {
+            anyhow!("{stray}; {}", by_key::RENUMBER)
+        }
         _ => error,
     }
 }
 
 /// Tells the user of something that may surprise them.
 fn note(text: std::fmt::Arguments<'_>) {
-    let _ = writeln!(stderr(), "note: {text}");
+    let _ = writeln!(stderr(), "note: {}", escape::message(&text.to_string()));
 }
 
 /// Gives `verb` the array that `files` names, and writes its result.
@@ -197,7 +205,12 @@ fn run_on(
 ) -> Result<()> {
     let output = Output::open(files.output.as_deref())?;
     output.write(with_array(&files.file, files.name.as_deref(), |input| {
-        within_rank(input, needs_shape, verb)
+        let mut results = within_rank(input, needs_shape, verb)?;
+        // NumPy's counts of bools are signed.
+        if (input.scalar, results.scalar) == (ScalarType::Bool, ScalarType::U64) {
+            results.scalar = ScalarType::I64;
+        }
+        Ok(results)
     })?)
 }
 

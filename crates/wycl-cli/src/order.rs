@@ -10,10 +10,10 @@ use wycl_runtime::internal::{ScalarType, try_decode};
 use wycl_sort::internal::{AnyUniquing, Quantiling, Sorter};
 
 use crate::arguments::{Files, Method, Quantile, Reduce, Sort, Unique};
-use crate::input::{Input, stream, upload, with_array};
-use crate::mask::check_bools;
+use crate::input::{Input, stream, upload};
+use crate::mask::with_mask;
 use crate::segments::read_offsets;
-use crate::start;
+use crate::{by_key, start};
 
 fn on_device(
     files: &Files,
@@ -83,18 +83,29 @@ pub(crate) fn quantile(arguments: &Quantile, input: &mut Input<'_>) -> Result<Va
         skips_nan: arguments.skip_nan,
         ..Quantiling::at_all(&arguments.qs)
     };
-    Ok(run(on_device(&arguments.files, input, arguments.axes(), None)?, verb)?)
+    let operands =
+        on_device(&arguments.files, input, arguments.axes(), arguments.segments.as_deref())?;
+    Ok(run(masked(operands, arguments.mask.as_deref())?, verb)?)
+}
+
+fn masked(mut operands: Operands, path: Option<&Path>) -> Result<Operands> {
+    let queue = operands.source.queue();
+    if let Some(bools) =
+        with_mask(path, |mask| mask.map(|mask| upload(stream(queue, mask))).transpose())?
+    {
+        operands.add_mask(bools.into()).map_err(wycl::Error::from)?;
+    }
+    Ok(operands)
 }
 
 pub(crate) fn median(arguments: &Reduce, input: &mut Input<'_>) -> Result<ValuesReader> {
     let mut operands =
         on_device(&arguments.files, input, arguments.axes(), arguments.segments.as_deref())?;
     operands.keepdims = arguments.keepdims;
-    if let Some(path) = &arguments.mask {
-        let bools = with_array(path, None, |mask| {
-            check_bools(mask).and_then(|()| upload(stream(operands.source.queue(), mask)))
-        })?;
-        operands.add_mask(bools.into()).map_err(wycl::Error::from)?;
+    let operands = masked(operands, arguments.mask.as_deref())?;
+    let verb = Quantiling { skips_nan: arguments.skip_nan, ..Quantiling::median() };
+    match &arguments.by {
+        Some(path) => by_key::medians(arguments, path, operands, verb).map(Values::into_reader),
+        None => Ok(run(operands, verb)?),
     }
-    Ok(run(operands, Quantiling { skips_nan: arguments.skip_nan, ..Quantiling::median() })?)
 }

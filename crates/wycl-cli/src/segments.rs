@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use wycl_engine::internal::check_offsets;
 
-use crate::input::with_array;
+use crate::converted::as_integers;
+use crate::input::with_other;
 use crate::note;
 
 pub(crate) fn read_offsets(path: &Path, data_shape: &[u64]) -> Result<Vec<i128>> {
@@ -13,14 +14,14 @@ pub(crate) fn read_offsets(path: &Path, data_shape: &[u64]) -> Result<Vec<i128>>
         data_shape.len() == 1,
         "--segments needs data of one dimension, not of shape {data_shape:?}"
     );
-    with_array(path, None, |input| {
+    with_other(path, |input| {
         ensure!(
             input.shape.len() == 1,
             "offsets have one dimension, and {} has the shape {:?}",
             path.display(),
             input.shape
         );
-        let values = input.read_all()?;
+        let values = as_integers(input, "--segments", |offsets| Ok(offsets.read_all()?))?;
         let offsets = values.integers().with_context(|| {
             format!("offsets are integers, and those in {} are not", path.display())
         })?;

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result, ensure};
 use wycl::Element;
 use wycl_dyn::Operation;
-use wycl_engine::internal::Grouping;
+use wycl_engine::internal::{Grouping, nan_test};
 use wycl_npy::ValuesReader;
 use wycl_reduce::internal::{StreamMask, StreamOperands};
 use wycl_runtime::internal::{block_on, encode};
@@ -14,12 +14,12 @@ use wycl_sort::internal::{Quantiling, Topping, top_stream};
 use wycl_window::internal::{Geometry, Summary, Windowing, window_stream};
 
 use crate::arguments::{Files, Reduce, Scan, Select, Top};
-use crate::input::{Input, in_row_major_order, with_array};
-use crate::mask::mask_for;
+use crate::input::{Input, in_row_major_order};
+use crate::mask::{mask_for, with_mask};
 use crate::output::{CANNOT_SPOOL, Spool};
 use crate::reduce::operator_of;
 use crate::segments::read_offsets;
-use crate::start;
+use crate::{note, start};
 
 fn along<'a>(
     files: &Files,
@@ -50,9 +50,11 @@ pub(crate) fn scan(arguments: &Scan, input: &mut Input<'_>) -> Result<ValuesRead
 }
 
 pub(crate) fn select(arguments: &Select, input: &mut Input<'_>) -> Result<ValuesReader> {
-    with_array(&arguments.mask, None, |mask| {
+    with_mask(Some(&arguments.mask), |mask| {
+        let mask = mask.expect("it has a path");
         let mut operands = along(&arguments.files, input, arguments.axis())?;
         let mut shape = operands.shape();
+        let has_fewer_axes = (1..shape.len()).contains(&mask.shape.len());
         if let Some(axis) = operands.grouping.axis(shape.len())? {
             shape = vec![shape[axis]];
             ensure!(
@@ -60,8 +62,22 @@ pub(crate) fn select(arguments: &Select, input: &mut Input<'_>) -> Result<Values
                 "along --axis the mask needs the shape {shape:?}, and it has {:?}",
                 mask.shape
             );
+        } else if has_fewer_axes && shape.starts_with(&mask.shape) {
+            // As in NumPy, it keeps whole rows.
+            let row = shape.split_off(mask.shape.len());
+            operands.data.shape = Some([&[mask.count()], &row[..]].concat());
+            operands.grouping = Grouping::Axes(vec![0]);
+        } else if has_fewer_axes {
+            note(format_args!(
+                "the mask does not fit the first axes, so it is repeated along those"
+            ));
         }
-        operands.masks.push(mask_for(&operands.data, &shape, mask)?);
+        let count = mask.count();
+        let mut bools = mask_for(&operands.data, &shape, mask)?;
+        if let (StreamMask::Bools(bools), Grouping::Axes(_)) = (&mut bools, &operands.grouping) {
+            bools.shape = Some(vec![count]);
+        }
+        operands.masks.push(bools);
         let (element, mut results) = (operands.data.element.clone(), Spool::new());
         let shape = block_on(select_stream(operands, false, |kept| results.append(kept)))?;
         results.into_values(&element, shape)
@@ -82,16 +98,15 @@ pub(crate) fn top(arguments: &Top, input: &mut Input<'_>) -> Result<ValuesReader
     let sink = |values: &[u8], indices: &[u64]| {
         results.append(&if arguments.indices { encode(indices) } else { values.into() })
     };
-    let shape =
-        block_on(top_stream(along(&arguments.files, input, arguments.axis())?, &top, sink))?;
+    let is_nan = nan_test(&input.scalar.into(), "x").filter(|_| arguments.skip_nan);
+    let masks = Vec::from_iter(is_nan.map(|test| StreamMask::Predicate(format!("!({test})"))));
+    let operands = StreamOperands { masks, ..along(&arguments.files, input, arguments.axis())? };
+    let shape = block_on(top_stream(operands, &top, sink))?;
     results.into_values(&element, shape)
 }
 
 pub(crate) fn windows(arguments: &Reduce, input: &mut Input<'_>) -> Result<ValuesReader> {
-    match &arguments.mask {
-        Some(path) => with_array(path, None, |mask| masked_windows(arguments, input, Some(mask))),
-        None => masked_windows(arguments, input, None),
-    }
+    with_mask(arguments.mask.as_deref(), |mask| masked_windows(arguments, input, mask))
 }
 
 fn masked_windows(
