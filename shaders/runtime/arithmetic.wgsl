@@ -165,6 +165,8 @@ fn wycl_private_nearest_f32(is_negative: bool, x: wycl_u64) -> f32 {
     return wycl_f32_from_bits(magnitude | (u32(is_negative) << 31u));
 }
 
+// SwiftShader's own conversion rounds twice from 2^31 on. Here only the sum rounds.
+fn wycl_private_f32_from_u32(x: u32) -> f32 { return f32(x >> 16u) * 65536.0 + f32(x & 0xffffu); }
 fn wycl_private_f32_from_u64(x: wycl_u64) -> f32 { return wycl_private_nearest_f32(false, x); }
 fn wycl_private_f32_from_i64(x: wycl_i64) -> f32 { return wycl_private_nearest_f32(x.hi < 0, wycl_private_magnitude(x)); }
 

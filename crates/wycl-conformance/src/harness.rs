@@ -107,15 +107,24 @@ impl Bench {
         }
     }
 
-    /// A new queue, on the adapter as it is treated under these `words`. It shares the first one's device, since under Wine
-    /// a later device takes freed memory for its zeros.
+    /// A new queue. On Windows it shares the first one's device, since under Wine a later device takes freed memory for its
+    /// zeros.
+    pub(crate) async fn within(&self, limits: &Capabilities) -> wycl::Result<Queue> {
+        let device = self.native.device();
+        if cfg!(windows) {
+            return Ok(wycl_runtime::internal::beside(&self.native, device.clone(), limits));
+        }
+        Queue::with_capabilities(device, limits).await
+    }
+
+    /// A new queue on the first one's device, which treats the adapter as under these `words`.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn as_if(&self, words: &[&str]) -> Checked<Queue> {
         if self.native.device().backend() == "noop" {
             return Err(Failure::Lacks("a driver"));
         }
         let device = wycl_runtime::internal::as_if(self.native.device(), words)?;
-        Ok(wycl_runtime::internal::beside(&self.native, device))
+        Ok(wycl_runtime::internal::beside(&self.native, device, self.native.capabilities()))
     }
 
     pub(crate) fn queues(&self) -> [&Queue; 3] {

@@ -25,7 +25,7 @@ macro_rules! families {
 
         pub(crate) mod family {
             $(
-                #[cfg_attr(not(feature = "glam"), allow(dead_code))]
+                #[cfg_attr(not(feature = "glam"), allow(dead_code, unreachable_pub))]
                 pub enum $name {}
             )*
         }
@@ -102,6 +102,7 @@ const _: () = {
 };
 
 /// The members of glam's families that have a method. Under that name, the others could only have a user's.
+#[cfg_attr(not(feature = "glam"), allow(dead_code, unreachable_pub))]
 pub(crate) mod shape {
     macro_rules! shapes {
         ($($shape:ident: $($member:ident)*;)*) => {$(

@@ -178,10 +178,10 @@ pub fn as_if_compiled_by(device: Device, compiler: Compiler) -> Device {
 
 /// A queue on the same wgpu device as the adopted `queue`, which keeps the rules of `api`.
 pub fn as_if_on(queue: &Queue, api: Api) -> Queue {
-    beside(queue, Device { api, ..queue.device().clone() })
+    beside(queue, Device { api, ..queue.device().clone() }, queue.capabilities())
 }
 
-/// A queue on the same wgpu device as `queue`, which takes that for `device`.
-pub fn beside(queue: &Queue, device: Device) -> Queue {
-    Queue::over(device, queue.context.backend.clone(), queue.capabilities().clone())
+/// A queue on the same wgpu device as `queue`, which takes that for `device` and keeps within `limits`.
+pub fn beside(queue: &Queue, device: Device, limits: &Capabilities) -> Queue {
+    Queue::over(device, queue.context.backend.clone(), limits.clone())
 }

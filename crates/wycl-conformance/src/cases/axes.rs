@@ -96,7 +96,7 @@ async fn past_65535_groups(bench: &Bench) -> Checked {
     limits.max_group_size = 1;
     let values = iota(ROWS * 16, |n| n.wrapping_mul(2_654_435_761) >> 8);
     let sums: Vec<u32> = values.chunks(16).map(|row| row.iter().sum()).collect();
-    let narrow = Queue::with_capabilities(bench.native.device(), &limits).await?;
+    let narrow = bench.within(&limits).await?;
     let rows = narrow.upload(&values)?.view([ROWS.into(), 16])?;
     let request =
         Request::new(rows.raw().clone(), describe::<u32, _>(&WrappingSum)?).along(vec![1]);

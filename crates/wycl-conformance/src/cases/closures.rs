@@ -140,7 +140,7 @@ async fn capture_values(bench: &Bench) -> Checked {
 }
 
 async fn compile_nothing_for_new_values(bench: &Bench) -> Checked {
-    let queue = Queue::on(bench.native.device()).await?;
+    let queue = bench.within(bench.native.capabilities()).await?;
     let (x, mut compiled) = (queue.upload(&[0u32, 1, 2])?, None);
     for step in 1..5u32 {
         let table = queue.upload(&iota(2 + step, |n| n * step))?;

@@ -299,14 +299,18 @@ async fn a_mistake_names_its_step_and_changes_nothing(bench: &Bench) -> Checked 
     let (three, keys) = (queue.zeros::<f32>(3)?, queue.upload(&[0u32, 5, 1, 1])?);
     let steps = [
         (x.scan(Sum).axis(2).map::<f32>("x"), "scan", line!()),
-        (x.map::<f32>("x + typo"), "map", line!()),
-        (x.map::<f32>("typo + f32(index.lo)").transpose(), "map", line!()),
         (x.zip(&three).map("x._0"), "zip", line!()),
         (x.top(9).split().0, "top", line!()),
         (x.sort().reshape([3]), "reshape", line!()),
+    ];
+    let mistakes_in_wgsl = [
+        (x.map::<f32>("x + typo"), "map", line!()),
+        (x.map::<f32>("typo + f32(index.lo)").transpose(), "map", line!()),
         (x.scan(Sum).mask("x > nothing").map("x"), "mask", line!()),
     ];
-    for (step, name, line) in steps {
+    // A browser finds these only after the call has returned.
+    let found_at_once = mistakes_in_wgsl.into_iter().filter(|_| !cfg!(target_family = "wasm"));
+    for (step, name, line) in steps.into_iter().chain(found_at_once) {
         let chain = step.map::<f32>("x + 1.0").sort().scan(Sum).zip(x.scan(Max)).map::<f32>("x._0");
         let message = chain.write_to(&x).err().map(|error| error.to_string()).unwrap_or_default();
         ensure!(message.ends_with(&format!("`{name}` at {}:{line}", file!())), "{message}");

@@ -42,7 +42,7 @@ impl Forced {
         if bench.native.compiler() == Compiler::Fxc {
             return Err(Failure::Lacks("a compiler other than FXC"));
         }
-        let queue = Queue::with_capabilities(bench.native.device(), limits).await?;
+        let queue = bench.within(limits).await?;
         let (mut tuning, mut len) = (Tuning::DISCRETE, 17_500_003);
         if queue.device().kind() != DeviceKind::DiscreteGpu {
             let sort_tile = SortTile { teams: 4, team_size: 8, share: 3, wide_share: 2 };

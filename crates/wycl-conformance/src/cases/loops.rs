@@ -2,6 +2,7 @@
 
 use wycl::prelude::*;
 use wycl::{Bins, Error};
+use wycl_runtime::internal::{Compiler, Runtime};
 
 use super::{iota, scrambled};
 use crate::harness::{Bench, Checked, ensure_same};
@@ -121,8 +122,10 @@ async fn and_deep_branches_are_right_or_an_error(bench: &Bench) -> Checked {
                 h.write("out", &out);
                 h.parallel_for([len.into()], &body)
             });
-            let is_software = queue.device().kind() == wycl::DeviceKind::Cpu;
             // Browsers and FXC have limits of their own, and say so.
+            let has_limit = queue.device().kind() == wycl::DeviceKind::Cpu
+                || queue.compiler() == Compiler::Fxc
+                || cfg!(target_family = "wasm");
             let found = match outcome.map(|_| out.download()) {
                 Ok(download) => download.await,
                 Err(error) => Err(error),
@@ -132,7 +135,7 @@ async fn and_deep_branches_are_right_or_an_error(bench: &Bench) -> Checked {
                     ensure_same(&found[..len as usize], &iota(len, |n| 7 * n + 1), branch)?
                 }
                 Err(error) => {
-                    ensure!(len > 64 && is_software, "{len} of{branch}: {error}");
+                    ensure!(len > 64 && has_limit, "{len} of{branch}: {error}");
                     out.fill(0)?;
                 }
             }

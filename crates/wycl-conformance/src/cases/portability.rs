@@ -20,6 +20,7 @@ cases!(
     negative_integers_as_unsigned,
     fields_of_bits_are_shifted,
     large_floats_are_whole,
+    sums_of_one_term_wrap,
     nan_and_infinity,
     comparisons_with_nan,
     errors_after_a_comparison_keep_their_place,
@@ -422,5 +423,17 @@ async fn negative_integers_as_unsigned(bench: &Bench) -> Checked {
         h.single_task(body)
     })?;
     ensure_eq!(out.download().await?, [1, 1, 5, 0, 1]);
+    Ok(())
+}
+
+async fn sums_of_one_term_wrap(bench: &Bench) -> Checked {
+    let x = bench.native.upload(&[7, u32::MAX - 1])?;
+    let found = x.map::<[u32; 2]>("vec2(u32(x + 2u < x + 1u), min(x + 2u, x + 1u))").await?;
+    ensure_eq!(*found, [[0, 8], [1, 0]]);
+    let twice = gpu!(|x: u32| {
+        let once = u64::from(x) + 1;
+        once + 1
+    });
+    ensure_eq!(*x.map(twice).await?, [9, 1 << 32]);
     Ok(())
 }

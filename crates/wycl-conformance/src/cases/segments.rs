@@ -86,7 +86,7 @@ async fn long_segments_share_a_tile(bench: &Bench) -> Checked {
     // With few workgroups, a small input gets full tiles. These hold from 2 to 20 segments.
     let mut limits = Capabilities::portable();
     limits.max_groups = 4;
-    let queue = Queue::with_capabilities(bench.native.device(), &limits).await?;
+    let queue = bench.within(&limits).await?;
     queue.tune_for(DeviceKind::DiscreteGpu);
     let mut offsets = vec![0u32];
     for n in 0..150 {

@@ -80,6 +80,9 @@ impl Lowering {
             (F32, F32) => x.clone(),
             (F64, F32) => format!("wycl_f64_to_f32({x})"),
             (U64 | I64, F32) => format!("wycl_private_f32_from_{}({x})", value.ty.element),
+            (U32, F32) if self.most(value) > i32::MAX.into() => {
+                format!("wycl_private_f32_from_u32({x})")
+            }
             (_, F32) => format!("f32({x})"),
             (F32, _) => format!("wycl_f64_from_f32({x})"),
             (U64, _) => format!("wycl_f64_from_u64({x})"),

@@ -116,7 +116,7 @@ impl Context {
             shader.end_with_loop_probe();
         }
         shader.append_epilogue();
-        let reports = shader.declare_faults();
+        let reports = shader.declare_faults(self.device.compiler);
         check_limit("accessors and other buffers in a kernel", buffers, limit.into())?;
         if reports != 0 && !has_spare {
             let what = "accessors and other buffers in a kernel, with one for its checks";

@@ -3,6 +3,7 @@
 
 use super::{MISSED_BARRIER, Scope, Shader, Words};
 use crate::Error;
+use crate::compiler::Compiler;
 use crate::error::OffsetFault;
 
 /// The slot of the buffer, which [`Job::dispatch`](crate::gpu::Job::dispatch) binds.
@@ -97,7 +98,7 @@ impl Shader {
     ///
     /// `wycl_private_report_NAME_if_unbalanced(amount)` is for a fault that a dispatch has if its amounts do not add
     /// up to zero.
-    pub(crate) fn declare_faults(&mut self) -> u32 {
+    pub(crate) fn declare_faults(&mut self, compiler: Compiler) -> u32 {
         if !self.text.contains(START) {
             return 0;
         }
@@ -107,8 +108,13 @@ impl Shader {
             let (name, word) = ([START, name].concat(), format!("&{words}[{kind}]"));
             if self.text.contains(&name) {
                 kinds |= 1 << kind;
+                // After a branch on what it has loaded, FXC may try to unroll the loops around, and fail.
+                let is_lowest = match compiler {
+                    Compiler::Fxc => "true".into(),
+                    _ => format!("~position > atomicLoad({word})"),
+                };
                 self.text += &format!(
-                    "fn {name}(position: u32) {{ if ~position > atomicLoad({word}) {{ atomicMax({word}, ~position); }} }}\n\
+                    "fn {name}(position: u32) {{ if {is_lowest} {{ atomicMax({word}, ~position); }} }}\n\
                      fn {name}_if_unbalanced(amount: u32) {{ atomicAdd({word}, amount); }}\n"
                 );
             }

@@ -8,6 +8,9 @@ use super::types::{Scalar, Type};
 use crate::compiler::{Compiler, IsUsers};
 use crate::workarounds::{Workaround, Workarounds};
 
+/// FXC does not see that these leave an integer as it is.
+const REVERSALS: [&str; 2] = [" reverseBits(reverseBits(", "))"];
+
 /// A shader with the meaning of `source`, if `compiler` or a device with these `workarounds` could get any of that wrong.
 pub(crate) fn guard(
     compiler: Compiler,
@@ -34,6 +37,13 @@ pub(crate) fn guard(
         let converts = ["u32", "i32"].contains(name) || name.starts_with("vec");
         if confuses_signs && (*name == "bitcast" || converts && is_users(result.start)) {
             hide_change_of_sign(operation, edits);
+        }
+        if is_fxc
+            && let ("<" | "<=" | ">" | ">=" | "min" | "max", [left, right]) = (*name, operation.operands)
+            // Those helpers also compare the halves of users' integers, to find a carry.
+            && (is_users(result.start) || ["a.lo", "b.lo", "b.hi"].contains(&&source[right.start..right.end]))
+        {
+            hide_common_term([left, right], edits);
         }
         // A constant is never NaN, and what is made of it may have to stay one.
         if (result.known != Known::Nothing && *name != "bitcast") || !is_users(result.start) {
@@ -184,10 +194,17 @@ fn hide_clear_bits(division: &Operation<'_>, dividend: &Value, source: &str, edi
     wrap_left(division, dividend, ["((", &shift], source, edits);
 }
 
-/// FXC may shift a field of bits by moving its start alone, and so take in the bits above it. It does not see through
-/// two reversals. A shift by a hidden zero would be a product, beside which it may remove barriers.
+/// FXC may shift a field of bits by moving its start alone, and so take in the bits above it. A shift by a hidden zero would be a product, beside which it may remove barriers.
 fn hide_field(operation: &Operation<'_>, field: &Value, source: &str, edits: &mut Edits) {
-    wrap_left(operation, field, [" reverseBits(reverseBits(", "))"], source, edits);
+    wrap_left(operation, field, REVERSALS, source, edits);
+}
+
+/// FXC takes `x + 1u` for less than `x + 2u`, as if no sum could wrap.
+fn hide_common_term(sides: [&Value; 2], edits: &mut Edits) {
+    if sides.iter().all(|side| is_integer(side) && side.known == Known::Nothing) {
+        let [before, after] = REVERSALS.map(String::from);
+        edits.wrap(sides[1].start..sides[1].end, before, after);
+    }
 }
 
 /// Puts text around the `left` side of an operation on integers, which may assign to that.

@@ -172,6 +172,15 @@ fn fxc_cannot_see_that_a_field_is_shifted() {
 }
 
 #[test]
+fn fxc_cannot_see_that_two_sums_have_a_common_term() {
+    let given = "_ = n + 2u < n + 1u; _ = min(n, n + 1u); _ = n < 7u;";
+    assert_eq!(
+        guarded(Compiler::Fxc, given).replace(" reverseBits(reverseBits", "("),
+        "_ = n + 2u < ((n + 1u)); _ = min(n, ((n + 1u))); _ = n < 7u;"
+    );
+}
+
+#[test]
 fn offsets_lead_back_to_the_source() {
     let source = shader("_ = x < y / x; let marker = 1;");
     let edited = guard(Compiler::Metal, Workarounds::default(), &source, &|_| true).unwrap();
