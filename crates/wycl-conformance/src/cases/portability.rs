@@ -21,6 +21,7 @@ cases!(
     fields_of_bits_are_shifted,
     large_floats_are_whole,
     sums_of_one_term_wrap,
+    large_integers_round_once,
     nan_and_infinity,
     comparisons_with_nan,
     errors_after_a_comparison_keep_their_place,
@@ -435,5 +436,13 @@ async fn sums_of_one_term_wrap(bench: &Bench) -> Checked {
         once + 1
     });
     ensure_eq!(*x.map(twice).await?, [9, 1 << 32]);
+    Ok(())
+}
+
+async fn large_integers_round_once(bench: &Bench) -> Checked {
+    // Each is just beside the midpoint of two floats, or on it.
+    let values = iota(600, |n| 0xf000_007f + (n / 3) * 0x1_0100 + n % 3);
+    let found = bench.native.upload(&values)?.map(gpu!(|x: u32| x as f32)).await?;
+    ensure_eq!(*found, *Vec::from_iter(values.iter().map(|&x| x as f32)));
     Ok(())
 }
