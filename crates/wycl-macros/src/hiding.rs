@@ -32,6 +32,13 @@ impl Translator<'_> {
                 fn #name(self) {}
             }
             impl<T> RenameThisMethodSinceAnotherHidesIt for T {}
+            // With one such trait, rustc would say of a misspelt method that it "is available here".
+            {
+                trait _IgnoreTheseTwoTraits: Sized {
+                    fn #name(self) {}
+                }
+                impl<T> _IgnoreTheseTwoTraits for T {}
+            }
             let (first, second, third) = turns.earlier();
             (first.#name(), second.#name(), third.#name());
         }};
