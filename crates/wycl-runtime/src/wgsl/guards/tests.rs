@@ -97,9 +97,9 @@ fn names_follow_their_scopes() {
         ),
         ("if-x<y {}", "ifcompare_0(-x,y) {}"),
     ] {
-        assert_eq!(guarded(Compiler::Fxc, given), expected);
+        assert_eq!(guarded(Compiler::Metal, given), expected);
         let edited =
-            guard(Compiler::Fxc, Workarounds::default(), &shader(given), &|_| true).unwrap();
+            guard(Compiler::Metal, Workarounds::default(), &shader(given), &|_| true).unwrap();
         assert_eq!(comparisons_of_floats(&edited.text), Ok(0));
     }
 }
