@@ -28,6 +28,7 @@ pub trait Sliceable {
 
 macro_rules! sliceable {
     ($([$($generics:tt)*] $ty:ty => $own:ty),*) => {$(
+        #[doc(hidden)]
         impl<$($generics)*> Sliceable for $ty {
             type Own = $own;
         }
