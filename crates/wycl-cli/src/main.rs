@@ -206,10 +206,7 @@ fn run_on(
     let output = Output::open(files.output.as_deref())?;
     output.write(with_array(&files.file, files.name.as_deref(), |input| {
         let mut results = within_rank(input, needs_shape, verb)?;
-        // NumPy's counts of bools are signed.
-        if (input.scalar, results.scalar) == (ScalarType::Bool, ScalarType::U64) {
-            results.scalar = ScalarType::I64;
-        }
+        results.scalar = saved_type(input.scalar, results.scalar);
         Ok(results)
     })?)
 }
@@ -254,6 +251,11 @@ fn list_devices() -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// The type in which a `result` of such `data` is given. NumPy's counts of bools are signed.
+fn saved_type(data: ScalarType, result: ScalarType) -> ScalarType {
+    if (data, result) == (ScalarType::Bool, ScalarType::U64) { ScalarType::I64 } else { result }
 }
 
 fn check(device: &Device, selection: &Selection, is_verbose: bool) -> Result<()> {

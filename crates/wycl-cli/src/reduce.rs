@@ -11,7 +11,7 @@ use crate::arguments::Reduce;
 use crate::input::Input;
 use crate::mask::{mask_for, with_mask};
 use crate::segments::read_offsets;
-use crate::{by_key, start};
+use crate::{by_key, saved_type, start};
 
 pub(crate) fn run(arguments: &Reduce, input: &mut Input<'_>) -> Result<ValuesReader> {
     with_mask(arguments.mask.as_deref(), |mask| reduce(arguments, input, mask))
@@ -22,14 +22,8 @@ pub(crate) fn operator_of(arguments: &Reduce, scalar: ScalarType) -> Result<Spec
     let (name, ddof) = (arguments.operator.name, arguments.ddof.unwrap_or(0));
     let operator = Operation { name, skip_nan: arguments.skip_nan, last: arguments.last, ddof }
         .describe(scalar)?;
-    let signed = |output| {
-        if (scalar, output) == (ScalarType::Bool, ScalarType::U64) {
-            ScalarType::I64
-        } else {
-            output
-        }
-    };
-    match arguments.initial.as_ref().zip(operator.output.scalar().map(signed)) {
+    let output = operator.output.scalar().map(|output| saved_type(scalar, output));
+    match arguments.initial.as_ref().zip(output) {
         Some((text, scalar)) => Ok(operator.starting_from(parse_initial(text, scalar)?)?),
         None => Ok(operator),
     }
