@@ -15,7 +15,7 @@ if [[ $* =~ calls|whole|axes|users|exact|segments|scans|sorts|one-pass|tops|keye
     nvcc -O3 -std=c++17 -arch=native ${CCCL_INCLUDE:+-I"$CCCL_INCLUDE"} rivals/cub.cu -o "$work/cub"
     "$work/cub" "$@" >>"$work/rivals.tsv"
 fi
-if [[ $* =~ calls|axes|sweep|composed|scans|sorts|tops|medians|keyed ]]; then
+if [[ $* =~ calls|axes|lengths|composed|scans|sorts|tops|medians|keyed ]]; then
     python3 rivals/pytorch.py "$@" >>"$work/rivals.tsv"
 fi
 if [[ $* =~ kernels ]]; then
@@ -29,7 +29,8 @@ if [[ $* =~ windows ]]; then
     python3 rivals/pytorch_windows.py >>"$work/rivals.tsv"
 fi
 bench=${WYCL_BENCH:-cargo run --release -p wycl-bench --}
-if [[ $* =~ everyday|random ]]; then
-    $bench --list "$@" | python3 rivals/pytorch.py - >>"$work/rivals.tsv"
+if [[ $* =~ everyday|sweep|rows ]]; then
+    compiled=$([[ $* =~ rows && ! $* =~ sweep ]] && echo --compiled || true)
+    $bench --list "$@" | python3 rivals/pytorch_sweep.py $compiled >>"$work/rivals.tsv"
 fi
 $bench --rivals "$work/rivals.tsv" "$@"

@@ -1,12 +1,7 @@
-"""PyTorch's rates for the work that wycl-bench times, as `PyTorch<TAB>work<TAB>GB/s`.
-
-With the argument `-` it times the cases that `wycl-bench --list` gives on standard input.
-"""
+"""PyTorch's rates for the work that wycl-bench times, as `PyTorch<TAB>work<TAB>GB/s`."""
 
 import itertools
-import json
 import math
-import re
 import statistics
 import sys
 import time
@@ -88,21 +83,6 @@ def report(data: torch.Tensor, prefix: str, name: str, shape: list[int], axes: l
     x = data[: math.prod(shape)].view(shape)
     seconds = median_seconds(partial(OPERATORS[name], x, axes), repeats=16 if prefix else 64)
     print(f"PyTorch\t{prefix}{name} {shape} {axes}\t{4 * x.numel() / seconds / 1e9:.2f}")
-
-
-def report_listed(case: str) -> None:
-    type_name, name = case.split()[:2]
-    shape, axes = (json.loads(text) for text in re.findall(r"\[.*?\]", case))
-    x = torch.randint(
-        2 if type_name == "bool" else 128, shape, dtype=TYPES[type_name], device="cuda"
-    )
-    try:
-        seconds = median_seconds(partial(OPERATORS[name], x, axes), repeats=8)
-    except RuntimeError as error:
-        # PyTorch has no variance of integers, and no argmax of bools.
-        print(f"{case}: {error}", file=sys.stderr)
-    else:
-        print(f"PyTorch\t{case}\t{x.nbytes / seconds / 1e9:.2f}")
 
 
 def solve(side: int, steps: int) -> torch.Tensor:
@@ -189,6 +169,11 @@ def sum_by_key(x: torch.Tensor, keys: torch.Tensor, groups: int) -> torch.Tensor
     return x.new_zeros(groups, *x.shape[1:]).index_add_(0, keys, x)
 
 
+def sum_by_group(keys: torch.Tensor, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    groups, inverse = keys.unique(return_inverse=True)
+    return groups, sum_by_key(x, inverse, len(groups))
+
+
 def step_of_k_means(points: torch.Tensor, centres: torch.Tensor) -> torch.Tensor:
     labels = torch.addmm(centres.square().sum(1), points, centres.T, alpha=-2).argmin(1)
     counts = torch.bincount(labels, minlength=len(centres))
@@ -224,10 +209,6 @@ def report_compiled(data: torch.Tensor) -> None:
 
 def main() -> None:
     print(f"PyTorch {torch.__version__}", file=sys.stderr)
-    if sys.argv[1:] == ["-"]:
-        for case in sys.stdin:
-            report_listed(case.strip())
-        return
     data = torch.rand(LEN, device="cuda")
     if "calls" in sys.argv:
         report_calls(data)
@@ -244,7 +225,7 @@ def main() -> None:
         for name in ("sum", "argmax", "var", "logsumexp"):
             if name != "argmax" or len(axes) == 1:
                 report(data, "", name, shape, axes)
-    if "sweep" in sys.argv:
+    if "lengths" in sys.argv:
         around = {(1 << power) + step for power in range(1, 28) for step in (-1, 0, 1)}
         for length in sorted(around - {1, (1 << 27) + 1}):
             for axis in (1, 0):

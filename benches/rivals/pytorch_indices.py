@@ -3,7 +3,7 @@
 from functools import partial
 
 import torch
-from pytorch import report_call
+from pytorch import report_call, sum_by_group
 
 POWER = 26
 JOB_LEN = 10_000_000
@@ -45,11 +45,6 @@ def report_repeats(power: int) -> None:
         total = int(counts.sum())
         repeat = partial(torch.rand(count).repeat_interleave, counts.int(), output_size=total)
         report_call(f"repeat to about 2^{power}, {kind}", total, repeat)
-
-
-def sum_by_group(keys: torch.Tensor, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    groups, inverse = keys.unique(return_inverse=True)
-    return groups, x.new_zeros(len(groups)).index_add_(0, inverse, x)
 
 
 def report_groups(power: int) -> None:

@@ -120,7 +120,7 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn run_sweep(data: &Uniform, report: &Report) -> Result<()> {
+pub(crate) fn run_lengths(data: &Uniform, report: &Report) -> Result<()> {
     let mut lens: Vec<u64> =
         (1..=27).flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 1]).collect();
     lens.retain(|len| (2..=1 << 27).contains(len));

@@ -5,7 +5,6 @@
 mod axes;
 mod bare;
 mod calls;
-mod cases;
 mod chains;
 mod closures;
 mod composed;
@@ -21,7 +20,6 @@ mod keyed;
 #[cfg(feature = "lampshade")]
 #[path = "../rivals/lampshade.rs"]
 mod lampshade;
-mod mixed;
 mod one_pass;
 mod report;
 mod scans;
@@ -30,6 +28,7 @@ mod soak;
 mod software;
 mod sorts;
 mod statistics;
+mod sweep;
 mod textures;
 mod timing;
 mod tune;
@@ -43,6 +42,7 @@ use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use data::BYTES;
 use report::Report;
+use sweep::cases;
 use wycl::{Device, Queue};
 use wycl_engine::internal::Tuning;
 use wycl_runtime::internal::as_if;
@@ -60,11 +60,13 @@ enum Suite {
     /// Thirteen shapes, against PyTorch and Burn
     Axes,
     /// Rows and columns of every length
-    Sweep,
+    Lengths,
     /// The types and shapes of language models, video and tables, against PyTorch
     Everyday,
-    /// 300 random types, shapes, axes and operators, against PyTorch
-    Random,
+    /// Random calls of every verb, against PyTorch
+    Sweep,
+    /// Softmax and layer norm of rows, against PyTorch and its compiler
+    Rows,
     /// The seconds of each operator's first call. Turn the driver's shader cache off for it
     First,
     /// The first call of each other verb
@@ -128,11 +130,11 @@ struct Arguments {
     /// Treat the adapter as another, as `wycl check --as-if` does
     #[arg(long, value_delimiter = ',')]
     as_if: Vec<String>,
-    /// Another value for a number of the tuning, as `NAME=VALUE`. `one-pass` takes `NAME=VALUE,VALUE…` too, and times
-    /// every combination. `benches/src/tune.rs` lists the names
+    /// Another value for a number of the tuning, as `NAME=VALUE`. `one-pass`, `sweep` and `rows` take `NAME=VALUE,VALUE…`
+    /// too, and time every combination. `benches/src/tune.rs` lists the names
     #[arg(long)]
     tune: Vec<String>,
-    /// Time only the rows of `one-pass` whose names contain this text, or one of these
+    /// Time only the rows of those suites whose names contain this text, or one of these
     #[arg(long)]
     only: Vec<String>,
     /// The seed of the random cases
@@ -141,7 +143,7 @@ struct Arguments {
     /// The largest random case, and the largest input of the suites that can scale theirs, in MiB
     #[arg(long, default_value_t = BYTES >> 20, value_parser = clap::value_parser!(u64).range(1..=1024))]
     mebibytes: u64,
-    /// Print the everyday and the random cases, for a rival to read, and time nothing
+    /// Print the cases of `everyday`, `sweep` and `rows`, for a rival to read, and time nothing
     #[arg(long)]
     list: bool,
     /// Print lampshade's lines for `--rivals`, and time nothing else
@@ -150,15 +152,26 @@ struct Arguments {
     lampshade: bool,
 }
 
+impl Arguments {
+    /// Those of a suite whose rival reads them from `--list`.
+    fn cases(&self, suite: Suite) -> Vec<cases::Case> {
+        let mut all = match suite {
+            Suite::Everyday => cases::everyday(),
+            Suite::Sweep => cases::drawn(self.seed, self.mebibytes << 20),
+            Suite::Rows => cases::normalising(self.mebibytes << 19),
+            _ => vec![],
+        };
+        all.retain(|case| {
+            self.only.is_empty() || self.only.iter().any(|text| case.to_string().contains(text))
+        });
+        all
+    }
+}
+
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let random = cases::drawn(arguments.seed, arguments.mebibytes << 20);
     if arguments.list {
-        let listed = arguments.suites.iter().flat_map(|suite| match suite {
-            Suite::Everyday => cases::everyday(),
-            Suite::Random => random.clone(),
-            _ => vec![],
-        });
+        let listed = arguments.suites.iter().flat_map(|&suite| arguments.cases(suite));
         listed.for_each(|case| println!("{case}"));
         return Ok(());
     }
@@ -171,13 +184,19 @@ fn main() -> Result<()> {
     println!("{}, {}", queue.device(), queue.device().driver());
     let report = Report::new(arguments.rivals.as_deref())?;
     let variants = tune::variants(Tuning::of(&queue), &arguments.tune)?;
-    let can_sweep = arguments.suites.iter().all(|suite| matches!(suite, Suite::OnePass));
-    ensure!(variants.len() == 1 || can_sweep, "only one-pass takes several values of a number");
+    let can_sweep = arguments
+        .suites
+        .iter()
+        .all(|suite| matches!(suite, Suite::OnePass | Suite::Sweep | Suite::Rows));
+    ensure!(
+        variants.len() == 1 || can_sweep,
+        "only one-pass, sweep and rows take several values of a number"
+    );
     if !arguments.tune.is_empty() {
         variants[0].1.clone().impose_on(&queue);
     }
     let mut uniform = None;
-    for suite in arguments.suites {
+    for &suite in &arguments.suites {
         let mut data = || match &uniform {
             Some(data) => Ok(std::rc::Rc::clone(data)),
             None => data::Uniform::new(&queue)
@@ -189,9 +208,10 @@ fn main() -> Result<()> {
             Suite::Types => whole::run_types(&*data()?, &report),
             Suite::Statistics => statistics::run(&*data()?, &report),
             Suite::Axes => axes::run(&*data()?, &report),
-            Suite::Sweep => axes::run_sweep(&*data()?, &report),
-            Suite::Everyday => mixed::run(&queue, &cases::everyday(), BYTES, &report),
-            Suite::Random => mixed::run(&queue, &random, arguments.mebibytes << 20, &report),
+            Suite::Lengths => axes::run_lengths(&*data()?, &report),
+            Suite::Everyday | Suite::Sweep | Suite::Rows => {
+                sweep::run(&queue, &arguments.cases(suite), &variants, &report)
+            }
             Suite::First => first::run(&queue),
             Suite::FirstVerbs => first::run_verbs(&queue),
             Suite::Background => first::run_in_background(&queue),
@@ -230,5 +250,5 @@ fn main() -> Result<()> {
             Suite::Soak => soak::run(&queue),
         }?;
     }
-    Ok(())
+    report.finish()
 }

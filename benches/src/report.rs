@@ -1,13 +1,15 @@
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::timing::Rates;
 
 /// Prints a tab-separated line for each piece of work.
 pub(crate) struct Report {
     rivals: HashMap<(String, String), f64>,
+    failures: Cell<usize>,
 }
 
 impl Report {
@@ -20,7 +22,18 @@ impl Report {
         let rivals = text
             .lines()
             .map(|line| parse(line).with_context(|| format!("bad rival's line {line:?}")));
-        Ok(Self { rivals: rivals.collect::<Result<_>>()? })
+        Ok(Self { rivals: rivals.collect::<Result<_>>()?, failures: Cell::new(0) })
+    }
+
+    /// Shows a wrong result, so that a long suite can go on.
+    pub(crate) fn fail(&self, error: &anyhow::Error) {
+        println!("FAILED {error:#}");
+        self.failures.update(|count| count + 1);
+    }
+
+    pub(crate) fn finish(&self) -> Result<()> {
+        ensure!(self.failures.get() == 0, "{} cases failed", self.failures.get());
+        Ok(())
     }
 
     pub(crate) fn rival(&self, rival: &str, work: &str) -> Option<f64> {

@@ -45,6 +45,12 @@ pub(crate) fn median_seconds(rounds: usize, mut work: impl FnMut() -> Result<()>
     Ok(median(seconds))
 }
 
+/// Raises the clocks, for timings that may each be too short to.
+pub(crate) fn warm_up(queue: &Queue) -> Result<()> {
+    let busy = queue.zeros::<u32>(1 << 24)?;
+    median_seconds(1, || Ok(busy.fill(1)?.wait()?)).map(drop)
+}
+
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
