@@ -3,7 +3,8 @@
 struct wycl_Grid {
     groups: u32,
     width: u32,
-    height: u32,
+    // The first word of the log in which the dispatch reports its faults.
+    tray: u32,
     // A zero that no compiler can know of.
     zero: u32,
 }

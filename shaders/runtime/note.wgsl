@@ -8,7 +8,8 @@ struct wycl_Params {
     grid: wycl_Grid,
     // The notes that the log has room for.
     capacity: u32,
-    // In words.
+    // Both in words.
+    first_note: u32,
     length_at: u32,
     // For the note that ends a recorded plan, its number and how many notes it has made before. Otherwise 0.
     stamp: u32,
@@ -30,7 +31,7 @@ fn wycl_main() {
     let count = notes[HEAD_WORDS - 1u];
     notes[HEAD_WORDS - 1u] = count + 1u;
     if count < wycl_params.capacity {
-        let at = HEAD_WORDS + 4u * count;
+        let at = wycl_params.first_note + 4u * count;
         notes[at] = wycl_params.stamp;
         notes[at + 1u] = fault.x;
         notes[at + 2u] = fault.y;

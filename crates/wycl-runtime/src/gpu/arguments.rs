@@ -24,6 +24,9 @@ pub struct Params {
     pub(super) elements: u64,
 }
 
+/// The bytes of `tray` in the `wycl_Grid` that starts all parameters.
+pub(super) const TRAY_PARAMETER: Range<usize> = 8..12;
+
 /// What a workgroup is taken to visit, unless its kernel says more.
 const ELEMENTS_OF_A_GROUP: u64 = 1024;
 
@@ -37,7 +40,7 @@ impl Params {
         Self { names, values, grid: [width as u32, height as u32], elements }
             .word("groups", groups)
             .word("width", width)
-            .word("height", height)
+            .word("tray", 0u32)
             .word("zero", 0u32)
     }
 

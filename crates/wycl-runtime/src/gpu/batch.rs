@@ -3,6 +3,7 @@
 //! A call starts at once if the device has been idle, and otherwise joins the open batch. That is sent
 //! when it is full, when the device is about to run dry, and when a result is waited for.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
@@ -11,9 +12,11 @@ use std::thread::ThreadId;
 
 use foldhash::fast::FixedState;
 
+use super::arguments::TRAY_PARAMETER;
 use super::bind::BINDING_ALIGNMENT;
 use super::context::NO_MORE_WORK;
 use super::journal::{Call, Entry};
+use super::log::tray_start;
 use super::storage::Memory;
 use super::submission::Submission;
 use super::turn::Turns;
@@ -61,6 +64,7 @@ struct Batch {
     calls: Vec<Call>,
     /// What those add to the log.
     notes: u64,
+    trays: u64,
     /// Whether any of its calls may have an error of its own.
     may_fail: bool,
     /// Whether it must empty the log, though no error is in question.
@@ -117,12 +121,12 @@ impl Open {
     /// The offsets of a dispatch's `uniforms`, which are added unless they are there already.
     fn place(
         &mut self,
-        uniforms: &[Vec<u8>; 2],
+        uniforms: [&[u8]; 2],
         capacity: usize,
         submissions: &mut Vec<Submission>,
     ) -> [u32; 2] {
         if let [Some(params), Some(constants)] =
-            uniforms.each_ref().map(|bytes| self.uniform_places.get(bytes))
+            uniforms.map(|bytes| self.uniform_places.get(bytes))
         {
             return [*params, *constants];
         }
@@ -132,8 +136,8 @@ impl Open {
             submissions.push(Submission::default());
         }
         let submission = submissions.last_mut().expect("a batch has a submission");
-        uniforms.each_ref().map(|bytes| {
-            *self.uniform_places.entry(bytes.clone()).or_insert_with(|| {
+        uniforms.map(|bytes| {
+            *self.uniform_places.entry(bytes.into()).or_insert_with(|| {
                 let start = aligned(self.uniforms_end);
                 if submission.uniforms.is_empty() {
                     submission.uniforms_at = start;
@@ -176,6 +180,9 @@ impl Context {
         let mut batch = open.batch.take().unwrap_or_else(Batch::opened);
         let capacity = self.batcher.uniforms.get().map_or(0, |memory| memory.size as usize);
         let budget = self.budget();
+        // Only a call by itself takes a tray.
+        let tray = works.iter().any(|work| work.takes_tray).then(|| tray_start(batch.trays));
+        batch.trays += u64::from(tray.is_some());
         for step in steps {
             let elements = step.elements.min(budget.elements);
             batch.elements += elements;
@@ -186,10 +193,14 @@ impl Context {
                 batch.submissions.push(Submission::default());
             }
             let mut command = step.command.clone();
-            if let (Command::Dispatch { offsets, .. }, Some(uniforms)) =
+            if let (Command::Dispatch { offsets, .. }, Some([params, constants])) =
                 (&mut command, &step.uniforms)
             {
-                *offsets = open.place(uniforms, capacity, &mut batch.submissions);
+                let mut params = Cow::from(params);
+                if let Some(tray) = tray.filter(|_| step.reports) {
+                    params.to_mut()[TRAY_PARAMETER].copy_from_slice(&tray.to_ne_bytes());
+                }
+                *offsets = open.place([&params, constants], capacity, &mut batch.submissions);
             }
             batch.submissions.last_mut().expect("a batch has a submission").push(command, elements);
             if cfg!(target_family = "wasm") {
@@ -224,9 +235,12 @@ impl Context {
         Appended { ticket: Arc::clone(&open.batch.insert(batch).ticket), calls: places, due }
     }
 
-    /// What the open batch adds to the log.
-    pub(super) fn open_notes(&self) -> u64 {
-        lock(&self.batcher.open).batch.as_ref().map_or(0, |batch| batch.notes)
+    /// Whether the open batch can take so many more `trays` and `notes`.
+    pub(super) fn has_room_in_log(&self, trays: u64, notes: u64) -> bool {
+        let has_room = |batch: &Batch| {
+            batch.trays + trays <= self.max_trays() && batch.notes + notes <= self.max_notes()
+        };
+        trays + notes == 0 || lock(&self.batcher.open).batch.as_ref().is_none_or(has_room)
     }
 
     /// Whether any buffer has a late error, or may turn out to.
@@ -344,12 +358,12 @@ impl Context {
         let journal = self.journal();
         let waiting = journal.recorded.waiting();
         // Recorded plans that have run come before this batch. In a browser any batch may fail.
-        let is_needed = batch.notes > 0
+        let is_needed = batch.notes + batch.trays > 0
             || batch.empties_log
             || journal.recorded.is_due(self.max_notes())
             || (waiting > 0 && (cfg!(target_family = "wasm") || journal.is_in_doubt()));
         drop(journal);
-        let emptying = is_needed.then(|| self.empty_log(waiting + batch.notes)).transpose();
+        let emptying = is_needed.then(|| self.empty_log(batch.trays, waiting + batch.notes)).transpose();
 
         let (mut journal, mut log) = (self.journal(), None);
         let outcome = emptying.map(|emptying| {

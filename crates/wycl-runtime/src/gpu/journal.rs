@@ -38,6 +38,8 @@ pub(super) struct Call {
     pub(super) verdict: Verdict,
     /// How many it adds to the log.
     pub(super) notes: usize,
+    /// Whether it has the next tray of its batch.
+    pub(super) has_tray: bool,
     /// Without this, only its verdict matters.
     pub(super) has_run: bool,
 }
@@ -93,16 +95,18 @@ impl Journal {
         first.ticket.sent.get().cloned().or_else(|| is_overtaken().then(|| Ok(Sent::default())))
     }
 
-    /// Settles `calls`, whose `notes` follow each other and whose submission ended in `refusal`. Returns the
+    /// Settles `calls`, whose `notes` and `trays` follow each other and whose submission ended in `refusal`. Returns the
     /// errors, by the calls' places.
     fn settle(
         &mut self,
         calls: &[Call],
-        mut notes: &[Note],
+        [mut notes, mut trays]: [&[Note]; 2],
         refusal: Option<&Error>,
     ) -> Vec<(usize, Mistake)> {
         let mut errors = Vec::new();
-        for (place, Call { effect, verdict, notes: count, has_run }) in calls.iter().enumerate() {
+        for (place, call) in calls.iter().enumerate() {
+            let Call { effect, verdict, notes: count, has_tray, has_run } = call;
+            let tray = trays.split_off(..usize::from(*has_tray)).unwrap_or_default();
             let own = notes.split_off(..*count).unwrap_or_default();
             let length = &|note: usize| own.get(note).map(Note::length);
             let is_exposed = *has_run && self.has_marks();
@@ -112,7 +116,7 @@ impl Journal {
             let error = (verdict.known().and_then(Result::err).map(|error| Arc::new(error.into())))
                 .or_else(|| is_exposed.then(|| effect.inherited(length)).flatten())
                 .or_else(|| {
-                    own.first()
+                    tray.first().or(own.first())
                         .and_then(fault)
                         .or(refusal.cloned().map(Mistake::from))
                         .map(Arc::new)
@@ -141,7 +145,7 @@ impl Context {
         if !verdict.has_passed() {
             let (effect, verdict, ticket) = (effect.clone(), verdict.clone(), Ticket::default());
             let _ = ticket.sent.set(Ok(Sent::default()));
-            let calls = vec![Call { effect, verdict, notes: 0, has_run: false }];
+            let calls = vec![Call { effect, verdict, notes: 0, has_tray: false, has_run: false }];
             self.journal().push(Entry {
                 calls,
                 ticket: Arc::new(ticket),
@@ -167,7 +171,7 @@ impl Context {
         let sent = sent.map_or_else(|error| Some(Err(error)), |sent| sent.verdict.known())?;
         first.calls.iter().try_for_each(|call| call.verdict.known().map(drop))?;
         let notes = match (sent, &first.log) {
-            (Ok(()), Some((readback, _))) => self.peek(readback, Notes::parse)?,
+            (Ok(()), Some((readback, _))) => self.peek(readback, |bytes| Notes::parse(bytes, self.first_note()))?,
             (sent, _) => sent.map(|()| Notes::default()),
         };
 
@@ -175,15 +179,15 @@ impl Context {
         let notes = self.check_receipts(&mut journal.owed, first.receipts, notes);
 
         let Entry { calls, ticket, log, .. } = journal.entries.pop_front()?;
-        let (Notes { of_plans, of_calls, .. }, refusal) = match notes {
+        let (Notes { of_plans, of_calls, of_trays, .. }, refusal) = match notes {
             Ok(notes) => (notes, None),
             Err(error) => (Notes::default(), Some(error)),
         };
         for (number, notes) in of_plans {
             let calls = journal.recorded.see(number, notes.len());
-            calls.inspect(|calls| drop(journal.settle(calls, &notes, None)));
+            calls.inspect(|calls| drop(journal.settle(calls, [&notes, &[]], None)));
         }
-        let _ = ticket.errors.set(journal.settle(&calls, &of_calls, refusal.as_ref()));
+        let _ = ticket.errors.set(journal.settle(&calls, [&of_calls, &of_trays], refusal.as_ref()));
         Some(log.and_then(|(readback, past)| {
             journal.recorded.end_emptying(past, refusal.is_none());
             refusal.is_none().then_some(readback)

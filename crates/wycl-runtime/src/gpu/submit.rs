@@ -28,9 +28,10 @@ impl Queue {
         let calls: Vec<_> = works.iter().map(|work| work.call(takes_notes)).collect();
         let notes = calls.iter().map(|call| call.notes as u64).sum();
         check_limit("checks and lengths in one run of plans", notes, context.max_notes())?;
+        let trays = calls.iter().filter(|call| call.has_tray).count() as u64;
         if is_dubious && context.journal().recorded.waiting() > 0 {
             context.submit_to_empty_log()?;
-        } else if is_dubious || is_timed || context.open_notes() + notes > context.max_notes() {
+        } else if is_dubious || is_timed || !context.has_room_in_log(trays, notes) {
             context.flush()?;
         }
         let mut steps: Vec<_> = works.iter().flat_map(|work| work.steps(takes_notes)).collect();

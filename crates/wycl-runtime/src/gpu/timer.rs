@@ -49,6 +49,7 @@ impl Queue {
             (Job::new(&self), self.context.create_buffer(16, Role::Timestamps)?);
         let command = Command::ReadTimer { timer, to: resolved.handle.clone() };
         job.drafts.push(Draft::Ready(Step {
+            reports: false,
             command,
             uses: Vec::new(),
             uniforms: None,

@@ -21,6 +21,8 @@ pub(crate) struct Work {
     pub(super) notes: usize,
     /// Whether its kernels may find a fault.
     pub(super) reports: bool,
+    /// Whether they report it in a tray of the batch, so that it needs no note.
+    pub(super) takes_tray: bool,
     pub(super) effect: Arc<Effect>,
     pub(crate) scratch: Vec<Arc<Storage>>,
     /// Keeps the memory of its buffers from being reused.
@@ -43,6 +45,8 @@ pub(super) struct Step {
     pub(super) uniforms: Option<[Vec<u8>; 2]>,
     /// About how many it visits, which stands for its time.
     pub(super) elements: u64,
+    /// Whether it may find a fault.
+    pub(super) reports: bool,
 }
 
 impl Step {
@@ -59,6 +63,7 @@ impl Step {
             uses: vec![(Arc::clone(from), false), (Arc::clone(to), true)],
             uniforms: None,
             elements,
+            reports: false,
         }
     }
 }
@@ -77,7 +82,8 @@ impl Work {
 
     pub(super) fn call(&self, takes_notes: bool) -> Call {
         let (effect, verdict) = (Arc::clone(&self.effect), self.verdict.clone());
-        Call { effect, verdict, notes: if takes_notes { self.notes } else { 0 }, has_run: true }
+        let notes = if takes_notes { self.notes } else { 0 };
+        Call { effect, verdict, notes, has_tray: self.takes_tray, has_run: true }
     }
 }
 
@@ -85,10 +91,12 @@ impl Job {
     /// With `own_uniforms`, the work has its parameters and constants in a buffer of its own, and
     /// can run at any time and again. Otherwise it makes no GPU object that it has made before.
     pub(super) fn into_work(mut self, own_uniforms: bool) -> Result<Work> {
-        let (effect, lengths) = Effect::of(self.reporters.clone(), &self.touches);
         let reports = !self.reporters.is_empty();
+        let (effect, lengths) = Effect::of(std::mem::take(&mut self.reporters), &self.touches);
         let may_need_lengths = || own_uniforms || self.queue.context.is_in_doubt();
-        let has_notes = reports || (!lengths.is_empty() && may_need_lengths());
+        let takes_tray =
+            reports && !own_uniforms && lengths.is_empty() && self.queue.context.max_trays() > 0;
+        let has_notes = (reports && !takes_tray) || (!lengths.is_empty() && may_need_lengths());
         let notes = if has_notes { self.append_notes(&lengths)? } else { 0 };
         if let Some((number, earlier_notes)) = self.stamp {
             self.append_stamp(number, earlier_notes + notes as u32)?;
@@ -166,6 +174,7 @@ impl Job {
                     offsets,
                     grid,
                 },
+                reports: pipeline.reports != 0,
                 uniforms: (!own_uniforms).then_some(own),
                 elements: match pipeline.has_open_loops {
                     true => elements.saturating_mul(context.budget().loop_trips),
@@ -182,6 +191,7 @@ impl Job {
             steps,
             notes,
             reports,
+            takes_tray,
             effect,
             scratch,
             _bound: bound,

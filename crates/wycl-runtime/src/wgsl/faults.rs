@@ -105,7 +105,7 @@ impl Shader {
         let words = self.bind(FAULTS_SLOT.into(), Words::Atomic.item(), true);
         let mut kinds = 0;
         for (kind, (name, _)) in FAULTS.iter().enumerate() {
-            let (name, word) = ([START, name].concat(), format!("&{words}[{kind}]"));
+            let (name, word) = ([START, name].concat(), format!("&{words}[wycl_params.grid.tray + {kind}u]"));
             if self.text.contains(&name) {
                 kinds |= 1 << kind;
                 // After a branch on what it has loaded, FXC may try to unroll the loops around, and fail.
