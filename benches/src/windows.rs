@@ -3,7 +3,7 @@
 
 use anyhow::{Result, ensure};
 use wycl::prelude::*;
-use wycl::{Random, Taking};
+use wycl::{Random, Sampling, Taking};
 
 use crate::data::{check_near, each, sum, uniform};
 use crate::report::Report;
@@ -92,6 +92,26 @@ fn top_p_by_rejection(chances: &View<f32>, random: Random) -> wycl::Result<Takin
     Ok(drawn.take_along(in_nucleus.reduce(ArgMax).axis(-1).keepdims(), -1))
 }
 
+/// It finds the least chance in each row's nucleus, ten bits at a time, and draws from the tokens that have as much. So it
+/// is exact, and sorts nothing.
+fn top_p_by_threshold(chances: &View<f32>, random: Random) -> Sampling<u32> {
+    let shares = chances.map(gpu!(|x: f32| (x * 2_147_483_648.0) as u32));
+    let mut known = Expression::of(chances.queue(), 0u32);
+    for unknown in [20u32, 10, 0] {
+        // The last bin has all tokens that are likelier than those with the known bits.
+        let digits = chances.zip(&known).map(gpu!(|(x, known): (f32, u32)| {
+            ((x.to_bits() >> unknown) as i32 - (known << 10) as i32).min(1024) as f32 + 0.5
+        }));
+        let totals = digits.histogram(Bins::even(1025, 0.0..=1025.0)).axis(-1).weights(&shares);
+        let likelier = totals.scan(Sum).axis(-1).reverse().exclusive();
+        let outside = likelier.map(gpu!(|total: u64| total as f32 >= 0.9 * 2_147_483_648.0));
+        let digit = outside.reduce(Sum).axis(-1).keepdims();
+        known = known.zip(digit).map(gpu!(|(known, digit): (u32, u64)| known << 10 | digit as u32));
+    }
+    let in_nucleus = chances.zip(known).map(gpu!(|(x, least): (f32, u32)| x.to_bits() >= least));
+    chances.sample(random).mask(in_nucleus).indices()
+}
+
 fn drawing(timer: &Timer<'_>, power: u32, rows: u64) -> Result<()> {
     let (queue, len, random) = (timer.queue, 1 << power, Random::new(1));
     let last = random.uniform::<f32>(queue, [len]).to_device()?.slice(0, len - 1..)?.wait()?[0];
@@ -111,18 +131,17 @@ fn drawing(timer: &Timer<'_>, power: u32, rows: u64) -> Result<()> {
     // The top 11.5% of the tokens have 90% of the weight.
     let is_likely =
         |(row, &token): (u64, &u32)| uniform(row * VOCABULARY + u64::from(token)) > 0.87;
-    let ways: [(_, &dyn Fn() -> wycl::Result<Taking<u32>>); 2] = [
-        ("", &|| Ok(top_p(&chances, random))),
-        (", by rejection", &|| top_p_by_rejection(&chances, random)),
+    let ways: [(_, &dyn Fn() -> wycl::Result<View<u32>>); 3] = [
+        ("", &|| top_p(&chances, random).to_device()),
+        (", by rejection", &|| top_p_by_rejection(&chances, random)?.to_device()),
+        (", by a threshold", &|| top_p_by_threshold(&chances, random).to_device()),
     ];
     for (way, tokens) in ways {
         ensure!(
             (0..).zip(tokens()?.wait()?.iter()).all(is_likely),
             "a token is outside its nucleus"
         );
-        timer.time(&format!("top-p of {rows} rows{way}"), rows * VOCABULARY, || {
-            tokens()?.to_device()
-        })?;
+        timer.time(&format!("top-p of {rows} rows{way}"), rows * VOCABULARY, tokens)?;
     }
     Ok(())
 }

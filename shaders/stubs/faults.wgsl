@@ -8,3 +8,4 @@ fn wycl_private_report_other_length(position: u32) {}
 fn wycl_private_report_bad_offset(position: u32) {}
 fn wycl_private_report_bad_key(position: u32) {}
 fn wycl_private_report_infinite_range(position: u32) {}
+fn wycl_private_report_no_weight(position: u32) {}

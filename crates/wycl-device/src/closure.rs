@@ -113,7 +113,7 @@ impl RawClosure {
 
     /// Gives `environment` the functions of `program`, and the captured values.
     pub(crate) fn declare(&self, program: &Program, environment: &mut Environment) -> Result<()> {
-        environment.functions(&program.functions);
+        environment.functions(program.functions.clone());
         self.declare_values(&program.values, environment)
     }
 
@@ -154,15 +154,15 @@ impl RawClosure {
                 shape.iter().flat_map(|&len| u32::try_from(len).unwrap_or(u32::MAX).to_le_bytes());
             shapes.push((spelling, ElementType::array(u32::element_type(), *rank), lens.collect()));
         }
-        let map = Mapping::of(source, &program.body, result, origin).exact().with_environment(
-            |environment| {
+        let map = Mapping::of_text(source, program.body.clone(), result, origin)
+            .exact()
+            .with_environment(|environment| {
                 environment.loads_whole_items = true;
                 self.declare(program, environment)?;
                 shapes.into_iter().try_for_each(|(name, element, bytes)| {
                     environment.fixed_constant(name, element, bytes)
                 })
-            },
-        );
+            });
         let tables = program.tables.iter().zip(&self.captures.tables);
         tables.fold(map, |map, (table, source)| map.table(&table.spelling, source.clone())).0
     }
@@ -191,8 +191,10 @@ impl RawClosure {
             return Err(self.mistake(cause));
         }
         // An earlier closure may have been this step.
-        environment.forget(name, program.functions.lines().next().unwrap_or_default());
-        self.declare(program, environment).map(|()| program.body.clone())
+        if !environment.texts().is_empty() {
+            environment.forget(name, program.functions.lines().next().unwrap_or_default());
+        }
+        self.declare(program, environment).map(|()| String::from(&*program.body))
     }
 }
 

@@ -68,7 +68,7 @@ impl Lowerable for RustKernel {
 
         handles.iter().zip(reaches).for_each(|(handle, reach)| handler.reach(handle, reach));
         let environment = handler.environment();
-        environment.shared_functions(functions);
+        environment.functions(functions.clone());
         aliases.iter().for_each(|(name, element)| environment.alias(name, element));
         closure.declare_values(values, environment)?;
         if *uses_sub_groups {

@@ -3,14 +3,17 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Change, ElementType, Origin, Runtime, ScalarType, check_limit, encode, is_slowest, loses_length,
+    Change, ElementType, Origin, Runtime, ScalarType, Text, check_limit, encode, is_slowest,
+    loses_length,
 };
-use wycl_runtime::{Element, Queue};
+use wycl_runtime::{Element, Queue, Result};
 
 use crate::call::{Call, Operands};
-use crate::graph::{Built, Graph, Limit, Mapping, Node, Step, one_side_selected};
+use crate::graph::{Built, Graph, Limit, Map, Mapping, Node, Step, one_side_selected};
+use crate::source::RawSource;
 use crate::stages::Code;
 use crate::table::check_fits;
 
@@ -18,14 +21,20 @@ impl Mapping {
     /// A map whose `body` is wycl's own. A fault that it finds is put down to `origin`.
     pub fn own(
         queue: &Queue,
-        body: &str,
+        body: impl Into<Text>,
         value: impl Into<ElementType>,
         origin: Option<Origin>,
     ) -> Self {
-        Self::new(queue, body, value.into(), origin).exact().with_code(|code| {
-            code.is_closed = true;
-            Ok(())
-        })
+        Self::with_arithmetic(queue, Code::own(body.into(), value.into(), origin))
+    }
+
+    /// Its elements as kernels read them, if it has neither inputs nor tables.
+    pub fn generated(self) -> Result<RawSource> {
+        let map = self.0?;
+        let Some(Step::Map(Map { code, .. })) = map.node().map(|node| &node.step) else {
+            unreachable!("it is a map")
+        };
+        RawSource::fuse(map.queue(), Arc::clone(code), map.shape().into(), &[])
     }
 
     pub fn with(self, name: &'static str, input: &Graph) -> Self {
@@ -49,7 +58,7 @@ impl Mapping {
         }
     }
 
-    pub fn functions(self, wgsl: &str) -> Self {
+    pub fn functions(self, wgsl: impl Into<Text>) -> Self {
         self.with_environment(|own| {
             own.functions(wgsl);
             Ok(())
@@ -85,7 +94,7 @@ impl Graph {
     }
 
     /// A map of wycl's own, whose `body` knows these elements as `x`.
-    pub fn formula(&self, body: &str, value: impl Into<ElementType>) -> Mapping {
+    pub fn formula(&self, body: impl Into<Text>, value: impl Into<ElementType>) -> Mapping {
         Mapping::own(self.queue(), body, value, None).with("x", self)
     }
 
@@ -95,10 +104,11 @@ impl Graph {
 
     /// The same elements, computed once and kept in a buffer. All of them then count.
     pub fn stored(&self) -> Self {
-        match self.node().map(|node| &node.step) {
-            Some(Step::Stored(_) | Step::Output(..)) => self.clone(),
-            _ => self.step(self.limit(), Step::Stored(self.clone())),
-        }
+        let is_stored = match self {
+            Self::Memory(array) => array.view.is_dense_buffer(),
+            Self::Lazy(node) => matches!(node.step, Step::Stored(_) | Step::Output(..)),
+        };
+        if is_stored { self.clone() } else { self.step(self.limit(), Step::Stored(self.clone())) }
     }
 
     /// Its length on the device, which it must have, as a `u32` of rank 0.
@@ -160,19 +170,24 @@ impl Graph {
             return Ok(self.clone());
         }
         // Every program has guards, so they must not link the library of `Mapping::own`.
-        let code = Code::new("wycl_private_end_excuse(keeps); return x;", self.element(), None);
-        let guard =
-            Mapping::running(self.queue(), Code { is_guard: true, is_closed: true, ..code })
-                .exact();
+        let code =
+            Code::own("wycl_private_end_excuse(keeps); return x;".into(), self.element(), None);
+        let guard = Mapping::running(self.queue(), Code { is_guard: true, ..code });
         guard.with("keeps", keeps).with("x", self).0
     }
 
     pub fn reshaped(&self, shape: &[u64]) -> Built {
         if self.shape() == shape {
-            Ok(self.clone())
-        } else {
-            self.changed(Change::Reshape(shape.into()), None)
+            return Ok(self.clone());
         }
+        let view = match self {
+            Self::Memory(array) if array.length.is_none() => array.view.reshaped(shape).ok(),
+            _ => None,
+        };
+        view.map_or_else(
+            || self.changed(Change::Reshape(shape.into()), None),
+            |view| Ok(view.into()),
+        )
     }
 
     pub fn broadcast(&self, shape: &[u64]) -> Built {

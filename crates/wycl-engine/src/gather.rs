@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_runtime::Error;
-use wycl_runtime::internal::{ScalarType, element_count};
+use wycl_runtime::internal::{ScalarType, Text, element_count};
 
 use crate::graph::{Built, Graph, Mapping, common_shape};
 use crate::space::index_strides;
@@ -54,6 +54,9 @@ impl Placing {
     pub fn places(self, table: &Graph, indices: &Graph, named: &[u64]) -> Built {
         let (Self::Slices(axis) | Self::Along(axis)) = self else { return Ok(indices.clone()) };
         let (shape, rank) = (table.shape(), table.shape().len());
+        if rank == 1 && (indices.element().size == 4) == (table.count() < NO_PLACE.into()) {
+            return Ok(indices.clone());
+        }
         let is_narrow = table.count() < NO_PLACE.into();
         let strides = index_strides(shape, &vec![true; rank]);
         if matches!(self, Self::Slices(_))
@@ -113,6 +116,11 @@ fn widened(places: &Graph) -> &'static str {
 }
 
 impl Graph {
+    /// Whether one binding holds all of its elements, so that a map can [look them up](Mapping::looking_up).
+    pub fn fits_a_binding(&self) -> bool {
+        self.count() <= Limits::of(self.queue()).binding_bytes / u64::from(self.element().size)
+    }
+
     /// Its elements at row-major `places`, which are `u32`s or `u64`s. [`NO_PLACE`] gives the bytes `fill`, or zeros. No
     /// other may lie past its length on the device.
     pub fn gathered(&self, places: &Self, fill: Option<&[u8]>) -> Built {
@@ -127,9 +135,10 @@ impl Graph {
         };
         if count <= each {
             let at = if places.element().size == 8 { "x.lo" } else { "x" };
-            let body =
-                format!("if {at} < table_len() {{ return table_load({at}); }} return {otherwise};");
-            return with_fill(places.formula(&body, element.clone())).looking_up("table", &table).0;
+            let body = Text::written(("gather", at, otherwise), || {
+                format!("if {at} < table_len() {{ return table_load({at}); }} return {otherwise};")
+            });
+            return with_fill(places.formula(body, element.clone())).looking_up("table", &table).0;
         }
         // Each binding has a map of its own, which passes on what the one before has found.
         let mut found = None;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use wycl_runtime::internal::{
     Change, ElementType, Environment, Layout, Mistake, Origin, RawArray, RawView, Runtime,
-    ScalarType, blaming, check_limit, element_count,
+    ScalarType, Text, blaming, check_limit, element_count,
 };
 use wycl_runtime::{Error, Order, Queue, Result};
 
@@ -68,6 +68,12 @@ pub(crate) struct Map {
     pub(crate) tables: Vec<(String, Graph)>,
     /// Tables of wycl's own: some places of a source that lies in a buffer, whatever its length on the device.
     pub(crate) lookups: Vec<(&'static str, Graph, Range<u64>)>,
+}
+
+impl Map {
+    fn may_fault(&self) -> bool {
+        self.code.faults() != 0 || self.inputs.iter().any(Graph::may_fault)
+    }
 }
 
 /// What the host knows of a length on the device.
@@ -224,8 +230,10 @@ pub(crate) fn one_side_selected() -> Error {
 
 /// The shape that NumPy would broadcast both to.
 pub fn common_shape(first: &[u64], second: &[u64]) -> Option<Vec<u64>> {
-    let mut common = [&vec![1; second.len().saturating_sub(first.len())], first].concat();
-    for (common, &len) in common.iter_mut().rev().zip(second.iter().rev()) {
+    let (longer, shorter) =
+        if first.len() < second.len() { (second, first) } else { (first, second) };
+    let mut common = longer.to_vec();
+    for (common, &len) in common.iter_mut().rev().zip(shorter.iter().rev()) {
         if *common == 1 {
             *common = len;
         } else if len != 1 && len != *common {
@@ -251,27 +259,38 @@ impl Node {
         Graph::Lazy(node.into())
     }
 
-    /// The sources that it is made of.
-    pub(crate) fn parts(&self) -> Vec<&Graph> {
+    /// Visits the nodes that it is made of.
+    pub(crate) fn visit_parts<'a>(&'a self, visit: &mut dyn FnMut(&'a Arc<Self>)) {
+        let mut visit = |part: &'a Graph| part.node().into_iter().for_each(&mut *visit);
         match &self.step {
             Step::Map(Map { inputs, tables, lookups, .. }) => {
-                let tables = tables.iter().map(|(_, table)| table);
-                inputs
-                    .iter()
-                    .chain(tables)
-                    .chain(lookups.iter().map(|(_, table, _)| table))
-                    .collect()
+                inputs.iter().for_each(&mut visit);
+                tables.iter().for_each(|(_, table)| visit(table));
+                lookups.iter().for_each(|(_, table, _)| visit(table));
             }
-            Step::Changed(source, _) | Step::Stored(source) | Step::Length(source) => vec![source],
-            Step::Limited(source, count) => vec![source, count],
-            Step::Output(call, _) => call.operands.all().collect(),
-            Step::Gone => vec![],
+            Step::Changed(source, _) | Step::Stored(source) | Step::Length(source) => visit(source),
+            Step::Limited(source, count) => [source, count].into_iter().for_each(visit),
+            Step::Output(call, _) => call.operands.all().for_each(visit),
+            Step::Gone => {}
         }
     }
 
+    /// Takes note of a map's new parts or shape.
+    fn review(&mut self) -> Result<()> {
+        if let Step::Map(Map { inputs, .. }) = &self.step
+            && inputs.iter().any(|input| input.limit().is_some())
+        {
+            let aligned =
+                inputs.iter().map(|input| (input, self.shape.len() - input.shape().len()));
+            self.limit = common_limit(&self.shape, aligned)?;
+        }
+        self.survey();
+        Ok(())
+    }
+
     fn survey(&mut self) {
-        let parts = self.parts();
-        let depth = parts.iter().filter_map(|part| part.node()).map(|node| node.depth).max();
+        let mut depth = 0;
+        self.visit_parts(&mut |part| depth = depth.max(part.depth));
         let data_axes = match &self.step {
             // A table is read at any index, so it is not paired with anything.
             Step::Map(map) => map.inputs.iter().fold(0, |bits, input| bits | input.data_axes()),
@@ -280,16 +299,16 @@ impl Node {
             _ => u8::MAX,
         };
         self.may_fault = match &self.step {
-            Step::Map(map) => map.code.faults() != 0 || map.inputs.iter().any(Graph::may_fault),
+            Step::Map(map) => map.may_fault(),
             Step::Changed(source, _) | Step::Limited(source, _) => source.may_fault(),
             _ => false,
         };
-        (self.depth, self.data_axes) = (depth.unwrap_or(0).saturating_add(1), data_axes);
+        (self.depth, self.data_axes) = (depth.saturating_add(1), data_axes);
     }
 
     /// Gives its parts to `orphans`, so that dropping it drops none of them.
     fn disown(&mut self, orphans: &mut Vec<Arc<Self>>) {
-        orphans.extend(self.parts().into_iter().filter_map(Graph::node).cloned());
+        self.visit_parts(&mut |part| orphans.push(Arc::clone(part)));
         (self.step, self.depth) = (Step::Gone, 0);
     }
 }
@@ -313,8 +332,16 @@ pub struct Mapping(pub Built);
 
 impl Mapping {
     /// A map with no inputs yet, and so of rank 0.
-    pub fn new(queue: &Queue, body: &str, value: ElementType, origin: Option<Origin>) -> Self {
-        let mut code = Code::new(body, value, origin);
+    pub fn new(
+        queue: &Queue,
+        body: impl Into<Text>,
+        value: ElementType,
+        origin: Option<Origin>,
+    ) -> Self {
+        Self::with_arithmetic(queue, Code::new(body, value, origin))
+    }
+
+    pub(crate) fn with_arithmetic(queue: &Queue, mut code: Code) -> Self {
         code.environment = code.environment.with_arithmetic();
         Self::running(queue, code)
     }
@@ -335,6 +362,11 @@ impl Mapping {
 
     /// The map in which `body` knows each element of `source` as `x`.
     pub fn of(source: Built, body: &str, value: ElementType, origin: Option<Origin>) -> Self {
+        Self::of_text(source, body.into(), value, origin)
+    }
+
+    /// The same for a body that is known already.
+    pub fn of_text(source: Built, body: Text, value: ElementType, origin: Option<Origin>) -> Self {
         Self(source.and_then(|source| {
             Self::new(source.queue(), body, value, origin)
                 .input("x".into(), Ok(source), "the source")
@@ -355,7 +387,9 @@ impl Mapping {
         self.changed(|map, queue, shape| {
             let input = map.inputs.push_mut(input?);
             queue.check_owns(input.queue())?;
-            *shape = broadcast(shape, input.shape(), what)?;
+            if shape != input.shape() {
+                *shape = broadcast(shape, input.shape(), what)?;
+            }
             check_limit("inputs of one map", map.inputs.len() as u64, MAX_INPUTS_OF_A_MAP)?;
             Ok(Arc::make_mut(&mut map.code).take(name)?)
         })
@@ -397,30 +431,40 @@ impl Mapping {
     }
 
     pub(crate) fn with_code(self, change: impl FnOnce(&mut Code) -> Result<()>) -> Self {
-        self.changed(|map, _, _| Ok(change(Arc::make_mut(&mut map.code))?))
+        self.with_node(|node| {
+            let Step::Map(map) = &mut node.step else { unreachable!("it is a map") };
+            change(Arc::make_mut(&mut map.code))?;
+            node.may_fault = map.may_fault();
+            Ok(())
+        })
     }
 
-    /// What is not a map becomes the input of one.
     pub(crate) fn changed(
         self,
         change: impl FnOnce(&mut Map, &Queue, &mut Vec<u64>) -> Built<()>,
     ) -> Self {
-        let mut node = match self.0 {
-            Ok(Graph::Lazy(node)) if matches!(node.step, Step::Map(_)) => node,
-            Ok(other) => return Self(Self::wrapping(other)).changed(change),
-            Err(_) => return self,
-        };
-        let own = Arc::make_mut(&mut node);
-        let outcome = blaming(own.origin, || {
-            let Step::Map(map) = &mut own.step else { unreachable!("it is a map") };
-            change(map, &own.queue, &mut own.shape)?;
-            let aligned =
-                map.inputs.iter().map(|input| (input, own.shape.len() - input.shape().len()));
-            own.limit = common_limit(&own.shape, aligned)?;
-            own.survey();
-            Ok(())
-        });
-        Self(outcome.map(|()| Graph::Lazy(node)))
+        self.with_node(|node| {
+            let Step::Map(map) = &mut node.step else { unreachable!("it is a map") };
+            change(map, &node.queue, &mut node.shape)?;
+            Ok(node.review()?)
+        })
+    }
+
+    fn with_node(mut self, change: impl FnOnce(&mut Node) -> Built<()>) -> Self {
+        let outcome = self.own_node().map(|node| blaming(node.origin, || change(node)));
+        if let Some(Err(mistake)) = outcome {
+            self.0 = Err(mistake);
+        }
+        self
+    }
+
+    /// Its node, which nothing else holds. What is not a map becomes the input of one.
+    fn own_node(&mut self) -> Option<&mut Node> {
+        let own = self.0.as_ref().ok()?;
+        if !own.node().is_some_and(|node| matches!(node.step, Step::Map(_))) {
+            self.0 = Self::wrapping(own.clone());
+        }
+        if let Ok(Graph::Lazy(node)) = &mut self.0 { Some(Arc::make_mut(node)) } else { None }
     }
 
     /// The same elements, as a map that users may change.

@@ -5,8 +5,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use wycl_runtime::Order;
-use wycl_runtime::internal::{Layout, PerAxis, sort_few};
+use wycl_runtime::internal::sort_few;
 
 /// Operands below this are inputs, in bytes.
 pub const MAX_INPUTS: usize = 4;
@@ -196,7 +195,10 @@ fn with_dense_strides(axes: &[Axis], operand: usize, mut stride: u64) -> Vec<Axi
 
 /// The strides of the row-major index over the axes of `shape` that are `counted`; 0 for the rest.
 pub fn index_strides(shape: &[u64], counted: &[bool]) -> Vec<i64> {
-    let lens = shape.iter().zip(counted).map(|(&len, &counted)| if counted { len } else { 1 });
-    let dense = Layout::dense(&lens.collect::<PerAxis<_>>(), Order::RowMajor, 1).strides;
-    dense.iter().zip(counted).map(|(stride, &counted)| stride * i64::from(counted)).collect()
+    let (mut strides, mut next) = (vec![0; shape.len()], 1i64);
+    for axis in (0..shape.len()).rev().filter(|&axis| counted[axis]) {
+        // Only an empty shape can saturate, and nothing follows its strides.
+        (strides[axis], next) = (next, next.saturating_mul(shape[axis] as i64));
+    }
+    strides
 }

@@ -6,21 +6,21 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Arguments, ElementType, Environment, Origin, RawView, ScalarType, Shader, check_limit,
-    element_count, faults_in, has_loops, mentions,
+    Arguments, ElementType, Environment, Origin, PerAxis, RawView, ScalarType, Shader, Text,
+    check_limit, element_count,
 };
 use wycl_runtime::{Element, Error, Queue, Result};
 
 use crate::graph::common_shape;
 use crate::source::RawSource;
-use crate::space::{MAX_INPUTS, index_strides};
+use crate::space::MAX_INPUTS;
 
 const LABEL: &str = "expression";
 
 /// The WGSL of a map, which computes one element.
 #[derive(Clone)]
 pub(crate) struct Code {
-    pub(crate) body: String,
+    pub(crate) body: Text,
     /// What the body calls the elements of its inputs, and its coordinates.
     pub(crate) names: Vec<Cow<'static, str>>,
     pub(crate) coordinates: Option<String>,
@@ -41,7 +41,7 @@ pub(crate) struct Stage {
     /// One for each of the code's names. With none, it is the value of an earlier stage.
     pub(crate) arguments: Vec<Option<Load>>,
     /// Its own shape, if it uses its index or its coordinates.
-    pub(crate) shape: Option<Vec<u64>>,
+    pub(crate) shape: Option<PerAxis<u64>>,
 }
 
 /// The element of a view, or the member of that which a `path` such as `._1` leads to.
@@ -56,12 +56,23 @@ pub(crate) struct Stages {
     pub(crate) in_order: Vec<Stage>,
     /// A kernel keeps one index for a source. It is row-major in this shape, which has the source's
     /// rank and spans those of the stages.
-    indexed_shape: Vec<u64>,
+    indexed_shape: PerAxis<u64>,
 }
 
 impl Code {
-    pub(crate) fn new(body: &str, value: ElementType, origin: Option<Origin>) -> Self {
-        let (body, environment) = (body.into(), Environment::new(&["index", "Value"]));
+    pub(crate) fn new(body: impl Into<Text>, value: ElementType, origin: Option<Origin>) -> Self {
+        Self::of_text(body.into(), value, origin)
+    }
+
+    /// For a body of wycl's own, whose values fit their type and whose names need no check.
+    pub(crate) fn own(body: Text, value: ElementType, origin: Option<Origin>) -> Self {
+        let mut code = Self::of_text(body, value, origin);
+        (code.needs_rounding, code.is_closed, code.environment.has_own_names) = (false, true, true);
+        code
+    }
+
+    fn of_text(body: Text, value: ElementType, origin: Option<Origin>) -> Self {
+        let environment = Environment::new(&["index", "Value"]);
         let (names, coordinates, is_guard, is_closed) = Default::default();
         Self {
             body,
@@ -111,11 +122,14 @@ impl Code {
 
     /// A bit for each kind of fault that it may find.
     pub(crate) fn faults(&self) -> u32 {
-        self.texts().fold(0, |kinds, text| kinds | faults_in(text))
+        self.environment
+            .texts()
+            .iter()
+            .fold(self.body.faults(), |kinds, text| kinds | text.faults())
     }
 
     pub(crate) fn has_loops(&self) -> bool {
-        self.texts().any(has_loops)
+        self.body.has_loops() || self.environment.texts().iter().any(Text::has_loops)
     }
 }
 
@@ -128,27 +142,32 @@ impl RawSource {
         shape: Vec<u64>,
         inputs: &[&Self],
     ) -> Result<Self> {
-        let (mut views, mut stages, mut arguments) =
-            (Vec::<RawView>::new(), Vec::new(), Vec::new());
+        let earlier: usize = inputs.iter().map(|input| input.stages().len()).sum();
+        let (mut views, mut stages) = (Vec::<RawView>::new(), Vec::with_capacity(earlier + 1));
+        let mut arguments = Vec::with_capacity(inputs.len());
         for input in inputs {
-            let mut number = |view: &RawView| {
+            let mut numbers = PerAxis::<u64>::new();
+            for view in &input.views {
                 let view = view.with(view.layout.broadcast(&shape)?);
                 let known = views.iter().position(|known| are_alike(known, &view));
-                Ok(known.unwrap_or_else(|| {
+                numbers.push(known.unwrap_or(views.len()) as u64);
+                if known.is_none() {
                     views.push(view);
-                    views.len() - 1
-                }))
-            };
-            let numbers = input.views.iter().map(&mut number).collect::<Result<Vec<_>>>()?;
+                }
+            }
             for stage in input.stages() {
                 let loads = stages.push_mut(stage.clone()).arguments.iter_mut().flatten();
-                loads.for_each(|load| load.view = numbers[load.view]);
+                loads.for_each(|load| load.view = numbers[load.view] as usize);
             }
-            let load = || Load { view: numbers[0], path: String::new(), element: input.element() };
+            let load = || Load {
+                view: numbers[0] as usize,
+                path: String::new(),
+                element: input.element(),
+            };
             arguments.push((!input.is_fused()).then(load));
         }
-        let is_placed = code.coordinates.is_some() || mentions(&code.body, "index");
-        stages.push(Stage { code, arguments, shape: is_placed.then(|| shape.clone()) });
+        let is_placed = code.coordinates.is_some() || code.body.mentions_index();
+        stages.push(Stage { code, arguments, shape: is_placed.then(|| shape[..].into()) });
         let length = inputs.iter().find_map(|input| {
             input.length.as_ref().map(|own| own.along(own.axis + shape.len() - input.shape.len()))
         });
@@ -168,7 +187,7 @@ impl RawSource {
         if *self.shape == *shape {
             return Ok(self);
         }
-        let mut code = Code { needs_rounding: false, ..Code::new("x", self.element(), None) };
+        let mut code = Code::own("x".into(), self.element(), None);
         code.take("x".into())?;
         Self::fuse(&self.queue, code.into(), shape.to_vec(), &[&self])
     }
@@ -201,8 +220,7 @@ pub fn computed_with(
     sources: &[(&'static str, &RawSource)],
     complete: impl FnOnce(&mut Environment) -> Result<()>,
 ) -> Result<RawSource> {
-    let (mut code, mut shape) =
-        (Code { needs_rounding: false, ..Code::new(body, value, None) }, vec![]);
+    let (mut code, mut shape) = (Code::own(body.into(), value, None), vec![]);
     for (name, source) in sources {
         shape = common_shape(&shape, &source.shape).expect("the driver has checked the shapes");
         code.take((*name).into())?;
@@ -221,7 +239,7 @@ pub fn as_integers(words: &RawSource, integer: &ElementType) -> Result<RawSource
 
 impl Stages {
     pub(crate) fn new(in_order: Vec<Stage>, rank: usize) -> Result<Self> {
-        let mut indexed_shape = vec![1; rank];
+        let mut indexed_shape = PerAxis::from_elem(1, rank);
         for shape in in_order.iter().flat_map(|stage| &stage.shape) {
             let pairs = indexed_shape.iter_mut().rev().zip(shape.iter().rev());
             pairs.filter(|(_, own)| **own != 1).for_each(|(len, own)| *len = *own);
@@ -271,9 +289,12 @@ impl Stages {
     }
 
     /// For each axis of the source, the stride of the index that it sees.
-    pub(crate) fn position_strides(&self) -> Vec<i64> {
-        let is_counted: Vec<_> = self.indexed_shape.iter().map(|&len| len != 1).collect();
-        index_strides(&self.indexed_shape, &is_counted)
+    pub(crate) fn position_strides(&self) -> PerAxis<i64> {
+        let (mut strides, mut next) = (PerAxis::from_elem(0, self.indexed_shape.len()), 1i64);
+        for (stride, &len) in strides.iter_mut().zip(&self.indexed_shape).rev() {
+            (*stride, next) = (if len == 1 { 0 } else { next }, next.saturating_mul(len as i64));
+        }
+        strides
     }
 
     /// The last stage's value is left unrounded if it `is_stored`, which rounds it.
@@ -342,10 +363,10 @@ impl Stages {
         for stage in &self.in_order {
             if let Some(shape) = self.divided_shape(stage) {
                 // For each axis, its stride in the kernel's index and its length.
-                let strides =
-                    self.position_strides().split_off(self.indexed_shape.len() - shape.len());
-                let axes = strides
-                    .into_iter()
+                let strides = self.position_strides();
+                let axes = strides[strides.len() - shape.len()..]
+                    .iter()
+                    .copied()
                     .zip(shape.iter().copied())
                     .chain(shape.is_empty().then_some((1, 1)));
                 axes.for_each(|(stride, len)| {

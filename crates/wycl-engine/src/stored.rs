@@ -47,6 +47,9 @@ impl RawSource {
         if output.layout.count() == 0 {
             return Ok(());
         }
+        if self.is_fused() {
+            return self.dispatch_stores(job, output);
+        }
         let (source, output) = self.as_bits(output);
         source.dispatch_stores(job, &output)
     }
@@ -61,6 +64,9 @@ impl RawSource {
             let groups = || self.storing_kernel(part, &limits, output).divide(part).groups;
             if is_few || groups() <= limits.groups { Ok(()) } else { Err(Obstacle::Size) }
         };
+        if check(&space, 1).is_ok() {
+            return self.store_box(job, &space, &limits, output);
+        }
         let largest = space.largest_box(false, &check).expect("one element fits a binding");
         let (all, most) = (axes_of(&space), axes_of(&largest));
         let cut = cut_like(&all, &most);
@@ -68,47 +74,56 @@ impl RawSource {
 
         for (origin, mut kept) in boxes(space.origin, &all, &cut) {
             let part = Space { origin, reduced: kept.split_off(kept.len() - 1), kept };
-            let kernel = self.storing_kernel(&part, &limits, output);
-            let pipeline = self.queue.pipeline(
-                ("store", kernel, self, element),
-                wycl_shaders::store::ELEMENTS,
-                &|shader, scope| {
-                    let (words, buffer) = (kernel.words, Shader::in_kernel("output"));
-                    scope.set("HAS_EDGES", kernel.has_edges);
-                    scope.set("GROUP_SIZE", kernel.group_size);
-                    scope.set("INNER_AXES", 1u32);
-                    scope.set("RUN", kernel.runs.len);
-                    scope.set("DEPTH", kernel.depth);
-                    scope.set("OUTPUT_BYTES", element.size);
-                    scope.import("op_Value", shader.type_name(element));
-                    scope.import("OutputWord", words.item());
-                    if kernel.has_edges {
-                        scope.import("store_element", shader.storer(&buffer, words, element));
-                    }
-                    if kernel.runs.len > 1 {
-                        scope.import(
-                            "store_run",
-                            shader.run_storer(&buffer, words, element, kernel.runs.len),
-                        );
-                    }
-                    self.declare_for(shader, scope, kernel.runs, true)
-                },
-            )?;
-            let (Division { lanes, pieces, teams, groups }, (lowest, highest)) =
-                (kernel.divide(&part), part.bounds(OUTPUT));
-            let written =
-                Binding::covering(&output.storage, lowest..highest + u64::from(element.size));
-            let params = Params::new(groups, self.queue.capabilities().max_groups);
-            let params = with_walk(params, self, &part, &part.reduced[0], &written)
-                .word("len", part.elements_each())
-                .word("pieces", pieces)
-                .word("teams", teams)
-                .word("lane_bits", lanes.ilog2());
-            let mut arguments = self.arguments(&part)?;
-            arguments.bind("output", written);
-            job.dispatch(pipeline, &params, arguments)?;
+            self.store_box(job, &part, &limits, output)?;
         }
         Ok(())
+    }
+
+    fn store_box(
+        &self,
+        job: &mut Job,
+        part: &Space,
+        limits: &Limits,
+        output: &RawView,
+    ) -> Result<()> {
+        let (kernel, element) = (self.storing_kernel(part, limits, output), &output.element);
+        let pipeline = self.queue.pipeline(
+            ("store", kernel, self, element),
+            wycl_shaders::store::ELEMENTS,
+            &|shader, scope| {
+                let (words, buffer) = (kernel.words, Shader::in_kernel("output"));
+                scope.set("HAS_EDGES", kernel.has_edges);
+                scope.set("GROUP_SIZE", kernel.group_size);
+                scope.set("INNER_AXES", 1u32);
+                scope.set("RUN", kernel.runs.len);
+                scope.set("DEPTH", kernel.depth);
+                scope.set("OUTPUT_BYTES", element.size);
+                scope.import("op_Value", shader.type_name(element));
+                scope.import("OutputWord", words.item());
+                if kernel.has_edges {
+                    scope.import("store_element", shader.storer(&buffer, words, element));
+                }
+                if kernel.runs.len > 1 {
+                    scope.import(
+                        "store_run",
+                        shader.run_storer(&buffer, words, element, kernel.runs.len),
+                    );
+                }
+                self.declare_for(shader, scope, kernel.runs, true)
+            },
+        )?;
+        let (Division { lanes, pieces, teams, groups }, (lowest, highest)) =
+            (kernel.divide(part), part.bounds(OUTPUT));
+        let written = Binding::covering(&output.storage, lowest..highest + u64::from(element.size));
+        let params = Params::new(groups, self.queue.capabilities().max_groups);
+        let params = with_walk(params, self, part, &part.reduced[0], &written)
+            .word("len", part.elements_each())
+            .word("pieces", pieces)
+            .word("teams", teams)
+            .word("lane_bits", lanes.ilog2());
+        let mut arguments = self.arguments(part)?;
+        arguments.bind("output", written);
+        job.dispatch(pipeline, &params, arguments)
     }
 
     /// The elements in the order of the output's memory. The one reduced axis is the finest there.

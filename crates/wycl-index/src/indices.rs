@@ -2,8 +2,11 @@
 
 use wycl_argmax::{Extremum, Index};
 use wycl_engine::Scalar;
-use wycl_engine::internal::{Built, Graph, Mapping, NO_PLACE, Operands, Placing};
-use wycl_runtime::internal::{ElementType, ScalarType, is_slowest, loses_length, resolve_axes};
+use wycl_engine::internal::{Built, Graph, Mapping, NO_PLACE, Operands, Placing, Tuning};
+use wycl_runtime::internal::{
+    ElementType, ScalarType, Text, element_count, is_slowest, loses_length, resolve_axes,
+    static_text,
+};
 use wycl_runtime::{Element, Error};
 
 /// What can name an element: an integer, or the index that `ArgMin` or `ArgMax` gives.
@@ -28,6 +31,9 @@ subscripts!(u8, i8, u16, i16, u32, i32, u64, i64, Index);
 impl<T: Scalar> Subscript for Extremum<T> {}
 impl<T: Scalar> sealed::Sealed for Extremum<T> {}
 
+/// Up to so many dispatches' worth of elements each check their slice's index, and find their place in it by a division.
+const MOST_DIVIDING: u64 = 64;
+
 /// A map's index, as the position of a fault.
 pub const POSITION: &str = "select(min(index.lo, 0xfffffffeu), 0xfffffffeu, index.hi != 0u)";
 
@@ -49,7 +55,7 @@ pub(crate) fn widened(element: &ElementType, value: &str) -> (String, String) {
 pub fn with_keeps(map: Mapping, mask: Option<&Graph>) -> Mapping {
     match mask {
         Some(mask) => map.with("keeps", mask),
-        None => map.functions("const keeps = true;"),
+        None => map.functions(static_text!("const keeps = true;")),
     }
 }
 
@@ -104,17 +110,102 @@ impl Indices {
         Ok(self.resolved_axis()?.map_or(Placing::Flat, of_axis))
     }
 
-    pub(crate) fn check(&self, operands: &Operands) -> Built<Checked> {
-        let (table, given) = (&self.table, &operands.source);
-        let (axis, placing) = (self.resolved_axis()?, self.placing()?);
-        let [named, own] = placing.shapes(table.shape(), given.shape())?;
+    /// WGSL that leaves an index `x` in `at`, and runs the statements `found` if that is below `len`. Otherwise it goes on.
+    fn checking(&self, index: &ElementType, found: &str, position: &str) -> String {
+        let (at, is_negative) = widened(index, "x");
+        let mut body = format!("var at = {at}; ");
+        if self.count_from_end {
+            body += &format!("if {is_negative} {{ at = wycl_u64_add(at, len); }} ");
+        }
+        body += &format!("if keeps && wycl_u64_less(at, len) {{ {found} }} ");
+        if !self.may_stray {
+            body += &format!("if keeps {{ wycl_private_report_bad_index({position}); }} ");
+        }
+        body
+    }
+
+    /// The map of the indices with their mask, in their `own` shape among the `named` elements.
+    fn map(
+        operands: &Operands,
+        [named, own]: &[Vec<u64>; 2],
+        body: Text,
+        value: ElementType,
+    ) -> Built<Mapping> {
+        let given = &operands.source;
         // Each element of a slice reads its index, so that is computed only once.
         let is_shared = named.iter().product::<u64>() > given.count();
         let shaped = |source: &Graph| {
             let source = source.broadcast(given.shape())?;
-            if is_shared && !source.may_fault() { source.stored() } else { source }.reshaped(&own)
+            if is_shared && !source.may_fault() { source.stored() } else { source }.reshaped(own)
         };
+        let map =
+            Mapping::own(given.queue(), body, value, operands.origin).with("x", &shaped(given)?);
+        Ok(with_keeps(map, operands.mask.as_ref().map(shaped).transpose()?.as_ref()))
+    }
 
+    /// For most tables, one map of the named elements that checks their indices too. It gives the `value` of the WGSL `found`,
+    /// which knows an element's row-major `place` in the table, or else of `none`.
+    pub(crate) fn locating(
+        &self,
+        operands: &Operands,
+        [found, none]: [&str; 2],
+        value: ElementType,
+    ) -> Built<Option<Mapping>> {
+        let (table, given, placing) = (&self.table, &operands.source, self.placing()?);
+        let shapes = placing.shapes(table.shape(), given.shape())?;
+        let (count, shape) = (element_count(&shapes[0])?, table.shape());
+        // The table is so many lines, each of `len` slices of `width` elements. Each line has `taken` of the named slices.
+        let (lines, len, width, taken) = match placing {
+            Placing::Flat => (1, table.count(), 1, count),
+            Placing::Slices(axis) | Placing::Along(axis) => {
+                let (lines, width) =
+                    (shape[..axis].iter().product(), shape[axis + 1..].iter().product());
+                (
+                    lines,
+                    shape[axis],
+                    width,
+                    if self.are_along { given.shape()[axis] } else { given.count() },
+                )
+            }
+        };
+        let can_divide = || {
+            given.limit().is_none()
+                && count < NO_PLACE.into()
+                && match self.are_along {
+                    true => count == given.count() && count == lines * taken * width,
+                    false => count <= MOST_DIVIDING * Tuning::of(given.queue()).dispatch_elements,
+                }
+        };
+        let is_plain = table.limit().is_none() && table.count() < NO_PLACE.into() && count > 0;
+        if !is_plain || !((lines, width) == (1, 1) || can_divide()) {
+            return Ok(None);
+        }
+        let (index, form) = (given.element(), [lines != 1, width != 1, self.are_along]);
+        let key = ("locate", &index, form, self.count_from_end, self.may_stray, found, none);
+        let body = Text::written(key, || {
+            let [has_lines, has_width, are_along] = form;
+            let slice = if has_width { "index.lo / sizes.y" } else { "index.lo" };
+            let line = if has_lines { "slice / sizes.z" } else { "0u" };
+            let within = if has_width { " * sizes.y + index.lo - slice * sizes.y" } else { "" };
+            let found = format!("let place = (line * sizes.x + at.lo){within}; return {found};");
+            let divides = has_lines || has_width;
+            let position = if divides && !are_along { "slice - line * sizes.z" } else { POSITION };
+            // A map that does not name its index can be reshaped without being stored.
+            let slice = if divides { slice } else { "0u" };
+            let checking = self.checking(&index, &found, position);
+            format!(
+                "let len = wycl_u64(sizes.x, 0u); let slice = {slice}; let line = {line}; {checking}return {none};"
+            )
+        });
+        let map = Self::map(operands, &shapes, body, value)?;
+        let map = map.knowing("sizes", [len, width, taken].map(|size| size as u32));
+        Ok(Some(if shapes[0] == shapes[1] { map } else { map.broadcast(&shapes[0]) }))
+    }
+
+    pub(crate) fn check(&self, operands: &Operands) -> Built<Checked> {
+        let (table, given) = (&self.table, &operands.source);
+        let (axis, placing) = (self.resolved_axis()?, self.placing()?);
+        let shapes = placing.shapes(table.shape(), given.shape())?;
         let limited = table
             .limit()
             .map(|limit| limit.axis)
@@ -123,32 +214,26 @@ impl Indices {
             return Err(loses_length(&[table.count()]).into());
         }
         let room = axis.map_or(table.count(), |axis| table.shape()[axis]);
-        let (at, is_negative) = widened(&given.element(), "x");
-        let mut body = format!(
-            "var at = {at}; let len = {}; ",
-            limited.map_or("each", |_| "wycl_u64_mul(wycl_u64(live, 0u), each)")
-        );
-        if self.count_from_end {
-            body += &format!("if {is_negative} {{ at = wycl_u64_add(at, len); }} ");
-        }
         let (value, found, none) = match room < NO_PLACE.into() {
-            true => (ScalarType::U32, "at.lo", "0xffffffffu"),
-            false => (ScalarType::U64, "at", "Value(0xffffffffu, 0xffffffffu)"),
+            true => (ScalarType::U32, "return at.lo;", "0xffffffffu"),
+            false => (ScalarType::U64, "return at;", "Value(0xffffffffu, 0xffffffffu)"),
         };
-        body += &format!("if keeps && wycl_u64_less(at, len) {{ return {found}; }} ");
-        if !self.may_stray {
-            body += &format!("if keeps {{ wycl_private_report_bad_index({POSITION}); }} ");
-        }
-        let map =
-            Mapping::own(given.queue(), &format!("{body}return {none};"), value, operands.origin)
-                .with("x", &shaped(given)?);
+        let (index, len) =
+            (given.element(), limited.map_or("each", |_| "wycl_u64_mul(wycl_u64(live, 0u), each)"));
+        let body = Text::written(
+            ("check", &index, value, len, self.count_from_end, self.may_stray),
+            || format!("let len = {len}; {}return {none};", self.checking(&index, found, POSITION)),
+        );
+        let map = Self::map(operands, &shapes, body, value.into())?;
         let map = match limited {
             Some(limited) => map
                 .with("live", &table.length())
                 .knowing("each", room / table.shape()[limited].max(1)),
             None => map.knowing("each", room),
         };
-        let indices = with_keeps(map, operands.mask.as_ref().map(shaped).transpose()?.as_ref()).0?;
-        Ok(Checked { placing, indices, named })
+        let ([named, _], indices) = (shapes, map.0?);
+        // No element of an empty slice would compute its index, so a pass of their own checks those.
+        let are_unread = named.contains(&0) && !self.are_along && !self.may_stray;
+        Ok(Checked { placing, indices: if are_unread { indices.stored() } else { indices }, named })
     }
 }

@@ -35,7 +35,7 @@ impl Composition for Join {
         let table = Table::of(&ordered.sorted(&keys)?.flattened()?, &ascending)?
             .expecting(2 * left.count())?;
         let [first, end] = [Side::Left, Side::Right]
-            .map(|side| table.places(left, side).map(|places| places.stored()));
+            .map(|side| table.places(left, side, word).map(|places| places.stored()));
         let (first, end) = (first?, end?);
 
         let counts =

@@ -1,13 +1,16 @@
 //! The verb `repeat`, and the search that shares out its work by output, however uneven the counts are.
 
 use std::marker::PhantomData;
+use std::sync::LazyLock;
 
 use wycl_engine::internal::{
-    Built, Call, Composition, Draft, Graph, Mapping, NO_PLACE, Operands, count_segments, describe,
-    endings, expression_of, options, scalar_type,
+    Built, Call, Composition, Draft, Graph, Mapping, NO_PLACE, Operands, Tuning, count_segments,
+    describe, endings, expression_of, options, scalar_type,
 };
 use wycl_engine::{Custom, Expression, Offset};
-use wycl_runtime::internal::{Origin, ScalarType, blaming, check_limit, resolve_axes};
+use wycl_runtime::internal::{
+    Origin, ScalarType, Text, blaming, check_limit, resolve_axes, static_text,
+};
 use wycl_runtime::{Element, Error};
 use wycl_scan::internal::Scanner;
 use wycl_sort::internal::Direction;
@@ -15,7 +18,7 @@ use wycl_sort::internal::Direction;
 use crate::indices::{POSITION, widened, with_keeps};
 use crate::search::{Side, Table};
 
-/// One copy in so many searches all counts. The others search only between two of those.
+/// Of many copies, one in so many searches all counts. The others search only between two of those.
 const TILE: u32 = 64;
 
 /// For each copy, as `u32`s with a length on the device.
@@ -31,35 +34,33 @@ impl Copies {
     pub(crate) fn of(counts: Graph, capacity: u64, origin: Option<Origin>) -> Built<Self> {
         check_limit("the capacity of a repeat or a join", capacity, u64::from(NO_PLACE) - 1)?;
         let (queue, word) = (&counts.queue().clone(), ScalarType::U32);
-        let saturating_sum = Custom::<u32>::binary("a + min(b, ~a)").identity("0u").commutative();
+        static SATURATING_SUM: LazyLock<Custom<u32>> =
+            LazyLock::new(|| Custom::binary("a + min(b, ~a)").identity("0u").commutative());
         let ends = Call::new(
             Operands { origin, ..Operands::of(counts) },
-            Scanner::by(describe(&saturating_sum)?),
+            Scanner::by(describe(&*SATURATING_SUM)?),
         )
         .output(0)?;
         let table = Table::of(&ends, &Direction::default())?;
+        let searching = |body: &str| table.bisecting(Side::Right, body.into(), word, origin);
 
-        let room = Mapping::own(queue, "room", word, None).knowing("room", capacity as u32).0?;
-        let body = "if fitting < len { wycl_private_report_too_many(fitting); return room; } return ends_load(len - 1u);";
-        let total = Mapping::own(queue, body, word, origin)
-            .with("room", &room)
-            .with("fitting", &table.places(&room, Side::Right)?);
-        let total = total.knowing_len("len", &ends, 0).looking_up("ends", &ends).0?;
-        let copies = Mapping::iota(queue, &[capacity], word, None).0?.limited(0, &total, true)?;
+        let body = "let total = sorted_load(len - 1u); if total <= room { return total; } \
+                    wycl_private_report_too_many(bisect(words_of(room), vec2(0u, len))); return room;";
+        let total =
+            searching(body).knowing("room", capacity as u32).knowing_len("len", &ends, 0).0?;
 
-        let firsts = Mapping::own(
-            queue,
-            &format!("select(index.lo * {TILE}u, ~0u, index.lo > ~0u / {TILE}u)"),
-            word,
-            None,
-        );
-        let tiles =
-            table.places(&firsts.broadcast(&[capacity / u64::from(TILE) + 2]).0?, Side::Right)?;
-        let body = format!(
-            "bisect(words_of(x), vec2(tiles_load(x / {TILE}u), tiles_load(x / {TILE}u + 1u)))"
-        );
-        let sources =
-            table.bisecting(&copies, Side::Right, &body, word).looking_up("tiles", &tiles).0?;
+        let sources = if capacity <= Tuning::of(queue).dispatch_elements {
+            searching("bisect(words_of(index.lo), vec2(0u, len))").knowing_len("len", &ends, 0)
+        } else {
+            let firsts = "bisect(words_of(select(index.lo * tile, ~0u, index.lo > ~0u / tile)), vec2(0u, len))";
+            let tiles = searching(firsts).knowing("tile", TILE).knowing_len("len", &ends, 0);
+            let body = static_text!(format!(
+                "bisect(words_of(index.lo), vec2(tiles_load(index.lo / {TILE}u), tiles_load(index.lo / {TILE}u + 1u)))"
+            ));
+            let tiles = tiles.broadcast(&[capacity / u64::from(TILE) + 2]).0?;
+            table.bisecting(Side::Right, body, word, None).looking_up("tiles", &tiles)
+        };
+        let sources = sources.broadcast(&[capacity]).0?.limited(0, &total, true)?;
         let ranks =
             sources.formula("index.lo - ends_load(x - 1u)", word).looking_up("ends", &ends).0?;
         Ok(Self { sources, ranks })
@@ -79,7 +80,7 @@ pub struct Repeat {
 
 impl Composition for Repeat {
     fn compose(&self, operands: &Operands) -> Built<Vec<Graph>> {
-        let (elements, axis) = match self.axis {
+        let (mut elements, axis) = match self.axis {
             Some(axis) => {
                 (self.elements.clone(), resolve_axes(&[axis], self.elements.shape().len())?[0])
             }
@@ -91,20 +92,24 @@ impl Composition for Repeat {
         if !has_their_shape && !is_for_all && given.shape() != [len] {
             return Err(Error::shape("the source of the counts", &[len], given.shape()).into());
         }
-        let (count, is_negative) = widened(&given.element(), "x");
-        let body = format!(
-            "if !keeps {{ return 0u; }} if {is_negative} {{ wycl_private_report_bad_count({POSITION}); return 0u; }} \
+        let body = Text::written(("counts", given.element()), || {
+            let (count, is_negative) = widened(&given.element(), "x");
+            format!(
+                "if !keeps {{ return 0u; }} if {is_negative} {{ wycl_private_report_bad_count({POSITION}); return 0u; }} \
              let count = {count}; return select(count.lo, ~0u, count.hi != 0u);"
-        );
+            )
+        });
         let counts =
-            Mapping::own(given.queue(), &body, ScalarType::U32, operands.origin).with("x", given);
+            Mapping::own(given.queue(), body, ScalarType::U32, operands.origin).with("x", given);
         let counts =
             with_keeps(counts, operands.mask.as_ref()).0?.flattened()?.broadcast(&[len])?;
         let counts = counts.paired_with(&elements, |own| (own == axis).then_some(0))?;
-        let mut along = vec![1; elements.shape().len()];
-        along[axis] = len;
-        let elements =
-            elements.guarded(&counts.formula("x > 0u", ScalarType::Bool).0?.reshaped(&along)?)?;
+        if elements.may_fault() {
+            let mut along = vec![1; elements.shape().len()];
+            along[axis] = len;
+            elements = elements
+                .guarded(&counts.formula("x > 0u", ScalarType::Bool).0?.reshaped(&along)?)?;
+        }
         let Copies { sources, ranks } = Copies::of(counts, self.capacity, operands.origin)?;
         Ok(vec![elements.slices_at(axis, &sources)?, sources, ranks])
     }

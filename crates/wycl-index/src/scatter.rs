@@ -10,6 +10,8 @@ use wycl_sort::internal::Scatter;
 
 use crate::indices::{Checked, Indices};
 
+const PAIRS: [&str; 2] = ["Value(place, element)", "Value(0xffffffffu, element)"];
+
 /// Its source has the indices.
 #[derive(Clone)]
 struct Scatterer {
@@ -29,6 +31,14 @@ impl Composition for Scatterer {
             );
         }
         let values = &self.values.broadcast(&named)?;
+        if self.are_distinct
+            && values.limit().is_none()
+            && !values.may_fault()
+            && !Scatter::may_sort(base, placing, given.count(), values.count())
+            && let Some(pairs) = self.indices.locating(operands, PAIRS, Scatter::pair_of(base))?
+        {
+            return Ok(vec![Scatter::of_pairs(base, pairs.with("element", values).0?)?]);
+        }
         // An index past the values' length does not count.
         let axis_for = |axis: usize| {
             let at = axis.checked_sub(named.len() - own.len())?;

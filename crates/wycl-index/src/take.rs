@@ -1,4 +1,4 @@
-//! The verb `take`: a map that checks each index, and one that reads the table there.
+//! The verb `take`: maps that check each index, and read the table there.
 
 use std::marker::PhantomData;
 
@@ -21,8 +21,17 @@ pub struct Take {
 
 impl Composition for Take {
     fn compose(&self, operands: &Operands) -> Built<Vec<Graph>> {
-        let (Checked { placing, indices, named }, table) =
-            (self.indices.check(operands)?, &self.indices.table);
+        let (table, element) = (&self.indices.table, self.indices.table.element());
+        let loads = ["table_load(place)", self.fill.as_ref().map_or("Value()", |_| "fill")];
+        if table.fits_a_binding()
+            && let Some(mut map) = self.indices.locating(operands, loads, element.clone())?
+        {
+            if let Some(fill) = &self.fill {
+                map = map.knowing_bytes("fill", element, fill.clone());
+            }
+            return Ok(vec![map.looking_up("table", table).0?]);
+        }
+        let Checked { placing, indices, named } = self.indices.check(operands)?;
         Ok(vec![table.gathered(&placing.places(table, &indices, &named)?, self.fill.as_deref())?])
     }
 }

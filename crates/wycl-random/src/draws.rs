@@ -5,13 +5,13 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use wycl_engine::internal::{
-    Built, Call, Draft, Inputs, Mapping, Operands, Output, Verb, endings, expression_of,
+    Built, Call, Draft, Inputs, Mapping, Operands, Output, Tuning, Verb, endings, expression_of,
     scalar_type,
 };
-use wycl_engine::{Expression, Float, Integer, Offset};
+use wycl_engine::{Expression, Float, Integer, Offset, Scalar};
 use wycl_runtime::internal::{
-    ElementType, Job, Layout, Origin, RawArray, RawView, ScalarType, blaming, check_limit,
-    element_count,
+    ElementType, Job, Layout, Origin, RawArray, RawView, ScalarType, Text, blaming, check_limit,
+    element_count, static_text,
 };
 use wycl_runtime::{Element, Error, Order, Queue, Result};
 
@@ -24,37 +24,13 @@ impl Random {
     /// Describes floats from 0 up to 1, and never 1, in this `shape`. Each has as many random bits as `T` has digits.
     #[track_caller]
     pub fn uniform<T: Float>(self, queue: &Queue, shape: impl AsRef<[u64]>) -> Draws<T> {
-        let word = "random_pick(words.first, lane)";
-        let (words, body) = match scalar_type::<T>() {
-            ScalarType::F16 => (1, format!("return uniform_of({word}, 11u);")),
-            ScalarType::Bf16 => (1, format!("return uniform_of({word}, 8u);")),
-            ScalarType::F32 => (1, format!("return uniform_of({word}, 24u);")),
-            _ => (
-                2,
-                format!(
-                    "let whole = wycl_f64_from_u64(wycl_u64_shr(wycl_u64(random_pick(words.second, lane), {word}), 11u)); \
-                 return wycl_f64(whole.lo, whole.hi - select(0u, 53u << 20u, whole.hi != 0u));"
-                ),
-            ),
-        };
-        self.draws(
-            "uniform",
-            queue,
-            shape.as_ref(),
-            Ok(Distribution { words, body, range: [0; 2] }),
-        )
+        self.draws("uniform", queue, shape.as_ref(), Ok(Distribution::Uniform))
     }
 
     /// Describes normal floats with mean 0 and deviation 1, in this `shape`. None lies further out than 6.8.
     #[track_caller]
     pub fn normal(self, queue: &Queue, shape: impl AsRef<[u64]>) -> Draws<f32> {
-        let body = "return normal_of(words.first, lane);".into();
-        self.draws(
-            "normal",
-            queue,
-            shape.as_ref(),
-            Ok(Distribution { words: 1, body, range: [0; 2] }),
-        )
+        self.draws("normal", queue, shape.as_ref(), Ok(Distribution::Normal))
     }
 
     /// Describes integers in `range`, in this `shape`. Their chances differ by at most one part in 2³².
@@ -99,20 +75,22 @@ impl Random {
             check_limit("elements of a permutation", len, u32::MAX.into())?;
             let body = "let words = words_of(seed, stream, index, 2u); return vec2(up_to(last, words, 0u).lo, words.first.y);";
             let keys = self
-                .map(queue, body, <[u32; 2]>::element_type(), origin)
+                .map(queue, body.into(), <[u32; 2]>::element_type(), origin)
                 .knowing("last", len.saturating_sub(1));
-            let rounds = (0..SHUFFLE_ROUNDS)
-                .map(|round| format!("x = swapped_or_not(x, keys_load({round}u), len); "));
-            let body = format!("var x = index.lo; {}return x;", String::from_iter(rounds));
+            let body = static_text!({
+                let rounds = (0..SHUFFLE_ROUNDS)
+                    .map(|round| format!("x = swapped_or_not(x, keys_load({round}u), len); "));
+                format!("var x = index.lo; {}return x;", String::from_iter(rounds))
+            });
             let order =
-                self.map(queue, &body, u32::element_type(), origin).knowing("len", len as u32);
+                self.map(queue, body, u32::element_type(), origin).knowing("len", len as u32);
             let order = order.looking_up("keys", &keys.broadcast(&[SHUFFLE_ROUNDS]).0?);
             order.broadcast(shape).0?.as_indices(scalar_type::<I>(), len)
         }))
     }
 
     #[track_caller]
-    fn draws<T: Element>(
+    fn draws<T: Scalar>(
         self,
         method: &'static str,
         queue: &Queue,
@@ -123,22 +101,21 @@ impl Random {
         let drawing = distribution.map(|distribution| Drawing {
             random: self,
             distribution,
-            element: T::element_type(),
+            scalar: scalar_type::<T>(),
+            is_stored: false,
             origin,
         });
-        let source = blaming(origin, || drawing.clone()?.elements(queue, 0, shape));
+        let source = blaming(origin, || drawing.clone()?.elements(queue, 0, shape).0);
         Draws(Draft::new(method, source, |_| drawing), PhantomData)
     }
 }
 
-#[derive(Clone)]
-struct Distribution {
-    /// How many an element takes.
-    words: u32,
-    /// WGSL that makes an element from its `lane` of `words`. It knows the `range` as `least` and `span`.
-    body: String,
-    /// The first integer, and how far the last is from that.
-    range: [u64; 2],
+#[derive(Clone, Copy)]
+enum Distribution {
+    Uniform,
+    Normal,
+    /// The first, and how far the last is from that.
+    Integers([u64; 2]),
 }
 
 impl Distribution {
@@ -157,107 +134,129 @@ impl Distribution {
                 format!("is empty: it goes from {first} to {last}"),
             ));
         }
-        let value = match scalar.widened() {
-            ScalarType::Bool => "n.lo != 0u",
-            ScalarType::U32 => "n.lo",
-            ScalarType::I32 => "bitcast<i32>(n.lo)",
-            ScalarType::U64 => "n",
-            _ => "wycl_i64_from_u64(n)",
+        Ok(Self::Integers([first as u64, (last - first) as u64]))
+    }
+
+    /// How many words a `scalar` takes, and WGSL that makes it from its `lane` of `words` and any `range`.
+    fn wgsl(self, scalar: ScalarType) -> (u32, String) {
+        let word = "random_pick(words.first, lane)";
+        let fraction = |bits: u32| (1, format!("return uniform_of({word}, {bits}u);"));
+        let integer = match (self, scalar) {
+            (Self::Normal, _) => return (1, "return normal_of(words.first, lane);".into()),
+            (_, ScalarType::F16) => return fraction(11),
+            (_, ScalarType::Bf16) => return fraction(8),
+            (_, ScalarType::F32) => return fraction(24),
+            (_, ScalarType::F64) => {
+                let body = format!(
+                    "let whole = wycl_f64_from_u64(wycl_u64_shr(wycl_u64(random_pick(words.second, lane), {word}), 11u)); \
+                     return wycl_f64(whole.lo, whole.hi - select(0u, 53u << 20u, whole.hi != 0u));"
+                );
+                return (2, body);
+            }
+            (_, ScalarType::Bool) => "n.lo != 0u",
+            (_, ScalarType::U64) => "n",
+            (_, ScalarType::I64) => "wycl_i64_from_u64(n)",
+            _ if scalar.is_signed_integer() => "bitcast<i32>(n.lo)",
+            _ => "n.lo",
         };
-        let body =
-            format!("let n = wycl_u64_add(least, up_to(span, words, lane)); return {value};");
-        Ok(Self {
-            words: if bits > 32 { 3 } else { 2 },
-            body,
-            range: [first as u64, (last - first) as u64],
-        })
+        let body = format!(
+            "let n = wycl_u64_add(range[0], up_to(range[1], words, lane)); return {integer};"
+        );
+        (if scalar.size() == 8 { 3 } else { 2 }, body)
     }
 }
 
-/// As a source, it computes each element by itself. An ending stores four at a time, which share a block of words.
+/// As a source, it computes each element by itself. An ending stores many four at a time, which share a block of words.
 #[derive(Clone)]
 struct Drawing {
     random: Random,
     distribution: Distribution,
-    element: ElementType,
+    scalar: ScalarType,
+    /// Whether it is the call that such an ending makes.
+    is_stored: bool,
     origin: Option<Origin>,
 }
 
 impl Drawing {
-    /// The map whose `value` has these `lanes` of a `block`.
-    fn map(&self, queue: &Queue, block: &str, lanes: &[&str], value: ElementType) -> Mapping {
-        let Distribution { words, body, range } = &self.distribution;
-        let drawn =
-            Vec::from_iter(lanes.iter().map(|lane| format!("drawn(words, {lane}, least, span)")));
-        let drawn = if let [one] = &drawn[..] {
-            one.clone()
-        } else {
-            format!("Value({})", drawn.join(", "))
-        };
-        let text =
-            format!("let words = words_of(seed, stream, {block}, {words}u); return {drawn};");
-        let item = format!(
-            "{}{}",
-            if self.element.size == 8 { "wycl_" } else { "" },
-            self.element.widened()
+    /// The map whose `body` can call `drawn` for a lane of `WORDS` words. It knows `bounds`,
+    /// which are the range of any integers and then the index `first`.
+    fn map(&self, queue: &Queue, body: Text, value: ElementType, first: u64) -> Mapping {
+        let Self { distribution, scalar, .. } = *self;
+        let functions = Text::written(
+            ("drawn", std::mem::discriminant(&distribution), scalar),
+            || {
+                let (words, body) = distribution.wgsl(scalar);
+                let prefix = if scalar.size() == 8 { "wycl_" } else { "" };
+                let item = ElementType::from(scalar.widened());
+                format!(
+                    "const WORDS = {words}u; fn drawn(words: Words, lane: u32, range: array<wycl_u64, 3>) -> {prefix}{item} {{ {body} }}"
+                )
+            },
         );
-        let function = format!(
-            "fn drawn(words: Words, lane: u32, least: wycl_u64, span: wycl_u64) -> {item} {{ {body} }}"
-        );
-        let map = self.random.map(queue, &text, value, self.origin).functions(&function);
-        map.knowing("least", range[0]).knowing("span", range[1])
+        let [least, span] =
+            if let Distribution::Integers(range) = distribution { range } else { [0; 2] };
+        self.random
+            .map(queue, body, value, self.origin)
+            .functions(functions)
+            .knowing("bounds", [least, span, first])
     }
 
     /// Those from the index `first` on, which is a multiple of four.
-    fn elements(&self, queue: &Queue, first: u64, shape: &[u64]) -> Built {
-        let map = self.map(
-            queue,
-            "random_block_of(wycl_u64_add(first, index))",
-            &["index.lo"],
-            self.element.clone(),
+    fn elements(&self, queue: &Queue, first: u64, shape: &[u64]) -> Mapping {
+        let body = static_text!(
+            "drawn(words_of(seed, stream, random_block_of(wycl_u64_add(bounds[2], index)), WORDS), index.lo, bounds)"
         );
-        map.knowing("first", first).broadcast(shape).0
+        self.map(queue, body, self.scalar.into(), first).broadcast(shape)
+    }
+
+    /// So many arrays of four elements.
+    fn fours(&self, queue: &Queue, count: u64) -> Mapping {
+        let body = static_text!(
+            "let words = words_of(seed, stream, index, WORDS); \
+             return Value(drawn(words, 0u, bounds), drawn(words, 1u, bounds), drawn(words, 2u, bounds), drawn(words, 3u, bounds));"
+        );
+        self.map(queue, body, ElementType::array(self.scalar.into(), 4), 0).broadcast(&[count])
     }
 }
 
 impl Verb for Drawing {
     fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
-        if !operands.others.is_empty() {
+        if self.is_stored {
             return Ok(None);
         }
-        let (queue, count) = (operands.source.queue(), operands.source.count());
-        let fours = self.map(
-            queue,
-            "index",
-            &["0u", "1u", "2u", "3u"],
-            ElementType::array(self.element.clone(), 4),
-        );
-        let others = vec![
-            fours.broadcast(&[count / 4]).0?,
-            self.elements(queue, count / 4 * 4, &[count % 4])?,
-        ];
-        let store = Call::new(Operands { others, ..operands.clone() }, self.clone());
+        let store = Call::new(operands.clone(), Self { is_stored: true, ..self.clone() });
         Call::stored_by(operands.source.clone(), store).map(Some)
     }
 
     fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
-        Ok(vec![Output::whole(self.element.clone(), operands.source.shape().into())])
+        Ok(vec![Output::whole(self.scalar.into(), operands.source.shape().into())])
     }
 
     fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
-        let (view, size) = (&places[0].view, u64::from(self.element.size));
-        let Some(buffer) =
-            view.as_buffer().ok().filter(|own| own.stride == size && own.offset % 4 == 0)
-        else {
+        let (view, size) = (&places[0].view, u64::from(self.scalar.size()));
+        let (queue, count, start) = (&view.queue, view.layout.count(), view.layout.offset);
+        if count < Tuning::of(queue).dispatch_elements || !view.is_dense_buffer() || start % 4 > 0 {
             return inputs.source.store(job, view);
+        }
+        // New memory mostly has room for the rest of the last four.
+        let room = count + (view.storage.spare_after(start + count * size) / size).min(3);
+        let fours = self.fours(queue, room / 4).generated()?;
+        let dense = |first: u64, len: u64, size: u64| Layout {
+            offset: start + first * size,
+            ..Layout::dense(&[len], Order::RowMajor, size as i64)
         };
-        let [fours, rest] = &inputs.others[..] else { unreachable!("it has been rewritten") };
-        let layout = Layout {
-            offset: buffer.offset,
-            ..Layout::dense(&fours.shape, Order::RowMajor, 4 * size as i64)
-        };
-        fours.store(job, &RawView { element: fours.element(), ..view.with(layout) })?;
-        rest.store(job, &buffer.slice(4 * fours.shape[0]..buffer.len)?.flat())
+        fours.store(
+            job,
+            &RawView { element: fours.element(), ..view.with(dense(0, room / 4, 4 * size)) },
+        )?;
+        let (first, rest) = (room / 4 * 4, count.saturating_sub(room / 4 * 4));
+        match rest {
+            0 => Ok(()),
+            _ => self
+                .elements(queue, first, &[rest])
+                .generated()?
+                .store(job, &view.with(dense(first, rest, size))),
+        }
     }
 }
 

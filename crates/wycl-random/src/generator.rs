@@ -2,8 +2,8 @@
 
 use wycl_device::device;
 use wycl_engine::internal::Mapping;
-use wycl_runtime::internal::{ElementType, Origin};
-use wycl_runtime::{Element, Queue};
+use wycl_runtime::internal::{ElementType, Environment, Origin, Text};
+use wycl_runtime::{Element, Queue, Result};
 use wycl_shaders::random as wgsl;
 
 /// A sequence of random numbers, of which any can be computed from its index alone. The generator is Philox4x32-10, which
@@ -91,17 +91,27 @@ impl Random {
         wgsl::PHILOX.concat() + product_for(queue)
     }
 
-    /// A map whose `body` knows `seed` and `stream`, and has `random/draws.wgsl`.
+    /// Lets the WGSL of `environment` know `seed` and `stream`, and gives it `random/draws.wgsl`.
+    pub(crate) fn equip(self, queue: &Queue, environment: &mut Environment) -> Result<()> {
+        let functions = || wgsl::DRAWS.concat() + product_for(queue);
+        environment.functions(Text::written(("random", queue.capabilities().f64), functions));
+        environment.fixed_constant(
+            "stream",
+            u64::element_type(),
+            self.stream.to_le_bytes().into(),
+        )?;
+        environment.seed(self.seed)
+    }
+
+    /// A map whose `body` has all that.
     pub(crate) fn map(
         self,
         queue: &Queue,
-        body: &str,
+        body: Text,
         value: ElementType,
         origin: Option<Origin>,
     ) -> Mapping {
-        let map = Mapping::own(queue, body, value, origin)
-            .functions(&(wgsl::DRAWS.concat() + product_for(queue)));
-        map.knowing("stream", self.stream).with_environment(|own| own.seed(self.seed))
+        Mapping::own(queue, body, value, origin).with_environment(|own| self.equip(queue, own))
     }
 }
 

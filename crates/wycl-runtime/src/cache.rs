@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex};
@@ -22,22 +23,42 @@ struct State<T> {
     entries: HashMap<Vec<u8>, (u64, Arc<T>), FixedState>,
 }
 
-/// The bytes that `key` would hash. Those of different keys of one type differ.
-pub(crate) fn key_bytes(key: impl Hash) -> Vec<u8> {
-    struct Recorder(Vec<u8>);
-    impl Hasher for Recorder {
-        #[inline]
-        fn write(&mut self, bytes: &[u8]) {
-            self.0.extend_from_slice(bytes);
-        }
+/// The bytes that a key would hash. Those of different keys of one type differ.
+pub(crate) struct Key(pub(crate) Vec<u8>);
 
-        fn finish(&self) -> u64 {
-            0
-        }
+// The memory of a thread's last key serves its next.
+thread_local!(static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+
+impl Key {
+    pub(crate) fn of(key: impl Hash) -> Self {
+        let mut recorded = Self::empty();
+        key.hash(&mut recorded);
+        recorded
     }
-    let mut recorder = Recorder(Vec::with_capacity(256));
-    key.hash(&mut recorder);
-    recorder.0
+
+    fn empty() -> Self {
+        let mut bytes = SPARE.try_with(Cell::take).unwrap_or_default();
+        bytes.clear();
+        bytes.reserve(512);
+        Self(bytes)
+    }
+}
+
+impl Hasher for Key {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}
+
+impl Drop for Key {
+    fn drop(&mut self) {
+        let _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.0)));
+    }
 }
 
 impl<T> Cache<T> {
@@ -49,11 +70,11 @@ impl<T> Cache<T> {
 
     /// No lock is held during `make`, so one slow compilation does not stall other threads.
     pub fn get_or_make(&self, key: impl Hash, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-        let key = key_bytes(key);
-        self.get(&key).map_or_else(|| Ok(self.insert(key, make()?)), Ok)
+        let key = Key::of(key);
+        self.get(&key.0).map_or_else(|| Ok(self.insert(&key.0, make()?)), Ok)
     }
 
-    fn get(&self, key: &[u8]) -> Option<Arc<T>> {
+    pub(crate) fn get(&self, key: &[u8]) -> Option<Arc<T>> {
         let State { clock, entries } = &mut *lock(&self.state);
         let (used, value) = entries.get_mut(key).filter(|(_, value)| !(self.has_failed)(value))?;
         *clock += 1;
@@ -61,14 +82,19 @@ impl<T> Cache<T> {
         Some(Arc::clone(value))
     }
 
-    fn insert(&self, key: Vec<u8>, value: T) -> Arc<T> {
-        let (State { clock, entries }, value) = (&mut *lock(&self.state), Arc::new(value));
+    /// Gives another thread's value instead, if that was first.
+    pub(crate) fn insert(&self, key: &[u8], value: T) -> Arc<T> {
+        let value = Arc::new(value);
+        let State { clock, entries } = &mut *lock(&self.state);
+        if let Some((_, first)) = entries.get(key).filter(|(_, own)| !(self.has_failed)(own)) {
+            return Arc::clone(first);
+        }
         if entries.len() >= self.capacity {
             let oldest = entries.values().map(|(used, _)| *used).min();
             entries.retain(|_, (used, _)| Some(*used) != oldest);
         }
         *clock += 1;
-        entries.insert(key, (*clock, Arc::clone(&value)));
+        entries.insert(key.into(), (*clock, Arc::clone(&value)));
         value
     }
 

@@ -101,11 +101,12 @@ pub mod internal {
     pub use crate::pretence::{TUNINGS, as_if};
     pub use crate::raw::{Internal, RawBuffer, RawView, Runtime};
     pub use crate::raw_array::{Change, Convert, RawArray, is_slowest, loses_length};
+    pub use crate::static_text;
     pub use crate::view::raw_place;
     #[cfg(not(target_family = "wasm"))]
     pub use crate::wgsl::cost_of;
     pub use crate::wgsl::{
-        Alignment, Scope, Shader, Signature, Words, check_name, faults_in, has_loops, mentions,
+        Alignment, Scope, Shader, Signature, Text, Words, check_name, has_loops, mentions,
         panic_number, raising,
     };
     pub use crate::workarounds::Workaround;

@@ -218,6 +218,16 @@ impl RawView {
         Ok(RawBuffer { queue, storage, element, offset, stride, len })
     }
 
+    /// Whether its elements lie side by side in a buffer, in row-major order.
+    pub fn is_dense_buffer(&self) -> bool {
+        let axes = self.layout.shape.iter().zip(&self.layout.strides).rev();
+        let follows = |next: i64, (&len, &stride): (&u64, &i64)| {
+            (len == 1 || stride == next).then(|| next.saturating_mul(len as i64))
+        };
+        self.storage.texture_type().is_none()
+            && axes.into_iter().try_fold(self.element.size.into(), follows).is_some()
+    }
+
     /// Bytes of a buffer that hold the elements, and where those lie among them.
     fn covering_bytes(&self, job: &mut Job) -> Result<(RawBuffer, Layout)> {
         let Self { queue, storage, element, mut layout } = self.clone();

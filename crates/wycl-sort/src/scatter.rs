@@ -41,25 +41,43 @@ pub struct Scatter<'a> {
 }
 
 impl Scatter<'_> {
+    /// Whether so many `values` for so many `indices` are better sorted by their places first.
+    pub fn may_sort(base: &Graph, placing: Placing, indices: u64, values: u64) -> bool {
+        !(matches!(placing, Placing::Slices(_)) && values > indices)
+            && values.saturating_mul(SPARSE) >= base.count()
+            && is_large(base.queue(), base.count() * u64::from(base.element().size))
+    }
+
+    /// The type of a row-major place in `base` with an element for it.
+    pub fn pair_of(base: &Graph) -> ElementType {
+        ElementType::compact_tuple([u32::element_type(), base.element()])
+    }
+
+    /// `base` with the elements of such `pairs`, of which no two have the same place.
+    pub fn of_pairs(base: &Graph, pairs: Graph) -> Built {
+        Call::new(Operands { base: Some(base.clone()), ..Operands::of(pairs) }, Putting::Elements)
+            .output(0)
+    }
+
     pub fn result(&self) -> Built {
         let Self { base, placing, indices, values, are_distinct } = *self;
         check_limit("elements in the output of a scatter", base.count(), u64::from(NO_PLACE) - 1)?;
-        let values = values.guarded(&indices.formula("x != 0xffffffffu", ScalarType::Bool).0?)?;
-        let places_of = |indices: &Graph| placing.places(base, indices, values.shape());
+        let mut values = match values.may_fault() {
+            true => values.guarded(&indices.formula("x != 0xffffffffu", ScalarType::Bool).0?)?,
+            false => values.clone(),
+        };
         if let Placing::Slices(axis) = placing
             && values.count() > indices.count()
         {
             let indices = if are_distinct {
                 indices.clone()
             } else {
-                last_of_equal(indices, base.shape()[axis])?
+                last_of_equal(indices, base.shape()[axis], None)?
             };
-            return put(base, &places_of(&indices)?, &values, Putting::Elements);
+            return put(base, &placing.places(base, &indices, values.shape())?, &values);
         }
-        let (mut places, mut values) = (places_of(indices)?, values.clone());
-        let is_dense = places.count() * SPARSE >= base.count();
-        if is_dense
-            && is_large(base.queue(), base.count() * u64::from(base.element().size))
+        let mut places = placing.places(base, indices, values.shape())?;
+        if Self::may_sort(base, placing, indices.count(), values.count())
             && can_sort(&places, &values)
         {
             let bits = u64::BITS - (base.count() - 1).leading_zeros();
@@ -71,10 +89,10 @@ impl Scatter<'_> {
                 Call::new(Operands { others: vec![values], ..Operands::of(places) }, sorter);
             (places, values) = (pairs.output(0)?, pairs.output(1)?);
         }
-        if !are_distinct {
-            places = last_of_equal(&places, base.count())?;
+        match are_distinct {
+            true => put(base, &places, &values),
+            false => Self::of_pairs(base, last_of_equal(&places, base.count(), Some(&values))?),
         }
-        put(base, &places, &values, Putting::Elements)
     }
 }
 
@@ -91,9 +109,10 @@ pub(crate) fn filled(queue: &Queue, shape: &[u64], word: u32) -> Built {
     Mapping::own(queue, "word", ScalarType::U32, None).knowing("word", word).broadcast(shape).0
 }
 
-/// `places` below `end`, with [`NO_PLACE`] for each that a later one repeats.
-fn last_of_equal(places: &Graph, end: u64) -> Built {
+/// `places` below `end`, with [`NO_PLACE`] for each that a later one repeats. With `values`, it gives pairs.
+fn last_of_equal(places: &Graph, end: u64, values: Option<&Graph>) -> Built {
     let (queue, word) = (places.queue(), ScalarType::U32);
+    let paired = |places: Built| values.map_or(places.clone(), |values| pairs(&places?, values));
     if places.count() * SPARSE < end && is_large(queue, 4 * end) && can_sort(places, places) {
         let call = Call::new(
             Operands::of(places.clone()),
@@ -104,32 +123,46 @@ fn last_of_equal(places: &Graph, end: u64) -> Built {
         let kept =
             sorted.formula(body, word).knowing_len("len", &sorted, 0).looking_up("sorted", &sorted);
         let none = filled(queue, places.shape(), NO_PLACE)?.limited_like(places)?;
-        return put(&none, &call.output(1)?, &kept.0?, Putting::Elements);
+        return paired(put(&none, &call.output(1)?, &kept.0?));
     }
-    let lasts = put(&filled(queue, &[end], 0)?, places, &places.places()?, Putting::Greatest)?;
-    places
-        .formula("select(0xffffffffu, x, last == index.lo)", word)
-        .with("last", &lasts.gathered(places, None)?)
-        .0
+    check_limit("indices of a scatter that may be equal", places.count(), 1 << 32)?;
+    let positions =
+        places.formula("Value(x, index.lo)", ElementType::tuple([word, word].map(Into::into)));
+    let lasts = Call::new(Operands::of(positions.0?), Putting::Greatest(end)).output(0)?;
+    if let Some(values) = values.filter(|_| lasts.fits_a_binding()) {
+        let body = "Value(select(0xffffffffu, x, lasts_load(x) == index.lo), element)";
+        return places
+            .formula(body, Scatter::pair_of(values))
+            .with("element", values)
+            .looking_up("lasts", &lasts)
+            .0;
+    }
+    let kept = places.formula("select(0xffffffffu, x, last == index.lo)", word);
+    paired(kept.with("last", &lasts.gathered(places, None)?).0)
 }
 
-fn put(base: &Graph, places: &Graph, values: &Graph, how: Putting) -> Built {
-    let pair = ElementType::compact_tuple([u32::element_type(), values.element()]);
-    let pairs = places.formula("Value(x, element)", pair).with("element", values).0?;
-    Call::new(Operands { base: Some(base.clone()), ..Operands::of(pairs) }, how).output(0)
+fn pairs(places: &Graph, values: &Graph) -> Built {
+    places.formula("Value(x, element)", Scatter::pair_of(values)).with("element", values).0
 }
 
-/// The verb whose source has pairs of a row-major place in its base and an element, by `sort/place.wgsl`.
-#[derive(Clone, Copy, PartialEq, Hash)]
+fn put(base: &Graph, places: &Graph, values: &Graph) -> Built {
+    Scatter::of_pairs(base, pairs(places, values)?)
+}
+
+/// The verb whose source has pairs of a row-major place and an element, by `sort/place.wgsl`.
+#[derive(Clone, Copy, PartialEq)]
 enum Putting {
-    /// No two have the same place.
+    /// They go to its base, and no two have the same place.
     Elements,
-    /// A place keeps the greatest `u32`.
-    Greatest,
+    /// Each of so many places keeps the greatest `u32`, or else 0.
+    Greatest(u64),
 }
 
 impl Verb for Putting {
     fn outputs(&self, operands: &Operands) -> Result<Vec<Output>> {
+        if let Self::Greatest(len) = *self {
+            return Ok(vec![Output::whole(u32::element_type(), vec![len])]);
+        }
         let base = operands.base.as_ref().expect("it has a base");
         let extent = base.limit().map_or(Extent::Whole, |limit| Extent::OfBase(limit.axis));
         Ok(vec![Output { extent, ..Output::whole(base.element(), base.shape().to_vec()) }])
@@ -142,6 +175,9 @@ impl Verb for Putting {
     fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
         let (output, mut source) = (&places[0].view, inputs.source);
         let (count, all_axes) = (source.shape.iter().product(), vec![true; source.shape.len()]);
+        if *self != Self::Elements {
+            job.clear(&output.as_buffer()?)?;
+        }
         if count == 0 {
             return Ok(());
         }
@@ -202,11 +238,11 @@ impl Putting {
         let (planner, element) = (Planner::of(job.queue()), &output.element);
         let group_size = planner.group_size();
         let pipeline = pairs.pipeline(
-            ("put", self, group_size, element),
+            ("put", self == Self::Elements, group_size, element),
             wycl_shaders::sort::PLACE,
             &|shader, kernel| {
                 kernel.set("GROUP_SIZE", group_size);
-                let words = if self == Self::Greatest {
+                let words = if self != Self::Elements {
                     Words::Atomic
                 } else {
                     Words::for_storing(element)
@@ -214,7 +250,7 @@ impl Putting {
                 let buffer = shader.bind("output".into(), words.item(), true);
                 let store = match self {
                     Self::Elements => shader.storer(&buffer, words, element) + "(address, pair._1)",
-                    Self::Greatest => format!("atomicMax(&{buffer}[address / 4u], pair._1)"),
+                    Self::Greatest(_) => format!("atomicMax(&{buffer}[address / 4u], pair._1)"),
                 };
                 kernel.push(format!(
                     "fn place_in(pair: op_Value) -> u32 {{ return pair._0; }}\n\

@@ -11,7 +11,7 @@ use crate::kernels::{Kernel, fold_by};
 use crate::padding::{needs_padding, padded, pairs};
 use crate::planner::{Planner, Shape, Sizes};
 
-/// The fold of each window of `source`, by an `operator` that uses no index and may be given no element.
+/// The fold of each window of `source`, by an `operator` that uses no index. The caller has checked it for any empty window.
 pub(crate) fn fold(source: &Graph, slides: &[Slide], operator: &Spec) -> Built {
     let (queue, shape) = (source.queue(), source.shape());
     let overlap =
@@ -36,13 +36,13 @@ pub(crate) fn fold(source: &Graph, slides: &[Slide], operator: &Spec) -> Built {
         return folds;
     }
     let (source, operator) = match needs_padding(source, slides) {
-        true => (padded(pairs(source, None)?, slides)?, operator.masked().never_empty()),
+        true => (padded(pairs(source, None)?, slides)?, operator.masked()),
         false => (source.clone(), operator.clone()),
     };
     if overlaps_little {
         fold_as_a_view(&source, slides, &operator)
     } else {
-        fold_by_blocks(&source, slides[0], &operator)
+        fold_by_blocks(&source, slides[0], &operator.never_empty())
     }
 }
 
@@ -92,5 +92,5 @@ pub(crate) fn slid(source: &Graph, slides: &[Slide]) -> Built<Operands> {
 }
 
 fn fold_as_a_view(source: &Graph, slides: &[Slide], operator: &Spec) -> Built {
-    Call::new(slid(source, slides)?, Reducing::by(operator.clone())).output(0)
+    Call::new(slid(source, slides)?, Reducing::by(operator.never_empty())).output(0)
 }

@@ -141,13 +141,18 @@ impl Sliding {
                 Err(Obstacle::Scratch)
             }
         };
-        let cut =
-            cut_like(&space.kept, &space.largest_box(true, &check).expect("one line fits").kept);
-        check_limit("dispatches of windows", cut.count(), MAX_DISPATCHES)?;
+        let parts = if check(&space, 1).is_ok() {
+            vec![space]
+        } else {
+            let largest = space.largest_box(true, &check).expect("one line fits");
+            let cut = cut_like(&space.kept, &largest.kept);
+            check_limit("dispatches of windows", cut.count(), MAX_DISPATCHES)?;
+            let part = |(origin, kept)| Space { origin, kept, reduced: space.reduced.clone() };
+            boxes(space.origin, &space.kept, &cut).map(part).collect()
+        };
 
         let pipeline = self.pipeline(&planner, source)?;
-        for (origin, kept) in boxes(space.origin, &space.kept, &cut) {
-            let part = Space { origin, kept, reduced: space.reduced.clone() };
+        for part in parts {
             let (lowest, highest) = part.bounds(OUTPUT);
             let written = Binding::covering(&output.storage, lowest - back..highest + forth);
             dispatch(job, &pipeline, self.groups(&planner, &part), |params| {

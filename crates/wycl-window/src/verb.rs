@@ -104,7 +104,7 @@ impl Windows<'_> {
         if let Some(mask) = &self.operands.mask {
             (source, operator) = (pairs(&source, Some(mask))?, operator.masked());
         }
-        fold(&source, self.slides, &operator.never_empty())
+        fold(&source, self.slides, &operator)
     }
 
     fn quantiles(&self, quantiling: &Quantiling) -> Built {

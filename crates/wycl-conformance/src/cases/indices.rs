@@ -13,6 +13,8 @@ cases!(
     of_every_type,
     out_of_range_are_late_errors,
     of_many_long_rows_are_checked_once,
+    of_empty_slices_are_checked_too,
+    of_many_calls_keep_their_own_errors,
     go_with_masks_and_lengths,
     that_repeat_leave_the_last_value,
     change_only_their_own_places,
@@ -113,11 +115,64 @@ async fn check_both(
 async fn of_many_long_rows_are_checked_once(bench: &Bench) -> Checked {
     let (queue, mut indices) = (&bench.native, iota(1100, |n| n % 2));
     indices[777] = 2;
-    let rows =
-        queue.upload(&iota(2000, |n| n))?.view([2, 1000])?.take(queue.upload(&indices)?).axis(0);
-    ensure_error!(rows.reduce(Max).await, Error::InvalidIndex { position: 777 });
-    let keeps = queue.upload(&iota(1100, |n| n != 777))?.view([1100, 1])?;
-    ensure_eq!(rows.reduce(Sum).mask(keeps).await?, 550 * 499_500 + 549 * 1_499_500);
+    let (table, indices) =
+        (queue.upload(&iota(2000, |n| n))?.view([2, 1000])?, queue.upload(&indices)?);
+    // Under a length, any tuning checks them apart.
+    for rows in [table.take(&indices), table.take(indices.first(&queue.upload(&[1100u32])?)?)] {
+        let rows = rows.axis(0);
+        ensure_error!(rows.reduce(Max).await, Error::InvalidIndex { position: 777 });
+        let keeps = queue.upload(&iota(1100, |n| n != 777))?.view([1100, 1])?;
+        ensure_eq!(rows.reduce(Sum).mask(keeps).await?, 550 * 499_500 + 549 * 1_499_500);
+    }
+    Ok(())
+}
+
+async fn of_empty_slices_are_checked_too(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    let (good, bad) = (queue.upload(&[2u32, 0])?, queue.upload(&[2u32, 3])?);
+    let nothing = Expression::of(queue, 1.0f32);
+    for (shape, axis) in [([3, 0], 0), ([0, 3], 1)] {
+        let table = queue.zeros::<f32>(0)?.view(shape)?;
+        let take = |indices| table.take(indices).axis(axis);
+        ensure_eq!(take(&good).await?.len(), 0);
+        ensure_error!(take(&bad).await, Error::InvalidIndex { position: 1 });
+        ensure_error!(take(&bad).reduce(Sum).await, Error::InvalidIndex { position: 1 });
+        ensure_error!(
+            take(&bad).to_device()?.download().await,
+            Error::InvalidIndex { position: 1 }
+        );
+        ensure_eq!(take(&bad).mask("x < 3u").await?.len() + take(&bad).fill(0.0).await?.len(), 0);
+        let scatter = |indices| table.scatter(indices, &nothing).axis(axis);
+        ensure_eq!(scatter(&good).await?.len(), 0);
+        ensure_error!(scatter(&bad).await, Error::InvalidIndex { position: 1 });
+        ensure_error!(scatter(&bad).assume_distinct().await, Error::InvalidIndex { position: 1 });
+    }
+    Ok(())
+}
+
+/// They are more than one batch has trays for, and plans among them report by notes.
+async fn of_many_calls_keep_their_own_errors(bench: &Bench) -> Checked {
+    for queue in [&bench.native, &bench.cramped] {
+        let table = queue.upload(&iota(8, |n| 3 * n))?;
+        let bad_place = |n: u32| scrambled(n).is_multiple_of(3).then_some(n % 5);
+        let mut calls = Vec::new();
+        for n in 0..300 {
+            let indices =
+                iota(5, |place| if Some(place) == bad_place(n) { 8 } else { (n + place) % 8 });
+            calls.push((table.take(queue.upload(&indices)?), queue.zeros::<u32>(5)?, indices));
+        }
+        queue.batch(|| {
+            calls.iter().enumerate().try_for_each(|(n, (take, out, _))| match n % 7 {
+                0 => take.clone().prepare(out)?.run().map(drop),
+                _ => take.clone().write_to(out).map(drop),
+            })
+        })?;
+        for (n, (_, out, indices)) in (0..).zip(calls) {
+            let error = bad_place(n).map(|place| Error::InvalidIndex { position: place.into() });
+            let taken = Vec::from_iter(indices.iter().map(|index| 3 * index));
+            ensure_eq!(out.download().await, error.map_or(Ok(taken), Err));
+        }
+    }
     Ok(())
 }
 

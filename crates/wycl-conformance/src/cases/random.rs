@@ -3,8 +3,9 @@
 use wycl::prelude::*;
 use wycl::{Error, Random};
 
-use super::iota;
-use crate::harness::{Bench, Checked, ensure_same};
+use super::{iota, scrambled};
+use crate::harness::{Bench, Checked, Limits, ensure_same};
+use crate::reference::random::{below, drawn};
 
 cases!(
     words_are_those_of_philox,
@@ -13,6 +14,7 @@ cases!(
     normals_have_their_moments,
     permutations_are_even,
     samples_follow_their_weights,
+    samples_have_the_bits_of_the_manual,
     samples_refuse_bad_weights,
 );
 
@@ -99,6 +101,18 @@ async fn floats_are_the_same_however_they_are_cut(bench: &Bench) -> Checked {
         "streams of streams are equal"
     );
 
+    // Any tuning stores so many four at a time. Only new memory has room for all of the last four.
+    let many = iota((1 << 18) + 1, |n| random.uniform_at(n.into()));
+    let (draws, out) =
+        (random.uniform::<f32>(queue, [many.len() as u64]), queue.zeros::<f32>(1 << 19)?);
+    ensure_same(&draws.clone().await?, &many, "many")?;
+    draws.write_to(&out.slice(..many.len() as u64)?)?;
+    ensure_same(
+        &out.slice(..=many.len() as u64)?.download().await?,
+        &[many, vec![0.0]].concat(),
+        "many in a place",
+    )?;
+
     let cut = |bits: i32| {
         Vec::from_iter(expected.iter().map(|x| (x * 2f32.powi(bits)).floor() / 2f32.powi(bits)))
     };
@@ -125,12 +139,7 @@ async fn integers_fill_their_range_evenly(bench: &Bench) -> Checked {
     ensure_frequencies(&tally(2, coins.iter().map(|&x| x.into())), &[1.0; 2])?;
 
     let (least, len) = (-(3 << 61), 3u128 << 62);
-    let scaled = |n: u32| {
-        let word =
-            |part: u64| u128::from(random.block(u64::from(n / 4) | part << 62)[n as usize % 4]);
-        let offset = [2, 1, 0].into_iter().fold(0, |carry, part| (word(part) * len + carry) >> 32);
-        (offset as i128 + i128::from(least)) as i64
-    };
+    let scaled = |n: u32| (below(random, n.into(), len, 3) as i128 + i128::from(least)) as i64;
     let large = random.integers::<i64>(&bench.native, least..-least, [99]).await?;
     ensure_same(&large, &iota(99, scaled), "i64")?;
     ensure_eq!(*random.integers(queue, 5..=5i8, [2]).await?, [5, 5]);
@@ -222,6 +231,49 @@ async fn samples_follow_their_weights(bench: &Bench) -> Checked {
     Ok(())
 }
 
+async fn samples_have_the_bits_of_the_manual(bench: &Bench) -> Checked {
+    let random = Random::new(11).stream(2);
+    // Some are zero, and the others span more than 32 bits.
+    let weight = |n: u32| {
+        (scrambled(n) % 1000).saturating_sub(300) as f32
+            / 7.0
+            / (1u64 << (scrambled(!n) % 40)) as f32
+    };
+    // Blocks of both sizes, whole and cut; a walk with no search; and rows or columns that take several bindings.
+    let shapes = [
+        ([1, 1000, 1], 7),
+        ([3, 128, 1], 90),
+        ([70, 21, 1], 1),
+        ([2, 333, 9], 3),
+        ([9, 500, 1], 2),
+    ];
+    for limits in [Limits::Native, Limits::Portable, Limits::Cramped] {
+        for ([outer, len, inner], draws) in shapes {
+            let (queue, host) = (bench.queue(limits), iota(outer * len * inner, weight));
+            let weights = queue.upload(&host)?.view([outer, len, inner].map(u64::from))?;
+            let mut expected = vec![0; (outer * draws * inner) as usize];
+            for (a, c) in (0..outer * inner).map(|line| (line / inner, line % inner)) {
+                let row = iota(len, |b| f64::from(host[((a * len + b) * inner + c) as usize]));
+                let indices = (0..draws).map(|b| u64::from((a * draws + b) * inner + c));
+                let found = drawn(random, &row, indices.clone());
+                indices
+                    .zip(found)
+                    .for_each(|(index, own)| expected[index as usize] = u64::from(own));
+            }
+            let found = weights.sample(random).axis(1).draws(draws.into()).await?;
+            ensure_same(&found, &expected, &format!("{:?} on {limits:?}", weights.shape()))?;
+        }
+    }
+    let (queue, host) = (&bench.portable, iota(300, |n| f64::from(weight(n)) * 1.1e200));
+    let (out, keeps) = (queue.zeros::<u32>(50)?, queue.upload(&iota(300, |n| n % 3 > 0))?);
+    let call = queue.upload(&host)?.sample(Random::new(0)).draws(50).mask(&keeps);
+    let mut plan = call.indices::<u32>().prepare(&out)?;
+    plan.set_constant("seed", 5u64)?;
+    plan.run()?;
+    let kept = iota(300, |n| if n % 3 > 0 { host[n as usize] } else { 0.0 });
+    ensure_same(&out.download().await?, &drawn(Random::new(5), &kept, 0..50), "a plan of f64")
+}
+
 async fn samples_refuse_bad_weights(bench: &Bench) -> Checked {
     let (queue, random) = (&bench.portable, Random::new(3));
     for bad in [-1.0, f32::INFINITY, f32::NAN] {
@@ -233,6 +285,8 @@ async fn samples_refuse_bad_weights(bench: &Bench) -> Checked {
     }
     let weights = queue.upload(&[1.0f32, 0.0, 0.0, 0.0])?.view([2, 2])?;
     ensure_error!(weights.sample(random).await, Error::ZeroWeights { row: 1 });
+    ensure_error!(weights.sample(random).draws(0).await, Error::ZeroWeights { row: 1 });
+    ensure_eq!(weights.slice(0, ..0)?.sample(random).await?.shape(), [0, 1]);
     ensure_eq!(*weights.first(&queue.upload(&[1u32])?)?.sample(random).await?, [0]);
     ensure_error!(weights.slice(1, ..0)?.sample(random).await, Error::InvalidArgument { .. });
     ensure_error!(weights.sample(random).axis(2).await, Error::InvalidAxis { .. });

@@ -29,7 +29,7 @@ async fn check_sides<T: Scalar>(queue: &Queue, lens: &[usize]) -> Checked {
         let order = |a: &T, b: &T| if is_descending { compare(b, a) } else { compare(a, b) };
         let (mut keys, mut needles) =
             (data.draw::<T>(len, rng), Data::FewValued.draw::<T>(60, rng));
-        needles.extend(keys.iter().take(400).chain(&Data::Random.draw(60, rng)));
+        needles.extend(keys.iter().take(1000).chain(&Data::Random.draw(60, rng)));
         keys.sort_by(order);
         // What lies past the length is out of order.
         let (count, room) = (
@@ -58,7 +58,12 @@ async fn find_both_sides(bench: &Bench) -> Checked {
     check_sides::<i64>(&bench.native, &[1500, 4090]).await?;
     check_sides::<u8>(&bench.cramped, &[1025, 3000]).await?;
 
-    let queue = &bench.native;
+    // Any tuning builds a tree for so many needles.
+    let (queue, needles) = (&bench.native, iota(1 << 18, |n| scrambled(n) % 9000));
+    let places = queue.upload(&iota(4000, |n| 2 * n))?.search(queue.upload(&needles)?).await?;
+    let expected = Vec::from_iter(needles.iter().map(|&x| u64::from(x.div_ceil(2).min(4000))));
+    ensure_same(&places, &expected, "many needles")?;
+
     let sorted = queue.upload(&[
         (1u8, 9.0f64, 4u32),
         (1, 2.0, 0),
@@ -147,6 +152,12 @@ async fn give_members_and_offsets(bench: &Bench) -> Checked {
 }
 
 async fn carry_repeats(bench: &Bench) -> Checked {
+    // Any tuning shares out so many copies by tiles.
+    let (queue, counts) = (&bench.native, iota(1000, |n| scrambled(n) % 700));
+    let copies = queue.upload(&iota(1000, |n| n))?.repeat(queue.upload(&counts)?, 1 << 19).await?;
+    let expected = (0..).zip(counts).flat_map(|(n, count)| std::iter::repeat_n(n, count as usize));
+    ensure_same(&copies, &Vec::from_iter(expected), "many copies")?;
+
     let rng = &mut Rng::with_seed(5);
     let skews: [fn(&mut Rng) -> u32; 4] = [
         |rng| rng.u32(..4),

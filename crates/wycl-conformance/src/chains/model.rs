@@ -18,8 +18,15 @@ impl Faults {
     pub(super) const LENGTH: Self = Self(4);
     pub(super) const INDEX: Self = Self(8);
     pub(super) const TOO_MANY: Self = Self(16);
-    const NAMES: [&str; 5] =
-        ["InvalidKey", "InvalidOffsets", "LengthPastCapacity", "InvalidIndex", "TooManyResults"];
+    pub(super) const WEIGHTS: Self = Self(32);
+    const NAMES: [&str; 6] = [
+        "InvalidKey",
+        "InvalidOffsets",
+        "LengthPastCapacity",
+        "InvalidIndex",
+        "TooManyResults",
+        "InvalidWeight or ZeroWeights",
+    ];
 
     pub(super) fn any(self) -> bool {
         self.0 != 0
@@ -36,6 +43,7 @@ impl Faults {
             Error::LengthPastCapacity => Self::LENGTH,
             Error::InvalidIndex { .. } => Self::INDEX,
             Error::TooManyResults { .. } => Self::TOO_MANY,
+            Error::InvalidWeight { .. } | Error::ZeroWeights { .. } => Self::WEIGHTS,
             _ => return false,
         };
         self.0 & fault.0 != 0

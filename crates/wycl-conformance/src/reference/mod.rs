@@ -3,6 +3,7 @@
 mod lines;
 mod number;
 pub(crate) mod order;
+pub(crate) mod random;
 mod rounding;
 mod rule;
 

@@ -38,7 +38,7 @@ impl PartialEq for Folding {
         match (self, other) {
             (Self::Named(a), Self::Named(b)) => a.address() == b.address(),
             (Self::Closure(a, x), Self::Closure(b, y)) => {
-                (&a.body, &a.functions, x) == (&b.body, &b.functions, y)
+                (&*a.body, &*a.functions, x) == (&*b.body, &*b.functions, y)
             }
             _ => false,
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wycl_runtime::internal::{END, ElementType, Handle, Reach, ValueKind};
+use wycl_runtime::internal::{END, ElementType, Handle, Reach, Text, ValueKind};
 use wycl_runtime::{Result, Value as _};
 
 use super::accessors::AccessorUse;
@@ -26,7 +26,7 @@ pub(crate) struct Setting {
 /// A kernel as WGSL.
 pub(crate) struct KernelProgram {
     pub(crate) body: Arc<str>,
-    pub(crate) functions: Arc<str>,
+    pub(crate) functions: Text,
     pub(crate) values: Vec<ValueUse>,
     /// One for each handle.
     pub(crate) reaches: Vec<Arc<Reach>>,
@@ -137,7 +137,8 @@ impl Lowering {
             let fence = if self.kernel.fences_buffers { "storageBarrier(); " } else { "" };
             functions += &format!("fn {BARRIER}() {{ {fence}workgroupBarrier(); }}\n");
         }
-        let [body, functions] = [body, functions].map(|text| self.settle_panics(&text).into());
+        let [body, functions] = [body, functions].map(|text| self.settle_panics(&text));
+        let (body, functions) = (body.into(), Text::of(&functions));
         let longest = longest_trusted(self.kernel.dimensions);
         let KernelState { accessors, aliases, algorithms, uses_sub_groups, assumptions, .. } =
             self.kernel;

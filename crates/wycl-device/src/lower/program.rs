@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
-use wycl_runtime::internal::{Handle, Kind, Packing, ValueType};
+use wycl_runtime::internal::{Handle, Kind, Packing, Text, ValueType};
 use wycl_runtime::{Result, Value as _};
 
 use super::accessors::AccessorUse;
@@ -33,9 +33,9 @@ pub(crate) const ROLES: [Role; 6] = [
 
 /// A closure as WGSL.
 pub(crate) struct Program {
-    pub(crate) body: String,
+    pub(crate) body: Text,
     /// The first line is a comment with the role's name.
-    pub(crate) functions: String,
+    pub(crate) functions: Text,
     pub(crate) values: Vec<ValueUse>,
     pub(crate) tables: Vec<TableUse>,
     pub(super) can_panic: bool,
@@ -218,7 +218,7 @@ impl Lowering {
                 body.insert_str(0, &format!("{table}_shape[{axis}] = {constant}[{axis}];\n"))
             });
         }
-        let [body, functions] = [body, functions].map(|text| self.settle_panics(&text));
+        let [body, functions] = [body, functions].map(|text| Text::of(&self.settle_panics(&text)));
         Ok(Program {
             body,
             functions,

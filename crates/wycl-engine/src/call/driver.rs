@@ -1,14 +1,13 @@
 //! Turns the graph under a call into one job: maps are fused, and calls write to scratch memory.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use wycl_runtime::internal::{
-    Arguments, Change, Copying, Job, Length, Mistake, Origin, RawArray, RawBuffer, RawView,
-    ScalarType, Storage, blaming, check_limit, element_count, is_slowest, loses_length, sort_few,
+    Change, Copying, Job, Length, Mistake, Origin, RawArray, RawBuffer, RawView, ScalarType,
+    Storage, blaming, check_limit, element_count, is_slowest, loses_length, sort_few,
 };
 use wycl_runtime::{Element, Error, Order, Queue, Result};
 
@@ -46,19 +45,24 @@ impl<'a> Task<'a> {
         }
     }
 
-    fn of(sources: impl IntoIterator<Item = &'a Graph>) -> Vec<Self> {
-        let mut nodes = Vec::from_iter(sources.into_iter().filter_map(Graph::node));
-        // The deepest comes first, so that few results wait for it.
-        sort_few(&mut nodes, |node| Reverse(node.depth));
-        nodes.into_iter().map(|node| Self::Node(node)).collect()
+    /// Puts the tasks that it needs on a `stack`.
+    fn push_needs(self, stack: &mut Vec<(Self, bool)>) {
+        let (first, mut push) =
+            (stack.len(), |node: &'a Arc<Node>| stack.push((Self::Node(node), false)));
+        match self {
+            Self::Node(Node { step: Step::Output(call, _), .. }) => {
+                stack.push((Self::Call(call), false))
+            }
+            Self::Node(node) => node.visit_parts(&mut push),
+            Self::Call(call) => call.running().all().filter_map(Graph::node).for_each(push),
+        }
+        // The deepest is done first, so that few results wait for it.
+        stack[first..].reverse();
+        sort_few(&mut stack[first..], |(task, _)| task.depth());
     }
 
-    fn needs(self) -> Vec<Self> {
-        match self {
-            Self::Node(Node { step: Step::Output(call, _), .. }) => vec![Self::Call(call)],
-            Self::Node(node) => Self::of(node.parts()),
-            Self::Call(call) => Self::of(call.running().all()),
-        }
+    fn depth(self) -> u32 {
+        if let Self::Node(node) = self { node.depth } else { 0 }
     }
 
     /// Whether it has elements that may not count.
@@ -107,7 +111,7 @@ impl Driver {
 
     /// Appends all that the `last` calls need, none of which is needed itself.
     pub(super) fn prepare(&mut self, last: &[Arc<Call>]) -> Built<()> {
-        let order = self.in_order(Task::of(last.iter().flat_map(|call| call.running().all())))?;
+        let order = self.in_order(last)?;
         self.may_excuse =
             last.iter().map(Task::Call).chain(order.iter().copied()).any(Task::may_excuse);
         for task in order {
@@ -120,10 +124,11 @@ impl Driver {
         Ok(())
     }
 
-    /// The `wanted` tasks and all that they need, each after those that it needs itself. It counts their readers too.
-    fn in_order<'a>(&mut self, wanted: Vec<Task<'a>>) -> Result<Vec<Task<'a>>> {
-        let waiting = |tasks: Vec<Task<'a>>| tasks.into_iter().rev().map(|need| (need, false));
-        let (mut stack, mut order) = (Vec::from_iter(waiting(wanted)), Vec::new());
+    /// The tasks that the `last` calls need, each after those that it needs itself. It counts their readers too.
+    fn in_order<'a>(&mut self, last: &'a [Arc<Call>]) -> Result<Vec<Task<'a>>> {
+        let (mut stack, mut order) = (Vec::new(), Vec::new());
+        last.iter().rev().for_each(|call| Task::Call(call).push_needs(&mut stack));
+        sort_few(&mut stack, |(task, _)| task.depth());
         while let Some((task, has_its_needs)) = stack.pop() {
             if has_its_needs {
                 order.push(task);
@@ -134,7 +139,7 @@ impl Driver {
             if done.readers == 1 {
                 check_limit("steps under one ending", self.done.len() as u64, MAX_STEPS)?;
                 stack.push((task, true));
-                stack.extend(waiting(task.needs()));
+                task.push_needs(&mut stack);
             }
         }
         Ok(order)
@@ -170,6 +175,15 @@ impl Driver {
             source.length = Some(self.lengths[&key].along(*axis));
         }
         Ok(Ready { source, leases: vec![] })
+    }
+
+    fn take_all<'a>(&mut self, sources: impl Iterator<Item = &'a Graph>) -> Result<Vec<Ready>> {
+        // Room for four would be too large for the allocator's quickest way.
+        let mut all = Vec::with_capacity(sources.size_hint().0);
+        for source in sources {
+            all.push(self.take(source)?);
+        }
+        Ok(all)
     }
 
     pub(super) fn release(&mut self, leases: Leases) {
@@ -279,7 +293,7 @@ impl Driver {
             leases.extend(own);
         }
         self.job.announce_faults(code.faults());
-        let mut inputs = inputs.iter().map(|input| self.take(input)).collect::<Result<Vec<_>>>()?;
+        let mut inputs = self.take_all(inputs.iter())?;
         let aligned =
             inputs.iter().map(|input| (&input.source, shape.len() - input.source.shape.len()));
         let length = self.common_length(aligned)?;
@@ -339,21 +353,21 @@ impl Driver {
         let operands = call.running();
         self.job.origin = operands.origin;
         blaming(operands.origin, || {
-            let mut all =
-                operands.sources().map(|source| self.take(source)).collect::<Result<Vec<_>>>()?;
+            let mut all = self.take_all(operands.sources())?;
             let length = self
                 .common_length(all.iter().map(|ready| &ready.source).zip(operands.first_axes()))?;
             let shape = operands.source.shape();
-            for (Ready { source, .. }, first) in all.iter_mut().zip(operands.first_axes()) {
-                source.length = length.as_ref().and_then(|length| {
-                    let axis = length.axis.checked_sub(first)?;
-                    (*source.shape.get(axis)? == shape[length.axis]).then(|| length.along(axis))
-                });
+            if let Some(length) = &length {
+                for (Ready { source, .. }, first) in all.iter_mut().zip(operands.first_axes()) {
+                    let spans = |axis: &usize| source.shape.get(*axis) == Some(&shape[length.axis]);
+                    source.length =
+                        length.axis.checked_sub(first).filter(spans).map(|axis| length.along(axis));
+                }
             }
             let has_segments = operands.grouping.offsets().is_some();
             let room = Room::for_calls(self.job.queue(), length.is_some(), has_segments);
-            let (together, others) =
-                all.split_at_mut(operands.sources().count() - operands.others.len());
+            let first_other = all.len() - operands.others.len();
+            let (together, others) = all.split_at_mut(first_other);
             for sources in [together].into_iter().chain(others.chunks_mut(1)) {
                 self.fit(sources, room, shape)?;
             }
@@ -480,8 +494,6 @@ fn in_a_buffer(source: &RawSource) -> Option<RawBuffer> {
 /// Lets a plan set the constants of `sources`, even if no dispatch reads them.
 fn declare_idle<'a>(job: &mut Job, sources: impl IntoIterator<Item = &'a RawSource>) {
     for stage in sources.into_iter().flat_map(RawSource::stages) {
-        let mut arguments = Arguments::default();
-        stage.code.environment.append_constants(&mut arguments);
-        job.declare_idle(arguments);
+        stage.code.environment.declare_idle(job);
     }
 }

@@ -95,9 +95,11 @@ impl Call {
     /// The job that writes to new row-major memory, and that memory. If it `is_kept` it is as users see it on the device.
     pub fn job_with_outputs(self: &Arc<Self>, is_kept: bool) -> Built<(Job, Vec<RawArray>)> {
         let call = self.settled()?.0;
-        if let Some(stores) = call.stores() {
-            return several::job_with_outputs(stores, is_kept);
-        }
+        let call = match call.stores() {
+            Some([lone]) => lone,
+            Some(stores) => return several::job_with_outputs(stores, is_kept),
+            None => call,
+        };
         let (mut driver, inputs) = Driver::up_to(call)?;
         call.write_anew(&mut driver, inputs, is_kept).map(|arrays| (driver.job, arrays))
     }

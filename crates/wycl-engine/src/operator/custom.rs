@@ -2,7 +2,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use wycl_runtime::internal::{ElementType, Environment, check_limit, has_loops, mentions};
+use wycl_runtime::internal::{ElementType, Environment, Text, check_limit, has_loops, mentions};
 use wycl_runtime::{Element, Error, Result};
 
 use super::spec::{Bodies, Body, Parts, Spec, TAKEN_NAMES, WhenEmpty};
@@ -284,8 +284,8 @@ fn completed(described: &Parts) -> Result<Spec> {
     let mut lifts = [&given.lift, &given.lift_four].into_iter().flatten();
     parts.uses_index = lifts.any(|body| mentions(body, "index") || mentions(body, "step"));
     let folds = [&given.lift, &given.lift_four, &given.combine].into_iter().flatten();
-    let mut texts = folds.map(|body| &**body).chain(described.environment.function_texts());
-    parts.has_loops = texts.any(has_loops);
+    parts.has_loops = folds.into_iter().any(|body| has_loops(body))
+        || described.environment.texts().iter().any(Text::has_loops);
     parts.has_open_loops = described.environment.is_users()
         && (parts.has_loops || given.finish.as_deref().is_some_and(has_loops));
     parts.bodies.lift.get_or_insert("value".into());

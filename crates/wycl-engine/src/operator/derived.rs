@@ -1,6 +1,6 @@
 //! The operators that algorithms make of a user's, for their other passes.
 
-use wycl_runtime::internal::{ElementType, Environment};
+use wycl_runtime::internal::{ElementType, Environment, static_text};
 use wycl_runtime::{Element, Result};
 
 use super::spec::{Bodies, Parts, Spec, WhenEmpty};
@@ -175,7 +175,7 @@ impl Spec {
     pub(super) fn with_optional_accumulator(&self) -> Self {
         let mut parts = self.forwarding();
         parts.accumulator = ElementType::tuple([bool::element_type().widened(), parts.accumulator]);
-        parts.environment.functions(wycl_shaders::operators::OPTIONAL);
+        parts.environment.functions(static_text!(wycl_shaders::operators::OPTIONAL));
         parts.bodies = Bodies {
             lift: Some("Acc(true, m0_lift(value, index))".into()),
             lift_four: Some("Acc(true, m0_lift_four(values, index, step))".into()),

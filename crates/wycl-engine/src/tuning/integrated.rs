@@ -12,6 +12,8 @@ const CORES: u64 = 16;
 impl Tuning {
     /// No such GPU has run any of these. `wycl bench` compares them with the others.
     pub const INTEGRATED: Self = Self {
+        // Reasoned, not measured: an eighth.
+        dispatch_elements: 1 << 15,
         keyed: KeyedTuning {
             // Reasoned, not measured: as many as PlayCanvas holds.
             words_in_flight: 8,

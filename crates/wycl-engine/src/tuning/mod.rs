@@ -39,6 +39,8 @@ pub struct Tuning {
     /// With none, no workgroup ever waits for another.
     #[cfg(not(target_family = "wasm"))]
     pub look_back: Option<LookBackTuning>,
+    /// A pass over so many elements takes about as long as one more dispatch costs.
+    pub dispatch_elements: u64,
     pub group_size: u32,
     /// The same for long rows that are read 16 bytes at a time.
     pub packed_group_size: u32,

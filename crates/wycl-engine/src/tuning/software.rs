@@ -48,6 +48,8 @@ impl Tuning {
             search_groups: 64,
             search_piece_len: 8192,
         },
+        // Reasoned, not measured.
+        dispatch_elements: 1 << 10,
         group_size: 16,
         // Lowered to one SIMD vector, which reads memory in order and sums 8% to 28% faster.
         packed_group_size: 16,

@@ -57,9 +57,14 @@ impl Composition for Search {
         if self.checks_order {
             table = table.checked(operands.origin)?;
         }
-        let mut places = table
-            .expecting(needles.count())?
-            .places(needles, if self.is_right { Side::Right } else { Side::Left })?;
+        let (table, side) = (
+            table.expecting(needles.count())?,
+            if self.is_right { Side::Right } else { Side::Left },
+        );
+        if operands.mask.is_none() && self.indices != ScalarType::I32 {
+            return Ok(vec![table.places(needles, side, self.indices)?]);
+        }
+        let mut places = table.places(needles, side, ScalarType::U32)?;
         if let Some(mask) = &operands.mask {
             places = places
                 .formula("select(0xffffffffu, x, keeps)", ScalarType::U32)

@@ -9,7 +9,7 @@ use crate::gpu::{Arguments, Constant, Job, MAX_CONSTANT_BYTES, Storage};
 use crate::raw::{RawBuffer, RawView, Runtime};
 use crate::raw_array::RawArray;
 use crate::wgsl::{
-    RESERVED_PREFIX, Scope, Shader, arithmetic_for, check_name, error_at, find_indexing,
+    RESERVED_PREFIX, Scope, Shader, Text, arithmetic_for, check_name, error_at, find_indexing,
     is_only_indexed, mentions,
 };
 use crate::{Element, Error, Queue, Result};
@@ -25,11 +25,11 @@ pub struct Environment {
     /// The name and the one element of each reduction variable.
     pub(super) results: Vec<(String, RawView)>,
     constants: Vec<Arc<Constant>>,
-    functions: Vec<Arc<str>>,
+    functions: Vec<Text>,
     /// Names for types, which generated WGSL uses.
     aliases: Vec<(&'static str, ElementType)>,
     /// Other WGSL in its scope, which something else declares and hashes.
-    predicates: Vec<Arc<str>>,
+    predicates: Vec<Text>,
     built_in: &'static [&'static str],
     /// Each name that is taken, and the suffixes with which it is taken too.
     names: Vec<(String, &'static [&'static str])>,
@@ -39,6 +39,8 @@ pub struct Environment {
     library: Option<fn(&str) -> String>,
     /// Whether an accessor's `_load` takes whole items from its buffer, wherever the layout allows that.
     pub loads_whole_items: bool,
+    /// Whether wycl has chosen all of its names, so that they need no check.
+    pub has_own_names: bool,
     /// Whether the WGSL takes an `f64` for its own `f64`.
     pub has_native_f64: bool,
 }
@@ -81,6 +83,9 @@ impl Environment {
 
     /// Takes `name`, and `name` with each of `suffixes`.
     pub fn claim(&mut self, name: &str, suffixes: &'static [&'static str]) -> Result<()> {
+        if self.has_own_names {
+            return Ok(());
+        }
         let taken = self.names.iter().map(|(taken, suffixes)| (&**taken, *suffixes));
         let rivals = taken.chain(self.built_in.iter().map(|taken| (*taken, &[][..])));
         let may_clash = |(taken, _): &(&str, _)| taken.starts_with(name) || name.starts_with(taken);
@@ -189,13 +194,8 @@ impl Environment {
     }
 
     /// Adds module-scope WGSL.
-    pub fn functions(&mut self, wgsl: &str) {
+    pub fn functions(&mut self, wgsl: impl Into<Text>) {
         self.functions.push(wgsl.into());
-    }
-
-    /// The same with no copy.
-    pub fn shared_functions(&mut self, wgsl: &Arc<str>) {
-        self.functions.push(Arc::clone(wgsl));
     }
 
     /// Lets a kernel's WGSL call the type of `element` by `name`.
@@ -209,6 +209,11 @@ impl Environment {
     }
 
     /// What [`Environment::functions`] added.
+    pub fn texts(&self) -> &[Text] {
+        &self.functions
+    }
+
+    /// The same as strings.
     pub fn function_texts(&self) -> impl Iterator<Item = &str> {
         self.functions.iter().map(|text| &**text)
     }
@@ -245,6 +250,8 @@ impl Environment {
     pub(super) fn accessor(&mut self, name: &str, memory: Memory, access: Access) -> Result<()> {
         let added = Accessor { name: name.into(), memory, access, is_own: false, typed: None };
         self.claim(name, added.suffixes())?;
+        // Most maps have one, and room for four would be too large for the allocator's quickest way.
+        self.accessors.reserve_exact(usize::from(self.accessors.is_empty()));
         self.accessors.push(added);
         Ok(())
     }
@@ -421,6 +428,7 @@ impl Environment {
     pub fn bind(&self, body: (&str, &str), arguments: &mut Arguments) -> Result<()> {
         for accessor in &self.accessors {
             if accessor.typed.is_none()
+                && !accessor.is_own
                 && let Some((obstacle, advice)) = accessor.obstacle_to_indexing(self.has_native_f64)
                 && let Some((label, text, offset)) = self.indexing(accessor, body)
             {
@@ -444,6 +452,12 @@ impl Environment {
         self.constants.iter().map(|constant| {
             (constant.in_wgsl(), constant.element.scalars_in_order(&constant.bytes))
         })
+    }
+
+    /// Lets a plan of `job` set the constants, even if no dispatch has them.
+    pub fn declare_idle(&self, job: &mut Job) {
+        let settable = self.constants.iter().filter(|constant| constant.is_users);
+        job.idle_constants.extend(settable.map(|constant| (Arc::clone(constant), 0)));
     }
 
     /// Appends the constants' values.

@@ -74,28 +74,34 @@ impl Params {
     /// The bytes of the kernel's `wycl_params`.
     pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u8>> {
         let len = interface.params.last().map_or(0, |(_, place)| place.end);
-        let (mut bytes, mut next) = (Vec::with_capacity((4 * len).next_multiple_of(16)), 0);
+        let padded = (4 * len).next_multiple_of(16);
+        let (mut bytes, mut next) = (Vec::with_capacity(padded), 0);
         for ((name, place), known) in interface.params.iter().zip(&interface.known_names) {
-            // A name is a literal, so one at the address that matched last time needs no comparing.
-            let is_it = |&n: &usize| {
-                let (given, words) = &self.names[n];
-                let is_known = || given.as_ptr().addr() == known.load(Ordering::Relaxed);
+            // They are mostly given in the kernel's order. A name is a literal, so one at the address that matched last
+            // time needs no comparing.
+            let fits = |(given, words): &(&str, Range<usize>)| {
                 (given.len(), words.len()) == (name.len(), place.len())
-                    && (is_known() || given == name)
             };
-            // They are mostly given in the kernel's order, so each search starts after the last.
-            let given = (next..self.names.len()).find(is_it).or_else(|| (0..next).find(is_it));
-            let n = given.ok_or_else(|| mismatch("is given no parameter", name))?;
-            known.store(self.names[n].0.as_ptr().addr(), Ordering::Relaxed);
+            let is_known = |own: &(&str, _)| own.0.as_ptr().addr() == known.load(Ordering::Relaxed);
+            if !self.names.get(next).is_some_and(|own| is_known(own) && fits(own)) {
+                let is_it = |&n: &usize| {
+                    let own = &self.names[n];
+                    fits(own) && (is_known(own) || own.0 == *name)
+                };
+                let given = (next..self.names.len()).find(is_it).or_else(|| (0..next).find(is_it));
+                next = given.ok_or_else(|| mismatch("is given no parameter", name))?;
+                known.store(self.names[next].0.as_ptr().addr(), Ordering::Relaxed);
+            }
             if bytes.len() < 4 * place.start {
                 bytes.resize(4 * place.start, 0);
             }
-            match &self.values[self.names[n].1.clone()] {
+            match &self.values[self.names[next].1.clone()] {
                 [word] => bytes.extend_from_slice(&word.to_ne_bytes()),
                 words => bytes.extend_from_slice(bytemuck::cast_slice(words)),
             }
-            next = n + 1;
+            next += 1;
         }
+        bytes.resize(padded, 0);
         Ok(bytes)
     }
 }
@@ -148,14 +154,20 @@ impl Arguments {
 
     /// Gives the next constant, which is made of `u32`s.
     pub fn push_words(&mut self, words: &[u32]) {
-        self.constants.extend_from_slice(bytemuck::cast_slice(words));
+        self.push_bytes(bytemuck::cast_slice(words));
+    }
+
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        // This is mostly room for all of them.
+        self.constants.reserve(if self.constants.is_empty() { 128 } else { 0 });
+        self.constants.extend_from_slice(bytes);
     }
 
     pub(crate) fn push_constant(&mut self, constant: &Arc<Constant>) {
         if constant.is_users {
             self.settable.push((Arc::clone(constant), self.constants.len()));
         }
-        self.constants.extend(&constant.bytes);
+        self.push_bytes(&constant.bytes);
     }
 
     /// Gives `binding` to the buffer that the kernel declares as `name`, or to that slot of

@@ -363,7 +363,8 @@ impl Context {
             || journal.recorded.is_due(self.max_notes())
             || (waiting > 0 && (cfg!(target_family = "wasm") || journal.is_in_doubt()));
         drop(journal);
-        let emptying = is_needed.then(|| self.empty_log(batch.trays, waiting + batch.notes)).transpose();
+        let emptying =
+            is_needed.then(|| self.empty_log(batch.trays, waiting + batch.notes)).transpose();
 
         let (mut journal, mut log) = (self.journal(), None);
         let outcome = emptying.map(|emptying| {

@@ -61,7 +61,10 @@ impl Job {
     /// Appends the dispatches that set every byte of the elements of `to` to zero.
     pub fn clear(&mut self, to: &RawBuffer) -> Result<()> {
         if to.is_dense() {
-            self.fill(&to.bytes(), &[0])
+            // Whole vectors take one dispatch.
+            let (bytes, end) = (to.bytes(), to.offset + to.span());
+            let spare = to.storage.spare_after(end).min(end.next_multiple_of(16) - end);
+            self.fill(&RawBuffer { len: bytes.len + spare, ..bytes }, &[0])
         } else {
             self.fill(to, &vec![0; to.element.size as usize])
         }

@@ -49,7 +49,7 @@ pub struct Job {
     /// If it is to end with a plan's stamp, that plan's number and the notes of its other work.
     pub(super) stamp: Option<(u32, u32)>,
     /// Users' constants that no dispatch has, since there is nothing to do.
-    idle_constants: Vec<(Arc<Constant>, usize)>,
+    pub(crate) idle_constants: Vec<(Arc<Constant>, usize)>,
     /// Its pipelines that the driver has yet to compile, and where each comes from.
     #[cfg(not(target_family = "wasm"))]
     pub(super) unlinked: Vec<(Arc<Pipeline>, Option<Origin>)>,
@@ -141,10 +141,9 @@ impl Job {
             arguments.bind(FAULTS_SLOT, self.queue.context.faults()?);
         }
         let bindings = arguments.take_bindings(&pipeline.interface)?;
-        let mut uniforms = [params.laid_out(&pipeline.interface)?, arguments.constants];
-        uniforms
-            .iter_mut()
-            .for_each(|bytes| bytes.resize(bytes.len().max(1).next_multiple_of(16), 0));
+        let mut constants = arguments.constants;
+        constants.resize(constants.len().max(1).next_multiple_of(16), 0);
+        let uniforms = [params.laid_out(&pipeline.interface)?, constants];
         self.verdict.merge(&pipeline.verdict);
         bindings.iter().for_each(|binding| self.verdict.merge(&binding.storage.memory.allocation));
         arguments.touches.into_iter().for_each(|touch| self.touch(touch));

@@ -116,7 +116,8 @@ impl Journal {
             let error = (verdict.known().and_then(Result::err).map(|error| Arc::new(error.into())))
                 .or_else(|| is_exposed.then(|| effect.inherited(length)).flatten())
                 .or_else(|| {
-                    tray.first().or(own.first())
+                    tray.first()
+                        .or(own.first())
                         .and_then(fault)
                         .or(refusal.cloned().map(Mistake::from))
                         .map(Arc::new)
@@ -171,7 +172,9 @@ impl Context {
         let sent = sent.map_or_else(|error| Some(Err(error)), |sent| sent.verdict.known())?;
         first.calls.iter().try_for_each(|call| call.verdict.known().map(drop))?;
         let notes = match (sent, &first.log) {
-            (Ok(()), Some((readback, _))) => self.peek(readback, |bytes| Notes::parse(bytes, self.first_note()))?,
+            (Ok(()), Some((readback, _))) => {
+                self.peek(readback, |bytes| Notes::parse(bytes, self.first_note()))?
+            }
             (sent, _) => sent.map(|()| Notes::default()),
         };
 

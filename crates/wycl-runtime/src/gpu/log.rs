@@ -106,7 +106,9 @@ pub(super) fn tray_start(n: u64) -> u32 {
 impl Context {
     fn log_bytes(&self) -> u64 {
         let limits = &self.capabilities;
-        (MAX_BYTES + MAX_TRAYS * HEAD_BYTES).min(limits.max_binding_bytes).min(limits.max_buffer_bytes)
+        (MAX_BYTES + MAX_TRAYS * HEAD_BYTES)
+            .min(limits.max_binding_bytes)
+            .min(limits.max_buffer_bytes)
     }
 
     /// The most trays of one batch.
@@ -172,7 +174,8 @@ impl Context {
         let (staging, len) = (self.staging_at_once(room)?, if notes > 0 { room } else { used });
         let (readback, mapping) = Readback::new(staging, 0..len as usize);
         let copy = Step::copy(&storage.memory, 0..len, &readback.staging, 0);
-        let reset = Step::copy(&zeros.memory, HEAD_BYTES - 4..used, &storage.memory, HEAD_BYTES - 4);
+        let reset =
+            Step::copy(&zeros.memory, HEAD_BYTES - 4..used, &storage.memory, HEAD_BYTES - 4);
         Ok(([copy, reset], readback, mapping))
     }
 }

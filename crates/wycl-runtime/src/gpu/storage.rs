@@ -97,6 +97,11 @@ impl Storage {
         self.memory.size & !3
     }
 
+    /// The bytes from `end` on that anyone may write, since they are the unknown rest of pooled memory.
+    pub fn spare_after(&self, end: u64) -> u64 {
+        if self.pool.is_some() && end == self.len { self.capacity() - end } else { 0 }
+    }
+
     /// Whether both are the same buffer.
     pub fn aliases(&self, other: &Self) -> bool {
         self.memory.id == other.memory.id

@@ -9,7 +9,7 @@ use foldhash::fast::FixedState;
 use super::effect::History;
 use super::{Context, Copies, Job, Storage, Verdict, lock};
 use crate::backend::Handle;
-use crate::cache::key_bytes;
+use crate::cache::Key;
 use crate::element::ElementType;
 use crate::raw::RawBuffer;
 use crate::{Element, Error, Queue, Result};
@@ -77,7 +77,7 @@ impl ForeignBuffer {
 
 impl Context {
     fn wrap(&self, identity: impl Hash, handle: Handle, size: u64, copies: Copies) -> Arc<Storage> {
-        let (identity, mut wrapped) = (key_bytes(identity), lock(&self.wrapped));
+        let (identity, mut wrapped) = (Key::of(identity).0.clone(), lock(&self.wrapped));
         let known = wrapped.0.get(&identity).and_then(Weak::upgrade);
         let memory = known.as_ref().and_then(|history| history.shared.get().cloned());
         let memory =
@@ -106,7 +106,7 @@ impl RawBuffer {
             job.fill(&bytes.slice(storage.len..)?, &[0])?;
             job.run()?;
         }
-        lock(&queue.context.wrapped).insert(key_bytes(identity), storage);
+        lock(&queue.context.wrapped).insert(Key::of(identity).0.clone(), storage);
         queue.context.journal().review(&storage.history);
         Ok(())
     }

@@ -45,11 +45,7 @@ pub(crate) fn fault(kind: u32, word: u32) -> Option<Error> {
 }
 
 /// A bit for each kind of fault that `text` reports.
-pub fn faults_in(text: &str) -> u32 {
-    // This search is several times as fast as that of `split`.
-    if !text.contains(START) {
-        return 0;
-    }
+pub(super) fn faults_in(text: &str) -> u32 {
     let kind_at = |rest: &str| FAULTS.iter().position(|(name, _)| rest.starts_with(name));
     text.split(START).skip(1).filter_map(kind_at).fold(0, |kinds, kind| kinds | 1 << kind)
 }
@@ -105,7 +101,8 @@ impl Shader {
         let words = self.bind(FAULTS_SLOT.into(), Words::Atomic.item(), true);
         let mut kinds = 0;
         for (kind, (name, _)) in FAULTS.iter().enumerate() {
-            let (name, word) = ([START, name].concat(), format!("&{words}[wycl_params.grid.tray + {kind}u]"));
+            let (name, word) =
+                ([START, name].concat(), format!("&{words}[wycl_params.grid.tray + {kind}u]"));
             if self.text.contains(&name) {
                 kinds |= 1 << kind;
                 // After a branch on what it has loaded, FXC may try to unroll the loops around, and fail.

@@ -24,6 +24,7 @@ mod scope;
 mod shader;
 mod source_map;
 mod specialise;
+mod text;
 mod texture;
 mod types;
 mod unroll;
@@ -35,8 +36,8 @@ pub(crate) use collectives::{Collectives, MISSED_BARRIER};
 pub use cost::cost_of;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use edits::Edits;
+pub use faults::raising;
 pub(crate) use faults::{FAULTS, FAULTS_SLOT, fault};
-pub use faults::{faults_in, raising};
 pub(crate) use guards::guard;
 pub(crate) use interface::{Interface, Slot};
 #[cfg(not(target_family = "wasm"))]
@@ -49,6 +50,7 @@ pub(crate) use scope::RESERVED_PREFIX;
 pub use scope::{Scope, check_name};
 pub use shader::Shader;
 pub(crate) use source_map::error_at;
+pub use text::Text;
 
 /// The error for a name on which wycl's Rust and its WGSL disagree.
 pub(crate) fn mismatch(complaint: &str, name: &str) -> crate::Error {

@@ -1,4 +1,4 @@
-//! Takes, scatters, searches, repeats and joins.
+//! Takes, shifts, scatters, searches, repeats and joins.
 
 use wycl::Result;
 use wycl::prelude::*;
@@ -9,7 +9,7 @@ use super::{Output, Verb};
 use crate::chains::dice::Dice;
 use crate::chains::draw::{Contents, Draw, Use};
 use crate::chains::ending::{Ended, Target};
-use crate::chains::kind::{Kind, NO_INDEX, Value};
+use crate::chains::kind::{Kind, NO_INDEX, Value, Whole};
 use crate::chains::model::{Elements, Faults, Reader};
 use crate::chains::operand::{Area, Input, Length, Stored};
 
@@ -83,6 +83,46 @@ impl Verb for Take {
         typed!(self.0.table.kind, T => {
             let call = target.memory.view::<T>(&self.0.table)?.take(target.memory.source::<u32>(&self.0.indices)?);
             end!(masked!(call.axis(0), target, self.0.mask), target, target.view::<T>(0)?)
+        })
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Shift {
+    source: Input,
+    axis: usize,
+    by: isize,
+}
+
+const FILL: Value = 99;
+
+impl Verb for Shift {
+    fn draw(draw: &mut Draw) -> Self {
+        let rank = draw.styled(&[1, 2]);
+        let (source, axis) = (draw.source(rank), draw.style.within(..rank));
+        Self { source, axis, by: draw.rng.within(..9) as isize - 4 }
+    }
+
+    fn outputs(&self) -> Vec<Output> {
+        vec![Output::Array(self.source.kind(), self.source.shape())]
+    }
+
+    fn expect(&self, reader: &mut Reader<'_>) -> Vec<Elements> {
+        let (elements, shape) = (reader.read(&self.source), self.source.shape());
+        let (len, pitch) = (shape[self.axis], shape[self.axis + 1..].iter().product::<usize>());
+        let shifted = |n: usize| {
+            let own = n / pitch % len;
+            let from = own.checked_add_signed(-self.by).filter(|&from| from < len);
+            elements[n]?;
+            from.and_then(|from| elements[n - own * pitch + from * pitch]).or(Some(FILL))
+        };
+        vec![(0..elements.len()).map(shifted).collect()]
+    }
+
+    fn launch(&self, target: &Target<'_>) -> Result<Ended> {
+        typed!(self.source.kind(), T => {
+            let source = target.memory.source::<T>(&self.source)?;
+            end!(source.shift(self.axis as i32, self.by as i64, T::of(FILL)), target, target.view::<T>(0)?)
         })
     }
 }

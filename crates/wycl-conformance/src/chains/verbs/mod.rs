@@ -11,6 +11,7 @@ mod kernel;
 mod keyed;
 mod moves;
 mod order;
+mod random;
 mod reduce;
 mod select;
 mod sort;
@@ -48,6 +49,9 @@ pub(super) const VERBS: &[Drawer] = &[
     drawn::<index::Search>,
     drawn::<index::Repeat>,
     drawn::<index::Join>,
+    drawn::<index::Shift>,
+    drawn::<random::Integers>,
+    drawn::<random::Sample>,
     drawn::<histogram::Histogram>,
     drawn::<moves::Store>,
     drawn::<kernel::Kernel>,
