@@ -4,9 +4,9 @@
 // A line has blocks of `BLOCK` weights, and a row of a table of 64-bit numbers: the field of its largest weight, and then
 // one for each block.
 
-// The weights of a block that one lane of `sample/totals.wgsl` takes.
+// The lanes of `sample/totals.wgsl` that share a block, and the weights that each takes.
+const LANES: u32 = 8;
 const DEPTH: u32 = 8;
-const LANES = 8u;
 const BLOCK = LANES * DEPTH;
 
 // It is 0 past the line's end.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use wycl_runtime::internal::{
-    Change, ElementType, Origin, Runtime, ScalarType, Text, check_limit, encode, is_slowest,
+    Change, ElementType, Kind, Origin, Runtime, ScalarType, Text, check_limit, encode, is_slowest,
     loses_length,
 };
 use wycl_runtime::{Element, Queue, Result};
@@ -81,6 +81,9 @@ impl Mapping {
         self.changed(|map, queue, _| {
             queue.check_owns(table.queue())?;
             check_fits(queue, part.end - part.start, table.element().size)?;
+            let is_vector =
+                matches!(table.element(), ElementType { kind: Kind::Array(..), size: ..=16 });
+            Arc::make_mut(&mut map.code).environment.loads_whole_items |= is_vector;
             map.lookups.push((name, table.stored(), part));
             Ok(())
         })

@@ -31,6 +31,7 @@ mod tuples;
 mod typed;
 mod untyped;
 mod walk;
+mod wide;
 
 pub use builtin::typed::{
     All, Any, BitAnd, BitOr, BitXor, Correlation, Count, CountNonZero, Covariance, ExactMean,
@@ -79,6 +80,7 @@ pub mod internal {
     pub use crate::typed::{Draft, Kept, fetch_array, fetch_both, fetch_one, job_into};
     pub use crate::untyped::{Constant, declare_all};
     pub use crate::walk::{Reading, declare_walk, with_walk, with_walk_from};
+    pub use crate::wide::recast;
     pub use crate::{endings, options};
 
     /// The built-in operators, for an element type that is known only at run time.

@@ -2,7 +2,7 @@
 
 use wycl_argmax::{Extremum, Index};
 use wycl_engine::Scalar;
-use wycl_engine::internal::{Built, Graph, Mapping, NO_PLACE, Operands, Placing, Tuning};
+use wycl_engine::internal::{Built, Graph, Mapping, NO_PLACE, Operands, Placing};
 use wycl_runtime::internal::{
     ElementType, ScalarType, Text, element_count, is_slowest, loses_length, resolve_axes,
     static_text,
@@ -30,9 +30,6 @@ macro_rules! subscripts {
 subscripts!(u8, i8, u16, i16, u32, i32, u64, i64, Index);
 impl<T: Scalar> Subscript for Extremum<T> {}
 impl<T: Scalar> sealed::Sealed for Extremum<T> {}
-
-/// Up to so many dispatches' worth of elements each check their slice's index, and find their place in it by a division.
-const MOST_DIVIDING: u64 = 64;
 
 /// A map's index, as the position of a fault.
 pub const POSITION: &str = "select(min(index.lo, 0xfffffffeu), 0xfffffffeu, index.hi != 0u)";
@@ -110,6 +107,18 @@ impl Indices {
         Ok(self.resolved_axis()?.map_or(Placing::Flat, of_axis))
     }
 
+    /// The same indices into the table's memory as wider elements, if they name enough whole slices for that to pay. With
+    /// them, the axes of a slice.
+    pub(crate) fn of_wide_slices(&self, given: &Graph) -> Option<(Self, usize)> {
+        let (Ok(Placing::Slices(axis)), None) = (self.placing(), given.limit()) else {
+            return None;
+        };
+        let shape = self.table.shape();
+        let count = given.count().saturating_mul(self.table.count() / shape[axis].max(1));
+        let table = self.table.in_wide_slices(shape.len() - axis - 1, count)?;
+        Some((Self { table, axis: Some(axis as i32), ..*self }, shape.len() - axis - 1))
+    }
+
     /// WGSL that leaves an index `x` in `at`, and runs the statements `found` if that is below `len`. Otherwise it goes on.
     fn checking(&self, index: &ElementType, found: &str, position: &str) -> String {
         let (at, is_negative) = widened(index, "x");
@@ -168,13 +177,11 @@ impl Indices {
                 )
             }
         };
+        let is_broadcast = || count != given.count() || count != lines * taken * width;
         let can_divide = || {
             given.limit().is_none()
                 && count < NO_PLACE.into()
-                && match self.are_along {
-                    true => count == given.count() && count == lines * taken * width,
-                    false => count <= MOST_DIVIDING * Tuning::of(given.queue()).dispatch_elements,
-                }
+                && !(self.are_along && is_broadcast())
         };
         let is_plain = table.limit().is_none() && table.count() < NO_PLACE.into() && count > 0;
         if !is_plain || !((lines, width) == (1, 1) || can_divide()) {

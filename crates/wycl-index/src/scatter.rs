@@ -10,7 +10,12 @@ use wycl_sort::internal::Scatter;
 
 use crate::indices::{Checked, Indices};
 
-const PAIRS: [&str; 2] = ["Value(place, element)", "Value(0xffffffffu, element)"];
+/// One map that gives each of `values` its place, if the table allows that.
+fn pairs_of(indices: &Indices, operands: &Operands, values: &Graph) -> Built<Option<Graph>> {
+    let pairs = ["Value(place, element)", "Value(0xffffffffu, element)"];
+    let map = indices.locating(operands, pairs, Scatter::pair_of(values))?;
+    map.map(|map| map.with("element", values).0).transpose()
+}
 
 /// Its source has the indices.
 #[derive(Clone)]
@@ -35,9 +40,13 @@ impl Composition for Scatterer {
             && values.limit().is_none()
             && !values.may_fault()
             && !Scatter::may_sort(base, placing, given.count(), values.count())
-            && let Some(pairs) = self.indices.locating(operands, PAIRS, Scatter::pair_of(base))?
+            && let Some(pairs) = pairs_of(&self.indices, operands, values)?
         {
-            return Ok(vec![Scatter::of_pairs(base, pairs.with("element", values).0?)?]);
+            let wide = self.indices.of_wide_slices(given).and_then(|(indices, axes)| {
+                pairs_of(&indices, operands, &values.in_wide_slices(axes, values.count())?)
+                    .transpose()
+            });
+            return Ok(vec![Scatter::of_pairs(base, pairs, wide.transpose()?)?]);
         }
         // An index past the values' length does not count.
         let axis_for = |axis: usize| {

@@ -34,6 +34,12 @@ impl Composition for Take {
         let Checked { placing, indices, named } = self.indices.check(operands)?;
         Ok(vec![table.gathered(&placing.places(table, &indices, &named)?, self.fill.as_deref())?])
     }
+
+    fn in_wide_elements(&self, operands: &Operands) -> Built<Option<Graph>> {
+        let wide = self.indices.of_wide_slices(&operands.source).filter(|_| self.fill.is_none());
+        wide.map(|(indices, _)| Ok(Self { indices, fill: None }.compose(operands)?.remove(0)))
+            .transpose()
+    }
 }
 
 #[track_caller]

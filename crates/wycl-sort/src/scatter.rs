@@ -4,10 +4,10 @@
 
 use wycl_engine::internal::{
     Built, Call, Division, Extent, Graph, Inputs, Limits, Lines, Mapping, NO_PLACE, Operands,
-    Output, Placing, RawSource, Verb, check_fits, computed_with,
+    Output, Placing, RawSource, Verb, check_fits, computed_with, recast,
 };
 use wycl_runtime::internal::{
-    Binding, ElementType, Job, Layout, RawArray, RawBuffer, RawView, ScalarType, Words,
+    Binding, ElementType, Job, Kind, Layout, RawArray, RawBuffer, RawView, ScalarType, Words,
     check_limit, elements_in, encode, is_slowest,
 };
 use wycl_runtime::{Element, Order, Queue, Result};
@@ -48,15 +48,20 @@ impl Scatter<'_> {
             && is_large(base.queue(), base.count() * u64::from(base.element().size))
     }
 
-    /// The type of a row-major place in `base` with an element for it.
-    pub fn pair_of(base: &Graph) -> ElementType {
-        ElementType::compact_tuple([u32::element_type(), base.element()])
+    /// The type of a row-major place with one of `values`.
+    pub fn pair_of(values: &Graph) -> ElementType {
+        ElementType::compact_tuple([u32::element_type(), values.element()])
     }
 
-    /// `base` with the elements of such `pairs`, of which no two have the same place.
-    pub fn of_pairs(base: &Graph, pairs: Graph) -> Built {
-        Call::new(Operands { base: Some(base.clone()), ..Operands::of(pairs) }, Putting::Elements)
-            .output(0)
+    /// `base` with the elements of such `pairs`, of which no two have the same place. Any `wide` pairs move the same bytes as
+    /// wider elements.
+    pub fn of_pairs(base: &Graph, pairs: Graph, wide: Option<Graph>) -> Built {
+        let operands = Operands {
+            base: Some(base.clone()),
+            others: Vec::from_iter(wide),
+            ..Operands::of(pairs)
+        };
+        Call::new(operands, Putting::Elements).output(0)
     }
 
     pub fn result(&self) -> Built {
@@ -91,7 +96,9 @@ impl Scatter<'_> {
         }
         match are_distinct {
             true => put(base, &places, &values),
-            false => Self::of_pairs(base, last_of_equal(&places, base.count(), Some(&values))?),
+            false => {
+                Self::of_pairs(base, last_of_equal(&places, base.count(), Some(&values))?, None)
+            }
         }
     }
 }
@@ -146,7 +153,7 @@ fn pairs(places: &Graph, values: &Graph) -> Built {
 }
 
 fn put(base: &Graph, places: &Graph, values: &Graph) -> Built {
-    Scatter::of_pairs(base, pairs(places, values)?)
+    Scatter::of_pairs(base, pairs(places, values)?, None)
 }
 
 /// The verb whose source has pairs of a row-major place and an element, by `sort/place.wgsl`.
@@ -173,7 +180,15 @@ impl Verb for Putting {
     }
 
     fn encode(&self, job: &mut Job, inputs: Inputs, places: &[RawArray]) -> Result<()> {
-        let (output, mut source) = (&places[0].view, inputs.source);
+        let in_wide_elements = |wide: RawSource| {
+            let Kind::Struct(_, pair) = wide.element().kind else { return None };
+            let (own, element) = (&places[0].view, &pair[1].element);
+            let len = own.layout.count() * u64::from(own.element.size) / u64::from(element.size);
+            Some((recast(own, element.clone(), &[len])?, wide))
+        };
+        let wide = inputs.others.into_iter().next().and_then(in_wide_elements);
+        let (ref output, mut source) =
+            wide.unwrap_or_else(|| (places[0].view.clone(), inputs.source));
         let (count, all_axes) = (source.shape.iter().product(), vec![true; source.shape.len()]);
         if *self != Self::Elements {
             job.clear(&output.as_buffer()?)?;
@@ -237,15 +252,17 @@ impl Putting {
     fn dispatch(self, job: &mut Job, pairs: &Lines, output: &RawBuffer) -> Result<()> {
         let (planner, element) = (Planner::of(job.queue()), &output.element);
         let group_size = planner.group_size();
+        let starts = output.offset | output.stride | output.storage.capacity();
+        let are_vectors = element.size == 16 && starts.is_multiple_of(16);
         let pipeline = pairs.pipeline(
-            ("put", self == Self::Elements, group_size, element),
+            ("put", self == Self::Elements, group_size, element, are_vectors),
             wycl_shaders::sort::PLACE,
             &|shader, kernel| {
                 kernel.set("GROUP_SIZE", group_size);
-                let words = if self != Self::Elements {
-                    Words::Atomic
-                } else {
-                    Words::for_storing(element)
+                let words = match self {
+                    Self::Greatest(_) => Words::Atomic,
+                    _ if are_vectors => Words::Vectors,
+                    _ => Words::for_storing(element),
                 };
                 let buffer = shader.bind("output".into(), words.item(), true);
                 let store = match self {

@@ -13,6 +13,7 @@ cases!(
     of_every_type,
     out_of_range_are_late_errors,
     of_many_long_rows_are_checked_once,
+    of_many_slices_move_wider_elements,
     of_empty_slices_are_checked_too,
     of_many_calls_keep_their_own_errors,
     go_with_masks_and_lengths,
@@ -117,12 +118,41 @@ async fn of_many_long_rows_are_checked_once(bench: &Bench) -> Checked {
     indices[777] = 2;
     let (table, indices) =
         (queue.upload(&iota(2000, |n| n))?.view([2, 1000])?, queue.upload(&indices)?);
-    // Under a length, any tuning checks them apart.
+    // Under a length, a pass of their own checks them.
     for rows in [table.take(&indices), table.take(indices.first(&queue.upload(&[1100u32])?)?)] {
         let rows = rows.axis(0);
         ensure_error!(rows.reduce(Max).await, Error::InvalidIndex { position: 777 });
         let keeps = queue.upload(&iota(1100, |n| n != 777))?.view([1100, 1])?;
         ensure_eq!(rows.reduce(Sum).mask(keeps).await?, 550 * 499_500 + 549 * 1_499_500);
+    }
+    Ok(())
+}
+
+/// With any tuning, and for each width. Only a place that starts on a multiple of that can be written so.
+async fn of_many_slices_move_wider_elements(bench: &Bench) -> Checked {
+    let queue = &bench.native;
+    for (width, start) in [(48, 0), (8, 0), (20, 0), (48, 2)] {
+        let rows = (1 << 18) / width + 1;
+        let (shape, count) = ([2, rows, width / 4, 4].map(u64::from), 2 * rows * width);
+        let (data, mut order) = (iota(count, |n| (scrambled(n) >> 9) as u8), iota(rows, |n| n));
+        Rng::with_seed(3).shuffle(&mut order);
+        let from = |n: u32| {
+            (n / width / rows * rows + order[(n / width % rows) as usize]) * width + n % width
+        };
+        let expected = iota(count, |n| data[from(n) as usize]);
+        let (x, indices) = (queue.upload(&data)?.view(shape)?, queue.upload(&order)?);
+        let place =
+            || queue.zeros::<u8>((start + count).into())?.slice(u64::from(start)..)?.view(shape);
+        let (taken, back) = (place()?, place()?);
+        x.take(&indices).axis(-3).write_to(&taken)?;
+        ensure_same(&taken.download().await?, &expected, "taken")?;
+        back.scatter(&indices, &taken).axis(1).assume_distinct().write_to(&back)?;
+        ensure_same(&back.download().await?, &data, "scattered back")?;
+
+        indices.slice(77..78)?.write(&[rows])?;
+        ensure_error!(x.take(&indices).axis(1).await, Error::InvalidIndex { position: 77 });
+        let scatter = x.scatter(&indices, &taken).axis(1).assume_distinct();
+        ensure_error!(scatter.await, Error::InvalidIndex { position: 77 });
     }
     Ok(())
 }

@@ -19,11 +19,20 @@ pub trait Composition: MaybeSend + MaybeSync + 'static {
     fn ended(&self) -> usize {
         usize::MAX
     }
+
+    /// The bytes of its lone result as wider elements, if an ending would store those faster.
+    fn in_wide_elements(&self, _operands: &Operands) -> Built<Option<Graph>> {
+        Ok(None)
+    }
 }
 
 impl<C: Composition> Verb for C {
     fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
-        Call::yielding(self.compose(operands)?, self.ended()).map(Some)
+        let mut results = self.compose(operands)?;
+        match self.in_wide_elements(operands)? {
+            Some(wide) => Call::stored_as(results.remove(0), wide).map(Some),
+            None => Call::yielding(results, self.ended()).map(Some),
+        }
     }
 
     fn outputs(&self, _: &Operands) -> Result<Vec<Output>> {

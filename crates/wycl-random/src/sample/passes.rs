@@ -12,7 +12,7 @@ use wycl_runtime::{Element, Order, Result};
 use wycl_scan::internal::Scanner;
 use wycl_shaders::sample as wgsl;
 
-/// The invocations that share a block, as in `lib/shares.wgsl`.
+/// The invocations that share a block. Their loads of f32 fill a sector of the cache.
 const LANES: u32 = 8;
 /// The weights that each of them takes: the more, unless the draws would then walk through most blocks.
 const DEPTHS: [u32; 2] = [2, 8];
@@ -62,6 +62,7 @@ pub(super) struct Blocks {
     lines: Lines,
     axis: usize,
     draws: u64,
+    lanes: u32,
     depth: u32,
     /// Those of each line.
     count: u64,
@@ -80,10 +81,10 @@ impl Blocks {
         }
         let are_few = draws.saturating_mul((LANES * DEPTHS[1]).into()) <= 2 * lines.len().max(32);
         let depth = DEPTHS[usize::from(are_few)];
-        let count = lines.len().div_ceil((LANES * depth).into());
-        let group_size =
-            1 << Tuning::of(job.queue()).group_size.min(limits.group_size).max(LANES).ilog2();
-        Ok(Self { lines, axis, draws, depth, count, group_size, limits })
+        let group_size = 1 << Tuning::of(job.queue()).group_size.min(limits.group_size).ilog2();
+        let lanes = LANES.min(group_size);
+        let count = lines.len().div_ceil((lanes * depth).into());
+        Ok(Self { lines, axis, draws, lanes, depth, count, group_size, limits })
     }
 
     /// Appends all passes. `generator` has what [`MARK`] uses.
@@ -126,6 +127,7 @@ impl Blocks {
 
     fn declare(&self, kernel: &mut Scope<'_>) {
         kernel.set("GROUP_SIZE", self.group_size);
+        kernel.set("LANES", self.lanes);
         kernel.set("DEPTH", self.depth);
         kernel.push("fn weight_of(element: op_Value) -> vec2<u32> { return element; }");
     }
@@ -137,7 +139,8 @@ impl Blocks {
             Ok(())
         })?;
         for part in self.lines.boxes(&self.limits)? {
-            let groups = (part.outputs() * self.count).div_ceil((self.group_size / LANES).into());
+            let groups =
+                (part.outputs() * self.count).div_ceil((self.group_size / self.lanes).into());
             let division = Division { groups, ..Division::default() };
             self.lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
                 arguments.bind("peaks", peaks.covering());

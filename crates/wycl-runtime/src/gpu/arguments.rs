@@ -74,34 +74,29 @@ impl Params {
     /// The bytes of the kernel's `wycl_params`.
     pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u8>> {
         let len = interface.params.last().map_or(0, |(_, place)| place.end);
-        let padded = (4 * len).next_multiple_of(16);
-        let (mut bytes, mut next) = (Vec::with_capacity(padded), 0);
+        let (mut bytes, mut next) = (Vec::with_capacity((4 * len).next_multiple_of(16)), 0);
         for ((name, place), known) in interface.params.iter().zip(&interface.known_names) {
-            // They are mostly given in the kernel's order. A name is a literal, so one at the address that matched last
-            // time needs no comparing.
-            let fits = |(given, words): &(&str, Range<usize>)| {
+            // A name is a literal, so one at the address that matched last time needs no comparing.
+            let is_it = |&n: &usize| {
+                let (given, words) = &self.names[n];
+                let is_known = || given.as_ptr().addr() == known.load(Ordering::Relaxed);
                 (given.len(), words.len()) == (name.len(), place.len())
+                    && (is_known() || given == name)
             };
-            let is_known = |own: &(&str, _)| own.0.as_ptr().addr() == known.load(Ordering::Relaxed);
-            if !self.names.get(next).is_some_and(|own| is_known(own) && fits(own)) {
-                let is_it = |&n: &usize| {
-                    let own = &self.names[n];
-                    fits(own) && (is_known(own) || own.0 == *name)
-                };
-                let given = (next..self.names.len()).find(is_it).or_else(|| (0..next).find(is_it));
-                next = given.ok_or_else(|| mismatch("is given no parameter", name))?;
-                known.store(self.names[next].0.as_ptr().addr(), Ordering::Relaxed);
-            }
+            // They are mostly given in the kernel's order, so each search starts after the last.
+            let given = (next..self.names.len()).find(is_it).or_else(|| (0..next).find(is_it));
+            let n = given.ok_or_else(|| mismatch("is given no parameter", name))?;
+            known.store(self.names[n].0.as_ptr().addr(), Ordering::Relaxed);
             if bytes.len() < 4 * place.start {
                 bytes.resize(4 * place.start, 0);
             }
-            match &self.values[self.names[next].1.clone()] {
+            match &self.values[self.names[n].1.clone()] {
                 [word] => bytes.extend_from_slice(&word.to_ne_bytes()),
                 words => bytes.extend_from_slice(bytemuck::cast_slice(words)),
             }
-            next += 1;
+            next = n + 1;
         }
-        bytes.resize(padded, 0);
+        bytes.resize(bytes.len().next_multiple_of(16), 0);
         Ok(bytes)
     }
 }
