@@ -300,7 +300,7 @@ impl Suite<'_> {
         })
     }
 
-    /// The host can check the first one's indices. The second can panic, and so takes a second dispatch.
+    /// The host can check the first one's indices. The second can panic.
     fn small_kernels(&self) -> Result<()> {
         let (queue, (_, x), y) = (self.queue, self.uniform(0, 96)?, self.queue.zeros::<f32>(96)?);
         let as_string = |a: f32, body: &str| {

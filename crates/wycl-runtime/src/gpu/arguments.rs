@@ -74,27 +74,34 @@ impl Params {
     /// The bytes of the kernel's `wycl_params`.
     pub(super) fn laid_out(&self, interface: &Interface) -> Result<Vec<u8>> {
         let len = interface.params.last().map_or(0, |(_, place)| place.end);
-        let (mut bytes, mut next) = (Vec::with_capacity((4 * len).next_multiple_of(16)), 0);
-        for ((name, place), known) in interface.params.iter().zip(&interface.known_names) {
-            // A name is a literal, so one at the address that matched last time needs no comparing.
-            let is_it = |&n: &usize| {
-                let (given, words) = &self.names[n];
-                let is_known = || given.as_ptr().addr() == known.load(Ordering::Relaxed);
+        let mut bytes = Vec::with_capacity((4 * len).next_multiple_of(16));
+        for ((name, place), [address, last]) in interface.params.iter().zip(&interface.known_names)
+        {
+            let fits = |(given, words): &(&str, Range<usize>)| {
                 (given.len(), words.len()) == (name.len(), place.len())
-                    && (is_known() || given == name)
             };
-            // They are mostly given in the kernel's order, so each search starts after the last.
-            let given = (next..self.names.len()).find(is_it).or_else(|| (0..next).find(is_it));
-            let n = given.ok_or_else(|| mismatch("is given no parameter", name))?;
-            known.store(self.names[n].0.as_ptr().addr(), Ordering::Relaxed);
+            // A name is a literal, so one at the address that matched last time needs no comparing.
+            let words = match self.names.get(last.load(Ordering::Relaxed)) {
+                Some(own)
+                    if own.0.as_ptr().addr() == address.load(Ordering::Relaxed) && fits(own) =>
+                {
+                    &own.1
+                }
+                _ => {
+                    let given = self.names.iter().position(|own| fits(own) && own.0 == *name);
+                    let n = given.ok_or_else(|| mismatch("is given no parameter", name))?;
+                    address.store(self.names[n].0.as_ptr().addr(), Ordering::Relaxed);
+                    last.store(n, Ordering::Relaxed);
+                    &self.names[n].1
+                }
+            };
             if bytes.len() < 4 * place.start {
                 bytes.resize(4 * place.start, 0);
             }
-            match &self.values[self.names[n].1.clone()] {
+            match &self.values[words.clone()] {
                 [word] => bytes.extend_from_slice(&word.to_ne_bytes()),
                 words => bytes.extend_from_slice(bytemuck::cast_slice(words)),
             }
-            next = n + 1;
         }
         bytes.resize(bytes.len().next_multiple_of(16), 0);
         Ok(bytes)

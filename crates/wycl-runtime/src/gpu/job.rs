@@ -9,6 +9,7 @@ use super::scratch::Spare;
 use super::storage::Memory;
 use super::work::Step;
 use super::{Arguments, Binding, Bound, Constant, Params, Pipeline, Storage, Verdict};
+use crate::layout::PerAxis;
 use crate::origin::Origin;
 use crate::raw::RawView;
 use crate::wgsl::FAULTS_SLOT;
@@ -40,6 +41,8 @@ pub struct Job {
     pub(super) touches: Vec<Touch>,
     pub(super) scratch: Vec<Arc<Storage>>,
     pub(super) spare: Spare,
+    /// The memory of the outputs that it has made. Those have no earlier errors, so their lengths need no notes.
+    pub(super) fresh: PerAxis<u64>,
     /// The Rust call that the dispatches now come from.
     pub origin: Option<Origin>,
     /// The kinds of fault that its kernels may find, and where each of those kernels comes from.
@@ -72,6 +75,7 @@ impl Job {
             touches: vec![],
             scratch: vec![],
             spare: Spare::default(),
+            fresh: PerAxis::new(),
             origin: None,
             reporters: vec![],
             announced: 0,
@@ -185,14 +189,16 @@ impl Job {
         self.drafts.push(Draft::Ready(Step::copy(from, bytes, to, at)));
     }
 
-    fn touch(&mut self, touch: Touch) {
+    fn touch(&mut self, mut touch: Touch) {
         /// The dispatches of a call repeat only a few.
         const RECENT: usize = 16;
 
-        if !touch.storage.is_scratch
-            && !self.touches.iter().rev().take(RECENT).any(|own| *own == touch)
-        {
-            self.spare.keep(&touch);
+        if touch.storage.is_scratch {
+            return;
+        }
+        self.spare.keep(&touch);
+        touch.length.take_if(|_| self.fresh.contains(&touch.storage.memory.id));
+        if !self.touches.iter().rev().take(RECENT).any(|own| *own == touch) {
             self.touches.push(touch);
         }
     }

@@ -55,8 +55,9 @@ impl Job {
         }
         let (bytes, spare) =
             (len.saturating_mul(element.size.into()), |size| self.spare.take(size..=size));
-        let storage = self.queue.context.allocate_pooled(bytes, is_visible, spare)?.into();
-        RawBuffer::over(&self.queue, storage, element, len)
+        let storage = self.queue.context.allocate_pooled(bytes, is_visible, spare)?;
+        self.fresh.push(storage.memory.id);
+        RawBuffer::over(&self.queue, storage.into(), element, len)
     }
 
     /// Says that no later dispatch uses this scratch memory.

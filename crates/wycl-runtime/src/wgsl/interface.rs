@@ -12,8 +12,8 @@ use crate::backend::TextureType;
 pub(crate) struct Interface {
     /// The members of `wycl_Params` and of the structs within it, each with its words.
     pub(crate) params: Vec<(&'static str, Range<usize>)>,
-    /// For each of those, the address of the name by which it was last given.
-    pub(crate) known_names: Vec<AtomicUsize>,
+    /// For each of those, the address of the name by which it was last given, and the place of that among all names.
+    pub(crate) known_names: Vec<[AtomicUsize; 2]>,
     /// The storage buffers and textures, from binding 2 on.
     pub(crate) buffers: Vec<Slot>,
 }
@@ -44,7 +44,7 @@ impl Interface {
                 texture: None,
             });
         let params = struct_shape("wycl_Params", &tokens).members;
-        let known_names = params.iter().map(|_| AtomicUsize::default()).collect();
+        let known_names = params.iter().map(|_| Default::default()).collect();
         Self { buffers: buffers.collect(), params, known_names }
     }
 }
