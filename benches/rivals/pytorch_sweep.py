@@ -67,7 +67,7 @@ class Case:
         count = self.size // self.count
         places = torch.arange(count + 1, dtype=torch.float64)
         places[1:-1] -= torch.rand(count - 1)
-        return (self.size * (places / count) ** (4 if self.is_skewed else 1)).long()
+        return (self.size * (places / places[-1]) ** (4 if self.is_skewed else 1)).long()
 
 
 def fold_by_key(x: torch.Tensor, keys: torch.Tensor, groups: int, name: str) -> torch.Tensor:

@@ -14,6 +14,8 @@ struct wycl_Params {
     len: u32,
     segments_each: u32,
     lines: u32,
+    // From one key to the next.
+    key_words: u32,
 }
 
 @group(0) @binding(0) var<uniform> wycl_params: wycl_Params;
@@ -28,6 +30,6 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
 
     var span = Span(0u, wycl_params.len);
     if HAS_LENGTH { span.high = device_length(); }
-    while is_open(span) { span = halved(span, keys[middle_of(span)] < n % wycl_params.segments_each); }
+    while is_open(span) { span = halved(span, keys[middle_of(span) * wycl_params.key_words] < n % wycl_params.segments_each); }
     offsets[n] = n / wycl_params.segments_each * wycl_params.len + span.low;
 }

@@ -11,11 +11,11 @@ const NEAREST = 3u;
 const MIDPOINT = 4u;
 const MEDIAN = 5u;
 
-// An f64 from 0 to 1, in its first two words.
-struct Share { words: vec4<u32> }
+// Two f64 from 0 to 1.
+struct Shares { words: vec4<u32> }
 
 struct Quantiles {
-    shares: array<Share, 16>,
+    shares: array<Shares, 64>,
     // A table, as `address_in` takes it.
     results: vec3<u32>,
     share_count: u32,
@@ -29,7 +29,8 @@ struct Quantiles {
 struct Ranks { low: u32, high: u32, weight: Real }
 
 fn ranks_of(share: u32, count: u32) -> Ranks {
-    let words = wycl_params.quantiles.shares[share].words;
+    let both = wycl_params.quantiles.shares[share / 2u].words;
+    let words = select(both.xy, both.zw, share % 2u == 1u);
     let last = real(false, wycl_u64(max(count, 1u) - 1u, 0u), 0);
     let rank = product(from_float(false, wycl_u64(words.x, words.y), 64u, 52u), last);
     let point = min(u32(-rank.exponent), 63u);

@@ -13,6 +13,8 @@ const DEPTH: u32 = 4;
 const IN_ORDER: bool = false;
 // Whether any four evenly spaced elements have evenly spaced indices, or the operator ignores those.
 const HAS_EVEN_INDICES: bool = true;
+// Whether the operator takes a run of 16 at once, or two of 8.
+const LIFTS_SIXTEEN: bool = true;
 // Whether a turn is folded while the next one loads.
 const LOADS_AHEAD: bool = false;
 
@@ -69,6 +71,8 @@ fn fold_run(run: Run, start: Cursor, k: u32) -> op_Acc {
         return lift_at(v[0], start, k);
     } else if RUN == 2u {
         return op_combine(lift_at(v[0], start, k), lift_at(v[1], start, k + 1u));
+    } else if RUN == 16u && LIFTS_SIXTEEN {
+        return op_lift_sixteen(v, operator_index(step_to(start, k)), axis(FASTEST_INNER).index, 8u * axis(FASTEST_INNER).index);
     } else {
         var acc = fold_four(Four(v[0], v[1], v[2], v[3]), start, k, 1u);
         if RUN > 4u { acc = op_combine(acc, fold_four(Four(v[4], v[5], v[6], v[7]), start, k + 4u, 1u)); }
@@ -80,8 +84,21 @@ fn fold_run(run: Run, start: Cursor, k: u32) -> op_Acc {
     }
 }
 
+fn fold_eights(first: Run, second: Run, start: Cursor, k: u32, gap: u32) -> op_Acc {
+    let front = unpack(first, step_to(start, k));
+    let back = unpack(second, step_to(start, k + gap));
+    var values: array<op_Value, 16>;
+    for (var each = 0u; each < 8u; each++) {
+        values[each] = front[each];
+        values[8u + each] = back[each];
+    }
+    return op_lift_sixteen(values, operator_index(step_to(start, k)), axis(FASTEST_INNER).index, gap * axis(FASTEST_INNER).index);
+}
+
 fn fold_bundle(runs: Bundle, start: Cursor, k: u32, gap: u32) -> op_Acc {
-    if RUN > 2u {
+    if RUN == 8u && LIFTS_SIXTEEN {
+        return op_combine(fold_eights(runs[0], runs[1], start, k, gap), fold_eights(runs[2], runs[3], start, k + 2u * gap, gap));
+    } else if RUN > 2u {
         return combine_four(
             fold_run(runs[0], start, k),
             fold_run(runs[1], start, k + gap),

@@ -6,6 +6,8 @@ const DIGIT_BITS: u32 = 11;
 // The loads that an invocation has in flight.
 const DEPTH: u32 = 8;
 const SKIPS_NAN: bool = true;
+// Whether it finds the last of the `wanted` entries of a top-k, in that call's order, and no quantile.
+const FINDS_LAST: bool = false;
 
 // The bins are those of the first key. The ranks follow each other, so once the second key is known to start
 // otherwise, it is the least that starts so. The word LEAST has the complement of that digit, and NANS marks a NaN.
@@ -63,7 +65,8 @@ fn count_digits(local: u32, line: Line, begin: u32, end: u32, sought: Round) {
             let bits = bits_of(element);
             var counts = is_kept(element);
             if SKIPS_NAN { counts = counts & !is_nan(bits); } else { has_nan = has_nan | (counts & is_nan(bits)); }
-            let key = key_of_number(bits);
+            var key = key_of_number(bits);
+            if FINDS_LAST { key = key_of(bits); }
             let digit = bits_from(key, sought.first_bit) & sought.digit_mask;
             least = min(least, select(~0u, digit, counts & starts_alike(key, sought.high, sought.known_bits)));
             digits[each] = select(BINS, digit, counts & starts_alike(key, sought.low, sought.known_bits) & (first + each * GROUP_SIZE < end));

@@ -38,8 +38,11 @@ fn learn(local: u32, search: u32, before: Known, unknown_bits: u32) -> Known {
     for (var n = 0u; n < OWN_BINS; n++) { own_sum += atomicLoad(&bins[local * OWN_BINS + n]); }
     let sums = sum_over_group(local, own_sum);
     if unknown_bits == KEY_BITS {
-        let ranks = ranks_of(search, sums.total);
-        known = Known(Key(), Key(), vec2(ranks.low, ranks.high), sums.total, atomicLoad(&bins[NANS]));
+        known = Known(Key(), Key(), vec2(wycl_params.lines.wanted - 1u), sums.total, atomicLoad(&bins[NANS]));
+        if !FINDS_LAST {
+            let ranks = ranks_of(search, sums.total);
+            known.ranks = vec2(ranks.low, ranks.high);
+        }
     }
     let least = ~atomicLoad(&bins[LEAST]);
 
@@ -115,7 +118,13 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
         if local == 0u { remember(first_word + KNOWN, known); }
         if wycl_params.tally.unknown_bits > DIGIT_BITS { return; }
     }
-    if local < wycl_params.lines_each {
+    if FINDS_LAST {
+        if local == 0u {
+            output[4u * line.number] = known.low.lo;
+            output[4u * line.number + 1u] = known.low.hi;
+            output[4u * line.number + 2u] = known.ranks.x;
+        }
+    } else if local < wycl_params.lines_each {
         write_quantile(line, search, known.low, known.high, ranks_of(search, known.count).weight, known.count == 0u || known.nans > 0u);
     }
 }

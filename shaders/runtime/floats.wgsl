@@ -24,7 +24,7 @@ fn wycl_private_round_off(bits: u32, count: u32) -> u32 {
 
 fn wycl_private_bf16_bits(x: f32) -> u32 {
     let bits = wycl_private_f32_bits(x);
-    return select(wycl_private_round_off(bits, 16u), (bits >> 16u) | 0x40u, wycl_f32_is_nan(x));
+    return select(bits + 0x7fffu + ((bits >> 16u) & 1u), bits | 0x400000u, wycl_f32_is_nan(x)) >> 16u;
 }
 
 // `pack2x16float` leaves rounding and overflow to the driver.

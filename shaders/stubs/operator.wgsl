@@ -11,6 +11,8 @@ fn op_identity() -> op_Acc { return op_Acc(); }
 fn op_lift(value: op_Value, index: wycl_u64) -> op_Acc { return op_Acc(); }
 // The accumulator of four elements, where `values[n]` has the index `index + n * step`.
 fn op_lift_four(values: array<op_Value, 4>, index: wycl_u64, step: u32) -> op_Acc { return op_Acc(); }
+// The same for two runs of eight, whose indices are `leap` apart. Only some operators have it.
+fn op_lift_sixteen(values: array<op_Value, 16>, index: wycl_u64, step: u32, leap: u32) -> op_Acc { return op_Acc(); }
 // The accumulator of the elements of `acc` and one more. Only some operators have it, and all of those commute.
 fn op_absorb(acc: op_Acc, value: op_Value) -> op_Acc { return op_Acc(); }
 // The accumulator of the elements of `a`, and then those of `b`.

@@ -5,7 +5,7 @@ mod trials;
 mod values;
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use cases::{Case, Verb};
@@ -18,13 +18,15 @@ use crate::report::Report;
 use crate::timing::{median_seconds, warm_up};
 use crate::tune::Variant;
 
-/// The cases whose data is on the device at once.
-const BATCH: usize = 170;
+/// The cases whose data is on the device at once, and whose pipelines a queue keeps.
+const BATCH: usize = 112;
 /// A round has the calls that take about this long. The rival uses the same numbers.
 const ROUND_SECONDS: f64 = 0.002;
 const MOST_CALLS: f64 = 256.0;
 /// A slower call is timed in one round, and any other in five.
 const SLOW_SECONDS: f64 = 0.02;
+/// A driver may wipe freed memory in the background, which takes bandwidth from the next calls.
+const SETTLING: Duration = Duration::from_millis(400);
 
 fn pool_of(case: &Case) -> (String, bool) {
     let is_ordered =
@@ -90,6 +92,7 @@ pub(crate) fn run(
             let pairs = trials.par_iter().with_max_len(1);
             let checked = Vec::from_par_iter(pairs.map(|(case, trial)| check(case, trial)));
             queue.trim()?;
+            std::thread::sleep(SETTLING);
             warm_up(queue)?;
             for ((case, trial), checked) in trials.iter().zip(checked) {
                 match checked {

@@ -28,7 +28,13 @@ fn search<T: Scalar, O: Element>(
         if keeps_sign { "" } else { " index" },
         if last { ", last tie" } else { "" }
     );
-    Custom::new(name)
+    let mut search = Custom::new(name);
+    if size_of::<T>() <= 2 {
+        search = search
+            .functions(include_str!("sixteen.wgsl"))
+            .lift_sixteen("best_of_sixteen(values, index, step, leap)");
+    }
+    search
         .functions(&bits::declarations::<T>())
         .functions(include_str!("search.wgsl"))
         .functions(&format!(

@@ -56,7 +56,7 @@ fn better(a: Acc, b: Acc) -> Acc {
     return Acc(to_score(select(first, second, take_b)), wycl_u64(lo, select(a.priority.hi, b.priority.hi, take_b)));
 }
 
-// The best of four, before any 64-bit index is made. `place` is 0 to 3, above the sign's bit.
+// The best of a few, before any 64-bit index is made. `place` is its number, above the sign's bit.
 struct Near { score: Words, place: u32 }
 
 fn near(value: Value, n: u32) -> Near { return Near(score_of(value), 2u * n + kept_sign(value)); }
@@ -67,15 +67,22 @@ fn nearer(a: Near, b: Near) -> Near {
 }
 
 // A narrow score leaves room for the place in its own word, and one `max` compares both.
-fn packed(value: Value, n: u32) -> u32 { return score_of(value).x * 4u + select(3u - n, n, LAST); }
+fn packed(value: Value, n: u32) -> u32 { return score_of(value).x * 16u + select(15u - n, n, LAST); }
 
-fn best_of_four(values: array<Value, 4>, index: wycl_u64, step: u32) -> Acc {
+fn top_of_four(a: Value, b: Value, c: Value, d: Value, n: u32) -> u32 {
+    return max(max(packed(a, n), packed(b, n + 1u)), max(packed(c, n + 2u), packed(d, n + 3u)));
+}
+
+fn unpacked(top: u32) -> Near { return Near(Words(top >> 4u, 0u), 2u * (select(~top, top, LAST) & 15u)); }
+
+fn placed(best: Near, index: wycl_u64, offset: u32) -> Acc { return candidate(best.score, wycl_u64_add(index, wycl_u64(offset, 0u)), best.place & 1u); }
+
+fn nearest_of_four(a: Value, b: Value, c: Value, d: Value, n: u32) -> Near {
+    return nearer(nearer(near(a, n), near(b, n + 1u)), nearer(near(c, n + 2u), near(d, n + 3u)));
+}
+
+fn best_of_four(v: array<Value, 4>, index: wycl_u64, step: u32) -> Acc {
     var best: Near;
-    if TOP.x <= 0xffffu {
-        let top = max(max(packed(values[0], 0u), packed(values[1], 1u)), max(packed(values[2], 2u), packed(values[3], 3u)));
-        best = Near(Words(top >> 2u, 0u), 2u * (select(~top, top, LAST) & 3u));
-    } else {
-        best = nearer(nearer(near(values[0], 0u), near(values[1], 1u)), nearer(near(values[2], 2u), near(values[3], 3u)));
-    }
-    return candidate(best.score, wycl_u64_add(index, wycl_u64((best.place >> 1u) * step, 0u)), best.place & 1u);
+    if TOP.x <= 0xffffu { best = unpacked(top_of_four(v[0], v[1], v[2], v[3], 0u)); } else { best = nearest_of_four(v[0], v[1], v[2], v[3], 0u); }
+    return placed(best, index, (best.place >> 1u) * step);
 }

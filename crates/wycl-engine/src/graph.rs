@@ -41,6 +41,8 @@ pub struct Node {
     data_axes: u8,
     /// Whether a map that its readers compute may find a fault.
     may_fault: bool,
+    /// Whether it is the result of a reduction, or a map that takes one.
+    pub(crate) takes_a_fold: bool,
     pub(crate) origin: Option<Origin>,
     pub(crate) step: Step,
 }
@@ -244,9 +246,20 @@ impl Node {
         origin: Option<Origin>,
         step: Step,
     ) -> Graph {
-        let (queue, depth, data_axes, may_fault) = (queue.clone(), 0, 0, false);
-        let mut node =
-            Self { queue, element, shape, limit, depth, data_axes, may_fault, origin, step };
+        let (queue, depth, data_axes, may_fault, takes_a_fold) =
+            (queue.clone(), 0, 0, false, false);
+        let mut node = Self {
+            queue,
+            element,
+            shape,
+            limit,
+            depth,
+            data_axes,
+            may_fault,
+            takes_a_fold,
+            origin,
+            step,
+        };
         node.survey();
         Graph::Lazy(node.into())
     }
@@ -282,6 +295,13 @@ impl Node {
         self.may_fault = match &self.step {
             Step::Map(map) => map.code.faults() != 0 || map.inputs.iter().any(Graph::may_fault),
             Step::Changed(source, _) | Step::Limited(source, _) => source.may_fault(),
+            _ => false,
+        };
+        self.takes_a_fold = match &self.step {
+            Step::Map(map) => {
+                map.inputs.iter().filter_map(Graph::node).any(|node| node.takes_a_fold)
+            }
+            Step::Output(call, _) => call.verb.folding().is_some(),
             _ => false,
         };
         (self.depth, self.data_axes) = (depth.unwrap_or(0).saturating_add(1), data_axes);

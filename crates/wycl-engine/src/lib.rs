@@ -16,6 +16,7 @@ mod lines;
 #[cfg(not(target_family = "wasm"))]
 mod look_back;
 mod operator;
+mod rows;
 mod runs;
 mod scalar;
 mod sharing;
@@ -86,6 +87,8 @@ pub mod internal {
         pub use crate::builtin::arithmetic::{SCALED_PRODUCT, product, sum, wrapping_sum};
         pub use crate::builtin::exact::{exact_mean, exact_sum};
         pub use crate::builtin::extreme::{max, min, range};
+        #[cfg(not(target_family = "wasm"))]
+        pub use crate::builtin::logic::count_as;
         pub use crate::builtin::logic::{
             all, any, bit_and, bit_or, bit_xor, count, count_infinite, count_nan, count_non_zero,
         };

@@ -248,9 +248,7 @@ impl Lines {
         build: &dyn Fn(&mut Shader, &mut Scope<'static>) -> Result<()>,
     ) -> Result<Arc<Pipeline>> {
         self.source.queue.pipeline((key, self), files, &|shader, kernel| {
-            kernel.set("RUN", self.runs.len);
-            kernel.set("INNER_AXES", self.inner_axes());
-            kernel.set("HAS_SEGMENTS", self.bounds.is_some());
+            self.declare_shape(kernel);
             kernel.import("op_Value", shader.type_name(&self.source.element()));
             if self.bounds.is_some() {
                 declare_bounds(shader, kernel);
@@ -258,6 +256,17 @@ impl Lines {
             self.source.declare(shader, kernel, self.runs)?;
             build(shader, kernel)
         })
+    }
+
+    /// Gives the settings of `lib/lines.wgsl` and `lib/cursor.wgsl`.
+    pub(crate) fn declare_shape(&self, kernel: &mut Scope<'_>) {
+        kernel.set("RUN", self.runs.len);
+        kernel.set("INNER_AXES", self.inner_axes());
+        kernel.set("HAS_SEGMENTS", self.bounds.is_some());
+    }
+
+    pub(crate) fn space(&self) -> &Space {
+        &self.space
     }
 
     fn inner_axes(&self) -> u32 {
@@ -280,7 +289,7 @@ impl Lines {
                 params,
                 &self.source,
                 part,
-                &Axis::default(),
+                part.reduced.last().unwrap_or(&Axis::default()),
                 part.origin[OUTPUT] as u32,
             )
             .word("count", self.count_in(part))

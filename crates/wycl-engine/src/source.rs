@@ -170,22 +170,63 @@ impl RawSource {
         runs: Runs,
         is_stored: bool,
     ) -> Result<()> {
-        // For each input: the load of one element, and a run's member, its load and its elements.
-        let (mut loads, mut members, mut run_loads) = (Vec::new(), String::new(), Vec::new());
-        let mut elements = vec![Vec::new(); runs.len as usize];
+        let (reads, stages) = (self.declare_reads(shader, kernel, runs, is_stored)?, &self.fused);
+        let settle = self.declare_settling(shader, kernel, "settled", "op_Value");
+        let evaluate = |(k, inputs): (usize, &Vec<String>)| match stages {
+            Some(stages) => settle(k, stages.evaluation(k, inputs)),
+            None => inputs[0].clone(),
+        };
+        let (run, unpacked) = match runs.len {
+            1 => (SINGLE_RUNS.into(), "run".into()),
+            _ => (
+                reads.runs(),
+                Vec::from_iter(reads.elements.iter().enumerate().map(evaluate)).join(", "),
+            ),
+        };
+        let (load, values) =
+            (evaluate((0, &reads.loads)), format!("array<op_Value, {}>", runs.len));
+        kernel.push(format!(
+            "{run}\n\
+             fn unpack(run: Run, at: Cursor) -> {values} {{ return {values}({unpacked}); }}\n\
+             fn load(at: Cursor) -> op_Value {{ return {load}; }}"
+        ));
+        Ok(())
+    }
+
+    /// Declares its inputs, its length and its stages.
+    pub(crate) fn declare_reads(
+        &self,
+        shader: &mut Shader,
+        kernel: &mut Scope<'_>,
+        runs: Runs,
+        is_stored: bool,
+    ) -> Result<Reads> {
+        let mut reads = Reads { elements: vec![Vec::new(); runs.len as usize], ..Reads::default() };
         for (n, (view, alignment)) in self.views.iter().zip(runs.inputs).enumerate() {
             let input = Input::declare(shader, view, n, alignment, runs.len, self.in_place[n]);
-            loads.push(input.load);
-            members += &format!("input_{n}: {}, ", input.run_type);
-            run_loads.push(input.run_load);
-            elements
+            reads.loads.push(input.load);
+            reads.members += &format!("input_{n}: {}, ", input.run_type);
+            reads.run_loads += &format!("{}, ", input.run_load);
+            reads
+                .elements
                 .iter_mut()
                 .zip(input.elements)
                 .for_each(|(inputs, element)| inputs.push(element));
         }
-
         Length::declare(self.length.as_ref(), shader, kernel);
         self.fused.iter().try_for_each(|fused| fused.declare(shader, is_stored))?;
+        Ok(reads)
+    }
+
+    /// If its maps may fault, declares the function `name`, which raises the doubt of a value of the type `item`. Returns
+    /// what makes element `k` of the run at `at` pass through that.
+    pub(crate) fn declare_settling<'a>(
+        &self,
+        shader: &mut Shader,
+        kernel: &mut Scope<'_>,
+        name: &'a str,
+        item: &str,
+    ) -> impl Fn(usize, String) -> String + use<'a> {
         let faults = self.faults();
         if faults != 0 {
             // FXC would take the returns of an inner `main` to vary.
@@ -197,36 +238,10 @@ impl RawSource {
                 _ => shader.raising_at_the_end(faults, "doubt", "is_live_in_run(at, n)"),
             };
             kernel.push(format!(
-                "fn settled(value: op_Value, at: Cursor, n: u32) -> op_Value {{ let doubt = wycl_private_catch(); {raise} return value; }}"
+                "fn {name}(value: {item}, at: Cursor, n: u32) -> {item} {{ let doubt = wycl_private_catch(); {raise} return value; }}"
             ));
         }
-        let evaluate = |(k, inputs): (usize, &Vec<String>)| match &self.fused {
-            Some(fused) if faults != 0 => {
-                format!("settled({}, at, {k}u)", fused.evaluation(k, inputs))
-            }
-            Some(fused) => fused.evaluation(k, inputs),
-            None => inputs[0].clone(),
-        };
-        let (run, load_run, unpacked) = if runs.len == 1 {
-            ("alias Run = op_Value;".into(), "load(at)".into(), "run".into())
-        } else {
-            let values: Vec<_> = elements.iter().enumerate().map(evaluate).collect();
-            // WGSL has no empty struct.
-            let run = format!(
-                "struct Run {{ {members}{}}}",
-                if members.is_empty() { "none: u32" } else { "" }
-            );
-            (run, format!("Run({})", run_loads.join(", ")), values.join(", "))
-        };
-        let (load, values): (_, String) =
-            (evaluate((0, &loads)), format!("array<op_Value, {}>", runs.len));
-        kernel.push(format!(
-            "{run}\n\
-             fn load_run(at: Cursor) -> Run {{ return {load_run}; }}\n\
-             fn unpack(run: Run, at: Cursor) -> {values} {{ return {values}({unpacked}); }}\n\
-             fn load(at: Cursor) -> op_Value {{ return {load}; }}"
-        ));
-        Ok(())
+        move |k, value| if faults == 0 { value } else { format!("{name}({value}, at, {k}u)") }
     }
 
     /// The part of each input that holds the elements of `space`.
@@ -252,6 +267,31 @@ impl RawSource {
     /// Adds what an expression has besides its inputs.
     pub fn bind_fused(&self, arguments: &mut Arguments) -> Result<()> {
         self.fused.iter().try_for_each(|fused| fused.bind(arguments))
+    }
+}
+
+const SINGLE_RUNS: &str =
+    "alias Run = op_Value;\nfn load_run(at: Cursor) -> Run { return load(at); }";
+
+/// The WGSL that reads all views.
+#[derive(Default)]
+pub(crate) struct Reads {
+    /// An expression for each view's element at the cursor `at`; and those for each element of a `run`.
+    pub(crate) loads: Vec<String>,
+    pub(crate) elements: Vec<Vec<String>>,
+    members: String,
+    run_loads: String,
+}
+
+impl Reads {
+    /// The declarations of `Run` and `load_run`.
+    pub(crate) fn runs(&self) -> String {
+        // WGSL has no empty struct.
+        let members = if self.members.is_empty() { "none: u32" } else { &self.members };
+        format!(
+            "struct Run {{ {members}}}\nfn load_run(at: Cursor) -> Run {{ return Run({}); }}",
+            self.run_loads
+        )
     }
 }
 

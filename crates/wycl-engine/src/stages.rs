@@ -324,17 +324,28 @@ impl Stages {
 
     /// An expression for element `k` of the run at `at`, given those for the `elements` of the views.
     pub(crate) fn evaluation(&self, k: usize, elements: &[String]) -> String {
+        self.values_after(self.in_order.len(), k, elements).concat()
+    }
+
+    /// The same for each argument of the last stage.
+    pub(crate) fn arguments_of_last(&self, k: usize, elements: &[String]) -> Vec<String> {
+        let last = self.in_order.len() - 1;
+        self.in_order[last]
+            .given(&mut self.values_after(last, k, elements), |load| load.of(elements))
+    }
+
+    /// The values that nothing has taken yet after so many stages.
+    fn values_after(&self, count: usize, k: usize, elements: &[String]) -> Vec<String> {
         let mut values = Vec::new();
-        for (n, stage) in self.in_order.iter().enumerate() {
+        for (n, stage) in self.in_order[..count].iter().enumerate() {
             let mut arguments = vec![format!("source_index(at, {k}u)")];
-            arguments
-                .extend(stage.given(&mut values, |load| elements[load.view].clone() + &load.path));
+            arguments.extend(stage.given(&mut values, |load| load.of(elements)));
             if stage.code.is_guard {
                 arguments[1] = format!("wycl_private_excuse_unless({})", arguments[1]);
             }
             values.push(format!("wycl_private_stage_{n}({})", arguments.join(", ")));
         }
-        values.concat()
+        values
     }
 
     /// Adds the bindings and constants that it declared.
@@ -355,6 +366,12 @@ impl Stages {
             stage.code.environment.bind((LABEL, &stage.code.body), arguments)?;
         }
         Ok(())
+    }
+}
+
+impl Load {
+    fn of(&self, elements: &[String]) -> String {
+        elements[self.view].clone() + &self.path
     }
 }
 

@@ -40,6 +40,10 @@ pub fn declare_walk(
     kernel.set("DEPTH", reading.depth);
     kernel.set("LOADS_AHEAD", reading.loads_ahead);
     kernel.set("IN_ORDER", !operator.commutes);
+    kernel.set(
+        "LIFTS_SIXTEEN",
+        operator.lifts_sixteen() && (reading.inner_axes == 1 || !operator.uses_index),
+    );
     kernel.set("HAS_EVEN_INDICES", reading.inner_axes == 1 || !operator.uses_index);
     source.declare(shader, kernel, reading.runs)
 }

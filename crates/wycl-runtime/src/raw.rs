@@ -156,6 +156,10 @@ impl ElementType {
 #[cfg(not(target_family = "wasm"))]
 pub(crate) type ImposedTuning = std::sync::RwLock<Option<Box<dyn std::any::Any + Send + Sync>>>;
 
+const MAX_REMEMBERED_WORDS: u64 = 1 << 21;
+
+type MakeWords<'a> = dyn Fn() -> Result<(Vec<u8>, Option<u32>)> + 'a;
+
 /// What an engine needs of a queue.
 pub trait Runtime {
     /// The cached pipeline for `key`, which must cover `files` and all that `build` depends on.
@@ -166,6 +170,15 @@ pub trait Runtime {
         files: Files,
         build: &dyn Fn(&mut Shader, &mut Scope<'static>) -> Result<()>,
     ) -> Result<Arc<Pipeline>>;
+
+    /// A buffer with the `len` words that `make` gives, and its note on them. The queue keeps the last few small ones
+    /// under their `key`, so nothing may write to it.
+    fn remembered_words(
+        &self,
+        key: impl Hash,
+        len: u64,
+        make: &MakeWords<'_>,
+    ) -> Result<(RawBuffer, Option<u32>)>;
 
     /// Refuses what `owner` made, unless that is this queue.
     fn check_owns(&self, owner: &Self) -> Result<()>;
@@ -233,6 +246,26 @@ impl Runtime for Queue {
             self.context.compile(Shader::around(files, build)?)
         };
         self.context.pipelines.get_or_make(key, compile)
+    }
+
+    fn remembered_words(
+        &self,
+        key: impl Hash,
+        len: u64,
+        make: &MakeWords<'_>,
+    ) -> Result<(RawBuffer, Option<u32>)> {
+        let word = || ElementType::from(crate::element::ScalarType::U32);
+        let upload = || {
+            let ((bytes, note), words) = (make()?, RawBuffer::temporary(self, word(), len)?);
+            words.write(&bytes).map(|_| (words.storage, note))
+        };
+        let (storage, note) = match len {
+            ..=MAX_REMEMBERED_WORDS => {
+                Arc::unwrap_or_clone(self.context.remembered.get_or_make(key, upload)?)
+            }
+            _ => upload()?,
+        };
+        Ok((RawBuffer::over(self, storage, word(), len)?, note))
     }
 
     fn check_owns(&self, owner: &Self) -> Result<()> {

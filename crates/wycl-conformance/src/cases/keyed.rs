@@ -14,6 +14,8 @@ cases!(
     by_atomics_for_any_number_of_groups,
     keep_the_accuracy_of_each_group,
     by_a_sort_in_order,
+    of_sorted_rows,
+    of_elements_that_a_sort_carries,
     under_masks_and_lengths,
     by_runs,
     bad_input;
@@ -52,7 +54,8 @@ fn folded<T, A: Clone>(
 
 /// Holds float sums to the bound of all sums, or where the groups are so many that atomics add them, to about one rounding.
 fn ensure_near(found: &[f32], values: &[f32], keys: &[u32], context: &str) -> Checked {
-    let units = if found.len() > 200 { 1.1 } else { 64.0 };
+    // Millions of elements may be sorted instead.
+    let units = if found.len() > 200 && values.len() < 1 << 20 { 1.1 } else { 64.0 };
     let sums = folded(values, keys, found.len() as u32, (0.0, 0.0), |(sum, size), &x, _| {
         (sum + f64::from(x), size + f64::from(x.abs()))
     });
@@ -268,6 +271,78 @@ async fn by_a_sort_in_order(bench: &Bench) -> Checked {
         let found: Vec<_> =
             found.as_slice().iter().map(|index| index.get().map(|n| n as usize)).collect();
         ensure_same(&found, &folded(&maps, &keys, groups, None, best), "the argmaxes")?;
+    }
+    Ok(())
+}
+
+async fn of_sorted_rows(bench: &Bench) -> Checked {
+    let rng = &mut Rng::with_seed(35);
+    let composing = Custom::binary(COMPOSE).identity("vec2(1u, 0u)");
+    for (round, (rows, width, groups)) in
+        [(30, 2, 50), (3000, 5, 700), (5000, 3, 4), (200, 70, 9)].into_iter().enumerate()
+    {
+        let queue = [&bench.native, bench.queue(Limits::Portable)][round % 2];
+        let (maps, mut keys) = (
+            iota(rows * width, |n| [scrambled(n) | 1, n]),
+            draw_keys(rows as usize, groups, round, rng),
+        );
+        (keys[7], keys[20]) = (groups, u32::MAX);
+        let (x, on_device) =
+            (queue.upload(&maps)?.view([rows, width].map(u64::from))?, queue.upload(&keys)?);
+        let cells = Vec::from_iter(
+            keys.iter().flat_map(|&key| (0..width).map(move |n| key.min(groups) * width + n)),
+        );
+        let by_key = x.reduce(&composing).by_key(&on_device, groups.into());
+        let expected = folded(&maps, &cells, groups * width, [1, 0], |f, g, _| compose(f, g));
+        ensure_same(
+            &by_key.clone().skip_invalid_keys().await?,
+            &expected,
+            &format!("{rows} rows"),
+        )?;
+        if round == 0 {
+            ensure_error!(by_key.clone().await, Error::InvalidKey { position: 7 });
+            ensure_error!(by_key.mask("x.y / 2u != 7u").await, Error::InvalidKey { position: 20 });
+        } else if round == 1 {
+            let best = x
+                .map::<u8>("x.x >> 28u")
+                .reduce(ArgMax.index_only().as_u32())
+                .by_key(&on_device, groups.into());
+            let better = |best: Option<usize>, map: &[u32; 2], n| {
+                best.filter(|&best| maps[best][0] >> 28 >= map[0] >> 28).or(Some(n))
+            };
+            let expected = folded(&maps, &cells, groups * width, None, better).into_iter();
+            let expected =
+                Vec::from_iter(expected.map(|best| best.map_or(u32::MAX, |n| n as u32 / width)));
+            ensure_same(&best.skip_invalid_keys().await?, &expected, "the argmaxes")?;
+        }
+    }
+    Ok(())
+}
+
+async fn of_elements_that_a_sort_carries(bench: &Bench) -> Checked {
+    let (queue, rng) = (&bench.native, &mut Rng::with_seed(36));
+    for (round, (len, groups)) in [(700, 300), (9000, 70_000)].into_iter().enumerate() {
+        let (values, keys) =
+            (Data::Random.draw::<i64>(len + 1, rng), draw_keys(len, groups, round, rng));
+        let (x, on_device) = (queue.upload(&values)?.slice(1..)?, queue.upload(&keys)?);
+        let found = x.reduce(Max).by_key(&on_device, groups.into()).await?;
+        ensure_same(
+            &found,
+            &folded(&values[1..], &keys, groups, i64::MIN, |max, &x, _| max.max(x)),
+            "the maxima",
+        )?;
+        let (last, count) = (Custom::<u32>::binary("b").init(7), queue.upload(&[600u32])?);
+        let found = x
+            .first(&count)?
+            .map::<u32>("x.lo")
+            .reduce(last)
+            .by_key(&on_device, groups.into())
+            .await?;
+        ensure_same(
+            &found,
+            &folded(&values[1..=600], &keys, groups, 7, |_, &x, _| x as u32),
+            "the last elements",
+        )?;
     }
     Ok(())
 }

@@ -39,6 +39,7 @@ mod properties;
 mod quantiles;
 mod random;
 mod ranges;
+mod rows;
 mod running_sums;
 mod runs;
 mod rust_faults;
@@ -103,6 +104,7 @@ pub(crate) fn all() -> Vec<Case> {
         extremes::cases,
         squares::cases,
         stored::cases,
+        rows::cases,
         sub_groups::cases,
         portability::cases,
         exact::cases,

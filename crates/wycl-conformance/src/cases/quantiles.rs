@@ -18,6 +18,7 @@ cases!(
     within_segments,
     up_to_a_length_on_the_device,
     as_elements,
+    many_at_once,
     bad_input;
     slow: as_elements_of_every_type,
     of_narrow_and_wide_elements,
@@ -62,6 +63,24 @@ async fn check<T: Scalar>(
 
 fn all(len: usize) -> [Vec<usize>; 1] {
     [Vec::from_iter(0..len)]
+}
+
+/// More than one dispatch takes, of lines that a workgroup sorts and of longer ones.
+async fn many_at_once(bench: &Bench) -> Checked {
+    let (queue, rng, qs) =
+        (&bench.native, &mut Rng::with_seed(35), iota(131, |n| f64::from(n) / 130.0));
+    for (shape, axis) in [([3, 900], 1), ([5001, 2], 0)] {
+        let mut values = Data::Numbers.draw::<f32>((shape[0] * shape[1]) as usize, rng);
+        values[1] = f32::NAN;
+        let (x, mut lines) = (queue.upload(&values)?.view(shape)?, lines(&shape, &[axis]));
+        let asked = (&qs[..], Some(Interpolation::Linear));
+        check::<f32>(x.quantiles(&qs).axis(axis), &values, &lines, asked).await?;
+        lines.iter_mut().for_each(|line| line.retain(|&n| n != 1));
+        check::<f32>(x.quantiles(&qs).axis(axis).skip_nan(), &values, &lines, asked).await?;
+    }
+    let (values, count) = (Data::Random.draw::<i16>(9000, rng), queue.upload(&[6001u32])?);
+    let found = queue.upload(&values)?.first(&count)?.quantiles(&qs);
+    check::<i16>(found, &values, &all(6001), (&qs, Some(Interpolation::Nearest))).await
 }
 
 async fn known_answers(bench: &Bench) -> Checked {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use wycl::prelude::*;
-use wycl::{Order, f16};
+use wycl::{Order, Scalar, f16};
 use wycl_engine::internal::{Grouping, Operands, describe};
 use wycl_reduce::internal::{Pattern, Request};
 use wycl_runtime::internal::Internal;
@@ -13,11 +13,13 @@ use super::iota;
 use crate::harness::{Bench, Checked, Limits};
 use crate::matrix::{Subject, hash};
 use crate::reference::group_along;
+use crate::reference::order::{Data, compare, number};
 
 cases!(
     loops_see_only_the_view,
     expressions_of_mixed_widths,
     pixels_of_three_bytes,
+    sixteen_at_once,
     narrow_results_spare_their_neighbours
 );
 
@@ -176,6 +178,68 @@ async fn narrow_results_spare_their_neighbours(bench: &Bench) -> Checked {
             ensure!(
                 target.download().await? == expected,
                 "{shape:?} to {start} by {step} is wrong"
+            );
+        }
+    }
+    Ok(())
+}
+
+async fn check_sixteens<T: Scalar>(queue: &Queue) -> Checked {
+    const LEN: usize = 640;
+    let rng = &mut Rng::with_seed(16);
+    let values = Vec::from_iter((0..24).flat_map(|round| Data::in_turn(round).draw::<T>(LEN, rng)));
+    let x = queue.upload(&values)?.view([24, LEN as u64])?;
+    let found = x.reduce((ArgMax, ArgMin.last().index_only())).axis(1).await?;
+    for (row, (largest, least)) in values.chunks(LEN).zip(found.iter()) {
+        let is_nan = |n: &usize| number(&row[*n]).float().is_nan();
+        let (by_value, backwards) =
+            (|a: &usize, b: &usize| compare(&row[*a], &row[*b]), || (0..LEN).rev());
+        let expected = [
+            backwards().max_by(by_value),
+            backwards().find(is_nan).or(backwards().min_by(by_value)),
+        ];
+        ensure_eq!([largest.index(), least.get()], expected.map(|n| n.map(|n| n as u64)));
+        let own = &row[expected[0].unwrap_or(0)];
+        ensure_eq!(format!("{:?}", largest.value()), format!("{own:?}"));
+    }
+    Ok(())
+}
+
+/// Some operators fold two vectors of 16-bit elements at once, or one of bytes.
+async fn sixteen_at_once(bench: &Bench) -> Checked {
+    let queue = bench.queue(Limits::Portable);
+    check_sixteens::<bf16>(queue).await?;
+    check_sixteens::<i8>(queue).await?;
+
+    let scales = [1.0, 1e30, 1e-30, 0.01];
+    let mut values = iota(4 * 640, |n| {
+        bf16::from_f32(scales[n as usize / 640] * (900.0 + (scrambled(n) % 64) as f32))
+    });
+    values.extend(iota(2 * 640, |n| {
+        if n == 9 {
+            bf16::NAN
+        } else if n % 5 == 0 {
+            bf16::NEG_INFINITY
+        } else {
+            bf16::ONE
+        }
+    }));
+    let found = queue
+        .upload(&values)?
+        .view([6, 640])?
+        .reduce((StandardDeviation, LogSumExp))
+        .axis(1)
+        .await?;
+    for (row, &(deviation, total)) in values.chunks(640).zip(found.iter()) {
+        let sum = |term: &dyn Fn(f64) -> f64| row.iter().map(|x| term(x.to_f64())).sum::<f64>();
+        let (mean, peak) =
+            (sum(&|x| x) / 640.0, row.iter().map(|x| x.to_f64()).fold(f64::MIN, f64::max));
+        let expected =
+            [(sum(&|x| (x - mean).powi(2)) / 640.0).sqrt(), peak + sum(&|x| (x - peak).exp()).ln()];
+        for (found, expected) in [deviation, total].map(f64::from).into_iter().zip(expected) {
+            ensure!(
+                (found - expected).abs() <= 1e-6 * expected || found.is_nan() && expected.is_nan(),
+                "{found} is not {expected}"
             );
         }
     }

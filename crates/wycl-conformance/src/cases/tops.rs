@@ -13,6 +13,7 @@ use crate::reference::order::{Data, argsort, bits, lines, ragged_offsets};
 cases!(
     known_answers,
     for_any_k_and_length,
+    for_a_large_k,
     under_masks,
     within_segments,
     up_to_a_length_on_the_device,
@@ -131,6 +132,24 @@ async fn for_any_k_and_length(bench: &Bench) -> Checked {
         }
     }
     Ok(())
+}
+
+async fn check_large_k<T: Scalar>(queue: &Queue, shape: [u64; 2], axis: i32, k: u64) -> Checked {
+    let rng = &mut Rng::with_seed(k);
+    for round in 0..3 {
+        let values = Data::in_turn(round).draw::<T>((shape[0] * shape[1]) as usize, rng);
+        let asked =
+            Asked { lines: lines(&shape, &[axis]), ..Asked::of_all(&values, k, round == 1) };
+        asked.check(queue.upload(&values)?.view(shape)?.top(k).axis(axis), axis).await?;
+    }
+    Ok(())
+}
+
+/// Lines of one piece and of several, whose last key is searched for.
+async fn for_a_large_k(bench: &Bench) -> Checked {
+    check_large_k::<f32>(&bench.native, [9, 1000], 1, 130).await?;
+    check_large_k::<i64>(&bench.native, [20_001, 2], 0, 2000).await?;
+    check_large_k::<f16>(bench.queue(Limits::Portable), [3, 30_000], 1, 200).await
 }
 
 async fn check_type<T: Scalar>(queue: &Queue) -> Checked {

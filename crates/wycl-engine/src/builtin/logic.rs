@@ -46,6 +46,19 @@ pub fn count(value: ElementType) -> Result<Spec> {
         .spec()
 }
 
+/// A count of fewer than 2³¹ elements, as an `integer` of 32 or 64 bits.
+#[cfg(not(target_family = "wasm"))]
+pub fn count_as(value: ElementType, integer: ElementType) -> Result<Spec> {
+    let finish = if integer.size == 8 { "Output(acc, 0)" } else { "Output(acc)" };
+    Untyped::of_types("count", value, u32::element_type(), integer)
+        .lift("1u")
+        .combine("a + b")
+        .identity("0u")
+        .finish(finish)
+        .commutative()
+        .spec()
+}
+
 /// The number of NaNs among floats.
 pub fn count_nan(float: ScalarType) -> Result<Spec> {
     count_of("count of NaN", float, "value_is_nan(value)")

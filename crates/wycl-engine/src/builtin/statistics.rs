@@ -4,11 +4,19 @@ use wycl_shaders::{operators as wgsl, scalars};
 
 use super::arithmetic::sum_of;
 use super::{needs_scale, on_bits, on_reals};
-use crate::operator::{Fold, Spec};
+use crate::operator::{Fold, Spec, Untyped};
 use crate::scalar::real_type;
 
 pub(super) fn record(name: &'static str, members: &[(&'static str, ScalarType)]) -> ElementType {
     ElementType::packed(name, members.iter().map(|&(name, scalar)| (name, scalar.into())))
+}
+
+/// Gives `operator` a `lift_sixteen`, unless its elements are so wide that memory limits it anyway.
+fn by_sixteens(operator: Untyped, scalar: ScalarType, functions: &str, body: &str) -> Untyped {
+    match scalar.size() {
+        8 => operator,
+        _ => operator.functions(scalars::SIXTEEN_REALS).functions(functions).lift_sixteen(body),
+    }
 }
 
 /// [`Mean`](crate::Mean).
@@ -86,7 +94,8 @@ pub fn log_sum_exp(scalar: ScalarType) -> Result<Spec> {
     } else {
         "peak_of_finite(four_reals(values))"
     };
-    on_reals("logsumexp", scalar, record(PEAK, &[("peak", real), ("rest", real)]))
+    let operator = on_reals("logsumexp", scalar, record(PEAK, &[("peak", real), ("rest", real)]));
+    by_sixteens(operator, scalar, wgsl::LOG_SUM_EXP_16, "peak_of_sixteen(values)")
         .functions(if scalar == ScalarType::F64 {
             "const SERIES_LIMIT = 0.25;"
         } else {
@@ -126,25 +135,30 @@ fn spread(name: &str, scalar: ScalarType, ddof: u32, takes_root: bool) -> Result
         vec![("count", real), ("pivot", scalar.widened()), ("offset", real), ("m2", real)];
     members.extend(is_scaled.then_some(("scale", ScalarType::U32)));
     let (kept, scale) = if is_scaled { ("scale", "acc.scale") } else { ("", "ONE") };
-    on_reals(name, scalar, record(MOMENTS, &members))
-        .functions(&format!(
-            "const TAKES_ROOT = {takes_root}; \
+    by_sixteens(
+        on_reals(name, scalar, record(MOMENTS, &members)),
+        scalar,
+        wgsl::VARIANCE_16,
+        "moments_of_sixteen(values)",
+    )
+    .functions(&format!(
+        "const TAKES_ROOT = {takes_root}; \
              fn moments(count: Real, pivot: Value, offset: Real, m2: Stored, scale: u32) -> Acc {{ \
              return Acc(stored(count), pivot, stored(offset), m2, {kept}); }} \
              fn scale_of(acc: Acc) -> u32 {{ return {scale}; }}"
-        ))
-        .functions(&scaling("", is_scaled))
-        .functions(scalars::POWERS)
-        .functions(wgsl::VARIANCE)
-        .fixed_constant("ddof", ddof)
-        .lift("moments_of(value)")
-        .lift_four("moments_of_four(values)")
-        .absorb("with_value(acc, value)")
-        .combine("merge_moments(a, b)")
-        .identity("Acc()")
-        .finish("spread(acc, ddof)")
-        .averaging(true)
-        .spec()
+    ))
+    .functions(&scaling("", is_scaled))
+    .functions(scalars::POWERS)
+    .functions(wgsl::VARIANCE)
+    .fixed_constant("ddof", ddof)
+    .lift("moments_of(value)")
+    .lift_four("moments_of_four(values)")
+    .absorb("with_value(acc, value)")
+    .combine("merge_moments(a, b)")
+    .identity("Acc()")
+    .finish("spread(acc, ddof)")
+    .averaging(true)
+    .spec()
 }
 
 /// [`Variance`](struct@crate::Variance).

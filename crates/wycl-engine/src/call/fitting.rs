@@ -15,7 +15,7 @@ use crate::stages::{Code, Stages, are_alike, computed};
 
 /// Each is a call within a call, and compilers limit that depth. A verb adds a few of its own.
 const MAX_STAGES: usize = 32;
-pub(super) const MAX_SHARED_STAGES: usize = MAX_STAGES / 2;
+pub(crate) const MAX_SHARED_STAGES: usize = MAX_STAGES / 2;
 /// No larger source is stored for its loops.
 const MAX_BYTES_WITH_LOOPS: u64 = 1 << 30;
 
@@ -24,7 +24,7 @@ const KEPT: &str = "kept_with_its_fault";
 
 /// What a kernel has left for its sources.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(crate) struct Room {
     /// For views and tables together.
     bindings: usize,
     stages: usize,
@@ -43,13 +43,18 @@ impl Room {
     }
 
     /// The kernels of every verb have three buffers of their own at most, or four over segments.
-    pub(super) fn for_calls(queue: &Queue, has_length: bool, has_segments: bool) -> Self {
+    pub(crate) fn for_calls(queue: &Queue, has_length: bool, has_segments: bool) -> Self {
         Self::with_reserved(queue, if has_segments { 4 } else { 3 } + usize::from(has_length))
     }
 
     pub(super) fn beside(self, code: &Code) -> Self {
         let bindings = self.bindings.saturating_sub(code.environment.bindings());
         Self { bindings, stages: self.stages - 1 }
+    }
+
+    /// Whether it has room for so many `views` beside `others` buffers.
+    pub(crate) fn holds(self, views: usize, others: usize) -> bool {
+        views <= MAX_INPUTS && views + others <= self.bindings
     }
 
     /// How many of so many `views` are too many, beside the tables of `sources`.
@@ -146,6 +151,7 @@ impl Driver {
                 && source.shape.iter().product::<u64>() <= count / MANY_REPEATS
                 && (source.tables() > 0 || source.faults() != 0)
                 && !is_kept(source)
+                && !source.takes_row_folds()
         };
         sources
             .iter_mut()

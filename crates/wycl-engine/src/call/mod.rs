@@ -12,6 +12,7 @@ mod several;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use fitting::{MAX_SHARED_STAGES, Room};
 pub use offsets::{Offset, Offsets, check_offsets, count_segments};
 pub use operands::{Grouping, Inputs, Operands};
 pub use several::Composition;
@@ -22,6 +23,8 @@ use wycl_runtime::internal::{
 };
 
 use crate::graph::{Built, Graph, Limit, Step};
+use crate::operator::Spec;
+use crate::rows::fused;
 use crate::scalar::nan_test;
 
 /// What is particular to a verb, with the options that only it has.
@@ -42,6 +45,11 @@ pub trait Verb: MaybeSend + MaybeSync + 'static {
     /// Whether it can write `place` though an input lies in that buffer. If not, the results take a detour.
     fn works_in_place(&self, _inputs: &Inputs, _place: &RawView) -> Result<bool> {
         Ok(false)
+    }
+
+    /// The operator, if it does nothing but fold each group with that.
+    fn folding(&self) -> Option<&Spec> {
+        None
     }
 
     /// Which elements count, as bools that broadcast to the source. The maps of the others find no fault.
@@ -185,7 +193,10 @@ impl Call {
             Some((Step::Output(call, _), _)) if call.outputs()?.len() == 1 => Ok(Arc::clone(call)),
             step => {
                 let origin = step.and_then(|(_, origin)| origin);
-                Ok(Self::storing_all(Operands { origin, ..Operands::of(source) }))
+                let in_one_read = fused(std::slice::from_ref(&source));
+                Ok(in_one_read.unwrap_or_else(|| {
+                    Self::storing_all(Operands { origin, ..Operands::of(source) })
+                }))
             }
         }
     }
@@ -201,7 +212,7 @@ impl Call {
     }
 
     /// The operands that it runs on.
-    fn running(&self) -> &Operands {
+    pub(crate) fn running(&self) -> &Operands {
         match self.checked.get() {
             Some(Ok(Checked::Gives(.., Some(operands)))) => operands,
             _ => &self.operands,

@@ -8,6 +8,7 @@ use wycl_runtime::internal::{Copying, Job, MaybeSend, MaybeSync, RawArray, Runti
 use super::driver::{Driver, Ready};
 use super::{Call, Checked, Inputs, Operands, Output, Storing, Verb};
 use crate::graph::{Built, Graph};
+use crate::rows::fused;
 
 /// A verb that is made of other calls and maps. Its results fuse into their readers as those would, and only those
 /// that are read are computed.
@@ -60,7 +61,8 @@ impl Call {
     /// The call whose outputs are `sources` of any shapes and lengths.
     pub(crate) fn of_all(sources: Vec<Graph>) -> Built<Arc<Self>> {
         sources.iter().try_for_each(|source| sources[0].queue().check_owns(source.queue()))?;
-        let stores = sources.iter().map(copying).collect();
+        let stores =
+            fused(&sources).map_or_else(|| sources.iter().map(copying).collect(), |all| vec![all]);
         Self::with_stores(sources, stores)
     }
 

@@ -204,6 +204,13 @@ impl<T: Element, A: Element, O: Element> Custom<T, A, O> {
         self
     }
 
+    /// `(values: array<Value, 16>, index: wycl_u64, step: u32, leap: u32) -> Acc`: the same for two runs of eight, where
+    /// `values[8 * j + k]` has the index `index + j * leap + k * step`. It is used only beside a `lift_four`.
+    pub fn lift_sixteen(mut self, body: impl Into<String>) -> Self {
+        self.parts().bodies.lift_sixteen = Some(text(body));
+        self
+    }
+
     pub(crate) fn absorb(mut self, body: &str) -> Self {
         self.parts().bodies.absorb = Some(text(body));
         self
@@ -281,9 +288,11 @@ fn completed(described: &Parts) -> Result<Spec> {
     };
     missing.map_or(Ok(()), |cause| Err(parts.invalid(cause)))?;
 
-    let mut lifts = [&given.lift, &given.lift_four].into_iter().flatten();
-    parts.uses_index = lifts.any(|body| mentions(body, "index") || mentions(body, "step"));
-    let folds = [&given.lift, &given.lift_four, &given.combine].into_iter().flatten();
+    let mut lifts = [&given.lift, &given.lift_four, &given.lift_sixteen].into_iter().flatten();
+    parts.uses_index =
+        lifts.any(|body| ["index", "step", "leap"].iter().any(|name| mentions(body, name)));
+    let folds =
+        [&given.lift, &given.lift_four, &given.lift_sixteen, &given.combine].into_iter().flatten();
     let mut texts = folds.map(|body| &**body).chain(described.environment.function_texts());
     parts.has_loops = texts.any(has_loops);
     parts.has_open_loops = described.environment.is_users()

@@ -11,6 +11,9 @@ impl Spec {
         let bodies = Bodies {
             lift: Some("m0_lift(value, index)".into()),
             lift_four: Some("m0_lift_four(values, index, step)".into()),
+            lift_sixteen: self
+                .lifts_sixteen()
+                .then(|| "m0_lift_sixteen(values, index, step, leap)".into()),
             combine: Some("m0_combine(a, b)".into()),
             identity: Some("m0_identity()".into()),
             finish: Some("m0_finish(acc)".into()),

@@ -58,6 +58,8 @@ pub struct Parts {
 pub(crate) struct Bodies {
     pub(crate) lift: Option<Body>,
     pub(crate) lift_four: Option<Body>,
+    /// It counts only beside a `lift_four`, so an adaptor that drops that one drops both.
+    pub(crate) lift_sixteen: Option<Body>,
     /// A faster way for a commutative operator to add one `value` to `acc`. Only kernels that ask for it use it.
     pub(crate) absorb: Option<Body>,
     pub(crate) combine: Option<Body>,
@@ -188,6 +190,13 @@ impl Parts {
         self.bodies.absorb.is_some()
     }
 
+    /// Whether it has a `lift_sixteen`.
+    pub fn lifts_sixteen(&self) -> bool {
+        self.bodies.lift_four.is_some()
+            && self.bodies.lift_sixteen.is_some()
+            && !self.environment.has_native_f64
+    }
+
     /// Whether it has a `seed`.
     pub fn takes_init(&self) -> bool {
         self.bodies.seed.is_some()
@@ -225,14 +234,29 @@ impl Parts {
         shader.alias(&mut scope, "Output", &self.output);
         let prologue = self.environment.declare_without_accessors(shader, &mut scope);
 
-        let Bodies { lift, lift_four, absorb, combine, identity, finish, seed, tally, collect } =
-            &self.bodies;
+        let Bodies {
+            lift,
+            lift_four,
+            lift_sixteen,
+            absorb,
+            combine,
+            identity,
+            finish,
+            seed,
+            tally,
+            collect,
+        } = &self.bodies;
         let functions = [
             ("lift", "(value: Value, index: wycl_u64) -> Acc", lift.as_ref()),
             (
                 "lift_four",
                 "(values: array<Value, 4>, index: wycl_u64, step: u32) -> Acc",
                 lift_four.as_ref(),
+            ),
+            (
+                "lift_sixteen",
+                "(values: array<Value, 16>, index: wycl_u64, step: u32, leap: u32) -> Acc",
+                lift_sixteen.as_ref().filter(|_| self.lifts_sixteen()),
             ),
             ("absorb", "(acc: Acc, value: Value) -> Acc", absorb.as_ref()),
             ("combine", "(a: Acc, b: Acc) -> Acc", combine.as_ref()),

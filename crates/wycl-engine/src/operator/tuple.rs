@@ -13,6 +13,18 @@ impl Spec {
                 (0..members.len()).map(|n| call.replace('#', &n.to_string())).collect();
             Some(format!("{constructor}({})", calls.join(", ")).into())
         };
+        let sixteens = members.iter().enumerate().map(|(n, member)| {
+            if member.lifts_sixteen() {
+                return format!("m{n}_lift_sixteen(values, index, step, leap), ");
+            }
+            let [a, b, c, d] = [0, 4, 8, 12].map(|k| {
+                let four = format!("values[{k}], values[{k} + 1], values[{k} + 2], values[{k} + 3]");
+                format!("m{n}_lift_four(array({four}), wycl_u64_add(index, wycl_u64({k}u / 8u * leap + {k}u % 8u * step, 0u)), step)")
+            });
+            format!("m{n}_combine(m{n}_combine({a}, {b}), m{n}_combine({c}, {d})), ")
+        });
+        let lift_sixteen = (members.iter().any(|member| member.lifts_sixteen()))
+            .then(|| format!("Acc({})", String::from_iter(sixteens)).into());
         let all_seeded = members.iter().all(|member| member.takes_init());
         let names: Vec<_> = members.iter().map(|member| &*member.name).collect();
         let parts = Parts {
@@ -26,6 +38,7 @@ impl Spec {
             bodies: Bodies {
                 lift: each("Acc", "m#_lift(value, index)"),
                 lift_four: each("Acc", "m#_lift_four(values, index, step)"),
+                lift_sixteen,
                 combine: each("Acc", "m#_combine(a._#, b._#)"),
                 identity: each("Acc", "m#_identity()"),
                 finish: each("Output", "m#_finish(acc._#)"),

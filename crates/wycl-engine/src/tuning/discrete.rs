@@ -2,7 +2,7 @@
 
 #[cfg(not(target_family = "wasm"))]
 use super::LookBackTuning;
-use super::{KeyedTuning, OrderTuning, SortTile, Tuning, Unrolling, WindowTuning};
+use super::{KeyedTuning, OrderTuning, RowTuning, SortTile, Tuning, Unrolling, WindowTuning};
 
 impl Tuning {
     /// Measured on an H100, with 1 GiB of f32.
@@ -24,6 +24,15 @@ impl Tuning {
             // Without this, variances of windows of 20,000 take 45% longer.
             narrow_bytes: 16,
         },
+        rows: RowTuning {
+            group_size: 256,
+            most_holding_lanes: 512,
+            most_lanes: 1024,
+            lane_bytes: 128,
+            least_lanes: 4,
+            lone_row_bytes: 256 << 10,
+            most_row_bytes: 2 << 20,
+        },
         keyed: KeyedTuning {
             // With 4, a histogram of 4,096 bins is 16% slower.
             words_in_flight: 16,
@@ -40,6 +49,10 @@ impl Tuning {
             few_words: 2176,
             most_few_words: 5440,
             few_grain: 32,
+            // Without look-back, a sort is no faster than the atomics.
+            sorted_scalars: u64::MAX,
+            sorted_rows: 1 << 21,
+            chunk_len: 64,
         },
         order: OrderTuning {
             // These are from an H200. With 8, the top 10 of a long buffer is 13% slower.
@@ -61,6 +74,9 @@ impl Tuning {
             busy_invocations: 1 << 17,
             many_lines: 256,
             sorted_quantile_len: 2048,
+            sorted_shares: 6,
+            selected_k: 100,
+            selected_share: 512,
             lone_search_len: 1 << 20,
             search_groups: 4096,
             search_piece_len: 8192,
@@ -116,6 +132,7 @@ impl Tuning {
     #[cfg(not(target_family = "wasm"))]
     pub const DISCRETE: Self = Self {
         look_back: Some(LookBackTuning::DISCRETE),
+        keyed: KeyedTuning { sorted_scalars: 1 << 21, ..Self::GPU.keyed },
         order: OrderTuning {
             sort_tile: LookBackTuning::DISCRETE.sort_tile,
             most_copy_bytes: 2 << 30,

@@ -14,7 +14,7 @@ mod verbs;
 pub use limits::Limits;
 #[cfg(not(target_family = "wasm"))]
 pub use look_back::LookBackTuning;
-use verbs::{KeyedTuning, OrderTuning};
+use verbs::{KeyedTuning, OrderTuning, RowTuning};
 pub use verbs::{SortTile, WindowTuning};
 use wycl_runtime::internal::{Compiler, Runtime};
 use wycl_runtime::{DeviceKind, Queue};
@@ -36,6 +36,7 @@ pub struct Tuning {
     pub order: OrderTuning,
     pub keyed: KeyedTuning,
     pub window: WindowTuning,
+    pub rows: RowTuning,
     /// With none, no workgroup ever waits for another.
     #[cfg(not(target_family = "wasm"))]
     pub look_back: Option<LookBackTuning>,

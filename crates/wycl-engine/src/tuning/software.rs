@@ -1,6 +1,6 @@
 //! The numbers for adapters that run shaders on the CPU.
 
-use super::{KeyedTuning, OrderTuning, SortTile, Tuning, Unrolling, WindowTuning};
+use super::{KeyedTuning, OrderTuning, RowTuning, SortTile, Tuning, Unrolling, WindowTuning};
 
 impl Tuning {
     /// A software adapter pays for each barrier and each line of code, and hides no latency.
@@ -16,6 +16,15 @@ impl Tuning {
             gap_share: 15,
             narrow_bytes: u32::MAX,
         },
+        rows: RowTuning {
+            group_size: 16,
+            most_holding_lanes: 16,
+            most_lanes: 16,
+            lane_bytes: 0,
+            least_lanes: 1,
+            lone_row_bytes: 32 << 10,
+            most_row_bytes: 256 << 10,
+        },
         keyed: KeyedTuning {
             words_in_flight: 0,
             words_an_invocation: 4096,
@@ -28,6 +37,9 @@ impl Tuning {
             few_words: 1024,
             most_few_words: 1024,
             few_grain: 8,
+            sorted_scalars: u64::MAX,
+            sorted_rows: 1 << 16,
+            chunk_len: 64,
         },
         order: OrderTuning {
             depth: 1,
@@ -44,6 +56,9 @@ impl Tuning {
             busy_invocations: 256,
             many_lines: 8,
             sorted_quantile_len: 256,
+            sorted_shares: 4,
+            selected_k: 100,
+            selected_share: 64,
             lone_search_len: 1 << 16,
             search_groups: 64,
             search_piece_len: 8192,

@@ -40,6 +40,11 @@ pub struct OrderTuning {
     /// The longest line that is sorted for its quantiles, and the longest of many that one workgroup searches.
     pub sorted_quantile_len: u64,
     pub lone_search_len: u64,
+    /// For so many quantiles or more, longer lines are sorted too.
+    pub sorted_shares: u64,
+    /// A top-k searches for its last key from this k on, in lines of up to so many times k.
+    pub selected_k: u64,
+    pub selected_share: u64,
     /// Other lines are cut until a round has about this many workgroups, into pieces of at least this length.
     pub search_groups: u64,
     pub search_piece_len: u64,
@@ -67,6 +72,11 @@ pub struct KeyedTuning {
     pub few_words: u32,
     pub most_few_words: u32,
     pub few_grain: u32,
+    /// From so many elements on, keys whose cells do not fit workgroup memory are sorted: those of scalars, and those of rows.
+    pub sorted_scalars: u64,
+    pub sorted_rows: u64,
+    /// The most sorted rows that an invocation takes, a power of two.
+    pub chunk_len: u64,
 }
 
 /// The numbers for windows.
@@ -84,4 +94,20 @@ pub struct WindowTuning {
     pub gap_share: u32,
     /// A larger accumulator takes half the share, and twice the group.
     pub narrow_bytes: u32,
+}
+
+/// The numbers for maps that take reductions of their own rows.
+#[derive(Clone, Copy, Debug)]
+pub struct RowTuning {
+    /// A workgroup's invocations, unless one row has more. These three are powers of two.
+    pub group_size: u32,
+    /// The most lanes that hold a row, and those of a row that is too long to hold.
+    pub most_holding_lanes: u32,
+    pub most_lanes: u32,
+    /// A lane holds up to so many bytes, if that leaves a row so many lanes.
+    pub lane_bytes: u32,
+    pub least_lanes: u64,
+    /// The longest row of one to eight, and that of many.
+    pub lone_row_bytes: u64,
+    pub most_row_bytes: u64,
 }

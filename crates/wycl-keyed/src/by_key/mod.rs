@@ -3,6 +3,7 @@
 mod cell;
 mod few;
 mod request;
+mod rows;
 mod sorted;
 
 use std::marker::PhantomData;

@@ -1,4 +1,4 @@
-//! The verb `by_key`: it checks a reduction by key, and chooses among its three ways.
+//! The verb `by_key`: it checks a reduction by key, and chooses among its ways.
 
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
@@ -237,16 +237,32 @@ impl KeyedRequest {
             let words = self.operator.accumulator.shader_stride() / 4;
             planner.few(Work::of(&lines, self.groups, words, false), cell.is_some())
         });
-        match (few.flatten(), cell) {
-            (Some(few), _) => self.encode_for_few(job, &lines, few, output),
-            (None, Some(cell)) => self.encode_by_atomics(job, &lines, &cell, output),
-            (None, None) => {
-                if !self.skips_invalid_keys {
-                    let unused = job.scratch(u32::element_type(), 1)?.covering();
-                    self.fold(job, &lines, (&Cell::default(), Pass::Keys), &unused, true)?;
-                }
-                Sorted::new(job, self, words)?.reduce(job, source, output)
-            }
+        if let Some(few) = few.flatten() {
+            return self.encode_for_few(job, &lines, few, output);
+        }
+        let plain = Lines::new(source, &self.is_keyed)?;
+        let takes_rows = self.takes_rows(&plain, &planner)?;
+        let carries = self.carries(&plain);
+        let is_slower = |cell: &Cell| {
+            (takes_rows || carries)
+                && planner.prefers_sort(
+                    Work::of(&lines, self.groups, cell.words(), false),
+                    cell.peaks() > 0,
+                )
+        };
+        if let Some(cell) = cell.filter(|cell| !is_slower(cell)) {
+            return self.encode_by_atomics(job, &lines, &cell, output);
+        }
+        if takes_rows {
+            return self.encode_rows(job, plain, words, output);
+        }
+        if !self.skips_invalid_keys {
+            let unused = job.scratch(u32::element_type(), 1)?.covering();
+            self.fold(job, &lines, (&Cell::default(), Pass::Keys), &unused, true)?;
+        }
+        match carries {
+            true => self.encode_carried(job, &plain, words, output),
+            false => Sorted::with_tags(job, self, words)?.reduce(job, plain.source, output),
         }
     }
 }

@@ -1,13 +1,16 @@
 //! A reduction by key for any operator: a stable sort of the keys, and then a reduction over the segments of equal ones.
 
 use wycl_engine::internal::{
-    Destination, Limits, Lines, MAX_INPUTS, RawSource, Spec, Table, check_fits, computed, dispatch,
+    Destination, Limits, Lines, MAX_INPUTS, RawSource, Spec, Table, check_fits, computed,
+    computed_with, dispatch,
 };
 use wycl_reduce::internal::Request;
-use wycl_runtime::internal::{Arguments, Job, Length, RawBuffer, RawView, Runtime, element_count};
+use wycl_runtime::internal::{
+    Arguments, Job, Length, RawBuffer, RawView, Runtime, ScalarType, element_count,
+};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
-use wycl_sort::internal::{Keys, Pairs, Take, Values};
+use wycl_sort::internal::{Keys, Pairs, Take, Values, bits_type};
 
 use super::request::KeyedRequest;
 use crate::planner::Planner;
@@ -18,39 +21,126 @@ const BATCH_BYTES: u64 = 256 << 20;
 pub(super) struct Sorted<'a> {
     request: &'a KeyedRequest,
     /// Each is one row. A key that names no group is the number of groups.
-    keys: Table,
-    tags: Table,
+    pub(super) keys: Table,
+    pub(super) values: Table,
     length: Option<Length>,
 }
 
+impl KeyedRequest {
+    /// Whether the sort can carry the elements of `lines` themselves, so that none is read at random.
+    pub(super) fn carries(&self, lines: &Lines) -> bool {
+        let element = lines.source.element();
+        lines.count() == 1
+            && lines.len() * self.groups > 0
+            && self.is_keyed.iter().all(|&is| is)
+            && !self.operator.uses_index
+            && element.scalar().is_some_and(|scalar| scalar.size() >= 4)
+    }
+
+    /// An element of two words has its first beside the key.
+    pub(super) fn encode_carried(
+        &self,
+        job: &mut Job,
+        lines: &Lines,
+        words: RawSource,
+        output: &RawView,
+    ) -> Result<()> {
+        let (element, word) = (lines.source.element(), u32::element_type);
+        let mut source = lines.source.clone();
+        if source.is_fused()
+            || source.texture_width().is_some()
+            || Table::of(&source.views[0], &self.is_keyed).is_none()
+        {
+            check_fits(job.queue(), lines.len(), element.size)?;
+            source = lines.copied(job)?;
+        }
+        job.reads(&source.views[0], Length::bound(source.length.as_ref()));
+        let low = RawView { element: word(), ..source.views[0].clone() };
+        let mut last = Table::of(&low, &self.is_keyed).expect("it is a table");
+        last.view.layout.offset += u64::from(element.size) - 4;
+        let sorted = Sorted::new(
+            job,
+            self,
+            words,
+            (element.size == 8).then(|| low.into()),
+            Values::Read(&last),
+        )?;
+
+        let row = |table: &Table| table.view.reshaped(&[lines.len()]);
+        let elements = match element.size {
+            4 => RawView { element, ..row(&sorted.values)? }.into(),
+            _ => {
+                let body = if lines.source.scalar().is_signed_integer() {
+                    "Value(key.y, i32(x))"
+                } else {
+                    "Value(key.y, x)"
+                };
+                computed(
+                    body,
+                    element,
+                    &[("key", &row(&sorted.keys)?.into()), ("x", &row(&sorted.values)?.into())],
+                )?
+            }
+        };
+        let offsets = sorted.offsets(job, 1)?.slice(..=self.groups)?;
+        Request::new(elements, self.operator.clone()).over_segments(offsets).encode(job, output)
+    }
+}
+
 impl<'a> Sorted<'a> {
-    /// Appends the sort of a source of `words`.
-    pub(super) fn new(job: &mut Job, request: &'a KeyedRequest, words: RawSource) -> Result<Self> {
-        let (len, word) = (element_count(&words.shape)?, u32::element_type);
-        let (keys, tags) =
-            (Table::scratch(job, word(), 1, len)?, Table::scratch(job, word(), 1, len)?);
+    /// Appends the sort of a source of `words`, whose values are their tags.
+    pub(super) fn with_tags(
+        job: &mut Job,
+        request: &'a KeyedRequest,
+        words: RawSource,
+    ) -> Result<Self> {
+        Self::new(job, request, words, None, Values::Tags)
+    }
+
+    /// The same with other `values`. Each key gets a second word from any source `beside` it.
+    fn new(
+        job: &mut Job,
+        request: &'a KeyedRequest,
+        mut words: RawSource,
+        beside: Option<RawSource>,
+        values: Values<'_>,
+    ) -> Result<Self> {
+        let (len, is_within) = (element_count(&words.shape)?, vec![true; words.shape.len()]);
+        let (scalar, body) = match beside {
+            Some(_) => (ScalarType::U64, "vec2(min(x, groups), beside)"),
+            None => (ScalarType::U32, "min(x, groups)"),
+        };
+        let keys = Table::scratch(job, bits_type(scalar.size()), 1, len)?;
+        let sorted_values = Table::scratch(job, u32::element_type(), 1, len)?;
         let length =
             words.length.as_ref().map(|length| length.flattened(job, &words.shape)).transpose()?;
         if len > 0 {
-            let groups = job.word(request.groups as u32)?;
-            let mut stored = words.clone();
-            let lines = Lines::new(words.clone(), &vec![true; words.shape.len()])?;
+            let lines = Lines::new(words.clone(), &is_within)?;
             if words.views.len() == MAX_INPUTS || !lines.reach_whole_lines(&Limits::of(job.queue()))
             {
-                stored = lines.copied(job)?;
+                words = lines.copied(job)?;
             }
-            let bounded =
-                computed("min(x, groups)", word(), &[("x", &stored), ("groups", &groups.into())])?;
+            let inputs = Vec::from_iter(
+                ["x", "beside"].into_iter().zip([&words].into_iter().chain(&beside)),
+            );
+            let bounded = computed_with(body, bits_type(scalar.size()), &inputs, |own| {
+                own.fixed_constant(
+                    "groups",
+                    u32::element_type(),
+                    (request.groups as u32).to_le_bytes().into(),
+                )
+            })?;
+            let compared = 0..u64::BITS - request.groups.leading_zeros();
             let pairs = Pairs {
-                lines: &Lines::new(bounded, &vec![true; words.shape.len()])?,
-                keys: &Keys::of_words(0..u64::BITS - request.groups.leading_zeros()),
-                values: Values::Tags,
+                lines: &Lines::new(bounded, &is_within)?,
+                keys: &Keys { compared, ..Keys::ascending(scalar) },
+                values,
                 sorted_keys: Some(&keys),
-                sorted_values: Some(&tags),
+                sorted_values: Some(&sorted_values),
             };
             pairs.sort(job)?;
         }
-        Ok(Self { request, keys, tags, length })
+        Ok(Self { request, keys, values: sorted_values, length })
     }
 
     /// Appends the reduction of `source`, for some of its lines at a time.
@@ -61,7 +151,7 @@ impl<'a> Sorted<'a> {
         if output.layout.count() == 0 {
             return Ok(());
         }
-        let (element, len) = (source.element(), self.tags.columns());
+        let (element, len) = (source.element(), self.values.columns());
         let room = BATCH_BYTES.min(Limits::of(job.queue()).binding_bytes);
         let line_bytes = (len * u64::from(element.size.max(4)))
             .max((groups + 1) * u64::from(operator.output.size.max(8)));
@@ -83,7 +173,7 @@ impl<'a> Sorted<'a> {
             let rows = |all: &RawBuffer| Table::dense(&all.slice(..lines * len)?, lines, len);
             let (elements, indices) = (rows(&gathered)?, places.as_ref().map(rows).transpose()?);
             let tags = Table {
-                view: self.tags.view.with(self.tags.view.layout.broadcast(&[lines, len])?),
+                view: self.values.view.with(self.values.view.layout.broadcast(&[lines, len])?),
             };
             if len > 0 {
                 Take {
@@ -136,6 +226,7 @@ impl<'a> Sorted<'a> {
             Ok((
                 params
                     .word("len", self.keys.columns())
+                    .word("key_words", self.keys.view.element.size / 4)
                     .word("segments_each", segments_each)
                     .word("lines", lines),
                 arguments,

@@ -20,7 +20,7 @@ const MAX_SAFE_INTEGER: u128 = 1 << 53;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bins(pub(super) Spacing);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(super) enum Spacing {
     /// If the ends `are_data`, NumPy works in their own type, and otherwise in f64.
     Even {
@@ -115,17 +115,20 @@ fn invalid(name: &'static str, cause: String) -> Error {
     Error::InvalidArgument { name, cause }
 }
 
-/// The edges of `bins` for data of this type, unless they are found on the device.
-pub(super) fn edges_of(bins: &Bins, scalar: ScalarType) -> Result<Option<Vec<Edge>>> {
+/// The edges of `bins` for data of this type. Data that is seen a part at a time cannot have fitted ones.
+pub fn known_edges(bins: &Bins, scalar: ScalarType) -> Result<Vec<Edge>> {
     let count = bins.count()?;
     let edges = match &bins.0 {
-        Spacing::Fitted { .. } => return Ok(None),
+        Spacing::Fitted { .. } => {
+            let cause = "need a range or edges, since the data is seen a part at a time";
+            return Err(invalid("the bins", cause.into()));
+        }
         Spacing::Given(edges) => edges.to_vec(),
         &Spacing::Even { ends, are_data, .. } => {
             if exceeds_f64(scalar)
                 && let Some(edges) = large_even_edges(count, ends, are_data)
             {
-                return Ok(Some(edges));
+                return Ok(edges);
             }
             let edges = even_edges(count, ends.map(|end| end.nearest), are_data, scalar)?;
             let mut edges: Vec<_> = edges.into_iter().map(Edge::from).collect();
@@ -139,7 +142,7 @@ pub(super) fn edges_of(bins: &Bins, scalar: ScalarType) -> Result<Option<Vec<Edg
         .windows(2)
         .position(|pair| pair[0].partial_cmp(&pair[1]).is_none_or(|order| order.is_ge()))
     else {
-        return Ok(Some(edges));
+        return Ok(edges);
     };
     let (position, pair) = (before + 1, &edges[before..]);
     Err(match bins.0 {
@@ -154,14 +157,6 @@ pub(super) fn edges_of(bins: &Bins, scalar: ScalarType) -> Result<Option<Vec<Edg
             ),
         ),
     })
-}
-
-/// The edges for data that is seen a part at a time.
-pub fn known_edges(bins: &Bins, scalar: ScalarType) -> Result<Vec<Edge>> {
-    let unknown = || {
-        invalid("the bins", "need a range or edges, since the data is seen a part at a time".into())
-    };
-    edges_of(bins, scalar)?.ok_or_else(unknown)
 }
 
 /// The first integer of each of `count` exactly even bins, and then the last of all, if an end is too large for

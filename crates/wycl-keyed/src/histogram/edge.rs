@@ -1,6 +1,7 @@
 //! The value of one edge, which may be an integer that no f64 holds.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 /// An f64, or an integer of up to 64 bits. Edges compare as their values do.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -16,6 +17,13 @@ impl Edge {
     pub fn integer(self) -> Option<i128> {
         (self.nearest.fract() == 0.0 && self.nearest.abs() <= u64::MAX as f64)
             .then(|| self.nearest as i128 + i128::from(self.excess))
+    }
+}
+
+/// The two zeros differ here, as they do among the edges that a histogram gives.
+impl Hash for Edge {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.nearest.to_bits(), self.excess).hash(state);
     }
 }
 

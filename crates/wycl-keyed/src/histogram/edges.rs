@@ -2,12 +2,12 @@
 
 use wycl_engine::internal::{Division, Inputs, Lines, RawSource, builtin, check_fits, mean_type};
 use wycl_reduce::internal::Request;
-use wycl_runtime::internal::{Arguments, Job, Params, RawBuffer, encode};
+use wycl_runtime::internal::{Arguments, Job, Params, RawBuffer, Runtime, ScalarType, encode};
 use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
 use wycl_sort::internal::{Keys, bits_of, declare_element};
 
-use super::bins::{Bins, edges_of, exceeds_f64};
+use super::bins::{Bins, Spacing, exceeds_f64, known_edges};
 use super::edge::Edge;
 use crate::planner::Planner;
 
@@ -45,17 +45,27 @@ impl Edges {
                 skew,
             }
         };
-        let Some(exact) = edges_of(bins, scalar)? else {
+        if let Spacing::Fitted { .. } = bins.0 {
             let words = job.scratch(u32::element_type(), word_count)?;
             let fitted = within(words, (count <= MAX_GUESSED_BINS).then_some(0));
             return fit(job, &fitted, source, mask).map(|()| fitted);
-        };
+        }
+        // Working out the edges and sending them takes longer than most histograms do.
+        let (words, skew) = job
+            .queue()
+            .remembered_words((&bins.0, scalar), word_count, &|| Self::words_of(bins, scalar))?;
+        Ok(within(words, skew))
+    }
+
+    /// The bytes of the edges, and their skew.
+    fn words_of(bins: &Bins, scalar: ScalarType) -> Result<(Vec<u8>, Option<u32>)> {
+        let (exact, count) = (known_edges(bins, scalar)?, bins.count()?);
         let (edges, bytes): (Vec<f64>, Vec<u8>);
         if exceeds_f64(scalar) {
             let excesses: Vec<_> = exact.iter().map(|edge| edge.excess).collect();
             edges = exact.iter().map(|edge| edge.nearest).collect();
             bytes = [encode(&edges), encode(&excesses)].concat();
-        } else if element.size == 4 {
+        } else if mean_type(scalar).size == 4 {
             let singles = singles(&doubles(&exact));
             bytes = encode(&singles).into_owned();
             edges = singles.into_iter().map(f64::from).collect();
@@ -63,8 +73,6 @@ impl Edges {
             edges = doubles(&exact);
             bytes = encode(&edges).into_owned();
         }
-        let words = RawBuffer::temporary(job.queue(), u32::element_type(), word_count)?;
-        words.write(&bytes)?;
 
         let (first, span) = (edges[0], edges[edges.len() - 1] - edges[0]);
         let distance =
@@ -72,7 +80,7 @@ impl Edges {
         let skew = edges.iter().enumerate().map(distance).fold(0.0, f64::max) * PLACES;
         let helps =
             span.is_finite() && span > 0.0 && count <= MAX_GUESSED_BINS && skew < PLACES / 8.0;
-        Ok(within(words, helps.then_some(skew.ceil() as u32)))
+        Ok((bytes, helps.then_some(skew.ceil() as u32)))
     }
 
     pub(super) fn bind(&self, params: Params, arguments: &mut Arguments) -> Params {

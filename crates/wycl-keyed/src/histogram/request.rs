@@ -59,8 +59,17 @@ impl Verb for Counting {
         let edges = Edges::of(job, &self.bins, source, inside.as_ref().or(mask.as_ref()))?;
         let keys = Keys::ascending(source.scalar());
         let (bits, weights) = (with_mask(&bits_of(source)?, mask.as_ref())?, inputs.others.first());
+        if let Some(place) = places.get(1) {
+            RawSource::from(edges.values.flat()).store(job, &place.view)?;
+        }
         let mut tallies = if weights.is_none() && bounds.is_none() {
-            count(job, Lines::in_any_order(bits, &inputs.is_within()?)?, (&keys, &edges), shape)?
+            let lines = Lines::in_any_order(bits, &inputs.is_within()?)?;
+            if let Some(counts) = countable(&places[0]) {
+                return count(job, lines, (&keys, &edges), &counts);
+            }
+            let counts = job.scratch(u32::element_type(), element_count(shape)?)?;
+            count(job, lines, (&keys, &edges), &counts)?;
+            counts.view(shape, Order::RowMajor)?.into()
         } else {
             let mut cells = locate(job, &Lines::new(bits, &inputs.is_within()?)?, (&keys, &edges))?;
             if let Some(bounds) = &bounds {
@@ -82,20 +91,27 @@ impl Verb for Counting {
         if weights.is_none() {
             tallies = as_integers(&tallies, &self.counts)?;
         }
-        let found = [tallies, edges.values.flat().into()];
-        found.into_iter().zip(places).try_for_each(|(found, place)| {
-            found.up_to(place.length.as_ref()).store(job, &place.view)
-        })
+        tallies.up_to(places[0].length.as_ref()).store(job, &places[0].view)
     }
 }
 
-/// The counts of `lines`, as words in the results' `shape`.
+/// All of `place`, if it is dense and starts a binding, so that atomics can count in it.
+fn countable(place: &RawArray) -> Option<RawBuffer> {
+    let counts = place.view.as_buffer().ok().filter(|_| place.length.is_none())?;
+    let fits = check_fits(&counts.queue, counts.len, counts.element.size).is_ok();
+    (fits
+        && counts.stride == counts.element.size.into()
+        && counts.covering().local(counts.offset) == 0)
+        .then_some(counts)
+}
+
+/// Counts the elements of `lines` in the low words of `cells`.
 fn count(
     job: &mut Job,
     lines: Lines,
     (keys, edges): (&Keys, &Edges),
-    shape: &[u64],
-) -> Result<RawSource> {
+    cells: &RawBuffer,
+) -> Result<()> {
     let (planner, bins) = (Planner::of(job.queue()), edges.values.len - 1);
     let lines = if planner.tuning.keyed.words_in_flight > 0 {
         lines.in_vectors(&planner.limits)
@@ -117,8 +133,8 @@ fn count(
             Ok(())
         },
     )?;
-    let cells = job.scratch(u32::element_type(), element_count(shape)?)?;
-    job.clear(&cells)?;
+    job.clear(cells)?;
+    let words = cells.stride / 4;
     for part in lines.boxes(&planner.limits)? {
         let division = Division {
             groups: folding.workgroups(part.outputs(), part.elements_each()),
@@ -126,10 +142,10 @@ fn count(
         };
         lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
             arguments.bind("cells", cells.covering());
-            folding.add_to(edges.bind(keys.add_to(params), arguments), [1, bins])
+            folding.add_to(edges.bind(keys.add_to(params), arguments), [words, words * bins])
         })?;
     }
-    Ok(cells.view(shape, Order::RowMajor)?.into())
+    Ok(())
 }
 
 /// Each element's cell among those of all lines, or a number past those if it lies in no bin.

@@ -9,6 +9,9 @@ use wycl_runtime::internal::{Params, Scope};
 
 /// The most elements that an invocation folds one after another, as the error bounds have it.
 const MAX_CHAIN: u64 = 1024;
+/// Each level of `keyed/rows.wgsl` leaves two rows of so many.
+const MIN_CHUNK_LEN: u64 = 32;
+const MAX_ROW_SLOT_BYTES: u32 = 64;
 
 pub(crate) struct Planner {
     pub(crate) limits: Limits,
@@ -141,6 +144,36 @@ impl Planner {
         let fits = pieces * work.groups * work.lines * 4 * u64::from(work.cell_words)
             <= limits.binding_bytes;
         fits.then_some(Few { group_size, slots, depth, teams, piece_len: share * lanes, pieces })
+    }
+
+    /// Whether a sort of the keys is faster than atomics, which take two passes if the cells have peaks.
+    pub(crate) fn prefers_sort(&self, work: Work, has_peaks: bool) -> bool {
+        let (tuning, elements) = (&self.tuning.keyed, work.lines * work.len);
+        let gains = match work.lines {
+            1 => has_peaks && elements >= tuning.sorted_scalars,
+            _ => work.cell_words > 1 && elements >= tuning.sorted_rows,
+        };
+        gains && work.len * 8 <= self.limits.binding_bytes && self.fold(work).kernel.shares_slots
+    }
+
+    /// The rows of a chunk in `keyed/rows.wgsl`, for several `lines` of `len` elements, if its partials fit a binding.
+    pub(crate) fn chunk_len(&self, [lines, len]: [u64; 2], slot_bytes: u32) -> Option<u64> {
+        let (longest, busy) = (self.tuning.keyed.chunk_len, self.tuning.order.busy_invocations);
+        let partial_bytes = 2 * len.div_ceil(MIN_CHUNK_LEN) * lines * u64::from(slot_bytes);
+        // A short level is the last.
+        let wanted =
+            if len <= longest { longest } else { (lines * len / busy).next_power_of_two() };
+        (lines > 1
+            && len > 0
+            && partial_bytes <= self.limits.binding_bytes
+            && slot_bytes <= MAX_ROW_SLOT_BYTES)
+            .then(|| wanted.clamp(MIN_CHUNK_LEN, longest))
+    }
+
+    pub(crate) fn rows_in_flight(&self, slot_bytes: u32) -> u32 {
+        (2 * self.tuning.keyed.words_in_flight / slot_bytes.max(4))
+            .clamp(1, 8)
+            .max(self.tuning.keyed.words_in_flight / 4)
     }
 
     pub(crate) fn fold(&self, work: Work) -> Folding {

@@ -50,6 +50,10 @@ impl Verb for Reducing {
             .encode(job, &places[0].view)
     }
 
+    fn folding(&self) -> Option<&Spec> {
+        (self.first_index == 0 && self.index_strides.is_none()).then_some(&self.operator)
+    }
+
     fn skip_nan(&mut self, _: &mut Operands) -> Built<()> {
         self.operator = self.operator.clone().skipping_nan();
         Ok(())

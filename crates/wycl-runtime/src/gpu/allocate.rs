@@ -109,6 +109,7 @@ impl Context {
     /// have lent, and the second frees it.
     pub(crate) fn trim(self: &Arc<Self>) -> Result<()> {
         let clear = || self.pools().into_iter().for_each(Pool::clear);
+        self.remembered.evict(|_| true);
         clear();
         #[cfg(not(target_family = "wasm"))]
         for _ in 0..2 {

@@ -19,6 +19,7 @@ use crate::{Capabilities, Device, DeviceKind, Error, Result};
 
 const CACHED_PIPELINES: usize = 512;
 const CACHED_BIND_GROUPS: usize = 1024;
+const REMEMBERED_BUFFERS: usize = 4;
 pub(super) const NO_MORE_WORK: &str = "it takes no more work";
 
 /// The state of an open device.
@@ -34,6 +35,7 @@ pub(crate) struct Context {
     pub(crate) binds_mapped_memory: bool,
     pub(super) is_profiling: std::sync::atomic::AtomicBool,
     pub(crate) pipelines: Cache<Pipeline>,
+    pub(crate) remembered: Cache<(Arc<super::Storage>, Option<u32>)>,
     pub(super) bind_groups: Arc<Cache<BindGroup>>,
     /// Idle memory for scratch and outputs, for downloads, and for uploads, which is mapped.
     pub(super) data: Arc<Pool>,
@@ -93,6 +95,9 @@ impl Owner {
             imposed_tuning: Default::default(),
             is_profiling: false.into(),
             pipelines: Cache::new(CACHED_PIPELINES, Pipeline::has_failed),
+            remembered: Cache::new(REMEMBERED_BUFFERS, |(storage, _)| {
+                storage.memory.allocation.has_failed()
+            }),
             bind_groups: Arc::new(Cache::new(CACHED_BIND_GROUPS, |group| {
                 group.verdict.has_failed()
             })),

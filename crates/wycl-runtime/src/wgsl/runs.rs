@@ -7,7 +7,7 @@ use crate::element::ElementType;
 /// Where the runs of an input can start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Alignment {
-    /// On a multiple of 16 bytes, which is also their length.
+    /// On a multiple of 16 bytes, as their length is.
     Vector,
     /// On a word.
     Word,
@@ -37,7 +37,13 @@ impl Shader {
         let mut body = String::from("let word = address >> 2u; ");
         let word = |n| format!("{buffer}[word + {n}u]");
         let words: Vec<_> = match alignment {
-            Alignment::Vector => vec![format!("{buffer}[address >> 4u]")],
+            Alignment::Vector => {
+                body.extend(
+                    (0..count / 4)
+                        .map(|n| format!("let v{n} = {buffer}[(address >> 4u) + {n}u]; ")),
+                );
+                (0..count).map(|n| format!("v{}[{}]", n / 4, n % 4)).collect()
+            }
             Alignment::Word => (0..count).map(word).collect(),
             _ => {
                 body += "let shift = (address & 3u) * 8u; ";
@@ -72,8 +78,9 @@ impl Shader {
         element: &ElementType,
         len: u32,
     ) -> String {
-        let values = ["value[0]", "value[1]", "value[2]", "value[3]"];
-        let body = store_words(buffer, words, &bits_of_words(element, &values[..len as usize]), 0);
+        let values = Vec::from_iter((0..len).map(|n| format!("value[{n}]")));
+        let bits = bits_of_words(element, &Vec::from_iter(values.iter().map(String::as_str)));
+        let body = store_words(buffer, words, &bits, 0);
         let (name, item) = (self.fresh_prefix() + "store_run", self.type_name(element));
         self.text += &format!("fn {name}(address: u32, value: array<{item}, {len}>) {{ {body}}}\n");
         name

@@ -7,7 +7,7 @@ mod tests;
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use one_pass::OnePass;
-use wycl_engine::internal::{Limits, Lines, SortTile, Tuning};
+use wycl_engine::internal::{Limits, Lines, MAX_IN_DISPATCH, SortTile, Tuning};
 use wycl_runtime::Queue;
 
 use crate::keys::Keys;
@@ -35,6 +35,7 @@ pub(crate) struct Shape {
     pub(crate) lines: u64,
     /// The elements of a line, or of all segments together.
     pub(crate) len: u64,
+    pub(crate) key_bytes: u32,
     pub(crate) key_words: u32,
     pub(crate) are_columns: bool,
     pub(crate) are_segments: bool,
@@ -124,6 +125,18 @@ pub(crate) enum TopPlan {
     Network(Network),
     /// Each step cuts the best chunks of the last into finer ones, down to single elements or to chunks that give k each.
     Descent(Vec<Step>),
+    /// A search finds the last key, and what goes before that is sorted.
+    Selection(Search),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum QuantilePlan {
+    /// Workgroups sort the lines.
+    Network(Network),
+    /// A radix sort does.
+    Sort,
+    /// Each quantile is searched for.
+    Search,
 }
 
 /// A selection, as `lib/tally.wgsl` has it.
@@ -158,6 +171,7 @@ impl Planner {
         Shape {
             lines: lines.count(),
             len: lines.len(),
+            key_bytes: keys.scalar.size(),
             key_words: keys.words(),
             are_columns: lines.are_columns(),
             are_segments: lines.bounds.is_some(),
@@ -250,12 +264,39 @@ impl Planner {
         Radix { scatter, pieces: len.div_ceil(piece_len), piece_len }
     }
 
-    pub(crate) fn top(&self, shape: Shape, k: u64) -> TopPlan {
+    /// The search for the last of `k`, if that is faster than a descent or a sort of whole lines.
+    fn selection(&self, shape: Shape, k: u64) -> Option<Search> {
+        let (tuning, capacity) =
+            (&self.tuning.order, u64::from(self.network_capacity(shape.key_words + 1)));
+        let gains = match shape.len <= capacity {
+            true => shape.lines >= tuning.many_lines && 4 * k <= shape.len,
+            // A descent to so many candidates takes dozens of dispatches.
+            false if 4 * k > capacity && shape.lines * shape.len <= 2 * tuning.batch_len => true,
+            false => shape.len <= tuning.selected_share * k,
+        };
+        let search = self.search(shape, 8 * shape.key_bytes, 1);
+        let line_words = if shape.len > search.piece_len {
+            search.words().max(2 * shape.len.div_ceil(search.piece_len))
+        } else {
+            4
+        };
+        let fits = 4 * shape.lines * line_words <= self.limits.binding_bytes
+            && shape.len.div_ceil(search.piece_len) <= self.most_each(2)
+            && search.piece_len / u64::from(search.group_size * search.depth.min(8))
+                <= self.most_each(40);
+        (k >= tuning.selected_k && gains && fits).then_some(search)
+    }
+
+    /// Unless `all_count`, a mask or a length on the device may leave out elements.
+    pub(crate) fn top(&self, shape: Shape, k: u64, all_count: bool) -> TopPlan {
         let (tuning, entry_words) = (&self.tuning.order, shape.key_words + 1);
         let (capacity, is_plain) =
             (u64::from(self.network_capacity(entry_words)), shape.are_whole && !shape.are_segments);
         if is_plain && k <= MAX_KEPT && k.next_power_of_two() * shape.len <= tuning.few_len {
             return TopPlan::Few(self.step(shape, shape.len, 1, 0, k.next_power_of_two() as u32));
+        }
+        if let Some(search) = (is_plain && all_count).then(|| self.selection(shape, k)).flatten() {
+            return TopPlan::Selection(search);
         }
         // With few lines the dispatches take the time, and with many the sorts of their candidates do.
         let floor = if shape.lines < tuning.many_lines { tuning.network_slots.into() } else { 0 };
@@ -321,12 +362,33 @@ impl Planner {
         Step { chunk_len, chunks, fan, kept, group_size, depth, lanes }
     }
 
-    /// The sort that finds the quantiles of short lines, with entries of `words`.
-    pub(crate) fn quantile_network(&self, shape: Shape, words: u32) -> Option<Network> {
-        let is_short = shape.are_whole
-            && !shape.are_segments
-            && shape.len <= self.tuning.order.sorted_quantile_len;
-        self.network(shape.len, words).filter(|_| is_short)
+    /// The way to so many `shares` of each line. Entries have tags where elements may be left out.
+    pub(crate) fn quantiles(
+        &self,
+        shape: Shape,
+        shares: u64,
+        has_tags: bool,
+        is_masked: bool,
+    ) -> QuantilePlan {
+        let (tuning, is_plain) = (&self.tuning.order, shape.are_whole && !shape.are_segments);
+        let network = self.network(shape.len, shape.key_words + u32::from(has_tags));
+        let are_many = shares >= tuning.sorted_shares;
+        let fits =
+            shape.lines * shape.len * u64::from(shape.key_bytes) <= self.limits.binding_bytes;
+        match network {
+            Some(network) if is_plain && (are_many || shape.len <= tuning.sorted_quantile_len) => {
+                QuantilePlan::Network(network)
+            }
+            _ if is_plain
+                && are_many
+                && fits
+                && !is_masked
+                && shape.lines * shape.len <= MAX_IN_DISPATCH =>
+            {
+                QuantilePlan::Sort
+            }
+            _ => QuantilePlan::Search,
+        }
     }
 
     /// The selection of `searches` quantiles in each line, with keys of `key_bits`.

@@ -46,7 +46,15 @@ fn for_shapes(bytes: impl Fn(&Limits) -> u64, check: impl Fn(&Planner, Shape, &m
             let are_columns = !are_segments && lines > 1 && rng.bool();
             check(
                 planner,
-                Shape { lines, len, key_words, are_columns, are_segments, are_whole: true },
+                Shape {
+                    lines,
+                    len,
+                    key_bytes: 4 * key_words,
+                    key_words,
+                    are_columns,
+                    are_segments,
+                    are_whole: true,
+                },
                 rng,
             );
         }
@@ -165,7 +173,13 @@ fn a_descent_reaches_single_elements_with_few_candidates() {
         |_| 1 << 32,
         |planner, shape, rng| {
             let k = size(rng, shape.len);
-            let steps = match planner.top(shape, k) {
+            let steps = match planner.top(shape, k, rng.bool()) {
+                TopPlan::Selection(search) => {
+                    assert!(
+                        !shape.are_segments && search.group_size * search.depth.min(8) < 1 << 16
+                    );
+                    return assert!(search.group_size <= planner.limits.group_size);
+                }
                 TopPlan::Network(network) => {
                     return assert_fits(planner, network, shape.len, shape.key_words + 1);
                 }
@@ -219,7 +233,9 @@ fn searches_keep_little_and_loop_briefly() {
     for_shapes(
         |_| 1 << 32,
         |planner, shape, rng| {
-            if let Some(network) = planner.quantile_network(shape, shape.key_words + 1) {
+            if let QuantilePlan::Network(network) =
+                planner.quantiles(shape, size(rng, 200), true, true)
+            {
                 return assert_fits(planner, network, shape.len, shape.key_words + 1);
             }
             let (searches, key_bits) = (size(rng, 16), 32 * shape.key_words);

@@ -1,9 +1,11 @@
 //! Quantiles as users write them, with their Rust types.
 
+mod finder;
 mod request;
 
 use std::marker::PhantomData;
 
+pub(crate) use finder::{Finder, Sought};
 pub use request::{Method, Quantiling};
 use wycl_engine::Source;
 use wycl_engine::internal::{Built, Call, Draft, Grouping, Operands, endings, options};

@@ -3,21 +3,17 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{
-    Built, Destination, Division, INDEX, Inputs, Lines, Operands, Output, RawSource, Table, Verb,
-    check_fits, computed, mean_type,
+    Built, Destination, Inputs, Lines, Operands, Output, RawSource, Table, Verb, check_fits,
+    computed, mean_type,
 };
-use wycl_runtime::internal::{
-    Arguments, Job, Params, RawArray, RawBuffer, RawView, Scope, check_limit, element_count,
-};
+use wycl_runtime::internal::{Job, RawArray, RawView, check_limit, element_count};
 use wycl_runtime::{Element, Error, Order, Result};
-use wycl_shaders::quantile as wgsl;
 
-use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, with_mask};
-use crate::planner::{Network, Planner, Search};
+use super::finder::{Finder, MAX_SEARCHES, MAX_SHARES, Sought};
+use crate::keys::{Keys, bits_of, bits_type, is_masked, with_mask};
+use crate::planner::{Planner, QuantilePlan};
 use crate::segments::checked_bounds;
-
-/// The quantiles that a dispatch has room for.
-const SHARES: usize = 16;
+use crate::sort::{Pairs, Values};
 
 /// How a result comes from its two neighbours, as `lib/quantiles.wgsl` numbers the ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,12 +128,26 @@ impl Verb for Quantiling {
         let (keys, &Self { method, gives_elements, .. }) =
             (&Keys::ascending(inputs.source.scalar()), self);
         let skips_nan = self.skips_nan && keys.scalar.is_float();
-        for (n, shares) in self.shares.chunks(SHARES).enumerate() {
-            let first = (n * SHARES) as u64;
+        let is_masked = is_masked(&lines.source.element());
+        let (shape, has_tags) = (planner.shape_of(&lines, keys), skips_nan || is_masked);
+        let plan = planner.quantiles(shape, self.shares.len() as u64, has_tags, is_masked);
+        if let QuantilePlan::Sort = plan {
+            lines = sorted(job, &lines, keys)?;
+        }
+        let most = if let QuantilePlan::Search = plan { MAX_SEARCHES } else { MAX_SHARES };
+        for (first, shares) in (0..).step_by(most).zip(self.shares.chunks(most)) {
             let results = results.table.only_columns(first..first + shares.len() as u64)?;
-            let (planner, lines) = (&planner, &lines);
-            Finder { planner, lines, keys, skips_nan, shares, method, gives_elements, results }
-                .find(job)?;
+            let sought = Sought::Quantiles { shares, method, gives_elements };
+            let finder =
+                Finder { planner: &planner, lines: &lines, keys, skips_nan, sought, results };
+            match plan {
+                QuantilePlan::Network(network) => finder.sort(job, network, has_tags),
+                QuantilePlan::Sort => finder.pick(job),
+                QuantilePlan::Search => finder.search(
+                    job,
+                    planner.search(shape, 8 * keys.scalar.size(), shares.len() as u64),
+                ),
+            }?;
         }
         results.finish(job)?;
         if size < 4 {
@@ -153,195 +163,10 @@ impl Verb for Quantiling {
     }
 }
 
-/// Finds as many quantiles as a dispatch can.
-struct Finder<'a> {
-    planner: &'a Planner,
-    lines: &'a Lines,
-    keys: &'a Keys,
-    skips_nan: bool,
-    shares: &'a [f64],
-    method: Method,
-    gives_elements: bool,
-    results: Table,
-}
-
-impl Finder<'_> {
-    fn find(&self, job: &mut Job) -> Result<()> {
-        let shape = self.planner.shape_of(self.lines, self.keys);
-        let has_tags = self.skips_nan || is_masked(&self.lines.source.element());
-        if let Some(network) =
-            self.planner.quantile_network(shape, self.keys.words() + u32::from(has_tags))
-        {
-            return self.sort(job, network, has_tags);
-        }
-        let search = self.planner.search(shape, 8 * self.keys.scalar.size(), self.searches_each());
-        let may_be_long = !shape.are_whole || shape.len > search.piece_len;
-        if shape.are_segments || !may_be_long {
-            self.choose(job, search, None)?;
-        }
-        if may_be_long { self.search_in_rounds(job, search) } else { Ok(()) }
-    }
-
-    fn gives_two_words(&self) -> bool {
-        self.results.view.element.size == 8
-    }
-
-    fn searches_each(&self) -> u64 {
-        self.shares.len() as u64
-    }
-
-    fn sort(&self, job: &mut Job, network: Network, has_tags: bool) -> Result<()> {
-        let kernel = ("short quantiles", network.slots, has_tags, self.gives_two_words());
-        let key = (kernel, self.keys.scalar, self.skips_nan);
-        let pipeline = self.lines.pipeline(key, wgsl::SHORT, &|_, kernel| {
-            self.declare(kernel);
-            kernel.set("GIVES_F64", self.gives_two_words());
-            kernel.set("SLOTS", network.slots);
-            kernel.set("HAS_TAGS", has_tags);
-            Ok(())
-        })?;
-        for part in self.lines.boxes(&self.planner.limits)? {
-            let division = Division {
-                groups: network.groups(part.outputs()),
-                lanes: network.lanes,
-                wanted: 0,
-            };
-            self.lines.dispatch(job, &pipeline, &part, division, |params, arguments| {
-                self.bind_results(params, arguments)
-            })?;
-        }
-        Ok(())
-    }
-
-    /// Appends the rounds over long lines, each of which is a count and a choice.
-    fn search_in_rounds(&self, job: &mut Job, search: Search) -> Result<()> {
-        let words =
-            self.long_lines(search, self.lines.count()) * self.searches_each() * search.words();
-        check_fits(job.queue(), words, 4)?;
-        let tallies = job.scratch(u32::element_type(), words)?;
-        job.clear(&tallies)?;
-        let count =
-            self.lines.pipeline(self.key_of("count keys", search), wgsl::COUNT, &|_, kernel| {
-                self.declare_search(kernel, search);
-                Ok(())
-            })?;
-        let parts = self.lines.boxes(&self.planner.limits)?;
-        for unknown_bits in
-            (1..=8 * self.keys.scalar.size()).rev().step_by(search.digit_bits as usize)
-        {
-            for part in &parts {
-                let (first, piece_len) = (part.origin[INDEX], search.piece_len);
-                let pieces = (first + part.elements_each()).div_ceil(piece_len) - first / piece_len;
-                let each_piece = if self.lines.bounds.is_some() { 2 } else { part.outputs() };
-                let division = Division {
-                    groups: pieces * each_piece * self.searches_each(),
-                    ..Division::default()
-                };
-                self.lines.dispatch(job, &count, part, division, |params, arguments| {
-                    arguments.bind("tallies", tallies.covering());
-                    self.add_tally(self.keys.add_to(params), search, unknown_bits, pieces)
-                })?;
-            }
-            self.choose(job, search, Some((&tallies, unknown_bits)))?;
-        }
-        Ok(())
-    }
-
-    /// The most that there can be among so many `lines`.
-    fn long_lines(&self, search: Search, lines: u64) -> u64 {
-        if self.lines.bounds.is_some() { self.lines.len() / search.piece_len } else { lines }
-    }
-
-    /// Appends the choice after a `round` of counts, or with none the whole searches in short lines.
-    fn choose(
-        &self,
-        job: &mut Job,
-        search: Search,
-        round: Option<(&RawBuffer, u32)>,
-    ) -> Result<()> {
-        let key = (self.key_of("choose keys", search), round.is_some(), self.gives_two_words());
-        let pipeline = self.lines.pipeline(key, wgsl::CHOOSE, &|shader, kernel| {
-            self.declare_search(kernel, search);
-            kernel.set("GIVES_F64", self.gives_two_words());
-            kernel.set("COUNTS", round.is_none());
-            if round.is_some() {
-                kernel.import("tallies", shader.bind("tallies".into(), "u32", true));
-            }
-            Ok(())
-        })?;
-        for part in
-            self.lines.boxes(&self.planner.limits)?.iter().filter(|part| part.origin[INDEX] == 0)
-        {
-            let lines = self.lines.count_in(part);
-            let lines_each = round.map_or(search.lines_each, |_| 1);
-            let items =
-                round.map_or(lines.div_ceil(lines_each), |_| self.long_lines(search, lines));
-            let groups = items * self.searches_each();
-            self.lines.dispatch(
-                job,
-                &pipeline,
-                part,
-                Division { groups, ..Division::default() },
-                |params, arguments| {
-                    round
-                        .iter()
-                        .for_each(|(tallies, _)| arguments.bind("tallies", tallies.covering()));
-                    self.add_tally(
-                        self.bind_results(params, arguments)
-                            .word("lines_each", lines_each)
-                            .word("lines_apart", items),
-                        search,
-                        round.map_or(0, |round| round.1),
-                        1,
-                    )
-                },
-            )?;
-        }
-        Ok(())
-    }
-
-    fn key_of(&self, kernel: &'static str, search: Search) -> impl std::hash::Hash + use<> {
-        (
-            kernel,
-            [search.group_size, search.digit_bits, search.depth],
-            self.keys.scalar,
-            self.skips_nan,
-        )
-    }
-
-    fn declare(&self, kernel: &mut Scope<'_>) {
-        self.keys.declare(kernel);
-        declare_element(kernel, &self.lines.source.element());
-        kernel.set("SKIPS_NAN", self.skips_nan);
-    }
-
-    fn declare_search(&self, kernel: &mut Scope<'_>, search: Search) {
-        self.declare(kernel);
-        kernel.set("GROUP_SIZE", search.group_size);
-        kernel.set("DIGIT_BITS", search.digit_bits);
-        kernel.set("DEPTH", search.depth);
-    }
-
-    fn add_tally(&self, params: Params, search: Search, unknown_bits: u32, pieces: u64) -> Params {
-        params
-            .word("unknown_bits", unknown_bits)
-            .word("piece_len", search.piece_len)
-            .word("pieces", pieces)
-            .word("searches_each", self.searches_each())
-    }
-
-    fn bind_results(&self, params: Params, arguments: &mut Arguments) -> Params {
-        let mut shares = [[0; 4]; SHARES];
-        for (words, bits) in
-            shares.iter_mut().zip(self.shares.iter().map(|share| share.abs().to_bits()))
-        {
-            *words = [bits as u32, (bits >> 32) as u32, 0, 0];
-        }
-        Table::bind(Some(&self.results), ["output", "results"], self.keys.add_to(params), arguments)
-            .words("shares", shares.as_flattened())
-            .word("share_count", self.searches_each())
-            .word("method", self.method as u32)
-            .word("gives_element", u32::from(self.gives_elements))
-            .wide("filler", self.keys.filler())
-    }
+/// The same `lines`, each in order in scratch memory.
+fn sorted(job: &mut Job, lines: &Lines, keys: &Keys) -> Result<Lines> {
+    let table = Table::scratch(job, bits_type(keys.scalar.size()), lines.count(), lines.len())?;
+    Pairs { lines, keys, values: Values::None, sorted_keys: Some(&table), sorted_values: None }
+        .sort(job)?;
+    Ok(lines.over_table(&table))
 }

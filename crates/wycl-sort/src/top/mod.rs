@@ -1,6 +1,7 @@
 //! Top-k as users write it, with its Rust types.
 
 mod request;
+mod selection;
 mod stream;
 
 use std::marker::PhantomData;

@@ -11,6 +11,7 @@ use wycl_runtime::internal::{
 use wycl_runtime::{Element, Error, Result};
 use wycl_shaders::top as wgsl;
 
+use super::selection::select;
 use crate::keys::{Keys, bits_of, bits_type, declare_element, is_masked, with_mask};
 use crate::planner::{Planner, Step, TopPlan};
 use crate::segments::{Tags, checked_bounds};
@@ -98,7 +99,13 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     fn choose(&self, job: &mut Job) -> Result<Table> {
-        match self.planner.top(self.planner.shape_of(&self.lines, self.keys), self.k) {
+        let Self { planner, lines, keys, k } = self;
+        let all_count = lines.source.length.is_none() && !is_masked(&lines.source.element());
+        // A selection has four buffers of its own.
+        let has_room =
+            lines.source.bindings() + 4 <= job.queue().capabilities().max_storage_buffers as usize;
+        match planner.top(planner.shape_of(lines, keys), *k, all_count && has_room) {
+            TopPlan::Selection(search) => select(job, planner, (lines, keys), *k, search),
             TopPlan::Few(step) => {
                 let chosen = self.room_for_chosen(job)?;
                 self.find_bests(job, step, None, None, &chosen).map(|()| chosen)

@@ -34,6 +34,14 @@ impl Verb for Uniquing {
             RawArray { view: all.view(&shape, Order::RowMajor)?, length: source.length.clone() };
         Sorter::default().encode(job, inputs, std::slice::from_ref(&sorted))?;
         let sorted = Inputs::of(sorted.flattened(job)?);
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(counts) = &self.counts {
+            let source = &sorted.source;
+            let count = wycl_engine::internal::builtin::count_as(source.element(), counts.clone())?;
+            if wycl_scan::internal::reduce_runs_in_one_pass(job, source, source, &count, places)? {
+                return Ok(());
+            }
+        }
         Selecting::default().encode(job, sorted.clone(), &places[..1])?;
         let [_, RawArray { view: counts, length: Some(number) }] = places else { return Ok(()) };
 
