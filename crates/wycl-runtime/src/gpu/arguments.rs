@@ -24,6 +24,9 @@ pub struct Params {
     pub(super) elements: u64,
 }
 
+/// The bytes of `tray` in the `wycl_Grid` that starts all parameters.
+pub(super) const TRAY_PARAMETER: Range<usize> = 8..12;
+
 /// What a workgroup is taken to visit, unless its kernel says more.
 const ELEMENTS_OF_A_GROUP: u64 = 1024;
 
@@ -37,7 +40,7 @@ impl Params {
         Self { names, values, grid: [width as u32, height as u32], elements }
             .word("groups", groups)
             .word("width", width)
-            .word("height", height)
+            .word("tray", 0u32)
             .word("zero", 0u32)
     }
 
@@ -93,6 +96,7 @@ impl Params {
             }
             next = n + 1;
         }
+        bytes.resize(bytes.len().next_multiple_of(16), 0);
         Ok(bytes)
     }
 }
@@ -145,14 +149,20 @@ impl Arguments {
 
     /// Gives the next constant, which is made of `u32`s.
     pub fn push_words(&mut self, words: &[u32]) {
-        self.constants.extend_from_slice(bytemuck::cast_slice(words));
+        self.push_bytes(bytemuck::cast_slice(words));
+    }
+
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        // This is mostly room for all of them.
+        self.constants.reserve(if self.constants.is_empty() { 128 } else { 0 });
+        self.constants.extend_from_slice(bytes);
     }
 
     pub(crate) fn push_constant(&mut self, constant: &Arc<Constant>) {
         if constant.is_users {
             self.settable.push((Arc::clone(constant), self.constants.len()));
         }
-        self.constants.extend(&constant.bytes);
+        self.push_bytes(&constant.bytes);
     }
 
     /// Gives `binding` to the buffer that the kernel declares as `name`, or to that slot of
