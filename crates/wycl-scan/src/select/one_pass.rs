@@ -12,14 +12,15 @@ use super::{Gives, SelectRequest};
 use crate::look_back::{Planner, place_output, unless_too_large};
 
 impl SelectRequest {
-    /// Appends the selection in one pass, if it can, and returns the word that then has the number of the kept.
+    /// Appends the selection in one pass, and says whether it could.
     pub(super) fn in_one_pass(
         &self,
         job: &mut Job,
         gives: Gives,
         flagged: &RawSource,
         output: &RawView,
-    ) -> Result<Option<RawBuffer>> {
+        count: &RawBuffer,
+    ) -> Result<bool> {
         let gives_indices = !matches!(gives, Gives::Elements);
         // A map must not run on elements that are dropped, since it may report a fault.
         let is_plain =
@@ -30,7 +31,7 @@ impl SelectRequest {
             && matches!(output.element.size, 4 | 8)
             && !flagged.shape.contains(&0)
             && output.layout.count() > 0;
-        let Some(planner) = Planner::of(flagged, None).filter(|_| is_fit) else { return Ok(None) };
+        let Some(planner) = Planner::of(flagged, None).filter(|_| is_fit) else { return Ok(false) };
 
         // A scalar is loaded as the test has it, so that one load serves both. Floats of 16 bits might lose a NaN's bits.
         let (items, output) = match output.element.scalar() {
@@ -44,7 +45,7 @@ impl SelectRequest {
             let pair = ElementType::tuple([item.widened(), tested.widened()]);
             computed("Value(x, tested)", pair, &[("x", &items), ("tested", flagged)])
         };
-        let Some(source) = unless_too_large(source)? else { return Ok(None) };
+        let Some(source) = unless_too_large(source)? else { return Ok(false) };
         let space = space_of(&source, &vec![true; source.shape.len()], None);
         let is_one_box = space.check_reach(&planner.limits, source.input_bytes(), 0).is_ok();
         // The place after the last element has a tile too, which stores the count.
@@ -53,7 +54,7 @@ impl SelectRequest {
             .filter(|_| is_one_box && space.reduced.len() < 4);
         let Some((tiling, (binding, places))) = tiling.zip(place_output(&planner.limits, &output))
         else {
-            return Ok(None);
+            return Ok(false);
         };
 
         let (inner_axes, finds_runs) = (space.reduced.len() as u32, self.finds_runs);
@@ -98,10 +99,16 @@ impl SelectRequest {
                 });
                 source.declare(shader, kernel, Runs::SINGLE)
             });
-        let Some(pipeline) = unless_too_large(pipeline)? else { return Ok(None) };
+        let Some(pipeline) = unless_too_large(pipeline)? else { return Ok(false) };
 
-        let (kept, mut arguments) =
-            (job.scratch(u32::element_type(), 1)?, source.arguments(&space)?);
+        // The kernel can write the count itself, if that needs no check and starts a buffer that it does not use otherwise.
+        let is_direct = count.offset == 0
+            && output.layout.count() >= self.len()
+            && !output.storage.aliases(&count.storage)
+            && !source.reads(&count.storage)
+            && source.length.as_ref().is_none_or(|own| !own.count.storage.aliases(&count.storage));
+        let kept = if is_direct { count.clone() } else { job.scratch(u32::element_type(), 1)? };
+        let mut arguments = source.arguments(&space)?;
         arguments.bind("output", binding);
         arguments.bind("count", kept.covering());
         let params = Params::new(tiling.tiles, source.queue.capabilities().max_groups);
@@ -111,6 +118,11 @@ impl SelectRequest {
                 .word("closes", self.closes)
                 .word("room", output.layout.count().min(self.len()))
                 .words("places", &places);
-        planner.dispatch(job, pipeline, tiling, params, arguments).map(|()| Some(kept))
+        planner.dispatch(job, pipeline, tiling, params, arguments)?;
+        match is_direct {
+            true => job.overwrites(&count.flat(), None),
+            false => self.give_count(job, &kept, &output, count)?,
+        }
+        Ok(true)
     }
 }

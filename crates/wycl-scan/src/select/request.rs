@@ -112,8 +112,8 @@ impl Verb for Selecting {
         let (finds_runs, Self { closes, keeps_rest, .. }) = (condition.is_none(), *self);
         let request = SelectRequest { source, axis, finds_runs, closes, keeps_rest };
         #[cfg(not(target_family = "wasm"))]
-        if let Some(kept) = request.in_one_pass(job, self.gives, &flagged, &output)? {
-            return request.give_count(job, &kept, &output, &count);
+        if request.in_one_pass(job, self.gives, &flagged, &output, &count)? {
+            return Ok(());
         }
         request.encode(job, &flagged, &output, &count)
     }
@@ -178,7 +178,7 @@ impl SelectRequest {
     }
 
     /// Appends the copy of the number of the `kept`, which is a late error if `output` has too little room.
-    fn give_count(
+    pub(super) fn give_count(
         &self,
         job: &mut Job,
         kept: &RawBuffer,
