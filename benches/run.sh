@@ -25,6 +25,9 @@ fi
 if [[ $* =~ indices ]]; then
     python3 rivals/pytorch_indices.py >>"$work/rivals.tsv"
 fi
+if [[ $* =~ jobs ]]; then
+    python3 rivals/pytorch_jobs.py >>"$work/rivals.tsv"
+fi
 if [[ $* =~ windows ]]; then
     python3 rivals/pytorch_windows.py >>"$work/rivals.tsv"
 fi

@@ -174,12 +174,6 @@ def sum_by_group(keys: torch.Tensor, x: torch.Tensor) -> tuple[torch.Tensor, tor
     return groups, sum_by_key(x, inverse, len(groups))
 
 
-def step_of_k_means(points: torch.Tensor, centres: torch.Tensor) -> torch.Tensor:
-    labels = torch.addmm(centres.square().sum(1), points, centres.T, alpha=-2).argmin(1)
-    counts = torch.bincount(labels, minlength=len(centres))
-    return sum_by_key(points, labels, len(centres)) / counts[:, None]
-
-
 def report_keyed(data: torch.Tensor) -> None:
     def line(work: str, size: int, call: Callable[[], object], rival: str = "PyTorch") -> None:
         print(f"{rival}\t{work}\t{size / median_seconds(call, repeats=8) / 1e9:.3f}")
@@ -196,7 +190,6 @@ def report_keyed(data: torch.Tensor) -> None:
     torch.use_deterministic_algorithms(False)
     points = x.view(-1, 16)
     line("sums of rows by 32 keys", x.nbytes, partial(sum_by_key, points, keys(1 << 22, 32), 32))
-    line("a step of k-means", x.nbytes, partial(step_of_k_means, points, points[:32]))
 
 
 def report_compiled(data: torch.Tensor) -> None:

@@ -6,10 +6,6 @@ import torch
 from pytorch import report_call, sum_by_group
 
 POWER = 26
-JOB_LEN = 10_000_000
-TILES = 128
-
-Csr = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 
 def below(end: int, count: int) -> torch.Tensor:
@@ -58,49 +54,9 @@ def report_groups(power: int) -> None:
     )
 
 
-def offsets_of(keys: torch.Tensor, groups: int) -> torch.Tensor:
-    return torch.searchsorted(keys, torch.arange(groups + 1))
-
-
-def bin_splats(splats: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """The job of the example `splat_tiles`."""
-    centres, radii = splats[:, :2], splats[:, 2:3]
-    low, high = ((centres + sign * radii).clamp(0, TILES - 1).int() for sign in (-1, 1))
-    size = high - low + 1
-    counts = size[:, 0] * size[:, 1]
-    sources = torch.repeat_interleave(counts)
-    ranks = torch.arange(len(sources)) - (counts.cumsum(0) - counts)[sources]
-    first, width = low[sources], size[:, 0][sources]
-    tiles = (first[:, 1] + ranks // width) * TILES + first[:, 0] + ranks % width
-    keys, order = (tiles << 32 | splats[:, 3][sources].view(torch.int32)).sort(stable=True)
-    return sources[order], offsets_of(keys >> 32, TILES * TILES)
-
-
-def csr_and_transpose(
-    rows: torch.Tensor, columns: torch.Tensor, x: torch.Tensor, side: int
-) -> tuple[Csr, Csr]:
-    """The job of the example `sparse_formats`."""
-    places, sums = sum_by_group(rows.long() * side + columns, x)
-    rows, columns = places // side, (places % side).int()
-    by_column, order = columns.sort(stable=True)
-    flipped = (offsets_of(by_column, side), rows[order], sums[order])
-    return (offsets_of(rows, side), columns, sums), flipped
-
-
-def report_jobs(count: int) -> None:
-    splats = torch.rand(count, 4) * torch.tensor([TILES, TILES, 0.75, 1])
-    report_call(f"tiles of {count} splats", count, partial(bin_splats, splats))
-    side = count // 16
-    rows = below(side, count)
-    columns = (rows + below(64, count) * 1009) % side
-    job = partial(csr_and_transpose, rows, columns, torch.rand(count), side)
-    report_call(f"CSR and its transpose of {count} entries", count, job)
-
-
 if __name__ == "__main__":
     torch.set_default_device("cuda")
     report_takes_and_scatters(POWER)
     report_searches(POWER - 2)
     report_repeats(POWER)
     report_groups(POWER - 2)
-    report_jobs(JOB_LEN)

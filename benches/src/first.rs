@@ -91,7 +91,7 @@ pub(crate) fn run_in_background(queue: &Queue) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn run(queue: &Queue) -> Result<()> {
+pub(crate) fn run(queue: &Queue, only: &[String]) -> Result<()> {
     let groupings = [("whole", vec![0, 1]), ("rows", vec![1]), ("columns", vec![0])];
     for scalar in TYPES {
         for name in NAMES {
@@ -99,9 +99,13 @@ pub(crate) fn run(queue: &Queue) -> Result<()> {
                 continue;
             };
             let mut line = format!("first call, {} {name}", operator.value);
+            if !only.is_empty() && !only.iter().any(|text| line.contains(text)) {
+                continue;
+            }
             for (label, axes) in groupings.clone() {
                 // A new queue has compiled nothing yet.
                 let fresh = Queue::on(queue.device()).wait()?;
+                Tuning::of(queue).impose_on(&fresh);
                 let zeros = RawBuffer::zeros(&fresh, scalar.into(), SHAPE.iter().product())?;
                 let operands =
                     Operands::of(zeros.view(&SHAPE, Order::RowMajor)?).by(Grouping::Axes(axes));

@@ -1,12 +1,5 @@
-//! Takes, scatters, searches, repeats, groups and whole jobs by ordinary calls, beside PyTorch. A rate is of four bytes
+//! Takes, scatters, searches, repeats and groups by ordinary calls, beside PyTorch. A rate is of four bytes
 //! for each element of the work.
-
-#[allow(dead_code, reason = "only its job is timed")]
-#[path = "../../crates/wycl/examples/sparse_formats.rs"]
-mod sparse_formats;
-#[allow(dead_code, reason = "only its job is timed")]
-#[path = "../../crates/wycl/examples/splat_tiles.rs"]
-mod splat_tiles;
 
 use std::collections::HashMap;
 
@@ -17,8 +10,6 @@ use wycl::prelude::*;
 use crate::data::{check_near, each, random_bits, uniform};
 use crate::report::Report;
 use crate::timing::Timer;
-
-const JOB_LEN: u64 = 10_000_000;
 
 fn below(end: u64) -> impl Fn(u64) -> u32 + Send + Sync {
     move |n| (random_bits(n) % end) as u32
@@ -139,34 +130,6 @@ impl Timer<'_> {
             x.reduce(Sum).group_by(&keys).to_device()
         })
     }
-
-    fn jobs(&self, len: u64) -> Result<()> {
-        let scene = splat_tiles::scene(len);
-        let splats = self.queue.upload(&scene)?;
-        let capacity = splat_tiles::bin(&splats, 4 * len).wait()?.0.len() as u64;
-        let tiles = splat_tiles::bin(&splats, capacity).wait()?;
-
-        let (side, host) = (len / 16, sparse_formats::entries(len, len / 16));
-        let coo = self.queue.upload(&host)?;
-        let both = || {
-            let csr = sparse_formats::from_coo(&coo, side);
-            let flipped = sparse_formats::transposed(&csr, side, len);
-            (csr.0, csr.1, csr.2, flipped.0, flipped.1, flipped.2).together()
-        };
-        let found = both().wait()?;
-        let flipped = host.iter().map(|&(row, column, x)| (column, row, x));
-        rayon::scope(|scope| {
-            scope.spawn(|_| splat_tiles::check(&scene, tiles));
-            scope.spawn(|_| {
-                sparse_formats::check(host.iter().copied(), (found.0, found.1, found.2))
-            });
-            scope.spawn(|_| sparse_formats::check(flipped, (found.3, found.4, found.5)));
-        });
-        self.time(&format!("tiles of {len} splats"), len, || {
-            splat_tiles::bin(&splats, capacity).to_device()
-        })?;
-        self.time(&format!("CSR and its transpose of {len} entries"), len, || both().to_device())
-    }
 }
 
 /// With `bytes` of a gibibyte, the sizes are those that PyTorch is timed on.
@@ -175,6 +138,5 @@ pub(crate) fn run(queue: &Queue, bytes: u64, report: &Report) -> Result<()> {
     timer.takes_and_scatters(power)?;
     timer.searches(power - 2)?;
     timer.repeats(power)?;
-    timer.groups(power - 2)?;
-    timer.jobs(JOB_LEN >> (26 - power))
+    timer.groups(power - 2)
 }

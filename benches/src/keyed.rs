@@ -85,8 +85,7 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
             f64::from,
         )?;
     }
-    runs(data, report)?;
-    k_means(data, report)
+    runs(data, report)
 }
 
 fn rows(data: &Uniform, report: &Report, name: &str, spread: &str) -> Result<()> {
@@ -133,43 +132,6 @@ fn runs(data: &Uniform, report: &Report) -> Result<()> {
     let rate = calls(queue, 8 << 24, 8, |_| reduction.clone().to_device().map(drop))?;
     report.line("runs of 64 among 2^24, into new buffers", rate, &[], "");
     Ok(())
-}
-
-/// As in the example `k_means`.
-const NEAREST: &str = "
-    var nearest = 0u;
-    var least = 3e38;
-    for (var n = 0u; n < 32u; n++) {
-        let a = x[0] - centres[4u * n];
-        let b = x[1] - centres[4u * n + 1u];
-        let c = x[2] - centres[4u * n + 2u];
-        let d = x[3] - centres[4u * n + 3u];
-        let distance = dot(a, a) + dot(b, b) + dot(c, c) + dot(d, d);
-        nearest = select(nearest, n, distance < least);
-        least = min(least, distance);
-    }
-    return nearest;";
-
-fn k_means(data: &Uniform, report: &Report) -> Result<()> {
-    let (queue, all) = (&data.queue, data.device.slice(..KEYED_LEN)?);
-    let (centres, labels, means) = (
-        queue.upload(&data.host[..32 * 16])?,
-        queue.zeros(KEYED_LEN / 16)?,
-        queue.zeros(32 * 16)?.view([32, 16])?,
-    );
-    let nearest = all
-        .as_arrays::<4>()?
-        .as_arrays::<4>()?
-        .map::<u32>(NEAREST)
-        .read("centres", &centres.as_arrays::<4>()?);
-    let update = all.view([KEYED_LEN / 16, 16])?.reduce(Mean).by_key(&labels, 32);
-    let step = || nearest.write_to(&labels).and_then(|_| update.clone().write_to(&means));
-    step()?;
-    ensure!(
-        labels.slice(..32)?.download().wait()?.into_iter().eq(0..32),
-        "a centre is not nearest to itself"
-    );
-    time(report, "a step of k-means", queue, 4 * KEYED_LEN, update.clone().prepare(&means)?, step)
 }
 
 fn histogram<T: Scalar>(

@@ -15,6 +15,7 @@ mod frames;
 mod growth;
 mod host;
 mod indices;
+mod jobs;
 mod kernels;
 mod keyed;
 #[cfg(feature = "lampshade")]
@@ -97,10 +98,12 @@ enum Suite {
     Tops,
     /// Medians, against PyTorch
     Medians,
-    /// Reductions by key and a step of k-means, against CUB and PyTorch
+    /// Reductions by key, against CUB and PyTorch
     Keyed,
-    /// Takes, scatters, searches, repeats, groups and two whole jobs, against PyTorch
+    /// Takes, scatters, searches, repeats and groups, against PyTorch
     Indices,
+    /// The examples' whole jobs, against PyTorch
+    Jobs,
     /// Rolling windows, pooling, random sources and sampling, against a copy and PyTorch
     Windows,
     /// Histograms, against CUB
@@ -134,7 +137,7 @@ struct Arguments {
     /// too, and time every combination. `benches/src/tune.rs` lists the names
     #[arg(long)]
     tune: Vec<String>,
-    /// Time only the rows of those suites whose names contain this text, or one of these
+    /// Time only the rows of those suites, or of `first`, whose names contain this text, or one of these
     #[arg(long)]
     only: Vec<String>,
     /// The seed of the random cases
@@ -212,7 +215,7 @@ fn main() -> Result<()> {
             Suite::Everyday | Suite::Sweep | Suite::Rows => {
                 sweep::run(&queue, &arguments.cases(suite), &variants, &report)
             }
-            Suite::First => first::run(&queue),
+            Suite::First => first::run(&queue, &arguments.only),
             Suite::FirstVerbs => first::run_verbs(&queue),
             Suite::Background => first::run_in_background(&queue),
             Suite::Users => users::run(&*data()?, &report),
@@ -240,6 +243,7 @@ fn main() -> Result<()> {
             Suite::Keyed => keyed::run(&*data()?, &report),
             Suite::Windows => windows::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Indices => indices::run(&queue, arguments.mebibytes << 20, &report),
+            Suite::Jobs => jobs::run(&queue, arguments.mebibytes << 20, &report),
             Suite::Histograms => keyed::run_histograms(&*data()?, &report),
             Suite::Host => host::run(&*data()?, &report),
             Suite::Frames => frames::run(&queue, arguments.mebibytes << 20, &report),

@@ -1,7 +1,7 @@
 //! Other numbers for the tuning, from the command line.
 
 use anyhow::{Context, Result, bail};
-use wycl_engine::internal::Tuning;
+use wycl_engine::internal::{Tuning, Unrolling};
 
 /// A tuning, and the settings that made it.
 pub(crate) type Variant = (String, Tuning);
@@ -48,6 +48,8 @@ fn set(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
         ("class", "discrete") => *tuning = Tuning::DISCRETE,
         ("class", "integrated") => *tuning = Tuning::INTEGRATED,
         ("class", "gpu") => *tuning = Tuning::GPU,
+        ("unrolling", "sparing") => tuning.unrolling = Unrolling::Sparing,
+        ("unrolling", "rows-of-words") => tuning.unrolling = Unrolling::RowsOfWords,
         ("look_back", "on") => {
             tuning.look_back = tuning.look_back.take().or(Tuning::DISCRETE.look_back)
         }

@@ -20,6 +20,16 @@ fn nearest(point: Point, centres: &[Point]) -> (u32, f32) {
     best
 }
 
+/// Moves each centre to the mean of the points that are nearest to it. Returns their mean squared distance before that.
+pub(crate) fn step(points: &Buffer<f32>, centres: &Buffer<f32>) -> wycl::Result<f32> {
+    let (rows, all_centres) = (points.as_arrays()?, centres.as_arrays::<16>()?);
+    let (clusters, distances) =
+        rows.map(gpu!(|point: Point| nearest(point, &all_centres))).to_device()?.unzip();
+    let means = points.view([rows.len(), 16])?.reduce(Mean).by_key(clusters, all_centres.len());
+    means.write_to(centres.view([all_centres.len(), 16])?)?;
+    distances.reduce(Mean).wait()
+}
+
 fn main() -> wycl::Result<()> {
     let queue = Queue::new().wait()?;
     // Point n lies within 1 of a corner that is 10 along axis n % 6.
@@ -29,14 +39,9 @@ fn main() -> wycl::Result<()> {
     let (points, centres) =
         (queue.upload(&coordinates)?, queue.upload(&coordinates[..16 * CLUSTERS as usize])?);
 
-    let all_centres = centres.as_arrays::<16>()?;
-    let assignment = points.as_arrays()?.map(gpu!(|point: Point| nearest(point, &all_centres)));
     let mut before = f32::INFINITY;
     loop {
-        let (clusters, distances) = assignment.to_device()?.unzip();
-        let means = points.view([POINTS, 16])?.reduce(Mean).by_key(clusters, CLUSTERS);
-        means.write_to(centres.view([CLUSTERS, 16])?)?;
-        let inertia = distances.reduce(Mean).wait()?;
+        let inertia = step(&points, &centres)?;
         println!("mean squared distance {inertia}");
         if inertia > 0.999 * before {
             break;

@@ -10,7 +10,7 @@ const TOP_K: u64 = 40;
 const TOP_P: f32 = 0.9;
 const TEMPERATURE: f32 = 0.8;
 
-fn next_tokens(logits: &View<f16>, random: Random) -> Taking<u32> {
+pub(crate) fn next_tokens(logits: &View<f16>, random: Random) -> Taking<u32> {
     let (best, tokens) = logits.top(TOP_K).axis(-1).indices::<u32>().split();
     let weigh = gpu!(|(x, peak): (f16, f16)| ((x.to_f32() - peak.to_f32()) / TEMPERATURE).exp());
     let weights = best.zip(best.slice(1, ..1)).map(weigh);

@@ -9,6 +9,7 @@ use crate::harness::{Bench, Checked, Failure, ensure_same};
 cases! {
     an_index_out_of_range_touches_nothing,
     a_range_past_an_accessor_panics,
+    a_strip_past_an_accessor_panics,
     a_panic_ends_loops_with_barriers,
     a_panic_in_an_operator_ends_loops,
     a_missed_barrier_is_an_error,
@@ -75,6 +76,43 @@ async fn an_index_out_of_range_touches_nothing(bench: &Bench) -> Checked {
 }
 
 /// The host checks these indices where it can, and must leave them to the device where it cannot.
+const MARKING_LINE: u32 = line!() + 4;
+
+#[wycl::device]
+fn mark(marks: &mut wycl::TableMut<u32>, (place, by): (usize, u32)) {
+    marks[place + 1] += by;
+}
+
+/// The host makes these checks, where they hold for the whole range.
+async fn a_strip_past_an_accessor_panics(bench: &Bench) -> Checked {
+    let queue = &bench.portable;
+    for len in [16, 15] {
+        let all = queue.zeros::<u32>(20)?;
+        let marks = all.slice(..len)?;
+        queue.submit(|h| {
+            let mut marks = h.writer(&marks);
+            h.parallel_for(
+                [5],
+                gpu!(|i: usize| for k in 0..3 {
+                    mark(&mut marks, (3 * i + k, 7 + k as u32))
+                }),
+            )
+        })?;
+        match len {
+            16 => ensure_eq!(
+                marks.download().await?,
+                iota(16, |n| if n > 0 { 7 + (n - 1) % 3 } else { 0 })
+            ),
+            _ => {
+                ensure_error!(marks.download().await, error if is_panic(error, MARKING_LINE, "out of bounds"));
+            }
+        }
+        marks.fill(0)?;
+        ensure_eq!(all.download().await?, [0; 20]);
+    }
+    Ok(())
+}
+
 async fn a_range_past_an_accessor_panics(bench: &Bench) -> Checked {
     let (queue, host) = (&bench.portable, iota(40, |n| n * n));
     let (x, out) = (queue.upload(&host)?.view([5, 8])?, queue.zeros::<u32>(64)?);

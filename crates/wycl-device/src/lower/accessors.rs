@@ -5,14 +5,14 @@ use std::rc::Rc;
 use wycl_runtime::Value as _;
 use wycl_runtime::internal::{Access, Handle, Holding, Part, Reach, ValueType};
 
-use super::facts::{Extent, Facts};
+use super::facts::{Extent, Facts, Id};
 use super::kernel::Deeds;
 use super::places::{Items, OUT_OF_BOUNDS, Slice};
 use super::{Flow, Lowering, Operand, Value};
 use crate::tree::Op;
 
 /// The ids that an element's indices are, if they are all of the item's and so name an element of its own.
-type Owner = Option<Vec<(usize, i128)>>;
+type Owner = Option<Vec<Id>>;
 
 /// A captured accessor or reduction variable.
 pub(super) struct AccessorUse {
@@ -201,8 +201,8 @@ impl Lowering {
 
     /// The element that the user has `named`, and that the runtime finds by `indices`.
     fn element_by(&mut self, accessor: usize, named: &[Value], indices: Vec<Value>) -> Operand {
-        let has_all = |ids: &Vec<(usize, i128)>| {
-            (0..self.kernel.dimensions).all(|axis| ids.iter().any(|id| id.0 == axis))
+        let has_all = |ids: &Vec<Id>| {
+            (0..self.kernel.dimensions).all(|axis| ids.iter().any(|id| id.axis == axis))
         };
         let owner =
             named.iter().map(|index| self.facts(index).id).collect::<Owner>().filter(has_all);

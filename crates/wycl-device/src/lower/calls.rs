@@ -14,6 +14,8 @@ use crate::tree::Expr;
 
 /// Each is a level of recursion here too.
 const MAX_CALL_DEPTH: usize = 32;
+/// With more functions, none gets another copy for what is known of its arguments.
+const MAX_COPIES: usize = 128;
 
 /// A function as it is for some kinds of arguments. WGSL has no slices, so those make it differ.
 pub(super) struct Lowered {
@@ -200,6 +202,20 @@ impl Lowering {
         let Definition { tree, entries } = define();
         let (frame, mut passing, mut seen) =
             (self.open(tree, entries, None), Passing::default(), Vec::new());
+        let ids_in = |given: &Operand| match given {
+            Operand::Value(value)
+                if self.kernel.trusts_range && self.functions.len() < MAX_COPIES =>
+            {
+                self.ids_in(value)
+            }
+            _ => None,
+        };
+        let ids = Vec::from_iter(arguments.iter().map(ids_in));
+        for (n, own) in ids.iter().enumerate() {
+            own.iter()
+                .flatten()
+                .for_each(|facts| passing.tables += &format!("{:?}", (n, facts.id, facts.most)));
+        }
         for (parameter, given) in tree.parameters.iter().zip(arguments) {
             let Entry::Type(describe) = self.frames[frame].entries[parameter.ty] else {
                 seen.push(self.pass_slice(&mut passing, &given, parameter.is_mutable)?);
@@ -251,10 +267,12 @@ impl Lowering {
             let (text, deeds) = self.observing(|this| {
                 this.within(frame, |this| {
                     this.locate(tree.line);
-                    tree.parameters
-                        .iter()
-                        .zip(seen)
-                        .try_for_each(|(own, given)| this.bind_pattern(&own.pattern, given))?;
+                    for ((own, mut given), ids) in tree.parameters.iter().zip(seen).zip(&ids) {
+                        if let (Operand::Value(value), Some(ids)) = (&mut given, ids) {
+                            *value = this.knowing_ids(value, ids);
+                        }
+                        this.bind_pattern(&own.pattern, given)?;
+                    }
                     this.function_body(&tree.body)
                 })
             });

@@ -15,11 +15,18 @@ pub(super) struct Extent {
     pub(super) axis: Option<u32>,
 }
 
+/// The item's id along one axis of the range, times a number that is not 0, plus another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Id {
+    pub(super) axis: usize,
+    pub(super) scale: i128,
+    pub(super) offset: i128,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
     pub(super) most: Option<i128>,
-    /// It is the item's id along this axis of the range, plus a number.
-    pub(super) id: Option<(usize, i128)>,
+    pub(super) id: Option<Id>,
     pub(super) equals: Option<Extent>,
     pub(super) below: Option<Extent>,
 }
@@ -27,16 +34,16 @@ pub(super) struct Facts {
 /// An index that needs no check on the device if the host finds the range short enough.
 #[derive(PartialEq)]
 pub(super) struct Assumption {
-    id: (usize, i128),
+    id: Id,
     extent: Extent,
 }
 
 impl Assumption {
     pub(super) fn holds(&self, range: [u64; 3], handles: &[Handle]) -> bool {
-        let (Self { id: (axis, offset), extent }, shape) =
+        let (Self { id: Id { axis, scale, offset }, extent }, shape) =
             (self, &handles[self.extent.accessor].shape);
         let len = extent.axis.map_or_else(|| shape.iter().product(), |axis| shape[axis as usize]);
-        i128::from(range[*axis]) + offset <= len.into()
+        scale * (i128::from(range[*axis]) - 1) + offset < len.into()
     }
 }
 
@@ -64,6 +71,33 @@ impl Lowering {
         value
     }
 
+    /// What is known of `value` or of each of its parts, if any of them follows the item's id.
+    pub(super) fn ids_in(&self, value: &Value) -> Option<Vec<Facts>> {
+        let parts =
+            if (1..=3).contains(&value.ty.count()) { value.parts() } else { vec![value.clone()] };
+        let of_id = |part: Value| {
+            let Facts { id, most, .. } = self.facts(&self.original(part));
+            Facts { id, most: id.and(most), ..Facts::default() }
+        };
+        Some(Vec::from_iter(parts.into_iter().map(of_id)))
+            .filter(|all| all.iter().any(|facts| facts.id.is_some()))
+    }
+
+    /// A function's `parameter` under new names, of which those `ids` are known.
+    pub(super) fn knowing_ids(&mut self, parameter: &Value, ids: &[Facts]) -> Value {
+        let mut named = |part: &Value, facts: &Facts| {
+            let own = self.bind(&part.ty, &part.text);
+            self.learn(own, *facts)
+        };
+        if parameter.ty.parts.is_empty() {
+            return named(parameter, &ids[0]);
+        }
+        let parts = Vec::from_iter(
+            parameter.parts().iter().zip(ids).map(|(part, facts)| named(part, facts)),
+        );
+        self.compose(&parameter.ty, &parts)
+    }
+
     /// What holds of every number below `end`.
     pub(super) fn facts_below(&self, end: &Value) -> Facts {
         let Facts { equals, below, .. } = self.facts(end);
@@ -84,10 +118,14 @@ impl Lowering {
             (Op::BitAnd, _) => x.min(y),
             _ => return None,
         };
-        let moved = |of: &Value, by: &Value| {
-            self.facts(of).id.zip(by.known).map(|((axis, offset), by)| (axis, offset + by))
+        let moved = |of: &Value, by: &Value| match (self.facts(of).id?, op, by.known?) {
+            (id, Op::Add, by) => Some(Id { offset: id.offset + by, ..id }),
+            (id, Op::Mul, by @ 1..) => {
+                Some(Id { scale: id.scale * by, offset: id.offset * by, ..id })
+            }
+            _ => None,
         };
-        let id = moved(a, b).or(moved(b, a)).filter(|_| op == Op::Add);
+        let id = moved(a, b).or(moved(b, a));
         (most <= u32::MAX.into()).then_some(Facts { id, ..Facts::at_most(most) })
     }
 

@@ -3,7 +3,7 @@
 use wycl_runtime::Value as _;
 use wycl_runtime::internal::{ScalarType, ValueKind, ValueType};
 
-use super::facts::Facts;
+use super::facts::{Facts, Id};
 use super::{Flow, Lowering, Operand, Value};
 use crate::tree::Op;
 
@@ -57,7 +57,10 @@ impl Lowering {
             let (text, facts) = match name {
                 "global_id" => (
                     format!("id.{member}"),
-                    Facts { id: Some((axis, 0)), ..Facts::at_most(longest - 1) },
+                    Facts {
+                        id: Some(Id { axis, scale: 1, offset: 0 }),
+                        ..Facts::at_most(longest - 1)
+                    },
                 ),
                 "local_id" => (format!("local_id.{member}"), Facts::at_most(local - 1)),
                 "group_id" => (format!("group_id.{member}"), Facts::at_most(longest / local - 1)),

@@ -186,7 +186,8 @@ impl<'a> Pattern<'a> {
             return None;
         }
         let tables = code.environment.bindings() + map.tables.len() + map.lookups.len();
-        self.others.extend(node.parts().into_iter().skip(map.inputs.len()));
+        self.others.extend(map.tables.iter().map(|(_, table)| table));
+        self.others.extend(map.lookups.iter().map(|(_, table, _)| table));
         (self.tables, self.has_faults) =
             (self.tables + tables, self.has_faults || source.may_fault());
         self.text_len += code.texts().map(str::len).sum::<usize>();
