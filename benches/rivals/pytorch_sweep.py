@@ -127,7 +127,9 @@ def call_of(case: Case) -> Call:
             # With an axis, PyTorch gives each line to one block, which is far slower on one line.
             return partial(x.median, axis) if x.dim() > 1 else x.median
         case "Quantiles", _:
-            return partial(x.quantile, torch.arange(1, count + 1, dtype=x.dtype) / (count + 1), axis)
+            return partial(
+                x.quantile, torch.arange(1, count + 1, dtype=x.dtype) / (count + 1), axis
+            )
         case "Unique", form:
             wanted = {"return_counts": form == "counts", "return_inverse": form == "inverse"}
             return partial(case.sparse_keys(x.dtype).unique, **wanted)
