@@ -164,8 +164,11 @@ impl RawSource {
             runs = Runs::filling(space, input_bytes, output_bytes);
         }
         let bytes = runs.bytes(input_bytes).max(runs.len * output_bytes);
+        // Loops follow each other, so a few elements end sooner with an invocation for each run.
+        let waits = space.outputs() * space.elements_each() <= 4 * tuning.dispatch_elements
+            && self.stages().iter().any(|stage| stage.code.has_loops());
         let depth = match tuning.unrolling {
-            _ if bytes > TURN_BYTES || goes_singly => 1,
+            _ if bytes > TURN_BYTES || goes_singly || waits => 1,
             // Narrow elements take more instructions, which longer turns spread further.
             Unrolling::Everywhere if runs.len > 1 && 8 * bytes <= 2 * TURN_BYTES => 8,
             _ => 4,

@@ -20,7 +20,7 @@ const LEAST_DISPATCHES: u64 = 2;
 pub fn recast(view: &RawView, element: ElementType, shape: &[u64]) -> Option<RawView> {
     let (offset, size) = (view.layout.offset, element.size);
     let layout = Layout { offset, ..Layout::dense(shape, Order::RowMajor, size.into()) };
-    (view.is_dense_buffer() && offset.is_multiple_of(size.into()))
+    (view.is_dense_buffer() && (element == view.element || offset.is_multiple_of(size.into())))
         .then(|| RawView { element, ..view.with(layout) })
 }
 

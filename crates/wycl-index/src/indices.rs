@@ -2,7 +2,7 @@
 
 use wycl_argmax::{Extremum, Index};
 use wycl_engine::Scalar;
-use wycl_engine::internal::{Built, Graph, Mapping, NO_PLACE, Operands, Placing};
+use wycl_engine::internal::{Built, Graph, Mapping, NO_PLACE, Operands, Placing, Tuning};
 use wycl_runtime::internal::{
     ElementType, ScalarType, Text, element_count, is_slowest, loses_length, resolve_axes,
     static_text,
@@ -30,6 +30,11 @@ macro_rules! subscripts {
 subscripts!(u8, i8, u16, i16, u32, i32, u64, i64, Index);
 impl<T: Scalar> Subscript for Extremum<T> {}
 impl<T: Scalar> sealed::Sealed for Extremum<T> {}
+
+/// A store has a team for each row, which longer slices keep busy.
+const MAX_SHORT_SLICE: u64 = 256;
+/// A second map takes the host about as long as it saves on so many dispatches' worth of elements.
+const SHORT_SLICE_DISPATCHES: u64 = 2;
 
 /// A map's index, as the position of a fault.
 pub const POSITION: &str = "select(min(index.lo, 0xfffffffeu), 0xfffffffeu, index.hi != 0u)";
@@ -77,6 +82,14 @@ pub(crate) struct Checked {
     pub(crate) named: Vec<u64>,
 }
 
+/// How a map gets the index of each element.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    AsInput,
+    /// For slices with no mask. The map then has no view, so a store takes all of its elements as one row.
+    ByLookUp,
+}
+
 impl Indices {
     /// Into all of `table`, or `along` an axis of it.
     pub fn into(table: Graph, along: Option<i32>) -> Self {
@@ -119,6 +132,21 @@ impl Indices {
         Some((Self { table, axis: Some(axis as i32), ..*self }, shape.len() - axis - 1))
     }
 
+    /// Whether an ending should store the slices that `operands` name as one row, since they are many and short.
+    pub(crate) fn name_short_slices(&self, operands: &Operands) -> bool {
+        let (Ok(Placing::Slices(axis)), given) = (self.placing(), &operands.source) else {
+            return false;
+        };
+        let width: u64 = self.table.shape()[axis + 1..].iter().product();
+        let least = SHORT_SLICE_DISPATCHES * Tuning::of(given.queue()).dispatch_elements;
+        (2..=MAX_SHORT_SLICE).contains(&width)
+            && given.count().saturating_mul(width) >= least
+            && matches!(&self.table, Graph::Memory(array) if array.view.is_dense_buffer())
+            && operands.mask.is_none()
+            && !given.may_fault()
+            && given.fits_a_binding()
+    }
+
     /// WGSL that leaves an index `x` in `at`, and runs the statements `found` if that is below `len`. Otherwise it goes on.
     fn checking(&self, index: &ElementType, found: &str, position: &str) -> String {
         let (at, is_negative) = widened(index, "x");
@@ -159,6 +187,7 @@ impl Indices {
         operands: &Operands,
         [found, none]: [&str; 2],
         value: ElementType,
+        reading: Reading,
     ) -> Built<Option<Mapping>> {
         let (table, given, placing) = (&self.table, &operands.source, self.placing()?);
         let shapes = placing.shapes(table.shape(), given.shape())?;
@@ -188,7 +217,9 @@ impl Indices {
             return Ok(None);
         }
         let (index, form) = (given.element(), [lines != 1, width != 1, self.are_along]);
-        let key = ("locate", &index, form, self.count_from_end, self.may_stray, found, none);
+        let looks_up = reading == Reading::ByLookUp;
+        let key =
+            ("locate", &index, form, looks_up, self.count_from_end, self.may_stray, found, none);
         let body = Text::written(key, || {
             let [has_lines, has_width, are_along] = form;
             let slice = if has_width { "index.lo / sizes.y" } else { "index.lo" };
@@ -198,15 +229,22 @@ impl Indices {
             let divides = has_lines || has_width;
             let position = if divides && !are_along { "slice - line * sizes.z" } else { POSITION };
             // A map that does not name its index can be reshaped without being stored.
-            let slice = if divides { slice } else { "0u" };
-            let checking = self.checking(&index, &found, position);
+            let slice = if divides || looks_up { slice } else { "0u" };
+            let given = if looks_up { "let x = given_load(slice - line * sizes.z); " } else { "" };
+            let checking = given.to_owned() + &self.checking(&index, &found, position);
             format!(
                 "let len = wycl_u64(sizes.x, 0u); let slice = {slice}; let line = {line}; {checking}return {none};"
             )
         });
-        let map = Self::map(operands, &shapes, body, value)?;
+        let map = match reading {
+            Reading::AsInput => Self::map(operands, &shapes, body, value)?,
+            Reading::ByLookUp => {
+                with_keeps(Mapping::own(given.queue(), body, value, operands.origin), None)
+                    .looking_up("given", given)
+            }
+        };
         let map = map.knowing("sizes", [len, width, taken].map(|size| size as u32));
-        Ok(Some(if shapes[0] == shapes[1] { map } else { map.broadcast(&shapes[0]) }))
+        Ok(Some(if shapes[0] == shapes[1] && !looks_up { map } else { map.broadcast(&shapes[0]) }))
     }
 
     pub(crate) fn check(&self, operands: &Operands) -> Built<Checked> {

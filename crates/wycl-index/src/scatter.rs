@@ -8,12 +8,12 @@ use wycl_engine::internal::{
 use wycl_runtime::{Element, Error};
 use wycl_sort::internal::Scatter;
 
-use crate::indices::{Checked, Indices};
+use crate::indices::{Checked, Indices, Reading};
 
 /// One map that gives each of `values` its place, if the table allows that.
 fn pairs_of(indices: &Indices, operands: &Operands, values: &Graph) -> Built<Option<Graph>> {
     let pairs = ["Value(place, element)", "Value(0xffffffffu, element)"];
-    let map = indices.locating(operands, pairs, Scatter::pair_of(values))?;
+    let map = indices.locating(operands, pairs, Scatter::pair_of(values), Reading::AsInput)?;
     map.map(|map| map.with("element", values).0).transpose()
 }
 

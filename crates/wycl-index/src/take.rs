@@ -8,7 +8,7 @@ use wycl_engine::internal::{
 use wycl_runtime::Element;
 use wycl_runtime::internal::{Origin, ScalarType, blaming, encode, resolve_axes};
 
-use crate::indices::{Checked, Indices};
+use crate::indices::{Checked, Indices, Reading};
 
 /// Its source has the indices.
 #[derive(Clone)]
@@ -19,26 +19,45 @@ pub struct Take {
     pub fill: Option<Vec<u8>>,
 }
 
+impl Take {
+    /// All of it as one map, if the table allows that.
+    fn in_one_map(&self, operands: &Operands, reading: Reading) -> Built<Option<Graph>> {
+        let (table, element) = (&self.indices.table, self.indices.table.element());
+        if !table.fits_a_binding() {
+            return Ok(None);
+        }
+        let loads = ["table_load(place)", self.fill.as_ref().map_or("Value()", |_| "fill")];
+        let Some(mut map) = self.indices.locating(operands, loads, element.clone(), reading)?
+        else {
+            return Ok(None);
+        };
+        if let Some(fill) = &self.fill {
+            map = map.knowing_bytes("fill", element, fill.clone());
+        }
+        map.looking_up("table", table).0.map(Some)
+    }
+}
+
 impl Composition for Take {
     fn compose(&self, operands: &Operands) -> Built<Vec<Graph>> {
-        let (table, element) = (&self.indices.table, self.indices.table.element());
-        let loads = ["table_load(place)", self.fill.as_ref().map_or("Value()", |_| "fill")];
-        if table.fits_a_binding()
-            && let Some(mut map) = self.indices.locating(operands, loads, element.clone())?
-        {
-            if let Some(fill) = &self.fill {
-                map = map.knowing_bytes("fill", element, fill.clone());
-            }
-            return Ok(vec![map.looking_up("table", table).0?]);
+        if let Some(map) = self.in_one_map(operands, Reading::AsInput)? {
+            return Ok(vec![map]);
         }
-        let Checked { placing, indices, named } = self.indices.check(operands)?;
+        let (Checked { placing, indices, named }, table) =
+            (self.indices.check(operands)?, &self.indices.table);
         Ok(vec![table.gathered(&placing.places(table, &indices, &named)?, self.fill.as_deref())?])
     }
 
-    fn in_wide_elements(&self, operands: &Operands) -> Built<Option<Graph>> {
+    fn quicker_to_store(&self, operands: &Operands) -> Built<Option<Graph>> {
         let wide = self.indices.of_wide_slices(&operands.source).filter(|_| self.fill.is_none());
-        wide.map(|(indices, _)| Ok(Self { indices, fill: None }.compose(operands)?.remove(0)))
-            .transpose()
+        let wide = wide.map(|(indices, _)| Self { indices, fill: None });
+        let take = wide.as_ref().unwrap_or(self);
+        if take.indices.name_short_slices(operands)
+            && let Some(map) = take.in_one_map(operands, Reading::ByLookUp)?
+        {
+            return Ok(Some(map));
+        }
+        wide.map(|wide| Ok(wide.compose(operands)?.remove(0))).transpose()
     }
 }
 

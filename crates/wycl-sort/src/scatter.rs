@@ -7,16 +7,16 @@ use wycl_engine::internal::{
     Output, Placing, RawSource, Verb, check_fits, computed_with, recast,
 };
 use wycl_runtime::internal::{
-    Binding, ElementType, Job, Kind, Layout, RawArray, RawBuffer, RawView, ScalarType, Words,
-    check_limit, elements_in, encode, is_slowest,
+    Binding, ElementType, Job, Kind, Layout, RawArray, RawBuffer, RawView, ScalarType, Shader,
+    Words, check_limit, elements_in, encode, is_slowest,
 };
 use wycl_runtime::{Element, Order, Queue, Result};
 
 use crate::planner::Planner;
 use crate::sort::Sorter;
 
-/// Random writes to more than this miss a large GPU's cache. Reasoned from the 50 MB of an H200, and not measured.
-const CACHED_BYTES: u64 = 32 << 20;
+/// Random writes to more than this miss a large GPU's cache. On an H200, PyTorch's beat our sorted ones at 42 MB, and lost at 92 MB.
+const CACHED_BYTES: u64 = 48 << 20;
 /// So the pairs are first sorted by so many of their places' highest bits. With 5, hand-written WGSL scattered 2^26 words
 /// twice as fast on an H200.
 const RANGE_BITS: u32 = 5;
@@ -253,21 +253,28 @@ impl Putting {
         let (planner, element) = (Planner::of(job.queue()), &output.element);
         let group_size = planner.group_size();
         let starts = output.offset | output.stride | output.storage.capacity();
-        let are_vectors = element.size == 16 && starts.is_multiple_of(16);
+        // Each store to a random place costs about the same, whatever its size.
+        let are_vectors =
+            matches!(element.size, 8 | 16) && starts.is_multiple_of(element.size.into());
         let pipeline = pairs.pipeline(
             ("put", self == Self::Elements, group_size, element, are_vectors),
             wycl_shaders::sort::PLACE,
             &|shader, kernel| {
                 kernel.set("GROUP_SIZE", group_size);
-                let words = match self {
-                    Self::Greatest(_) => Words::Atomic,
-                    _ if are_vectors => Words::Vectors,
-                    _ => Words::for_storing(element),
-                };
-                let buffer = shader.bind("output".into(), words.item(), true);
-                let store = match self {
-                    Self::Elements => shader.storer(&buffer, words, element) + "(address, pair._1)",
-                    Self::Greatest(_) => format!("atomicMax(&{buffer}[address / 4u], pair._1)"),
+                let words = Words::for_storing(element);
+                let store = if self != Self::Elements {
+                    let buffer = shader.bind("output".into(), Words::Atomic.item(), true);
+                    format!("atomicMax(&{buffer}[address / 4u], pair._1)")
+                } else if are_vectors {
+                    let (size, vector) = (element.size, format!("vec{}<u32>", element.size / 4));
+                    let all = String::from_iter((0..size / 4).map(|n| format!("held[{n}], ")));
+                    let buffer = shader.bind("output".into(), &vector, true);
+                    kernel.push(format!("var<private> held: array<u32, {}>;", size / 4));
+                    let hold = shader.storer(&Shader::in_kernel("held"), Words::Plain, element);
+                    format!("{hold}(0u, pair._1); {buffer}[address / {size}u] = {vector}({all})")
+                } else {
+                    let buffer = shader.bind("output".into(), words.item(), true);
+                    shader.storer(&buffer, words, element) + "(address, pair._1)"
                 };
                 kernel.push(format!(
                     "fn place_in(pair: op_Value) -> u32 {{ return pair._0; }}\n\

@@ -11,15 +11,24 @@ use crate::kernels::{Kernel, fold_by};
 use crate::padding::{needs_padding, padded, pairs};
 use crate::planner::{Planner, Shape, Sizes};
 
+/// Up to so many dispatches' worth of loads take less time than a pass for each axis. Reasoned, not measured.
+const BRIEF_DISPATCHES: u64 = 64;
+
 /// The fold of each window of `source`, by an `operator` that uses no index. The caller has checked it for any empty window.
 pub(crate) fn fold(source: &Graph, slides: &[Slide], operator: &Spec) -> Built {
     let (queue, shape) = (source.queue(), source.shape());
     let overlap =
         slides.iter().map(|slide| slide.overlap(shape[slide.axis])).fold(1, u64::saturating_mul);
-    let overlaps_little = overlap <= Tuning::of(queue).window.most_overlap;
+    let tuning = Tuning::of(queue);
+    let overlaps_little = overlap <= tuning.window.most_overlap;
+    let is_brief = slides.len() > 1
+        && source.count().saturating_mul(overlap) <= BRIEF_DISPATCHES * tuning.dispatch_elements;
     let planner = Planner::of(queue, operator);
     let is_small = |planner: &Planner| planner.folds_directly(slides, shape, Sizes::of(operator));
-    if overlaps_little && source.limit().is_none() && planner.as_ref().is_some_and(is_small) {
+    if (overlaps_little || is_brief)
+        && source.limit().is_none()
+        && planner.as_ref().is_some_and(is_small)
+    {
         return fold_by(Kernel::Direct, source, None, slides, operator);
     }
     if overlaps_little && !needs_padding(source, slides) {

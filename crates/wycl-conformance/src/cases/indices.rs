@@ -131,9 +131,9 @@ async fn of_many_long_rows_are_checked_once(bench: &Bench) -> Checked {
 /// With any tuning, and for each width. Only a place that starts on a multiple of that can be written so.
 async fn of_many_slices_move_wider_elements(bench: &Bench) -> Checked {
     let queue = &bench.native;
-    for (width, start) in [(48, 0), (8, 0), (20, 0), (48, 2)] {
-        let rows = (1 << 18) / width + 1;
-        let (shape, count) = ([2, rows, width / 4, 4].map(u64::from), 2 * rows * width);
+    for (width, start) in [(48, 0), (8, 0), (20, 0), (48, 2), (7, 1), (1200, 0)] {
+        let (rows, inner) = ((1 << 19) / width + 1, if width % 4 == 0 { 4 } else { 1 });
+        let (shape, count) = ([2, rows, width / inner, inner].map(u64::from), 2 * rows * width);
         let (data, mut order) = (iota(count, |n| (scrambled(n) >> 9) as u8), iota(rows, |n| n));
         Rng::with_seed(3).shuffle(&mut order);
         let from = |n: u32| {

@@ -59,7 +59,7 @@ async fn find_both_sides(bench: &Bench) -> Checked {
     check_sides::<u8>(&bench.cramped, &[1025, 3000]).await?;
 
     // Any tuning builds a tree for so many needles.
-    let (queue, needles) = (&bench.native, iota(1 << 18, |n| scrambled(n) % 9000));
+    let (queue, needles) = (&bench.native, iota(1 << 20, |n| scrambled(n) % 9000));
     let places = queue.upload(&iota(4000, |n| 2 * n))?.search(queue.upload(&needles)?).await?;
     let expected = Vec::from_iter(needles.iter().map(|&x| u64::from(x.div_ceil(2).min(4000))));
     ensure_same(&places, &expected, "many needles")?;

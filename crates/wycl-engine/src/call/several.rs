@@ -21,8 +21,8 @@ pub trait Composition: MaybeSend + MaybeSync + 'static {
         usize::MAX
     }
 
-    /// The bytes of its lone result as wider elements, if an ending would store those faster.
-    fn in_wide_elements(&self, _operands: &Operands) -> Built<Option<Graph>> {
+    /// The bytes of its lone result in another form, such as wider elements, if an ending would store that faster.
+    fn quicker_to_store(&self, _operands: &Operands) -> Built<Option<Graph>> {
         Ok(None)
     }
 }
@@ -30,7 +30,7 @@ pub trait Composition: MaybeSend + MaybeSync + 'static {
 impl<C: Composition> Verb for C {
     fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
         let mut results = self.compose(operands)?;
-        match self.in_wide_elements(operands)? {
+        match self.quicker_to_store(operands)? {
             Some(wide) => Call::stored_as(results.remove(0), wide).map(Some),
             None => Call::yielding(results, self.ended()).map(Some),
         }

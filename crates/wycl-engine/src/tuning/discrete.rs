@@ -81,7 +81,7 @@ impl Tuning {
             search_groups: 4096,
             search_piece_len: 8192,
         },
-        // Reasoned, not measured: a dispatch costs an H200 about 4 µs, in which it searches for so many needles.
+        // Reasoned, not measured: a dispatch costs an H200 about 4 µs, in which it looks up about so many elements.
         dispatch_elements: 1 << 18,
         group_size: 256,
         packed_group_size: 256,

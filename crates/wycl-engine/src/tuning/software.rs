@@ -64,7 +64,7 @@ impl Tuning {
             search_piece_len: 8192,
         },
         // Reasoned, not measured.
-        dispatch_elements: 1 << 10,
+        dispatch_elements: 1 << 8,
         group_size: 16,
         // Lowered to one SIMD vector, which reads memory in order and sums 8% to 28% faster.
         packed_group_size: 16,

@@ -8,6 +8,8 @@ use wycl_sort::internal::Direction;
 
 /// A tree is a copy of all keys, which fewer needles than this share of them do not repay.
 const KEYS_FOR_A_NEEDLE: u64 = 8;
+/// Nor do fewer than so many dispatches' worth. With a tree, 700,000 needles took an H200 twice as long as PyTorch without one.
+const TREE_DISPATCHES: u64 = 4;
 /// Fewer keys stay in the nearest cache.
 const MIN_KEYS_IN_A_TREE: u64 = 1 << 10;
 /// The places of a tree's nodes must fit a word.
@@ -43,7 +45,8 @@ impl Table {
         let pays = self.keys.shape().len() == 1
             && (MIN_KEYS_IN_A_TREE..=MAX_KEYS_IN_A_TREE).contains(&len)
             && needles
-                >= (len / KEYS_FOR_A_NEEDLE).max(Tuning::of(self.keys.queue()).dispatch_elements);
+                >= (len / KEYS_FOR_A_NEEDLE)
+                    .max(TREE_DISPATCHES * Tuning::of(self.keys.queue()).dispatch_elements);
         if pays && let words @ ..=2 = self.direction.words(&self.keys.element(), 1)?.len() as u64 {
             let levels = len.ilog(5) + 1;
             let nodes: u64 = (0..levels).map(|height| ((len / 5) >> (2 * height)) + 1).sum();
