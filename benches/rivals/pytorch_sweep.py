@@ -20,7 +20,7 @@ from torch.nn import functional
 
 Call = Callable[[], object]
 
-ROUND_SECONDS = 0.002
+ROUND_SECONDS = 0.008
 MOST_CALLS = 256
 SLOW_SECONDS = 0.02
 ORDERING_VERBS = ("Sort", "Top", "Median", "Search", "Histogram")
@@ -188,7 +188,7 @@ def seconds_of(call: Call) -> float:
     if one > SLOW_SECONDS:
         return one
     calls = int(min(max(ROUND_SECONDS / round_seconds(call, 4), 2), MOST_CALLS))
-    return statistics.median(round_seconds(call, calls) for _ in range(5))
+    return statistics.median(round_seconds(call, calls) for _ in range(3))
 
 
 def report(text: str) -> None:

@@ -14,6 +14,7 @@ const TYPES: [ScalarType; 5] = {
     use ScalarType::{F16, F32, F64, I64, U8};
     [U8, F16, F32, I64, F64]
 };
+const ROWS: [u64; 2] = [1 << 10, 1 << 12];
 const SHAPE: [u64; 2] = [1024, 100];
 /// The words in the largest accumulator that an operator may have.
 const WORDS: usize = 256;
@@ -26,7 +27,7 @@ fn output(x: &Buffer<f32>, len: u64) -> wycl::Result<Buffer<f32>> {
 }
 
 /// The first five are a frame.
-const VERBS: [(&str, Prepare); 9] = [
+const VERBS: [(&str, Prepare); 11] = [
     ("sum", |x| x.reduce(Sum).prepare(output(x, 1)?)),
     ("scan", |x| x.scan(Sum).prepare(output(x, x.len())?)),
     ("select", |x| x.select("x > 0.5").prepare(output(x, x.len())?)),
@@ -35,6 +36,18 @@ const VERBS: [(&str, Prepare); 9] = [
     ("sort", |x| x.sort().prepare(output(x, x.len())?)),
     ("top 40", |x| x.top(40).prepare(output(x, 40)?, x.queue().zeros(40)?)),
     ("median", |x| x.median().prepare(output(x, 1)?)),
+    ("softmax", |x| {
+        let (rows, out) = (x.view(ROWS)?, output(x, x.len())?.view(ROWS)?);
+        let total = rows.reduce(LogSumExp).axis(-1).keepdims();
+        rows.map("exp(x - total)").input("total", total).prepare(out)
+    }),
+    ("layer norm", |x| {
+        let (rows, out) = (x.view(ROWS)?, output(x, x.len())?.view(ROWS)?);
+        let moments = rows.reduce((Mean, Variance)).axis(-1).keepdims();
+        rows.map("(x - moments._0) * inverseSqrt(moments._1)")
+            .input("moments", moments)
+            .prepare(out)
+    }),
     ("sums by key", |x| {
         x.reduce(Sum).by_key(x.queue().zeros::<u32>(x.len())?, 1000).prepare(output(x, 1000)?)
     }),

@@ -48,7 +48,9 @@ pub(crate) fn median_seconds(rounds: usize, mut work: impl FnMut() -> Result<()>
 /// Raises the clocks, for timings that may each be too short to.
 pub(crate) fn warm_up(queue: &Queue) -> Result<()> {
     let busy = queue.zeros::<u32>(1 << 24)?;
-    median_seconds(1, || Ok(busy.fill(1)?.wait()?)).map(drop)
+    let fills =
+        || (0..32).try_for_each(|n| busy.fill(n).map(drop)).and_then(|()| queue.run([])?.wait());
+    median_seconds(1, || Ok(fills()?)).map(drop)
 }
 
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {

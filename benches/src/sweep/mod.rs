@@ -4,6 +4,7 @@ pub(crate) mod cases;
 mod trials;
 mod values;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -21,9 +22,9 @@ use crate::tune::Variant;
 /// The cases whose data is on the device at once, and whose pipelines a queue keeps.
 const BATCH: usize = 112;
 /// A round has the calls that take about this long. The rival uses the same numbers.
-const ROUND_SECONDS: f64 = 0.002;
+const ROUND_SECONDS: f64 = 0.008;
 const MOST_CALLS: f64 = 256.0;
-/// A slower call is timed in one round, and any other in five.
+/// A slower call is timed in one round, and any other in three.
 const SLOW_SECONDS: f64 = 0.02;
 /// A driver may wipe freed memory in the background, which takes bandwidth from the next calls.
 const SETTLING: Duration = Duration::from_millis(400);
@@ -58,7 +59,7 @@ fn time(queue: &Queue, trial: &Trial<'_>) -> Result<[f64; 2]> {
     }
     let few = median_seconds(1, || round(4))? / 4.0;
     let calls = (ROUND_SECONDS / few).clamp(2.0, MOST_CALLS) as usize;
-    Ok([median_seconds(5, || round(calls))? / calls as f64, making])
+    Ok([median_seconds(3, || round(calls))? / calls as f64, making])
 }
 
 pub(crate) fn run(
@@ -86,7 +87,9 @@ pub(crate) fn run(
         let ready = |(case, trial): (_, Result<_>)| {
             Some((case, trial.inspect_err(|error| report.fail(error)).ok()?))
         };
-        let trials = Vec::from_iter(batch.iter().zip(trials).filter_map(ready));
+        let mut trials = Vec::from_iter(batch.iter().zip(trials).filter_map(ready));
+        // Small calls let the card lower its clocks, which a larger case after them would inherit.
+        trials.sort_by_key(|(case, _)| Reverse(case.bytes()));
         for (label, tuning) in variants {
             tuning.clone().impose_on(queue);
             let pairs = trials.par_iter().with_max_len(1);

@@ -131,6 +131,11 @@ impl Code {
     pub(crate) fn has_loops(&self) -> bool {
         self.body.has_loops() || self.environment.texts().iter().any(Text::has_loops)
     }
+
+    /// Whether it loops over a table, which costs more than storing its result does.
+    pub(crate) fn searches(&self) -> bool {
+        self.environment.bindings() > 0 && self.has_loops()
+    }
 }
 
 impl RawSource {

@@ -16,6 +16,7 @@ cases!(
     of_unsorted_keys_stay_in_range,
     give_members_and_offsets,
     carry_repeats,
+    with_several_readers_run_once,
     refuse_bad_counts,
     carry_joins;
     slow: find_both_sides_in_every_type,
@@ -212,6 +213,20 @@ async fn carry_repeats(bench: &Bench) -> Checked {
     x.repeat(&counts, 100).mask("x.hi >= 0").write_to(&output)?;
     ensure_eq!(output.download().await?, *b"aad.");
     Ok(())
+}
+
+async fn with_several_readers_run_once(bench: &Bench) -> Checked {
+    const ROOM: u64 = 1 << 20;
+    let (queue, counts) = (&bench.native, iota(500, |n| scrambled(n) % 9));
+    let (x, on_device) = (queue.upload(&iota(500, scrambled))?, queue.upload(&counts)?);
+    let copies = x.repeat(&on_device, ROOM);
+    let both = (&copies, copies.ranks::<u32>()).map(gpu!(|(x, rank): (u32, u32)| x ^ rank));
+    let output = queue.zeros(ROOM)?;
+    let plans = [copies.prepare(&output)?, both.clone().prepare(&output)?];
+    ensure_eq!(plans.map(|plan| plan.scratch_bytes() >= 4 * ROOM), [false, true]);
+
+    let own = |(n, &count): (u32, &u32)| (0..count).map(move |rank| scrambled(n) ^ rank);
+    ensure_same(&both.await?, &Vec::from_iter((0..).zip(&counts).flat_map(own)), "the copies")
 }
 
 async fn refuse_bad_counts(bench: &Bench) -> Checked {

@@ -14,6 +14,7 @@ cases!(
     take_a_users_loop_for_long,
     count_all_items_of_a_kernel,
     are_shared_by_small_calls,
+    are_shared_by_calls_over_segments,
     that_are_killed_give_an_error,
     that_end_give_none,
     have_no_copy_of_a_small_answer;
@@ -105,6 +106,20 @@ async fn are_shared_by_small_calls(bench: &Bench) -> Checked {
         ensure_eq!(x.download().await?, [expected; 2]);
     }
     Ok(())
+}
+
+async fn are_shared_by_calls_over_segments(bench: &Bench) -> Checked {
+    const LEN: u32 = 1 << 14;
+    let queue = bench.as_if(&["integrated"])?;
+    let host = iota(LEN, scrambled);
+    let (x, offsets) = (queue.upload(&host)?, queue.upload(&iota(LEN / 4 + 1, |n| 4 * n))?);
+    let maxima = x.reduce(Max.init(0u32)).segments(&offsets);
+    let (running, sorted) = (x.scan(Max).segments(&offsets), x.sort().segments(&offsets));
+    let (maxima, ..) = (maxima, running, sorted).together().await?;
+    let submitted = queue.submitted();
+    ensure!(submitted.most_elements < 256 * u64::from(LEN), "{submitted:?}");
+    let expected = Vec::from_iter(host.chunks(4).flat_map(|four| four.iter().copied().max()));
+    ensure_same(&maxima, &expected, "the maxima")
 }
 
 async fn that_are_killed_give_an_error(bench: &Bench) -> Checked {

@@ -11,7 +11,7 @@ use wycl_runtime::internal::{
 };
 use wycl_runtime::{Element, Error, Order, Queue, Result};
 
-use super::fitting::{MAX_SHARED_STAGES, Room};
+use super::fitting::Room;
 use super::{Call, Extent, Grouping, Inputs, Offsets, Output};
 use crate::graph::{Built, Graph, Map, Node, Step};
 use crate::source::RawSource;
@@ -80,6 +80,8 @@ impl<'a> Task<'a> {
 #[derive(Default)]
 struct Done {
     readers: usize,
+    /// Those of them that want only its length.
+    length_readers: usize,
     results: Vec<Ready>,
 }
 
@@ -140,6 +142,9 @@ impl Driver {
                 check_limit("steps under one ending", self.done.len() as u64, MAX_STEPS)?;
                 stack.push((task, true));
                 task.push_needs(&mut stack);
+                if let Task::Node(Node { step: Step::Length(Graph::Lazy(of)), .. }) = task {
+                    self.done.entry(Task::Node(of).key()).or_default().length_readers += 1;
+                }
             }
         }
         Ok(order)
@@ -237,10 +242,9 @@ impl Driver {
                 Step::Limited(source, count) => self.limited(source, count, node)?,
                 Step::Gone => unreachable!("it is in use"),
             };
-            // Each reader repeats the stages, which would double them at every step of some graphs.
-            let is_shared = self.done[&Task::Node(node).key()].readers > 1;
-            if is_shared && ready.source.stages().len() > MAX_SHARED_STAGES {
-                self.keep(&mut ready)?;
+            let done = &self.done[&Task::Node(node).key()];
+            if done.readers - done.length_readers > 1 {
+                self.keep_shared(&mut ready)?;
             }
             Ok(ready)
         })

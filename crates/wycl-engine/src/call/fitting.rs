@@ -75,6 +75,11 @@ fn bytes_of(source: &RawSource) -> u64 {
     source.shape.iter().product::<u64>().saturating_mul(source.element().size.into())
 }
 
+fn may_be_stored_for_loops(source: &RawSource) -> bool {
+    let most = MAX_BYTES_WITH_LOOPS.min(source.queue.capabilities().max_buffer_bytes & !15);
+    (1..=most).contains(&bytes_of(source))
+}
+
 /// The different views of `sources`, under a `shape` that their last axes or else their first have.
 fn distinct_views(sources: &[Ready], shape: &[u64]) -> Vec<RawView> {
     let mut views = Vec::<RawView>::new();
@@ -141,6 +146,17 @@ impl Driver {
     /// The same, for a source that must take less room. If it has been kept, that leaves only its elements to store.
     fn shrink(&mut self, ready: &mut Ready) -> Built<()> {
         if is_kept(&ready.source) { self.store(ready, false) } else { self.keep(ready) }
+    }
+
+    /// Stores `ready`, which has several readers, unless each had better compute it.
+    pub(super) fn keep_shared(&mut self, ready: &mut Ready) -> Built<()> {
+        let source = &ready.source;
+        let is_dear = source.stages().iter().any(|stage| stage.code.searches())
+            && source.shape.iter().product::<u64>() >= MANY_ELEMENTS
+            && may_be_stored_for_loops(source)
+            && !source.takes_row_folds();
+        // Each reader repeats the stages, which would double them at every step of some graphs.
+        if is_dear || source.stages().len() > MAX_SHARED_STAGES { self.keep(ready) } else { Ok(()) }
     }
 
     /// Stores those of `sources` that read tables or check their elements, if `shape` would have that done many times over.
@@ -212,13 +228,10 @@ impl Driver {
             self.shrink(&mut sources[n])?;
         }
         // No planner can know the trips of a user's loops, but a store leaves each element all that the adapter allows.
-        let most = MAX_BYTES_WITH_LOOPS.min(self.job.queue().capabilities().max_buffer_bytes & !15);
-        for ready in sources.iter_mut().filter(|ready| ready.source.has_rationed_loops()) {
-            if (1..=most).contains(&bytes_of(&ready.source)) {
-                self.keep(ready)?;
-            }
-        }
-        Ok(())
+        let has_loops =
+            |source: &RawSource| source.has_rationed_loops() && may_be_stored_for_loops(source);
+        (sources.iter_mut().filter(|ready| has_loops(&ready.source)))
+            .try_for_each(|ready| self.keep(ready))
     }
 
     /// Copies some of the views of a fused source into arrays of tuples, until it has few enough.

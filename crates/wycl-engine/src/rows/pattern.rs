@@ -191,10 +191,10 @@ impl<'a> Pattern<'a> {
         (self.tables, self.has_faults) =
             (self.tables + tables, self.has_faults || source.may_fault());
         self.text_len += code.texts().map(str::len).sum::<usize>();
-        // The driver may store a small one that looks up or checks, which makes another view.
-        let is_small = source.shape() != self.shape;
-        self.further_views +=
-            usize::from(is_small && !node.takes_a_fold && (tables > 0 || source.may_fault()));
+        // The driver may store a search, or a small map that looks up or checks, which makes another view.
+        let is_repeated = source.shape() != self.shape && (tables > 0 || source.may_fault());
+        let may_search = tables > 0 && code.has_loops();
+        self.further_views += usize::from(!node.takes_a_fold && (is_repeated || may_search));
 
         let inputs = map
             .inputs

@@ -73,7 +73,7 @@ impl Planner {
         } else {
             tuning.lane_bytes / (UNIT as u32 * element_bytes)
         };
-        let mut depth = 1 << most_depth.clamp(1, 4).ilog2();
+        let mut depth = 1 << most_depth.clamp(1, 8).ilog2();
         let wants_lanes = |depth: u64| {
             units / depth < tuning.least_lanes
                 || (work.rows * units / depth < self.tuning.order.busy_invocations

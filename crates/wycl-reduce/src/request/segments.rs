@@ -151,7 +151,9 @@ impl Segmented<'_> {
         let end = highest + u64::from(operator.output.size);
         let output = Binding::covering(&self.output.storage, lowest..end);
         let params = self.path(window, groups, &mut arguments);
+        // Each element lies in one segment, though the space pairs it with all.
         let params = with_walk(params, &source, &space, &space.reduced[0], &output)
+            .visiting(space.outputs() + space.elements_each())
             .word("carried_in", window.number % 2 * partial_bytes)
             .word("carried_out", (window.number + 1) % 2 * partial_bytes);
         arguments.bind("output", output);

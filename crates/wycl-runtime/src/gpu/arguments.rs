@@ -44,10 +44,11 @@ impl Params {
             .word("zero", 0u32)
     }
 
-    /// Says that the dispatch visits so many `elements`, by which submissions are sized.
+    /// Says that the dispatch visits so many `elements`, by which submissions are sized. It replaces an earlier number.
     #[inline]
     pub fn visiting(mut self, elements: u64) -> Self {
-        self.elements = self.elements.max(elements);
+        let groups = u64::from(self.grid[0]) * u64::from(self.grid[1]);
+        self.elements = elements.max(groups.saturating_mul(ELEMENTS_OF_A_GROUP));
         self
     }
 
