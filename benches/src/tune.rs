@@ -41,7 +41,7 @@ fn set(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
         scan_group_size, scan_tile_bytes, scan_columns, one_pass_groups, two_pass_groups, two_pass_tiles, scan_groups,
         window.most_overlap, window.batch, window.group_size, window.share, window.tile_bytes,
         order.sorted_shares, order.selected_k, order.selected_share, order.sorted_quantile_len, keyed.sorted_scalars, keyed.sorted_rows, keyed.chunk_len,
-        rows.group_size, rows.most_holding_lanes, rows.most_lanes, rows.lane_bytes, rows.least_lanes, rows.lone_row_bytes, rows.most_row_bytes,
+        rows.group_size, rows.most_lanes, rows.lone_lanes, rows.lane_bytes, rows.least_lanes, rows.lone_row_bytes, rows.most_row_bytes, rows.cached_row_bytes,
         select_words, select_listers, select_scatterers,
     );
     match (name, value) {

@@ -13,6 +13,11 @@ var<private> total: op_Acc;
 
 fn lift_four_of(values: array<op_Value, 4>, place: u32, gap: u32) -> op_Acc { return op_lift_four(values, wycl_u64(place, 0u), gap); }
 
+// Nothing comes before the first unit that a lane holds.
+fn append(slot: u32, unit: op_Acc) {
+    if HOLDS && slot == 0u { total = unit; } else { total = op_combine(total, unit); }
+}
+
 fn take_unit(slot: u32, place: u32) {
     let gap = wycl_private_seat.run_gap;
     var v: array<op_Value, 16>;
@@ -22,7 +27,7 @@ fn take_unit(slot: u32, place: u32) {
     }
 
     if LIFTS_SIXTEEN && !USES_INDEX {
-        total = op_combine(total, op_lift_sixteen(v, wycl_u64(), 0u, 0u));
+        append(slot, op_lift_sixteen(v, wycl_u64(), 0u, 0u));
     } else if RUN == 2u && USES_INDEX {
         for (var each = 0u; each < 16u; each++) { total = op_combine(total, op_lift(v[each], wycl_u64(place + each / 2u * gap + each % 2u, 0u))); }
     } else {
@@ -31,7 +36,7 @@ fn take_unit(slot: u32, place: u32) {
             let n = 4u * each;
             fours[each] = lift_four_of(array(v[n], v[n + 1u], v[n + 2u], v[n + 3u]), place + n / RUN * gap + n % RUN, select(1u, gap, RUN == 1u));
         }
-        total = op_combine(total, op_combine(op_combine(fours[0], fours[1]), op_combine(fours[2], fours[3])));
+        append(slot, op_combine(op_combine(fours[0], fours[1]), op_combine(fours[2], fours[3])));
     }
 }
 

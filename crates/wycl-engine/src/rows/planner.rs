@@ -52,8 +52,15 @@ impl Planner {
         let (units, element_bytes) = (work.len / UNIT, work.element_bytes.max(1));
         // One workgroup has a whole row, so a long one needs others beside it to fill the device.
         let row_bytes = work.len.saturating_mul(element_bytes.into());
-        let most_row_bytes =
-            tuning.lone_row_bytes.saturating_mul(work.rows.div_ceil(8)).min(tuning.most_row_bytes);
+        let busy = self.tuning.order.busy_invocations;
+        let are_few = work.rows.saturating_mul(tuning.most_lanes.into()) < busy;
+        let most_row_bytes = match are_few || element_bytes < 4 {
+            true => tuning
+                .lone_row_bytes
+                .saturating_mul(work.rows.div_ceil(8))
+                .min(tuning.most_row_bytes),
+            false => tuning.cached_row_bytes,
+        };
         let is_light = element_bytes <= MAX_ELEMENT_BYTES && work.slot_bytes <= MAX_SLOT_BYTES;
         if units * work.rows == 0
             || row_bytes > most_row_bytes
@@ -64,27 +71,25 @@ impl Planner {
         }
         let most_size =
             1 << limits.group_size.min((limits.local_bytes - 64) / work.slot_bytes.max(4)).ilog2();
-        let [size, most_holding, most_lanes] =
-            [tuning.group_size, tuning.most_holding_lanes, tuning.most_lanes]
-                .map(|size| u64::from(size.min(most_size)));
+        let most_lanes = if are_few { tuning.lone_lanes } else { tuning.most_lanes };
+        let [size, most_lanes] =
+            [tuning.group_size, most_lanes].map(|size| u64::from(size.min(most_size)));
 
         let most_depth = if work.text_len > SHORT_TEXT_LEN {
             1
         } else {
             tuning.lane_bytes / (UNIT as u32 * element_bytes)
         };
-        let mut depth = 1 << most_depth.clamp(1, 8).ilog2();
+        let mut depth = 1 << most_depth.clamp(1, 4).ilog2();
         let wants_lanes = |depth: u64| {
             units / depth < tuning.least_lanes
-                || (work.rows * units / depth < self.tuning.order.busy_invocations
-                    && 2 * units / depth <= most_holding)
+                || (work.rows * units / depth < busy && 2 * units / depth <= most_lanes)
         };
         while depth > 1 && wants_lanes(depth) {
             depth /= 2;
         }
-        let holds = units.div_ceil(depth) <= most_holding;
-        let (lanes, depth) =
-            if holds { (units.div_ceil(depth), depth) } else { (most_lanes.min(units), 1) };
+        let holds = units.div_ceil(depth) <= most_lanes;
+        let (lanes, depth) = if holds { (units.div_ceil(depth), depth) } else { (most_lanes, 1) };
         let group_size = lanes.next_power_of_two().max(size);
         // An operator may loop over the elements of a unit.
         let share = units.div_ceil(lanes);

@@ -26,12 +26,16 @@ impl Tuning {
         },
         rows: RowTuning {
             group_size: 256,
-            most_holding_lanes: 512,
-            most_lanes: 1024,
-            lane_bytes: 128,
+            // These are from an H200. With 1,024, layer norms of rows of 16,384 are a quarter slower.
+            most_lanes: 256,
+            lone_lanes: 1024,
+            // With 128, the driver takes seconds to compile a layer norm.
+            lane_bytes: 64,
             least_lanes: 4,
             lone_row_bytes: 256 << 10,
             most_row_bytes: 2 << 20,
+            // Rows of 50,257 f32 are a quarter faster in two kernels than in one.
+            cached_row_bytes: 128 << 10,
         },
         keyed: KeyedTuning {
             // With 4, a histogram of 4,096 bins is 16% slower.

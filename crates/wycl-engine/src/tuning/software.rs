@@ -18,12 +18,13 @@ impl Tuning {
         },
         rows: RowTuning {
             group_size: 16,
-            most_holding_lanes: 16,
             most_lanes: 16,
+            lone_lanes: 16,
             lane_bytes: 0,
             least_lanes: 1,
             lone_row_bytes: 32 << 10,
             most_row_bytes: 256 << 10,
+            cached_row_bytes: 256 << 10,
         },
         keyed: KeyedTuning {
             words_in_flight: 0,

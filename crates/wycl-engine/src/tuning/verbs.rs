@@ -101,13 +101,15 @@ pub struct WindowTuning {
 pub struct RowTuning {
     /// A workgroup's invocations, unless one row has more. These three are powers of two.
     pub group_size: u32,
-    /// The most lanes that hold a row, and those of a row that is too long to hold.
-    pub most_holding_lanes: u32,
+    /// The most lanes of a row, and those where so few would leave the device idle.
     pub most_lanes: u32,
+    pub lone_lanes: u32,
     /// A lane holds up to so many bytes, if that leaves a row so many lanes.
     pub lane_bytes: u32,
     pub least_lanes: u64,
     /// The longest row of one to eight, and that of many.
     pub lone_row_bytes: u64,
     pub most_row_bytes: u64,
+    /// That of many rows whose elements fill words, so that memory limits them.
+    pub cached_row_bytes: u64,
 }
