@@ -1,9 +1,9 @@
 // The first pass over segments. Think of a path that visits each element and, after a segment's
 // last element, a marker for its end. That path is cut into equal tiles. Invocation n searches the
 // offsets for the segment in which tile n starts, and writes it to `table`. All invocations also
-// check the offsets.
+// check the offsets. Segments past a length on the device get no marker, so no later pass visits them.
 //
-// Uses: lib/offsets, lib/path, lib/bisection, stubs/length, stubs/faults
+// Uses: lib/offsets, lib/path, lib/bisection, stubs/length, stubs/segments, stubs/faults
 
 const GROUP_SIZE: u32 = 256;
 // Whether the data has a length on the device.
@@ -34,18 +34,19 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     let group = wycl_private_group(id);
     if group >= wycl_params.grid.groups { return; }
     let invocation = group * GROUP_SIZE + local;
+    let segments = min(wycl_params.path.segments, max(segment_count(), wycl_params.first_offset) - wycl_params.first_offset);
 
     // Find the first segment whose marker is not before the tile.
     if invocation <= wycl_params.path.tiles {
         let start = invocation * wycl_params.path.tile_len;
-        var span = Span(0u, min(wycl_params.path.segments, start));
+        var span = Span(0u, min(segments, start));
         while is_open(span) { span = halved(span, marker(middle_of(span)) < start); }
         table[wycl_params.path.table_start + invocation] = span.low;
     }
 
     // Each offset is checked once, with the first window of the data.
     if wycl_u64_equal(window_start(), wycl_u64()) {
-        for (var n = invocation; n <= wycl_params.path.segments; n += wycl_params.grid.groups * GROUP_SIZE) {
+        for (var n = invocation; n <= segments; n += wycl_params.grid.groups * GROUP_SIZE) {
             check(n);
         }
     }

@@ -245,7 +245,7 @@ fn as_output(
             && (own.is_some() || shape[axis] >= expected[axis])
     };
     if **shape == **expected || (count == 1 && place.view.layout.count() == 1 && !is_found) {
-        // Kernels write every segment that there is room for, and only a copy stops at their number.
+        // Some kernels write every segment that there is room for, and only a copy stops at their number.
         let is_direct = !matches!(output.extent, Extent::Segments(_));
         return is_direct.then(|| place.view.reshaped(&output.shape)).transpose();
     }

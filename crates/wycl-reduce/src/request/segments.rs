@@ -102,9 +102,16 @@ impl Segmented<'_> {
             .word("first_offset", window.segments.start);
         let length = self.request.source.length.as_ref();
         length.iter().for_each(|length| length.bind(&mut arguments));
-        let key = ("partition", group_size, length.is_some());
+        let count = self.offsets.count.as_ref();
+        count.iter().for_each(|count| arguments.bind("segment count", count.count.covering()));
+        let key = ("partition", group_size, length.is_some(), count.is_some());
         let pipeline = queue.pipeline(key, wgsl::SEGMENTS_PARTITION, &|shader, kernel| {
             Length::declare(length, shader, kernel);
+            let count = match count {
+                Some(_) => shader.bind("segment count".into(), "u32", false) + "[0]",
+                None => "~0u".into(),
+            };
+            kernel.push(format!("fn segment_count() -> u32 {{ return {count}; }}"));
             kernel.set("GROUP_SIZE", group_size);
             Ok(())
         })?;
