@@ -16,11 +16,12 @@ use crate::search::{Side, Table};
 
 /// Its source has the left keys.
 #[derive(Clone)]
-struct Join {
-    right: Operands,
-    capacity: u64,
-    keeps_unmatched: bool,
-    indices: ScalarType,
+#[allow(missing_docs)]
+pub struct Join {
+    pub right: Operands,
+    pub capacity: u64,
+    pub keeps_unmatched: bool,
+    pub indices: ScalarType,
 }
 
 impl Composition for Join {

@@ -200,7 +200,9 @@ impl<T: Element, S: Source<T> + ?Sized> Indexing<T> for S {}
 #[doc(hidden)]
 pub mod internal {
     pub use crate::indices::{Indices, POSITION, with_keeps};
-    pub use crate::repeat::Repeat;
-    pub use crate::search::Search;
-    pub use crate::take::Take;
+    pub use crate::join::Join;
+    pub use crate::repeat::{Repeat, counts_between};
+    pub use crate::scatter::Scatterer;
+    pub use crate::search::{Search, group_offsets, isin};
+    pub use crate::take::{Take, shift};
 }

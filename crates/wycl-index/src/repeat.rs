@@ -115,7 +115,7 @@ impl Composition for Repeat {
 }
 
 /// The differences of `offsets`, as `u64`s.
-fn counts_between(offsets: &Graph, origin: Option<Origin>) -> Built {
+pub fn counts_between(offsets: &Graph, origin: Option<Origin>) -> Built {
     count_segments(offsets.shape())?;
     let [starts, ends] = offsets.starts_and_ends()?;
     let [(start, starts_below), (end, ends_below)] =

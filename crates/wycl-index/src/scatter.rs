@@ -12,10 +12,11 @@ use crate::indices::{Checked, Indices};
 
 /// Its source has the indices.
 #[derive(Clone)]
-struct Scatterer {
-    indices: Indices,
-    values: Graph,
-    are_distinct: bool,
+#[allow(missing_docs)]
+pub struct Scatterer {
+    pub indices: Indices,
+    pub values: Graph,
+    pub are_distinct: bool,
 }
 
 impl Composition for Scatterer {

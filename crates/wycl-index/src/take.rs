@@ -27,8 +27,9 @@ impl Composition for Take {
     }
 }
 
+/// `fill` has the bytes of an element.
 #[track_caller]
-pub(crate) fn shift(table: Built, axis: i32, by: i64, fill: Vec<u8>) -> Built {
+pub fn shift(table: Built, axis: i32, by: i64, fill: Vec<u8>) -> Built {
     blaming(Origin::of("shift"), || {
         let table = table?;
         let at = resolve_axes(&[axis], table.shape().len())?[0];

@@ -6,7 +6,8 @@ use wycl_sort::internal::{Groups, Summary};
 
 use crate::by_key::ByKeys;
 
-pub(crate) struct Folding(pub(crate) Spec);
+/// The summary that an operator gives.
+pub struct Folding(pub Spec);
 
 impl Summary for Folding {
     fn of_groups(&self, operands: &Operands, groups: &Groups, skips_nan: bool) -> Built {

@@ -18,6 +18,7 @@ pub use stream::{ByKeyStream, HistogramStream, KeyedStreamReduction, StreamHisto
 #[doc(hidden)]
 pub mod internal {
     pub use crate::by_key::{ByKeys, placed};
+    pub use crate::group_by::Folding;
     pub use crate::histogram::{Counting, Edge, data_bins, even_bins, given_bins, known_edges};
     pub use crate::runs::ByRuns;
     pub use crate::stream::{by_key_stream, histogram_stream};

@@ -270,4 +270,9 @@ impl Verb for Drawing {
 #[derive(Clone)]
 pub struct Draws<T>(Draft<Drawing>, PhantomData<fn() -> T>);
 
+/// The call behind `draws`.
+pub fn call_of_draws<T>(draws: Draws<T>) -> Built<Arc<Call>> {
+    draws.0.call()
+}
+
 endings!(Draws<T: Element> gives View<T>);

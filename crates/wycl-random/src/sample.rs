@@ -45,11 +45,12 @@ pub trait Sample<T: Float>: Source<T> {
 impl<T: Float, S: Source<T> + ?Sized> Sample<T> for S {}
 
 #[derive(Clone)]
-struct Sampler {
-    random: Random,
-    axis: i32,
-    draws: u64,
-    indices: ScalarType,
+#[allow(missing_docs)]
+pub struct Sampler {
+    pub random: Random,
+    pub axis: i32,
+    pub draws: u64,
+    pub indices: ScalarType,
 }
 
 /// The bits of each weight as an f32, or the high word of an f64; or zero for one that is masked out or wrong.

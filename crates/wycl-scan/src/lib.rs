@@ -18,6 +18,6 @@ pub use select::{Partition, Runs, Select, SelectStream, Selection, StreamSelecti
 pub mod internal {
     #[cfg(not(target_family = "wasm"))]
     pub use crate::runs_of_keys::reduce_runs_in_one_pass;
-    pub use crate::scan::{Scanner, scan_stream};
+    pub use crate::scan::{Scanner, Totalling, scan_stream};
     pub use crate::select::{Gives, Selecting, is_not_zero, select_stream, selected};
 }

@@ -182,7 +182,7 @@ pub mod internal {
     pub use crate::quantile::{Method, Quantiling, draft_of_quantile, draft_of_quantiles};
     pub use crate::scatter::Scatter;
     pub use crate::segments::checked_bounds;
-    pub use crate::sort::{Ordered, Pairs, Sorter, Values};
+    pub use crate::sort::{AnySorter, Ordered, Pairs, Sorter, Values};
     pub use crate::take::Take;
     pub use crate::top::{Topping, top_stream};
     pub use crate::unique::{AnyUniquing, Uniquing};

@@ -58,7 +58,7 @@ impl Call {
     }
 
     /// The call whose outputs are `sources` of any shapes and lengths.
-    pub(crate) fn of_all(sources: Vec<Graph>) -> Built<Arc<Self>> {
+    pub fn of_all(sources: Vec<Graph>) -> Built<Arc<Self>> {
         sources.iter().try_for_each(|source| sources[0].queue().check_owns(source.queue()))?;
         let stores = sources.iter().map(copying).collect();
         Self::with_stores(sources, stores)

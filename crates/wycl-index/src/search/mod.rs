@@ -112,8 +112,9 @@ impl<I: Element> Searching<I> {
 
 endings!(Searching<I: Element> gives View<I>);
 
+/// Where each of `groups` starts among sorted `keys`.
 #[track_caller]
-pub(crate) fn group_offsets<I: Offset>(keys: Built, groups: u64) -> Built {
+pub fn group_offsets<I: Offset>(keys: Built, groups: u64) -> Built {
     blaming(Origin::of("group_offsets"), || {
         let keys = keys?;
         if keys.shape().len() != 1 {
@@ -150,8 +151,9 @@ pub(crate) fn group_offsets<I: Offset>(keys: Built, groups: u64) -> Built {
     })
 }
 
+/// Whether each of `elements` is in `set`.
 #[track_caller]
-pub(crate) fn isin(elements: Built, set: Built) -> Built {
+pub fn isin(elements: Built, set: Built) -> Built {
     let origin = Origin::of("isin");
     blaming(origin, || {
         let (elements, set, ascending) = (elements?, set?, Direction::default());

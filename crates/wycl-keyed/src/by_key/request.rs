@@ -39,7 +39,7 @@ impl ByKeys {
     }
 
     /// The results, each of which starts from its element of `base`.
-    pub(super) fn onto(&self, operands: &Operands, base: &Graph) -> Built {
+    pub fn onto(&self, operands: &Operands, base: &Graph) -> Built {
         let operator = &self.operator;
         let pair = ElementType::compact_tuple([base.element(), operator.accumulator.clone()]);
         let joining = operator.resuming(pair.clone())?;

@@ -20,7 +20,7 @@ pub(crate) use pipeline::declare_lanes;
 use request::ScanRequest;
 pub use request::Scanner;
 pub use stream::{ScanStream, StreamScan, scan_stream};
-use total::Totalling;
+pub use total::Totalling;
 use wycl_engine::internal::{Draft, Grouping, Operands, describe, endings, expression_of, options};
 use wycl_engine::{Expression, Operator, Source};
 use wycl_runtime::Element;

@@ -11,10 +11,11 @@ use wycl_runtime::{Error, Result};
 use super::Scanner;
 
 #[derive(Clone)]
-pub(super) struct Totalling {
-    pub(super) scanner: Scanner,
+#[allow(missing_docs)]
+pub struct Totalling {
+    pub scanner: Scanner,
     /// Whether another step gives the results their length along the scanned axis, which is one more than the source's.
-    pub(super) leaves_length: bool,
+    pub leaves_length: bool,
 }
 
 impl Totalling {

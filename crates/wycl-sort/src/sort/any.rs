@@ -16,9 +16,9 @@ use super::Sorter;
 use crate::parts::Direction;
 
 #[derive(Clone, Default)]
-pub(crate) struct AnySorter {
-    pub(crate) sorter: Sorter,
-    pub(crate) direction: Direction,
+pub struct AnySorter {
+    pub sorter: Sorter,
+    pub direction: Direction,
 }
 
 /// The result of the sorts of one key.

@@ -11,8 +11,7 @@ mod tree;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use any::AnySorter;
-pub use any::Ordered;
+pub use any::{AnySorter, Ordered};
 pub use pairs::{Pairs, Values};
 pub use request::Sorter;
 use wycl_engine::internal::{Built, Draft, endings, options};
