@@ -25,6 +25,8 @@ pub struct Environment {
     /// The name and the one element of each reduction variable.
     pub(super) results: Vec<(String, RawView)>,
     constants: Vec<Arc<Constant>>,
+    /// Statements that follow those which bring in the constants.
+    conversions: String,
     functions: Vec<Arc<str>>,
     /// Names for types, which generated WGSL uses.
     aliases: Vec<(&'static str, ElementType)>,
@@ -46,7 +48,7 @@ pub struct Environment {
 impl Hash for Environment {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.accessors, &self.functions, self.has_native_f64, self.constants.len()).hash(state);
-        self.aliases.hash(state);
+        (&self.aliases, &self.conversions).hash(state);
         self.constants
             .iter()
             .for_each(|constant| (constant.in_wgsl(), &constant.element).hash(state));
@@ -114,6 +116,20 @@ impl Environment {
             is_users: true,
             is_seed: false,
         })
+    }
+
+    /// The same, where WGSL gets the value by its `spelling`, and the `statement` makes `name` of that.
+    pub fn converted_constant(
+        &mut self,
+        (name, spelling): (String, &'static str),
+        element: ElementType,
+        bytes: Vec<u8>,
+        statement: &str,
+    ) -> Result<()> {
+        self.claim(&name, &[])?;
+        self.conversions += statement;
+        let (spelling, captured, is_users, is_seed) = (Some(spelling), None, true, false);
+        self.add_constant(Constant { name, spelling, captured, element, bytes, is_users, is_seed })
     }
 
     /// Adds the constant `seed` of a random source.
@@ -375,7 +391,7 @@ impl Environment {
             }
             None => self.declare_constant(shader, scope, constant),
         };
-        Ok(self.constants.iter().map(declare).collect())
+        Ok(self.constants.iter().map(declare).collect::<String>() + &self.conversions)
     }
 
     /// The same for an operator's environment, which has none.
@@ -388,7 +404,8 @@ impl Environment {
         self.constants
             .iter()
             .map(|constant| self.declare_constant(shader, scope, constant))
-            .collect()
+            .collect::<String>()
+            + &self.conversions
     }
 
     fn declare_constant(
@@ -413,8 +430,11 @@ impl Environment {
         let is_large = matches!(element.kind, Kind::Array(..)) && element.size > MAX_COPIED_BYTES;
         let is_elsewhere =
             || self.functions.iter().chain(&self.predicates).any(|text| mentions(text, name));
-        (is_large && !is_elsewhere() && is_only_indexed(body, name))
-            .then(|| element.with_native_f64(self.has_native_f64))
+        (is_large
+            && !is_elsewhere()
+            && !mentions(&self.conversions, name)
+            && is_only_indexed(body, name))
+        .then(|| element.with_native_f64(self.has_native_f64))
     }
 
     /// Adds the bindings and constants that [`Environment::declare`] declared.
