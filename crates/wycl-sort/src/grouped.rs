@@ -25,7 +25,8 @@ pub trait Summary: MaybeSend + MaybeSync + 'static {
 #[derive(Clone)]
 pub struct GroupBy {
     summary: Arc<dyn Summary>,
-    direction: Direction,
+    #[allow(missing_docs)]
+    pub direction: Direction,
     skips_nan: bool,
 }
 
