@@ -198,4 +198,9 @@ pub(crate) trait Backend: Object {
     /// Calls `done` when all that is submitted has ended.
     #[cfg(target_family = "wasm")]
     fn on_work_done(&self, done: Box<dyn Callback>);
+    /// Calls `done` when the calls that follow a submission should wait for each other no longer.
+    #[cfg(target_family = "wasm")]
+    fn on_lull(&self, done: Box<dyn Callback>) {
+        self.on_work_done(done);
+    }
 }

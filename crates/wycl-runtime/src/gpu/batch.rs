@@ -209,7 +209,8 @@ impl Context {
         batch.mappings.extend(mappings);
         batch.submissions.iter_mut().for_each(|submission| submission.timer.clone_from(&timer));
         // An adopted device's owner submits too, and GL holds its one context during a wait.
-        let shares = !self.is_adopted() && self.device.api != Api::Gl;
+        let shares =
+            (!self.is_adopted() || self.knows_what_is_lent()) && self.device.api != Api::Gl;
         let is_full = batch.commands >= budget.commands
             || batch.bytes >= budget.bytes
             || batch.elements >= budget.elements;
@@ -477,7 +478,7 @@ impl Context {
     fn follow(self: &Arc<Self>, _: Option<Handle>) -> Result<()> {
         let context = Arc::clone(self);
         self.batcher.in_flight.fetch_add(1, Ordering::Relaxed);
-        self.backend.on_work_done(Box::new(move || {
+        self.backend.on_lull(Box::new(move || {
             if context.batcher.in_flight.fetch_sub(1, Ordering::Relaxed) == 1 {
                 let _ = context.flush();
             }

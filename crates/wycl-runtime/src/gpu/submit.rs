@@ -1,5 +1,7 @@
 //! Adds work to the queue.
 
+use std::sync::atomic::Ordering;
+
 use super::Work;
 use super::batch::{Appended, Due, Mapping};
 use super::schedule::reorder;
@@ -21,6 +23,11 @@ impl Queue {
         let timer = is_timed.then(|| context.create_timer()).transpose()?;
         // A browser may yet find work invalid, and would then drop all that shares its submission.
         let is_dubious = works.iter().any(|work| !work.verdict.has_passed());
+        // Its owner may have destroyed such memory, and may use it next.
+        let mut uses = works.iter().flat_map(|work| &work.steps).flat_map(|step| &step.uses);
+        let is_exposed = context.knows_what_is_lent()
+            && uses.any(|(memory, _)| memory.is_lent.load(Ordering::Relaxed));
+        let is_alone = is_dubious || is_timed || is_exposed;
 
         let order = context.order.take();
         let takes_notes = works.iter().any(|work| work.reports)
@@ -30,7 +37,7 @@ impl Queue {
         check_limit("checks and lengths in one run of plans", notes, context.max_notes())?;
         if is_dubious && context.journal().recorded.waiting() > 0 {
             context.submit_to_empty_log()?;
-        } else if is_dubious || is_timed || context.open_notes() + notes > context.max_notes() {
+        } else if is_alone || context.open_notes() + notes > context.max_notes() {
             context.flush()?;
         }
         let mut steps: Vec<_> = works.iter().flat_map(|work| work.steps(takes_notes)).collect();
@@ -39,7 +46,7 @@ impl Queue {
         }
         let Appended { ticket, calls, due } =
             context.append(works, &steps, calls, mappings, timer.clone());
-        let is_urgent = is_dubious || is_timed || works.iter().any(|work| work.is_urgent);
+        let is_urgent = is_alone || works.iter().any(|work| work.is_urgent);
         context.send_in_time(if is_urgent { Due::Now } else { due }, &ticket, &calls)?;
         drop(order);
 
