@@ -50,6 +50,13 @@ export const edge: Check<number | bigint> = (value, name) =>
     ? value
     : refuse(name, "a number, or a bigint of up to 64 bits", value);
 
+/** A seed, or the number of a stream. */
+export const wide: Check<bigint> = (value, name) =>
+  (typeof value === "bigint" && value >= 0n && value < 2n ** 64n) || (Number.isSafeInteger(value) && Number(value) >= 0)
+    ? BigInt(value as number)
+    : refuse(name, "an integer or a bigint from 0 to 2 ** 64 - 1", value);
+export const anything: Check<unknown> = (value) => value;
+
 export function integerIn(least: number, most: number, wanted: string, code?: ArgumentError["code"]): Check<number> {
   return (value, name) =>
     typeof value === "number" && Number.isInteger(value) && value >= least && value <= most

@@ -23,6 +23,15 @@ function asBytes(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
+/** A copy of the bytes of one element. One value stands for each component of a vector. */
+export function elementOf(value: unknown, dtype: DType, name: string): Uint8Array {
+  const components = typeof dtype === "string" ? componentsOf(dtype)[1] : 1;
+  const isWhole = typeof value === "object" && !(value instanceof Date);
+  const bytes = bytesOf(isWhole ? value : Array(components).fill(value), dtype, name);
+  checkLength(bytes, dtype, 1, name);
+  return bytes.slice();
+}
+
 /** Raw bytes stay as they are, and so does a typed array of the dtype's own scalar or bits. Others are converted. */
 export function bytesOf(data: unknown, dtype: DType, name: string): Uint8Array {
   if (data instanceof ArrayBuffer) return asBytes(new Uint8Array(data));
@@ -39,7 +48,8 @@ function converted(values: ArrayLike<unknown>, scalar: Scalar, name: string): Ar
   const [isFloat, isWide] = [scalar.includes("f"), scalar === "u64" || scalar === "i64"];
   const stored = new TYPED_ARRAYS[isHalf ? "f64" : scalar](values.length) as Float64Array;
   for (let index = 0; index < values.length; index++) {
-    const given = values[index];
+    const item = values[index];
+    const given = item instanceof Date ? item.getTime() : item;
     let value = given;
     if (isWide && Number.isSafeInteger(given)) value = BigInt(given as number);
     if (scalar === "bool") value = given === true || given === 1 ? 1 : given === false || given === 0 ? 0 : undefined;

@@ -26,42 +26,23 @@ export interface ConstantDescriptor {
   name: string;
   dtype: DType;
   bytes: Uint8Array;
+  /** The WGSL type of a matrix, which is given as its numbers. */
+  matrix?: string;
+  /** The WGSL that makes the name of the bytes, which it knows by their `spelling`. */
+  statement?: string;
+  spelling?: string;
+  /** The bytes of another value, where those are not just its elements. */
+  encode?: (value: unknown) => Uint8Array;
 }
 
-/** With no body, it is an iota. */
-export interface ExpressionDescriptor {
-  body?: string;
-  dtype: DType;
-  shape: readonly number[];
-  inputs?: Record<string, SourceDescriptor>;
-  tables?: Record<string, ArrayDescriptor>;
-  constants?: ConstantDescriptor[];
-  functions?: string;
-  coordinates?: string;
-}
-
-export type SourceDescriptor = ArrayDescriptor | ExpressionDescriptor;
-
-/** Its other members are the options of its verb. */
-export interface CallDescriptor {
-  verb:
-    | "copy"
-    | "reduce"
-    | "scan"
-    | "select"
-    | "partition"
-    | "runs"
-    | "sort"
-    | "top"
-    | "quantile"
-    | "unique"
-    | "byKey"
-    | "byRuns"
-    | "histogram";
-  source: SourceDescriptor;
+/** Anything that has a slot. Its other members are its arguments, among which its parts are nodes. */
+export interface StepDescriptor {
+  kind: "array" | "data" | "iota" | "map" | "changed" | "length" | "output" | "draws" | "call";
+  [argument: string]: unknown;
 }
 
 export interface OutputDescriptor {
   dtype: DType;
-  shape: number[];
+  shape: readonly number[];
+  hasLength: boolean;
 }

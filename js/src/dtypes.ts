@@ -21,6 +21,7 @@ export interface TypedArrays {
 
 export type Scalar = keyof TypedArrays;
 export type Integer = `${"u" | "i"}${8 | 16 | 32 | 64}`;
+export type Float = "f16" | "bf16" | "f32" | "f64";
 /** Components with no padding, such as `"f32x3"`. */
 export type Vector = `${Scalar}x${number}`;
 /** The type of an element: a scalar, a vector, an array for a tuple, or an object for a struct. */
@@ -110,6 +111,17 @@ export function nameOf(dtype: DType): string {
 /** @internal */
 export function widened(dtype: DType): DType {
   return typeof dtype === "string" ? (dtype.replace(/^b?(?<kind>[uif])(8|16)/, "$<kind>32") as DType) : dtype;
+}
+
+/** @internal */
+export const INTEGERS: readonly Integer[] = ["u32", "i32", "u8", "i8", "u16", "i16", "u64", "i64"];
+/** @internal */
+export const FLOATS: readonly Float[] = ["f32", "f16", "bf16", "f64"];
+
+/** The least and the greatest value. @internal */
+export function limitsOf(dtype: Integer): [bigint, bigint] {
+  const values = 1n << BigInt(dtype.slice(1));
+  return dtype[0] === "u" ? [0n, values - 1n] : [-values / 2n, values / 2n - 1n];
 }
 
 /** The scalar of a scalar or a vector, and the number of components. @internal */

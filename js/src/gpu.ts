@@ -1,16 +1,31 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import { GpuArray, type Input } from "./array.js";
-import { shape as checkShape, count, has, listOf, optionsOf, refuse, sizeOf, word } from "./checks.js";
+import { Call, MultiCall } from "./call.js";
+import {
+  shape as checkShape,
+  count,
+  has,
+  isPlain,
+  listOf,
+  optionsOf,
+  recordOf,
+  refuse,
+  sizeOf,
+  wide,
+  word,
+} from "./checks.js";
 import { bytesOf, checkLength, scalarOf } from "./data.js";
 import { checkDType, type DType, layoutOf, nameOf, type Scalar, type TypedArrays } from "./dtypes.js";
+import type { Shape } from "./elements.js";
 import { ArgumentError } from "./errors.js";
+import { mapOf } from "./maps.js";
+import { type DTypesOf, type SourceOf, sourceIn } from "./operands.js";
 import { type ExpressionOptions, optionsFor } from "./options.js";
-import { Plan } from "./plan.js";
+import { joined, type Plan } from "./plan.js";
+import { Random } from "./random.js";
 import { Session } from "./session.js";
-import { Expression, expressionOf } from "./source.js";
-
-export type Shape = number | readonly number[];
+import { Expression } from "./source.js";
 
 export interface WrapOptions<D extends DType> {
   dtype: D;
@@ -42,7 +57,7 @@ type DTypeOf<Values> = [Tagged<Values>] extends [never]
       ? "u8"
       : { [S in Plain]: Tagged<Values> extends Tagged<TypedArrays[S]> ? S : never }[Plain];
 
-/** wycl on one `GPUDevice`. Each call is submitted to the device's queue at once, and so in order with your own work. */
+/** wycl on one `GPUDevice`. Work on anything that you can reach is submitted at once, and so in order with your own. */
 export class Gpu {
   readonly #session: Session;
   readonly #ownsDevice: boolean;
@@ -50,7 +65,7 @@ export class Gpu {
 
   /** @internal */
   constructor(device: GPUDevice, ownsDevice = false) {
-    this.#session = new Session(device, (session, array, owned) => new GpuArray(session, array, owned));
+    this.#session = new Session(device, { GpuArray, Expression, Call, MultiCall });
     [this.device, this.#ownsDevice] = [device, ownsDevice];
   }
 
@@ -125,25 +140,41 @@ export class Gpu {
   /** The numbers 0, 1, 2… in row-major order, as `u32` by default. They take no memory. */
   iota<const D extends Scalar = "u32">(shape: Shape, options?: { dtype?: D }): Expression<NoInfer<D>> {
     const { dtype = "u32" } = optionsOf("iota", options, { dtype: checkDType });
-    return new Expression(this.#session, { dtype, shape: checkShape(shape, "the shape") });
+    return new Expression(this.#session.node({ kind: "iota", dtype, shape: checkShape(shape, "the shape") }));
   }
 
   /** The results of `wgsl`, which are `f32` by default, for the elements of the named `inputs`. */
   expression<const D extends DType = "f32">(wgsl: string, options?: ExpressionOptions<D>): Expression<NoInfer<D>> {
-    return expressionOf(this.#session, wgsl, optionsFor(this.#session, "expression", "expression", options));
+    return new Expression(mapOf(this.#session, wgsl, optionsFor(this.#session, "expression", "expression", options)));
+  }
+
+  /** The random numbers of `seed`. The same seed gives the same numbers on every device. */
+  random(seed: number | bigint): Random {
+    return new Random(this.#session, [wide(seed, "the seed")]);
+  }
+
+  /**
+   * Gives an object or an array of sources one ending, whose results come in the same form. The sources may have any shapes,
+   * and what several are made of is computed once.
+   */
+  together<const Sources extends Record<string, SourceOf> | readonly SourceOf[]>(
+    sources: Sources,
+  ): MultiCall<DTypesOf<Sources>> {
+    const [check, name] = [sourceIn(this.#session), "sources"];
+    const nodes = (Array.isArray(sources) ? listOf(check) : recordOf(check))(sources, name);
+    const [source, ...others] = Object.values(nodes);
+    if (!source) refuse(name, "one source or more", sources);
+    const node = this.#session.node({ kind: "call", verb: "together", source, others });
+    return new MultiCall(node, isPlain(sources) ? Object.keys(sources) : undefined);
   }
 
   /** Makes one plan that runs `plans` in order, in one pass. From then on it has its own constants. */
   join(plans: readonly Plan[]): Plan {
-    const handles = listOf(this.#session.plan)(plans, "plans");
-    return new Plan(
-      this.#session,
-      this.#session.use((native) => native.join(handles)),
-    );
+    return joined(this.#session, plans);
   }
 
   /**
-   * Resolves once all submitted work has ended. It rejects if the device is lost, or with the first late error of a
+   * Resolves once all work has ended. It rejects if the device is lost, or with the first late error of a
    * `writeTo` or a plan's `run` since it was last called. `read` needs no such wait.
    */
   finish(): Promise<void> {

@@ -1,8 +1,8 @@
 import { resultOf } from "../generated/wycl_js.js";
-import { flag, isPlain, oneOf, optionsOf, refuse, text, word } from "./checks.js";
-import { type Constant, constants } from "./constants.js";
-import { bytesOf, checkLength } from "./data.js";
-import { type AsDType, checkDType, componentsOf, type DType, type Integer, type Scalar } from "./dtypes.js";
+import { anything, flag, isList, isPlain, number, oneOf, oneOrMany, optionsOf, refuse, text, word } from "./checks.js";
+import { type Constant, constants, declarations } from "./constants.js";
+import { elementOf } from "./data.js";
+import { type AsDType, checkDType, type DType, type Integer, type Scalar } from "./dtypes.js";
 import { ArgumentError, errorOf } from "./errors.js";
 
 /** The dtype of a sum or a product. Integers are added in 64 bits, and so arrive as BigInts. */
@@ -29,6 +29,7 @@ interface Results<S> {
   logsumexp: Real<S>;
   "exact-sum": Real<S>;
   "exact-mean": Mean<S>;
+  count: "u32";
   "count-nonzero": "u32";
   "wrapping-sum": S;
   "bit-and": S;
@@ -43,7 +44,7 @@ interface Results<S> {
 export type OperatorName = keyof Results<Scalar>;
 
 const NAMES = (
-  "sum prod mean min max any all argmax argmin var std norm1 norm2 logsumexp exact-sum exact-mean count-nonzero " +
+  "sum prod mean min max any all argmax argmin var std norm1 norm2 logsumexp exact-sum exact-mean count count-nonzero " +
   "wrapping-sum bit-and bit-or bit-xor weighted-mean covariance correlation"
 ).split(" ");
 
@@ -85,9 +86,11 @@ type Single = OperatorName | ({ name: OperatorName } & OperatorOptions) | (WgslO
 /** An array of up to six operators runs them in one pass, and gives a tuple. */
 export type Operator = Single | readonly Single[];
 
-type BuiltInResult<Name extends OperatorName, D> = D extends `${infer S extends Scalar}x${infer N extends number}`
-  ? `${Results<S>[Name] & Scalar}x${N}`
-  : Results<D>[Name];
+type BuiltInResult<Name extends OperatorName, D> = Name extends "count"
+  ? "u32"
+  : D extends `${infer S extends Scalar}x${infer N extends number}`
+    ? `${Results<S>[Name] & Scalar}x${N}`
+    : Results<D>[Name];
 
 /** The dtype that the operator `Op` gives for elements `D`. */
 export type Result<Op, D> = AsDType<
@@ -106,8 +109,24 @@ export type Result<Op, D> = AsDType<
               : D
 >;
 
+/** What lies between two ranks, as in NumPy. */
+export type QuantileMethod = "linear" | "lower" | "higher" | "nearest" | "midpoint";
+/** What `groupBy` and `window` can say of some elements. */
+export type Summary = Operator | "median" | { quantile: number | ArrayLike<number>; method?: QuantileMethod };
+export type Summarised<Op, D> = Op extends "median" | { quantile: unknown } ? Mean<D> : Result<Op, D>;
+
 /** @internal */
-export const OPERATOR_OPTIONS = { skipNaN: flag, init: (value: unknown) => value, ddof: word, last: flag };
+export const quantileMethod = oneOf(["linear", "lower", "higher", "nearest", "midpoint"]);
+
+/** Of the shares `q`, or of the `"median"`. @internal */
+export function describeQuantile(q: unknown, options: { method?: unknown; skipNaN?: unknown }): object {
+  const { method, skipNaN } = options;
+  if (q === "median") return { shares: [0.5], method: q, skipNaN };
+  return { shares: oneOrMany(number)(q, "q"), hasShareAxis: isList(q), method, skipNaN };
+}
+
+/** @internal */
+export const OPERATOR_OPTIONS = { skipNaN: flag, init: anything, ddof: word, last: flag };
 
 const WGSL_PARTS = {
   combine: text,
@@ -152,21 +171,15 @@ export function describeOperator(
   }
   if (described.init === undefined) return described;
   const output = outputOf({ ...described, init: undefined }, dtype);
-  const components = typeof output === "string" ? componentsOf(output)[1] : 1;
-  const bytes = bytesOf(
-    typeof described.init === "object" ? described.init : Array(components).fill(described.init),
-    output,
-    "init",
-  );
-  checkLength(bytes, output, 1, "init");
-  return { ...described, init: bytes.slice() };
+  return { ...described, init: elementOf(described.init, output, "init") };
 }
 
 function partsOf(operator: unknown): object {
   const name = oneOf(NAMES);
   if (typeof operator === "string") return { name: name(operator, "the operator") };
   if (isPlain(operator) && operator.combine !== undefined) {
-    return { constants: [], ...optionsOf("an operator in WGSL", operator, { ...WGSL_PARTS, ...OPERATOR_OPTIONS }) };
+    const parts = optionsOf("an operator in WGSL", operator, { ...WGSL_PARTS, ...OPERATOR_OPTIONS });
+    return { ...parts, ...declarations(parts) };
   }
   if (isPlain(operator) && operator.name !== undefined)
     return optionsOf("a built-in operator", operator, { name, ...OPERATOR_OPTIONS });

@@ -1,25 +1,32 @@
 import { Session as Native } from "../generated/wycl_js.js";
 import type { GpuArray } from "./array.js";
-import { type Check, refuse } from "./checks.js";
-import type { ArrayDescriptor, Handle, SourceDescriptor } from "./descriptors.js";
-import { type DType, nameOf } from "./dtypes.js";
+import type { Call, MultiCall } from "./call.js";
+import type { ArrayDescriptor, Handle, StepDescriptor } from "./descriptors.js";
 import { ArgumentError, errorOf } from "./errors.js";
+import { Node } from "./node.js";
+import type { Expression } from "./source.js";
 
 type Release = "release" | "releasePlan";
-type MakeArray = (session: Session, descriptor: ArrayDescriptor, owned: Handle[]) => GpuArray;
 
-/** What lies behind each array, expression and plan, out of their users' sight. */
-export const internals = new WeakMap<object, { session: Session; descriptor: SourceDescriptor | Handle }>();
+/** Sources make each other, and these extend the class that makes them. So they are given, and not imported. */
+interface Classes {
+  GpuArray: typeof GpuArray;
+  Expression: typeof Expression;
+  Call: typeof Call;
+  MultiCall: typeof MultiCall;
+}
 
 /** The way into the WebAssembly for one `Gpu`, and all that it makes. */
 export class Session {
   #native: Native | undefined;
-  readonly #makeArray: MakeArray;
+  readonly classes: Classes;
   readonly #forgotten = new FinalizationRegistry<[Release, number]>(([release, id]) => this.#native?.[release](id));
+  /** The nodes that have a slot. */
+  readonly #added: Node[] = [];
+  #willForget = false;
 
-  /** Arrays make calls, which make arrays, so their class is given and not imported. */
-  constructor(device: GPUDevice, makeArray: MakeArray) {
-    this.#makeArray = makeArray;
+  constructor(device: GPUDevice, classes: Classes) {
+    this.classes = classes;
     try {
       this.#native = new Native(device);
     } catch (thrown) {
@@ -44,6 +51,54 @@ export class Session {
     }
   }
 
+  /** A new node, if its descriptor is valid. */
+  node(descriptor: StepDescriptor): Node {
+    const node = new Node(this, descriptor);
+    node.outputs = this.use((native) => native.describe(this.#add(native, node)));
+    return node;
+  }
+
+  /** Does `work` with a `node` that has a slot. */
+  end<T>(node: Node, work: (native: Native) => T): T {
+    try {
+      return this.use((native) => {
+        this.#add(native, node);
+        return work(native);
+      });
+    } finally {
+      this.#forget();
+    }
+  }
+
+  #add(native: Native, last: Node): Node {
+    last.visit(
+      (node) => node.slot >= 0,
+      (node) => {
+        node.slot = native.add(node.descriptor);
+        this.#added.push(node);
+      },
+    );
+    if (!this.#willForget) {
+      this.#willForget = true;
+      Promise.resolve().then(() => {
+        this.#willForget = false;
+        this.#forget();
+      });
+    }
+    return last;
+  }
+
+  /** Slots keep memory alive, so they last only while a chain is being built. Nothing in a chain then needs `destroy`. */
+  #forget(): void {
+    if (this.#added.length === 0) return;
+    for (const node of this.#added.splice(0)) node.slot = -1;
+    this.#native?.forget();
+  }
+
+  checkOwns({ session }: { session: Session }, name: string): void {
+    if (session !== this) throw new ArgumentError("wrong-gpu", `${name} belongs to another Gpu`);
+  }
+
   /** Releases `handle` when it is collected, unless that is done before. */
   own(handle: Handle, release: Release): Handle {
     this.#forgotten.register(handle, [release, handle.id as number], handle);
@@ -52,6 +107,7 @@ export class Session {
 
   release(handle: Handle, release: Release): void {
     this.#forgotten.unregister(handle);
+    this.#forget();
     if (handle.id !== undefined) this.#native?.[release](handle.id);
     handle.id = undefined;
   }
@@ -59,7 +115,7 @@ export class Session {
   /** The array that owns what the WebAssembly has just made. */
   newArray(descriptor: ArrayDescriptor): GpuArray {
     const owned = descriptor.length ? [descriptor.memory, descriptor.length.count.memory] : [descriptor.memory];
-    return this.#makeArray(
+    return new this.classes.GpuArray(
       this,
       descriptor,
       owned.map((memory) => this.own(memory, "release")),
@@ -70,36 +126,4 @@ export class Session {
     this.#native?.free();
     this.#native = undefined;
   }
-
-  /** Checks for an object of this session whose descriptor has the `member`. */
-  #checkFor<T>(member: string, wanted: string): Check<T> {
-    return (value, name) => {
-      const known = internals.get(value as object);
-      if (!known || !(member in known.descriptor)) refuse(name, wanted, value);
-      if (known.session !== this) throw new ArgumentError("wrong-gpu", `${name} belongs to another Gpu`);
-      return known.descriptor as T;
-    };
-  }
-
-  readonly source = this.#checkFor<SourceDescriptor>(
-    "dtype",
-    "a GpuArray or an Expression (gpu.array uploads, and a call's run() gives one)",
-  );
-  readonly array = this.#checkFor<ArrayDescriptor>(
-    "memory",
-    "a GpuArray (gpu.array uploads, and a call's run() gives one)",
-  );
-  readonly plan = this.#checkFor<Handle>("id", "a Plan");
-}
-
-/** The same check, for only some `dtypes`. */
-export function having<T extends { dtype: DType }>(check: Check<T>, dtypes: readonly DType[]): Check<T> {
-  return (value, name) => {
-    const [descriptor, wanted] = [check(value, name), dtypes.map(nameOf)];
-    if (wanted.includes(nameOf(descriptor.dtype))) return descriptor;
-    throw new ArgumentError(
-      "invalid-dtype",
-      `${name} must have the dtype ${wanted.join(" or ")}, and not ${nameOf(descriptor.dtype)}`,
-    );
-  };
 }

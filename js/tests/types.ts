@@ -32,6 +32,17 @@ floats.reduceByKey("sum", floats.argmax().run(), { groups: 2 }).prepare(buffer);
 floats.sum({ segments: gpu.array(new Uint32Array(1)) }).writeTo(floats);
 is<"f32x2">()(gpu.zeros(1, { dtype: "f16x2" }).map("x").dtype);
 is<unknown>()(await gpu.texture(texture).mean().item());
+is<[number, number, bigint]>()(await floats.zip(floats.sum(), bytes.sum()).item());
+is<number>()(await bytes.take(floats.topk(1).indices).reshape(-1).item());
+is<[Float32Array<ArrayBuffer>, Uint8Array<ArrayBuffer>]>()((await bytes.groupBy("count", [floats, bytes]).read()).keys);
+is<"f64">()(bytes.window("median", 3).dtype);
+is<BigUint64Array<ArrayBuffer>>()((await gpu.together({ total: bytes.sum(), floats }).read()).total);
+is<number>()(floats.reshape(-1).byteOffset);
+{
+  using best = floats.topk(1).run();
+  best.indices.count?.destroy();
+}
+floats.map("(m * vec2f(x, k)).x", { constants: { m: { mat2x2: [1, 0, 0, 1] }, k: 1, v: [1, 2] } });
 export const anything: wycl.GpuArray[] = [floats, particles];
 
 // @ts-expect-error
@@ -43,7 +54,11 @@ floats.argmax().writeTo(floats);
 // @ts-expect-error
 floats.select(floats);
 // @ts-expect-error
-floats.zip(floats.sum());
+floats.zip(floats.topk(1));
+// @ts-expect-error
+await floats.sum();
+// @ts-expect-error
+floats.take(floats);
 // @ts-expect-error
 floats.reduceByKey("sum", floats, { groups: 1 });
 // @ts-expect-error

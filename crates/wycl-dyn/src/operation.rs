@@ -99,6 +99,9 @@ impl Operation<'_> {
             return self.describe_for_pairs(element);
         }
         match &element.kind {
+            _ if self.name == "count" => {
+                Ok(builtin::count(element.clone())?.in_32_bits(ScalarType::U32.into())?)
+            }
             Kind::Scalar(scalar) if matches!(self.name, "argmax" | "argmin" | "count-nonzero") => {
                 Ok(self.describe(*scalar)?.in_32_bits(ScalarType::U32.into())?)
             }

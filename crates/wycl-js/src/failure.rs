@@ -52,7 +52,7 @@ impl From<Error> for Failure {
             Error::LimitExceeded { .. } => "limit-exceeded",
             Error::F64Unsupported => {
                 let message = "WebGPU has no f64 arithmetic; exact-sum, exact-mean, min, max, argmin, argmax, \
-                               selections and sorts work on f64 all the same";
+                               between, selections and sorts work on f64 all the same";
                 return Self::dtype(message.into());
             }
             Error::InvalidShape { .. } | Error::InvalidView { .. } | Error::OutOfRange { .. } => {
@@ -81,6 +81,11 @@ impl From<Error> for Failure {
             Error::InvalidTexture { .. } => "invalid-texture",
             Error::InvalidOffsets { .. } => "invalid-offsets",
             Error::InvalidKey { .. } => "invalid-key",
+            Error::InvalidIndex { .. } => "invalid-index",
+            Error::InvalidCount { .. } => "invalid-count",
+            Error::InvalidWeight { .. } | Error::ZeroWeights { .. } => "invalid-weight",
+            Error::NotSorted { .. } => "not-sorted",
+            Error::TooManyResults { .. } => "too-many-results",
             Error::LengthPastCapacity => "length-past-capacity",
             Error::LengthsDiffer => "invalid-shape",
             Error::Backend { .. } => "refused",

@@ -3,13 +3,16 @@
 
 #![cfg(target_family = "wasm")]
 
+mod arrays;
 mod calls;
 mod dtypes;
 mod failure;
 mod objects;
 mod operators;
+mod random;
 mod session;
 mod sources;
+mod steps;
 mod transfers;
 
 pub use dtypes::{layout_of, narrow, widen};

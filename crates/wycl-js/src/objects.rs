@@ -1,5 +1,7 @@
 //! Reads and makes JavaScript's plain objects.
 
+use std::cell::RefCell;
+
 use js_sys::{Array, Object, Uint8Array};
 use wasm_bindgen::prelude::*;
 
@@ -9,23 +11,41 @@ extern "C" {
     #[wasm_bindgen(typescript_type = "unknown")]
     pub type Js;
     #[wasm_bindgen(method, indexing_getter)]
-    pub(crate) fn get(this: &Js, key: &str) -> Js;
+    fn member(this: &Js, key: &JsValue) -> Js;
     #[wasm_bindgen(method, indexing_getter)]
     pub(crate) fn at(this: &Js, index: u32) -> Js;
     #[wasm_bindgen(method, indexing_setter)]
-    fn set(this: &Js, key: &str, value: &JsValue);
+    fn set(this: &Js, key: &JsValue, value: &JsValue);
+}
+
+/// Gives `work` the string of JavaScript's for `key`. To make that anew would cost more than all else in a small call.
+fn with_key<T>(key: &'static str, work: impl FnOnce(&JsValue) -> T) -> T {
+    const PLACES: usize = 509;
+    thread_local!(static KNOWN: RefCell<[(&'static str, JsValue); PLACES]> =
+        const { RefCell::new([const { ("", JsValue::UNDEFINED) }; PLACES]) });
+    KNOWN.with_borrow_mut(|known| {
+        let place = &mut known[key.as_ptr().addr() % PLACES];
+        if !std::ptr::eq(place.0, key) {
+            *place = (key, key.into());
+        }
+        work(&place.1)
+    })
 }
 
 impl Js {
-    pub(crate) fn given(&self, key: &str) -> Option<Self> {
+    pub(crate) fn get(&self, key: &'static str) -> Self {
+        with_key(key, |key| self.member(key))
+    }
+
+    pub(crate) fn given(&self, key: &'static str) -> Option<Self> {
         Some(self.get(key)).filter(|value| !value.is_undefined())
     }
 
-    pub(crate) fn flag(&self, key: &str) -> bool {
+    pub(crate) fn flag(&self, key: &'static str) -> bool {
         self.get(key).is_truthy()
     }
 
-    pub(crate) fn text(&self, key: &str) -> String {
+    pub(crate) fn text(&self, key: &'static str) -> String {
         self.get(key).as_string().unwrap_or_default()
     }
 
@@ -33,7 +53,7 @@ impl Js {
         self.as_f64().unwrap_or_default()
     }
 
-    pub(crate) fn number(&self, key: &str) -> f64 {
+    pub(crate) fn number(&self, key: &'static str) -> f64 {
         self.get(key).value()
     }
 
@@ -64,9 +84,9 @@ impl Js {
     }
 }
 
-pub(crate) fn object(members: &[(&str, JsValue)]) -> JsValue {
+pub(crate) fn object(members: &[(&'static str, JsValue)]) -> JsValue {
     let object: Js = Object::new().unchecked_into();
-    members.iter().for_each(|(key, value)| object.set(key, value));
+    members.iter().for_each(|(key, value)| with_key(key, |key| object.set(key, value)));
     object.into()
 }
 

@@ -3,8 +3,8 @@
 use wasm_bindgen::prelude::*;
 use wycl_dyn::Operation;
 use wycl_engine::Custom;
-use wycl_engine::internal::{Constant, Spec, declare_all};
-use wycl_runtime::internal::ElementType;
+use wycl_engine::internal::Spec;
+use wycl_runtime::internal::{ElementType, Environment};
 
 use crate::dtypes::{dtype_of, element_of};
 use crate::failure::Result;
@@ -52,15 +52,31 @@ fn users_operator(described: &Js, value: &ElementType) -> Result<Spec> {
         operator = described.get(key).as_string().into_iter().fold(operator, set);
     }
     let operator = if described.flag("commutative") { operator.commutative() } else { operator };
-    let (constants, functions) = (constants_of(described)?, described.text("functions"));
-    Ok(operator.with_environment(|own| declare_all(own, constants, &functions)).spec()?)
+    let declare = declarations_of(described)?;
+    Ok(operator.with_environment(declare).spec()?)
 }
 
-pub(crate) fn constants_of(described: &Js) -> Result<Vec<Constant>> {
-    described.get("constants").items().map(|constant| constant_of(&constant)).collect()
-}
-
-pub(crate) fn constant_of(described: &Js) -> Result<Constant> {
-    let element = element_of(&described.get("dtype"))?;
-    Ok(Constant { name: described.text("name"), element, bytes: described.get("bytes").bytes() })
+/// What gives an environment the constants and the functions of an operator or a map.
+pub(crate) fn declarations_of(
+    described: &Js,
+) -> Result<impl FnOnce(&mut Environment) -> wycl_runtime::Result<()>> {
+    let mut constants = Vec::new();
+    for constant in described.get("constants").items() {
+        constants.push((element_of(&constant.get("dtype"))?, constant));
+    }
+    let functions = described.text("functions");
+    Ok(move |environment: &mut Environment| {
+        environment.functions(&functions);
+        for (element, constant) in constants {
+            let (name, bytes) = (constant.text("name"), constant.get("bytes").bytes());
+            match constant.get("statement").as_string() {
+                Some(statement) => {
+                    let names = (name, wycl_dyn::interned(constant.text("spelling")));
+                    environment.converted_constant(names, element, bytes, &statement)?;
+                }
+                None => environment.constant_of(&name, element, bytes)?,
+            }
+        }
+        Ok(())
+    })
 }

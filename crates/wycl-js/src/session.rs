@@ -5,18 +5,17 @@ use std::cell::RefCell;
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
-use wycl_engine::internal::{Constant, Output};
 use wycl_runtime::internal::{
-    Change, Job, RawBuffer, RawView, browser, element_count, pending, resolve_axes,
+    Job, RawBuffer, RawView, browser, element_count, pending, resolve_axes,
 };
 use wycl_runtime::{Order, Pending, Plan, Queue};
 
-use crate::calls::call_of;
-use crate::dtypes::{dtype_of, element_of};
+use crate::arrays::described_layout;
+use crate::dtypes::element_of;
 use crate::failure::{Failure, Result};
-use crate::objects::{Js, lengths, list, object};
-use crate::operators::constant_of;
-use crate::sources::described_layout;
+use crate::objects::{Js, list};
+use crate::sources::change_of;
+use crate::steps::Step;
 use crate::transfers;
 
 /// What JavaScript refers to by an object with an `id`, which it removes when it releases the item.
@@ -54,12 +53,18 @@ fn promise(result: Pending<JsValue>) -> Promise {
     future_to_promise(async { Ok(result.await.map_err(Failure::from)?) })
 }
 
+fn validated(plans: Vec<Plan>) -> Promise {
+    let validated = browser::validated(&plans);
+    promise(pending(async { validated.await.map(|()| JsValue::UNDEFINED) }))
+}
+
 /// One `Gpu` of the package.
 #[wasm_bindgen]
 pub struct Session {
     pub(crate) queue: Queue,
     pub(crate) memories: Numbered<RawView>,
     plans: Numbered<Plan>,
+    pub(crate) steps: RefCell<Vec<Step>>,
     /// Those of `writeTo` and of plans, since the last `finish`.
     late_errors: RefCell<browser::LateErrors>,
 }
@@ -73,6 +78,7 @@ impl Session {
             queue: browser::adopt(device)?,
             memories: Numbered::new(),
             plans: Numbered::new(),
+            steps: RefCell::default(),
             late_errors: RefCell::default(),
         })
     }
@@ -145,27 +151,14 @@ impl Session {
         Ok(browser::lend(&view.queue, &view.storage)?)
     }
 
-    /// The layout of an array after the `change`, whose arguments are `numbers`.
-    pub fn view(&self, array: &Js, change: &str, numbers: &Js) -> Result<JsValue> {
-        let at = |index| numbers.at(index).value();
-        let change = match change {
-            "reshape" => Change::Reshape(numbers.lengths()),
-            "permute" => Change::Permute(numbers.axes()),
-            "broadcast" => Change::Broadcast(numbers.lengths()),
-            _ => Change::slice(at(0) as i32, at(1) as u64..at(2) as u64, at(3) as i64),
-        };
-        Ok(described_layout(&change.apply(&self.view_of(array)?.layout, None)?.0))
+    /// The layout of an array after a `change`.
+    pub fn view(&self, array: &Js, change: &Js) -> Result<JsValue> {
+        Ok(described_layout(&change_of(change).apply(&self.view_of(array)?.layout, None)?.0))
     }
 
     /// An `axis`, counted from the start.
     pub fn axis(axis: i32, rank: usize) -> Result<usize> {
         Ok(resolve_axes(&[axis], rank)?[0])
-    }
-
-    /// The shape of an array or an expression, if it is valid.
-    #[wasm_bindgen(js_name = shapeOf)]
-    pub fn shape_of(&self, source: &Js) -> Result<JsValue> {
-        Ok(lengths(self.source_of(source)?.shape()))
     }
 
     /// Overwrites the elements of an array with all their `bytes`.
@@ -179,23 +172,14 @@ impl Session {
         Ok(promise(transfers::read_view(Job::new(&self.queue), &self.view_of(array)?)?))
     }
 
-    /// The dtype and the shape of each output of a call, if it is valid.
-    pub fn describe(&self, call: &Js) -> Result<JsValue> {
-        let described = |output: &Output| {
-            let shape = lengths(&output.seen_shape());
-            object(&[("dtype", dtype_of(&output.element)), ("shape", shape)])
-        };
-        Ok(list(call_of(self, call)?.outputs()?.iter().map(described)))
-    }
-
     /// Runs a call, and gives the bytes of each output.
     pub fn read(&self, call: &Js) -> Result<Promise> {
-        Ok(promise(transfers::read_call(&call_of(self, call)?)?))
+        Ok(promise(transfers::read_call(&self.call_at(call)?)?))
     }
 
     /// Runs a call into new arrays.
     pub fn run(&self, call: &Js) -> Result<JsValue> {
-        let outputs = call_of(self, call)?.to_device()?;
+        let outputs = self.call_at(call)?.to_device()?;
         outputs.iter().try_for_each(|output| output.whole().map(drop))?;
         Ok(list(outputs.into_iter().map(|output| self.keep(output))))
     }
@@ -203,14 +187,15 @@ impl Session {
     fn job(&self, call: &Js, outputs: &Js) -> Result<Job> {
         let outputs =
             outputs.items().map(|array| self.array_of(&array)).collect::<Result<Vec<_>>>()?;
-        Ok(call_of(self, call)?.job(&outputs)?)
+        Ok(self.call_at(call)?.job(&outputs)?)
     }
 
     /// Runs a call into arrays of the right dtypes.
     #[wasm_bindgen(js_name = writeTo)]
     pub fn write_to(&self, call: &Js, outputs: &Js) -> Result<()> {
         let event = self.job(call, outputs)?.run()?;
-        Ok(self.late_errors.borrow_mut().add(&event)?)
+        self.late_errors.borrow_mut().add(event);
+        Ok(())
     }
 
     /// Makes a plan that does the same.
@@ -228,7 +213,8 @@ impl Session {
     #[wasm_bindgen(js_name = runPlan)]
     pub fn run_plan(&self, plan: &Js) -> Result<()> {
         let event = self.plans.get(plan)?.run()?;
-        Ok(self.late_errors.borrow_mut().add(&event)?)
+        self.late_errors.borrow_mut().add(event);
+        Ok(())
     }
 
     /// The commands of a plan, for the caller's encoder.
@@ -236,18 +222,25 @@ impl Session {
         Ok(browser::record(&self.plans.get(plan)?)?)
     }
 
-    /// Ends once the plan is known to be valid.
+    /// Ends once the plan is compiled, and known to be valid.
     pub fn validated(&self, plan: &Js) -> Result<Promise> {
-        let validated = browser::validated(&self.plans.get(plan)?);
-        Ok(promise(pending(async { validated.await.map(|()| JsValue::UNDEFINED) })))
+        Ok(validated(vec![self.plans.get(plan)?]))
+    }
+
+    /// The same for the work of a call into `outputs`, or else into new arrays and to JavaScript.
+    pub fn compiled(&self, call: &Js, outputs: Option<Js>) -> Result<Promise> {
+        let anew = |is_kept| self.call_at(call)?.job_with_outputs(is_kept).map_err(Failure::from);
+        Ok(validated(match outputs {
+            Some(outputs) => vec![self.job(call, &outputs)?.prepare()?],
+            None => vec![anew(true)?.0.prepare()?, anew(false)?.0.prepare()?],
+        }))
     }
 
     /// Gives a plan's constant another value.
     #[wasm_bindgen(js_name = setConstant)]
-    pub fn set_constant(&self, handle: &Js, constant: &Js) -> Result<()> {
-        let (mut plan, Constant { name, element, bytes }) =
-            (self.plans.get(handle)?, constant_of(constant)?);
-        browser::set_constant(&mut plan, &name, &element, &bytes)?;
+    pub fn set_constant(&self, handle: &Js, name: &str, dtype: &Js, bytes: &[u8]) -> Result<()> {
+        let mut plan = self.plans.get(handle)?;
+        browser::set_constant(&mut plan, name, &element_of(dtype)?, bytes)?;
         self.plans.items.borrow_mut()[handle.number("id") as usize] = Some(plan);
         Ok(())
     }

@@ -1,4 +1,4 @@
-import { bufferWith, contents, equal, integers, range, sum, USAGE } from "./support.js";
+import { bufferWith, contents, counted, equal, integers, range, sum, USAGE } from "./support.js";
 
 export default {
   async "every dtype goes there and back"({ gpu }) {
@@ -38,11 +38,8 @@ export default {
     const [x, { device }] = [gpu.array(range(50_000)), gpu];
     const call = () => x.cumsum().run().destroy() ?? x.max().item();
     await call();
-    const [createBuffer, made] = [device.createBuffer.bind(device), []];
-    device.createBuffer = (descriptor) => made.push(descriptor.size) && createBuffer(descriptor);
-    const found = [await call(), await call()];
-    delete device.createBuffer;
-    equal([found, made], [[49_999, 49_999], []]);
+    const repeat = async () => equal([await call(), await call()], [49_999, 49_999]);
+    equal(await counted(device, ["createBuffer"], repeat), [0]);
   },
 
   async views({ gpu }) {

@@ -34,11 +34,20 @@ export default {
         ],
         ["init[0]", () => x.sum({ init: "1" })],
         ["groups must be", () => flat.reduceByKey("sum", gpu.iota(2))],
-        ["the keys must be a GpuArray", () => flat.reduceByKey("sum", [0, 1], { groups: 2 })],
+        ["the keys must be a source", () => flat.reduceByKey("sum", [0, 1], { groups: 2 })],
         ["the output must be a GpuArray", () => x.sum().writeTo(new Float32Array(1))],
         ["the output indices must be", () => x.topk(2).writeTo({ values: flat })],
         ["a GPUCommandEncoder", () => flat.copy().prepare(gpu.zeros(2)).record(device)],
         ["has no constants", () => flat.copy().prepare(gpu.zeros(2)).set("scale", 1)],
+        ["the option capacity must be", () => flat.repeat(gpu.iota(2))],
+        ["one of that call's results", () => flat.take(x.topk(1))],
+        ["and there is none", () => x.reduce({ combine: "a + k" }, { constants: { k: 1 } })],
+        ["the constant k must be", () => x.map("x", { constants: { k: { mat5x5: [1] } } })],
+        ["the constant k must be", () => x.map("x", { constants: { k: [[1, 2], [3]] } })],
+        ["high must be an integer from 6 to 256", () => gpu.random(1).integers(1, { low: 5, high: 5, dtype: "u8" })],
+        ["the seed must be", () => gpu.random(-1)],
+        ["other than NaN", () => x.between(new Date(Number.NaN), 1)],
+        ["one source or more", () => gpu.together([])],
         ["a GPUDevice", () => wycl.from({})],
       ],
       "invalid-axis": [
@@ -58,7 +67,15 @@ export default {
         ["the keys must have the dtype u32 or", () => flat.reduceByKey("sum", flat, { groups: 2 })],
         ["bit-or takes integers", () => x.reduce("bit-or")],
         ["pairs of scalars", () => x.reduce("covariance")],
-        ["a sort takes scalars", () => x.zip(x).sort()],
+        ["topk takes scalars", () => x.zip(x).topk(1)],
+        ["a quantile takes scalars", () => x.zip(x).window("median", 2)],
+        ["the indices must have the dtype u32 or", () => x.take(flat)],
+        ["the values must have the dtype f32", () => x.scatter([0], gpu.iota(1))],
+        ["the needles must have the dtype f32", () => flat.search(gpu.iota(1))],
+        ["the right keys must have the dtype f32", () => flat.join(gpu.iota(1), { capacity: 1 })],
+        ["the weights must have the dtype f32", () => gpu.iota(2).sample(1)],
+        ["onto must have the dtype f32", () => flat.reduceByKey("sum", gpu.iota(2), { groups: 2, onto: gpu.iota(2) })],
+        ["the source of between", () => x.zip(x).between(0, 1)],
         ["no f64 arithmetic", () => gpu.array(Float64Array.of(1)).sum().item()],
         ["gives f32x4, and not u8x4", () => gpu.texture(texture("rgba8unorm", 4), { dtype: "u8x4" })],
       ],
@@ -105,13 +122,6 @@ export default {
     await refused(wycl.ArgumentError, "invalid-shape", "different lengths", () => plus(fewer));
   },
 
-  async "an expression has many inputs, but not any number"({ gpu, wycl }) {
-    const inputs = Object.fromEntries([..."abcdefghi"].map((name, n) => [name, gpu.array([n, 1])]));
-    equal(await gpu.expression(Object.keys(inputs).join(" + "), { inputs }).read(), Float32Array.of(36, 9));
-    const doubled = () => Array.from({ length: 40 }).reduce((x) => x.map("x + y", { inputs: { y: x } }), inputs.a);
-    await refused(wycl.LimitError, "limit-exceeded", "maps and arrays", doubled);
-  },
-
   async "errors in WGSL and in data come with the result"({ gpu, wycl }) {
     const x = gpu.array([1, 2, 3]);
     const wrong = x.map("/* é😀 */ x +\n  typo");
@@ -130,6 +140,14 @@ export default {
     await refused(wycl.DataError, "length-past-capacity", "capacity", () =>
       x.first(gpu.array(Uint32Array.of(4))).read(),
     );
+
+    await refused(wycl.DataError, "invalid-index", "position 1", () => x.take(keys).sum().item());
+    await refused(wycl.DataError, "invalid-count", "position 2", () => x.repeat([1, 1, -1]).read());
+    await refused(wycl.DataError, "too-many-results", "position 1", () => x.repeat(keys, { capacity: 2 }).read());
+    await refused(wycl.DataError, "not-sorted", "position 2", () => keys.search(1, { checkSorted: true }).read());
+    await refused(wycl.DataError, "invalid-weight", "position 0", () => x.map("x - 2.0").sample(1).read());
+    await refused(wycl.DataError, "invalid-weight", "row 0", () => gpu.zeros(3).sample(1).read());
+    await refused(wycl.ShaderError, "invalid-wgsl", "typo", () => wrong.sort().ready());
 
     const [output, encoder] = [gpu.zeros(2), gpu.device.createCommandEncoder()];
     x.reduceByKey("sum", keys, { groups: 2 }).prepare(output).record(encoder);

@@ -18,6 +18,9 @@ export const columns = (values, length) =>
   range(length).map((column) => values.filter((_, index) => index % length === column));
 export const argsort = (values, sign = 1) => range(values.length).sort((a, b) => sign * (values[a] - values[b]));
 
+export const sorted = (values) => values.toSorted((a, b) => a - b);
+export const mean = (values) => sum(values) / values.length;
+
 export function cumsum(values) {
   let total = 0;
   return values.map((value) => {
@@ -57,6 +60,24 @@ export async function refused(kind, code, text, work) {
   );
   if (error instanceof kind && error.code === code && error.message.includes(text)) return;
   throw new Error(`${work}: expected ${code} with "${text}", found ${error.name} ${error.code}: ${error.message}`);
+}
+
+/** How often `work` calls each of the `methods` of the device or its queue. */
+export async function counted(device, methods, work) {
+  const [counts, ownerOf] = [methods.map(() => 0), (method) => (method in device ? device : device.queue)];
+  for (const [index, method] of methods.entries()) {
+    const plain = ownerOf(method)[method].bind(ownerOf(method));
+    ownerOf(method)[method] = (...given) => {
+      counts[index]++;
+      return plain(...given);
+    };
+  }
+  try {
+    await work();
+    return counts;
+  } finally {
+    for (const method of methods) delete ownerOf(method)[method];
+  }
 }
 
 /** Reads a buffer with no help from wycl. */

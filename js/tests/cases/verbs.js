@@ -1,8 +1,6 @@
-import { argsort, columns, cumsum, equal, integers, near, random, range, rows, sum } from "./support.js";
+import { argsort, columns, cumsum, equal, integers, mean, near, random, range, rows, sorted, sum } from "./support.js";
 
-const mean = (values) => sum(values) / values.length;
 const variance = (values, ddof = 0) => sum(values.map((value) => (value - mean(values)) ** 2)) / (values.length - ddof);
-const sorted = (values) => values.toSorted((a, b) => a - b);
 
 export default {
   async "every built-in operator"({ gpu }) {

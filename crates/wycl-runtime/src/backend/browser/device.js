@@ -1,15 +1,28 @@
 // The calls that the Rust back end makes on a GPUDevice. WebGPU's globals, such as GPUBufferUsage, are
 // not used, since Node has none.
+//
+// An error scope costs more than a small kernel does. So a call has one only if it makes an object, uses one that is not yet
+// known to be valid, or uses one that the caller can reach, and so may have destroyed.
 
 const COMPUTE_STAGE = 4;
 const MAP_READ = 1;
 const TEXTURE_BINDING = 4;
 const UNIFORMS = 2;
 
-/** @type {readonly GPUErrorFilter[]} */
-const FILTERS = ["validation", "internal", "out-of-memory"];
+/** A larger write may find no memory to pass through. */
+const SMALL_WRITE_BYTES = 1 << 16;
 
-/** @typedef {{ pipeline: GPUComputePipeline, layout: GPUBindGroupLayout }} Pipeline */
+/** @type {Record<"invalid" | "allocating" | "compiling", GPUErrorFilter[]>} */
+const FILTERS = {
+  invalid: ["validation"],
+  allocating: ["validation", "out-of-memory"],
+  compiling: ["validation", "internal", "out-of-memory"],
+};
+
+/** @typedef {import("./order.js").Pipeline} Pipeline */
+/** @typedef {import("./commands.js").BindGroup} BindGroup */
+/** @typedef {import("./commands.js").Commands} Commands */
+/** True for a lack of memory, or else an error's message, if there is one. @typedef {true | string | undefined} Report */
 
 /** @type {WeakMap<object, number>} */
 const identities = new WeakMap();
@@ -21,33 +34,78 @@ export function identity(object) {
   return identities.get(object);
 }
 
-/** @param {GPUBuffer} buffer */
-export function destroy(buffer) {
-  buffer.destroy();
-}
-
 export class Device {
   #device;
-  /** What a call threw since the scopes were pushed. An exception must not unwind through Rust. @type {unknown} */
-  #thrown;
+  #queue;
+  #order;
+  /** Of the calls since the last was taken. @type {(Report | Promise<Report>)[]} */
+  #reports = [];
+  /** The buffers that only wycl can reach, and whether each is known to be valid. @type {WeakMap<object, boolean>} */
+  #private = new WeakMap();
   /** @type {GPUBindGroupLayoutEntry[]} */
   #slots = [];
-  /** @type {GPUBindGroupEntry[]} */
+  /** @type {(GPUBufferBinding | GPUTextureView)[]} */
   #entries = [];
 
-  /** @param {GPUDevice} device */
-  constructor(device) {
-    this.#device = device;
+  /** @param {GPUDevice} device @param {import("./order.js").Order} order */
+  constructor(device, order) {
+    [this.#device, this.#queue, this.#order] = [device, device.queue, order];
   }
 
-  /** @template T @param {() => T} call */
-  #attempt(call) {
+  /**
+   * Catches what `call` throws too, since an exception must not unwind through Rust.
+   * @param {GPUErrorFilter[]} filters @param {() => unknown} call @returns {Report | Promise<Report>}
+   */
+  #scoped(filters, call) {
+    /** @type {string | undefined} */
+    let thrown;
+    for (const filter of filters) this.#device.pushErrorScope(filter);
     try {
-      return call();
+      call();
     } catch (error) {
-      this.#thrown ??= error;
-      return undefined;
+      thrown = String(error);
     }
+    if (filters.length === 0) return thrown;
+    return Promise.all(filters.map(() => this.#device.popErrorScope())).then(
+      (errors) => (errors[0] && filters.length > 1 ? true : (thrown ?? errors.find(Boolean)?.message)),
+      String,
+    );
+  }
+
+  /** @template T @param {GPUErrorFilter[]} filters @param {() => T} make @param {(made: T) => void} [onValid] */
+  #make(filters, make, onValid) {
+    /** @type {T | undefined} */
+    let made;
+    const report = this.#scoped(filters, () => {
+      made = make();
+    });
+    this.#report(report, onValid && (() => onValid(/** @type {T} */ (made))));
+    return made;
+  }
+
+  /** @param {Report | Promise<Report>} report @param {(() => void) | undefined} [onValid] */
+  #report(report, onValid) {
+    if (!report) return;
+    this.#reports.push(report);
+    if (onValid) Promise.resolve(report).then((error) => error || onValid());
+  }
+
+  /** The first error of the calls since it was last asked, unless there can be none. @returns {Promise<Report> | undefined} */
+  takeReport() {
+    if (this.#reports.length === 0) return undefined;
+    return Promise.all(this.#reports.splice(0)).then((reports) => reports.find(Boolean));
+  }
+
+  /** From now on the caller can reach `resource`, so no work on it may wait. @param {object} resource */
+  lend(resource) {
+    if (this.#private.delete(resource)) this.#order.catchUp();
+  }
+
+  /** The same for all that `commands` use, which the caller will submit. @param {Commands} commands */
+  lendAll(commands) {
+    for (const resource of commands.resources()) this.lend(resource);
+    // Their errors are those of the plan, which has its own report.
+    for (const pipeline of commands.pipelines) this.#scoped(FILTERS.compiling, () => pipeline.get());
   }
 
   /** @param {Exclude<keyof GPUSupportedLimits, "__brand">} name */
@@ -70,34 +128,39 @@ export class Device {
     return message || reason;
   }
 
-  pushScopes() {
-    for (const filter of FILTERS) this.#device.pushErrorScope(filter);
-  }
-
-  /** Gives true for a lack of memory, or else the first error's message, if there is one. */
-  popScopes() {
-    const thrown = this.#thrown;
-    this.#thrown = undefined;
-    return Promise.all(FILTERS.map(() => this.#device.popErrorScope())).then(
-      ([memory, internal, validation]) =>
-        Boolean(memory) || (thrown ? String(thrown) : (internal ?? validation)?.message),
-      String,
-    );
-  }
-
   /** @param {number} size @param {number} usage */
   createBuffer(size, usage) {
-    return this.#attempt(() => this.#device.createBuffer({ label: "wycl", size, usage }));
+    const buffer = this.#make(
+      FILTERS.allocating,
+      () => this.#device.createBuffer({ label: "wycl", size, usage }),
+      (valid) => this.#private.has(valid) && this.#private.set(valid, true),
+    );
+    if (buffer) this.#private.set(buffer, false);
+    return buffer;
+  }
+
+  /** @param {GPUBuffer | undefined} buffer */
+  destroy(buffer) {
+    this.#order.inTurn(() => this.#scoped([], () => buffer?.destroy()));
   }
 
   /** @param {GPUBuffer} buffer @param {number} at @param {Uint8Array<ArrayBuffer>} bytes */
   writeBuffer(buffer, at, bytes) {
-    this.#attempt(() => this.#device.queue.writeBuffer(buffer, at, bytes));
+    if (bytes.length === 0) return;
+    if (!this.#private.has(buffer)) this.#order.catchUp();
+    const filters = this.#private.get(buffer) && bytes.length <= SMALL_WRITE_BYTES ? [] : FILTERS.allocating;
+    try {
+      // The bytes lie in the WebAssembly's memory, and will be gone.
+      const kept = this.#order.isEmpty ? bytes : bytes.slice();
+      this.#report(this.#order.inTurn(() => this.#scoped(filters, () => this.#queue.writeBuffer(buffer, at, kept))));
+    } catch {
+      this.#report(true);
+    }
   }
 
   /** @param {GPUBuffer} buffer @param {number} size */
-  async map(buffer, size) {
-    await buffer.mapAsync(MAP_READ, 0, size);
+  map(buffer, size) {
+    return this.#order.inTurn(async () => await buffer.mapAsync(MAP_READ, 0, size));
   }
 
   /** @param {GPUBuffer} buffer @param {number} size */
@@ -107,13 +170,15 @@ export class Device {
 
   /** @param {GPUBuffer} buffer */
   unmap(buffer) {
-    this.#attempt(() => buffer.unmap());
+    this.#report(this.#scoped([], () => buffer.unmap()));
   }
 
   /** @param {GPUTexture} texture @param {boolean} isArray @param {boolean} isDepth */
   createView(texture, isArray, isDepth) {
     const [dimension, aspect] = /** @type {const} */ ([isArray ? "2d-array" : "2d", isDepth ? "depth-only" : "all"]);
-    return this.#attempt(() => texture.createView({ label: "wycl", dimension, aspect, usage: TEXTURE_BINDING }));
+    return this.#make(FILTERS.invalid, () =>
+      texture.createView({ label: "wycl", dimension, aspect, usage: TEXTURE_BINDING }),
+    );
   }
 
   /** Adds a buffer to the next pipeline's layout. @param {GPUBufferBindingType} type */
@@ -130,7 +195,7 @@ export class Device {
 
   /** @param {string} code */
   createModule(code) {
-    return this.#attempt(() => this.#device.createShaderModule({ label: "wycl", code }));
+    return this.#make(FILTERS.invalid, () => this.#device.createShaderModule({ label: "wycl", code }));
   }
 
   /** The first error's message and its offset in UTF-16, if there is one. @param {GPUShaderModule} module */
@@ -139,87 +204,55 @@ export class Device {
     return error && [error.message, error.lineNum > 0 ? error.offset : undefined];
   }
 
-  /** @param {GPUShaderModule} module @returns {Pipeline | undefined} */
+  /** @param {GPUShaderModule} module */
   createPipeline(module) {
-    return this.#attempt(() => {
-      const layout = this.#device.createBindGroupLayout({ entries: this.#slots.splice(0) });
-      const pipeline = this.#device.createComputePipeline({
-        label: "wycl",
-        layout: this.#device.createPipelineLayout({ bindGroupLayouts: [layout] }),
-        compute: { module, entryPoint: "wycl_main" },
-      });
-      return { pipeline, layout };
-    });
+    const entries = this.#slots.splice(0);
+    const pipeline = this.#make(FILTERS.invalid, () =>
+      this.#order.newPipeline(this.#device, module, this.#device.createBindGroupLayout({ entries })),
+    );
+    this.#report(pipeline?.ready);
+    return pipeline;
   }
 
   /** Adds to the next bind group. @param {GPUBuffer} buffer @param {number} offset @param {number} size */
   bufferEntry(buffer, offset, size) {
-    this.#entries.push({ binding: this.#entries.length, resource: { buffer, offset, size } });
+    this.#entries.push({ buffer, offset, size });
   }
 
-  /** @param {GPUTextureView} resource */
-  textureEntry(resource) {
-    this.#entries.push({ binding: this.#entries.length, resource });
+  /** @param {GPUTextureView} view */
+  textureEntry(view) {
+    this.#entries.push(view);
   }
 
-  /** @param {Pipeline} pipeline */
+  /** @param {Pipeline} pipeline @returns {BindGroup} */
   createBindGroup(pipeline) {
-    const entries = this.#entries.splice(0);
-    return this.#attempt(() => this.#device.createBindGroup({ layout: pipeline.layout, entries }));
+    const bound = this.#entries.splice(0);
+    const entries = bound.map((resource, binding) => ({ binding, resource }));
+    const group = this.#make(FILTERS.invalid, () => this.#device.createBindGroup({ layout: pipeline.layout, entries }));
+    const resources = bound.map((resource) => (resource && "buffer" in resource ? resource.buffer : resource));
+    return { group: /** @type {GPUBindGroup} */ (group), resources, isProven: false };
   }
 
   /** @param {Commands} commands */
   submit(commands) {
-    this.#attempt(() => {
-      const encoder = this.#device.createCommandEncoder({ label: "wycl" });
-      commands.appendTo(encoder);
-      this.#device.queue.submit([encoder.finish()]);
+    const resources = commands.resources();
+    const isPrivate = resources.every((resource) => this.#private.has(resource));
+    const unproven = [...commands.groups].filter(({ isProven }) => !isProven);
+    const isSure = commands.copied.every((buffer) => this.#private.get(buffer));
+    const filters = unproven.length > 0 ? FILTERS.compiling : isPrivate && isSure ? [] : FILTERS.invalid;
+    const submit = () =>
+      this.#scoped(filters, () => {
+        const encoder = this.#device.createCommandEncoder();
+        commands.appendTo(encoder);
+        this.#queue.submit([encoder.finish()]);
+      });
+    if (!isPrivate) this.#order.catchUp();
+    this.#report(isPrivate ? this.#order.inTurn(submit, commands.pipelines) : submit(), () => {
+      for (const group of unproven) group.isProven = true;
     });
   }
 
-  async workDone() {
-    await this.#device.queue.onSubmittedWorkDone();
-  }
-}
-
-/** Dispatches and copies, in order. */
-export class Commands {
-  /** @type {({ dispatch: (pass: GPUComputePassEncoder) => void } | { copy: (encoder: GPUCommandEncoder) => void })[]} */
-  #commands = [];
-
-  /**
-   * @param {Pipeline} pipeline @param {GPUBindGroup} group @param {number} paramsAt @param {number} constantsAt
-   * @param {number} x @param {number} y
-   */
-  dispatch(pipeline, group, paramsAt, constantsAt, x, y) {
-    this.#commands.push({
-      dispatch: (pass) => {
-        pass.setPipeline(pipeline.pipeline);
-        pass.setBindGroup(0, group, [paramsAt, constantsAt]);
-        pass.dispatchWorkgroups(x, y);
-      },
-    });
-  }
-
-  /** @param {GPUBuffer} from @param {number} start @param {GPUBuffer} to @param {number} at @param {number} size */
-  copy(from, start, to, at, size) {
-    this.#commands.push({ copy: (encoder) => encoder.copyBufferToBuffer(from, start, to, at, size) });
-  }
-
-  /** A pass takes only the commands of a plan, which has no copies. @param {GPUCommandEncoder | GPUComputePassEncoder} target */
-  appendTo(target) {
-    /** @type {GPUComputePassEncoder | undefined} */
-    let pass;
-    for (const command of this.#commands) {
-      if ("dispatch" in command) {
-        if ("beginComputePass" in target) pass ??= target.beginComputePass({ label: "wycl" });
-        command.dispatch(pass ?? /** @type {GPUComputePassEncoder} */ (target));
-      } else {
-        pass?.end();
-        pass = undefined;
-        command.copy(/** @type {GPUCommandEncoder} */ (target));
-      }
-    }
-    pass?.end();
+  workDone() {
+    return this.#order.inTurn(async () => await this.#queue.onSubmittedWorkDone());
   }
 }

@@ -16,12 +16,10 @@ use crate::{Error, Result};
 #[wasm_bindgen(module = "/src/backend/browser/device.js")]
 extern "C" {
     pub(super) fn identity(object: &JsValue) -> u32;
-    #[wasm_bindgen(catch)]
-    fn destroy(buffer: &JsValue) -> Result<(), JsValue>;
 
     pub(super) type Device;
     #[wasm_bindgen(constructor)]
-    pub(super) fn new(device: &JsValue) -> Device;
+    pub(super) fn new(device: &JsValue, order: Order) -> Device;
     #[wasm_bindgen(method)]
     pub(super) fn limit(this: &Device, name: &str) -> f64;
     #[wasm_bindgen(method, js_name = isSoftware)]
@@ -30,10 +28,14 @@ extern "C" {
     pub(super) fn is_discrete(this: &Device) -> bool;
     #[wasm_bindgen(method)]
     pub(super) fn lost(this: &Device) -> Promise;
-    #[wasm_bindgen(method, js_name = pushScopes)]
-    fn push_scopes(this: &Device);
-    #[wasm_bindgen(method, js_name = popScopes)]
-    fn pop_scopes(this: &Device) -> Promise;
+    #[wasm_bindgen(method, js_name = takeReport)]
+    fn take_report(this: &Device) -> Option<Promise>;
+    #[wasm_bindgen(method)]
+    pub(super) fn lend(this: &Device, buffer: &JsValue);
+    #[wasm_bindgen(method, js_name = lendAll)]
+    pub(super) fn lend_all(this: &Device, commands: &Commands);
+    #[wasm_bindgen(method)]
+    fn destroy(this: &Device, buffer: &JsValue);
     #[wasm_bindgen(method, js_name = createBuffer)]
     fn create_buffer(this: &Device, size: f64, usage: u32) -> JsValue;
     #[wasm_bindgen(method, js_name = writeBuffer)]
@@ -71,7 +73,17 @@ extern "C" {
     fn submit(this: &Device, commands: &Commands);
     #[wasm_bindgen(method, js_name = workDone)]
     fn work_done(this: &Device) -> Promise;
+}
 
+#[wasm_bindgen(module = "/src/backend/browser/order.js")]
+extern "C" {
+    pub(super) type Order;
+    #[wasm_bindgen(constructor)]
+    pub(super) fn new() -> Order;
+}
+
+#[wasm_bindgen(module = "/src/backend/browser/commands.js")]
+extern "C" {
     pub(super) type Commands;
     #[wasm_bindgen(constructor)]
     pub(super) fn new() -> Commands;
@@ -152,10 +164,10 @@ impl Backend for Browser {
     }
 
     fn scoped(&self, work: &mut dyn FnMut()) -> BoxFuture<'static, Result<()>> {
-        self.device.push_scopes();
         work();
-        let report = JsFuture::from(self.device.pop_scopes());
+        let report = self.device.take_report().map(JsFuture::from);
         Box::pin(async move {
+            let Some(report) = report else { return Ok(()) };
             let report = report.await.unwrap_or_default();
             match report.as_string() {
                 Some(cause) => Err(Error::Backend { cause }),
@@ -184,8 +196,7 @@ impl Backend for Browser {
     }
 
     fn destroy_buffer(&self, buffer: &Handle) {
-        // It throws only if the buffer never came to be.
-        drop(destroy(buffer.get()));
+        self.device.destroy(buffer.get());
     }
 
     fn write_buffer(&self, buffer: &Handle, at: u64, bytes: &[u8]) {
@@ -277,5 +288,10 @@ impl Backend for Browser {
 
     fn on_work_done(&self, done: Box<dyn Callback>) {
         then(self.device.work_done(), done);
+    }
+
+    /// That is when the caller's code returns or awaits, which costs far less to learn than the end of the work.
+    fn on_lull(&self, done: Box<dyn Callback>) {
+        spawn_local(async { done() });
     }
 }

@@ -8,7 +8,7 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use device::{Browser, Commands, identity, usage};
+use device::{Browser, Commands, Order, identity, usage};
 use futures_util::FutureExt;
 use recordings::Recordings;
 pub use texture::{Texture, texture};
@@ -29,7 +29,7 @@ const SOFTWARE_SIMD_WIDTH: u32 = 4;
 
 /// Makes a queue of a `GPUDevice`, within the limits that it was opened with.
 pub fn adopt(device: &JsValue) -> Result<Queue> {
-    let (device, recordings) = (device::Device::new(device), Recordings::new(device));
+    let (device, recordings) = (device::Device::new(device, Order::new()), Recordings::new(device));
     let small = |name| device.limit(name) as u32;
     let capabilities = Capabilities {
         max_buffer_bytes: device.limit("maxBufferSize") as u64,
@@ -109,24 +109,29 @@ impl GpuBuffer {
 pub fn lend(queue: &Queue, storage: &Arc<Storage>) -> Result<JsValue> {
     let buffer = RawBuffer::over(queue, Arc::clone(storage), ScalarType::U8.into(), 0)?;
     let object: &JsValue = storage.memory.handle.get();
-    buffer.lend(identity(object)).map(|()| object.clone())
+    buffer.lend(identity(object))?;
+    queue.context.flush()?;
+    backend(queue).device.lend(object);
+    Ok(object.clone())
 }
 
 /// The commands of `plan`, as an object whose `appendTo` takes an encoder or a compute pass.
 pub fn record(plan: &Plan) -> Result<JsValue> {
     // An invalid pipeline would make WebGPU drop all else in the caller's encoder.
-    validated(plan).now_or_never().transpose()?;
-    let (list, recordings) = (Commands::new(), &backend(&plan.queue).recordings);
+    validated([plan]).now_or_never().transpose()?;
+    let (list, Browser { device, recordings }) = (Commands::new(), backend(&plan.queue));
+    plan.queue.context.flush()?;
     recordings.release_ended();
     let in_use =
         plan.encode(&mut |commands| commands.iter().for_each(|command| list.push(command)))?;
+    device.lend_all(&list);
     Ok(recordings.hold(list.into(), in_use))
 }
 
-/// Ends once the browser has found the shaders and buffers of `plan` to be valid.
-pub fn validated(plan: &Plan) -> Pending<()> {
+/// Ends once the browser has compiled the shaders of `plans`, and found those and their buffers to be valid.
+pub fn validated<'a>(plans: impl IntoIterator<Item = &'a Plan>) -> Pending<()> {
     let mut verdict = Verdict::default();
-    plan.works().for_each(|work| verdict.merge(&work.verdict));
+    plans.into_iter().flat_map(Plan::works).for_each(|work| verdict.merge(&work.verdict));
     pending(verdict.resolve())
 }
 
@@ -147,16 +152,14 @@ pub struct LateErrors(VecDeque<Event>);
 
 impl LateErrors {
     /// Adds those of the work behind `event`.
-    pub fn add(&mut self, event: &Event) -> Result<()> {
-        event.queue.context.sent(&event.ticket)?;
+    pub fn add(&mut self, event: Event) {
         while self.0.pop_front_if(|event| event.known() == Some(Ok(()))).is_some() {}
         if self.0.front().and_then(Event::known).is_none() {
-            self.0.push_back(event.clone());
+            self.0.push_back(event);
         }
-        Ok(())
     }
 
-    /// The first of them, once the work has ended.
+    /// The first of them, once the work has been sent and has ended.
     pub async fn first(self) -> Result<()> {
         for Event { queue, ticket, calls, .. } in self.0 {
             queue.context.outcome(&ticket, &calls).await?;
