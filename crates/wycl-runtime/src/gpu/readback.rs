@@ -141,6 +141,16 @@ impl Incoming {
     pub(crate) fn read<T>(self, convert: impl FnOnce(&[u8]) -> T) -> Result<T> {
         self.event.queue.context.read(self.readback, convert)
     }
+
+    /// The same, where `copy` gets the mapped buffer and their place in it. It gives nothing if there is no room for them.
+    #[cfg(all(feature = "browser", target_family = "wasm"))]
+    pub(crate) fn take<T>(
+        self,
+        copy: impl FnOnce(&Handle, &Range<usize>) -> Option<T>,
+    ) -> Result<T> {
+        let value = copy(&self.readback.staging.handle, &self.readback.bytes);
+        self.event.queue.context.release(self.readback).and(value.ok_or(Error::OutOfMemory))
+    }
 }
 
 fn mapped_len(bytes: &Range<usize>) -> u64 {
