@@ -1,33 +1,16 @@
-// Prints the milliseconds of each case in each library. `cargo xtask npm bench` runs this.
+// Prints the milliseconds of each case in each library, with the first call's in brackets. `cargo xtask npm bench` runs this.
 
-import { setTimeout } from "node:timers/promises";
-import { build } from "vite";
-import { launch, outcomeOf, serve } from "./chromium.js";
+import { spawnSync } from "node:child_process";
 import { LIBRARIES } from "./libraries.js";
 import { CASES } from "./work.js";
 
-const MAX_SECONDS = 40;
+const SECONDS_FOR_A_LIBRARY = 300;
 
-await build({ configFile: false, logLevel: "error", build: { outDir: "built" } });
-const server = await serve("built");
-
-/** A browser of its own, since one that is stopped halfway keeps the adapter busy. @param {string} query */
-async function inBrowser(query) {
-  const browser = await launch();
-  const outcome = outcomeOf(browser, server, `index.html?${query}`).catch(
-    (error) => `fails: ${error.message.split("\n")[0]}`,
-  );
-  return Promise.race([outcome, setTimeout(1000 * MAX_SECONDS, "too slow", { ref: false })]).finally(() =>
-    browser.close(),
-  );
-}
-
-console.log(await inBrowser(""));
+const columns = Object.keys(LIBRARIES).map((library) => {
+  const options = { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], timeout: 1000 * SECONDS_FOR_A_LIBRARY };
+  return spawnSync(process.execPath, ["measure.js", library, ...process.argv.slice(2)], options).stdout.split("\n");
+});
+console.log(columns[0][0]);
 console.log(["work", ...Object.keys(LIBRARIES)].join("\t"));
-for (const [index, [verb, shape]] of CASES.entries()) {
-  const times = [];
-  for (const library of Object.keys(LIBRARIES))
-    times.push(await inBrowser(String(new URLSearchParams({ library, index }))));
-  console.log([`${verb} [${shape.join(", ")}]`, ...times].join("\t"));
-}
-await server.close();
+for (const [index, [verb, shape]] of CASES.entries())
+  console.log([`${verb} [${shape.join(", ")}]`, ...columns.map((lines) => lines[index + 1] || "stopped")].join("\t"));

@@ -5,10 +5,16 @@ const rows = (values, length) =>
   Array.from({ length: values.length / length }, (_, row) => values.subarray(row * length, (row + 1) * length));
 
 export const K = 40;
+/** The calls in one round of the case `sums`. */
+export const IN_A_ROW = 1000;
+
+/** @param {Float32Array} values */
+const sum = (values) => [values.reduce((total, value) => total + value, 0)];
 
 /** @type {Record<string, (values: Float32Array, length: number) => ArrayLike<number>>} */
 export const REFERENCES = {
-  sum: (values) => [values.reduce((total, value) => total + value, 0)],
+  sum,
+  sums: sum,
   argmax: (values, length) =>
     rows(values, length).map((row) => row.reduce((best, value, at) => (value > row[best] ? at : best), 0)),
   cumsum(values) {
@@ -22,16 +28,12 @@ export const REFERENCES = {
 
 export const CASES = [
   ["sum", [1000]],
-  ["sum", [2 ** 14]],
-  ["sum", [40000]],
-  ["sum", [2 ** 22]],
+  ["sums", [1000]],
+  ["sum", [2 ** 24]],
   ["argmax", [32, 50257]],
-  ["argmax", [4096, 1000]],
   ["argmax", [65536, 64]],
-  ["cumsum", [2 ** 14]],
   ["cumsum", [2 ** 20]],
   ["topk", [1, 50257]],
   ["topk", [16, 50257]],
-  ["sort", [2 ** 14]],
   ["sort", [2 ** 20]],
 ];

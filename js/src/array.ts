@@ -34,8 +34,10 @@ export class GpuArray<D extends DType = AnyDType> extends Source<D> {
   /** @internal */
   constructor(session: Session, array: ArrayDescriptor, owned: Handle[] = []) {
     const output = { dtype: array.dtype, shape: array.layout.shape, hasLength: Boolean(array.length) };
-    super(new Node(session, { ...array, kind: "array", array }, [output]));
-    [this.#session, this.#array, this.#owned] = [session, array, owned];
+    super(new Node(session, { kind: "array", array }, [output]));
+    this.#session = session;
+    this.#array = array;
+    this.#owned = owned;
   }
 
   /**
@@ -110,7 +112,7 @@ export class GpuArray<D extends DType = AnyDType> extends Source<D> {
     const { axis = 0 } = check.optionsOf("first", options, { axis: check.axis });
     const word = having(arrayIn(this.#session), ["u32"])(count, "count").descriptor.array as ArrayDescriptor;
     const array = { ...this.#array, length: { count: word, axis: resolvedAxis(axis, this.shape) } };
-    this.#session.node({ ...array, kind: "array" });
+    this.#session.node({ kind: "array", array });
     return new GpuArray(this.#session, array);
   }
 

@@ -126,7 +126,8 @@ export function limitsOf(dtype: Integer): [bigint, bigint] {
 
 /** The scalar of a scalar or a vector, and the number of components. @internal */
 export function componentsOf(dtype: Scalar | Vector): [Scalar, number] {
-  const [scalar, components = 1] = dtype.split("x");
+  if (!dtype.includes("x")) return [dtype as Scalar, 1];
+  const [scalar, components] = dtype.split("x");
   return [scalar as Scalar, Number(components)];
 }
 

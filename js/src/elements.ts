@@ -18,7 +18,7 @@ import {
 import * as endings from "./endings.js";
 import { ArgumentError } from "./errors.js";
 import { mapOver } from "./maps.js";
-import { type Node, nodes } from "./node.js";
+import { HasNode, type Node } from "./node.js";
 import { type ArrayOf, type DTypesOf, ofDType, type SourceOf, sourceIn, zipped } from "./operands.js";
 import { type ExpressionOptions, optionsFor } from "./options.js";
 import type { Plan } from "./plan.js";
@@ -45,7 +45,7 @@ export type Member<D, Name> = AsDType<
 >;
 
 /** The part of a `Source` that is no verb: its endings, its maps and its views. */
-export abstract class Elements<D extends DType> {
+export abstract class Elements<D extends DType> extends HasNode {
   readonly #node: Node;
   readonly dtype: D;
   /** A length on the device may leave less of it in use. */
@@ -55,11 +55,11 @@ export abstract class Elements<D extends DType> {
 
   /** @internal */
   constructor(node: Node) {
+    super(node);
     this.#node = node;
     this.dtype = checkDType(node.dtype, "dtype") as D;
     this.shape = Object.freeze([...node.shape]);
     this.size = check.sizeOf(node.shape);
-    nodes.set(this, node);
   }
 
   /** Brings the elements to JavaScript, in row-major order, up to any length on the device. */
@@ -192,7 +192,7 @@ export abstract class Elements<D extends DType> {
   }
 
   /** Arithmetic on a source, or a comparison with one, would quietly give NaN or false. @internal */
-  valueOf(): never {
+  override valueOf(): never {
     throw new ArgumentError("invalid-argument", "a source is no number; await its item(), or compute with map");
   }
 }

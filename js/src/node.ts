@@ -2,11 +2,22 @@ import type { OutputDescriptor, StepDescriptor } from "./descriptors.js";
 import type { DType } from "./dtypes.js";
 import type { Session } from "./session.js";
 
-/** The node behind each source, out of its user's sight. */
-export const nodes = new WeakMap<object, Node>();
+/** The node behind a source. For any other value there is none. */
+export let nodeBehind: (value: unknown) => Node | undefined;
+export const nodeOf = (source: HasNode) => nodeBehind(source) as Node;
 
-export function nodeOf(source: object): Node {
-  return nodes.get(source) as Node;
+/** Keeps the node of a source out of its user's sight. */
+export class HasNode {
+  readonly #node: Node;
+
+  /** @internal */
+  constructor(node: Node) {
+    this.#node = node;
+  }
+
+  static {
+    nodeBehind = (value) => (typeof value === "object" && value !== null && #node in value ? value.#node : undefined);
+  }
 }
 
 /** One step of a chain. It holds no memory of its own, and can be given to the WebAssembly any number of times. */

@@ -6,7 +6,7 @@ import { bytesOf, checkLength, elementOf, scalarOf } from "./data.js";
 import { type AsDType, type DType, INTEGERS, type Integer, layoutOf, nameOf, TYPED_ARRAYS } from "./dtypes.js";
 import { ArgumentError } from "./errors.js";
 import { mapOf } from "./maps.js";
-import { type Node, nodes } from "./node.js";
+import { type Node, nodeBehind } from "./node.js";
 import type { Session } from "./session.js";
 
 /** An array, an expression or a call whose dtype is one of `D`. */
@@ -39,7 +39,7 @@ const WANTED = "a source: a GpuArray, an Expression or a Call (gpu.array uploads
 export function sourceIn(session: Session): Check<Node> {
   return (value, name) => {
     const hasSeveral = typeof value === "object" && value !== null && "dtypes" in value;
-    const node = nodes.get(value as object) ?? refuse(name, hasSeveral ? "one of that call's results" : WANTED, value);
+    const node = nodeBehind(value) ?? refuse(name, hasSeveral ? "one of that call's results" : WANTED, value);
     session.checkOwns(node, name);
     return node;
   };
@@ -48,7 +48,7 @@ export function sourceIn(session: Session): Check<Node> {
 /** @internal */
 export function arrayIn(session: Session): Check<Node> {
   return (value, name) =>
-    nodes.get(value as object)?.descriptor.kind === "array"
+    nodeBehind(value)?.descriptor.kind === "array"
       ? sourceIn(session)(value, name)
       : refuse(name, "a GpuArray (gpu.array uploads, and run() gives one)", value);
 }
@@ -79,7 +79,7 @@ export function ofScalars(node: Node, taker: string): Node {
 export function valuesIn(session: Session, dtype: DType): Check<Node> {
   return (value, name) => {
     const isSource = (own: unknown) => typeof own === "object" && !isList(own) && !(own instanceof Date);
-    if (isSource(value) || (Array.isArray(value) && nodes.has(value[0])))
+    if (isSource(value) || (Array.isArray(value) && nodeBehind(value[0])))
       return having(keysIn(session), [dtype])(value, name);
     if (!isList(value)) return session.node({ kind: "data", dtype, shape: [], bytes: elementOf(value, dtype, name) });
     const bytes = bytesOf(value, dtype, name).slice();
@@ -102,7 +102,7 @@ export function integersIn(session: Session): Check<Node> {
 export function keysIn(session: Session): Check<Node> {
   const source = sourceIn(session);
   return (value, name) =>
-    Array.isArray(value) && nodes.has(value[0])
+    Array.isArray(value) && nodeBehind(value[0])
       ? zipped(Array.from(value, (part, index) => source(part, `${name}[${index}]`)))
       : source(value, name);
 }

@@ -48,6 +48,8 @@ const NAMES = (
   "wrapping-sum bit-and bit-or bit-xor weighted-mean covariance correlation"
 ).split(" ");
 
+const operatorName = oneOf(NAMES);
+
 export interface OperatorOptions {
   /** Leaves out the elements that are NaN, as NumPy's `nansum` does. */
   skipNaN?: boolean;
@@ -154,6 +156,8 @@ export function describeOperator(
   options: { [Name in keyof OperatorOptions]?: unknown },
 ): object {
   const { skipNaN, init, ddof, last } = options;
+  if (typeof operator === "string" && (init ?? ddof ?? last) === undefined)
+    return { name: operatorName(operator, "the operator"), skipNaN };
   if (Array.isArray(operator) && operator.length > 0 && !operator.some(Array.isArray)) {
     if ((init ?? ddof ?? last) === undefined)
       return { members: Array.from(operator, (member) => describeOperator(member, dtype, { skipNaN })) };
@@ -175,14 +179,13 @@ export function describeOperator(
 }
 
 function partsOf(operator: unknown): object {
-  const name = oneOf(NAMES);
-  if (typeof operator === "string") return { name: name(operator, "the operator") };
+  if (typeof operator === "string") return { name: operatorName(operator, "the operator") };
   if (isPlain(operator) && operator.combine !== undefined) {
     const parts = optionsOf("an operator in WGSL", operator, { ...WGSL_PARTS, ...OPERATOR_OPTIONS });
     return { ...parts, ...declarations(parts) };
   }
   if (isPlain(operator) && operator.name !== undefined)
-    return optionsOf("a built-in operator", operator, { name, ...OPERATOR_OPTIONS });
+    return optionsOf("a built-in operator", operator, { name: operatorName, ...OPERATOR_OPTIONS });
   return refuse("the operator", "a name, an object with name or combine, or an array of those", operator);
 }
 

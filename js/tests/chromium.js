@@ -5,6 +5,13 @@ import { chromium } from "playwright-core";
 import { preview } from "vite";
 
 const FLAGS = ["--enable-unsafe-webgpu", "--disable-gpu-watchdog", "--disable-quic", "--disable-background-networking"];
+/** With no GPU, drawing to a canvas loses the device unless all of Chromium is on SwiftShader. */
+export const SOFTWARE = [
+  "--use-webgpu-adapter=swiftshader",
+  "--use-vulkan=swiftshader",
+  "--use-angle=swiftshader",
+  "--enable-features=Vulkan",
+];
 
 export function launch(flags = []) {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();

@@ -7,18 +7,11 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { build, createServer } from "vite";
-import { launch, outcomeOf, serve } from "./chromium.js";
+import { launch, outcomeOf, SOFTWARE, serve } from "./chromium.js";
 
 const { WYCL_CHECKOUT } = process.env;
 const MANUAL = { "readme.ts": "README.md", "package.ts": "js/README.md", "javascript.ts": "docs/javascript.md" };
 const VITE = { configFile: false, logLevel: "error", appType: "mpa" };
-/** With no GPU, drawing to a canvas loses the device unless all of Chromium is on SwiftShader. */
-const SOFTWARE = [
-  "--use-webgpu-adapter=swiftshader",
-  "--use-vulkan=swiftshader",
-  "--use-angle=swiftshader",
-  "--enable-features=Vulkan",
-];
 /** Dawn refuses the lavapipe of Debian 12, so it gets the SwiftShader of Debian's Chromium. */
 const DAWN = { VK_ICD_FILENAMES: "/usr/lib/chromium/vk_swiftshader_icd.json" };
 /** A little above today's size, so that growth is noticed. */

@@ -1,16 +1,21 @@
 //! Element types that no Rust type stands for.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use wycl_runtime::Result;
 use wycl_runtime::internal::{ElementType, Field, Kind, ScalarType, check_limit, check_name};
 
-/// The scalar that Rust calls `name`.
-pub fn scalar_named(name: &str) -> Option<ScalarType> {
+/// Each scalar, and what Rust calls it.
+pub static SCALARS: LazyLock<[(ScalarType, String); 13]> = LazyLock::new(|| {
     use ScalarType::{Bf16, Bool, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
 
     let scalars = [F32, U32, I32, Bool, U8, I8, U16, I16, U64, I64, F16, Bf16, F64];
-    scalars.into_iter().find(|&scalar| ElementType::from(scalar).to_string() == name)
+    scalars.map(|scalar| (scalar, ElementType::from(scalar).to_string()))
+});
+
+/// The scalar that Rust calls `name`.
+pub fn scalar_named(name: &str) -> Option<ScalarType> {
+    SCALARS.iter().find(|(_, own)| own == name).map(|(scalar, _)| *scalar)
 }
 
 /// A tuple of `members`, laid out as a [`record`] is.

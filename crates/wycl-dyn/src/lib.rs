@@ -4,7 +4,7 @@
 mod element;
 mod operation;
 
-pub use element::{interned, record, scalar_named, tuple};
+pub use element::{SCALARS, interned, record, scalar_named, tuple};
 pub use operation::{Error, NAMES, Operation};
 pub use wycl_runtime::internal::ScalarType;
 #[doc(hidden)]

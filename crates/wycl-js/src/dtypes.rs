@@ -7,7 +7,7 @@ use wycl_runtime::Error;
 use wycl_runtime::internal::{ElementType, Kind, check_limit};
 
 use crate::failure::{Failure, Result};
-use crate::objects::{Js, list, object};
+use crate::objects::{Js, list, object, with_string};
 
 const MAX_COMPONENTS: u64 = 2048;
 
@@ -46,7 +46,10 @@ pub(crate) fn dtype_of(element: &ElementType) -> JsValue {
         Kind::Struct(_, fields) => object(&Vec::from_iter(
             fields.iter().map(|field| (field.name, dtype_of(&field.element))),
         )),
-        Kind::Scalar(_) | Kind::NativeF64 => element.to_string().into(),
+        Kind::Scalar(_) | Kind::NativeF64 => {
+            let named = wycl_dyn::SCALARS.iter().find(|(own, _)| Some(*own) == element.scalar());
+            with_string(named.map_or("f64", |(_, name)| name), Clone::clone)
+        }
     }
 }
 

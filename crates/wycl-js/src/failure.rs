@@ -8,6 +8,7 @@ use crate::objects::object;
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
 /// What `js/src/errors.ts` makes an error of.
+#[derive(Clone)]
 pub struct Failure {
     code: &'static str,
     message: String,

@@ -19,7 +19,7 @@ extern "C" {
 }
 
 /// Gives `work` the string of JavaScript's for `key`. To make that anew would cost more than all else in a small call.
-fn with_key<T>(key: &'static str, work: impl FnOnce(&JsValue) -> T) -> T {
+pub(crate) fn with_string<T>(key: &'static str, work: impl FnOnce(&JsValue) -> T) -> T {
     const PLACES: usize = 509;
     thread_local!(static KNOWN: RefCell<[(&'static str, JsValue); PLACES]> =
         const { RefCell::new([const { ("", JsValue::UNDEFINED) }; PLACES]) });
@@ -34,7 +34,7 @@ fn with_key<T>(key: &'static str, work: impl FnOnce(&JsValue) -> T) -> T {
 
 impl Js {
     pub(crate) fn get(&self, key: &'static str) -> Self {
-        with_key(key, |key| self.member(key))
+        with_string(key, |key| self.member(key))
     }
 
     pub(crate) fn given(&self, key: &'static str) -> Option<Self> {
@@ -86,7 +86,7 @@ impl Js {
 
 pub(crate) fn object(members: &[(&'static str, JsValue)]) -> JsValue {
     let object: Js = Object::new().unchecked_into();
-    members.iter().for_each(|(key, value)| with_key(key, |key| object.set(key, value)));
+    members.iter().for_each(|(key, value)| with_string(key, |key| object.set(key, value)));
     object.into()
 }
 

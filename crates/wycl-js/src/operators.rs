@@ -4,7 +4,7 @@ use wasm_bindgen::prelude::*;
 use wycl_dyn::Operation;
 use wycl_engine::Custom;
 use wycl_engine::internal::Spec;
-use wycl_runtime::internal::{ElementType, Environment};
+use wycl_runtime::internal::{Cache, ElementType, Environment};
 
 use crate::dtypes::{dtype_of, element_of};
 use crate::failure::Result;
@@ -29,13 +29,22 @@ pub(crate) fn operator_of(described: &Js, value: &ElementType) -> Result<Spec> {
     } else {
         let (name, last, ddof) =
             (&described.text("name"), described.flag("last"), described.number("ddof") as u32);
-        Operation { name, skip_nan: false, last, ddof }.describe_for(value)?
+        built_in(Operation { name, skip_nan: false, last, ddof }, value)?
     };
     let operator = if described.flag("skipNaN") { operator.skipping_nan() } else { operator };
     Ok(match described.given("init") {
         Some(init) => operator.starting_from(init.bytes())?,
         None => operator,
     })
+}
+
+/// To describe one anew would take a sixth of a small call's time.
+fn built_in(operation: Operation<'_>, value: &ElementType) -> Result<Spec> {
+    const KEPT: usize = 256;
+    thread_local!(static KNOWN: Cache<Result<Spec>> = Cache::new(KEPT, |_| false));
+    let key = (operation.name, operation.last, operation.ddof, value);
+    let describe = || Ok(operation.describe_for(value).map_err(Into::into));
+    (*KNOWN.with(|known| known.get_or_make(key, describe))?).clone()
 }
 
 fn users_operator(described: &Js, value: &ElementType) -> Result<Spec> {

@@ -28,7 +28,7 @@ impl Session {
             "output" => {
                 self.call_at(&described.get("source"))?.output(described.number("index") as usize)?
             }
-            _ => self.array_of(described)?.into(),
+            _ => self.array_of(&described.get("array"))?.into(),
         })
     }
 

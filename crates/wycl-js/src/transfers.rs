@@ -6,22 +6,14 @@ use std::sync::Arc;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use wycl_engine::internal::Call;
-use wycl_runtime::internal::{Job, RawArray, RawBuffer, RawView, pending};
-use wycl_runtime::{Element, Error, Order, Pending, Result};
+use wycl_runtime::internal::{Job, RawArray, RawBuffer, RawView, browser, pending};
+use wycl_runtime::{Element, Order, Pending, Result};
 
 use crate::objects::list;
 
-/// WebAssembly's memory never shrinks, so no more than this passes through it at once.
+/// WebAssembly's memory never shrinks, so no more than this passes through it at once. Downloads take the same steps,
+/// so that their staging buffers can be kept.
 const CHUNK_BYTES: u32 = 4 << 20;
-
-#[wasm_bindgen]
-extern "C" {
-    /// The constructor throws if there is no memory, and js-sys would let that unwind through Rust.
-    #[wasm_bindgen(js_name = Uint8Array)]
-    type Bytes;
-    #[wasm_bindgen(constructor, js_class = "Uint8Array", catch)]
-    fn copy_of(bytes: &[u8]) -> Result<Bytes, JsValue>;
-}
 
 pub(crate) fn write(view: &RawView, bytes: &Uint8Array) -> Result<()> {
     let Ok(buffer) = view.as_buffer() else {
@@ -47,9 +39,7 @@ pub(crate) fn read_view(mut job: Job, view: &RawView) -> Result<Pending<JsValue>
         let mut job = std::mem::replace(&mut job, Job::new(&view.queue));
         let part = buffer.slice(start..buffer.len.min(start + step))?;
         job.reads(&part.flat(), None);
-        chunks.push(job.run_and_download(&part, |bytes| {
-            Bytes::copy_of(bytes).map_err(|_| Error::OutOfMemory)
-        })?);
+        chunks.push(browser::download(job, &part)?);
     }
     Ok(gathered(chunks))
 }
@@ -76,11 +66,11 @@ pub(crate) fn read_call(call: &Arc<Call>) -> Result<Pending<JsValue>> {
     Ok(gathered(each))
 }
 
-fn gathered<T: Into<JsValue> + 'static>(parts: Vec<Pending<T>>) -> Pending<JsValue> {
+fn gathered(parts: Vec<Pending<JsValue>>) -> Pending<JsValue> {
     pending(async move {
         let mut arrived = Vec::new();
         for part in parts {
-            arrived.push(part.await?.into());
+            arrived.push(part.await?);
         }
         Ok(list(arrived))
     })

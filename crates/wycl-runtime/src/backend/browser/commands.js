@@ -12,8 +12,10 @@ export class Commands {
   #commands = [];
   /** Those that were still compiling. @type {Pipeline[]} */
   pipelines = [];
-  /** @type {Set<BindGroup>} */
-  groups = new Set();
+  /** @type {BindGroup[]} */
+  groups = [];
+  /** @type {BindGroup[]} */
+  unproven = [];
   /** @type {GPUBuffer[]} */
   copied = [];
 
@@ -24,7 +26,9 @@ export class Commands {
   dispatch(pipeline, bound, paramsAt, constantsAt, x, y) {
     this.#commands.push({ pipeline, bound, offsets: [paramsAt, constantsAt], x, y });
     if (!pipeline.isReady) this.pipelines.push(pipeline);
-    this.groups.add(bound);
+    if (bound === this.groups.at(-1)) return;
+    this.groups.push(bound);
+    if (!bound.isProven) this.unproven.push(bound);
   }
 
   /** @param {GPUBuffer} from @param {number} start @param {GPUBuffer} to @param {number} at @param {number} size */
@@ -33,12 +37,9 @@ export class Commands {
     this.copied.push(from, to);
   }
 
-  /** The buffers and textures that they use. */
-  resources() {
-    /** @type {object[]} */
-    const all = [...this.copied];
-    for (const { resources } of this.groups) all.push(...resources);
-    return all;
+  /** Whether all the buffers and textures that they use pass the `test`. @param {(resource: object) => boolean} test */
+  every(test) {
+    return this.copied.every(test) && this.groups.every(({ resources }) => resources.every(test));
   }
 
   /** A pass takes only the commands of a plan, which has no copies. @param {GPUCommandEncoder | GPUComputePassEncoder} target */

@@ -38,6 +38,7 @@ export class Device {
   #device;
   #queue;
   #order;
+  #settle;
   /** Of the calls since the last was taken. @type {(Report | Promise<Report>)[]} */
   #reports = [];
   /** The buffers that only wycl can reach, and whether each is known to be valid. @type {WeakMap<object, boolean>} */
@@ -47,9 +48,24 @@ export class Device {
   /** @type {(GPUBufferBinding | GPUTextureView)[]} */
   #entries = [];
 
-  /** @param {GPUDevice} device @param {import("./order.js").Order} order */
-  constructor(device, order) {
-    [this.#device, this.#queue, this.#order] = [device, device.queue, order];
+  /**
+   * @param {GPUDevice} device @param {import("./order.js").Order} order
+   * @param {(callback: number, hasSucceeded: boolean) => void} settle
+   */
+  constructor(device, order, settle) {
+    [this.#device, this.#queue, this.#order, this.#settle] = [device, device.queue, order, settle];
+  }
+
+  /** Starts something in its turn, and settles `callback` when it ends. @param {number} callback @param {() => Promise<unknown>} start */
+  #callBack(callback, start) {
+    const fail = () => this.#settle(callback, false);
+    this.#order.inTurn(() => {
+      try {
+        start().then(() => this.#settle(callback, true), fail);
+      } catch {
+        Promise.resolve().then(fail);
+      }
+    });
   }
 
   /**
@@ -103,7 +119,7 @@ export class Device {
 
   /** The same for all that `commands` use, which the caller will submit. @param {Commands} commands */
   lendAll(commands) {
-    for (const resource of commands.resources()) this.lend(resource);
+    for (const { resources } of commands.groups) for (const resource of resources) this.lend(resource);
     // Their errors are those of the plan, which has its own report.
     for (const pipeline of commands.pipelines) this.#scoped(FILTERS.compiling, () => pipeline.get());
   }
@@ -158,9 +174,15 @@ export class Device {
     }
   }
 
-  /** @param {GPUBuffer} buffer @param {number} size */
-  map(buffer, size) {
-    return this.#order.inTurn(async () => await buffer.mapAsync(MAP_READ, 0, size));
+  /** @param {GPUBuffer} buffer @param {number} size @param {number} callback */
+  map(buffer, size, callback) {
+    this.#callBack(callback, () => buffer.mapAsync(MAP_READ, 0, size));
+  }
+
+  /** @param {GPUBuffer} buffer @param {number} start @param {number} end */
+  copyMapped(buffer, start, end) {
+    const words = buffer.getMappedRange(0, 4 * Math.ceil(Math.max(end, 1) / 4));
+    return new Uint8Array(new Uint8Array(words, start, end - start));
   }
 
   /** @param {GPUBuffer} buffer @param {number} size */
@@ -235,11 +257,10 @@ export class Device {
 
   /** @param {Commands} commands */
   submit(commands) {
-    const resources = commands.resources();
-    const isPrivate = resources.every((resource) => this.#private.has(resource));
-    const unproven = [...commands.groups].filter(({ isProven }) => !isProven);
-    const isSure = commands.copied.every((buffer) => this.#private.get(buffer));
-    const filters = unproven.length > 0 ? FILTERS.compiling : isPrivate && isSure ? [] : FILTERS.invalid;
+    const isPrivate = commands.every((resource) => this.#private.has(resource));
+    const { unproven, copied } = commands;
+    const isSure = isPrivate && copied.every((buffer) => this.#private.get(buffer));
+    const filters = unproven.length > 0 ? FILTERS.compiling : isSure ? [] : FILTERS.invalid;
     const submit = () =>
       this.#scoped(filters, () => {
         const encoder = this.#device.createCommandEncoder();
@@ -252,7 +273,13 @@ export class Device {
     });
   }
 
-  workDone() {
-    return this.#order.inTurn(async () => await this.#queue.onSubmittedWorkDone());
+  /** @param {number} callback */
+  workDone(callback) {
+    this.#callBack(callback, () => this.#queue.onSubmittedWorkDone());
+  }
+
+  /** Settles `callback` once the present code has returned or awaited. @param {number} callback */
+  soon(callback) {
+    Promise.resolve().then(() => this.#settle(callback, true));
   }
 }

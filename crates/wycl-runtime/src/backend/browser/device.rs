@@ -6,6 +6,7 @@ use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
+use super::callbacks::number_of;
 use super::recordings::Recordings;
 use crate::backend::{Backend, Callback, Command, Complaint, Handle, Role};
 use crate::element::{ScalarType, with_room};
@@ -19,7 +20,7 @@ extern "C" {
 
     pub(super) type Device;
     #[wasm_bindgen(constructor)]
-    pub(super) fn new(device: &JsValue, order: Order) -> Device;
+    pub(super) fn new(device: &JsValue, order: Order, settle: JsValue) -> Device;
     #[wasm_bindgen(method)]
     pub(super) fn limit(this: &Device, name: &str) -> f64;
     #[wasm_bindgen(method, js_name = isSoftware)]
@@ -41,9 +42,16 @@ extern "C" {
     #[wasm_bindgen(method, js_name = writeBuffer)]
     fn write_buffer(this: &Device, buffer: &JsValue, at: f64, bytes: &[u8]);
     #[wasm_bindgen(method)]
-    fn map(this: &Device, buffer: &JsValue, size: f64) -> Promise;
+    fn map(this: &Device, buffer: &JsValue, size: f64, callback: usize);
     #[wasm_bindgen(method, catch)]
     fn mapped(this: &Device, buffer: &JsValue, size: f64) -> Result<Uint8Array, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = copyMapped)]
+    pub(super) fn copy_mapped(
+        this: &Device,
+        buffer: &JsValue,
+        start: usize,
+        end: usize,
+    ) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method)]
     fn unmap(this: &Device, buffer: &JsValue);
     #[wasm_bindgen(method, js_name = createView)]
@@ -72,7 +80,9 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn submit(this: &Device, commands: &Commands);
     #[wasm_bindgen(method, js_name = workDone)]
-    fn work_done(this: &Device) -> Promise;
+    fn work_done(this: &Device, callback: usize);
+    #[wasm_bindgen(method)]
+    fn soon(this: &Device, callback: usize);
 }
 
 #[wasm_bindgen(module = "/src/backend/browser/order.js")]
@@ -140,14 +150,6 @@ impl Commands {
     }
 }
 
-fn then(promise: Promise, done: Box<dyn Callback>) {
-    spawn_local(async move {
-        if JsFuture::from(promise).await.is_ok() {
-            done();
-        }
-    });
-}
-
 /// The offset in bytes of what JavaScript finds at `units` of UTF-16.
 fn byte_offset(source: &str, units: usize) -> usize {
     let mut seen = 0;
@@ -204,7 +206,7 @@ impl Backend for Browser {
     }
 
     fn map(&self, buffer: &Handle, _: Role, len: u64, done: Box<dyn Callback>) {
-        then(self.device.map(buffer.get(), len as f64), done);
+        self.device.map(buffer.get(), len as f64, number_of(done));
     }
 
     fn read_mapped(&self, buffer: &Handle, len: u64, read: &mut dyn FnMut(&[u8])) -> Option<()> {
@@ -287,11 +289,11 @@ impl Backend for Browser {
     }
 
     fn on_work_done(&self, done: Box<dyn Callback>) {
-        then(self.device.work_done(), done);
+        self.device.work_done(number_of(done));
     }
 
     /// That is when the caller's code returns or awaits, which costs far less to learn than the end of the work.
     fn on_lull(&self, done: Box<dyn Callback>) {
-        spawn_local(async { done() });
+        self.device.soon(number_of(done));
     }
 }

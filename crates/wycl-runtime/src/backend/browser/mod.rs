@@ -1,5 +1,6 @@
 //! The back end on JavaScript's own WebGPU objects, and the calls that take and give those.
 
+mod callbacks;
 mod device;
 mod recordings;
 mod texture;
@@ -19,7 +20,7 @@ use super::{Api, Handle};
 use crate::capabilities::ADDRESSABLE_BYTES;
 use crate::compiler::Compiler;
 use crate::element::{ElementType, ScalarType};
-use crate::gpu::{Copies, ForeignBuffer, Storage, Verdict};
+use crate::gpu::{Copies, ForeignBuffer, Job, Storage, Verdict};
 use crate::pending::pending;
 use crate::raw::RawBuffer;
 use crate::{Capabilities, Device, DeviceKind, Event, Pending, Plan, Queue, Result};
@@ -29,7 +30,8 @@ const SOFTWARE_SIMD_WIDTH: u32 = 4;
 
 /// Makes a queue of a `GPUDevice`, within the limits that it was opened with.
 pub fn adopt(device: &JsValue) -> Result<Queue> {
-    let (device, recordings) = (device::Device::new(device, Order::new()), Recordings::new(device));
+    let (device, recordings) =
+        (device::Device::new(device, Order::new(), callbacks::settler()), Recordings::new(device));
     let small = |name| device.limit(name) as u32;
     let capabilities = Capabilities {
         max_buffer_bytes: device.limit("maxBufferSize") as u64,
@@ -113,6 +115,17 @@ pub fn lend(queue: &Queue, storage: &Arc<Storage>) -> Result<JsValue> {
     queue.context.flush()?;
     backend(queue).device.lend(object);
     Ok(object.clone())
+}
+
+/// Runs `job`, and gives the bytes of `buffer` as a `Uint8Array`. They do not pass through the WebAssembly's memory.
+pub fn download(job: Job, buffer: &RawBuffer) -> Result<Pending<JsValue>> {
+    let (incoming, queue) = (job.run_and_fetch(buffer)?, buffer.queue.clone());
+    Ok(pending(async move {
+        incoming.arrive().await?;
+        incoming.take(|staging, bytes| {
+            backend(&queue).device.copy_mapped(staging.get(), bytes.start, bytes.end).ok()
+        })
+    }))
 }
 
 /// The commands of `plan`, as an object whose `appendTo` takes an encoder or a compute pass.
