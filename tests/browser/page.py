@@ -26,9 +26,10 @@ class PageTest(unittest.TestCase):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
-        browser.get(f"http://127.0.0.1:{server.server_port}/index.html{QUERY}")
+        self.origin = f"http://127.0.0.1:{server.server_port}"
+        browser.get(f"{self.origin}/index.html{QUERY}")
         self.expect("adapter", "Adapter:")
-        self.expect("result", "")
+        self.expect("result", "", seconds=180)
 
     def element(self, name):
         return self.browser.find_element("id", name)

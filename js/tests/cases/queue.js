@@ -64,6 +64,25 @@ export default {
     );
   }),
 
+  "a plan's frames go on while a new call compiles": afresh(async ({ gpu, device }) => {
+    const values = integers(700, 99);
+    const [x, theirs] = [gpu.array(values), bufferWith(device, new Float32Array(1))];
+    const plan = x
+      .map("x * scale", { constants: { scale: 0 } })
+      .sum()
+      .prepare(theirs);
+    await plan.ready();
+    const [stalls] = await counted(device, COMPILES, async () => {
+      const read = x.sort().read();
+      plan.set("scale", 2);
+      plan.run();
+      equal([await contents(device, theirs, Float32Array), await read], [[2 * sum(values)], sorted(values)]);
+    });
+    x.map("x + 1.0").writeTo(x);
+    plan.run();
+    equal([stalls, await contents(device, theirs, Float32Array)], [0, [2 * (sum(values) + 700)]]);
+  }),
+
   "after ready, nothing stalls": afresh(async ({ gpu, device }) => {
     const values = integers(3000, 99);
     const x = gpu.wrap(bufferWith(device, Float32Array.from(values)), { dtype: "f32" });

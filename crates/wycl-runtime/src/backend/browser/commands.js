@@ -42,6 +42,20 @@ export class Commands {
     return this.copied.every(test) && this.groups.every(({ resources }) => resources.every(test));
   }
 
+  /** @returns {import("./order.js").Uses} */
+  uses() {
+    return this.#commands.flatMap((command) =>
+      "pipeline" in command
+        ? command.bound.resources.map(
+            (resource, n) => /** @type {[object, boolean]} */ ([resource, command.pipeline.writes[n]]),
+          )
+        : [
+            [command.from, false],
+            [command.to, true],
+          ],
+    );
+  }
+
   /** A pass takes only the commands of a plan, which has no copies. @param {GPUCommandEncoder | GPUComputePassEncoder} target */
   appendTo(target) {
     const encoder = "beginComputePass" in target ? target : undefined;

@@ -34,6 +34,9 @@ export function identity(object) {
   return identities.get(object);
 }
 
+/** @param {object} resource @returns {() => import("./order.js").Uses} */
+const writing = (resource) => () => [[resource, true]];
+
 export class Device {
   #device;
   #queue;
@@ -56,8 +59,11 @@ export class Device {
     [this.#device, this.#queue, this.#order, this.#settle] = [device, device.queue, order, settle];
   }
 
-  /** Starts something in its turn, and settles `callback` when it ends. @param {number} callback @param {() => Promise<unknown>} start */
-  #callBack(callback, start) {
+  /**
+   * Starts something after the work on `buffer`, or else after all work, and settles `callback` when it ends.
+   * @param {number} callback @param {() => Promise<unknown>} start @param {GPUBuffer} [buffer]
+   */
+  #callBack(callback, start, buffer) {
     const fail = () => this.#settle(callback, false);
     this.#order.inTurn(() => {
       try {
@@ -65,7 +71,7 @@ export class Device {
       } catch {
         Promise.resolve().then(fail);
       }
-    });
+    }, buffer && writing(buffer));
   }
 
   /**
@@ -114,7 +120,8 @@ export class Device {
 
   /** From now on the caller can reach `resource`, so no work on it may wait. @param {object} resource */
   lend(resource) {
-    if (this.#private.delete(resource)) this.#order.catchUp();
+    this.#private.delete(resource);
+    this.#order.makeWayFor(writing(resource));
   }
 
   /** The same for all that `commands` use, which the caller will submit. @param {Commands} commands */
@@ -157,18 +164,18 @@ export class Device {
 
   /** @param {GPUBuffer | undefined} buffer */
   destroy(buffer) {
-    this.#order.inTurn(() => this.#scoped([], () => buffer?.destroy()));
+    if (buffer) this.#order.inTurn(() => this.#scoped([], () => buffer.destroy()), writing(buffer));
   }
 
   /** @param {GPUBuffer} buffer @param {number} at @param {Uint8Array<ArrayBuffer>} bytes */
   writeBuffer(buffer, at, bytes) {
     if (bytes.length === 0) return;
-    if (!this.#private.has(buffer)) this.#order.catchUp();
     const filters = this.#private.get(buffer) && bytes.length <= SMALL_WRITE_BYTES ? [] : FILTERS.allocating;
     try {
       // The bytes lie in the WebAssembly's memory, and will be gone.
-      const kept = this.#order.isEmpty ? bytes : bytes.slice();
-      this.#report(this.#order.inTurn(() => this.#scoped(filters, () => this.#queue.writeBuffer(buffer, at, kept))));
+      const kept = this.#order.isBehind(writing(buffer)) ? bytes.slice() : bytes;
+      const write = () => this.#scoped(filters, () => this.#queue.writeBuffer(buffer, at, kept));
+      this.#report(this.#order.inTurn(write, writing(buffer)));
     } catch {
       this.#report(true);
     }
@@ -176,7 +183,7 @@ export class Device {
 
   /** @param {GPUBuffer} buffer @param {number} size @param {number} callback */
   map(buffer, size, callback) {
-    this.#callBack(callback, () => buffer.mapAsync(MAP_READ, 0, size));
+    this.#callBack(callback, () => buffer.mapAsync(MAP_READ, 0, size), buffer);
   }
 
   /** @param {GPUBuffer} buffer @param {number} start @param {number} end */
@@ -229,9 +236,7 @@ export class Device {
   /** @param {GPUShaderModule} module */
   createPipeline(module) {
     const entries = this.#slots.splice(0);
-    const pipeline = this.#make(FILTERS.invalid, () =>
-      this.#order.newPipeline(this.#device, module, this.#device.createBindGroupLayout({ entries })),
-    );
+    const pipeline = this.#make(FILTERS.invalid, () => this.#order.newPipeline(this.#device, module, entries));
     this.#report(pipeline?.ready);
     return pipeline;
   }
@@ -267,8 +272,9 @@ export class Device {
         commands.appendTo(encoder);
         this.#queue.submit([encoder.finish()]);
       });
-    if (!isPrivate) this.#order.catchUp();
-    this.#report(isPrivate ? this.#order.inTurn(submit, commands.pipelines) : submit(), () => {
+    const uses = () => commands.uses();
+    if (!isPrivate) this.#order.makeWayFor(uses);
+    this.#report(isPrivate ? this.#order.inTurn(submit, uses, commands.pipelines) : submit(), () => {
       for (const group of unproven) group.isProven = true;
     });
   }

@@ -1,5 +1,6 @@
 // Keeps wycl's work on a queue in order while some of it waits for pipelines. A pipeline that is not compiled in the
-// background stalls the page's frames, but work that the caller could observe must never wait.
+// background stalls the page's frames, but work that the caller could observe must never wait. Work overtakes
+// what waits if neither writes what the other uses, so a plan in a loop of frames is not held up by a new call.
 
 export class Pipeline {
   #make;
@@ -10,15 +11,18 @@ export class Pipeline {
   /** Gives the error's message, if it has one. @type {Promise<string | undefined>} */
   ready;
   layout;
+  /** For each binding, whether it is writable. */
+  writes;
 
-  /** @param {GPUDevice} device @param {GPUShaderModule} module @param {GPUBindGroupLayout} layout */
-  constructor(device, module, layout) {
+  /** @param {GPUDevice} device @param {GPUShaderModule} module @param {GPUBindGroupLayoutEntry[]} slots */
+  constructor(device, module, slots) {
+    this.layout = device.createBindGroupLayout({ entries: slots });
+    this.writes = slots.map(({ buffer }) => buffer?.type === "storage");
     const descriptor = {
       label: "wycl",
-      layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
+      layout: device.createPipelineLayout({ bindGroupLayouts: [this.layout] }),
       compute: { module, entryPoint: "wycl_main" },
     };
-    this.layout = layout;
     this.#make = () => device.createComputePipeline(descriptor);
     const compile = async () => {
       // The call that needs it may yet turn out unable to wait, and it would then be compiled twice.
@@ -43,39 +47,62 @@ export class Pipeline {
   }
 }
 
+/** Each buffer or texture that some work uses, and whether it may write that. @typedef {[object, boolean][]} Uses */
+
 export class Order {
-  /** @type {{ pipelines: Pipeline[], run: () => void }[]} */
+  /** @type {{ pipelines: Pipeline[], uses: Uses, run: () => void }[]} */
   #waiting = [];
+  /** What all of those use. @type {Map<object, boolean>} */
+  #used = new Map();
 
-  get isEmpty() {
-    return this.#waiting.length === 0;
-  }
-
-  /** @param {GPUDevice} device @param {GPUShaderModule} module @param {GPUBindGroupLayout} layout */
-  newPipeline(device, module, layout) {
-    const pipeline = new Pipeline(device, module, layout);
+  /** @param {GPUDevice} device @param {GPUShaderModule} module @param {GPUBindGroupLayoutEntry[]} slots */
+  newPipeline(device, module, slots) {
+    const pipeline = new Pipeline(device, module, slots);
     pipeline.ready.then(() => this.#advance());
     return pipeline;
   }
 
+  /** Whether work with these uses must follow some that waits. With none given, it follows all. @param {() => Uses} [uses] */
+  isBehind(uses) {
+    if (this.#waiting.length === 0) return false;
+    return (
+      uses?.().some(([resource, writes]) => (writes ? this.#used.has(resource) : this.#used.get(resource))) ?? true
+    );
+  }
+
   /**
-   * Does `work`, which must not throw, after all earlier work and once the `pipelines` are ready.
-   * @template T @param {() => T} work @param {Pipeline[]} pipelines @returns {T | Promise<Awaited<T>>}
+   * Does `work`, which must not throw, once all that it is behind is done and the `pipelines` are ready.
+   * @template T @param {() => T} work @param {() => Uses} [uses] @param {Pipeline[]} pipelines
+   * @returns {T | Promise<Awaited<T>>}
    */
-  inTurn(work, pipelines = []) {
-    if (this.isEmpty && pipelines.every(({ isReady }) => isReady)) return work();
+  inTurn(work, uses, pipelines = []) {
+    if (!this.isBehind(uses) && pipelines.every(({ isReady }) => isReady)) return work();
     return new Promise((resolve) => {
-      this.#waiting.push({ pipelines, run: () => resolve(/** @type {Awaited<T>} */ (work())) });
+      const entry = { pipelines, uses: uses?.() ?? [], run: () => resolve(/** @type {Awaited<T>} */ (work())) };
+      this.#waiting.push(entry);
+      this.#note(entry.uses);
     });
   }
 
-  /** Does all work that waits, whatever that has to compile. */
-  catchUp() {
-    if (!this.isEmpty) for (const { run } of this.#waiting.splice(0)) run();
+  /** Does the work that these uses are behind, whatever that has to compile. @param {() => Uses} uses */
+  makeWayFor(uses) {
+    if (this.isBehind(uses)) this.#run(this.#waiting.length);
+  }
+
+  /** @param {Uses} uses */
+  #note(uses) {
+    for (const [resource, writes] of uses) this.#used.set(resource, writes || Boolean(this.#used.get(resource)));
   }
 
   #advance() {
     const blocked = this.#waiting.findIndex(({ pipelines }) => pipelines.some(({ isReady }) => !isReady));
-    for (const { run } of this.#waiting.splice(0, blocked < 0 ? Infinity : blocked)) run();
+    this.#run(blocked < 0 ? this.#waiting.length : blocked);
+  }
+
+  /** @param {number} count */
+  #run(count) {
+    for (const { run } of this.#waiting.splice(0, count)) run();
+    this.#used.clear();
+    for (const { uses } of this.#waiting) this.#note(uses);
   }
 }
