@@ -10,6 +10,7 @@ use std::sync::Arc;
 use wycl_runtime::Result;
 use wycl_runtime::internal::{
     Arguments, Cut, Job, Length, Params, Pipeline, RawBuffer, Runtime, Scope, Shader, check_limit,
+    sort_few,
 };
 use wycl_shaders::Files;
 
@@ -65,7 +66,7 @@ impl Lines {
         let has_length = source.length.is_some();
         Self::with_axes(source, is_within, |space| {
             space.reduced.iter_mut().for_each(|axis| axis.strides[INDEX] = 0);
-            space.reduced.sort_by_key(|axis| !axis.is_limited());
+            sort_few(&mut space.reduced, |axis| !axis.is_limited());
             space.simplify(!has_length);
             let lens: Vec<_> = space.reduced.iter().map(|axis| axis.len).collect();
             let tags = index_strides(&lens, &vec![true; lens.len()]);
@@ -155,7 +156,7 @@ impl Lines {
         kept.iter_mut()
             .filter(|axis| axis.strides[OUTPUT] < 0)
             .for_each(|axis| axis.turn(&mut origin));
-        kept.sort_by_key(|axis| Reverse(axis.strides[OUTPUT]));
+        sort_few(&mut kept, |axis| Reverse(axis.strides[OUTPUT]));
         let cut = Cut::in_order(kept.iter().map(|axis| axis.len).collect(), most);
         let batch = |(mut origin, kept): (Point, _)| {
             let first = std::mem::take(&mut origin[OUTPUT]);

@@ -5,7 +5,8 @@
 use std::ops::Range;
 
 use wycl_runtime::internal::{
-    Arguments, Binding, ElementType, Job, Length, Params, RawArray, RawBuffer, RawView, check_limit,
+    Arguments, Binding, ElementType, Job, Length, Params, RawArray, RawBuffer, RawView,
+    check_limit, sort_few,
 };
 use wycl_runtime::{Order, Queue, Result};
 
@@ -21,7 +22,7 @@ pub struct Table {
 /// The axes across the lines, and then those within.
 fn row_order(is_within: &[bool]) -> Vec<usize> {
     let mut axes: Vec<_> = (0..is_within.len()).collect();
-    axes.sort_by_key(|&at| is_within[at]);
+    sort_few(&mut axes, |&at| is_within[at]);
     axes
 }
 
@@ -73,7 +74,7 @@ impl Table {
     pub fn unfolded(&self, shape: &[u64], is_within: &[bool]) -> Result<RawView> {
         let order = row_order(is_within);
         let mut places: Vec<_> = (0..order.len()).collect();
-        places.sort_by_key(|&place| order[place]);
+        sort_few(&mut places, |&place| order[place]);
         let ordered: Vec<_> = order.iter().map(|&at| shape[at]).collect();
         Ok(self.view.with(self.view.layout.reshape(&ordered)?.select(&places)))
     }

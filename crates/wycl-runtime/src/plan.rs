@@ -131,7 +131,7 @@ impl Plan {
             return Ok(());
         } else {
             let mut names: Vec<_> = declared().map(|constant| &*constant.name).collect();
-            names.sort_unstable();
+            crate::few::sort_few(&mut names, |name| *name);
             names.dedup();
             match &names[..] {
                 [] => "the plan has no constants".to_owned(),

@@ -1,7 +1,7 @@
 //! Where windows lie, with no GPU.
 
 use wycl_engine::internal::Grouping;
-use wycl_runtime::internal::{check_limit, resolve_axes};
+use wycl_runtime::internal::{check_limit, resolve_axes, sort_few};
 use wycl_runtime::{Error, Result};
 
 /// One length, or one for each axis of a window: `64`, `[3, 3]` or a slice.
@@ -99,7 +99,7 @@ impl Geometry {
             slide.check(shape[axis])?;
             slides.push(slide.trimmed(shape[axis]));
         }
-        slides.sort_by_key(|slide| slide.axis);
+        sort_few(&mut slides, |slide| slide.axis);
         Ok(slides)
     }
 }

@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "only wycl's own crates use it")]
 
 use wycl_engine::internal::{Built, Call, Composition, Graph, Limits, Mapping, Operands, Spec};
-use wycl_runtime::internal::{Change, ScalarType, check_limit};
+use wycl_runtime::internal::{Change, ScalarType, check_limit, sort_few};
 use wycl_sort::internal::Quantiling;
 
 use crate::fold::{fold, slid};
@@ -123,7 +123,9 @@ impl Windows<'_> {
             .fold(first.len, |span, &len| span.saturating_mul(len));
         let mut order = Vec::from_iter(0..rank as i32);
         if span > Limits::of(all.queue()).binding_bytes / 2 / u64::from(all.element().size) {
-            order.sort_by_key(|&axis| self.slides.iter().any(|slide| slide.axis == axis as usize));
+            sort_few(&mut order, |&axis| {
+                self.slides.iter().any(|slide| slide.axis == axis as usize)
+            });
             all = all.changed(Change::Permute(order.clone()), None)?;
             slides
                 .iter_mut()
@@ -140,7 +142,7 @@ impl Windows<'_> {
         let results = Call::new(operands, quantiling.clone()).output(0)?;
         let shares = i32::from(quantiling.has_share_axis);
         let mut back = Vec::from_iter(0..shares + rank as i32);
-        back[shares as usize..].sort_by_key(|&axis| order[(axis - shares) as usize]);
+        sort_few(&mut back[shares as usize..], |&axis| order[(axis - shares) as usize]);
         if back.is_sorted() { Ok(results) } else { results.changed(Change::Permute(back), None) }
     }
 
