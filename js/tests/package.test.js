@@ -45,7 +45,7 @@ function assertAllPassed(outcomes, atLeast) {
 }
 
 test("all cases, from a plain module", async () =>
-  assertAllPassed(await outcomeOf(browser, files, "pages/module.html"), 20));
+  assertAllPassed(await outcomeOf(browser, files, "pages/module.html"), 45));
 
 test("in a worker", async () => assertAllPassed(await outcomeOf(browser, files, "pages/worker.html"), 1));
 
@@ -60,7 +60,7 @@ test("in Vite's build", async (context) => {
 });
 
 test("in Node, on Dawn", () => {
-  assertAllPassed(JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost"], DAWN)), 5);
+  assertAllPassed(JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost|private|reach|submissions"], DAWN)), 8);
 });
 
 test("in Node, Dawn outlives the collection of garbage", () => {
@@ -89,6 +89,13 @@ test("the manual prints what it says", async () => {
 test("the types, the example and the manual pass tsc and the linter", () => {
   succeed("node_modules/.bin/tsc", []);
   succeed(join(WYCL_CHECKOUT, "js/node_modules/.bin/biome"), ["lint", "--error-on-warnings", "manual"]);
+});
+
+test("the package holds its manual, and the pages that it links to", () => {
+  const read = (page) => readFileSync(join("node_modules/wycl/docs", page), "utf8");
+  const pages = Array.from(read("javascript.md").matchAll(/\]\(([^)#]+)/g), ([, page]) => page);
+  assert.ok(pages.length > 5);
+  for (const page of pages) assert.match(read(page), /^# /);
 });
 
 test("the size and the licence", (context) => {

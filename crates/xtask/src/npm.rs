@@ -8,6 +8,7 @@ use xshell::{Shell, cmd};
 use crate::{setup, target_dir, web};
 
 const FROM_THE_ROOT: [&str; 2] = ["LICENSE-MIT", "LICENSE-APACHE"];
+const MANUAL: &str = "docs/javascript.md";
 const INSTALL: [&str; 4] = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
 
 /// Builds the package's files, and returns their folder.
@@ -36,6 +37,15 @@ pub(crate) fn pack(shell: &Shell) -> Result<PathBuf> {
     for file in ["js/package.json", "js/README.md"].into_iter().chain(FROM_THE_ROOT) {
         shell.copy_file(file, folder.join("package"))?;
     }
+    // The manual comes with the pages that it refers to for the verbs' rules.
+    let (manual, docs) =
+        (shell.read_file(MANUAL)?, shell.create_dir(folder.join("package/docs"))?);
+    shell.copy_file(MANUAL, &docs)?;
+    for page in shell.read_dir("docs")? {
+        if page.file_name().is_some_and(|name| manual.contains(&format!("]({}", name.display()))) {
+            shell.copy_file(page, &docs)?;
+        }
+    }
     let _in_folder = shell.push_dir(&folder);
     Ok(folder.join(cmd!(shell, "npm pack --silent ./package").read()?))
 }
@@ -51,10 +61,11 @@ pub(crate) fn test(shell: &Shell) -> Result<()> {
         .run()?)
 }
 
-/// Times the package beside its rivals.
+/// Times the package beside its rivals, and a page's frames while it compiles.
 pub(crate) fn bench(shell: &Shell) -> Result<()> {
     let _in_project = shell.push_dir(outside(shell, "bench")?);
-    Ok(cmd!(shell, "node run.js").run()?)
+    cmd!(shell, "node run.js").run()?;
+    Ok(cmd!(shell, "node stall.js").run()?)
 }
 
 /// A copy of the project `js/{name}` outside the checkout, with the tarball installed.
