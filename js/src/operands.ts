@@ -89,11 +89,18 @@ export function valuesIn(session: Session, dtype: DType): Check<Node> {
   };
 }
 
+/** A condition can use WGSL's operators only on the narrower. */
+function integerFor(values: unknown): Integer {
+  return [values].flat().every((value) => typeof value === "number" && Math.abs(value) < 2 ** 31) ? "i32" : "i64";
+}
+
 /** @internal */
 export function integersIn(session: Session): Check<Node> {
   return (value, name) => {
     const check =
-      typeof value === "object" && !isList(value) ? sourceIn(session) : valuesIn(session, scalarOf(value) ?? "i64");
+      typeof value === "object" && !isList(value)
+        ? sourceIn(session)
+        : valuesIn(session, scalarOf(value) ?? integerFor(value));
     return having(check, INTEGERS)(value, name);
   };
 }
@@ -109,7 +116,7 @@ export function keysIn(session: Session): Check<Node> {
 
 /** @internal */
 export function zipped(members: Node[]): Node {
-  const inputs = Object.fromEntries(members.map((member, index) => [`member${index}`, member]));
+  const inputs = Object.fromEntries(members.map((member, index) => [`zipped_${index}`, member]));
   const dtype = members.map(({ dtype }) => dtype);
   return mapOf((members[0] as Node).session, `Value(${Object.keys(inputs)})`, { dtype, inputs });
 }

@@ -60,7 +60,10 @@ test("in Vite's build", async (context) => {
 });
 
 test("in Node, on Dawn", () => {
-  assertAllPassed(JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost|private|reach|submissions"], DAWN)), 8);
+  assertAllPassed(
+    JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost|private|reach|submissions"], DAWN)),
+    8,
+  );
 });
 
 test("in Node, Dawn outlives the collection of garbage", () => {

@@ -24,7 +24,7 @@ type Options = Record<string, unknown>;
 /** A selection takes its conditions as one source, and not as masks. */
 function selecting(source: Node, conditions: (string | Node)[] | undefined, options: Options, gives?: string): Node {
   const bools = conditionsOn(source, conditions ?? [], options);
-  const inputs = Object.fromEntries(bools.map((each, index) => [`holds${index}`, each]));
+  const inputs = Object.fromEntries(bools.map((each, index) => [`condition_${index}`, each]));
   const all = () => mapOf(source.session, Object.keys(inputs).join(" && ") || "true", { dtype: "bool", inputs });
   const hasWgsl = conditions?.some((condition) => typeof condition === "string");
   const others = conditions && (bools.length === 1 ? bools : [all()]);

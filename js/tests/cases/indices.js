@@ -24,6 +24,7 @@ export default {
       places.map((place) => values[place]),
     );
     equal(await x.take([-1, 1200, 2], { fromEnd: true, fill: -5 }).read(), [values[1199], -5, values[2]]);
+    equal(await x.take([5, -1], { where: "x >= 0" }).read(), [values[5], 0]);
     const table = x.reshape([300, 4]);
     equal(await table.take(7, { axis: 0 }).read(), rows(values, 4)[7]);
     equal(
