@@ -2,8 +2,9 @@ import type { OutputDescriptor, StepDescriptor } from "./descriptors.js";
 import type { DType } from "./dtypes.js";
 import type { Session } from "./session.js";
 
-/** The node behind a source. For any other value there is none. */
+/** The node behind a source. For any other value there is none. @internal */
 export let nodeBehind: (value: unknown) => Node | undefined;
+/** @internal */
 export const nodeOf = (source: HasNode) => nodeBehind(source) as Node;
 
 /** Keeps the node of a source out of its user's sight. */
@@ -20,7 +21,7 @@ export class HasNode {
   }
 }
 
-/** One step of a chain. It holds no memory of its own, and can be given to the WebAssembly any number of times. */
+/** One step of a chain. It holds no memory of its own, and can be given to the WebAssembly any number of times. @internal */
 export class Node {
   readonly session: Session;
   readonly descriptor: StepDescriptor;

@@ -8,6 +8,8 @@ use xshell::{Shell, cmd};
 use crate::{setup, target_dir, web};
 
 const FROM_THE_ROOT: [&str; 2] = ["LICENSE-MIT", "LICENSE-APACHE"];
+/// A struct is then moved by one instruction, and not word by word. That takes 24 kB off the gzipped size.
+const SHORT_COPIES: &str = "-Cllvm-args=-max-store-memcpy=1";
 const MANUAL: &str = "docs/javascript.md";
 const INSTALL: [&str; 4] = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
 
@@ -18,14 +20,16 @@ pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
     }
     let (package, generated) =
         (shell.current_dir().join("js"), shell.current_dir().join("js/generated"));
-    let module = web::compile(shell, &["--package", "wycl-js"])?.join("wycl_js.wasm");
+    let module = web::compile(shell, "rustc", &["--package", "wycl-js", "--", SHORT_COPIES])?
+        .join("wycl_js.wasm");
     let wasm_bindgen = setup::wasm_bindgen(shell)?;
     let _in_package = shell.push_dir(&package);
     ["generated", "dist"].into_iter().try_for_each(|folder| shell.remove_path(folder))?;
-    cmd!(shell, "{wasm_bindgen} --target web --omit-default-module-path --remove-name-section --remove-producers-section --out-dir {generated} {module}").run()?;
+    cmd!(shell, "{wasm_bindgen} --target web --omit-default-module-path --remove-producers-section --out-dir {generated} {module}").run()?;
     cmd!(shell, "npm install {INSTALL...}").run()?;
     cmd!(shell, "npm run --silent build").run()?;
-    shell.copy_file(generated.join("wycl_js_bg.wasm"), "dist/wycl.wasm")?;
+    // Functions of like names have like code, which gzip finds only if they lie near each other.
+    cmd!(shell, "npm exec --no -- wasm-opt -Oz --reorder-functions-by-name --strip-debug {generated}/wycl_js_bg.wasm --output dist/wycl.wasm").run()?;
     Ok(package.join("dist"))
 }
 
@@ -38,8 +42,7 @@ pub(crate) fn pack(shell: &Shell) -> Result<PathBuf> {
         shell.copy_file(file, folder.join("package"))?;
     }
     // The manual comes with the pages that it refers to for the verbs' rules.
-    let (manual, docs) =
-        (shell.read_file(MANUAL)?, shell.create_dir(folder.join("package/docs"))?);
+    let (manual, docs) = (shell.read_file(MANUAL)?, shell.create_dir(folder.join("package/docs"))?);
     shell.copy_file(MANUAL, &docs)?;
     for page in shell.read_dir("docs")? {
         if page.file_name().is_some_and(|name| manual.contains(&format!("]({}", name.display()))) {
@@ -63,9 +66,15 @@ pub(crate) fn test(shell: &Shell) -> Result<()> {
 
 /// Times the package beside its rivals, and a page's frames while it compiles.
 pub(crate) fn bench(shell: &Shell) -> Result<()> {
-    let _in_project = shell.push_dir(outside(shell, "bench")?);
-    cmd!(shell, "node run.js").run()?;
-    Ok(cmd!(shell, "node stall.js").run()?)
+    let project = outside(shell, "bench")?;
+    for file in ["jobs.js", "plain.js"] {
+        shell.copy_file(Path::new("crates/wycl-web/page").join(file), &project)?;
+    }
+    let _in_project = shell.push_dir(project);
+    for script in ["run.js", "demos.js", "stall.js"] {
+        cmd!(shell, "node {script}").run()?;
+    }
+    Ok(())
 }
 
 /// A copy of the project `js/{name}` outside the checkout, with the tarball installed.

@@ -5,11 +5,11 @@ use xshell::{Shell, cmd};
 
 use crate::{npm, setup, target_dir};
 
-/// Compiles the `targets` of cargo to WebAssembly, and returns the folder of the modules.
-pub(crate) fn compile(shell: &Shell, targets: &[&str]) -> Result<PathBuf> {
+/// Compiles to WebAssembly by cargo's `command` with its `arguments`, and returns the folder of the modules.
+pub(crate) fn compile(shell: &Shell, command: &str, arguments: &[&str]) -> Result<PathBuf> {
     // Its own folder, since the compiler may be another.
     let build = target_dir(shell).join("cross");
-    cmd!(shell, "cargo build {targets...} --profile web --target wasm32-unknown-unknown --target-dir {build}")
+    cmd!(shell, "cargo {command} --profile web --target wasm32-unknown-unknown --target-dir {build} {arguments...}")
         .env("RUSTC", setup::rustc_for(shell, "wasm32-unknown-unknown")?)
         .run()?;
     Ok(build.join("wasm32-unknown-unknown/web"))
@@ -18,7 +18,8 @@ pub(crate) fn compile(shell: &Shell, targets: &[&str]) -> Result<PathBuf> {
 /// Builds the page, and the smallest program beside it. Returns their folder of static files.
 pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
     let (wasm_bindgen, site) = (setup::wasm_bindgen(shell)?, target_dir(shell).join("site"));
-    let modules = compile(shell, &["--package", "wycl-web", "--lib", "--example", "minimal"])?;
+    let modules =
+        compile(shell, "build", &["--package", "wycl-web", "--lib", "--example", "minimal"])?;
     for module in ["wycl_web.wasm", "examples/minimal.wasm"].map(|name| modules.join(name)) {
         cmd!(shell, "{wasm_bindgen} --target web --no-typescript --remove-name-section --out-dir {site} {module}")
             .run()?;

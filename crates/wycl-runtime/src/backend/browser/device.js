@@ -56,7 +56,10 @@ export class Device {
    * @param {(callback: number, hasSucceeded: boolean) => void} settle
    */
   constructor(device, order, settle) {
-    [this.#device, this.#queue, this.#order, this.#settle] = [device, device.queue, order, settle];
+    this.#device = device;
+    this.#queue = device.queue;
+    this.#order = order;
+    this.#settle = settle;
   }
 
   /**
