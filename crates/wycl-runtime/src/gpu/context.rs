@@ -156,7 +156,7 @@ impl Context {
 
     /// Whether all memory that the device's owner can reach is marked as lent, so that work on any other may wait.
     pub(super) fn knows_what_is_lent(&self) -> bool {
-        cfg!(target_family = "wasm") && self.backend.version() == 0
+        cfg!(all(feature = "browser", target_family = "wasm")) && self.backend.version() == 0
     }
 
     pub(crate) fn tuned_for(&self) -> DeviceKind {
