@@ -20,7 +20,7 @@ from torch.nn import functional
 
 Call = Callable[[], object]
 
-ROUND_SECONDS = 0.002
+ROUND_SECONDS = 0.008
 MOST_CALLS = 256
 SLOW_SECONDS = 0.02
 ORDERING_VERBS = ("Sort", "Top", "Median", "Search", "Histogram")
@@ -67,7 +67,7 @@ class Case:
         count = self.size // self.count
         places = torch.arange(count + 1, dtype=torch.float64)
         places[1:-1] -= torch.rand(count - 1)
-        return (self.size * (places / count) ** (4 if self.is_skewed else 1)).long()
+        return (self.size * (places / places[-1]) ** (4 if self.is_skewed else 1)).long()
 
 
 def fold_by_key(x: torch.Tensor, keys: torch.Tensor, groups: int, name: str) -> torch.Tensor:
@@ -127,7 +127,9 @@ def call_of(case: Case) -> Call:
             # With an axis, PyTorch gives each line to one block, which is far slower on one line.
             return partial(x.median, axis) if x.dim() > 1 else x.median
         case "Quantiles", _:
-            return partial(x.quantile, torch.arange(1, count + 1, dtype=x.dtype) / (count + 1), axis)
+            return partial(
+                x.quantile, torch.arange(1, count + 1, dtype=x.dtype) / (count + 1), axis
+            )
         case "Unique", form:
             wanted = {"return_counts": form == "counts", "return_inverse": form == "inverse"}
             return partial(case.sparse_keys(x.dtype).unique, **wanted)
@@ -186,7 +188,7 @@ def seconds_of(call: Call) -> float:
     if one > SLOW_SECONDS:
         return one
     calls = int(min(max(ROUND_SECONDS / round_seconds(call, 4), 2), MOST_CALLS))
-    return statistics.median(round_seconds(call, calls) for _ in range(5))
+    return statistics.median(round_seconds(call, calls) for _ in range(3))
 
 
 def report(text: str) -> None:

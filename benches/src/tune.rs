@@ -1,7 +1,7 @@
 //! Other numbers for the tuning, from the command line.
 
 use anyhow::{Context, Result, bail};
-use wycl_engine::internal::Tuning;
+use wycl_engine::internal::{Tuning, Unrolling};
 
 /// A tuning, and the settings that made it.
 pub(crate) type Variant = (String, Tuning);
@@ -40,12 +40,16 @@ fn set(tuning: &mut Tuning, name: &str, value: &str) -> Result<()> {
         order.packed_copies, order.most_copy_bytes, order.depth, order.sort_groups, order.busy_sort_groups,
         scan_group_size, scan_tile_bytes, scan_columns, one_pass_groups, two_pass_groups, two_pass_tiles, scan_groups,
         window.most_overlap, window.batch, window.group_size, window.share, window.tile_bytes,
+        order.sorted_shares, order.selected_k, order.selected_share, order.sorted_quantile_len, keyed.sorted_scalars, keyed.sorted_rows, keyed.chunk_len,
+        rows.group_size, rows.most_holding_lanes, rows.most_lanes, rows.lane_bytes, rows.least_lanes, rows.lone_row_bytes, rows.most_row_bytes,
         select_words, select_listers, select_scatterers,
     );
     match (name, value) {
         ("class", "discrete") => *tuning = Tuning::DISCRETE,
         ("class", "integrated") => *tuning = Tuning::INTEGRATED,
         ("class", "gpu") => *tuning = Tuning::GPU,
+        ("unrolling", "sparing") => tuning.unrolling = Unrolling::Sparing,
+        ("unrolling", "rows-of-words") => tuning.unrolling = Unrolling::RowsOfWords,
         ("look_back", "on") => {
             tuning.look_back = tuning.look_back.take().or(Tuning::DISCRETE.look_back)
         }

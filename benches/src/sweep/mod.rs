@@ -4,8 +4,9 @@ pub(crate) mod cases;
 mod trials;
 mod values;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use cases::{Case, Verb};
@@ -18,13 +19,15 @@ use crate::report::Report;
 use crate::timing::{median_seconds, warm_up};
 use crate::tune::Variant;
 
-/// The cases whose data is on the device at once.
-const BATCH: usize = 170;
+/// The cases whose data is on the device at once, and whose pipelines a queue keeps.
+const BATCH: usize = 112;
 /// A round has the calls that take about this long. The rival uses the same numbers.
-const ROUND_SECONDS: f64 = 0.002;
+const ROUND_SECONDS: f64 = 0.008;
 const MOST_CALLS: f64 = 256.0;
-/// A slower call is timed in one round, and any other in five.
+/// A slower call is timed in one round, and any other in three.
 const SLOW_SECONDS: f64 = 0.02;
+/// A driver may wipe freed memory in the background, which takes bandwidth from the next calls.
+const SETTLING: Duration = Duration::from_millis(400);
 
 fn pool_of(case: &Case) -> (String, bool) {
     let is_ordered =
@@ -56,7 +59,7 @@ fn time(queue: &Queue, trial: &Trial<'_>) -> Result<[f64; 2]> {
     }
     let few = median_seconds(1, || round(4))? / 4.0;
     let calls = (ROUND_SECONDS / few).clamp(2.0, MOST_CALLS) as usize;
-    Ok([median_seconds(5, || round(calls))? / calls as f64, making])
+    Ok([median_seconds(3, || round(calls))? / calls as f64, making])
 }
 
 pub(crate) fn run(
@@ -84,12 +87,15 @@ pub(crate) fn run(
         let ready = |(case, trial): (_, Result<_>)| {
             Some((case, trial.inspect_err(|error| report.fail(error)).ok()?))
         };
-        let trials = Vec::from_iter(batch.iter().zip(trials).filter_map(ready));
+        let mut trials = Vec::from_iter(batch.iter().zip(trials).filter_map(ready));
+        // Small calls let the card lower its clocks, which a larger case after them would inherit.
+        trials.sort_by_key(|(case, _)| Reverse(case.bytes()));
         for (label, tuning) in variants {
             tuning.clone().impose_on(queue);
             let pairs = trials.par_iter().with_max_len(1);
             let checked = Vec::from_par_iter(pairs.map(|(case, trial)| check(case, trial)));
             queue.trim()?;
+            std::thread::sleep(SETTLING);
             warm_up(queue)?;
             for ((case, trial), checked) in trials.iter().zip(checked) {
                 match checked {

@@ -16,6 +16,7 @@ mod lines;
 #[cfg(not(target_family = "wasm"))]
 mod look_back;
 mod operator;
+mod rows;
 mod runs;
 mod scalar;
 mod sharing;
@@ -31,6 +32,7 @@ mod tuples;
 mod typed;
 mod untyped;
 mod walk;
+mod wide;
 
 pub use builtin::typed::{
     All, Any, BitAnd, BitOr, BitXor, Correlation, Count, CountNonZero, Covariance, ExactMean,
@@ -79,6 +81,7 @@ pub mod internal {
     pub use crate::typed::{Draft, Kept, fetch_array, fetch_both, fetch_one, job_into};
     pub use crate::untyped::{Constant, declare_all};
     pub use crate::walk::{Reading, declare_walk, with_walk, with_walk_from};
+    pub use crate::wide::recast;
     pub use crate::{endings, options};
 
     /// The built-in operators, for an element type that is known only at run time.
@@ -86,6 +89,8 @@ pub mod internal {
         pub use crate::builtin::arithmetic::{SCALED_PRODUCT, product, sum, wrapping_sum};
         pub use crate::builtin::exact::{exact_mean, exact_sum};
         pub use crate::builtin::extreme::{max, min, range};
+        #[cfg(not(target_family = "wasm"))]
+        pub use crate::builtin::logic::count_as;
         pub use crate::builtin::logic::{
             all, any, bit_and, bit_or, bit_xor, count, count_infinite, count_nan, count_non_zero,
         };

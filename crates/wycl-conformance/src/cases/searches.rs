@@ -16,6 +16,7 @@ cases!(
     of_unsorted_keys_stay_in_range,
     give_members_and_offsets,
     carry_repeats,
+    with_several_readers_run_once,
     refuse_bad_counts,
     carry_joins;
     slow: find_both_sides_in_every_type,
@@ -29,7 +30,7 @@ async fn check_sides<T: Scalar>(queue: &Queue, lens: &[usize]) -> Checked {
         let order = |a: &T, b: &T| if is_descending { compare(b, a) } else { compare(a, b) };
         let (mut keys, mut needles) =
             (data.draw::<T>(len, rng), Data::FewValued.draw::<T>(60, rng));
-        needles.extend(keys.iter().take(400).chain(&Data::Random.draw(60, rng)));
+        needles.extend(keys.iter().take(1000).chain(&Data::Random.draw(60, rng)));
         keys.sort_by(order);
         // What lies past the length is out of order.
         let (count, room) = (
@@ -58,7 +59,12 @@ async fn find_both_sides(bench: &Bench) -> Checked {
     check_sides::<i64>(&bench.native, &[1500, 4090]).await?;
     check_sides::<u8>(&bench.cramped, &[1025, 3000]).await?;
 
-    let queue = &bench.native;
+    // Any tuning builds a tree for so many needles.
+    let (queue, needles) = (&bench.native, iota(1 << 18, |n| scrambled(n) % 9000));
+    let places = queue.upload(&iota(4000, |n| 2 * n))?.search(queue.upload(&needles)?).await?;
+    let expected = Vec::from_iter(needles.iter().map(|&x| u64::from(x.div_ceil(2).min(4000))));
+    ensure_same(&places, &expected, "many needles")?;
+
     let sorted = queue.upload(&[
         (1u8, 9.0f64, 4u32),
         (1, 2.0, 0),
@@ -147,6 +153,12 @@ async fn give_members_and_offsets(bench: &Bench) -> Checked {
 }
 
 async fn carry_repeats(bench: &Bench) -> Checked {
+    // Any tuning shares out so many copies by tiles.
+    let (queue, counts) = (&bench.native, iota(1000, |n| scrambled(n) % 700));
+    let copies = queue.upload(&iota(1000, |n| n))?.repeat(queue.upload(&counts)?, 1 << 19).await?;
+    let expected = (0..).zip(counts).flat_map(|(n, count)| std::iter::repeat_n(n, count as usize));
+    ensure_same(&copies, &Vec::from_iter(expected), "many copies")?;
+
     let rng = &mut Rng::with_seed(5);
     let skews: [fn(&mut Rng) -> u32; 4] = [
         |rng| rng.u32(..4),
@@ -201,6 +213,20 @@ async fn carry_repeats(bench: &Bench) -> Checked {
     x.repeat(&counts, 100).mask("x.hi >= 0").write_to(&output)?;
     ensure_eq!(output.download().await?, *b"aad.");
     Ok(())
+}
+
+async fn with_several_readers_run_once(bench: &Bench) -> Checked {
+    const ROOM: u64 = 1 << 20;
+    let (queue, counts) = (&bench.native, iota(500, |n| scrambled(n) % 9));
+    let (x, on_device) = (queue.upload(&iota(500, scrambled))?, queue.upload(&counts)?);
+    let copies = x.repeat(&on_device, ROOM);
+    let both = (&copies, copies.ranks::<u32>()).map(gpu!(|(x, rank): (u32, u32)| x ^ rank));
+    let output = queue.zeros(ROOM)?;
+    let plans = [copies.prepare(&output)?, both.clone().prepare(&output)?];
+    ensure_eq!(plans.map(|plan| plan.scratch_bytes() >= 4 * ROOM), [false, true]);
+
+    let own = |(n, &count): (u32, &u32)| (0..count).map(move |rank| scrambled(n) ^ rank);
+    ensure_same(&both.await?, &Vec::from_iter((0..).zip(&counts).flat_map(own)), "the copies")
 }
 
 async fn refuse_bad_counts(bench: &Bench) -> Checked {

@@ -15,7 +15,7 @@ use crate::stages::{Code, Stages, are_alike, computed};
 
 /// Each is a call within a call, and compilers limit that depth. A verb adds a few of its own.
 const MAX_STAGES: usize = 32;
-pub(super) const MAX_SHARED_STAGES: usize = MAX_STAGES / 2;
+pub(crate) const MAX_SHARED_STAGES: usize = MAX_STAGES / 2;
 /// No larger source is stored for its loops.
 const MAX_BYTES_WITH_LOOPS: u64 = 1 << 30;
 
@@ -24,7 +24,7 @@ const KEPT: &str = "kept_with_its_fault";
 
 /// What a kernel has left for its sources.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(crate) struct Room {
     /// For views and tables together.
     bindings: usize,
     stages: usize,
@@ -43,13 +43,18 @@ impl Room {
     }
 
     /// The kernels of every verb have three buffers of their own at most, or four over segments.
-    pub(super) fn for_calls(queue: &Queue, has_length: bool, has_segments: bool) -> Self {
+    pub(crate) fn for_calls(queue: &Queue, has_length: bool, has_segments: bool) -> Self {
         Self::with_reserved(queue, if has_segments { 4 } else { 3 } + usize::from(has_length))
     }
 
     pub(super) fn beside(self, code: &Code) -> Self {
         let bindings = self.bindings.saturating_sub(code.environment.bindings());
         Self { bindings, stages: self.stages - 1 }
+    }
+
+    /// Whether it has room for so many `views` beside `others` buffers.
+    pub(crate) fn holds(self, views: usize, others: usize) -> bool {
+        views <= MAX_INPUTS && views + others <= self.bindings
     }
 
     /// How many of so many `views` are too many, beside the tables of `sources`.
@@ -68,6 +73,11 @@ fn is_kept(source: &RawSource) -> bool {
 
 fn bytes_of(source: &RawSource) -> u64 {
     source.shape.iter().product::<u64>().saturating_mul(source.element().size.into())
+}
+
+fn may_be_stored_for_loops(source: &RawSource) -> bool {
+    let most = MAX_BYTES_WITH_LOOPS.min(source.queue.capabilities().max_buffer_bytes & !15);
+    (1..=most).contains(&bytes_of(source))
 }
 
 /// The different views of `sources`, under a `shape` that their last axes or else their first have.
@@ -138,6 +148,17 @@ impl Driver {
         if is_kept(&ready.source) { self.store(ready, false) } else { self.keep(ready) }
     }
 
+    /// Stores `ready`, which has several readers, unless each had better compute it.
+    pub(super) fn keep_shared(&mut self, ready: &mut Ready) -> Built<()> {
+        let source = &ready.source;
+        let is_dear = source.stages().iter().any(|stage| stage.code.searches())
+            && source.shape.iter().product::<u64>() >= MANY_ELEMENTS
+            && may_be_stored_for_loops(source)
+            && !source.takes_row_folds();
+        // Each reader repeats the stages, which would double them at every step of some graphs.
+        if is_dear || source.stages().len() > MAX_SHARED_STAGES { self.keep(ready) } else { Ok(()) }
+    }
+
     /// Stores those of `sources` that read tables or check their elements, if `shape` would have that done many times over.
     pub(super) fn keep_repeated(&mut self, sources: &mut [Ready], shape: &[u64]) -> Built<()> {
         let count: u64 = shape.iter().product();
@@ -146,6 +167,7 @@ impl Driver {
                 && source.shape.iter().product::<u64>() <= count / MANY_REPEATS
                 && (source.tables() > 0 || source.faults() != 0)
                 && !is_kept(source)
+                && !source.takes_row_folds()
         };
         sources
             .iter_mut()
@@ -206,13 +228,10 @@ impl Driver {
             self.shrink(&mut sources[n])?;
         }
         // No planner can know the trips of a user's loops, but a store leaves each element all that the adapter allows.
-        let most = MAX_BYTES_WITH_LOOPS.min(self.job.queue().capabilities().max_buffer_bytes & !15);
-        for ready in sources.iter_mut().filter(|ready| ready.source.has_rationed_loops()) {
-            if (1..=most).contains(&bytes_of(&ready.source)) {
-                self.keep(ready)?;
-            }
-        }
-        Ok(())
+        let has_loops =
+            |source: &RawSource| source.has_rationed_loops() && may_be_stored_for_loops(source);
+        (sources.iter_mut().filter(|ready| has_loops(&ready.source)))
+            .try_for_each(|ready| self.keep(ready))
     }
 
     /// Copies some of the views of a fused source into arrays of tuples, until it has few enough.

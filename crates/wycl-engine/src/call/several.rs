@@ -8,6 +8,7 @@ use wycl_runtime::internal::{Copying, Job, MaybeSend, MaybeSync, RawArray, Runti
 use super::driver::{Driver, Ready};
 use super::{Call, Checked, Inputs, Operands, Output, Storing, Verb};
 use crate::graph::{Built, Graph};
+use crate::rows::fused;
 
 /// A verb that is made of other calls and maps. Its results fuse into their readers as those would, and only those
 /// that are read are computed.
@@ -19,11 +20,20 @@ pub trait Composition: MaybeSend + MaybeSync + 'static {
     fn ended(&self) -> usize {
         usize::MAX
     }
+
+    /// The bytes of its lone result as wider elements, if an ending would store those faster.
+    fn in_wide_elements(&self, _operands: &Operands) -> Built<Option<Graph>> {
+        Ok(None)
+    }
 }
 
 impl<C: Composition> Verb for C {
     fn rewritten(&self, operands: &Operands) -> Built<Option<Arc<Call>>> {
-        Call::yielding(self.compose(operands)?, self.ended()).map(Some)
+        let mut results = self.compose(operands)?;
+        match self.in_wide_elements(operands)? {
+            Some(wide) => Call::stored_as(results.remove(0), wide).map(Some),
+            None => Call::yielding(results, self.ended()).map(Some),
+        }
     }
 
     fn outputs(&self, _: &Operands) -> Result<Vec<Output>> {
@@ -60,7 +70,8 @@ impl Call {
     /// The call whose outputs are `sources` of any shapes and lengths.
     pub fn of_all(sources: Vec<Graph>) -> Built<Arc<Self>> {
         sources.iter().try_for_each(|source| sources[0].queue().check_owns(source.queue()))?;
-        let stores = sources.iter().map(copying).collect();
+        let stores =
+            fused(&sources).map_or_else(|| sources.iter().map(copying).collect(), |all| vec![all]);
         Self::with_stores(sources, stores)
     }
 

@@ -14,7 +14,7 @@ mod verbs;
 pub use limits::Limits;
 #[cfg(not(target_family = "wasm"))]
 pub use look_back::LookBackTuning;
-use verbs::{KeyedTuning, OrderTuning};
+use verbs::{KeyedTuning, OrderTuning, RowTuning};
 pub use verbs::{SortTile, WindowTuning};
 use wycl_runtime::internal::{Compiler, Runtime};
 use wycl_runtime::{DeviceKind, Queue};
@@ -36,9 +36,12 @@ pub struct Tuning {
     pub order: OrderTuning,
     pub keyed: KeyedTuning,
     pub window: WindowTuning,
+    pub rows: RowTuning,
     /// With none, no workgroup ever waits for another.
     #[cfg(not(target_family = "wasm"))]
     pub look_back: Option<LookBackTuning>,
+    /// A pass over so many elements takes about as long as one more dispatch costs.
+    pub dispatch_elements: u64,
     pub group_size: u32,
     /// The same for long rows that are read 16 bytes at a time.
     pub packed_group_size: u32,
