@@ -1,7 +1,6 @@
 //! The verb `repeat`, and the search that shares out its work by output, however uneven the counts are.
 
 use std::marker::PhantomData;
-use std::sync::LazyLock;
 
 use wycl_engine::internal::{
     Built, Call, Composition, Draft, Graph, Mapping, NO_PLACE, Operands, Tuning, count_segments,
@@ -34,11 +33,11 @@ impl Copies {
     pub(crate) fn of(counts: Graph, capacity: u64, origin: Option<Origin>) -> Built<Self> {
         check_limit("the capacity of a repeat or a join", capacity, u64::from(NO_PLACE) - 1)?;
         let (queue, word) = (&counts.queue().clone(), ScalarType::U32);
-        static SATURATING_SUM: LazyLock<Custom<u32>> =
-            LazyLock::new(|| Custom::binary("a + min(b, ~a)").identity("0u").commutative());
+        thread_local!(static SATURATING_SUM: Custom<u32> =
+            Custom::binary("a + min(b, ~a)").identity("0u").commutative());
         let ends = Call::new(
             Operands { origin, ..Operands::of(counts) },
-            Scanner::by(describe(&*SATURATING_SUM)?),
+            Scanner::by(SATURATING_SUM.with(describe)?),
         )
         .output(0)?;
         let table = Table::of(&ends, &Direction::default())?;
