@@ -21,6 +21,7 @@ const MAX_BYTES: u64 = 4 << 20;
 const HEAD_BYTES: u64 = 64;
 /// The trays follow the head, and each is as long. No batch has more commands.
 const MAX_TRAYS: u64 = 128;
+#[cfg(not(target_family = "wasm"))]
 const FAULT_BYTES: u64 = 4 * FAULTS.len() as u64;
 const NOTE_BYTES: u64 = 16;
 pub(super) const RECEIPTS_WORD: usize = HEAD_BYTES as usize / 4 - 2;
