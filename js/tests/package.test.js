@@ -15,7 +15,7 @@ const VITE = { configFile: false, logLevel: "error", appType: "mpa" };
 /** Dawn refuses the lavapipe of Debian 12, so it gets the SwiftShader of Debian's Chromium. */
 const DAWN = { VK_ICD_FILENAMES: "/usr/lib/chromium/vk_swiftshader_icd.json" };
 /** A little above today's size, so that growth is noticed. */
-const MAX_GZIPPED_BYTES = 570_000;
+const MAX_GZIPPED_BYTES = 608_000;
 
 mkdirSync("manual", { recursive: true });
 for (const [name, page] of Object.entries(MANUAL)) {

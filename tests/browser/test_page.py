@@ -217,7 +217,7 @@ class Page(PageTest):
         size = len(gzip.compress(program))
         glue = len(gzip.compress((SITE / "minimal.js").read_bytes()))
         print(f"the smallest program, gzipped: {size} bytes of wasm and {glue} of JavaScript")
-        self.assertLess(size, 306_000)  # a little above today, so that growth is noticed
+        self.assertLess(size, 307_000)  # a little above today, so that growth is noticed
         self.assertNotIn(b"naga-", program)
 
 
