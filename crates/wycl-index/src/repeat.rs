@@ -33,8 +33,9 @@ impl Copies {
     pub(crate) fn of(counts: Graph, capacity: u64, origin: Option<Origin>) -> Built<Self> {
         check_limit("the capacity of a repeat or a join", capacity, u64::from(NO_PLACE) - 1)?;
         let (queue, word) = (&counts.queue().clone(), ScalarType::U32);
-        thread_local!(static SATURATING_SUM: Custom<u32> =
-            Custom::binary("a + min(b, ~a)").identity("0u").commutative());
+        thread_local! {
+            static SATURATING_SUM: Custom<u32> = Custom::binary("a + min(b, ~a)").identity("0u").commutative();
+        }
         let ends = Call::new(
             Operands { origin, ..Operands::of(counts) },
             Scanner::by(SATURATING_SUM.with(describe)?),

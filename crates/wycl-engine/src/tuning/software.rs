@@ -18,12 +18,13 @@ impl Tuning {
         },
         rows: RowTuning {
             group_size: 16,
-            most_holding_lanes: 16,
             most_lanes: 16,
+            lone_lanes: 16,
             lane_bytes: 0,
             least_lanes: 1,
             lone_row_bytes: 32 << 10,
             most_row_bytes: 256 << 10,
+            cached_row_bytes: 256 << 10,
         },
         keyed: KeyedTuning {
             words_in_flight: 0,
@@ -64,7 +65,7 @@ impl Tuning {
             search_piece_len: 8192,
         },
         // Reasoned, not measured.
-        dispatch_elements: 1 << 10,
+        dispatch_elements: 1 << 8,
         group_size: 16,
         // Lowered to one SIMD vector, which reads memory in order and sums 8% to 28% faster.
         packed_group_size: 16,
