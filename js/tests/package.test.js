@@ -7,22 +7,15 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { build, createServer } from "vite";
-import { launch, outcomeOf, serve } from "./chromium.js";
+import { launch, outcomeOf, SOFTWARE, serve } from "./chromium.js";
 
 const { WYCL_CHECKOUT } = process.env;
 const MANUAL = { "readme.ts": "README.md", "package.ts": "js/README.md", "javascript.ts": "docs/javascript.md" };
 const VITE = { configFile: false, logLevel: "error", appType: "mpa" };
-/** With no GPU, drawing to a canvas loses the device unless all of Chromium is on SwiftShader. */
-const SOFTWARE = [
-  "--use-webgpu-adapter=swiftshader",
-  "--use-vulkan=swiftshader",
-  "--use-angle=swiftshader",
-  "--enable-features=Vulkan",
-];
 /** Dawn refuses the lavapipe of Debian 12, so it gets the SwiftShader of Debian's Chromium. */
 const DAWN = { VK_ICD_FILENAMES: "/usr/lib/chromium/vk_swiftshader_icd.json" };
 /** A little above today's size, so that growth is noticed. */
-const MAX_GZIPPED_BYTES = 518_000;
+const MAX_GZIPPED_BYTES = 608_000;
 
 mkdirSync("manual", { recursive: true });
 for (const [name, page] of Object.entries(MANUAL)) {
@@ -52,7 +45,7 @@ function assertAllPassed(outcomes, atLeast) {
 }
 
 test("all cases, from a plain module", async () =>
-  assertAllPassed(await outcomeOf(browser, files, "pages/module.html"), 20));
+  assertAllPassed(await outcomeOf(browser, files, "pages/module.html"), 45));
 
 test("in a worker", async () => assertAllPassed(await outcomeOf(browser, files, "pages/worker.html"), 1));
 
@@ -67,7 +60,10 @@ test("in Vite's build", async (context) => {
 });
 
 test("in Node, on Dawn", () => {
-  assertAllPassed(JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost"], DAWN)), 5);
+  assertAllPassed(
+    JSON.parse(succeed(process.execPath, ["dawn.js", "buffers|plans|errors in|lost|private|reach|submissions"], DAWN)),
+    8,
+  );
 });
 
 test("in Node, Dawn outlives the collection of garbage", () => {
@@ -96,6 +92,13 @@ test("the manual prints what it says", async () => {
 test("the types, the example and the manual pass tsc and the linter", () => {
   succeed("node_modules/.bin/tsc", []);
   succeed(join(WYCL_CHECKOUT, "js/node_modules/.bin/biome"), ["lint", "--error-on-warnings", "manual"]);
+});
+
+test("the package holds its manual, and the pages that it links to", () => {
+  const read = (page) => readFileSync(join("node_modules/wycl/docs", page), "utf8");
+  const pages = Array.from(read("javascript.md").matchAll(/\]\(([^)#]+)/g), ([, page]) => page);
+  assert.ok(pages.length > 5);
+  for (const page of pages) assert.match(read(page), /^# /);
 });
 
 test("the size and the licence", (context) => {

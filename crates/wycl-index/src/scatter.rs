@@ -19,10 +19,11 @@ fn pairs_of(indices: &Indices, operands: &Operands, values: &Graph) -> Built<Opt
 
 /// Its source has the indices.
 #[derive(Clone)]
-struct Scatterer {
-    indices: Indices,
-    values: Graph,
-    are_distinct: bool,
+#[allow(missing_docs)]
+pub struct Scatterer {
+    pub indices: Indices,
+    pub values: Graph,
+    pub are_distinct: bool,
 }
 
 impl Composition for Scatterer {
