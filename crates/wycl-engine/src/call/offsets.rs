@@ -24,7 +24,7 @@ pub struct Offsets {
     /// It has integers of 32 or 64 bits, and at least one.
     pub buffer: RawBuffer,
     /// How many segments count, if only the device knows. The others are empty.
-    pub(crate) count: Option<Length>,
+    pub count: Option<Length>,
 }
 
 impl From<RawBuffer> for Offsets {
