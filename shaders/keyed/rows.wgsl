@@ -76,12 +76,14 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
     var acc = op_identity();
     for (var first = begin; first < end; first += DEPTH) {
         var row_keys: array<u32, DEPTH>;
-        var lifted: array<op_Acc, DEPTH>;
+        var row_tags: array<u32, DEPTH>;
+        var elements: array<op_Value, DEPTH>;
         for (var each = 0u; each < DEPTH; each++) {
             var tag = min(first + each, end - 1u);
             row_keys[each] = key_at(tag);
             if IS_FIRST { tag = tags[tag]; }
-            lifted[each] = op_lift(element_within(chunk.line, tag), wycl_u64_add(wycl_u64(wycl_params.first_index.x, wycl_params.first_index.y), wycl_u64(tag, 0u)));
+            row_tags[each] = tag;
+            elements[each] = element_within(chunk.line, tag);
         }
         for (var each = 0u; each < DEPTH; each++) {
             if row_keys[each] != key {
@@ -89,7 +91,8 @@ fn wycl_main(@builtin(local_invocation_index) local: u32, @builtin(workgroup_id)
                 key = row_keys[each];
                 acc = op_identity();
             }
-            if first + each < end { acc = op_combine(acc, lifted[each]); }
+            let index = wycl_u64_add(wycl_u64(wycl_params.first_index.x, wycl_params.first_index.y), wycl_u64(row_tags[each], 0u));
+            if first + each < end && key != NO_KEY { acc = op_combine(acc, op_lift(elements[each], index)); }
         }
     }
     close(chunk, key, acc);

@@ -61,5 +61,8 @@ fn fold(local: u32, teams: u32, lanes: u32) -> op_Output {
         if (2u * pair + 1u) * span < lanes { slots[slot] = to_shared(op_combine(from_shared(slots[slot]), from_shared(slots[slot + span * teams]))); }
     }
     workgroupBarrier();
-    return op_finish(from_shared(slots[min(seat.team, teams - 1u)]));
+    // A user's `finish` may panic on no elements.
+    var result: op_Output;
+    if seat.has_row { result = op_finish(from_shared(slots[seat.team])); }
+    return result;
 }

@@ -144,7 +144,10 @@ pub enum Error {
     )]
     NotSorted { position: u64 },
     /// A repeat or a join has more results than its capacity. This is the first element whose results do not all fit.
-    #[error("the results of the element at position {position} pass the capacity{}", told(self))]
+    #[error(
+        "there are more results than the capacity, from the element at position {position} on{}",
+        told(self)
+    )]
     TooManyResults { position: u64 },
     /// A weight to sample by is negative, infinite or NaN. Of several such weights, this is the first.
     #[error("the weight at position {position} is negative, infinite or NaN{}", told(self))]

@@ -106,8 +106,8 @@ pub mod internal {
     #[cfg(not(target_family = "wasm"))]
     pub use crate::wgsl::cost_of;
     pub use crate::wgsl::{
-        Alignment, Scope, Shader, Signature, Text, Words, check_name, has_loops, mentions,
-        panic_number, raising,
+        Alignment, Scope, Shader, Signature, Text, Words, check_name, faults_in, has_loops,
+        mentions, panic_number, raising,
     };
     pub use crate::workarounds::Workaround;
 

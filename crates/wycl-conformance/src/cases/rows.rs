@@ -15,6 +15,8 @@ cases!(
     with_an_output_for_each_row,
     in_order_and_under_masks,
     report_only_what_counts,
+    give_no_operator_what_does_not_count,
+    under_a_long_mask,
     what_cannot_be_fused_is_still_right;
     slow: with_a_gpus_vectors,
     from_any_view
@@ -221,6 +223,53 @@ async fn report_only_what_counts(bench: &Bench) -> Checked {
         row.iter().map(move |x| 9999 * x / total)
     });
     ensure_same(&found, &Vec::from_iter(expected), "the shares")
+}
+
+async fn give_no_operator_what_does_not_count(bench: &Bench) -> Checked {
+    let (queue, mut values) = (&bench.native, iota(4 * 50, |n| scrambled(n) % 99 + 1));
+    values[150..].fill(0);
+    let inverse_mean = Custom::new("inverse mean")
+        .lift(gpu!(|x: u32| (999 / x, 1u32)))
+        .combine(gpu!(|a: (u32, u32), b: (u32, u32)| (a.0 + b.0, a.1 + b.1)))
+        .identity(gpu!(|| (0u32, 0u32)))
+        .finish(gpu!(|(sum, count): (u32, u32)| sum / count));
+    let of = |own: &[u32]| own.iter().map(|x| 999 / x).sum::<u32>() / own.len() as u32;
+    let all = queue.upload(&values)?.view([4, 50])?;
+    let x = all.slice(0, ..3)?;
+
+    let centred =
+        x.map::<u32>("x + mean").input("mean", x.reduce(&inverse_mean).axis(1).keepdims());
+    let expected = values[..150].chunks(50).flat_map(|row| row.iter().map(|x| x + of(row)));
+    ensure_same(&stored(centred, true).await?, &Vec::from_iter(expected), "the rows")?;
+
+    // With a length on the device, rows by key take another way.
+    let (keys, four) = (queue.upload(&[0u32, 1, 0, 9])?, queue.upload(&[4u32])?);
+    let columns = all.slice(1, ..3)?;
+    let expected = [0, 1, 2].map(|n| of(&[values[n], values[100 + n]]));
+    let expected = [expected, [50, 51, 52].map(|n| of(&[values[n]]))].concat();
+    let limited = (columns.first(&four)?.to_expression(), keys.first(&four)?.to_expression());
+    for (rows, keys) in [(columns.to_expression(), keys.to_expression()), limited] {
+        let by = |groups| rows.reduce(&inverse_mean).by_key(&keys, groups).skip_invalid_keys();
+        ensure_same(&by(2).await?, &expected, "the groups")?;
+        ensure_error!(by(3).await, Error::Panicked { .. });
+    }
+    Ok(())
+}
+
+async fn under_a_long_mask(bench: &Bench) -> Checked {
+    let values = iota(3 * 50, |n| scrambled(n) % 100);
+    let x = bench.native.upload(&values)?.view([3, 50])?;
+    let raised = |first: Expression<u32>| (0..14).fold(first, |own, _| own.map("x + 1u"));
+    let below = raised(x.map("peak - x").input("peak", x.reduce(Max).axis(1).keepdims()));
+    let above = raised(x.map("x - least").input("least", x.reduce(Min).axis(1).keepdims()));
+    let total = below.reduce(WrappingSum).mask(above.map("x > 40u")).axis(1).keepdims();
+    let expected = values.chunks(50).flat_map(|row| {
+        let (least, peak) = (row.iter().min().unwrap_or(&0), row.iter().max().unwrap_or(&0));
+        let total: u32 = row.iter().filter(|&x| x - least > 26).map(|x| peak - x + 14).sum();
+        row.iter().map(move |x| x + total)
+    });
+    let found = x.map::<u32>("x + total").input("total", total).await?;
+    ensure_same(&found, &Vec::from_iter(expected), "the sums")
 }
 
 async fn what_cannot_be_fused_is_still_right(bench: &Bench) -> Checked {

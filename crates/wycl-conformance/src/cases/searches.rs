@@ -223,7 +223,9 @@ async fn with_several_readers_run_once(bench: &Bench) -> Checked {
     let both = (&copies, copies.ranks::<u32>()).map(gpu!(|(x, rank): (u32, u32)| x ^ rank));
     let output = queue.zeros(ROOM)?;
     let plans = [copies.prepare(&output)?, both.clone().prepare(&output)?];
-    ensure_eq!(plans.map(|plan| plan.scratch_bytes() >= 4 * ROOM), [false, true]);
+    // Where loops are cut, a map with any is stored anyway.
+    let cuts_loops = wycl_runtime::internal::Runtime::cuts_loops(queue);
+    ensure_eq!(plans.map(|plan| plan.scratch_bytes() >= 4 * ROOM), [cuts_loops, true]);
 
     let own = |(n, &count): (u32, &u32)| (0..count).map(move |rank| scrambled(n) ^ rank);
     ensure_same(&both.await?, &Vec::from_iter((0..).zip(&counts).flat_map(own)), "the copies")

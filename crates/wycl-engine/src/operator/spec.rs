@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use wycl_runtime::internal::{
     Arguments, Cache, ElementType, Environment, Runtime, ScalarType, Scope, Shader, Signature,
-    check_limit, mentions,
+    check_limit, faults_in, mentions,
 };
 use wycl_runtime::{Error, Queue, Result};
 
@@ -183,6 +183,17 @@ impl Parts {
     /// The iterations that a planner must leave for each element, whatever it expects of the accumulator.
     pub fn least_trips(&self, queue: &Queue) -> u64 {
         if self.has_open_loops && queue.cuts_loops() { 512 } else { 0 }
+    }
+
+    /// Whether any of its steps can panic.
+    pub fn may_fault(&self) -> bool {
+        let Bodies { lift, combine, identity, finish, seed, .. } = &self.bodies;
+        [lift, combine, identity, finish, seed]
+            .into_iter()
+            .flatten()
+            .any(|body| faults_in(body) != 0)
+            || self.environment.texts().iter().any(|text| text.faults() != 0)
+            || self.members.iter().any(|member| member.may_fault())
     }
 
     /// Whether it has an `absorb`.

@@ -116,10 +116,8 @@ impl<'a> Pattern<'a> {
 
     /// The source of one step of the kernel, with a variable in the place of each fold.
     fn step(&mut self, source: &'a Graph) -> Option<Graph> {
-        let outer = std::mem::take(&mut self.stages);
-        let made = self.visit(source, true);
-        self.stages = outer;
-        made
+        self.stages = 0;
+        self.visit(source, true)
     }
 
     /// Unless `source` `lies_as_given`, its shape or its order is changed on the way.
@@ -242,11 +240,15 @@ impl<'a> Pattern<'a> {
         if operator.least_trips(queue) > 0 || node.depth as usize > MAX_FOLDS * MAX_SHARED_STAGES {
             return None;
         }
-        let mut source = self.step(&operands.source)?;
+        self.has_faults |= operator.may_fault();
+        // The source and the mask are one step, and so share its stages.
+        let outer = std::mem::take(&mut self.stages);
+        let mut source = self.visit(&operands.source, true)?;
         if let Some(mask) = &operands.mask {
-            let both = [("x", &source), ("keeps", &self.step(mask)?)];
+            let both = [("x", &source), ("keeps", &self.visit(mask, true)?)];
             source = Graph::computed("Value(x, keeps)", operator.value.clone(), &both).ok()?;
         }
+        self.stages = outer;
         let body = format!("{RESULT_OF_FOLD}{}", self.folds.len());
         let element: ElementType = operator.output.clone();
         let result = Mapping::new(queue, &body, element, None).broadcast(&node.shape).0.ok()?;

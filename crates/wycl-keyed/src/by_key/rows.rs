@@ -1,9 +1,8 @@
 //! A reduction of whole rows by sorted keys, which reads each row once, by `keyed/rows.wgsl`.
 
 use wycl_engine::internal::{Destination, Division, Lines, RawSource, Spec, Table, declare_store};
-use wycl_reduce::internal::Request;
 use wycl_runtime::internal::{Job, RawView};
-use wycl_runtime::{Element, Order, Result};
+use wycl_runtime::{Element, Result};
 use wycl_shaders::keyed as wgsl;
 
 use super::request::KeyedRequest;
@@ -48,13 +47,9 @@ impl KeyedRequest {
         let is_group_axis = Vec::from_iter((0..output.layout.shape.len()).map(|axis| axis == 0));
         let results = Destination::new(job, &output.clone().into(), &is_group_axis, |_| true)?;
 
-        // No level writes to a group that has no rows.
-        let merging = self.operator.merging();
-        let none = job
-            .scratch(merging.value.clone(), 0)?
-            .view(&[0, lines.count(), self.groups], Order::RowMajor)?;
-        Request::new(none, merging.clone()).along(vec![0]).encode(job, &results.table.view)?;
+        self.encode_absent(job, &lines, &keys, &results.table)?;
 
+        let merging = self.operator.merging();
         let mut level = Level { lines, keys, tags: Some(tags), operator: self.operator.clone() };
         loop {
             let (keys, partials) = self.encode_level(job, &level, &results.table)?;
@@ -68,6 +63,37 @@ impl KeyedRequest {
                 operator: merging.clone(),
             };
         }
+    }
+
+    /// No level writes to a group that has no rows.
+    fn encode_absent(
+        &self,
+        job: &mut Job,
+        lines: &Lines,
+        keys: &Table,
+        results: &Table,
+    ) -> Result<()> {
+        let (operator, planner) = (&self.operator, Planner::of(job.queue()));
+        let group_size = planner.group_size();
+        let pipeline = lines.pipeline(
+            ("absent keys", group_size, operator),
+            wgsl::ABSENT,
+            &|shader, kernel| {
+                kernel.set("GROUP_SIZE", group_size);
+                kernel.set("IS_CAREFUL", operator.may_fault());
+                declare_store(shader, kernel, operator, "output");
+                operator.declare(shader, kernel, false)
+            },
+        )?;
+        let groups = (self.groups * lines.count()).div_ceil(group_size.into());
+        let (whole, division) =
+            (&lines.boxes(&planner.limits)?[0], Division { groups, ..Division::default() });
+        lines.dispatch(job, &pipeline, whole, division, |params, arguments| {
+            arguments.bind("keys", keys.binding());
+            operator.append_constants(arguments);
+            Table::bind(Some(results), ["output", "results"], params, arguments)
+                .word("group_count", self.groups)
+        })
     }
 
     /// Returns the keys and the rows of the partial results.

@@ -156,8 +156,9 @@ impl<'a> Sorted<'a> {
         let line_bytes = (len * u64::from(element.size.max(4)))
             .max((groups + 1) * u64::from(operator.output.size.max(8)));
         let whole = RawView { element: element.clone(), ..output.clone() };
-        let batches = Lines::new(source.as_bits(&whole).0, &self.request.is_keyed)?
-            .batches((room / line_bytes).max(1));
+        // Between two lines lies a segment of the keys that name no group, on which an operator must not panic.
+        let most = if operator.may_fault() { 1 } else { (room / line_bytes).max(1) };
+        let batches = Lines::new(source.as_bits(&whole).0, &self.request.is_keyed)?.batches(most);
 
         let most = batches[0].1.count();
         check_fits(job.queue(), most * len, element.size)?;
@@ -195,7 +196,8 @@ impl<'a> Sorted<'a> {
                 None => Request::new(flat(&gathered)?, operator.clone()),
             };
             let folded = folded.slice(..segments)?;
-            request.over_segments(offsets.slice(..=segments)?).encode(job, &folded.flat())?;
+            let wanted = folded.slice(..segments - 1)?;
+            request.over_segments(offsets.slice(..segments)?).encode(job, &wanted.flat())?;
             let of_groups = Table::dense(&folded, lines, groups + 1)?.only_columns(0..*groups)?;
             RawSource::from(of_groups.view).store(job, &results.table.only_rows(numbers)?.view)?;
         }

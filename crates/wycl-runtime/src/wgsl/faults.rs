@@ -45,7 +45,7 @@ pub(crate) fn fault(kind: u32, word: u32) -> Option<Error> {
 }
 
 /// A bit for each kind of fault that `text` reports.
-pub(super) fn faults_in(text: &str) -> u32 {
+pub fn faults_in(text: &str) -> u32 {
     let kind_at = |rest: &str| FAULTS.iter().position(|(name, _)| rest.starts_with(name));
     text.split(START).skip(1).filter_map(kind_at).fold(0, |kinds, kind| kinds | 1 << kind)
 }

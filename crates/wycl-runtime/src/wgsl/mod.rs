@@ -36,8 +36,8 @@ pub(crate) use collectives::{Collectives, MISSED_BARRIER};
 pub use cost::cost_of;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use edits::Edits;
-pub use faults::raising;
 pub(crate) use faults::{FAULTS, FAULTS_SLOT, fault};
+pub use faults::{faults_in, raising};
 pub(crate) use guards::guard;
 pub(crate) use interface::{Interface, Slot};
 #[cfg(not(target_family = "wasm"))]
