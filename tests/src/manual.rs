@@ -9,6 +9,8 @@ mod readme {}
 mod package_readme {}
 #[doc = include_str!("../../docs/tutorial.md")]
 mod tutorial {}
+#[doc = include_str!("../../docs/recipes.md")]
+mod recipes {}
 #[doc = include_str!("../../docs/chains.md")]
 mod chains {}
 #[doc = include_str!("../../docs/reductions.md")]
