@@ -29,14 +29,12 @@ mod closures {}
 mod windows {}
 #[doc = include_str!("../../docs/random.md")]
 mod random {}
-#[doc = include_str!("../../docs/expressions.md")]
-mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]
 mod operators {}
 #[doc = include_str!("../../docs/kernels.md")]
 mod kernels {}
-#[doc = include_str!("../../docs/kernels-in-wgsl.md")]
-mod kernels_in_wgsl {}
+#[doc = include_str!("../../docs/wgsl.md")]
+mod wgsl {}
 #[doc = include_str!("../../docs/renderers.md")]
 mod renderers {}
 #[doc = include_str!("../../docs/large-data.md")]
