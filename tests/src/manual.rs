@@ -35,6 +35,8 @@ mod operators {}
 mod kernels {}
 #[doc = include_str!("../../docs/wgsl.md")]
 mod wgsl {}
+#[doc = include_str!("../../docs/queues.md")]
+mod queues {}
 #[doc = include_str!("../../docs/renderers.md")]
 mod renderers {}
 #[doc = include_str!("../../docs/large-data.md")]
