@@ -9,6 +9,8 @@ mod readme {}
 mod package_readme {}
 #[doc = include_str!("../../docs/tutorial.md")]
 mod tutorial {}
+#[doc = include_str!("../../docs/recipes.md")]
+mod recipes {}
 #[doc = include_str!("../../docs/chains.md")]
 mod chains {}
 #[doc = include_str!("../../docs/reductions.md")]
@@ -27,14 +29,14 @@ mod closures {}
 mod windows {}
 #[doc = include_str!("../../docs/random.md")]
 mod random {}
-#[doc = include_str!("../../docs/expressions.md")]
-mod expressions {}
 #[doc = include_str!("../../docs/operators.md")]
 mod operators {}
 #[doc = include_str!("../../docs/kernels.md")]
 mod kernels {}
-#[doc = include_str!("../../docs/kernels-in-wgsl.md")]
-mod kernels_in_wgsl {}
+#[doc = include_str!("../../docs/wgsl.md")]
+mod wgsl {}
+#[doc = include_str!("../../docs/queues.md")]
+mod queues {}
 #[doc = include_str!("../../docs/renderers.md")]
 mod renderers {}
 #[doc = include_str!("../../docs/large-data.md")]
