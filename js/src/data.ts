@@ -43,6 +43,19 @@ export function bytesOf(data: unknown, dtype: DType, name: string): Uint8Array {
   return asBytes(scalarOf(data) === scalar || areHalfBits ? (data as Uint8Array) : converted(data, scalar, name));
 }
 
+/** Whole numbers are often ids or times, which the default dtype would merge. */
+export function refuseRoundedIntegers(values: readonly unknown[]): void {
+  const numberOf = (value: unknown) => (value instanceof Date ? value.getTime() : (value as number));
+  const isRounded = (value: number) => Number.isSafeInteger(value) && Math.fround(value) !== value;
+  const index = values.findIndex((value) => isRounded(numberOf(value)));
+  if (index >= 0 && values.every((value) => Number.isInteger(numberOf(value)))) {
+    throw new ArgumentError(
+      "invalid-dtype",
+      `an f32 would round data[${index}], which is ${numberOf(values[index])}; give a dtype such as "u32" or "f64", or "f32" to round`,
+    );
+  }
+}
+
 function converted(values: ArrayLike<unknown>, scalar: Scalar, name: string): ArrayBufferView {
   const isHalf = scalar === "f16" || scalar === "bf16";
   const [isFloat, isWide] = [scalar.includes("f"), scalar === "u64" || scalar === "i64"];

@@ -15,7 +15,7 @@ import {
   wide,
   word,
 } from "./checks.js";
-import { bytesOf, checkLength, scalarOf } from "./data.js";
+import { bytesOf, checkLength, refuseRoundedIntegers, scalarOf } from "./data.js";
 import { checkDType, type DType, layoutOf, nameOf, type Scalar, type TypedArrays } from "./dtypes.js";
 import type { Shape } from "./elements.js";
 import { ArgumentError } from "./errors.js";
@@ -81,6 +81,7 @@ export class Gpu {
     const given = optionsOf("array", options, { dtype: checkDType, shape: checkShape });
     const isRaw = data instanceof ArrayBuffer || data instanceof DataView;
     const dtype = given.dtype ?? scalarOf(data) ?? (isRaw ? checkDType(undefined, "the dtype of raw bytes") : "f32");
+    if (given.dtype === undefined && Array.isArray(data)) refuseRoundedIntegers(data);
     const bytes = bytesOf(data, dtype, "data");
     const shape = given.shape ?? [Math.ceil(bytes.length / layoutOf(dtype).size)];
     checkLength(bytes, dtype, sizeOf(shape), "the data");

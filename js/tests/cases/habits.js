@@ -1,6 +1,15 @@
 import { equal, integers, range, refused, rows, sum } from "./support.js";
 
 export default {
+  async "plain ids and times are not rounded unasked"({ gpu, wycl }) {
+    const ids = [20_000_000, 20_000_001];
+    await refused(wycl.ArgumentError, "invalid-dtype", "data[1], which is 20000001", () => gpu.array(ids));
+    await refused(wycl.ArgumentError, "invalid-dtype", "data[0]", () => gpu.array([new Date("2026-01-01")]));
+    equal(await gpu.array(ids, { dtype: "u32" }).read(), ids);
+    equal(await gpu.array(ids, { dtype: "f32" }).read(), [20_000_000, 20_000_000]);
+    equal(await gpu.array([0.5, ...ids]).read(), [0.5, 20_000_000, 20_000_000]);
+  },
+
   async "constants are matrices and plain arrays"({ gpu }) {
     const [values, elements, turned] = [integers(400, 9), integers(16, 7, 2), integers(16, 7, 3)];
     const points = gpu.array(values, { dtype: "f32x4" });
