@@ -15,7 +15,7 @@ if [[ $* =~ calls|whole|axes|users|exact|segments|scans|sorts|one-pass|tops|keye
     nvcc -O3 -std=c++17 -arch=native ${CCCL_INCLUDE:+-I"$CCCL_INCLUDE"} rivals/cub.cu -o "$work/cub"
     "$work/cub" "$@" >>"$work/rivals.tsv"
 fi
-if [[ $* =~ calls|axes|lengths|composed|scans|sorts|tops|medians|keyed ]]; then
+if [[ $* =~ calls|axes|lengths|scans|sorts|tops|medians|keyed ]]; then
     python3 rivals/pytorch.py "$@" >>"$work/rivals.tsv"
 fi
 if [[ $* =~ kernels ]]; then

@@ -128,13 +128,6 @@ def report_calls(data: torch.Tensor) -> None:
     line("solver steps a millisecond", 500e6, partial(solve, 256, 500), 1)
 
 
-def report_softmax(data: torch.Tensor) -> None:
-    for name, shape in (("f32", [4096, 50257]), ("bf16", [65536, 4096])):
-        x = data[: math.prod(shape)].view(shape).to(TYPES[name])
-        seconds = median_seconds(partial(torch.softmax, x, 1), repeats=32)
-        print(f"PyTorch\tsoftmax {name} {shape}\t{x.nbytes / seconds / 1e9:.2f}")
-
-
 def report_scans(data: torch.Tensor) -> None:
     for shape, axis in SCANS:
         x = data[: math.prod(shape)].view(shape)
@@ -205,8 +198,6 @@ def main() -> None:
     data = torch.rand(LEN, device="cuda")
     if "calls" in sys.argv:
         report_calls(data)
-    if "composed" in sys.argv:
-        report_softmax(data)
     if "scans" in sys.argv:
         report_scans(data)
     report_orders(data)

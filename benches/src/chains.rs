@@ -39,8 +39,11 @@ pub(crate) fn run(queue: &Queue, max_bytes: u64, report: &Report) -> Result<()> 
             Expression::<f32>::new(queue, "f32((index.lo * 2654435761u) >> 8u) / 8388608.0 - 1.0");
         let x = noise.broadcast([rows, COLUMNS]).to_device()?;
         for (name, job) in jobs {
-            let differs = job(&x, Way::Chained)?.zip(job(&x, Way::Stepwise)?);
-            let differs = differs.map::<bool>("abs(x._0 - x._1) > 1e-5 * abs(x._1)");
+            // The ways add in different orders, and a layer norm's terms may cancel.
+            let (chained, stepwise) = (job(&x, Way::Chained)?, job(&x, Way::Stepwise)?);
+            let differs = (chained.zip(&stepwise))
+                .map::<bool>("abs(x._0 - x._1) > 1e-5 * largest")
+                .input("largest", stepwise.map::<f32>("abs(x)").reduce(Max));
             ensure!(!differs.reduce(Any).wait()?, "the two ways to {name} differ");
             let bytes = 4 * rows * COLUMNS;
             let rate =

@@ -1,4 +1,4 @@
-//! Stored expressions beside a copy, softmax beside PyTorch, and newer operators beside our sum.
+//! Stored expressions beside a copy, and newer operators beside our sum.
 
 use anyhow::{Result, ensure};
 use wycl::prelude::*;
@@ -14,8 +14,6 @@ pub(crate) fn run(data: &Uniform, report: &Report) -> Result<()> {
     let halves = data.device.map::<bf16>("x").to_device()?.as_buffer()?;
     stored(data, &data.device, "f32", report)?;
     stored(data, &halves, "bf16", report)?;
-    softmax(data, &data.device.slice(..4096 * 50257)?.view([4096, 50257])?, report)?;
-    softmax(data, &halves.view([65536, 4096])?, report)?;
     operators(data, report)
 }
 
@@ -45,27 +43,6 @@ fn stored<T: Float + Into<f64>>(
         let rate = calls(queue, bytes, REPEATS, |_| expression.to_device().map(drop))?;
         report.line(&format!("stored {work}, {name}"), rate, &[("our copy", copy_rate)], "");
     }
-    Ok(())
-}
-
-/// The rate counts the input once.
-fn softmax<T: Float<Real = f32> + Into<f64>>(
-    data: &Uniform,
-    x: &View<T>,
-    report: &Report,
-) -> Result<()> {
-    let &[rows, columns] = x.shape() else { unreachable!("a table") };
-    let shares =
-        || x.map::<T>("exp(x - total)").input("total", x.reduce(LogSumExp).axis(-1).keepdims());
-    let row: Vec<f64> =
-        x.slice(0, rows - 1..)?.download().wait()?.into_vec().into_iter().map(Into::into).collect();
-    let expected = row[row.len() - 1].exp() / row.iter().map(|value| value.exp()).sum::<f64>();
-    let (found, tolerance) =
-        (last(&shares().to_device()?)?.into(), if size_of::<T>() == 2 { 4e-3 } else { 1e-5 });
-    ensure!((found / expected - 1.0).abs() < tolerance, "expected {expected}, found {found}");
-    let bytes = rows * columns * size_of::<T>() as u64;
-    let rate = calls(&data.queue, bytes, REPEATS, |_| shares().to_device().map(drop))?;
-    report.line(&format!("softmax {} [{rows}, {columns}]", T::NAME), rate, &[], "");
     Ok(())
 }
 

@@ -80,7 +80,7 @@ enum Suite {
     Closures,
     /// Kernels in Rust, against the same in WGSL on bare wgpu and in CUDA
     Kernels,
-    /// Stored expressions, softmax, masks, operators by component and 32-bit indices
+    /// Stored expressions, masks, operators by component and 32-bit indices
     Composed,
     /// Jobs as chains with one ending, beside the same steps by `to_device`
     Chains,

@@ -33,7 +33,16 @@ function integersWithin([low, high]: [Bound, Bound], dtype: Integer): Bound[] {
   return dtype.endsWith("64") ? ends : ends.map(Number);
 }
 
-export function between(source: Node, range: unknown, name: string): Node {
+/** The constant of a range that has no name, which no plan can set. */
+export const UNNAMED_RANGE = "unnamed_between_range";
+
+/** An integer of the same order as an `f32`, with NaN outside the infinities. A GPU may compare subnormals as zero. */
+function rank(float: string): string {
+  const bits = `bitcast<i32>(${float})`;
+  return `select(${bits}, -(${bits} & 0x7fffffff), ${bits} < 0)`;
+}
+
+export function between(source: Node, range: unknown, name = UNNAMED_RANGE): Node {
   const scalar = widened(source.dtype) as Scalar;
   const [dtype, isFloat] = [`${scalar}x2`, scalar[0] === "f"] as const;
   const encode = (value: unknown) => {
@@ -41,7 +50,10 @@ export function between(source: Node, range: unknown, name: string): Node {
     const exact = isFloat ? ends.map((end) => floatAbove(end, scalar)) : integersWithin(ends, scalar as Integer);
     return bytesOf(exact, dtype, name);
   };
-  const less = (a: string, b: string) => (scalar.endsWith("64") ? `wycl_${scalar}_less(${a}, ${b})` : `(${a} < ${b})`);
+  const less = (a: string, b: string) => {
+    if (scalar.endsWith("64")) return `wycl_${scalar}_less(${a}, ${b})`;
+    return isFloat ? `(${rank(a)} < ${rank(b)})` : `(${a} < ${b})`;
+  };
   const [low, high] = [`${name}[0]`, `${name}[1]`];
   const test = `!${less("x", low)} && ${isFloat ? less("x", high) : `!${less(high, "x")}`}`;
   return mapOver(source, test, { dtype: "bool", constants: [{ name, dtype, bytes: encode(range), encode }] });

@@ -70,6 +70,9 @@ export function constantLike(
   if (declared?.encode) return { ...declared, bytes: declared.encode(value) };
   const numbers = columnsJoined(value);
   const length = Array.isArray(numbers) ? numbers.length : 1;
+  const named = isPlain(value) ? Object.keys(value)[0] : typeOf(value);
+  if (declared?.matrix && MATRIX.test(named ?? "") && `${named}f` !== declared.matrix)
+    refuse(`the constant ${name}`, `a ${declared.matrix}`, value);
   const fits = declared && componentsOf(declared.dtype as Vector)[1] === length;
   if (!fits || scalarOf(value) || isPlain(value)) return constantOf(name, value);
   return { ...declared, bytes: elementOf(numbers, declared.dtype, name) };
@@ -91,7 +94,8 @@ function wgslTypeOf(dtype: Scalar | Vector): string {
  */
 export function declarations(given: { constants?: ConstantDescriptor[]; functions?: string }) {
   let functions = given.functions ?? "";
-  const mentioned = new Set(functions.match(/\w+/g));
+  // A name that is called is a function's, such as the built-in `step`.
+  const mentioned = new Set(functions.match(/\b\w+\b(?!\s*\()/g));
   const constants = (given.constants ?? []).map((constant) => {
     const { name, matrix } = constant;
     const [dtype, spelling, isShared] = [constant.dtype as Vector, `${name}_as_given`, mentioned.has(name)];

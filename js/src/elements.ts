@@ -143,7 +143,7 @@ export abstract class Elements<D extends DType> extends HasNode {
    * set another range, as in `plan.set(name, [low, high])`.
    */
   between(low: number | bigint | Date, high: number | bigint | Date, options?: { name?: string }): Expression<"bool"> {
-    const { name = "range" } = check.optionsOf("between", options, { name: check.text });
+    const { name } = check.optionsOf("between", options, { name: check.text });
     const source = ofDType(this.#node, [...FLOATS, ...INTEGERS], "the source of between");
     return this.#expression(between(source, [low, high], name));
   }

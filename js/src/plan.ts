@@ -1,5 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
+import { UNNAMED_RANGE } from "./between.js";
 import { type Check, has, listOf, refuse, text } from "./checks.js";
 import { type Constant, constantLike } from "./constants.js";
 import type { ConstantDescriptor, Handle } from "./descriptors.js";
@@ -73,6 +74,7 @@ export class Plan {
    * old value.
    */
   set(name: string, value: Constant | readonly (number | bigint | Date)[]): void {
+    if (name === UNNAMED_RANGE) refuse("the name of the constant", "one that you gave", name);
     const declared = this.#constants.find((constant) => constant.name === name);
     const { dtype, bytes } = constantLike(declared, text(name, "the name of the constant"), value);
     this.#session.use((native) => native.setConstant(this.#handle, name, dtype, bytes));

@@ -10,6 +10,18 @@ export default {
     equal(await gpu.array([0.5, ...ids]).read(), [0.5, 20_000_000, 20_000_000]);
   },
 
+  async "a plan sets only the constant that is named"({ gpu, wycl }) {
+    const [x, total] = [gpu.array([1, 2, 3, 4]), gpu.zeros([])];
+    const constants = { range: [0, 9], step: 1, turn: { mat2x3: range(6) } };
+    const functions = "fn is_two(x: f32) -> f32 { return step(2.0, x) * step(x, 2.0); }";
+    const clamped = x.map("clamp(x, range.x, range.y) + step * is_two(x) + turn[0][0]", { constants, functions });
+    const plan = clamped.sum({ where: x.between(1, 4) }).prepare(total);
+    plan.set("range", [0, 2]);
+    await refused(wycl.ArgumentError, "invalid-argument", "mat2x3f", () => plan.set("turn", { mat3x2: range(6) }));
+    plan.run();
+    equal(await total.item(), 6);
+  },
+
   async "constants are matrices and plain arrays"({ gpu }) {
     const [values, elements, turned] = [integers(400, 9), integers(16, 7, 2), integers(16, 7, 3)];
     const points = gpu.array(values, { dtype: "f32x4" });
@@ -79,14 +91,14 @@ export default {
     );
 
     const samples = {
-      f32: [-0.7, -0, 0.1, 0.7, 2 ** 60, Number.NaN, -Infinity].map(Math.fround),
+      f32: [-0.7, -0, 0, 1e-42, 0.1, 0.7, 2 ** 60, Number.NaN, -Infinity].map(Math.fround),
       f64: [-0.7, 0.7, 2 ** 60, Infinity],
       u8: [0, 1, 255],
       i32: [-(2 ** 31), -1, 0, 2 ** 31 - 1],
       i64: [-1n, 0n, 2n ** 60n, 2n ** 60n + 1n],
       u64: [0n, 2n ** 60n, 2n ** 64n - 1n],
     };
-    const ends = [-Infinity, -0.7, 0, 0.1, 0.7, 255, 2n ** 60n + 1n, Infinity];
+    const ends = [-Infinity, -0.7, 0, Number.MIN_VALUE, 0.1, 0.7, 255, 2n ** 60n + 1n, Infinity];
     for (const [dtype, values] of Object.entries(samples)) {
       const x = gpu.array(values, { dtype });
       const ranges = ends.flatMap((low) => ends.map((high) => [low, high]));
