@@ -159,10 +159,19 @@ impl Distribution {
             _ if scalar.is_signed_integer() => "bitcast<i32>(n.lo)",
             _ => "n.lo",
         };
-        let body = format!(
-            "let n = wycl_u64_add(range[0], up_to(range[1], words, lane)); return {integer};"
-        );
-        (if scalar.size() == 8 { 3 } else { 2 }, body)
+        let (count, last) =
+            if self.is_wide() { (3, "range[1]") } else { (2, "wycl_u64(range[1].lo, 0u)") };
+        (
+            count,
+            format!(
+                "let n = wycl_u64_add(range[0], up_to({last}, words, lane)); return {integer};"
+            ),
+        )
+    }
+
+    /// Whether it has more than 2^32 integers.
+    fn is_wide(self) -> bool {
+        matches!(self, Self::Integers([_, last]) if last > u32::MAX.into())
     }
 }
 
@@ -183,7 +192,7 @@ impl Drawing {
     fn map(&self, queue: &Queue, body: Text, value: ElementType, first: u64) -> Mapping {
         let Self { distribution, scalar, .. } = *self;
         let functions = Text::written(
-            ("drawn", std::mem::discriminant(&distribution), scalar),
+            ("drawn", std::mem::discriminant(&distribution), distribution.is_wide(), scalar),
             || {
                 let (words, body) = distribution.wgsl(scalar);
                 let prefix = if scalar.size() == 8 { "wycl_" } else { "" };

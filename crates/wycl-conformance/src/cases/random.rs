@@ -142,6 +142,9 @@ async fn integers_fill_their_range_evenly(bench: &Bench) -> Checked {
     let scaled = |n: u32| (below(random, n.into(), len, 3) as i128 + i128::from(least)) as i64;
     let large = random.integers::<i64>(&bench.native, least..-least, [99]).await?;
     ensure_same(&large, &iota(99, scaled), "i64")?;
+    let narrow = random.integers::<i64>(&bench.native, least..least + (1 << 32), [99]).await?;
+    let scaled = |n: u32| below(random, n.into(), 1 << 32, 2) as i64 + least;
+    ensure_same(&narrow, &iota(99, scaled), "i64 from a narrow range")?;
     ensure_eq!(*random.integers(queue, 5..=5i8, [2]).await?, [5, 5]);
     ensure_error!(random.integers(queue, 5..5i8, [0]).await, Error::InvalidArgument { .. });
     Ok(())
