@@ -43,10 +43,10 @@ fn too_many_recorded_plans_are_refused_until_they_are_gone() -> Result<()> {
     let (queue, plan) = plan_beside_a_small_log()?;
     for _ in 0..3 {
         let mut encoder = handles(&queue).0.create_command_encoder(&Default::default());
-        (0..63).try_for_each(|_| plan.record(&mut encoder))?;
-        assert!(matches!(plan.record(&mut encoder), Err(Error::LimitExceeded { limit: 126, .. })));
+        (0..47).try_for_each(|_| plan.record(&mut encoder))?;
+        assert!(matches!(plan.record(&mut encoder), Err(Error::LimitExceeded { limit: 94, .. })));
     }
-    assert!(matches!(queue.run([&plan; 127]), Err(Error::LimitExceeded { limit: 126, .. })));
+    assert!(matches!(queue.run([&plan; 95]), Err(Error::LimitExceeded { limit: 94, .. })));
     Ok(())
 }
 

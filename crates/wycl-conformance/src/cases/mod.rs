@@ -161,7 +161,7 @@ fn iota<T>(len: u32, convert: impl Fn(u32) -> T) -> Vec<T> {
 
 /// Bits that differ by position.
 fn scrambled(n: u32) -> u32 {
-    (n + 1).wrapping_mul(2_654_435_761)
+    n.wrapping_add(1).wrapping_mul(2_654_435_761)
 }
 
 /// Composes affine maps, which does not commute.
