@@ -16,7 +16,7 @@ fn a_device_without_compute_is_refused() {
     assert!(matches!(wgpu31::adopt(&device, &queue), Err(Error::LimitExceeded { .. })));
 }
 
-/// A queue whose log has room for 126 notes of recorded plans, and a plan that makes two.
+/// A queue whose log has room for 94 notes of recorded plans, and a plan that makes two.
 fn plan_beside_a_small_log() -> Result<(Queue, wycl::Plan)> {
     let queue = queue_without_gpu(wgpu::Limits { max_buffer_size: 4096, ..Default::default() });
     let (x, sums) = (queue.zeros::<f32>(9)?, queue.zeros(2)?);
